@@ -17,8 +17,8 @@ yolk_library(
 
 yolk_library(
     name = "internal",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
+    srcs = glob(["**/*.cc"]),
+    hdrs = glob(["**/*.h"]),
     visibility = ["//tests:__subpackages__"],
     deps = [
         "//backend/plan",

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "optimizer/passes.h"
+#include "optimizer/passes/passes.h"
 #include "optimizer/pipeline.h"
-#include "optimizer/strategy.h"
+#include "optimizer/search/strategy.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"
 #include "support/stopwatch.h"
@@ -57,7 +57,7 @@ Position FirstChange(const ir::Program& before, const ir::Program& after) {
 // Notes that a pass made `after` of `before`, if the search explains itself.
 void NotePass(const Search& search, absl::string_view name,
               NumericClass numeric_class, const ir::Program& before,
-              const ir::Program& after, Steps& steps) {
+              const ir::Program& after, Derivation& steps) {
   if (!search.explains || before == after) return;
   steps.push_back({.name = std::string(name),
                    .numeric_class = numeric_class,

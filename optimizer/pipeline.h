@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "ir/program.h"
-#include "optimizer/search.h"
+#include "optimizer/search/search.h"
 
 namespace yolk::optimizer {
 

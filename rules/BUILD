@@ -24,44 +24,19 @@ genrule(
 
 yolk_library(
     name = "rules",
-    srcs = [
-        "builtin/algebra.cc",
-        "builtin/broadcast.cc",
-        "builtin/builtin.h",
-        "builtin/product_layout.cc",
-        "builtin/reshape.cc",
-        "builtin/rules.inc",
-        "builtin/scale.cc",
-        "conversion.cc",
-        "einsum.cc",
-        "einsum.h",
-        "expression.cc",
-        "expression.h",
-        "functions.cc",
-        "functions.h",
-        "graph.cc",
-        "matcher.cc",
-        "parsed_rule.cc",
-        "pattern.cc",
-        "refinement.cc",
-        "rule_set.cc",
-        "syntax.cc",
-        "term.cc",
-    ],
-    hdrs = [
-        "callable.h",
-        "catalog.h",
-        "conversion.h",
-        "graph.h",
-        "matcher.h",
-        "parsed_rule.h",
-        "pattern.h",
-        "refinement.h",
-        "rule.h",
-        "rule_set.h",
-        "syntax.h",
-        "term.h",
-    ],
+    srcs = glob([
+        "*.cc",
+        "builtin/*.cc",
+        "builtin/*.h",
+        "language/*.cc",
+    ]) + ["builtin/rules.inc"],
+    hdrs = glob(
+        [
+            "*.h",
+            "language/*.h",
+        ],
+        exclude = ["check.h"],
+    ) + ["builtin/refinement.h"],
     visibility = ["//visibility:public"],
     deps = [
         "//egraph",
@@ -72,11 +47,7 @@ yolk_library(
 
 yolk_library(
     name = "check",
-    srcs = [
-        "check.cc",
-        "instance.cc",
-        "instance.h",
-    ],
+    srcs = glob(["check/*"]),
     hdrs = ["check.h"],
     visibility = ["//visibility:public"],
     deps = [

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "egraph/rule.h"
-#include "rules/parsed_rule.h"
+#include "rules/language/parsed_rule.h"
 #include "rules/rule.h"
 
 namespace yolk::rules {

@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "rules/builtin/builtin.h"
 #include "rules/catalog.h"
-#include "rules/matcher.h"
+#include "rules/language/matcher.h"
 #include "support/check.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"

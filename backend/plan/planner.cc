@@ -1,10 +1,10 @@
 #include "backend/plan/planner.h"
 
-#include "backend/plan/arena.h"
-#include "backend/plan/hints.h"
-#include "backend/plan/lowering.h"
-#include "backend/plan/schedule.h"
-#include "backend/plan/steps.h"
+#include "backend/plan/lower/lowering.h"
+#include "backend/plan/schedule/arena.h"
+#include "backend/plan/schedule/hints.h"
+#include "backend/plan/schedule/schedule.h"
+#include "backend/plan/schedule/steps.h"
 
 namespace yolk::plan {
 

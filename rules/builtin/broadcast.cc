@@ -2,7 +2,7 @@
 
 #include "ir/axes.h"
 #include "rules/builtin/builtin.h"
-#include "rules/einsum.h"
+#include "rules/builtin/einsum.h"
 
 namespace yolk::rules {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "ir/axes.h"
 #include "rules/builtin/builtin.h"
-#include "rules/einsum.h"
-#include "rules/refinement.h"
+#include "rules/builtin/einsum.h"
+#include "rules/builtin/refinement.h"
 
 namespace yolk::rules {
 namespace {

@@ -6,7 +6,7 @@
 #include "ir/axes.h"
 #include "ir/view.h"
 #include "rules/builtin/builtin.h"
-#include "rules/refinement.h"
+#include "rules/builtin/refinement.h"
 
 namespace yolk::rules {
 namespace {

@@ -7,7 +7,7 @@
 #include "absl/strings/substitute.h"
 #include "ir/axes.h"
 #include "rules/builtin/builtin.h"
-#include "rules/einsum.h"
+#include "rules/builtin/einsum.h"
 
 namespace yolk::rules {
 namespace {

@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "optimizer/passes.h"
+#include "optimizer/passes/passes.h"
 #include "rules/rule.h"
 #include "tests/optimizer/programs.h"
 

@@ -7,7 +7,7 @@
 #include "backend/plan/planner.h"
 #include "gtest/gtest.h"
 #include "optimizer/pipeline.h"
-#include "optimizer/strategy.h"
+#include "optimizer/search/strategy.h"
 #include "rules/conversion.h"
 #include "tests/optimizer/programs.h"
 
@@ -105,13 +105,13 @@ void Replay(const ir::Program& program, Strategy strategy) {
   const Options options = FixedOptions(strategy);
   Search search{options, /*explains=*/true};
   const Candidate start = Prepare({program}, search).value();
-  for (const Step& step : start.steps)
+  for (const Inference& step : start.steps)
     EXPECT_TRUE(Agree(step.before, step.after));
   Candidate end{start.program};
   ASSERT_TRUE(Improve(end, search).ok());
 
   rules::Graph graph;
-  for (const Step& step : end.steps) {
+  for (const Inference& step : end.steps) {
     EXPECT_TRUE(Agree(step.before, step.after)) << step.name;
     EXPECT_TRUE(step.position.known()) << step.name;
     graph.Merge(Import(graph, step.before)[0], Import(graph, step.after)[0]);

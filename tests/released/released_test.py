@@ -44,5 +44,7 @@ class FirstReleaseTest(CommandTest):
 
     def test_the_python_package(self):
         # The script insists that the package lies under the interpreter's prefix.
-        script = f"import runpy, sys; sys.prefix = '/'; runpy.run_path({str(FIRST / 'run_lora.py')!r})"
-        self.start(sys.executable, "-c", script, "package", PYTHONPATH=str(Path("python").resolve()))
+        run = f"runpy.run_path({str(FIRST / 'run_lora.py')!r})"
+        script = f"import runpy, sys; sys.prefix = '/'; {run}"
+        package = str(Path("python").absolute())
+        self.start(sys.executable, "-Bc", script, "package", PYTHONPATH=package)

@@ -3,8 +3,8 @@
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "rules/builtin/refinement.h"
 #include "rules/check.h"
-#include "rules/refinement.h"
 #include "rules/rule.h"
 #include "rules/rule_set.h"
 

@@ -1,0 +1,218 @@
+#include "backend/plan/cost.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "backend/plan/cost/cycles.h"
+#include "backend/plan/lower/library.h"
+
+namespace yolk::plan {
+namespace {
+
+constexpr double kCyclesPerCall = 30;
+constexpr double kCyclesPerKernel = 25;
+// A line is read before it is written, and written back later, unless it is
+// stored past the caches.
+constexpr double kWriteFactor = 1.3;
+constexpr double kStreamedWriteFactor = 0.8;
+// Blocks of short runs defeat the prefetchers.
+constexpr double kTransposeFactor = 1.25;
+// What each further thread adds, as a share of the first.
+constexpr double kArithmeticScaling = 0.9;
+constexpr double kMemoryScaling = 0.85;
+
+// Arithmetic and memory traffic overlap, but not perfectly.
+double Overlap(double a, double b) {
+  return std::max(a, b) + 0.25 * std::min(a, b);
+}
+
+double Speedup(double tasks, double scaling) {
+  return 1 + scaling * (tasks - 1);
+}
+
+// A kernel's work over its whole step, in full strips.
+double StripsOfWork(const Step& step, const Kernel& kernel) {
+  if (kernel.swept_axis == kNone) return 1;
+  return step.strips - 1 +
+         1.0 * kernel.last_strip_extent / kernel.extents[kernel.swept_axis];
+}
+
+// The share of its points that a kernel computes.
+double Coverage(const Kernel& kernel) {
+  if (!kernel.triangle) return 1;
+  const Dims& tile = kernel.schedule.nest.tile;
+  const auto [upper, row, column] = *kernel.triangle;
+  const double order = std::max(kernel.extents[row], kernel.extents[column]);
+  return std::min(1.0, 0.5 + 0.5 * (tile[row] + tile[column]) / order);
+}
+
+double StripBytes(const Plan& plan, const Kernel& kernel,
+                  const Access& access) {
+  return kernel.Volume(AxesOf(access.strides)) *
+         ir::SizeOf(plan.buffers[access.buffer].dtype);
+}
+
+bool IsTransposing(const Kernel& kernel) {
+  return kernel.fold == kNone &&
+         std::cmp_greater(kernel.schedule.nest.loops.size(), kernel.rank());
+}
+
+// Calls are assumed to follow each other, so what one goes through is in
+// whichever cache can hold it all.
+class StepTimer {
+ public:
+  explicit StepTimer(const Plan& plan)
+      : plan_(plan),
+        cpu_(plan.target.cpu),
+        footprint_(plan.Footprint()),
+        last_touch_(plan.buffers.size()) {}
+
+  // Takes the steps in order.
+  double Cycles(const Step& step) {
+    double strip_footprint = 0;
+    for (const Kernel& kernel : step.kernels) {
+      strip_footprint +=
+          StripBytes(plan_, kernel, kernel.accesses[kernel.LargestAccess()]);
+    }
+    const double near_rate = BytesPerCycle(strip_footprint, cpu_);
+    const double busiest = CeilDiv(step.strips, step.tasks);
+    const double tasks = step.strips / busiest;
+
+    double cycles = step.tasks > 1 ? cpu_.dispatch_cycles : 0;
+    for (const Kernel& kernel : step.kernels) {
+      const double work = StripsOfWork(step, kernel) * Coverage(kernel);
+      const double compute =
+          work * (kernel.library_call ? LibraryCycles(kernel, plan_.target)
+                                      : kernel.schedule.cycles);
+      const double memory = MemoryCycles(step, kernel, work, near_rate);
+      cycles += busiest * kCyclesPerKernel +
+                Overlap(compute / Speedup(tasks, kArithmeticScaling),
+                        memory / Speedup(tasks, kMemoryScaling));
+    }
+    return cycles;
+  }
+
+ private:
+  struct Touch {
+    const Step* step = nullptr;
+    double traffic = 0;  // The value of traffic_ just before.
+  };
+
+  double MemoryCycles(const Step& step, const Kernel& kernel, double work,
+                      double near_rate) {
+    double kernel_bytes = 0;
+    for (const Access& access : kernel.accesses) {
+      kernel_bytes += FarBytes(kernel, access, work);
+    }
+    double cycles = 0;
+    for (const Access& access : kernel.accesses) {
+      Touch& last = last_touch_[access.buffer];
+      double access_cycles;
+      if (plan_.buffers[access.buffer].per_strip || last.step == &step) {
+        access_cycles = work * StripBytes(plan_, kernel, access) / near_rate;
+      } else {
+        // It comes from the cache that holds all traffic since its last use.
+        const double since = last.step == nullptr
+                                 ? footprint_
+                                 : traffic_ - last.traffic + kernel_bytes / 2;
+        access_cycles = FarBytes(kernel, access, work) /
+                        BytesPerCycle(std::min(since, footprint_), cpu_);
+      }
+      if (&access == &kernel.store()) {
+        access_cycles *=
+            kernel.schedule.streams ? kStreamedWriteFactor : kWriteFactor;
+      }
+      cycles += access_cycles;
+      last = {&step, traffic_};
+    }
+    traffic_ += kernel_bytes;
+    return IsTransposing(kernel) ? kTransposeFactor * cycles : cycles;
+  }
+
+  double FarBytes(const Kernel& kernel, const Access& access,
+                  double work) const {
+    return StripBytes(plan_, kernel, access) *
+           (access.strip_stride != 0 ? work : 1);
+  }
+
+  const Plan& plan_;
+  const Cpu& cpu_;
+  const double footprint_;
+  std::vector<Touch> last_touch_;
+  double traffic_ = 0;
+};
+
+double Flops(const Kernel& kernel) {
+  double flops = 0;
+  for (const Expr& expr : kernel.exprs) {
+    if (expr.kind == Expr::kApply) flops += kernel.Volume(expr.axes);
+    if (expr.kind == Expr::kFold) flops += kernel.Volume(kernel.all_axes());
+  }
+  return flops;
+}
+
+}  // namespace
+
+std::vector<double> PredictSteps(const Plan& plan) {
+  StepTimer timer(plan);
+  std::vector<double> seconds;
+  seconds.reserve(plan.steps.size());
+  for (const Step& step : plan.steps) {
+    seconds.push_back(timer.Cycles(step) / plan.target.cpu.cycles_per_second);
+  }
+  return seconds;
+}
+
+Cost Predict(const Plan& plan) {
+  const std::vector<double> seconds = PredictSteps(plan);
+  Cost cost{
+      .seconds =
+          std::accumulate(seconds.begin(), seconds.end(),
+                          kCyclesPerCall / plan.target.cpu.cycles_per_second),
+      .temporary_bytes = plan.arena_bytes,
+      .peak_bytes = static_cast<int64_t>(std::min(plan.Footprint(), 0x1p62))};
+  for (const Step& step : plan.steps) {
+    for (const Kernel& kernel : step.kernels) {
+      const double work = StripsOfWork(step, kernel) * Coverage(kernel);
+      cost.flops += work * Flops(kernel);
+      for (const Access& access : kernel.accesses) {
+        cost.bytes += work * StripBytes(plan, kernel, access);
+      }
+    }
+  }
+  return cost;
+}
+
+double EstimateSeconds(const ir::Op& op,
+                       absl::Span<const ir::Type* const> operands,
+                       const ir::Type& result, const Target& target) {
+  if (operands.empty()) return 0;
+  const Cpu& cpu = target.cpu;
+  const int lanes = cpu.vector_bytes / ir::SizeOf(result.dtype);
+  const double rate = lanes * cpu.multiply_adds_per_cycle;
+  double bytes = result.bytes();
+  double compute = 0;
+  if (const auto* elementwise = std::get_if<ir::Elementwise>(&op)) {
+    // Its operands are likely to be fused, or to be read in any case.
+    compute = result.elements() *
+              Weight(elementwise->function, result.dtype, lanes) / rate;
+  } else if (const auto* contract = std::get_if<ir::Contract>(&op)) {
+    const auto [batch, m, n, k] =
+        ShapeOfProduct(*contract, operands[0]->shape, operands[1]->shape);
+    compute = 1.1 * batch * m * n * k / rate;
+    bytes += operands[0]->bytes() + operands[1]->bytes();
+  } else if (std::holds_alternative<ir::Reduce>(op)) {
+    compute = operands[0]->elements() / rate;
+    bytes += operands[0]->bytes();
+  } else {
+    const bool reorders = std::holds_alternative<ir::Transpose>(op);
+    return (1 + (reorders ? 0.002 * bytes : 0)) / cpu.cycles_per_second;
+  }
+  const double cycles = Overlap(compute, bytes / BytesPerCycle(bytes + 1, cpu));
+  const double shared = cpu.dispatch_cycles +
+                        cycles / Speedup(target.threads, kArithmeticScaling);
+  return (kCyclesPerKernel + std::min(cycles, shared)) / cpu.cycles_per_second;
+}
+
+}  // namespace yolk::plan

@@ -1,0 +1,328 @@
+#include "backend/plan/cost/cycles.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "ir/axes.h"
+
+namespace yolk::plan {
+namespace {
+
+using ir::Function;
+
+constexpr double kAddLatency = 4;
+constexpr double kLoadsPerCycle = 2;
+constexpr double kShufflesPerCycle = 1.5;
+constexpr double kCyclesPerIteration = 0.25;
+constexpr double kCyclesPerFold = 6;  // To start its loops and to drain them.
+constexpr double kSharedDivisionWeight = 4;
+
+// Counts the vector instructions in the tiles of one nest.
+class Counter {
+ public:
+  Counter(const Kernel& kernel, const Schedule& schedule, const Cpu& cpu,
+          const Dims& tile, int lane_axis, AxisSet domain)
+      : kernel_(kernel),
+        schedule_(schedule),
+        cpu_(cpu),
+        tile_(tile),
+        lane_axis_(lane_axis),
+        domain_(domain) {}
+
+  // How often a vector that varies along `axes` is computed.
+  double Times(AxisSet axes) const {
+    double times = 1;
+    for (int axis = 0; axis < kernel_.rank(); ++axis) {
+      if (!Has(domain_, axis)) continue;
+      const double step = !Has(axes, axis)     ? tile_[axis]
+                          : axis == lane_axis_ ? schedule_.lanes
+                                               : 1;
+      times *= std::ceil(kernel_.extents[axis] / step);
+    }
+    return times;
+  }
+
+  // Counts `root` and what it is made of, down to the fold and other packs.
+  void AddExpr(int root, const Pack* filling = nullptr) {
+    absl::InlinedVector<bool, 32> needed(root + 1, false);
+    needed[root] = true;
+    for (int i = root; i >= 0; --i) {
+      const Expr& expr = kernel_.exprs[i];
+      if (!needed[i] || expr.kind == Expr::kFold) continue;
+      if (filling == nullptr && IsPacked(i)) {
+        loads_ += Times(expr.axes);
+      } else if (expr.kind == Expr::kLoad) {
+        AddLoad(expr);
+      } else if (expr.kind == Expr::kApply) {
+        AddArithmetic(Times(expr.axes) * WeightOf(expr));
+        for (const int operand : expr.operands) needed[operand] = true;
+      }
+    }
+  }
+
+  void AddStore(const Dims& strides, double repeats = 1) {
+    stores_ += Move(strides, repeats * Times(domain_));
+  }
+  void AddArithmetic(double count) { arithmetic_ += count; }
+  void AddShuffles(double count) { shuffles_ += count; }
+
+  double Cycles(double at_least = 0) const {
+    const double rate = cpu_.multiply_adds_per_cycle;
+    const double busiest =
+        std::max({arithmetic_ / rate, (arithmetic_ + shuffles_) / (rate + 0.5),
+                  shuffles_ / kShufflesPerCycle, loads_ / kLoadsPerCycle,
+                  stores_, cache_cycles_, at_least});
+    // A little of the rest fails to overlap.
+    return busiest + 0.05 * (loads_ + shuffles_) +
+           kCyclesPerIteration * Times(0);
+  }
+
+ private:
+  double WeightOf(const Expr& expr) const {
+    if (MayShareDivisor(kernel_, expr, cpu_) &&
+        Times(kernel_.exprs[expr.operands[1]].axes) * (kVectorsPerDivisor - 1) <
+            Times(expr.axes)) {
+      return kSharedDivisionWeight;
+    }
+    return Weight(expr.function, expr.dtype, schedule_.lanes);
+  }
+
+  bool IsPacked(int expr) const {
+    return std::any_of(schedule_.packs.begin(), schedule_.packs.end(),
+                       [&](const Pack& pack) { return pack.expr == expr; });
+  }
+
+  void AddLoad(const Expr& load) {
+    const Dims& strides = kernel_.accesses[load.access].strides;
+    const double times = Times(load.axes);
+    loads_ += Move(strides, times);
+    if (schedule_.product) return;
+    // With no blocking, each further pass comes from the cache that fits it.
+    const double footprint = kernel_.Volume(load.axes) * ir::SizeOf(load.dtype);
+    if (footprint <= cpu_.l1_bytes) return;
+    const double passes = times / Times(load.axes, load.axes);
+    cache_cycles_ += (passes - 1) * footprint / BytesPerCycle(footprint, cpu_);
+  }
+
+  double Times(AxisSet axes, AxisSet domain) const {
+    return Counter(kernel_, schedule_, cpu_, tile_, lane_axis_, domain)
+        .Times(axes);
+  }
+
+  // Counts the shuffles of moving `vectors`, and returns the memory operations.
+  double Move(const Dims& strides, double vectors) {
+    const double lanes = std::min<int64_t>(schedule_.lanes, tile_[lane_axis_]);
+    switch (ChooseTransfer(strides, tile_, lane_axis_)) {
+      case Transfer::kBroadcast:
+        return vectors;
+      case Transfer::kContiguous:
+        // An odd number of lanes takes a mask, or several pieces.
+        return lanes == schedule_.lanes ? vectors : 2 * vectors;
+      case Transfer::kInterleaved:
+        shuffles_ += vectors * (strides[lane_axis_] - 1);
+        return vectors;
+      case Transfer::kTransposed: {
+        const int64_t width = tile_[ir::IndexOf(strides, 1)];
+        const double rows = lanes * CeilDiv(width, schedule_.lanes) / width;
+        const double stages = std::countr_zero<unsigned>(schedule_.lanes);
+        shuffles_ += vectors * std::max(stages, 1.5 * rows);
+        return vectors * rows;
+      }
+      case Transfer::kScattered:
+        break;
+    }
+    shuffles_ += vectors * lanes;
+    return vectors * lanes;
+  }
+
+  const Kernel& kernel_;
+  const Schedule& schedule_;
+  const Cpu& cpu_;
+  const Dims& tile_;
+  const int lane_axis_;
+  const AxisSet domain_;
+  double arithmetic_ = 0, shuffles_ = 0, loads_ = 0, stores_ = 0;
+  double cache_cycles_ = 0;
+};
+
+// How often the first `depth` loops repeat along `axes`.
+double Repeats(const Kernel& kernel, const Nest& nest, int depth,
+               AxisSet axes) {
+  double repeats = 1;
+  for (int i = depth - 1; i >= 0; --i) {
+    const Loop& loop = nest.loops[i];
+    if (!Has(axes, loop.axis)) continue;
+    repeats *= CeilDiv(kernel.extents[loop.axis], loop.step);
+    axes &= ~Only(loop.axis);
+  }
+  return repeats;
+}
+
+// The wait for loads of a fold that touch a short piece of very many rows,
+// which no prefetcher follows.
+double ColumnWalkCycles(const Kernel& kernel, const Schedule& schedule,
+                        const Cpu& cpu) {
+  constexpr int64_t kMaxStreams = 16;
+  constexpr double kSlowdown = 4;
+  const Nest& nest = schedule.nest;
+  const int axis = kernel.rank() - 1;
+  const double blocks = Repeats(kernel, nest, schedule.fold_depth, Only(axis));
+  if (kernel.extents[axis] <= kMaxStreams * blocks) return 0;
+  double cycles = 0;
+  for (int i = 0; i < kernel.fold; ++i) {
+    const Expr& load = kernel.exprs[i];
+    if (load.kind != Expr::kLoad || !load.in_fold) continue;
+    const int size = ir::SizeOf(load.dtype);
+    const double bytes = kernel.Volume(load.axes) * size;
+    const bool covered =
+        (schedule.lookahead && schedule.lookahead->access == load.access) ||
+        std::any_of(schedule.packs.begin(), schedule.packs.end(),
+                    [&](const Pack& pack) {
+                      return (load.axes & ~kernel.exprs[pack.expr].axes) == 0;
+                    });
+    if (covered || bytes <= cpu.l2_bytes / 2.0 ||
+        kernel.accesses[load.access].strides[axis] * size <=
+            8 * kCacheLineBytes) {
+      continue;
+    }
+    cycles += kSlowdown * bytes / BytesPerCycle(bytes, cpu);
+  }
+  return cycles;
+}
+
+double FoldCycles(const Kernel& kernel, const Schedule& schedule,
+                  const Cpu& cpu) {
+  const AxisSet all = kernel.all_axes();
+  Counter body(kernel, schedule, cpu, schedule.nest.tile,
+               schedule.fold_lane_axis, all);
+  body.AddExpr(kernel.term());
+  const double terms = body.Times(all);
+  if (kernel.exprs[kernel.fold].function != Function::kAdd) {
+    body.AddArithmetic(2 * terms);
+  } else if (schedule.accumulator != kernel.exprs[kernel.term()].dtype) {
+    body.AddArithmetic(4 * terms);
+  } else if (!kernel.SumsProducts()) {
+    body.AddArithmetic(terms);
+  }
+  // Short chains of additions overlap with those of the next tile.
+  const double steps = body.Times(all & ~kernel.free_axes()) / schedule.ways;
+  const double tiles =
+      Repeats(kernel, schedule.nest, schedule.fold_depth, kernel.free_axes());
+  return body.Cycles(kAddLatency * (steps - 4 * tiles));
+}
+
+double PackCycles(const Kernel& kernel, const Schedule& schedule,
+                  const Pack& pack, const Cpu& cpu) {
+  const Expr& expr = kernel.exprs[pack.expr];
+  Counter fill(kernel, schedule, cpu, pack.nest.tile, pack.nest.lane_axis,
+               expr.axes);
+  fill.AddExpr(pack.expr, &pack);
+  fill.AddStore(pack.tile_strides);
+  const double bytes = kernel.Volume(expr.axes) * ir::SizeOf(expr.dtype);
+  // Unless its source was fetched ahead, nothing hides the wait for it.
+  const bool fetched =
+      schedule.lookahead && schedule.lookahead->depth == pack.depth &&
+      AxesOf(kernel.accesses[schedule.lookahead->access].strides) == expr.axes;
+  const double rate =
+      BytesPerCycle(fetched ? cpu.l2_bytes : 2 * bytes, cpu) / 2;
+  return Repeats(kernel, schedule.nest, pack.depth, ~expr.axes) *
+         fill.Cycles(bytes / rate);
+}
+
+}  // namespace
+
+bool IsLight(Function function) {
+  return !IsCall(function) && function != Function::kDivide &&
+         function != Function::kSqrt;
+}
+
+bool IsCall(Function function) {
+  return ir::IsExtern(function) ||
+         (function >= Function::kExp && function <= Function::kCos);
+}
+
+double Weight(Function function, ir::DType dtype, int lanes) {
+  const bool wide = dtype == ir::DType::kF64;
+  switch (function) {
+    case Function::kMaximum:
+    case Function::kMinimum:
+      return 2;
+    case Function::kDivide:
+      return wide ? 12 : 8;
+    case Function::kSqrt:
+      return wide ? 20 : 12;
+    case Function::kExp:
+      return wide ? 22 : 15;
+    case Function::kTanh:
+    case Function::kLog:
+      return wide ? 28 : 22;
+    case Function::kSin:
+    case Function::kCos:
+      return wide ? 40 : 30;
+    default:
+      return ir::IsExtern(function) ? 60 * lanes : 1;
+  }
+}
+
+double BytesPerCycle(double footprint, const Cpu& cpu) {
+  // The share of accesses that miss a cache rises from none, when half of it is
+  // used, to all at twice its size.
+  const auto misses = [&](double size) {
+    return std::clamp((4 - 2 * size / footprint) / 3, 0.0, 1.0);
+  };
+  constexpr double kL1 = 96, kL2 = 36;
+  const double l3 = cpu.l3_bytes_per_cycle;
+  return 1 / (1 / kL1 + misses(cpu.l1_bytes) * (1 / kL2 - 1 / kL1) +
+              misses(cpu.l2_bytes) * (1 / l3 - 1 / kL2) +
+              misses(cpu.l3_bytes) * (1 / cpu.memory_bytes_per_cycle - 1 / l3));
+}
+
+double CountCycles(const Kernel& kernel, const Schedule& schedule,
+                   const Cpu& cpu) {
+  const Nest& nest = schedule.nest;
+  const AxisSet free = kernel.free_axes();
+  Counter results(kernel, schedule, cpu, nest.tile, nest.lane_axis, free);
+  results.AddExpr(kernel.result());
+  double cycles = 0;
+  if (kernel.fold == kNone) {
+    results.AddStore(kernel.store().strides);
+  } else {
+    const double blocks = Repeats(kernel, nest, schedule.fold_depth, ~free);
+    results.AddStore(kernel.store().strides, 1.5 * blocks - 0.5);
+    if (schedule.fold_lane_axis != nest.lane_axis) {
+      const double stages = std::countr_zero<unsigned>(schedule.lanes);
+      const double merges =
+          blocks * (kernel.Volume(free) + (stages - 1) * results.Times(free));
+      results.AddShuffles(2 * merges);
+      results.AddArithmetic(merges);
+    }
+    cycles = FoldCycles(kernel, schedule, cpu) +
+             ColumnWalkCycles(kernel, schedule, cpu);
+    const bool loops =
+        !std::equal(nest.tile.begin() + kernel.num_free, nest.tile.end(),
+                    kernel.extents.begin() + kernel.num_free);
+    if (loops) cycles += kCyclesPerFold * blocks * results.Times(0);
+  }
+  for (const Pack& pack : schedule.packs) {
+    cycles += PackCycles(kernel, schedule, pack, cpu);
+  }
+  return cycles + results.Cycles();
+}
+
+ProductShape ShapeOfProduct(const ir::Contract& contract, const Dims& lhs,
+                            const Dims& rhs) {
+  ProductShape shape;
+  for (size_t axis = 0; axis < lhs.size(); ++axis) {
+    const int64_t label = contract.lhs[axis];
+    (label >= contract.rank              ? shape.k
+     : ir::Contains(contract.rhs, label) ? shape.batch
+                                         : shape.m) *= lhs[axis];
+  }
+  for (size_t axis = 0; axis < rhs.size(); ++axis) {
+    if (!ir::Contains(contract.lhs, contract.rhs[axis])) shape.n *= rhs[axis];
+  }
+  return shape;
+}
+
+}  // namespace yolk::plan

@@ -1,0 +1,197 @@
+#include "backend/plan/schedule/hints.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "ir/axes.h"
+
+namespace yolk::plan {
+namespace {
+
+// The first access of `kernel` to `buffer`, or kNone.
+int FindAccess(const Kernel& kernel, BufferId buffer) {
+  for (size_t i = 0; i < kernel.accesses.size(); ++i) {
+    if (kernel.accesses[i].buffer == buffer) return i;
+  }
+  return kNone;
+}
+
+// What it takes to hide memory's latency.
+constexpr int64_t kLeadBytes = 2 << 10;
+// The hardware's prefetcher does well on rows this long, and on no shorter. It
+// needs longer ones in a strip, where it starts anew for each kernel.
+constexpr int64_t kLongRowBytes = 4 << 10;
+constexpr int64_t kLongStripRowBytes = 8 << 10;
+constexpr size_t kMaxSweeps = 3;
+
+bool IsFar(const Plan& plan, const Access& access) {
+  const Buffer& buffer = plan.buffers[access.buffer];
+  return !buffer.per_strip && buffer.bytes() > plan.target.cpu.l2_bytes;
+}
+
+int ElementBytes(const Plan& plan, const Access& access) {
+  return ir::SizeOf(plan.buffers[access.buffer].dtype);
+}
+
+void AddSweep(Kernel& kernel, int access, double start, double bytes) {
+  auto& sweeps = kernel.schedule.sweeps;
+  if (sweeps.size() == kMaxSweeps) return;
+  sweeps.push_back({access, static_cast<int64_t>(start),
+                    bytes / kernel.Volume(kernel.all_axes())});
+}
+
+// Whether a fold reads several long rows of the access side by side.
+bool ReadsLongRows(const Plan& plan, const Kernel& kernel, const Access& access,
+                   int64_t row_bytes) {
+  if (kernel.fold == kNone || kernel.schedule.product) return false;
+  const int inner = ir::IndexOf(access.strides, 1);
+  return inner != kNone && std::ssize(OutermostFirst(access.strides)) > 1 &&
+         kernel.extents[inner] * ElementBytes(plan, access) >= row_bytes;
+}
+
+// The kernels that read a strip fetch the next one between them, so that memory
+// is not idle once the first has brought it in.
+void FetchNextStrip(const Plan& plan, const Access& first, Step& step) {
+  const int64_t bytes = first.strip_stride * ElementBytes(plan, first);
+  if (bytes == 0 || bytes > plan.target.cpu.l2_bytes / 3) return;
+  absl::InlinedVector<Kernel*, 4> readers;
+  double cycles = 0;
+  for (Kernel& kernel : step.kernels) {
+    const int access = FindAccess(kernel, first.buffer);
+    if (access == kNone || ReadsLongRows(plan, kernel, kernel.accesses[access],
+                                         kLongStripRowBytes)) {
+      continue;
+    }
+    readers.push_back(&kernel);
+    cycles += kernel.schedule.cycles;
+  }
+  double start = bytes;
+  for (Kernel* kernel : readers) {
+    const double share = bytes * kernel->schedule.cycles / cycles;
+    AddSweep(*kernel, FindAccess(*kernel, first.buffer), start, share);
+    start += share;
+  }
+}
+
+void FetchNextStrips(const Plan& plan, Step& step) {
+  absl::InlinedVector<BufferId, 8> seen;
+  for (const Kernel& kernel : step.kernels) {
+    for (const Access& access : kernel.accesses) {
+      if (!IsFar(plan, access) ||
+          std::count(seen.begin(), seen.end(), access.buffer) != 0) {
+        continue;
+      }
+      seen.push_back(access.buffer);
+      if (&access != &kernel.store()) FetchNextStrip(plan, access, step);
+    }
+  }
+}
+
+// A kernel goes through an access in consecutive chunks, and in any order
+// within one. Returns their size in elements.
+double ChunkOf(const Kernel& kernel, const Access& access) {
+  Dims extents = kernel.extents;
+  double chunk = kernel.Volume(AxesOf(access.strides));
+  for (const Loop& loop : kernel.schedule.nest.loops) {
+    int64_t& extent = extents[loop.axis];
+    if (loop.step >= extent) continue;
+    if (1.0 * access.strides[loop.axis] * extent != chunk) break;
+    extent = loop.step;
+    chunk = access.strides[loop.axis] * extent;
+  }
+  return chunk;
+}
+
+void FetchNextChunks(const Plan& plan, Kernel& kernel) {
+  const auto& lookahead = kernel.schedule.lookahead;
+  for (const Expr& expr : kernel.exprs) {
+    if (expr.kind != Expr::kLoad) continue;
+    const Access& access = kernel.accesses[expr.access];
+    if (!IsFar(plan, access) ||
+        ReadsLongRows(plan, kernel, access, kLongRowBytes) ||
+        (lookahead && lookahead->access == expr.access)) {
+      continue;
+    }
+    const int size = ir::SizeOf(expr.dtype);
+    const double chunk_bytes = ChunkOf(kernel, access) * size;
+    const double bytes = kernel.Volume(expr.axes) * size;
+    if (chunk_bytes <= std::min(bytes / 4, plan.target.cpu.l2_bytes / 6.0)) {
+      AddSweep(kernel, expr.access, chunk_bytes + kLeadBytes, bytes);
+    }
+  }
+}
+
+// Whether the kernel stores each result once, in aligned vectors, and finishes
+// a line before it has started many others.
+bool StoresWholeLines(const Kernel& kernel, int element_bytes) {
+  const Schedule& schedule = kernel.schedule;
+  const Nest& nest = schedule.nest;
+  const Access& store = kernel.store();
+  const int inner = ir::IndexOf(store.strides, 1);
+  if (inner == kNone || kernel.triangle || schedule.fold_depth == 0 ||
+      schedule.lanes * element_bytes < 16 ||
+      (kernel.swept_axis != kNone && kernel.IsReduced(kernel.swept_axis))) {
+    return false;
+  }
+  for (int depth = 0; depth < schedule.fold_depth; ++depth) {
+    if (kernel.IsReduced(nest.loops[depth].axis)) return false;
+  }
+
+  // A tile stores runs of this many elements, which `along` continues.
+  int along = inner;
+  int64_t run = nest.tile[inner];
+  while (along != kNone && nest.tile[along] == kernel.extents[along]) {
+    const int outer = ir::IndexOf(store.strides, run);
+    if (outer == kNone || outer == along) break;
+    along = outer;
+    run *= nest.tile[outer];
+  }
+  const bool sequential =
+      nest.loops[schedule.fold_depth - 1].axis == along && !schedule.product;
+  const int64_t unit =
+      sequential ? schedule.lanes : kCacheLineBytes / element_bytes;
+  const bool interleaved =
+      ChooseTransfer(store.strides, nest.tile, nest.lane_axis) ==
+      Transfer::kInterleaved;
+  if (run % unit != 0 || store.strip_stride % unit != 0) return false;
+  for (const int64_t stride : store.strides) {
+    if (stride <= (interleaved ? store.strides[nest.lane_axis] : 1)) continue;
+    if (stride % (stride < run ? schedule.lanes : unit) != 0) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void AddMemoryHints(Plan& plan) {
+  const Cpu& cpu = plan.target.cpu;
+  const double footprint = plan.Footprint();
+  if (footprint <= cpu.l2_bytes) return;
+  const bool overflows = cpu.streams_stores && footprint > 0.7 * cpu.l3_bytes;
+  for (Step& step : plan.steps) {
+    if (step.kernels.size() > 1) {
+      FetchNextStrips(plan, step);
+    } else if (!step.kernels[0].library_call &&
+               footprint > cpu.l3_bytes / 4.0) {
+      FetchNextChunks(plan, step.kernels[0]);
+    }
+    if (!overflows) continue;
+    for (auto kernel = step.kernels.begin(); kernel != step.kernels.end();
+         ++kernel) {
+      const BufferId id = kernel->store().buffer;
+      const Buffer& buffer = plan.buffers[id];
+      // A temporary is soon read again, and may be the one that it replaces.
+      if (kernel->library_call || buffer.space != Buffer::kOutput ||
+          buffer.bytes() < cpu.l3_bytes / 8) {
+        continue;
+      }
+      const bool reread = std::any_of(
+          kernel + 1, step.kernels.end(),
+          [&](const Kernel& later) { return FindAccess(later, id) != kNone; });
+      kernel->schedule.streams =
+          !reread && StoresWholeLines(*kernel, ir::SizeOf(buffer.dtype));
+    }
+  }
+}
+
+}  // namespace yolk::plan

@@ -1,0 +1,338 @@
+#include "backend/plan/schedule/schedule.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "backend/plan/cost/cycles.h"
+#include "backend/plan/schedule/product_schedule.h"
+#include "ir/axes.h"
+
+namespace yolk::plan {
+namespace {
+
+// Bounds the instructions of a tile, and with them the time to compile it.
+constexpr int kTileInstructions = 96;
+// Each vector of a long function takes several registers.
+constexpr int64_t kMaxCallVectors = 4;
+// Enough independent additions to hide their latency.
+constexpr int64_t kChains = 8;
+// The most f32 terms that go through one f32 accumulator. A plain sum is held
+// to the accuracy of pairwise summation, a sum of products to that of BLAS.
+constexpr double kMaxF32Chain = 32;
+constexpr double kMaxF32ProductChain = 512;
+// Rows that a sum down columns reads side by side.
+constexpr int64_t kStreams = 8;
+// The contiguous bytes that a transposition reads, and writes, in one block.
+// It needs no blocks if both sides have short runs in common.
+constexpr int64_t kReadRunBytes = 2048;
+constexpr int64_t kShortRunBytes = 512;
+constexpr int64_t kWriteRunBytes = 512;
+
+// Schedules a kernel whose tile has no packed operands.
+class LoopScheduler {
+ public:
+  LoopScheduler(const Kernel& kernel, const Cpu& cpu)
+      : kernel_(kernel), cpu_(cpu), largest_(kernel.LargestAccess()) {
+    int instructions = 0;
+    bool calls = false;
+    for (const Expr& expr : kernel.exprs) {
+      element_bytes_ = std::max(element_bytes_, WidthOf(expr));
+      if (expr.in_fold != (kernel.fold != kNone)) continue;
+      const bool call = expr.kind == Expr::kApply && IsCall(expr.function);
+      instructions += call ? 8 : 1;
+      calls |= call;
+    }
+    max_vectors_ = std::max(1, kTileInstructions / instructions);
+    if (calls) max_vectors_ = std::min(max_vectors_, kMaxCallVectors);
+  }
+
+  int native_lanes() const { return cpu_.vector_bytes / element_bytes_; }
+
+  // The schedule whose vectors lie along `axis`, in the fold if there is one.
+  // It has a tile, and only the loops that its cost depends on.
+  Schedule Along(int axis) const {
+    Schedule schedule;
+    Nest& nest = schedule.nest;
+    schedule.lanes = LanesFor(kernel_.extents[axis], native_lanes());
+    schedule.fold_lane_axis = axis;
+    nest.lane_axis = kernel_.IsReduced(axis) ? kernel_.num_free - 1 : axis;
+    nest.tile.assign(kernel_.rank(), 1);
+    Widen(schedule, axis, schedule.lanes);
+    for (const Expr& expr : kernel_.exprs) {
+      if (expr.kind == Expr::kLoad &&
+          (expr.in_fold || !kernel_.IsReduced(axis))) {
+        CoverLines(schedule, kernel_.accesses[expr.access].strides);
+      }
+    }
+    if (!kernel_.IsReduced(axis)) CoverLines(schedule, kernel_.store().strides);
+
+    if (kernel_.fold == kNone) {
+      if (Vectors(schedule) == 1)
+        Unroll(schedule, axis, SharesDivisor(axis) ? kVectorsPerDivisor : 4);
+      if (Vectors(schedule) == 1 && axis > 0) Unroll(schedule, axis - 1, 4);
+      FinishLines(schedule);
+      OrderMapLoops(nest);
+      schedule.fold_depth = nest.loops.size();
+    } else {
+      TileFold(schedule);
+      OrderFoldLoops(schedule);
+      ChooseAccumulator(schedule);
+    }
+    return schedule;
+  }
+
+ private:
+  // A fold that widens does so only at its end.
+  static int WidthOf(const Expr& expr) {
+    return expr.kind == Expr::kFold ? 0 : ir::SizeOf(expr.dtype);
+  }
+
+  bool SharesDivisor(int axis) const {
+    return std::ranges::any_of(kernel_.exprs, [&](const Expr& expr) {
+      return MayShareDivisor(kernel_, expr, cpu_) &&
+             !Has(kernel_.exprs[expr.operands[1]].axes, axis);
+    });
+  }
+
+  void Widen(Schedule& schedule, int axis, int64_t extent) const {
+    int64_t& tile = schedule.nest.tile[axis];
+    tile = std::max(tile, std::min(extent, kernel_.extents[axis]));
+  }
+
+  // The vectors in the tile, counting only along `axes`.
+  int64_t Vectors(const Schedule& schedule, AxisSet axes = ~AxisSet{0}) const {
+    int64_t vectors = 1;
+    for (int axis = 0; axis < kernel_.rank(); ++axis) {
+      if (!Has(axes, axis)) continue;
+      const int lanes = axis == schedule.fold_lane_axis ? schedule.lanes : 1;
+      vectors *= CeilDiv(schedule.nest.tile[axis], lanes);
+    }
+    return vectors;
+  }
+
+  // Repeats the tile up to `factor` times along `axis`, if it stays small.
+  void Unroll(Schedule& schedule, int axis, int64_t factor) const {
+    factor = std::min(factor, max_vectors_ / Vectors(schedule));
+    if (factor < 2) return;
+    Widen(schedule, axis,
+          schedule.nest.tile[axis] * std::bit_floor<uint64_t>(factor));
+  }
+
+  // Grows the tile so that a strided access moves whole vectors.
+  void CoverLines(Schedule& schedule, const Dims& strides) const {
+    const int lane_axis = schedule.fold_lane_axis;
+    const int64_t lane_stride = strides[lane_axis];
+    if (lane_stride <= 1 || Vectors(schedule) > kMaxInterleave) return;
+    if (lane_stride <= kMaxInterleave) {
+      for (int axis = 0; axis < kernel_.rank(); ++axis) {
+        if (strides[axis] != 0 && strides[axis] < lane_stride) {
+          Widen(schedule, axis, kMaxInterleave);
+        }
+      }
+    } else if (const int axis = ir::IndexOf(strides, 1); axis != kNone) {
+      Widen(schedule, axis, schedule.lanes);
+    }
+  }
+
+  // Grows a tile that is transposed until it stores whole lines.
+  void FinishLines(Schedule& schedule) const {
+    const int inner = kernel_.num_free - 1;
+    const int64_t line = kCacheLineBytes / element_bytes_;
+    if (!kernel_.triangle && schedule.nest.tile[inner] == schedule.lanes) {
+      Unroll(schedule, inner, line / schedule.lanes);
+    }
+  }
+
+  // A free axis, not `taken`, along which a load of the fold can be reused.
+  int ReuseAxis(int taken) const {
+    int best = kNone;
+    double most = 0;
+    for (const Expr& expr : kernel_.exprs) {
+      if (expr.kind != Expr::kLoad || !expr.in_fold) continue;
+      const double volume = kernel_.Volume(expr.axes);
+      for (int axis = kernel_.num_free - 1; axis >= 0; --axis) {
+        if (axis != taken && !Has(expr.axes, axis) && volume > most) {
+          best = axis;
+          most = volume;
+        }
+      }
+    }
+    return best;
+  }
+
+  void TileFold(Schedule& schedule) const {
+    const int lane_axis = schedule.nest.lane_axis;
+    const bool dots = kernel_.IsReduced(schedule.fold_lane_axis);
+    const AxisSet free = kernel_.free_axes();
+    const double terms = kernel_.Volume(~free);
+    const int64_t registers = cpu_.vector_registers / 2;
+    const auto room = [&] { return registers / Vectors(schedule, free); };
+
+    if (const int axis = ReuseAxis(lane_axis); axis != kNone) {
+      Unroll(schedule, axis, std::min(room(), registers / 4));
+    }
+    // Short rows go a vector's worth at a time, to share their last steps.
+    const int64_t rows =
+        terms <= 32 * schedule.lanes ? schedule.lanes : kStreams;
+    const int64_t columns = terms <= kMaxInterleave ? 1 : kChains;
+    Unroll(schedule, lane_axis, std::min(room(), dots ? rows : columns));
+
+    const int inner = dots ? schedule.fold_lane_axis : kernel_.rank() - 1;
+    const int64_t results = Vectors(schedule, free);
+    if (terms <= kMaxInterleave) {
+      for (int axis = kernel_.num_free; axis < kernel_.rank(); ++axis) {
+        Widen(schedule, axis, kMaxInterleave);
+      }
+    } else if (terms >=
+               16 * Vectors(schedule, ~free) * (dots ? schedule.lanes : 1)) {
+      Unroll(schedule, inner, kChains / Vectors(schedule));
+    }
+    schedule.ways =
+        std::clamp<int64_t>(kChains / results, 1, Vectors(schedule, ~free));
+    if (terms <= kMaxInterleave) schedule.ways = 1;
+  }
+
+  // The free axes, in the order that the largest access has them, and then the
+  // ones that it is reused along.
+  Dims FreeAxesInOrder() const {
+    Dims axes;
+    const Dims& strides = kernel_.accesses[largest_].strides;
+    for (const int64_t axis : OutermostFirst(strides)) {
+      if (!kernel_.IsReduced(axis)) axes.push_back(axis);
+    }
+    for (int axis = 0; axis < kernel_.num_free; ++axis) {
+      if (strides[axis] == 0) axes.push_back(axis);
+    }
+    return axes;
+  }
+
+  // Grows `block` until it has runs of `bytes` in the access.
+  void CoverRuns(const Dims& strides, int64_t bytes, const Dims& tile,
+                 Dims& block) const {
+    for (int axis = 0; axis < kernel_.num_free; ++axis) {
+      if (strides[axis] == 0) continue;
+      const int64_t extent = bytes / (strides[axis] * element_bytes_);
+      block[axis] = std::max(block[axis], RoundUp(extent, tile[axis]));
+    }
+  }
+
+  void OrderMapLoops(Nest& nest) const {
+    // Loops follow the store. If a load of its size runs another way, they go
+    // block by block, and within a block follow whichever has more to gain.
+    const Dims& store = kernel_.store().strides;
+    const double volume = kernel_.Volume(kernel_.free_axes());
+    Dims block = nest.tile;
+    const Dims* crossing = nullptr;
+    int votes = 0;  // For the order of the crossing loads.
+    for (const Access& access : kernel_.accesses) {
+      if (volume * element_bytes_ <= cpu_.l1_bytes / 2.0) break;
+      if (AxesOf(access.strides) != AxesOf(store)) continue;
+      const Dims order = OutermostFirst(access.strides);
+      for (int i = order.size() - 1; i >= 0; --i) {
+        if (access.strides[order[i]] * element_bytes_ >= kShortRunBytes) break;
+        if (order[i] == i) continue;
+        CoverRuns(access.strides, kReadRunBytes, nest.tile, block);
+        crossing = &access.strides;
+      }
+      votes += crossing == &access.strides ? 1 : -1;
+    }
+    Dims order = ir::Iota(kernel_.num_free);
+    if (crossing != nullptr) {
+      CoverRuns(store, kWriteRunBytes, nest.tile, block);
+      for (const int64_t axis : order) {
+        nest.loops.push_back({static_cast<int>(axis), block[axis]});
+      }
+      const Dims source_order = OutermostFirst(*crossing);
+      const bool one_run =
+          store[source_order.back()] > 1 &&
+          store[source_order.back()] * element_bytes_ <= 2 * kWriteRunBytes;
+      if (votes >= 0 && !one_run) order = source_order;
+    }
+    for (const int64_t axis : order) {
+      if (crossing == nullptr || block[axis] != nest.tile[axis]) {
+        nest.loops.push_back({static_cast<int>(axis), nest.tile[axis]});
+      }
+    }
+  }
+
+  // Whether a tile that went down whole columns would touch a short piece of
+  // very many rows, which no prefetcher follows.
+  bool WalksColumns(const Schedule& schedule) const {
+    const Dims& strides = kernel_.accesses[largest_].strides;
+    const int axis = schedule.fold_lane_axis;
+    const int rows = kernel_.num_free;
+    return !kernel_.IsReduced(axis) && kernel_.rank() == rows + 1 &&
+           kernel_.extents[axis] > schedule.nest.tile[axis] &&
+           strides[rows] > strides[axis] &&
+           kernel_.extents[rows] > 2 * kStreams &&
+           kernel_.Volume(Only(axis) | Only(rows)) * element_bytes_ >
+               cpu_.l1_bytes;
+  }
+
+  void OrderFoldLoops(Schedule& schedule) const {
+    Nest& nest = schedule.nest;
+    // Partial sums in f32 would form one long chain.
+    bool blocks = WalksColumns(schedule) &&
+                  (kernel_.exprs[kernel_.fold].dtype == ir::DType::kF64 ||
+                   kernel_.exprs[kernel_.fold].function != ir::Function::kAdd);
+    const int rows = kernel_.num_free;
+    for (const int64_t axis : FreeAxesInOrder()) {
+      if (blocks && axis == nest.lane_axis) {
+        nest.loops.push_back({rows, kStreams * nest.tile[rows]});
+      }
+      nest.loops.push_back({static_cast<int>(axis), nest.tile[axis]});
+    }
+    schedule.fold_depth = nest.loops.size();
+    for (int axis = kernel_.num_free; axis < kernel_.rank(); ++axis) {
+      nest.loops.push_back({axis, nest.tile[axis]});
+    }
+  }
+
+  void ChooseAccumulator(Schedule& schedule) const {
+    schedule.accumulator = kernel_.exprs[kernel_.term()].dtype;
+    if (kernel_.exprs[kernel_.fold].function != ir::Function::kAdd) return;
+    double chain = kernel_.Volume(~kernel_.free_axes()) / schedule.ways;
+    if (kernel_.IsReduced(schedule.fold_lane_axis)) chain /= schedule.lanes;
+    if (schedule.fold_depth > kernel_.num_free) chain = kStreams;
+    if (chain > (kernel_.SumsProducts() ? kMaxF32ProductChain : kMaxF32Chain)) {
+      schedule.accumulator = ir::DType::kF64;
+    }
+  }
+
+  const Kernel& kernel_;
+  const Cpu& cpu_;
+  const int largest_;
+  int element_bytes_ = 4;
+  int64_t max_vectors_;
+};
+
+}  // namespace
+
+Schedule ChooseSchedule(const Kernel& kernel, const Cpu& cpu) {
+  Schedule best;
+  const auto consider = [&](Schedule schedule) {
+    schedule.cycles = CountCycles(kernel, schedule, cpu);
+    if (best.nest.tile.empty() || schedule.cycles < best.cycles) {
+      best = std::move(schedule);
+    }
+  };
+
+  const LoopScheduler loops(kernel, cpu);
+  if (kernel.triangle && !kernel.triangle->upper) {
+    // A mirror's tiles must be square, and within the blocks on the diagonal.
+    consider(loops.Along(kernel.triangle->column_axis));
+    return best;
+  }
+  for (int axis = kernel.rank() - 1; axis >= 0; --axis) {
+    if (kernel.extents[axis] > 1 || axis == 0) consider(loops.Along(axis));
+  }
+  for (int n = kernel.num_free - 1; n >= 0; --n) {
+    if (const int m = RowAxisOfProduct(kernel, n); m != kNone) {
+      consider(ScheduleProduct(kernel, m, n, loops.native_lanes(), cpu));
+    }
+  }
+  return best;
+}
+
+}  // namespace yolk::plan

@@ -1,0 +1,82 @@
+#include "optimizer/explain/derivation.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "egraph/proof.h"
+#include "rules/conversion.h"
+#include "support/status_macros.h"
+
+namespace yolk::optimizer {
+namespace {
+
+using egraph::ClassId;
+using egraph::TermId;
+
+// Adds every term that is a tensor, and returns the value of each.
+std::vector<ir::ValueId> AddValues(const rules::Graph& graph,
+                                   const egraph::Terms& terms,
+                                   ir::Builder& builder) {
+  const std::vector<std::optional<ClassId>> classes = terms.ClassesIn(graph);
+  std::vector<ir::ValueId> values(terms.size());
+  for (TermId term = 0; term < terms.size(); ++term) {
+    const egraph::Op op = terms.op(term);
+    if (rules::IsAttribute(op)) continue;
+    std::vector<ClassId> children;
+    for (const TermId child : terms.children(term)) {
+      children.push_back(*classes[child]);
+    }
+    ir::ValueIds operands;
+    for (const TermId operand : rules::Operands(op, terms.children(term))) {
+      operands.push_back(values[operand]);
+    }
+    values[term] = builder.Emit(rules::Decode(graph, op, children), operands,
+                                rules::OriginOf(graph, *classes[term]));
+  }
+  return values;
+}
+
+// A user's rule may share its name with a built-in one. Then assume the worst.
+rules::NumericClass ClassOf(const rules::Matchers& matchers,
+                            const std::string& name) {
+  auto worst = rules::NumericClass::kExact;
+  for (const rules::Rule* rule : matchers.rules) {
+    if (rule->name == name) worst = std::max(worst, rule->numeric_class);
+  }
+  return worst;
+}
+
+}  // namespace
+
+absl::Status AppendProof(rules::Graph& graph, const rules::Matchers& matchers,
+                         const ir::Program& from, const ir::Program& to,
+                         Derivation& steps) {
+  egraph::Terms terms;
+  const std::vector<TermId> starts = rules::AddTerms(graph, from, terms);
+  const std::vector<TermId> ends = rules::AddTerms(graph, to, terms);
+  std::vector<egraph::Goal> goals;
+  goals.reserve(starts.size());
+  for (size_t i = 0; i < starts.size(); ++i) {
+    goals.push_back({starts[i], ends[i]});
+  }
+  YOLK_ASSIGN_OR_RETURN(const std::vector<egraph::ProofStep> proof,
+                        egraph::Explain(graph, terms, goals));
+
+  // A term that was written keeps its own position, and not its class's.
+  ir::Builder builder(from.parameters);
+  for (const ir::Node& node : from.nodes) {
+    builder.Emit(node.op, node.operands, node.origin);
+  }
+  const std::vector<ir::ValueId> values = AddValues(graph, terms, builder);
+  for (const auto& [rule, before, after, backward] : proof) {
+    steps.push_back({.name = rule,
+                     .numeric_class = ClassOf(matchers, rule),
+                     .before = builder.Finish({values[before]}),
+                     .after = builder.Finish({values[after]}),
+                     .position = builder.node(values[before]).origin.position,
+                     .backward = backward});
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace yolk::optimizer

@@ -1,0 +1,133 @@
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "optimizer/passes/passes.h"
+
+namespace yolk::optimizer {
+namespace {
+
+using ir::Function;
+using ir::Node;
+using ir::Program;
+using ir::ValueId;
+
+// One flag per value.
+using Flags = std::vector<bool>;
+
+bool AnyOf(absl::Span<const ValueId> values, const Flags& flags) {
+  return std::ranges::any_of(values, [&](ValueId v) { return flags[v]; });
+}
+
+bool IsSum(const Node& node) {
+  const auto* reduce = node.As<ir::Reduce>();
+  return reduce != nullptr && reduce->function == Function::kAdd;
+}
+
+bool IsProduct(const Node& node) {
+  return node.Applies(Function::kMultiply) || node.As<ir::Contract>();
+}
+
+// The operands that regrouping can reach through `node`.
+absl::Span<const ValueId> LinearOperands(const Node& node) {
+  if (node.Applies(Function::kDivide)) return {node.operands.data(), 1};
+  if (ir::IsLayout(node.op) || IsSum(node) || IsProduct(node) ||
+      node.Applies(Function::kAdd) || node.Applies(Function::kNegate)) {
+    return node.operands;
+  }
+  return {};
+}
+
+// Subtractions, also those spelled `a + -b` or `a + -2 * b`.
+Flags FindDifferences(const Program& program) {
+  Flags negated;
+  Flags differences;
+  for (const Node& node : program.nodes) {
+    const bool adds = node.Applies(Function::kAdd);
+    const bool on_negated = AnyOf(LinearOperands(node), negated);
+    const auto* constant = node.As<ir::Constant>();
+    negated.push_back(
+        (constant != nullptr && constant->value.Uniform().value_or(0) < 0) ||
+        node.Applies(Function::kNegate) || (on_negated && !adds));
+    differences.push_back(node.Applies(Function::kSubtract) ||
+                          (on_negated && adds));
+  }
+  return differences;
+}
+
+Flags FindMultipliedDifferences(const Program& program) {
+  const Flags differences = FindDifferences(program);
+  Flags marked;
+  for (const Node& node : program.nodes) {
+    marked.push_back(differences[marked.size()] ||
+                     AnyOf(LinearOperands(node), marked));
+  }
+
+  Flags multiplied(marked.size());
+  for (ValueId value = std::ssize(marked) - 1; value >= 0; --value) {
+    const Node& node = program.nodes[value];
+    if (differences[value]) continue;
+    if (multiplied[value] || (IsProduct(node) && marked[node.operands[0]] &&
+                              marked[node.operands[1]])) {
+      for (const ValueId operand : LinearOperands(node)) {
+        multiplied[operand] = true;
+      }
+    }
+    multiplied[value] = false;
+  }
+  return multiplied;
+}
+
+// Whether two computations of `node` on equal operands may round differently.
+bool RoundingIsOpen(const Node& node) {
+  const auto* map = node.As<ir::Elementwise>();
+  return map != nullptr ? map->function > Function::kSqrt
+                        : IsSum(node) || node.As<ir::Contract>();
+}
+
+// The values that a `max` or `min` shares with other users, and that two
+// computations might not agree on.
+Flags FindSharedExtrema(const Program& program) {
+  const std::vector<int> uses = ir::CountUses(program);
+  Flags open;
+  for (const Node& node : program.nodes) {
+    open.push_back(RoundingIsOpen(node) || AnyOf(node.operands, open));
+  }
+
+  Flags compared(open.size());
+  Flags shared(open.size());
+  for (ValueId value = std::ssize(open) - 1; value >= 0; --value) {
+    const Node& node = program.nodes[value];
+    shared[value] =
+        compared[value] && open[value] && (shared[value] || uses[value] > 1);
+    if (node.As<ir::Reduce>() && !IsSum(node)) {
+      compared[node.operands[0]] = true;
+    } else if (compared[value] && ir::IsLayout(node.op)) {
+      compared[node.operands[0]] = true;
+      if (shared[value]) shared[node.operands[0]] = true;
+      shared[value] = false;
+    }
+  }
+  return shared;
+}
+
+}  // namespace
+
+Program ProtectCancellation(const Program& program) {
+  const Flags kept = FindMultipliedDifferences(program);
+  const Flags pinned = FindSharedExtrema(program);
+  return ir::Transform(program, [&](ir::Builder& builder, ValueId value,
+                                    const ir::ValueIds& operands) {
+    const Node& node = program.nodes[value];
+    if (!kept[value] && !pinned[value]) {
+      return builder.Emit(node.op, operands, node.origin);
+    }
+    const ValueId inner =
+        node.As<ir::Keep>()
+            ? operands[0]
+            : builder.Emit(node.op, operands, {node.origin.position});
+    return builder.Emit(ir::Keep{pinned[value]}, {inner}, node.origin);
+  });
+}
+
+}  // namespace yolk::optimizer

@@ -1,0 +1,249 @@
+#include "optimizer/search/parts.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "support/status_macros.h"
+
+namespace yolk::optimizer {
+namespace {
+
+using ir::Builder;
+using ir::Function;
+using ir::Node;
+using ir::Program;
+using ir::ValueId;
+
+constexpr int kMaxCopiedLayouts = 4;
+constexpr int kNone = -1;
+
+// The operations that count, in order, and how long their values live.
+struct Schedule {
+  explicit Schedule(const Program& program);
+
+  std::vector<ValueId> operations;
+  std::vector<int> places;      // By value: its index above, or kNone.
+  std::vector<int> last_uses;   // By place: the last place that reads it.
+  std::vector<bool> is_output;  // By value.
+};
+
+Schedule::Schedule(const Program& program) : is_output(program.nodes.size()) {
+  for (const ValueId output : program.outputs) is_output[output] = true;
+  std::vector<int> depths;  // Of a chain of copied layouts,
+  std::vector<int> bases;   // and the place of the operation below it.
+  for (const Node& node : program.nodes) {
+    const ValueId value = places.size();
+    const bool copied_layout = ir::IsLayout(node.op) && !is_output[value] &&
+                               depths[node.operands[0]] < kMaxCopiedLayouts;
+    if (copied_layout || node.operands.empty()) {
+      places.push_back(kNone);
+      depths.push_back(copied_layout ? depths[node.operands[0]] + 1 : 0);
+      bases.push_back(copied_layout ? bases[node.operands[0]] : kNone);
+      continue;
+    }
+    const int place = operations.size();
+    for (const ValueId operand : node.operands) {
+      if (bases[operand] != kNone) last_uses[bases[operand]] = place;
+    }
+    operations.push_back(value);
+    last_uses.push_back(place);
+    places.push_back(place);
+    depths.push_back(0);
+    bases.push_back(place);
+  }
+}
+
+bool StopsAlgebra(const Node& node) {
+  const auto* map = node.As<ir::Elementwise>();
+  return node.As<ir::Keep>() ||
+         (map != nullptr && map->function >= Function::kMaximum &&
+          map->function != Function::kNegate);
+}
+
+// Where each part ends.
+std::vector<int> ChooseCuts(const Program& program, const Schedule& schedule,
+                            int max_operations) {
+  const int size = schedule.operations.size();
+  std::vector<int> deaths(size);
+  for (const int last_use : schedule.last_uses) ++deaths[last_use];
+  std::vector<int> penalties;  // For a cut after each place.
+  for (int place = 0, live = 0; place < size; ++place) {
+    live += 1 - deaths[place];
+    const Node& last = program.nodes[schedule.operations[place]];
+    penalties.push_back(2 * live + (StopsAlgebra(last) ? 0 : 1));
+  }
+
+  // From the end, so that it is not the part with the outputs that is small.
+  std::vector<int> cuts = {size};
+  for (int end = size; end > max_operations; end = cuts.back()) {
+    const auto first = penalties.begin() + end - max_operations - 1;
+    const auto best = std::min_element(first, first + 2 * max_operations / 3);
+    cuts.push_back(best - penalties.begin() + 1);
+  }
+  return {cuts.rbegin(), cuts.rend()};
+}
+
+// The operations from place `begin` to `end`, as a program of their own.
+class Part {
+ public:
+  // `whole` has the new value `replaced[v]` of each earlier value v.
+  Part(const Program& program, const Schedule& schedule, int begin, int end,
+       Builder& whole, std::vector<ValueId>& replaced)
+      : program_(program),
+        schedule_(schedule),
+        begin_(begin),
+        whole_(whole),
+        replaced_(replaced) {
+    for (int place = begin; place < end; ++place) {
+      const ValueId value = schedule.operations[place];
+      values_.push_back(CopyNode(value));
+      if (schedule.last_uses[place] >= end || schedule.is_output[value]) {
+        results_.push_back(value);
+        outputs_.push_back(values_.back());
+      }
+    }
+  }
+
+  Program Extracted() const { return builder_.Finish(outputs_); }
+
+  // Appends an equivalent of Extracted() to the whole.
+  void Splice(const Program& part) {
+    std::vector<ValueId> spliced;
+    for (const Node& node : part.nodes) {
+      ir::ValueIds operands = node.operands;
+      for (ValueId& operand : operands) operand = spliced[operand];
+      const auto* input = node.As<ir::Input>();
+      spliced.push_back(input != nullptr
+                            ? arguments_[input->index]
+                            : whole_.Emit(node.op, operands, node.origin));
+    }
+    for (size_t i = 0; i < results_.size(); ++i) {
+      const ValueId value = spliced[part.outputs[i]];
+      replaced_[results_[i]] = value;
+      whole_.SetName(value, program_.nodes[results_[i]].origin.name);
+    }
+  }
+
+ private:
+  ValueId CopyNode(ValueId value) {
+    const Node& node = program_.nodes[value];
+    ir::ValueIds operands = node.operands;
+    for (ValueId& operand : operands) operand = CopyOperand(operand);
+    return builder_.Emit(node.op, operands, node.origin);
+  }
+
+  ValueId CopyOperand(ValueId value) {
+    const int place = schedule_.places[value];
+    if (place >= begin_) return values_[place - begin_];
+    if (place == kNone && ir::IsLayout(program_.nodes[value].op)) {
+      return CopyNode(value);
+    }
+    return CopyFromWhole(replaced_[value], kMaxCopiedLayouts);
+  }
+
+  // An earlier part may now end in layouts, which this one might cancel.
+  ValueId CopyFromWhole(ValueId value, int max_layouts) {
+    const Node& node = whole_.node(value);
+    if (node.As<ir::Constant>()) return builder_.Emit(node.op, {}, node.origin);
+    if (ir::IsLayout(node.op) && max_layouts > 0) {
+      return builder_.Emit(node.op,
+                           {CopyFromWhole(node.operands[0], max_layouts - 1)},
+                           node.origin);
+    }
+    const auto [parameter, is_new] = parameters_.try_emplace(value);
+    if (is_new) {
+      const auto& [position, name] = node.origin;
+      arguments_.push_back(value);
+      parameter->second = *builder_.AddParameter(
+          {name.empty() ? absl::StrCat("t", value) : name, node.type},
+          position);
+    }
+    return parameter->second;
+  }
+
+  const Program& program_;
+  const Schedule& schedule_;
+  const int begin_;
+  Builder& whole_;
+  std::vector<ValueId>& replaced_;
+
+  Builder builder_;
+  std::vector<ValueId> values_;     // By place, from `begin_`.
+  std::vector<ValueId> arguments_;  // By parameter, in the whole,
+  absl::flat_hash_map<ValueId, ValueId> parameters_;  // and back.
+  std::vector<ValueId> results_;  // What later parts need, in `program_`
+  std::vector<ValueId> outputs_;  // and here.
+};
+
+}  // namespace
+
+int CountOperations(const Program& program) {
+  return Schedule(program).operations.size();
+}
+
+Program Reorder(const Program& program, Order order) {
+  std::vector<int> depths;
+  for (const Node& node : program.nodes) {
+    int depth = 0;
+    for (const ValueId operand : node.operands) {
+      depth = std::max(depth, depths[operand] + !ir::IsLayout(node.op));
+    }
+    depths.push_back(depth);
+  }
+  const int sign = order == Order::kDeepFirst ? -1 : 1;
+  const auto urgency = [&](ValueId v) {
+    return std::pair(sign * depths[v], v);
+  };
+
+  Builder builder(program.parameters);
+  std::vector<ValueId> moved(program.nodes.size(), kNone);
+  std::vector<ValueId> stack(program.outputs.rbegin(), program.outputs.rend());
+  while (!stack.empty()) {
+    const Node& node = program.nodes[stack.back()];
+    ir::ValueIds operands;
+    ir::ValueIds missing;
+    for (const ValueId operand : node.operands) {
+      operands.push_back(moved[operand]);
+      if (moved[operand] == kNone) missing.push_back(operand);
+    }
+    if (missing.empty()) {
+      moved[stack.back()] = builder.Emit(node.op, operands, node.origin);
+      stack.pop_back();
+    } else {
+      stack.push_back(std::ranges::min(missing, {}, urgency));
+    }
+  }
+  std::vector<ValueId> outputs = program.outputs;
+  for (ValueId& output : outputs) output = moved[output];
+  return builder.Finish(outputs, program.num_printed);
+}
+
+absl::StatusOr<Program> MapParts(
+    const Program& program, int max_operations,
+    absl::FunctionRef<absl::StatusOr<Program>(const Program&)> optimize) {
+  Builder whole(program.parameters);
+  std::vector<ValueId> replaced;
+  replaced.reserve(program.nodes.size());
+  for (const Node& node : program.nodes) {
+    replaced.push_back(
+        node.operands.empty() ? whole.Emit(node.op, {}, node.origin) : kNone);
+  }
+
+  const Schedule schedule(program);
+  int begin = 0;
+  for (const int end : ChooseCuts(program, schedule, max_operations)) {
+    Part part(program, schedule, begin, end, whole, replaced);
+    YOLK_ASSIGN_OR_RETURN(const Program optimized, optimize(part.Extracted()));
+    part.Splice(optimized);
+    begin = end;
+  }
+
+  std::vector<ValueId> outputs = program.outputs;
+  for (ValueId& output : outputs) output = replaced[output];
+  return whole.Finish(outputs, program.num_printed);
+}
+
+}  // namespace yolk::optimizer

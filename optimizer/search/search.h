@@ -1,0 +1,54 @@
+// What the strategies share: rules, limits, prices and statistics. Internal.
+
+#ifndef YOLK_OPTIMIZER_SEARCH_SEARCH_H_
+#define YOLK_OPTIMIZER_SEARCH_SEARCH_H_
+
+#include <cstdint>
+
+#include "ir/program.h"
+#include "optimizer/explain/derivation.h"
+#include "optimizer/options.h"
+#include "optimizer/stats.h"
+#include "rules/catalog.h"
+
+namespace yolk::optimizer {
+
+// A program, and how it came about.
+struct Candidate {
+  ir::Program program;
+  double price = 0;
+  Derivation steps;  // Only if the search explains itself.
+};
+
+// Whether `challenger` is cheaper by more than the cost model can resolve.
+bool IsClearlyCheaper(double challenger, double holder);
+
+// Whether `challenger` should replace `holder`: it is clearly cheaper, or else
+// shorter and no dearer.
+bool Beats(const Candidate& challenger, const Candidate& holder);
+
+struct Search {
+  const rules::Matchers& matchers() const {
+    return options.rules.catalog().matchers(options.strict);
+  }
+
+  // The predicted time of the program's plan.
+  double Seconds(const ir::Program& program);
+  // That, plus a trifle for each operation: where the model sees next to no
+  // difference, the simpler form is the better.
+  double Price(const ir::Program& program);
+
+  // The work that either strategy may spend on the next part of the program. It
+  // shrinks as work is spent, so that the last parts of a long program are
+  // still searched, and soon.
+  int64_t Allowance() const;
+
+  const Options& options;
+  bool explains = false;
+  Stats stats;
+  int64_t work = 0;  // Matches tried and operations priced.
+};
+
+}  // namespace yolk::optimizer
+
+#endif  // YOLK_OPTIMIZER_SEARCH_SEARCH_H_

@@ -1,0 +1,23 @@
+// Random programs that a pattern matches. Internal.
+
+#ifndef YOLK_RULES_CHECK_INSTANCE_H_
+#define YOLK_RULES_CHECK_INSTANCE_H_
+
+#include <optional>
+#include <random>
+
+#include "ir/program.h"
+#include "rules/language/pattern.h"
+
+namespace yolk::rules {
+
+// A small program whose one output has the form of `left`, or nullopt if this
+// draw failed. The shapes are those that expose mistakes: equal extents, unit
+// and empty axes, and permutations that are not their own inverse. A tensor
+// variable is mostly an input, and sometimes a constant or a broadcast.
+std::optional<ir::Program> RandomInstance(const LeftSide& left,
+                                          std::mt19937_64& random);
+
+}  // namespace yolk::rules
+
+#endif  // YOLK_RULES_CHECK_INSTANCE_H_

@@ -1,0 +1,134 @@
+#include "rules/language/functions.h"
+
+#include <cmath>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "ir/axes.h"
+#include "rules/builtin/refinement.h"
+#include "support/check.h"
+
+namespace yolk::rules {
+namespace {
+
+using ir::Dims;
+
+Term Mistake(const Dims& list, absl::string_view problem) {
+  return Term(
+      absl::InvalidArgumentError(absl::StrCat(ir::ToString(list), problem)));
+}
+
+Fallible<Dims> Gather(const Dims& values, const Dims& indices) {
+  for (const int64_t index : indices) {
+    if (index >= std::ssize(values)) {
+      return Mistake(values, absl::StrCat(" has no element ", index));
+    }
+  }
+  return ir::Gather(values, indices);
+}
+
+Fallible<Dims> Inverse(const Dims& permutation) {
+  if (ir::Sorted(permutation) != ir::Iota(permutation.size())) {
+    return Mistake(permutation, " is not a permutation");
+  }
+  return ir::Inverse(permutation);
+}
+
+template <typename Float>
+bool IsPowerOfTwoWithReciprocal(Float value) {
+  int exponent;
+  return std::abs(std::frexp(value, &exponent)) == 0.5 &&
+         std::isfinite(Float{1} / value);
+}
+
+bool HasExactReciprocal(const Term& c) {
+  if (!c.uniform()) return false;
+  return c.type().dtype == ir::DType::kF32
+             ? IsPowerOfTwoWithReciprocal<float>(*c.uniform())
+             : IsPowerOfTwoWithReciprocal<double>(*c.uniform());
+}
+
+Term Reciprocal(const Term& c) {
+  if (!c.uniform()) return Term::Refusal("'reciprocal' needs a known number");
+  return Fill(c, 1 / *c.uniform());
+}
+
+Term ReshapedConstant(const Term& x, const Dims& shape) {
+  const ir::Tensor* constant = x.facts().constant;
+  if (constant == nullptr) return Term::Refusal("it is not a constant");
+  Term reshaped = Reshape(x, shape);
+  if (!reshaped.ok()) return reshaped;
+  const ir::Constant folded{constant->Reshaped(shape)};
+  return {x.graph(), *Add(x.graph(), folded, {})};
+}
+
+std::vector<NamedFunction> MakeFunctions() {
+  return {
+      // Lists.
+      {"shape", [](const Term& x) { return x.shape(); }},
+      {"axes", [](const Term& x) { return ir::Iota(x.rank()); }},
+      {"gather", Gather},
+      {"drop",
+       [](const Dims& list, const Dims& indices) {
+         return ir::Gather(list,
+                           ir::Difference(ir::Iota(list.size()), indices));
+       }},
+      {"union", [](const Dims& a,
+                   const Dims& b) { return ir::Sorted(ir::Union(a, b)); }},
+      {"inverse", Inverse},
+      {"sorted", [](const Dims& list) { return ir::Sorted(list); }},
+      {"argsort", ir::ArgSort},
+      // Numbers.
+      {"rank", [](const Term& x) -> double { return x.rank(); }},
+      {"size", [](const Term& x) -> double { return x.type().elements(); }},
+      // Tensors.
+      {"reciprocal", Reciprocal},
+      {"reshaped-constant", ReshapedConstant},
+      // Conditions.
+      {"not", [](bool holds) { return !holds; }},
+      {"=", [](double a, double b) { return a == b; }},
+      {"<", [](double a, double b) { return a < b; }},
+      {"same", [](const Dims& a, const Dims& b) { return a == b; }},
+      {"is-sorted", ir::IsSorted},
+      {"splits", Splits},
+      {"is-f32",
+       [](const Term& x) { return x.type().dtype == ir::DType::kF32; }},
+      {"is-uniform", [](const Term& x) { return x.uniform().has_value(); }},
+      {"is-zero", [](const Term& x) { return x.uniform() == 0; }},
+      {"is-structured", [](const Term& x) { return x.facts().structured; }},
+      {"is-additive",
+       [](Operator f) {
+         return f.function == ir::Function::kAdd ||
+                f.function == ir::Function::kSubtract;
+       }},
+      {"has-exact-reciprocal", HasExactReciprocal},
+  };
+}
+
+}  // namespace
+
+absl::Span<const NamedFunction> Functions() {
+  static const auto& functions = *new std::vector(MakeFunctions());
+  return functions;
+}
+
+const Callable& Constructor(Code code) {
+  // In the order of Code.
+  static const auto& constructors = *new std::vector<Callable>{
+      [](Operator f, const Term& x) { return Map(f, {x}); },
+      [](Operator f, const Term& x, const Term& y) { return Map(f, {x, y}); },
+      [](Operator f, const Term& x, const Term& y, const Term& z) {
+        return Map(f, {x, y, z});
+      },
+      Reduce,
+      Transpose,
+      Reshape,
+      Broadcast,
+      Contract,
+      Keep,
+  };
+  YOLK_CHECK(Code::kUnary <= code && code <= Code::kKeep);
+  return constructors[static_cast<int>(code) - static_cast<int>(Code::kUnary)];
+}
+
+}  // namespace yolk::rules

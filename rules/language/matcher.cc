@@ -1,0 +1,207 @@
+#include "rules/language/matcher.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/strings/str_cat.h"
+#include "support/diagnostic.h"
+
+namespace yolk::rules {
+namespace {
+
+// A pattern with more has the rest matched as written.
+constexpr int kMaxSwaps = 6;
+
+// How to read a variable or a literal off an e-graph match.
+struct Slot {
+  std::string name;  // Of the e-graph pattern's variable.
+  Sort sort = Sort::kTensor;
+  bool swapped = false;
+  int index = 0;
+};
+
+// A pattern with its operands in one order.
+struct Arrangement {
+  std::vector<Slot> variables;
+  std::vector<std::pair<Slot, Value>> literals;
+};
+
+bool CanSwap(const Pattern& pattern) {
+  if (pattern.code == Code::kContract) return true;
+  if (pattern.code != Code::kBinary) return false;
+  const std::optional<Value>& function = pattern.children[0].literal;
+  return !function ||
+         internal::Commutes(std::get<Operator>(*function).function);
+}
+
+int CountSwaps(const Pattern& pattern) {
+  int count = CanSwap(pattern);
+  for (const Pattern& child : pattern.children) count += CountSwaps(child);
+  return count;
+}
+
+class Arranger {
+ public:
+  // Bit i of `swaps` swaps the i-th operation that can be swapped.
+  Arranger(const LeftSide& left, uint32_t swaps) : left_(left), swaps_(swaps) {
+    arrangement_.variables.resize(left.variables.size());
+  }
+
+  // Nullopt if some variable would be both swapped and not.
+  std::optional<std::pair<egraph::Pattern, Arrangement>> Arrange() && {
+    egraph::Pattern pattern = Lower(left_.root, /*swapped=*/false);
+    if (!consistent_) return std::nullopt;
+    for (Slot& slot : arrangement_.variables) {
+      slot.index = *pattern.IndexOf(slot.name);
+    }
+    for (auto& [slot, value] : arrangement_.literals) {
+      slot.index = *pattern.IndexOf(slot.name);
+    }
+    return std::pair(std::move(pattern), std::move(arrangement_));
+  }
+
+ private:
+  // `swapped` says whether the operation above has its operands swapped.
+  egraph::Pattern Lower(const Pattern& pattern, bool swapped) {
+    if (pattern.variable) return LowerVariable(*pattern.variable, swapped);
+    if (pattern.literal) return LowerLiteral(*pattern.literal, swapped);
+
+    bool swap = false;
+    if (CanSwap(pattern)) {
+      swap = (swaps_ & 1) != 0;
+      swaps_ >>= 1;
+    }
+    std::vector<egraph::Pattern> children;
+    children.reserve(pattern.children.size());
+    for (const Pattern& child : pattern.children) {
+      children.push_back(Lower(child, swap));
+    }
+    if (swap) {
+      std::swap(children[1], children[pattern.code == Code::kBinary ? 2 : 0]);
+    }
+    return egraph::Pattern(egraph::Op(pattern.code), children);
+  }
+
+  egraph::Pattern LowerVariable(int variable, bool swapped) {
+    const auto& [name, sort] = left_.variables[variable];
+    swapped = swapped && sort != Sort::kTensor;
+    Slot& slot = arrangement_.variables[variable];
+    if (!slot.name.empty() && slot.swapped != swapped) consistent_ = false;
+    slot = {name, sort, swapped};
+    return egraph::Pattern::Variable(name);
+  }
+
+  egraph::Pattern LowerLiteral(const Value& literal, bool swapped) {
+    if (const auto* f = std::get_if<Operator>(&literal)) {
+      return egraph::Pattern(
+          egraph::Op(Code::kFunction, static_cast<uint32_t>(f->function)));
+    }
+    auto sort = static_cast<Sort>(literal.index());
+    if (sort == Sort::kNumber) sort = Sort::kTensor;
+    const std::string name = absl::StrCat(arrangement_.literals.size());
+    arrangement_.literals.emplace_back(Slot{name, sort, swapped}, literal);
+    return egraph::Pattern::Variable(name);
+  }
+
+  const LeftSide& left_;
+  uint32_t swaps_;
+  Arrangement arrangement_;
+  bool consistent_ = true;
+};
+
+Value Read(Graph& graph, const egraph::Match& match, const Slot& slot) {
+  const ClassId id = match[slot.index];
+  switch (slot.sort) {
+    case Sort::kFunction:
+      return Operator{FunctionAt(graph, id), slot.swapped};
+    case Sort::kList:
+      return ListAt(graph, id);
+    case Sort::kLabels:
+      return slot.swapped ? internal::Swapped(LabelsAt(graph, id))
+                          : LabelsAt(graph, id);
+    default:
+      return Term(graph, id);
+  }
+}
+
+bool Equals(const Value& value, const Value& literal) {
+  if (const auto* list = std::get_if<ir::Dims>(&literal)) {
+    return std::get<ir::Dims>(value) == *list;
+  }
+  if (const auto* labels = std::get_if<ir::Contract>(&literal)) {
+    return std::get<ir::Contract>(value) == *labels;
+  }
+  const Term& term = std::get<Term>(value);
+  double number = std::get<double>(literal);
+  if (term.type().dtype == ir::DType::kF32) number = static_cast<float>(number);
+  // By bits, since the two zeros differ.
+  return term.uniform() && std::bit_cast<uint64_t>(*term.uniform()) ==
+                               std::bit_cast<uint64_t>(number);
+}
+
+void Blame(const ParsedRule& parsed, const Term& root, const Term& result) {
+  const std::string problem =
+      result.ok()
+          ? absl::StrCat("its result is a ", ir::ToString(result.type()))
+          : std::string(result.mistake().message());
+  root.graph().analysis().NoteMistake(
+      ErrorAt(*parsed.source, parsed.position,
+              absl::StrCat("rule ", Quote(parsed.rule.name), " matched a ",
+                           ir::ToString(root.type()), ", but ", problem)));
+}
+
+void Apply(const ParsedRule& parsed, const Arrangement& arrangement,
+           Graph& graph, const egraph::Match& match, egraph::Yield& yield) {
+  for (const auto& [slot, literal] : arrangement.literals) {
+    if (!Equals(Read(graph, match, slot), literal)) return;
+  }
+  const Term root(graph, match.root);
+  absl::InlinedVector<Value, 10> bindings;
+  for (const Slot& slot : arrangement.variables) {
+    bindings.push_back(Read(graph, match, slot));
+  }
+  bindings.emplace_back(root);
+
+  graph.analysis().SetOrigin(root.facts().position);
+  const Term result = std::get<Term>(parsed.rule.rewrite.call(bindings));
+  if (result.ok() && result.type() == root.type()) {
+    yield(result.id());
+  } else if (!result.ok() && result.mistake().ok()) {
+    yield.Refuse(result.refusal());
+  } else if (absl::IsResourceExhausted(result.mistake())) {
+    yield.Refuse("the result would be too large");
+  } else {
+    Blame(parsed, root, result);
+  }
+}
+
+}  // namespace
+
+std::vector<egraph::Rule> MakeMatchers(
+    const std::shared_ptr<const ParsedRule>& rule) {
+  const int num_swaps =
+      rule->rule.ordered ? 0 : std::min(CountSwaps(rule->left.root), kMaxSwaps);
+  std::vector<egraph::Rule> matchers;
+  for (uint32_t swaps = 0; swaps < 1U << num_swaps; ++swaps) {
+    auto arranged = Arranger(rule->left, swaps).Arrange();
+    if (!arranged) continue;
+    const auto apply = [rule, arrangement = std::move(arranged->second)](
+                           Graph& graph, const egraph::Match& match,
+                           egraph::Yield& yield) {
+      Apply(*rule, arrangement, graph, match, yield);
+    };
+    matchers.push_back(
+        *egraph::Rule::Create<Graph>({.name = rule->rule.name,
+                                      .lhs = std::move(arranged->first),
+                                      .compute = apply,
+                                      .reads = egraph::Reads::kData}));
+  }
+  return matchers;
+}
+
+}  // namespace yolk::rules
