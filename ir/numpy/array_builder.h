@@ -1,0 +1,74 @@
+// Internal. NumPy's semantics in terms of the IR's operations, for every front
+// end. The functions of this folder add nodes through an ArrayBuilder.
+//
+// They promote no types: the caller casts operands to the one that it wants.
+// An axis may be negative, and then counts from the end.
+//
+// An error is a bare message that names the shapes, for the caller to place.
+// Its code tells what NumPy would raise: kOutOfRange an IndexError, kNotFound
+// an AxisError, and any other a ValueError.
+
+#ifndef YOLK_IR_NUMPY_ARRAY_BUILDER_H_
+#define YOLK_IR_NUMPY_ARRAY_BUILDER_H_
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/types/span.h"
+#include "ir/program.h"
+#include "ir/tensor.h"
+#include "ir/type.h"
+#include "support/position.h"
+
+namespace yolk::ir::numpy {
+
+using ValueOr = absl::StatusOr<ValueId>;
+
+class ArrayBuilder {
+ public:
+  // `builder` must outlive this. Others may add to it too.
+  explicit ArrayBuilder(Builder& builder) : builder_(builder) {}
+
+  // Where the nodes added from now on come from.
+  void set_position(Position position) { origin_.position = position; }
+
+  // The reference lasts until a node is added, so the others give copies.
+  const Node& node(ValueId x) const { return builder_.node(x); }
+  Type type(ValueId x) const { return builder_.type(x); }
+  Dims shape(ValueId x) const { return builder_.type(x).shape; }
+  DType dtype(ValueId x) const { return builder_.type(x).dtype; }
+  int rank(ValueId x) const { return builder_.type(x).rank(); }
+
+  ValueOr Add(Op op, absl::Span<const ValueId> operands) {
+    return builder_.Add(std::move(op), operands, origin_);
+  }
+  ValueId Constant(const Tensor& value) {
+    return builder_.Emit(ir::Constant{value}, {}, origin_);
+  }
+  ValueId Scalar(DType dtype, double value) {
+    return Constant(Tensor::Scalar(dtype, value));
+  }
+
+  // The elements of `x`, if it depends on no input and takes little work.
+  std::optional<Tensor> Known(ValueId x);
+
+ private:
+  Builder& builder_;
+  Origin origin_;
+};
+
+// The error that stands for a ValueError.
+template <typename... Pieces>
+absl::Status Refuse(const Pieces&... pieces) {
+  return absl::InvalidArgumentError(absl::StrCat(pieces...));
+}
+
+}  // namespace yolk::ir::numpy
+
+#endif  // YOLK_IR_NUMPY_ARRAY_BUILDER_H_

@@ -1,0 +1,26 @@
+// Internal. Elementwise functions, with broadcasting.
+
+#ifndef YOLK_IR_NUMPY_ELEMENTWISE_H_
+#define YOLK_IR_NUMPY_ELEMENTWISE_H_
+
+#include "absl/types/span.h"
+#include "ir/function.h"
+#include "ir/numpy/array_builder.h"
+
+namespace yolk::ir::numpy {
+
+// `astype`. A constant gives a constant.
+ValueId Cast(ArrayBuilder& b, ValueId x, DType dtype);
+
+// The operands have one element type, but for the condition of `where`. A
+// function of libm that takes only f64 has f32 widened, and its result rounded.
+ValueOr Map(ArrayBuilder& b, Function function,
+            absl::Span<const ValueId> operands);
+
+// `x ** y`, of floats or integers. Where `y` is a known scalar for which NumPy
+// takes a square, a root or a reciprocal, so does this.
+ValueOr Power(ArrayBuilder& b, ValueId x, ValueId y);
+
+}  // namespace yolk::ir::numpy
+
+#endif  // YOLK_IR_NUMPY_ELEMENTWISE_H_

@@ -1,0 +1,37 @@
+// Internal. Axes, and the functions that only rearrange them.
+
+#ifndef YOLK_IR_NUMPY_LAYOUT_H_
+#define YOLK_IR_NUMPY_LAYOUT_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "ir/numpy/array_builder.h"
+
+namespace yolk::ir::numpy {
+
+// Axes of `type`, counted from the front. None may come twice.
+absl::StatusOr<int64_t> NormalizeAxis(int64_t axis, const Type& type);
+absl::StatusOr<Dims> NormalizeAxes(const Dims& axes, const Type& type);
+
+// One extent may be -1.
+ValueOr Reshape(ArrayBuilder& b, ValueId x, const Dims& shape);
+
+// With no `axes`, reverses them.
+ValueOr Transpose(ArrayBuilder& b, ValueId x, const std::optional<Dims>& axes);
+
+ValueOr MoveAxes(ArrayBuilder& b, ValueId x, const Dims& from, const Dims& to);
+
+// `x` with only `axes`, which ascend. Requires that the others have extent 1.
+ValueOr KeepAxes(ArrayBuilder& b, ValueId x, const Dims& axes);
+
+ValueOr BroadcastTo(ArrayBuilder& b, ValueId x, const Dims& shape);
+
+// `sliding_window_view`. With no `axes`, `window` has an extent for each.
+ValueOr SlidingWindows(ArrayBuilder& b, ValueId x, const Dims& window,
+                       const std::optional<Dims>& axes);
+
+}  // namespace yolk::ir::numpy
+
+#endif  // YOLK_IR_NUMPY_LAYOUT_H_
