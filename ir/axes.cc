@@ -1,5 +1,6 @@
 #include "ir/axes.h"
 
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -72,6 +73,12 @@ Dims Positions(const Dims& values, const Dims& wanted) {
   for (const int64_t value : wanted)
     positions.push_back(IndexOf(values, value));
   return positions;
+}
+
+bool AscendsBelow(const Dims& axes, int64_t rank) {
+  return axes.empty() ||
+         (axes.front() >= 0 && axes.back() < rank &&
+          std::ranges::adjacent_find(axes, std::greater_equal()) == axes.end());
 }
 
 }  // namespace yolk::ir

@@ -51,6 +51,9 @@ inline bool IsSorted(const Dims& values) {
   return std::is_sorted(values.begin(), values.end());
 }
 
+// Whether `axes` are distinct axes of `rank`, in ascending order.
+bool AscendsBelow(const Dims& axes, int64_t rank);
+
 }  // namespace yolk::ir
 
 #endif  // YOLK_IR_AXES_H_

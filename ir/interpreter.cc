@@ -1,11 +1,17 @@
 #include "ir/interpreter.h"
 
 #include <array>
-#include <cmath>
+#include <cstdint>
 #include <optional>
+#include <utility>
+#include <variant>
+#include <vector>
 
+#include "absl/container/inlined_vector.h"
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "ir/axes.h"
+#include "ir/failure.h"
 #include "ir/view.h"
 #include "support/check.h"
 #include "support/status_macros.h"
@@ -44,75 +50,257 @@ struct Space {
   }
 };
 
-Space SpaceOf(const View& view) {
-  return {view.shape, {view.strides, view.strides}};
+// Calls `visit` with each element's row-major position, and its place in
+// `view`.
+template <typename Visit>
+void ForEachPlace(const View& view, Visit visit) {
+  int64_t position = 0;
+  Space{view.shape, {view.strides, view.strides}}.ForEach(
+      {view.offset, 0}, [&](Offsets at) { visit(position++, at[0]); });
 }
 
-// Writes to `result` the fold of `term` over `axes` of `space`.
-template <typename Term>
-void Fold(const Space& space, const Dims& axes, Function function, Term term,
-          Tensor& result) {
-  const double start = function == Function::kAdd       ? 0.0
-                       : function == Function::kMaximum ? -HUGE_VAL
-                                                        : HUGE_VAL;
-  const auto combine = Info(function).evaluate;
-  const Space inner = space.Along(axes);
-  int64_t next = 0;
-  space.Along(Complement(axes, space.extents.size()))
-      .ForEach({0, 0}, [&](Offsets base) {
-        double total = start;
-        inner.ForEach(base, [&](Offsets at) {
-          const double arguments[] = {total, term(at)};
-          total = combine(arguments);
-        });
-        result.Set(next++, total);
-      });
-}
+// A shape as three extents: before an axis, along it and after it.
+struct AroundAxis {
+  AroundAxis(const Dims& shape, int axis)
+      : outer(NumElements({shape.begin(), shape.begin() + axis})),
+        extent(shape[axis]),
+        inner(NumElements({shape.begin() + axis + 1, shape.end()})) {}
 
-template <typename Layout>
-  requires std::same_as<Layout, Transpose> || std::same_as<Layout, Broadcast>
-void Compute(const Layout& op, Operands operands, Tensor& result) {
-  const Tensor& x = operands[0];
-  int64_t next = 0;
-  SpaceOf(Apply(op, View::Dense(x.type().shape)))
-      .ForEach({0, 0}, [&](Offsets at) { result.Set(next++, x.Get(at[0])); });
-}
+  int64_t outer, extent, inner;
+};
 
-void Compute(const Elementwise& op, Operands operands, Tensor& result) {
-  const auto evaluate = Info(op.function).evaluate;
-  std::vector<double> arguments(operands.size());
-  for (int64_t i = 0, size = result.size(); i < size; ++i) {
-    for (size_t k = 0; k < operands.size(); ++k) {
-      arguments[k] = operands[k].Get(i);
-    }
-    result.Set(i, evaluate(arguments.data()));
+// Floats are computed as doubles and all else as 64-bit integers. These two
+// give both the same interface.
+struct AsFloats {
+  using Number = double;
+  static Number Get(const Tensor& x, int64_t i) { return x.Get(i); }
+  static void Set(Tensor& x, int64_t i, Number value) { x.Set(i, value); }
+  static Number Apply(const FunctionInfo& f, const Number* arguments, DType) {
+    return f.evaluate(arguments);
   }
-}
+  static Number Multiply(Number a, Number b) { return a * b; }
+};
 
-void Compute(const Reduce& op, Operands operands, Tensor& result) {
-  const Tensor& x = operands[0];
-  Fold(
-      SpaceOf(View::Dense(x.type().shape)), op.axes, op.function,
-      [&](Offsets at) { return x.Get(at[0]); }, result);
-}
+struct AsIntegers {
+  using Number = int64_t;
+  static Number Get(const Tensor& x, int64_t i) { return x.GetInteger(i); }
+  static void Set(Tensor& x, int64_t i, Number value) {
+    x.SetInteger(i, value);
+  }
+  static Number Apply(const FunctionInfo& f, const Number* arguments,
+                      DType dtype) {
+    return f.evaluate_integers(arguments, dtype);
+  }
+  static Number Multiply(uint64_t a, uint64_t b) { return a * b; }
+};
 
-void Compute(const Contract& op, Operands operands, Tensor& result) {
-  const Tensor& a = operands[0];
-  const Tensor& b = operands[1];
-  const auto strides_by_label = [&](const Dims& labels, const Tensor& operand) {
-    const View view = View::Dense(operand.type().shape);
-    Dims strides(op.num_labels(), 0);
-    for (size_t i = 0; i < labels.size(); ++i) {
-      strides[labels[i]] = view.strides[i];
+// Computes one node, whichever form it has.
+class Evaluator {
+ public:
+  using Result = absl::StatusOr<Tensor>;
+
+  Evaluator(const Node& node, Operands operands)
+      : node_(node), operands_(operands) {}
+
+  Result operator()(const form::Source& source) const {
+    if (source.kind == form::Source::kConstant) return *source.constant;
+    YOLK_CHECK(source.kind == form::Source::kPositions);
+    return Filled([](Tensor& result) {
+      for (int64_t i = 0, size = result.size(); i < size; ++i)
+        result.SetInteger(i, i);
+    });
+  }
+
+  Result operator()(const form::Map& map) const {
+    if (IsCast(map.function)) return Copied(operands_[0]);
+    const FunctionInfo& info = Info(map.function);
+    return Computed([&]<typename As>(As, Tensor& result) {
+      std::vector<typename As::Number> arguments(operands_.size());
+      for (int64_t i = 0, size = result.size(); i < size; ++i) {
+        for (size_t k = 0; k < operands_.size(); ++k)
+          arguments[k] = As::Get(operands_[k], i);
+        As::Set(result, i, As::Apply(info, arguments.data(), dtype()));
+      }
+    });
+  }
+
+  Result operator()(const form::Movement& movement) const {
+    const Tensor& x = operands_[0];
+    if (movement.view.IsDense() && x.size() == node_.type.elements()) {
+      return x.Reshaped(node_.type.shape);
     }
-    return strides;
-  };
-  const Space space{op.Extents(a.type().shape, b.type().shape),
-                    {strides_by_label(op.lhs, a), strides_by_label(op.rhs, b)}};
-  Fold(
-      space, Complement(Iota(op.rank), op.num_labels()), Function::kAdd,
-      [&](Offsets at) { return a.Get(at[0]) * b.Get(at[1]); }, result);
-}
+    return Filled([&](Tensor& result) {
+      ForEachPlace(movement.view, [&](int64_t i, int64_t place) {
+        result.SetFrom(i, x, place);
+      });
+    });
+  }
+
+  Result operator()(const form::Fold& fold) const {
+    Space space{fold.extents};
+    space.strides.fill(Dims(fold.extents.size(), 0));
+    for (size_t side = 0; side < operands_.size(); ++side) {
+      const View dense = View::Dense(operands_[side].type().shape);
+      space.strides[side] =
+          dense.Broadcast(fold.extents, fold.labels[side]).strides;
+    }
+    const Dims kept = Iota(node_.type.rank());
+    const Space terms = space.Along(Complement(kept, fold.extents.size()));
+    const Tensor identity = Identity(fold.function, dtype());
+    const FunctionInfo& info = Info(fold.function);
+    return Computed([&]<typename As>(As, Tensor& result) {
+      int64_t next = 0;
+      space.Along(kept).ForEach({0, 0}, [&](Offsets base) {
+        typename As::Number pair[2] = {As::Get(identity, 0)};
+        terms.ForEach(base, [&](Offsets at) {
+          pair[1] = As::Get(operands_[0], at[0]);
+          if (operands_.size() == 2)
+            pair[1] = As::Multiply(pair[1], As::Get(operands_[1], at[1]));
+          pair[0] = As::Apply(info, pair, dtype());
+        });
+        As::Set(result, next++, pair[0]);
+      });
+    });
+  }
+
+  Result operator()(const form::Scan& scan) const {
+    YOLK_ASSIGN_OR_RETURN(Tensor result, Copied(operands_[0]));
+    const AroundAxis around(node_.type.shape, scan.axis);
+    for (int64_t i = 0, size = result.size(); i < size; ++i) {
+      if (i / around.inner % around.extent == 0) continue;
+      result.SetFrom(i, result, i - around.inner);
+      CombineInto(result, i, scan.function, operands_[0], i);
+    }
+    return result;
+  }
+
+  Result operator()(const form::Pieces& pieces) const {
+    return Filled([&](Tensor& result) {
+      const int rank = node_.type.rank();
+      Dims start(rank, 0);
+      for (const Tensor& piece : operands_) {
+        const Dims& shape = piece.type().shape;
+        Write(piece,
+              View::Dense(node_.type.shape).Sliced(start, Dims(rank, 1), shape),
+              result);
+        start[pieces.axis] += shape[pieces.axis];
+      }
+    });
+  }
+
+  Result operator()(const form::Overwrite& overwrite) const {
+    YOLK_ASSIGN_OR_RETURN(Tensor result, Copied(operands_[0]));
+    Write(operands_[1], overwrite.window, result);
+    return result;
+  }
+
+  Result operator()(const form::IndexedRead& read) const {
+    YOLK_ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(node_.type));
+    YOLK_RETURN_IF_ERROR(
+        ForEachIndexed(read.axis, [&](int64_t i, int64_t place) {
+          result.SetFrom(i, operands_[0], place);
+        }));
+    return result;
+  }
+
+  Result operator()(const form::IndexedWrite& write) const {
+    YOLK_ASSIGN_OR_RETURN(Tensor result, Copied(operands_[0]));
+    YOLK_RETURN_IF_ERROR(
+        ForEachIndexed(write.axis, [&](int64_t i, int64_t place) {
+          CombineInto(result, place, write.function, operands_[2], i);
+        }));
+    return result;
+  }
+
+  Result operator()(const form::Routine& routine) const {
+    YOLK_ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(node_.type));
+    if (const std::optional<int64_t> number =
+            routine.evaluate(operands_, result)) {
+      return Failure(routine.failure_code, routine.failure_message, *number,
+                     node_.origin.position);
+    }
+    return result;
+  }
+
+  Result operator()(const form::Composite& composite) const {
+    Builder builder;
+    ValueIds parameters;
+    for (const Tensor& operand : operands_) {
+      parameters.push_back(*builder.AddParameter({.type = operand.type()}));
+    }
+    Program program = builder.Finish({composite.expand(builder, parameters)});
+    for (Node& part : program.nodes) part.origin = node_.origin;
+    YOLK_ASSIGN_OR_RETURN(const std::vector<Tensor> results,
+                          Interpret(program, operands_));
+    return results[0];
+  }
+
+ private:
+  // The type that is computed with, which a comparison's result does not have.
+  DType dtype() const { return operands_.back().type().dtype; }
+
+  template <typename Fill>
+  Result Filled(Fill fill) const {
+    YOLK_ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(node_.type));
+    fill(result);
+    return result;
+  }
+
+  template <typename Compute>
+  Result Computed(Compute compute) const {
+    return Filled([&](Tensor& result) {
+      IsFloat(dtype()) ? compute(AsFloats(), result)
+                       : compute(AsIntegers(), result);
+    });
+  }
+
+  Result Copied(const Tensor& x) const {
+    return Filled(
+        [&](Tensor& result) { Write(x, View::Dense({x.size()}), result); });
+  }
+
+  static void Write(const Tensor& x, const View& window, Tensor& result) {
+    ForEachPlace(
+        window, [&](int64_t i, int64_t place) { result.SetFrom(place, x, i); });
+  }
+
+  // result[place] = function(result[place], x[i]).
+  void CombineInto(Tensor& result, int64_t place, Function function,
+                   const Tensor& x, int64_t i) const {
+    const auto combine = [&]<typename As>(As) {
+      const typename As::Number pair[] = {As::Get(result, place),
+                                          As::Get(x, i)};
+      As::Set(result, place, As::Apply(Info(function), pair, dtype()));
+    };
+    IsFloat(dtype()) ? combine(AsFloats()) : combine(AsIntegers());
+  }
+
+  // Checks the indices. Then calls `visit` with each row-major position in
+  // their Take, and the position in the first operand that it comes from.
+  template <typename Visit>
+  absl::Status ForEachIndexed(int axis, Visit visit) const {
+    const Dims& shape = operands_[0].type().shape;
+    const Node check{
+        WrapIndices{shape, axis}, {}, operands_[1].type(), node_.origin};
+    YOLK_ASSIGN_OR_RETURN(const Tensor indices,
+                          Evaluate(check, operands_.subspan(1, 1)));
+    const AroundAxis around(shape, axis);
+    int64_t next = 0;
+    for (int64_t outer = 0;
+         around.inner > 0 && indices.size() > 0 && outer < around.outer;
+         ++outer) {
+      for (int64_t j = 0, count = indices.size(); j < count; ++j) {
+        const int64_t row = outer * around.extent + indices.GetInteger(j);
+        for (int64_t i = 0; i < around.inner; ++i)
+          visit(next++, row * around.inner + i);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  const Node& node_;
+  const Operands operands_;
+};
 
 absl::Status CheckInputs(const Program& program, Operands inputs) {
   if (inputs.size() != program.parameters.size()) {
@@ -134,21 +322,9 @@ absl::Status CheckInputs(const Program& program, Operands inputs) {
 }  // namespace
 
 absl::StatusOr<Tensor> Evaluate(const Node& node, Operands operands) {
-  if (const auto* constant = node.As<Constant>()) return constant->value;
-  if (node.As<Reshape>() || node.As<Keep>()) {
-    return operands[0].Reshaped(node.type.shape);
-  }
-  YOLK_ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(node.type));
-  std::visit(
-      [&](const auto& op) {
-        if constexpr (requires { Compute(op, operands, result); }) {
-          Compute(op, operands, result);
-        } else {
-          YOLK_UNREACHABLE();
-        }
-      },
-      node.op);
-  return result;
+  absl::InlinedVector<const Type*, 3> types;
+  for (const Tensor& operand : operands) types.push_back(&operand.type());
+  return std::visit(Evaluator(node, operands), FormOf(node.op, types));
 }
 
 absl::StatusOr<std::vector<Tensor>> Interpret(const Program& program,

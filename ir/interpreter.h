@@ -13,8 +13,8 @@
 namespace yolk::ir {
 
 // One tensor per output; they may share elements with each other and with the
-// inputs. Fails if `inputs` do not fit the parameters or memory runs out.
-// Sums are accumulated in f64, whatever their type.
+// inputs. Fails if `inputs` do not fit the parameters or memory runs out, and
+// with the program's own errors. Floats are folded in f64, whatever their type.
 absl::StatusOr<std::vector<Tensor>> Interpret(const Program& program,
                                               absl::Span<const Tensor> inputs);
 

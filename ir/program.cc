@@ -4,6 +4,21 @@
 #include "support/status_macros.h"
 
 namespace yolk::ir {
+namespace {
+
+Form FormIn(const std::vector<Node>& nodes, ValueId value) {
+  absl::InlinedVector<const Type*, 3> types;
+  for (const ValueId operand : nodes[value].operands) {
+    types.push_back(&nodes[operand].type);
+  }
+  return FormOf(nodes[value].op, types);
+}
+
+}  // namespace
+
+Form Program::form(ValueId value) const { return FormIn(nodes, value); }
+
+Form Builder::form(ValueId value) const { return FormIn(nodes_, value); }
 
 absl::StatusOr<ValueId> Builder::AddParameter(Parameter parameter,
                                               Position position) {

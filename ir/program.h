@@ -19,8 +19,6 @@
 
 namespace yolk::ir {
 
-// An index into Program::nodes.
-using ValueId = int32_t;
 using ValueIds = absl::InlinedVector<ValueId, 3>;
 
 // Where a value came from. It is no part of the value's meaning.
@@ -72,6 +70,7 @@ struct Program {
   int num_printed = 0;
 
   const Type& type(ValueId value) const { return nodes[value].type; }
+  Form form(ValueId value) const;  // Internal.
 
   // By what is computed: names and positions do not count.
   bool operator==(const Program& other) const {
@@ -109,6 +108,7 @@ class Builder {
   // References last until the next Add.
   const Node& node(ValueId value) const { return nodes_[value]; }
   const Type& type(ValueId value) const { return nodes_[value].type; }
+  Form form(ValueId value) const;  // Internal.
   int size() const { return static_cast<int>(nodes_.size()); }
 
   // The program made of the nodes that `outputs` depend on, in the order they

@@ -355,6 +355,9 @@ class Speller {
     return operands;
   }
 
+  static Phrase SpellOp(const auto& op, const Node&) {
+    return {absl::StrCat(op.name(), "(...)")};
+  }
   static Phrase SpellOp(const Input&, const Node&) { YOLK_UNREACHABLE(); }
   static Phrase SpellOp(const Reduce&, const Node&) { YOLK_UNREACHABLE(); }
 

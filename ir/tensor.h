@@ -26,6 +26,9 @@ class Tensor {
     return Of({dtype, {}}, {value});
   }
 
+  // Converts as SetInteger does. Requires one value per element.
+  static Tensor OfIntegers(Type type, absl::Span<const int64_t> values);
+
   const Type& type() const { return type_; }
   int64_t size() const { return type_.elements(); }
 
@@ -37,21 +40,21 @@ class Tensor {
             static_cast<size_t>(type_.bytes())};
   }
 
-  double Get(int64_t index) const {
-    return type_.dtype == DType::kF32
-               ? static_cast<const float*>(data())[index]
-               : static_cast<const double*>(data())[index];
-  }
-  // Rounds `value` to the element type.
-  void Set(int64_t index, double value) {
-    if (type_.dtype == DType::kF32) {
-      static_cast<float*>(data())[index] = static_cast<float>(value);
-    } else {
-      static_cast<double*>(data())[index] = value;
-    }
-  }
+  // Rounds an integer that no double holds.
+  double Get(int64_t index) const;
+  // Converts `value` as a cast does: see Function::kToF32.
+  void Set(int64_t index, double value);
 
-  // The value that all elements have, bit for bit, if there is one.
+  // Requires a type that is no float. A u64 comes as its bits.
+  int64_t GetInteger(int64_t index) const;
+  // Wraps `value` around to an integer type, and converts it to any other.
+  void SetInteger(int64_t index, int64_t value);
+
+  // Converts element `from` of `source`, as a cast does.
+  void SetFrom(int64_t index, const Tensor& source, int64_t from);
+
+  // The value that all elements have, bit for bit, if there is one and a double
+  // holds it exactly.
   std::optional<double> Uniform() const;
 
   // The same elements under a shape of as many.

@@ -7,8 +7,11 @@
 
 namespace yolk::ir {
 
-absl::string_view Name(DType dtype) {
-  return dtype == DType::kF32 ? "f32" : "f64";
+std::optional<DType> FindDType(absl::string_view name) {
+  for (const DTypeInfo& info : kDTypeTable) {
+    if (info.name == name) return info.dtype;
+  }
+  return std::nullopt;
 }
 
 absl::Status CheckShape(const Dims& shape) {
@@ -38,9 +41,11 @@ int64_t NumElements(const Dims& shape) {
 }
 
 std::string ToString(const Type& type) {
-  const char* prefix = type.shape.empty() ? "f32:" : "f32: ";
-  return absl::StrCat("<", type.dtype == DType::kF32 ? prefix : "",
-                      absl::StrJoin(type.shape, ","), ">");
+  const std::string prefix =
+      type.dtype == DType::kF64
+          ? ""
+          : absl::StrCat(Name(type.dtype), type.shape.empty() ? ":" : ": ");
+  return absl::StrCat("<", prefix, absl::StrJoin(type.shape, ","), ">");
 }
 
 std::string ToString(const Dims& dims) {

@@ -4,6 +4,7 @@
 #define YOLK_IR_TYPE_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -21,11 +22,61 @@ inline constexpr int kMaxRank = 32;
 // count overflows.
 inline constexpr int64_t kMaxElements = int64_t{1} << 48;
 
-enum class DType : uint8_t { kF32, kF64 };
+enum class DType : uint8_t {
+  kF32,
+  kF64,
+  kBool,  // One byte, which is 0 or 1.
+  kI8,
+  kI16,
+  kI32,
+  kI64,
+  kU8,
+  kU16,
+  kU32,
+  kU64,
+};
 
-// "f32" or "f64".
-absl::string_view Name(DType dtype);
-inline int SizeOf(DType dtype) { return dtype == DType::kF32 ? 4 : 8; }
+struct DTypeInfo {
+  enum Kind : uint8_t { kFloat, kBoolean, kSigned, kUnsigned };
+
+  DType dtype;
+  absl::string_view name;  // As Toy spells it.
+  Kind kind;
+  int bytes;
+};
+
+// Indexed by DType.
+inline constexpr DTypeInfo kDTypeTable[] = {
+    {DType::kF32, "f32", DTypeInfo::kFloat, 4},
+    {DType::kF64, "f64", DTypeInfo::kFloat, 8},
+    {DType::kBool, "bool", DTypeInfo::kBoolean, 1},
+    {DType::kI8, "i8", DTypeInfo::kSigned, 1},
+    {DType::kI16, "i16", DTypeInfo::kSigned, 2},
+    {DType::kI32, "i32", DTypeInfo::kSigned, 4},
+    {DType::kI64, "i64", DTypeInfo::kSigned, 8},
+    {DType::kU8, "u8", DTypeInfo::kUnsigned, 1},
+    {DType::kU16, "u16", DTypeInfo::kUnsigned, 2},
+    {DType::kU32, "u32", DTypeInfo::kUnsigned, 4},
+    {DType::kU64, "u64", DTypeInfo::kUnsigned, 8},
+};
+
+inline const DTypeInfo& Info(DType dtype) {
+  return kDTypeTable[static_cast<int>(dtype)];
+}
+inline absl::string_view Name(DType dtype) { return Info(dtype).name; }
+inline int SizeOf(DType dtype) { return Info(dtype).bytes; }
+inline bool IsFloat(DType dtype) {
+  return Info(dtype).kind == DTypeInfo::kFloat;
+}
+inline bool IsSigned(DType dtype) {
+  return Info(dtype).kind == DTypeInfo::kSigned;
+}
+// A boolean is not one.
+inline bool IsInteger(DType dtype) {
+  return !IsFloat(dtype) && dtype != DType::kBool;
+}
+
+std::optional<DType> FindDType(absl::string_view name);
 
 // Refuses a negative extent and a shape past the limits above.
 absl::Status CheckShape(const Dims& shape);

@@ -17,7 +17,7 @@ View View::Dense(const Dims& shape) {
 }
 
 View Coalesce(const View& view) {
-  View merged;
+  View merged{.offset = view.offset};
   for (size_t axis = 0; axis < view.shape.size(); ++axis) {
     const int64_t extent = view.shape[axis];
     const int64_t stride = view.strides[axis];
@@ -33,26 +33,60 @@ View Coalesce(const View& view) {
   return merged;
 }
 
-View Apply(const Transpose& op, const View& view) {
-  return {Gather(view.shape, op.permutation),
-          Gather(view.strides, op.permutation)};
+bool View::IsDense() const {
+  int64_t expected = 1;
+  for (int axis = shape.size() - 1; axis >= 0; --axis) {
+    if (shape[axis] != 1 && strides[axis] != expected) return false;
+    expected *= shape[axis];
+  }
+  return offset == 0;
 }
 
-View Apply(const Broadcast& op, const View& view) {
-  View result{op.shape, Dims(op.shape.size(), 0)};
-  for (size_t axis = 0; axis < op.kept.size(); ++axis) {
-    result.strides[op.kept[axis]] = view.strides[axis];
+int64_t View::Lowest() const {
+  int64_t position = offset;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    position += std::min<int64_t>(strides[axis], 0) * (shape[axis] - 1);
+  }
+  return position;
+}
+
+int64_t View::Highest() const {
+  int64_t position = offset;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    position += std::max<int64_t>(strides[axis], 0) * (shape[axis] - 1);
+  }
+  return position;
+}
+
+View View::Transposed(const Dims& permutation) const {
+  return {Gather(shape, permutation), Gather(strides, permutation), offset};
+}
+
+View View::Broadcast(const Dims& new_shape, const Dims& kept) const {
+  View result{new_shape, Dims(new_shape.size(), 0), offset};
+  for (size_t axis = 0; axis < kept.size(); ++axis) {
+    result.strides[kept[axis]] = strides[axis];
   }
   return result;
 }
 
-std::optional<View> Apply(const Reshape& op, const View& view) {
-  if (NumElements(op.shape) == 0) return View::Dense(op.shape);
+View View::Sliced(const Dims& start, const Dims& step,
+                  const Dims& new_shape) const {
+  View result{new_shape, strides, offset};
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (new_shape[axis] > 0) result.offset += start[axis] * strides[axis];
+    if (new_shape[axis] > 1) result.strides[axis] *= step[axis];
+  }
+  return result;
+}
+
+std::optional<View> View::Reshaped(const Dims& new_shape) const {
+  if (NumElements(new_shape) == 0) return Dense(new_shape);
   // From the innermost axis out, each new axis takes a factor of one run.
-  View runs = Coalesce(view);
-  View result{op.shape, Dims(op.shape.size(), 1)};
-  for (int axis = op.shape.size() - 1; axis >= 0; --axis) {
-    const int64_t extent = op.shape[axis];
+  View runs = Coalesce(*this);
+  View result{new_shape, Dims(new_shape.size(), 1), offset};
+  for (int axis = new_shape.size() - 1; axis >= 0; --axis) {
+    const int64_t extent = new_shape[axis];
     if (runs.shape.empty()) break;  // Only unit axes are left.
     if (runs.shape.back() % extent != 0) return std::nullopt;
     result.strides[axis] = runs.strides.back();

@@ -1,35 +1,45 @@
-// Strided views: layout operations as index arithmetic.
+// Strided views: the one kind of index map that every movement is. Internal.
 
 #ifndef YOLK_IR_VIEW_H_
 #define YOLK_IR_VIEW_H_
 
+#include <cstdint>
 #include <optional>
 
-#include "ir/op.h"
 #include "ir/type.h"
 
 namespace yolk::ir {
 
-// Where a tensor's elements lie in a buffer that it does not own.
+// Where a tensor's elements lie in a buffer that it does not own. Distances are
+// in elements.
 struct View {
-  Dims shape;
-  Dims strides;  // In elements. Zero on a broadcast axis.
-
   // Row-major, with no gaps.
   static View Dense(const Dims& shape);
 
+  // Whether it is Dense(shape), but for the strides of unit axes.
+  bool IsDense() const;
+
+  // The first and the last position that it covers. Require an element.
+  int64_t Lowest() const;
+  int64_t Highest() const;
+
+  // The views that the operations of these names give.
+  View Transposed(const Dims& permutation) const;
+  View Broadcast(const Dims& new_shape, const Dims& kept) const;
+  View Sliced(const Dims& start, const Dims& step, const Dims& new_shape) const;
+  // Nullopt if no strides can express it, as when flattening a transpose.
+  std::optional<View> Reshaped(const Dims& new_shape) const;
+
   bool operator==(const View&) const = default;
+
+  Dims shape;
+  Dims strides;  // Zero on a broadcast axis, and negative on a reversed one.
+  int64_t offset = 0;
 };
 
 // The same elements in the same order on the fewest axes: unit axes dropped,
 // and neighbours merged where one stride can serve both.
 View Coalesce(const View& view);
-
-// The view of the operation's result, given its operand's.
-View Apply(const Transpose& op, const View& view);
-View Apply(const Broadcast& op, const View& view);
-// Nullopt if no strides can express it, as when flattening a transpose.
-std::optional<View> Apply(const Reshape& op, const View& view);
 
 // The coarsest shape from which both `a` and `b` follow by merging neighbouring
 // axes: {6,4} and {2,12} give {2,3,4}. It has no unit axes. Nullopt if there is

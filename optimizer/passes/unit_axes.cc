@@ -81,6 +81,16 @@ class Squeezer {
   ValueId operator()(const ir::Elementwise& op) { return Emit(op, operands_); }
   ValueId operator()(const ir::Keep& op) { return Emit(op, operands_); }
 
+  // Any other operation gets its operands back in their written shapes.
+  ValueId operator()(const auto& op) {
+    ir::ValueIds operands = operands_;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      if (builder_.type(operands[i]).shape == WrittenShape(i)) continue;
+      operands[i] = Emit(ir::Reshape{WrittenShape(i)}, {operands[i]});
+    }
+    return Reshape(Emit(op, operands));
+  }
+
  private:
   const Dims& WrittenShape(int operand) const {
     return program_.type(node_.operands[operand]).shape;

@@ -23,7 +23,7 @@ constexpr absl::string_view kNoElements = "it has no elements";
 // (transpose (reshape x shape) p)
 Term TransposeFirst(const Term& x, const Dims& shape, const Dims& p) {
   if (x.type().elements() == 0) return Term::Refusal(kNoElements);
-  const View runs = Coalesce(Apply(ir::Transpose{p}, View::Dense(shape)));
+  const View runs = Coalesce(View::Dense(shape).Transposed(p));
   const View axes = View::Dense(x.shape());
   Dims order;
   for (size_t run = 0; run < runs.shape.size(); ++run) {
@@ -48,8 +48,8 @@ Term TransposeFirst(const Term& x, const Dims& shape, const Dims& p) {
 // (reshape (transpose x p) shape)
 Term ReshapeFirst(const Term& x, const Dims& p, const Dims& shape) {
   if (x.type().elements() == 0) return Term::Refusal(kNoElements);
-  std::optional<View> view = Apply(
-      ir::Reshape{shape}, Apply(ir::Transpose{p}, View::Dense(x.shape())));
+  std::optional<View> view =
+      View::Dense(x.shape()).Transposed(p).Reshaped(shape);
   if (!view) return Term::Refusal("the merged axes were not neighbours");
   for (int64_t& stride : view->strides) stride = -stride;
   const Dims order = ir::ArgSort(view->strides);
@@ -75,8 +75,7 @@ Term ReshapeBeforeBroadcast(const Term& x, const Dims& from, const Dims& kept,
                             const Dims& shape) {
   if (ir::NumElements(shape) == 0) return Term::Refusal(kNoElements);
   const std::optional<View> view =
-      Apply(ir::Reshape{shape},
-            Apply(ir::Broadcast{from, kept}, View::Dense(x.shape())));
+      View::Dense(x.shape()).Broadcast(from, kept).Reshaped(shape);
   if (!view) return Term::Refusal("it merges a repeated axis with another");
   Dims varying;
   for (size_t axis = 0; axis < shape.size(); ++axis) {

@@ -240,8 +240,8 @@ class Placer {
     const auto* transpose = source.As<ir::Transpose>();
     if (transpose == nullptr) return false;
     const auto dense = ir::View::Dense(program_.type(source.operands[0]).shape);
-    return !ir::Apply(ir::Reshape{program_.type(value).shape},
-                      ir::Apply(*transpose, dense));
+    return !dense.Transposed(transpose->permutation)
+                .Reshaped(program_.type(value).shape);
   }
 
   void UseFactors(const ir::Node& node, const Placement& placement, Uses use) {

@@ -162,11 +162,8 @@ class KernelBuilder {
     }
     if (!ir::IsLayout(node.op)) return InlineFold(node, map, depth);
 
-    const ir::View dense = ir::View::Dense(program_.type(operand).shape);
-    const auto* transpose = node.As<ir::Transpose>();
-    const ir::View view = ir::Coalesce(
-        transpose != nullptr ? ir::Apply(*transpose, dense)
-                             : ir::Apply(*node.As<ir::Broadcast>(), dense));
+    const ir::View view =
+        ir::Coalesce(std::get<ir::form::Movement>(program_.form(value)).view);
     if (!Refine(map, view.shape)) return std::nullopt;
     return Lower(operand, Intern(Compose(map, view)), depth);
   }

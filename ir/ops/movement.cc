@@ -1,0 +1,149 @@
+#include "ir/ops/movement.h"
+
+#include <cmath>
+#include <cstddef>
+#include <cstdlib>
+
+#include "ir/axes.h"
+#include "ir/view.h"
+#include "support/status_macros.h"
+
+namespace yolk::ir {
+namespace {
+
+using internal::Refuse;
+
+View Whole(OperandTypes operands) { return View::Dense(operands[0]->shape); }
+
+// Whether every position of `view` is in [0, limit). Its numbers may be huge.
+bool StaysBelow(const View& view, int64_t limit) {
+  if (Contains(view.shape, 0)) return true;
+  for (size_t axis = 0; axis < view.shape.size(); ++axis) {
+    const double span = 1.0 * view.strides[axis] * (view.shape[axis] - 1);
+    if (std::abs(span) >= limit) return false;
+  }
+  return view.offset >= 0 && view.offset < limit && view.Lowest() >= 0 &&
+         view.Highest() < limit;
+}
+
+}  // namespace
+
+absl::StatusOr<Type> Transpose::Infer(OperandTypes operands) const {
+  const Type& x = *operands[0];
+  if (Sorted(permutation) != Iota(x.rank())) {
+    return Refuse(ToString(permutation),
+                  " is not a permutation of the axes of ", ToString(x));
+  }
+  return Type{x.dtype, Gather(x.shape, permutation)};
+}
+
+Form Transpose::AsForm(OperandTypes operands) const {
+  return form::Movement{Whole(operands).Transposed(permutation)};
+}
+
+absl::StatusOr<Type> Reshape::Infer(OperandTypes operands) const {
+  const Type& x = *operands[0];
+  YOLK_RETURN_IF_ERROR(CheckShape(shape));
+  if (NumElements(shape) != x.elements()) {
+    return Refuse("cannot reshape ", ToString(x), " (", x.elements(),
+                  " elements) to ", ToString(shape), " (", NumElements(shape),
+                  ")");
+  }
+  return Type{x.dtype, shape};
+}
+
+Form Reshape::AsForm(OperandTypes) const {
+  return form::Movement{View::Dense(shape)};
+}
+
+absl::StatusOr<Type> Broadcast::Infer(OperandTypes operands) const {
+  const Type& x = *operands[0];
+  YOLK_RETURN_IF_ERROR(CheckShape(shape));
+  if (!AscendsBelow(kept, shape.size()) || Gather(shape, kept) != x.shape) {
+    return Refuse("cannot broadcast ", ToString(x), " to ", ToString(shape));
+  }
+  return Type{x.dtype, shape};
+}
+
+Form Broadcast::AsForm(OperandTypes operands) const {
+  return form::Movement{Whole(operands).Broadcast(shape, kept)};
+}
+
+Slice Slice::Normalized() const {
+  Slice normal = *this;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] < 2) normal.step[axis] = 1;
+    if (shape[axis] < 1) normal.start[axis] = 0;
+  }
+  return normal;
+}
+
+absl::StatusOr<Type> Slice::Infer(OperandTypes operands) const {
+  const Type& x = *operands[0];
+  const size_t rank = x.rank();
+  bool fits =
+      start.size() == rank && step.size() == rank && shape.size() == rank;
+  for (size_t axis = 0; fits && axis < rank; ++axis) {
+    fits =
+        step[axis] != 0 && shape[axis] >= 0 &&
+        StaysBelow({{shape[axis]}, {step[axis]}, start[axis]}, x.shape[axis]);
+  }
+  if (!fits) {
+    return Refuse(ToString(x), " has no slice of shape ", ToString(shape),
+                  " from ", ToString(start), " in steps of ", ToString(step));
+  }
+  return Type{x.dtype, shape};
+}
+
+Form Slice::AsForm(OperandTypes operands) const {
+  return form::Movement{Whole(operands).Sliced(start, step, shape)};
+}
+
+absl::StatusOr<Type> Diagonal::Infer(OperandTypes operands) const {
+  const Type& x = *operands[0];
+  if (!AscendsBelow({first, second}, x.rank()) ||
+      x.shape[first] != x.shape[second]) {
+    return Refuse(ToString(x), " has no diagonal along axes ", first, " and ",
+                  second);
+  }
+  return Type{x.dtype, Gather(x.shape, Complement({second}, x.rank()))};
+}
+
+Form Diagonal::AsForm(OperandTypes operands) const {
+  View view = Whole(operands);
+  view.strides[first] += view.strides[second];
+  return form::Movement{
+      view.Transposed(Complement({second}, view.shape.size()))};
+}
+
+absl::StatusOr<Type> Restride::Infer(OperandTypes operands) const {
+  const Type& x = *operands[0];
+  YOLK_RETURN_IF_ERROR(CheckShape(shape));
+  if (strides.size() != shape.size() ||
+      !StaysBelow({shape, strides, offset}, x.elements())) {
+    return Refuse(ToString(x), " has no view of shape ", ToString(shape),
+                  " with strides ", ToString(strides), " from element ",
+                  offset);
+  }
+  return Type{x.dtype, shape};
+}
+
+Form Restride::AsForm(OperandTypes) const {
+  // Infer does not bound a stride that is never used.
+  if (NumElements(shape) == 0) return form::Movement{View::Dense(shape)};
+  View view{shape, strides, offset};
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 1) view.strides[axis] = 0;
+  }
+  return form::Movement{view};
+}
+
+absl::StatusOr<Type> Keep::Infer(OperandTypes operands) const {
+  return *operands[0];
+}
+
+Form Keep::AsForm(OperandTypes operands) const {
+  return form::Movement{Whole(operands)};
+}
+
+}  // namespace yolk::ir
