@@ -8,6 +8,7 @@
 #include "backend/codegen/codegen.h"
 #include "backend/codegen/llvm_support.h"
 #include "backend/runtime/runtime.h"
+#include "ir/failure.h"
 #include "support/status_macros.h"
 
 namespace yolk::codegen {
@@ -22,22 +23,29 @@ using Jit = Owned<LLVMOrcLLJITRef, DisposeJit>;
 class JitObject final : public LoadedObject {
  public:
   JitObject(Jit jit, const YolkProgram* program)
-      : jit_(std::move(jit)), instance_{program} {}
-  ~JitObject() override { YolkFreeArenas(&instance_); }
+      : jit_(std::move(jit)), program_(*program) {}
+  // The arenas may have grown for this program's sake alone.
+  ~JitObject() override { YolkFreeArenas(); }
 
   absl::Status Call(const void* const* inputs,
                     void* const* outputs) const override {
-    if (YolkCallProgram(&instance_, inputs, outputs) == 0) {
-      return absl::OkStatus();
+    YolkFailure failure;
+    const int outcome = YolkCallProgram(&program_, inputs, outputs, &failure);
+    if (outcome == kYolkOk) return absl::OkStatus();
+    if (outcome == kYolkFailed) {
+      return ir::Failure(
+          static_cast<absl::StatusCode>(failure.code), failure.message,
+          failure.number,
+          {static_cast<int>(failure.line), static_cast<int>(failure.column)});
     }
     return absl::ResourceExhaustedError(
-        absl::StrCat("out of memory: a call needs ",
-                     instance_.program->arena_bytes, " bytes of temporaries"));
+        absl::StrCat("out of memory: a call needs ", program_.arena_bytes,
+                     " bytes of temporaries"));
   }
 
  private:
   Jit jit_;
-  mutable YolkInstance instance_;  // The runtime synchronises its arenas.
+  const YolkProgram& program_;  // It lies in the object.
 };
 
 // Lets the object call libm's vector functions, beside what the process has.

@@ -98,6 +98,7 @@ class ModuleFiller {
         Table("calls", calls_),
         Table("operands", operands_),
         Table("library_calls", library_calls_),
+        Table("routine_calls", routine_calls_),
         Table("constants", constants_),
         Global("kernels",
                LLVMConstArray2(pointer, functions_.data(), functions_.size())),
@@ -115,7 +116,7 @@ class ModuleFiller {
   void AddCall(const plan::Step& step, const Kernel& kernel) {
     const bool swept = kernel.swept_axis != plan::kNone;
     YolkCall call = {
-        .in_library = kernel.library_call.has_value(),
+        .kind = kernel.library_call ? kYolkLibraryCall : kYolkKernel,
         .callee =
             kernel.library_call ? AddLibraryCall(kernel) : AddFunction(kernel),
         .first_operand = std::ssize(operands_),
@@ -134,10 +135,13 @@ class ModuleFiller {
   void AddOperand(const plan::Access& access) {
     const Buffer& buffer = plan_.buffers[access.buffer];
     const int size = ir::SizeOf(buffer.dtype);
+    const int64_t start = buffer.space == Buffer::kConstant
+                              ? constant_offsets_[buffer.place]
+                          : buffer.space == Buffer::kArena ? buffer.place
+                                                           : 0;
     operands_.push_back({.space = buffer.space,
-                         .place = buffer.space == Buffer::kConstant
-                                      ? constant_offsets_[buffer.place]
-                                      : buffer.place,
+                         .number = buffer.place,
+                         .offset = start,
                          .strip_stride = access.strip_stride * size,
                          .task_stride = access.task_stride * size});
   }
@@ -197,6 +201,7 @@ class ModuleFiller {
   std::vector<YolkCall> calls_;
   std::vector<YolkOperand> operands_;
   std::vector<YolkLibraryCall> library_calls_;
+  std::vector<YolkRoutineCall> routine_calls_;
   std::string constants_;
   std::vector<int64_t> constant_offsets_;
   Values functions_;

@@ -9,9 +9,11 @@ RUNTIME_FILES = [
     "program.h",
     "runtime.h",
     "internal.h",
+    "arenas.c",
     "threads.c",
     "blas.c",
     "dnnl.c",
+    "routines.c",
     "runtime.c",
 ]
 

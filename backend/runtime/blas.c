@@ -25,6 +25,17 @@ static struct {
   int reentrant;  // Its serial build is not.
 } blas;
 
+// The thread count is the process's, so the last user puts it back.
+static pthread_mutex_t blas_mutex = PTHREAD_MUTEX_INITIALIZER;
+static int blas_users;
+static int blas_threads_before;
+
+// The child of a fork has none of the threads that were using it.
+static void ForgetBlasUsers(void) {
+  pthread_mutex_init(&blas_mutex, NULL);
+  blas_users = 0;
+}
+
 static void OpenBlas(void) {
   // As it loads, it starts a thread with a large buffer for each core it sees.
   cpu_set_t all;
@@ -36,6 +47,7 @@ static void OpenBlas(void) {
   void* library = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
   if (narrowed) sched_setaffinity(0, sizeof(all), &all);
   if (library == NULL) return;
+  pthread_atfork(NULL, NULL, ForgetBlasUsers);
   blas.dgemm = dlsym(library, "cblas_dgemm");
   blas.sgemm = dlsym(library, "cblas_sgemm");
   blas.dsyrk = dlsym(library, "cblas_dsyrk");
@@ -54,11 +66,6 @@ const char* YolkLoadBlas(void) {
              : "cannot load OpenBLAS (libopenblas.so.0): install libopenblas0, "
                "or use --library=none";
 }
-
-// The thread count is the process's, so the last user puts it back.
-static pthread_mutex_t blas_mutex = PTHREAD_MUTEX_INITIALIZER;
-static int blas_users;
-static int blas_threads_before;
 
 static void EnterBlas(void) {
   pthread_mutex_lock(&blas_mutex);

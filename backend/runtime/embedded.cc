@@ -18,14 +18,13 @@ constexpr char kRuntime[] =
 
 constexpr char kEpilogue[] = R"(
 extern const struct YolkProgram $0 __attribute__((visibility("hidden")));
-static struct YolkInstance yolk_instance = {&$0, {0}};
 
 __attribute__((destructor)) static void YolkUnload(void) {
-  YolkFreeArenas(&yolk_instance);
+  YolkFreeArenas();
 }
 
 static int YolkRun(const void* const* inputs, void* const* outputs) {
-  return YolkCallProgram(&yolk_instance, inputs, outputs);
+  return YolkCallProgram(&$0, inputs, outputs, NULL);
 }
 )";
 

@@ -13,18 +13,26 @@
 typedef void (*YolkKernel)(void* const* operands, int64_t extent,
                            int64_t origin, int64_t first);
 
-enum YolkSpace { kYolkInput, kYolkOutput, kYolkConstant, kYolkArena };
+// See plan::Buffer.
+enum YolkSpace {
+  kYolkInput,
+  kYolkOutput,
+  kYolkConstant,
+  kYolkArena,
+  kYolkPositions
+};
 
 struct YolkOperand {
   int64_t space;
-  int64_t place;  // The number of an input or output, or else a byte offset.
-  int64_t strip_stride;  // In bytes, as is task_stride.
+  int64_t number;  // Of an input or an output.
+  int64_t offset;  // In bytes, as are the strides.
+  int64_t strip_stride;
   int64_t task_stride;
 };
 
 enum YolkLibrary { kYolkNoLibrary, kYolkBlas, kYolkDnnl };
 
-enum YolkRoutine { kYolkGemm, kYolkSyrk, kYolkAdd, kYolkMultiply };
+enum YolkLibraryRoutine { kYolkGemm, kYolkSyrk, kYolkAdd, kYolkMultiply };
 
 // As in row-major BLAS, on the operands C, A and B.
 struct YolkLibraryCall {
@@ -36,9 +44,22 @@ struct YolkLibraryCall {
   int64_t transpose_a, transpose_b;
 };
 
+// See ir::form::Routine. Its operands are its result, and then its arguments.
+enum YolkRoutine { kYolkWrapIndices };
+enum { kYolkMaxRoutineArguments = 8 };
+
+struct YolkRoutineCall {
+  int64_t routine;
+  int64_t arguments[kYolkMaxRoutineArguments];
+  // For a YolkFailure. The message is an offset into the constants.
+  int64_t code, line, column, message;
+};
+
+enum YolkCallee { kYolkKernel, kYolkLibraryCall, kYolkRoutineCall };
+
 struct YolkCall {
-  int64_t in_library;
-  int64_t callee;  // An index into library_calls or kernels.
+  int64_t kind;    // A YolkCallee.
+  int64_t callee;  // An index into kernels, library_calls or routine_calls.
   int64_t first_operand, num_operands;
   int64_t strip_extent, last_strip_extent;
 };
@@ -59,6 +80,7 @@ struct YolkProgram {
   const struct YolkCall* calls;
   const struct YolkOperand* operands;
   const struct YolkLibraryCall* library_calls;
+  const struct YolkRoutineCall* routine_calls;
   const char* constants;
   const YolkKernel* kernels;
 };

@@ -1,15 +1,8 @@
 #include "backend/runtime/runtime.h"
 
-#include <stdlib.h>
-#include <sys/mman.h>
-
 #include "backend/runtime/internal.h"
 
-enum {
-  kLineBytes = 64,
-  kStackArenaBytes = 8 << 10,
-  kHugePageBytes = 2 << 20,
-};
+enum { kStackArenaBytes = 8 << 10 };
 
 // One call of a program, and the step that it has come to.
 struct Frame {
@@ -18,21 +11,35 @@ struct Frame {
   void* const* outputs;
   char* arena;
   const struct YolkStep* step;
-  int failed;
+  struct YolkFailure* failure;
+  int outcome;
 };
 
-static char* Locate(const struct Frame* frame,
-                    const struct YolkOperand* operand) {
+static uintptr_t BaseOf(const struct Frame* frame,
+                        const struct YolkOperand* operand) {
   switch (operand->space) {
     case kYolkInput:
-      return (char*)frame->inputs[operand->place];
+      return (uintptr_t)frame->inputs[operand->number];
     case kYolkOutput:
-      return frame->outputs[operand->place];
+      return (uintptr_t)frame->outputs[operand->number];
     case kYolkConstant:
-      return (char*)frame->program->constants + operand->place;
+      return (uintptr_t)frame->program->constants;
+    case kYolkArena:
+      return (uintptr_t)frame->arena;
     default:
-      return frame->arena + operand->place;
+      return 0;  // A kernel computes a position from its address.
   }
+}
+
+// A routine has a step to itself, so no other thread is running.
+static void CallRoutine(struct Frame* frame, const struct YolkRoutineCall* call,
+                        void* const* operands) {
+  int64_t number = 0;
+  frame->outcome = YolkCallRoutine(call, operands, &number);
+  if (frame->outcome != kYolkFailed || frame->failure == NULL) return;
+  *frame->failure =
+      (struct YolkFailure){call->code, call->line, call->column, number,
+                           frame->program->constants + call->message};
 }
 
 static void CallLibrary(struct Frame* frame, struct YolkLibraryCall call,
@@ -41,7 +48,8 @@ static void CallLibrary(struct Frame* frame, struct YolkLibraryCall call,
   const int failed = frame->program->library == kYolkBlas
                          ? YolkCallBlas(&call, operands)
                          : YolkCallDnnl(&call, operands);
-  if (failed) __atomic_store_n(&frame->failed, 1, __ATOMIC_RELAXED);
+  if (failed)
+    __atomic_store_n(&frame->outcome, kYolkNoResources, __ATOMIC_RELAXED);
 }
 
 static inline void RunStrip(struct Frame* frame, int64_t task, int64_t strip,
@@ -53,17 +61,20 @@ static inline void RunStrip(struct Frame* frame, int64_t task, int64_t strip,
     const struct YolkOperand* operand = &program->operands[call->first_operand];
     void* operands[call->num_operands];
     for (int64_t j = 0; j < call->num_operands; ++j, ++operand) {
-      operands[j] = Locate(frame, operand) + strip * operand->strip_stride +
-                    task * operand->task_stride;
+      operands[j] =
+          (void*)(BaseOf(frame, operand) + operand->offset +
+                  strip * operand->strip_stride + task * operand->task_stride);
     }
     const int64_t extent =
         strip + 1 < step->strips ? call->strip_extent : call->last_strip_extent;
-    if (call->in_library) {
+    if (call->kind == kYolkKernel) {
+      program->kernels[call->callee](operands, extent,
+                                     strip * call->strip_extent, first);
+    } else if (call->kind == kYolkLibraryCall) {
       CallLibrary(frame, program->library_calls[call->callee], operands,
                   extent);
     } else {
-      program->kernels[call->callee](operands, extent,
-                                     strip * call->strip_extent, first);
+      CallRoutine(frame, &program->routine_calls[call->callee], operands);
     }
   }
 }
@@ -86,7 +97,7 @@ static void RunTask(void* context, size_t task) {
 
 static int RunSteps(struct Frame frame) {
   const struct YolkProgram* program = frame.program;
-  for (int64_t i = 0; i < program->num_steps && !frame.failed; ++i) {
+  for (int64_t i = 0; i < program->num_steps && frame.outcome == kYolkOk; ++i) {
     frame.step = &program->steps[i];
     if (frame.step->strips == 1 && !frame.step->streams) {
       RunStrip(&frame, 0, 0, 1);
@@ -94,38 +105,7 @@ static int RunSteps(struct Frame frame) {
       YolkRunTasks(RunTask, &frame, frame.step->tasks, program->threads);
     }
   }
-  return frame.failed;
-}
-
-static void* AllocateArena(size_t bytes) {
-  const size_t unit = bytes >= kHugePageBytes / 8 ? kHugePageBytes : kLineBytes;
-  bytes = (bytes + unit - 1) / unit * unit;
-  void* arena = aligned_alloc(unit, bytes);
-  // Huge pages spare the TLB, and keep a packed block's lines from colliding.
-  if (arena != NULL && unit == kHugePageBytes) {
-    madvise(arena, bytes, MADV_HUGEPAGE);
-  }
-  return arena;
-}
-
-static void* TakeArena(struct YolkInstance* instance) {
-  for (int i = 0; i < kYolkIdleArenas; ++i) {
-    void* arena =
-        __atomic_exchange_n(&instance->idle_arenas[i], NULL, __ATOMIC_ACQUIRE);
-    if (arena != NULL) return arena;
-  }
-  return AllocateArena(instance->program->arena_bytes);
-}
-
-static void ReturnArena(struct YolkInstance* instance, void* arena) {
-  for (int i = 0; i < kYolkIdleArenas; ++i) {
-    void* empty = NULL;
-    if (__atomic_compare_exchange_n(&instance->idle_arenas[i], &empty, arena, 0,
-                                    __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {
-      return;
-    }
-  }
-  free(arena);
+  return frame.outcome;
 }
 
 const char* YolkLoadLibrary(int64_t library) {
@@ -133,25 +113,19 @@ const char* YolkLoadLibrary(int64_t library) {
   return library == kYolkBlas ? YolkLoadBlas() : YolkLoadDnnl();
 }
 
-int YolkCallProgram(struct YolkInstance* instance, const void* const* inputs,
-                    void* const* outputs) {
-  struct Frame frame = {instance->program, inputs, outputs};
-  if (YolkLoadLibrary(frame.program->library) != NULL) return 1;
-  if (frame.program->arena_bytes <= kStackArenaBytes) {
-    _Alignas(kLineBytes) char arena[kStackArenaBytes];
+int YolkCallProgram(const struct YolkProgram* program,
+                    const void* const* inputs, void* const* outputs,
+                    struct YolkFailure* failure) {
+  struct Frame frame = {program, inputs, outputs, .failure = failure};
+  if (YolkLoadLibrary(program->library) != NULL) return kYolkNoResources;
+  if (program->arena_bytes <= kStackArenaBytes) {
+    _Alignas(64) char arena[kStackArenaBytes];
     frame.arena = arena;
     return RunSteps(frame);
   }
-  frame.arena = TakeArena(instance);
-  if (frame.arena == NULL) return 1;
-  const int failed = RunSteps(frame);
-  ReturnArena(instance, frame.arena);
-  return failed;
-}
-
-void YolkFreeArenas(struct YolkInstance* instance) {
-  for (int i = 0; i < kYolkIdleArenas; ++i) {
-    free(instance->idle_arenas[i]);
-    instance->idle_arenas[i] = NULL;
-  }
+  frame.arena = YolkTakeArena(program->arena_bytes);
+  if (frame.arena == NULL) return kYolkNoResources;
+  const int outcome = RunSteps(frame);
+  YolkReturnArena(frame.arena);
+  return outcome;
 }

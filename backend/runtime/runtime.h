@@ -14,24 +14,32 @@
 extern "C" {
 #endif
 
-enum { kYolkIdleArenas = 64 };
+enum YolkOutcome {
+  kYolkOk,
+  kYolkNoResources,  // Memory or a library is missing.
+  kYolkFailed,       // The program met an error of its own.
+};
 
-// A program, and the arenas that no call is using. These start out null.
-struct YolkInstance {
-  const struct YolkProgram* program;
-  void* idle_arenas[kYolkIdleArenas];
+// See ir/failure.h.
+struct YolkFailure {
+  int64_t code, line, column, number;
+  const char* message;  // "$0" stands for the number.
 };
 
 // Loads `library` if it is not loaded. Returns null, or why it cannot be.
 YOLK_RUNTIME_API const char* YolkLoadLibrary(int64_t library);
 
-// Returns 0, or 1 if memory or the program's library is missing.
-YOLK_RUNTIME_API int YolkCallProgram(struct YolkInstance* instance,
+// Returns a YolkOutcome. With kYolkFailed it fills in `failure`, unless that is
+// null. All programs share the memory for their temporaries, so a call
+// allocates only if it needs more than earlier calls did, or more of them run
+// at once.
+YOLK_RUNTIME_API int YolkCallProgram(const struct YolkProgram* program,
                                      const void* const* inputs,
-                                     void* const* outputs);
+                                     void* const* outputs,
+                                     struct YolkFailure* failure);
 
-// Requires that no call is under way.
-YOLK_RUNTIME_API void YolkFreeArenas(struct YolkInstance* instance);
+// Frees that memory, but for what calls are using.
+YOLK_RUNTIME_API void YolkFreeArenas(void);
 
 #ifdef __cplusplus
 }
