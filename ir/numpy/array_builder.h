@@ -11,16 +11,14 @@
 #ifndef YOLK_IR_NUMPY_ARRAY_BUILDER_H_
 #define YOLK_IR_NUMPY_ARRAY_BUILDER_H_
 
-#include <cstdint>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
+#include "ir/ops/operation.h"
 #include "ir/program.h"
 #include "ir/tensor.h"
 #include "ir/type.h"
@@ -48,8 +46,17 @@ class ArrayBuilder {
   ValueOr Add(Op op, absl::Span<const ValueId> operands) {
     return builder_.Add(std::move(op), operands, origin_);
   }
+  // Add, for operands that are known to fit.
+  ValueId Emit(Op op, absl::Span<const ValueId> operands) {
+    return builder_.Emit(std::move(op), operands, origin_);
+  }
+  // Adds `value` in the place of `constant`, under its name and position.
+  ValueId Replace(ValueId constant, const Tensor& value) {
+    return builder_.Emit(ir::Constant{value}, {},
+                         Origin(node(constant).origin));
+  }
   ValueId Constant(const Tensor& value) {
-    return builder_.Emit(ir::Constant{value}, {}, origin_);
+    return Emit(ir::Constant{value}, {});
   }
   ValueId Scalar(DType dtype, double value) {
     return Constant(Tensor::Scalar(dtype, value));
@@ -57,17 +64,23 @@ class ArrayBuilder {
 
   // The elements of `x`, if it depends on no input and takes little work.
   std::optional<Tensor> Known(ValueId x);
+  // Lets Known use `value` for an input. Call it before any call of Known.
+  void Assume(ValueId input, Tensor value) { known_[input] = std::move(value); }
 
  private:
+  bool DependsOnInput(ValueId x);
+  // Requires that the operands of `x` are in `known_`.
+  std::optional<Tensor> Compute(ValueId x);
+
   Builder& builder_;
   Origin origin_;
+  std::vector<bool> depends_on_input_;  // By value, as far as it was asked.
+  absl::flat_hash_map<ValueId, std::optional<Tensor>> known_;
+  double work_done_ = 0;
 };
 
-// The error that stands for a ValueError.
-template <typename... Pieces>
-absl::Status Refuse(const Pieces&... pieces) {
-  return absl::InvalidArgumentError(absl::StrCat(pieces...));
-}
+// Makes the error that stands for a ValueError.
+using internal::Refuse;
 
 }  // namespace yolk::ir::numpy
 

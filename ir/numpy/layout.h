@@ -7,7 +7,9 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
+#include "ir/function.h"
 #include "ir/numpy/array_builder.h"
+#include "support/status_macros.h"
 
 namespace yolk::ir::numpy {
 
@@ -18,6 +20,8 @@ absl::StatusOr<Dims> NormalizeAxes(const Dims& axes, const Type& type);
 // One extent may be -1.
 ValueOr Reshape(ArrayBuilder& b, ValueId x, const Dims& shape);
 
+ValueId Flatten(ArrayBuilder& b, ValueId x);
+
 // With no `axes`, reverses them.
 ValueOr Transpose(ArrayBuilder& b, ValueId x, const std::optional<Dims>& axes);
 
@@ -27,6 +31,16 @@ ValueOr MoveAxes(ArrayBuilder& b, ValueId x, const Dims& from, const Dims& to);
 ValueOr KeepAxes(ArrayBuilder& b, ValueId x, const Dims& axes);
 
 ValueOr BroadcastTo(ArrayBuilder& b, ValueId x, const Dims& shape);
+
+// Adds `AxisOp{function, axis}`. With no `axis`, it goes along `x` flattened.
+template <typename AxisOp>
+ValueOr AlongAxis(ArrayBuilder& b, Function function, ValueId x,
+                  std::optional<int64_t> axis) {
+  if (!axis || b.rank(x) == 0) x = Flatten(b, x);
+  YOLK_ASSIGN_OR_RETURN(const int along,
+                        NormalizeAxis(axis.value_or(0), b.type(x)));
+  return b.Add(AxisOp{function, along}, {x});
+}
 
 // `sliding_window_view`. With no `axes`, `window` has an extent for each.
 ValueOr SlidingWindows(ArrayBuilder& b, ValueId x, const Dims& window,

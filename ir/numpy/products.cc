@@ -1,0 +1,197 @@
+#include "ir/numpy/products.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "ir/axes.h"
+#include "ir/numpy/contraction_order.h"
+#include "ir/numpy/einsum_labels.h"
+#include "ir/numpy/elementwise.h"
+#include "ir/numpy/layout.h"
+#include "ir/numpy/reductions.h"
+#include "ir/numpy_shapes.h"
+#include "support/status_macros.h"
+
+namespace yolk::ir::numpy {
+namespace {
+
+// A value with a label on each axis.
+struct Factor {
+  ValueId value;
+  Dims labels;
+};
+
+LabelSet SetOf(const Dims& labels) {
+  LabelSet set;
+  for (const int64_t label : labels) set.set(label);
+  return set;
+}
+
+Dims Among(const Dims& labels, const LabelSet& set) {
+  Dims found;
+  for (const int64_t label : labels) {
+    if (set[label]) found.push_back(label);
+  }
+  return found;
+}
+
+// Drops the unit axes that would be repeated: other factors bring those.
+absl::Status DropBroadcastAxes(ArrayBuilder& b, const Dims& extents,
+                               Factor& x) {
+  const Dims shape = b.shape(x.value);
+  Dims axes;
+  for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+    if (shape[axis] == extents[x.labels[axis]]) axes.push_back(axis);
+  }
+  YOLK_ASSIGN_OR_RETURN(x.value, KeepAxes(b, x.value, axes));
+  x.labels = Gather(x.labels, axes);
+  return absl::OkStatus();
+}
+
+void TakeDiagonals(ArrayBuilder& b, Factor& x) {
+  for (int axis = std::ssize(x.labels) - 1; axis > 0; --axis) {
+    const int first = IndexOf(x.labels, x.labels[axis]);
+    if (first == axis) continue;
+    x.value = b.Emit(ir::Diagonal{first, axis}, {x.value});
+    x.labels.erase(x.labels.begin() + axis);
+  }
+}
+
+absl::Status SumOutside(ArrayBuilder& b, const LabelSet& kept, Factor& x) {
+  const Dims axes = Positions(x.labels, Among(x.labels, ~kept));
+  YOLK_ASSIGN_OR_RETURN(
+      x.value, Reduce(b, Function::kAdd, x.value, axes, /*keepdims=*/false));
+  x.labels = Among(x.labels, kept);
+  return absl::OkStatus();
+}
+
+// `x` with the axes `labels`, which include its own.
+ValueOr Spread(ArrayBuilder& b, const Factor& x, const Dims& labels,
+               const Dims& extents) {
+  const Dims places = Positions(labels, x.labels);
+  YOLK_ASSIGN_OR_RETURN(const ValueId sorted,
+                        Transpose(b, x.value, ArgSort(places)));
+  if (places.size() == labels.size()) return sorted;
+  return b.Add(Broadcast{Gather(extents, labels), Sorted(places)}, {sorted});
+}
+
+// Sums the product over the labels that `result` lacks, which both must have.
+ValueOr Multiply(ArrayBuilder& b, const Factor& x, const Factor& y,
+                 const Dims& result, const Dims& extents) {
+  if (Difference(x.labels, result).empty()) {
+    YOLK_ASSIGN_OR_RETURN(const ValueId left, Spread(b, x, result, extents));
+    YOLK_ASSIGN_OR_RETURN(const ValueId right, Spread(b, y, result, extents));
+    return Map(b, Function::kMultiply, {left, right});
+  }
+  const Contract contract = Contract::Of(x.labels, y.labels, result);
+  if (b.dtype(x.value) != DType::kBool) {
+    return b.Add(contract, {x.value, y.value});
+  }
+  // A sum of ones and zeros may be rounded, but never to zero.
+  YOLK_ASSIGN_OR_RETURN(const ValueId counts,
+                        b.Add(contract, {Cast(b, x.value, DType::kF32),
+                                         Cast(b, y.value, DType::kF32)}));
+  return Cast(b, counts, DType::kBool);
+}
+
+// Leaves each factor with distinct labels, each of which the result or another
+// factor has too.
+absl::Status Simplify(ArrayBuilder& b, const EinsumLabels& labels,
+                      std::vector<Factor>& factors) {
+  LabelSet seen;
+  LabelSet needed = SetOf(labels.result);
+  for (Factor& x : factors) {
+    YOLK_RETURN_IF_ERROR(DropBroadcastAxes(b, labels.extents, x));
+    TakeDiagonals(b, x);
+    needed |= seen & SetOf(x.labels);
+    seen |= SetOf(x.labels);
+  }
+  for (Factor& x : factors) YOLK_RETURN_IF_ERROR(SumOutside(b, needed, x));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+ValueOr Matmul(ArrayBuilder& b, ValueId x, ValueId y) {
+  const Type left = b.type(x);
+  const Type right = b.type(y);
+  const auto refuse = [&](const auto&... reason) {
+    return Refuse("cannot multiply ", ToString(left), " by ", ToString(right),
+                  ": ", reason...);
+  };
+  if (left.rank() == 0 || right.rank() == 0) {
+    return refuse("a product needs an axis to sum over; scale with '*'");
+  }
+  const int64_t inner = right.shape[std::max(right.rank() - 2, 0)];
+  if (left.shape.back() != inner) {
+    return refuse("the inner extents ", left.shape.back(), " and ", inner,
+                  " differ");
+  }
+  const auto batch_of = [](const Type& type) {
+    return Dims(type.shape.begin(),
+                type.shape.end() - std::min(type.rank(), 2));
+  };
+  const std::optional<Dims> batch =
+      BroadcastShapes(batch_of(left), batch_of(right));
+  if (!batch) return refuse("their batch axes do not broadcast");
+
+  Dims extents = *batch;
+  const auto new_label = [&](int64_t extent) {
+    extents.push_back(extent);
+    return Dims{std::ssize(extents) - 1};
+  };
+  const Dims summed = new_label(inner);
+  const Dims row =
+      left.rank() > 1 ? new_label(left.shape[left.rank() - 2]) : Dims{};
+  const Dims column = right.rank() > 1 ? new_label(right.shape.back()) : Dims{};
+  const Dims batch_labels = Iota(batch->size());
+  const auto labels_of = [&](const Type& type, const Dims& matrix) {
+    return Concat(
+        Dims(batch_labels.end() - batch_of(type).size(), batch_labels.end()),
+        matrix);
+  };
+  Factor lhs{x, labels_of(left, Concat(row, summed))};
+  Factor rhs{y, labels_of(right, Concat(summed, column))};
+  YOLK_RETURN_IF_ERROR(DropBroadcastAxes(b, extents, lhs));
+  YOLK_RETURN_IF_ERROR(DropBroadcastAxes(b, extents, rhs));
+  return Multiply(b, lhs, rhs, Concat(batch_labels, Concat(row, column)),
+                  extents);
+}
+
+ValueOr Einsum(ArrayBuilder& b, absl::string_view subscripts,
+               absl::Span<const ValueId> operands) {
+  std::vector<Type> types;
+  for (const ValueId x : operands) types.push_back(b.type(x));
+  YOLK_ASSIGN_OR_RETURN(const EinsumLabels labels,
+                        ParseEinsum(subscripts, types));
+  std::vector<Factor> factors;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    factors.push_back({operands[i], labels.operands[i]});
+  }
+  YOLK_RETURN_IF_ERROR(Simplify(b, labels, factors));
+
+  std::vector<LabelSet> sets;
+  sets.reserve(factors.size());
+  for (const Factor& x : factors) sets.push_back(SetOf(x.labels));
+  const std::vector<Pairing> order =
+      OrderContractions(sets, SetOf(labels.result), labels.extents);
+  for (const Pairing& pairing : order) {
+    const Factor& x = factors[pairing.left];
+    const Factor& y = factors[pairing.right];
+    // Batch axes go first, as a library's batched product has them.
+    const Dims all =
+        Union(Intersection(x.labels, y.labels), Union(x.labels, y.labels));
+    Dims result =
+        &pairing == &order.back() ? labels.result : Among(all, pairing.kept);
+    YOLK_ASSIGN_OR_RETURN(const ValueId product,
+                          Multiply(b, x, y, result, labels.extents));
+    factors.push_back({product, std::move(result)});
+  }
+  return Spread(b, factors.back(), labels.result, labels.extents);
+}
+
+}  // namespace yolk::ir::numpy

@@ -1,0 +1,42 @@
+// Internal. Which elements subscripts select: NumPy's rules, apart from what is
+// then done with those elements.
+
+#ifndef YOLK_IR_NUMPY_SELECTION_H_
+#define YOLK_IR_NUMPY_SELECTION_H_
+
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "ir/numpy/array_builder.h"
+#include "ir/numpy/indexing.h"
+#include "ir/op.h"
+
+namespace yolk::ir::numpy {
+
+// All the index arrays, as one index into one axis.
+struct Lookup {
+  // The slice, reshaped to `split`, transposed by `gathering` and reshaped to
+  // `merged`, has the indexed axes as its one axis `axis`.
+  Dims split;
+  Dims gathering;
+  Dims merged;
+  int axis;
+  ValueId indices;  // In i64.
+  // What is found has the shape `found`, and is then transposed by `placing`.
+  Dims found;
+  Dims placing;
+};
+
+// A slice, then perhaps a lookup, then a reshape that adds or drops unit axes.
+struct Selection {
+  Slice slice;
+  std::optional<Lookup> lookup;
+  Dims shape;
+};
+
+absl::StatusOr<Selection> Select(ArrayBuilder& b, const Type& type,
+                                 Subscripts subscripts);
+
+}  // namespace yolk::ir::numpy
+
+#endif  // YOLK_IR_NUMPY_SELECTION_H_
