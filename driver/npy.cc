@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <limits>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -10,9 +11,11 @@
 #include "absl/status/status.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "driver/npy_header.h"
 #include "ir/view.h"
+#include "support/check.h"
 #include "support/diagnostic.h"
 #include "support/memory.h"
 #include "support/status_macros.h"
@@ -63,33 +66,79 @@ class Cursor {
 // Any byte but zero is true.
 enum class BooleanByte : uint8_t {};
 
+bool NumberOf(BooleanByte stored) { return stored != BooleanByte{}; }
+template <typename Number>
+Number NumberOf(Number stored) {
+  return stored;
+}
+
+// NOLINTNEXTLINE(google-runtime-float): NumPy's float128 is this very type.
+using LongDouble = long double;
+static_assert(std::numeric_limits<LongDouble>::digits >= 64);
+
+// Converts `count` elements. Stops at the first that an integer or a boolean
+// `To` cannot hold, and returns it.
 template <typename From, typename To>
-void Convert(const char* from, int64_t count, To* to, int64_t stride) {
+std::optional<double> Convert(const char* from, int64_t count, void* to,
+                              int64_t stride) {
   for (int64_t i = 0; i < count; ++i) {
-    From value;
-    std::memcpy(&value, from + i * sizeof value, sizeof value);
-    if constexpr (std::is_same_v<From, BooleanByte>) {
-      to[i * stride] = value == BooleanByte{} ? 0 : 1;
-    } else {
-      to[i * stride] = static_cast<To>(value);
+    From stored;
+    std::memcpy(&stored, from + i * sizeof stored, sizeof stored);
+    const auto value = NumberOf(stored);
+    if constexpr (std::is_integral_v<To> && !std::is_same_v<From, To>) {
+      const auto exact = static_cast<LongDouble>(value);
+      if (!(exact >= std::numeric_limits<To>::min() &&
+            exact <= std::numeric_limits<To>::max() &&
+            exact == static_cast<To>(value))) {
+        return static_cast<double>(value);
+      }
     }
+    static_cast<To*>(to)[i * stride] = static_cast<To>(value);
   }
+  return std::nullopt;
+}
+
+using Converter = decltype(&Convert<float, float>);
+
+template <typename From>
+Converter ConverterTo(ir::DType dtype) {
+  switch (dtype) {
+    case ir::DType::kF32:
+      return Convert<From, float>;
+    case ir::DType::kF64:
+      return Convert<From, double>;
+    case ir::DType::kBool:
+      return Convert<From, bool>;
+    case ir::DType::kI8:
+      return Convert<From, int8_t>;
+    case ir::DType::kI16:
+      return Convert<From, int16_t>;
+    case ir::DType::kI32:
+      return Convert<From, int32_t>;
+    case ir::DType::kI64:
+      return Convert<From, int64_t>;
+    case ir::DType::kU8:
+      return Convert<From, uint8_t>;
+    case ir::DType::kU16:
+      return Convert<From, uint16_t>;
+    case ir::DType::kU32:
+      return Convert<From, uint32_t>;
+    case ir::DType::kU64:
+      return Convert<From, uint64_t>;
+  }
+  YOLK_UNREACHABLE();
 }
 
 struct StoredType {
   template <typename T>
   static constexpr StoredType Of(char kind) {
-    return {kind, sizeof(T), Convert<T, float>, Convert<T, double>};
+    return {kind, sizeof(T), ConverterTo<T>};
   }
 
   char kind;
   int bytes;
-  void (*to_f32)(const char* from, int64_t count, float* to, int64_t stride);
-  void (*to_f64)(const char* from, int64_t count, double* to, int64_t stride);
+  Converter (*converter_to)(ir::DType);
 };
-
-// NOLINTNEXTLINE(google-runtime-float): NumPy's float128 is this very type.
-using LongDouble = long double;
 
 constexpr StoredType kStoredTypes[] = {
     StoredType::Of<BooleanByte>('b'), StoredType::Of<int8_t>('i'),
@@ -178,6 +227,8 @@ absl::Status ReadElements(const ByteStream& stream, const NpyHeader& header,
                           const StoredType& stored, ir::Tensor& tensor) {
   constexpr int64_t kChunkElements = 1 << 14;
   if (tensor.size() == 0) return absl::OkStatus();
+  const ir::DType dtype = tensor.type().dtype;
+  const Converter convert = stored.converter_to(dtype);
   std::vector<char> chunk;
   Cursor cursor(header);
   for (int64_t left = tensor.size(); left > 0; left -= kChunkElements) {
@@ -192,12 +243,13 @@ absl::Status ReadElements(const ByteStream& stream, const NpyHeader& header,
     for (const char* at = chunk.data(); at < end;) {
       const int64_t count =
           std::min(cursor.left_in_run(), (end - at) / stored.bytes);
-      if (tensor.type().dtype == ir::DType::kF32) {
-        auto* to = static_cast<float*>(tensor.data());
-        stored.to_f32(at, count, to + cursor.position(), cursor.stride());
-      } else {
-        auto* to = static_cast<double*>(tensor.data());
-        stored.to_f64(at, count, to + cursor.position(), cursor.stride());
+      char* const to =
+          static_cast<char*>(tensor.data()) + cursor.position() * SizeOf(dtype);
+      if (const auto misfit = convert(at, count, to, cursor.stride())) {
+        return absl::InvalidArgumentError(absl::StrFormat(
+            "the parameter is declared %s, which cannot hold the array's "
+            "element %.15g",
+            Name(dtype), *misfit));
       }
       at += count * stored.bytes;
       cursor.Advance(count);
@@ -239,7 +291,7 @@ absl::StatusOr<Array> ReadNpy(const ByteStream& stream,
   YOLK_RETURN_IF_ERROR(ReadEnd(stream));
 
   Array array = {std::move(tensor)};
-  if (is_float && stored.bytes > ir::SizeOf(type.dtype)) {
+  if (is_float && IsFloat(type.dtype) && stored.bytes > SizeOf(type.dtype)) {
     array.narrowed_from = absl::StrCat("float", 8 * stored.bytes);
   }
   return array;

@@ -111,8 +111,16 @@ absl::StatusOr<NpyHeader> ParseNpyHeader(absl::string_view text) {
   return HeaderParser(text).Parse();
 }
 
+char KindLetter(ir::DType dtype) {
+  if (ir::IsFloat(dtype)) return 'f';
+  if (dtype == ir::DType::kBool) return 'b';
+  return ir::IsSigned(dtype) ? 'i' : 'u';
+}
+
 std::string FormatNpyHeader(const ir::Type& type) {
-  return absl::StrCat("{'descr': '<f", ir::SizeOf(type.dtype),
+  const int bytes = ir::SizeOf(type.dtype);
+  return absl::StrCat("{'descr': '", bytes == 1 ? "|" : "<",
+                      std::string(1, KindLetter(type.dtype)), bytes,
                       "', 'fortran_order': False, 'shape': (",
                       absl::StrJoin(type.shape, ", "),
                       type.rank() == 1 ? "," : "", "), }");

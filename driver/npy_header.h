@@ -24,6 +24,9 @@ absl::StatusOr<NpyHeader> ParseNpyHeader(absl::string_view text);
 // The dictionary alone, with no padding.
 std::string FormatNpyHeader(const ir::Type& type);
 
+// NumPy's `dtype.kind`.
+char KindLetter(ir::DType dtype);
+
 }  // namespace yolk::driver
 
 #endif  // YOLK_DRIVER_NPY_HEADER_H_
