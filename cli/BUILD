@@ -18,6 +18,7 @@ yolk_library(
         "//frontend:dump",
         "//frontend:session",
         "//ir:printer",
+        "//ir/spelling",
         "//optimizer",
         "//rules",
         "//rules:check",

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "ir/spelling/constants.h"
 #include "ir/view.h"
 #include "support/status_macros.h"
 
@@ -46,7 +47,7 @@ class TensorPrinter {
       buffer_.clear();
     }
     if (axis == rank()) {
-      AppendElement(tensor_.Get(offset));
+      AppendElement(offset);
       return absl::OkStatus();
     }
     const bool is_last = axis == rank() - 1;
@@ -65,7 +66,13 @@ class TensorPrinter {
     return absl::OkStatus();
   }
 
-  void AppendElement(double value) {
+  void AppendElement(int64_t offset) {
+    if (!IsFloat(tensor_.type().dtype)) {
+      absl::StrAppend(&buffer_, ir::spelling::IntegerText(tensor_, offset),
+                      " ");
+      return;
+    }
+    const double value = tensor_.Get(offset);
     char text[320];  // The largest double has 309 digits.
     // The sign of a NaN is left open, and would differ between optimizers.
     const auto end =

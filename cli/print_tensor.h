@@ -1,5 +1,6 @@
-// Tensors as text: each element as `%f` and a space, and a newline after each
-// step of every axis but the last.
+// Tensors as text: each element and a space, and a newline after each step of
+// every axis but the last. A float is written as `%f`, an integer in decimal,
+// and a boolean as 0 or 1.
 
 #ifndef YOLK_CLI_PRINT_TENSOR_H_
 #define YOLK_CLI_PRINT_TENSOR_H_

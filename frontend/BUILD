@@ -6,33 +6,43 @@ package(default_visibility = [
     "//cli:__pkg__",
     "//driver:__pkg__",
     "//examples:__subpackages__",
+    "//python:__subpackages__",
     "//tests:__subpackages__",
 ])
 
 yolk_library(
     name = "syntax",
     srcs = [
+        "arguments.cc",
+        "builtins.cc",
         "expression_parser.cc",
         "expression_parser.h",
         "globals.cc",
         "globals.h",
         "lexer.cc",
+        "literal_parser.cc",
+        "literal_parser.h",
         "parser.cc",
         "resolver.cc",
+        "tensor_builder.cc",
         "token_cursor.cc",
         "token_cursor.h",
     ],
     hdrs = [
+        "arguments.h",
         "ast.h",
         "builtins.h",
         "lexer.h",
         "limits.h",
         "parser.h",
         "resolver.h",
+        "tensor_builder.h",
     ],
     visibility = ["//tests:__subpackages__"],
     deps = [
         "//ir",
+        "//ir/numpy",
+        "//ir/spelling",
         "//support:diagnostic",
     ],
 )
@@ -42,8 +52,8 @@ yolk_library(
     srcs = [
         "frontend.cc",
         "inliner.cc",
-        "tensor_builder.cc",
-        "tensor_builder.h",
+        "subscripts.cc",
+        "subscripts.h",
     ],
     hdrs = [
         "frontend.h",
@@ -57,6 +67,7 @@ yolk_library(
     srcs = [
         "dump_ast.cc",
         "dump_mlir.cc",
+        "index_pattern.h",
         "mlir_writer.cc",
         "mlir_writer.h",
     ],

@@ -7,6 +7,7 @@
 #define YOLK_FRONTEND_AST_H_
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -27,13 +28,14 @@ namespace yolk::frontend::ast {
 
 struct StructType;
 
-// What is known of a value before shapes are: it is a tensor, a struct, or the
-// result of a function that returns nothing.
+// What is known of a value before shapes are: it is a tensor, a struct, a text,
+// or the result of a function that returns nothing.
 struct Kind {
   std::shared_ptr<const StructType> structure;
   bool is_nothing = false;
+  bool is_text = false;
 
-  bool is_tensor() const { return structure == nullptr && !is_nothing; }
+  bool is_tensor() const { return !structure && !is_nothing && !is_text; }
 };
 
 struct StructType {
@@ -64,9 +66,20 @@ struct Declaration {
   Kind kind;  // Resolved.
 };
 
-// A number, or numbers in brackets. Always f64.
+// A number, or numbers in brackets.
 struct Literal {
-  ir::Tensor value;
+  ir::Tensor value;         // Always f64.
+  bool all_digits = false;  // No number has a point or an exponent.
+  // As i64 or u64, where they are integers that f64 may have rounded.
+  std::optional<ir::Tensor> exact;
+};
+
+// Brackets that hold more than numbers, as in `[n, -1]`.
+struct List {};
+
+// In quotes. It can only be an argument of a builtin.
+struct Text {
+  std::string value;
 };
 
 struct Variable {
@@ -92,6 +105,24 @@ struct Call {
 struct Member {
   std::string name;
   int index = 0;  // Resolved.
+  // This is the `.at` of a write, and no field: its value is its operand's.
+  bool starts_write = false;
+};
+
+struct Subscript {
+  enum class Form : uint8_t { kValue, kRange, kEllipsis, kNewAxis };
+
+  Form form = Form::kValue;
+  std::array<bool, 3> has_bound = {};  // Of a range: start, stop and step.
+};
+
+// `x[i, a:b]`, or the changed copy `x.at[i, a:b].add(y)`. The operands are `x`,
+// the expressions between the brackets, and `y`.
+struct Index {
+  std::vector<Subscript> subscripts;
+  std::string method;  // Empty for a read.
+  // Resolved: how the method combines an old element with one of `y`.
+  ir::Function combiner = ir::Function::kSecond;
 };
 
 // `{a, b}`. So is the `a, b` of `return a, b;`.
@@ -101,8 +132,8 @@ struct StructLiteral {};
 using ExpressionId = int;
 
 struct Expression {
-  std::variant<Literal, Variable, KeepDims, Operator, Call, Member,
-               StructLiteral>
+  std::variant<Literal, List, Text, Variable, KeepDims, Operator, Call, Member,
+               Index, StructLiteral>
       form;
   Position position;
   absl::InlinedVector<ExpressionId, 2> operands;
@@ -120,7 +151,8 @@ struct Statement {
 
   Form form;
   Position position;
-  Declaration declaration;  // For kDeclare.
+  // For kDeclare. Several share out a struct's fields or a tensor's rows.
+  std::vector<Declaration> declarations;
   // Its expressions. There are none in a bare `return;`.
   ExpressionId begin = 0;
   ExpressionId end = 0;

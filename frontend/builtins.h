@@ -4,82 +4,51 @@
 #define YOLK_FRONTEND_BUILTINS_H_
 
 #include <cstdint>
+#include <optional>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "absl/types/span.h"
 #include "ir/function.h"
+#include "ir/program.h"
+#include "ir/spelling/operators.h"
 
 namespace yolk::frontend {
 
+class Arguments;
+
 struct Builtin {
-  enum class Kind : uint8_t {
-    kElementwise,
-    kCast,
-    kMatmul,
-    kTranspose,
-    kReshape,
-    kBroadcast,
-    kReduce,
-    kMean,
-    kKeep,
-    kPrint,
-  };
+  // What its first argument is. The others are tensors.
+  enum class First : uint8_t { kTensor, kTensors, kText };
 
   absl::string_view name;
-  Kind kind;
   int min_arguments;
   int max_arguments;  // Not counting `keepdims`.
-  // For kElementwise, kCast, kReduce and kMean.
-  ir::Function function = ir::Function::kAdd;
+  // Adds its operations to the program. Null for `print`.
+  absl::StatusOr<ir::ValueId> (*lower)(Arguments&);
+  // What it applies to elements, or folds them with.
+  std::optional<ir::Function> function;
+  bool takes_keepdims = false;
+  First first = First::kTensor;
+  // Its result's type, if that is no operand's.
+  std::optional<ir::DType> result;
 
-  bool is_reduction() const {
-    return kind == Kind::kReduce || kind == Kind::kMean;
-  }
+  bool is_print() const { return lower == nullptr; }
   // Whether a user's function of the same name is called instead.
-  bool can_be_hidden() const {
-    return kind != Kind::kPrint && kind != Kind::kTranspose;
-  }
+  bool can_be_hidden() const { return !is_print() && name != "transpose"; }
+  // Whether `x.at[i].NAME(y)` may use it.
+  bool can_combine() const { return function && min_arguments == 2 && !result; }
 };
 
-inline constexpr Builtin kBuiltins[] = {
-    {"+", Builtin::Kind::kElementwise, 2, 2, ir::Function::kAdd},
-    {"-", Builtin::Kind::kElementwise, 2, 2, ir::Function::kSubtract},
-    {"*", Builtin::Kind::kElementwise, 2, 2, ir::Function::kMultiply},
-    {"/", Builtin::Kind::kElementwise, 2, 2, ir::Function::kDivide},
-    {"maximum", Builtin::Kind::kElementwise, 2, 2, ir::Function::kMaximum},
-    {"minimum", Builtin::Kind::kElementwise, 2, 2, ir::Function::kMinimum},
-    {"abs", Builtin::Kind::kElementwise, 1, 1, ir::Function::kAbs},
-    {"sqrt", Builtin::Kind::kElementwise, 1, 1, ir::Function::kSqrt},
-    {"exp", Builtin::Kind::kElementwise, 1, 1, ir::Function::kExp},
-    {"log", Builtin::Kind::kElementwise, 1, 1, ir::Function::kLog},
-    {"tanh", Builtin::Kind::kElementwise, 1, 1, ir::Function::kTanh},
-    {"sin", Builtin::Kind::kElementwise, 1, 1, ir::Function::kSin},
-    {"cos", Builtin::Kind::kElementwise, 1, 1, ir::Function::kCos},
-    {"f32", Builtin::Kind::kCast, 1, 1, ir::Function::kToF32},
-    {"f64", Builtin::Kind::kCast, 1, 1, ir::Function::kToF64},
-    {"@", Builtin::Kind::kMatmul, 2, 2},
-    {"matmul", Builtin::Kind::kMatmul, 2, 2},
-    {"transpose", Builtin::Kind::kTranspose, 1, 2},
-    {"reshape", Builtin::Kind::kReshape, 2, 2},
-    {"broadcast", Builtin::Kind::kBroadcast, 2, 2},
-    {"sum", Builtin::Kind::kReduce, 1, 2, ir::Function::kAdd},
-    {"max", Builtin::Kind::kReduce, 1, 2, ir::Function::kMaximum},
-    {"min", Builtin::Kind::kReduce, 1, 2, ir::Function::kMinimum},
-    {"mean", Builtin::Kind::kMean, 1, 2, ir::Function::kAdd},
-    {"keep", Builtin::Kind::kKeep, 1, 1},
-    {"print", Builtin::Kind::kPrint, 1, 1},
-};
-
-// Unary minus, which shares its name with a row above.
-inline constexpr Builtin kNegation = {"-", Builtin::Kind::kElementwise, 1, 1,
-                                      ir::Function::kNegate};
+absl::Span<const Builtin> Builtins();
 
 // Null if there is none of that name.
-inline const Builtin* FindBuiltin(absl::string_view name) {
-  for (const Builtin& builtin : kBuiltins) {
-    if (builtin.name == name) return &builtin;
-  }
-  return nullptr;
-}
+const Builtin* FindBuiltin(absl::string_view name);
+
+const Builtin& BuiltinOf(const ir::spelling::Operator& op);
+
+// What `extern` declares.
+Builtin BuiltinOfLibm(ir::Function function);
 
 }  // namespace yolk::frontend
 

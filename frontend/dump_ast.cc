@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "frontend/ast.h"
 #include "frontend/dump.h"
+#include "frontend/index_pattern.h"
 #include "frontend/parser.h"
 #include "support/overloaded.h"
 #include "support/status_macros.h"
@@ -108,7 +109,7 @@ class AstDumper {
       int depth = 5;
       switch (statement.form) {
         case ast::Statement::Form::kDeclare:
-          text += Dump(statement.declaration);
+          for (const auto& x : statement.declarations) text += Dump(x);
           break;
         case ast::Statement::Form::kReturn:
           text += Indent(4) + "Return\n";
@@ -158,12 +159,24 @@ class AstDumper {
               AppendElements(literal.value, shape, next, text);
               return {text + at};
             },
+            [&](const ast::List&) -> Around {
+              return {"List [" + at, Indent(depth) + "]\n"};
+            },
+            [&](const ast::Text& text) -> Around {
+              return {absl::StrCat("Text: \"", text.value, "\"", at)};
+            },
+            [&](const ast::Index& index) -> Around {
+              return {absl::StrCat("Index '", Pattern(index), "' [", at),
+                      Indent(depth) + "]\n"};
+            },
             [&](const ast::Variable& variable) -> Around {
               return {"var: " + variable.name + at};
             },
             [&](const ast::KeepDims&) -> Around { return {"keepdims" + at}; },
             [&](const ast::Operator& op) -> Around {
-              if (op.builtin == &kNegation) return {"UnaryOp: -" + at};
+              if (expression.operands.size() == 1) {
+                return {absl::StrCat("UnaryOp: ", op.builtin->name, at)};
+              }
               return {absl::StrCat("BinOp: ", op.builtin->name,
                                    At(op.last_operand_start))};
             },

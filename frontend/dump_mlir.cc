@@ -4,12 +4,13 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "frontend/ast.h"
 #include "frontend/dump.h"
+#include "frontend/index_pattern.h"
 #include "frontend/mlir_writer.h"
+#include "ir/spelling/fields.h"
 #include "support/overloaded.h"
 
 namespace yolk::frontend {
@@ -29,13 +30,22 @@ std::string TypeOf(const ast::Kind& kind) {
                       absl::StrJoin(kind.structure->fields, ", ", append), ">");
 }
 
-// f32 if any of `values` is: the others can only be literals.
+// Only inlining settles types, so this is a forecast: f32 if any of `values`
+// is, else the type of all that are no literals if they agree, else f64.
 ir::DType CommonDType(absl::Span<const Value> values) {
-  const auto is_f32 = [](const Value& x) {
-    return absl::EndsWith(x.type, "f32>");
-  };
-  return std::any_of(values.begin(), values.end(), is_f32) ? ir::DType::kF32
-                                                           : ir::DType::kF64;
+  std::optional<ir::DType> common;
+  for (const Value& x : values) {
+    const std::optional<ir::DType> own = mlir::ElementType(x.type);
+    if (own == ir::DType::kF32) return *own;
+    if (own && !x.is_literal) {
+      common = common.value_or(*own) == own ? own : ir::DType::kF64;
+    }
+  }
+  return common.value_or(ir::DType::kF64);
+}
+
+std::string UnrankedLike(absl::Span<const Value> values) {
+  return mlir::UnrankedType(CommonDType(values));
 }
 
 Value Constant(mlir::FunctionWriter& writer, const ir::Tensor& elements,
@@ -77,7 +87,7 @@ class GenericFunctionDumper {
       }
       writer_.set_position(statement.position);
       if (statement.form == ast::Statement::Form::kDeclare) {
-        Declare(statement.declaration, values_[statement.value()]);
+        Declare(statement);
       } else if (statement.form == ast::Statement::Form::kReturn) {
         end = statement.position;
         if (statement.has_value()) result = values_[statement.value()];
@@ -123,6 +133,16 @@ class GenericFunctionDumper {
                         "]");
   }
 
+  void Declare(const ast::Statement& statement) {
+    const std::vector<ast::Declaration>& declared = statement.declarations;
+    const Value& value = values_[statement.value()];
+    for (int i = 0; i < std::ssize(declared); ++i) {
+      Declare(declared[i], declared.size() > 1
+                               ? Share(value, at(statement.value()).kind, i)
+                               : value);
+    }
+  }
+
   void Declare(const ast::Declaration& variable, Value value) {
     if (const auto& annotation = variable.annotation) {
       const ir::DType dtype = annotation->dtype.value_or(CommonDType({value}));
@@ -143,7 +163,10 @@ class GenericFunctionDumper {
     return std::visit(
         Overloaded{
             [&](const ast::Literal& literal) {
-              return Constant(writer_, literal.value, literal.value.type());
+              const ir::Tensor elements = literal.exact.value_or(literal.value);
+              Value constant = Constant(writer_, elements, elements.type());
+              constant.is_literal = true;
+              return constant;
             },
             [&](const ast::Variable& variable) {
               return variables_[variable.slot];
@@ -151,22 +174,29 @@ class GenericFunctionDumper {
             [&](const ast::KeepDims&) { return Value{}; },
             [&](const ast::Operator& op) {
               writer_.set_position(op.last_operand_start);
-              return Apply(*op.builtin, std::move(operands));
+              return Apply(*op.builtin, expression, std::move(operands));
             },
             [&](const ast::Call& call) {
               if (const int* callee = std::get_if<int>(&call.callee)) {
                 return writer_.Call(call.name, operands,
                                     result_types_[*callee]);
               }
-              return Apply(std::get<Builtin>(call.callee), std::move(operands));
+              return Apply(std::get<Builtin>(call.callee), expression,
+                           std::move(operands));
             },
             [&](const ast::Member& member) {
-              const std::string type = TypeOf(expression.kind);
-              return writer_.Custom(
-                  absl::StrCat("toy.struct_access ", operands[0].name, "[",
-                               member.index, "] : ", operands[0].type, " -> ",
-                               type),
-                  type);
+              if (member.starts_write) return operands[0];
+              return Field(operands[0], member.index, expression.kind);
+            },
+            [&](const ast::Text&) { return Value{}; },
+            [&](const ast::List&) {
+              return writer_.Apply("list", operands, UnrankedLike(operands));
+            },
+            [&](const ast::Index& index) {
+              return writer_.Generic(
+                  "index", operands,
+                  "pattern = " + mlir::Quoted(Pattern(index)),
+                  UnrankedLike({operands[0]}));
             },
             [&](const ast::StructLiteral&) {
               const std::string type = TypeOf(expression.kind);
@@ -181,19 +211,43 @@ class GenericFunctionDumper {
         expression.form);
   }
 
-  Value Apply(const Builtin& builtin, std::vector<Value> operands) {
-    ir::DType dtype = CommonDType(operands);
-    if (builtin.kind == Builtin::Kind::kCast) {
-      dtype = builtin.function == ir::Function::kToF32 ? ir::DType::kF32
-                                                       : ir::DType::kF64;
+  // A text and `keepdims` are no values, but attributes.
+  Value Apply(const Builtin& builtin, const ast::Expression& expression,
+              std::vector<Value> operands) {
+    std::string attribute;
+    if (const auto* text = at(expression.operands[0]).As<ast::Text>()) {
+      attribute = "subscripts = " + mlir::Quoted(text->value);
+    } else if (at(expression.operands.back()).As<ast::KeepDims>()) {
+      attribute = "keepdims";
     }
-    const std::string type =
-        builtin.kind == Builtin::Kind::kPrint ? "" : mlir::UnrankedType(dtype);
-    if (!operands.back().type.empty()) {
-      return writer_.Apply(builtin.name, operands, type);
+    std::erase_if(operands, [](const Value& x) { return x.type.empty(); });
+    std::string type = builtin.result ? mlir::UnrankedType(*builtin.result)
+                                      : UnrankedLike(operands);
+    if (builtin.is_print()) type.clear();
+    return attribute.empty()
+               ? writer_.Apply(builtin.name, operands, type)
+               : writer_.Generic(builtin.name, operands, attribute, type);
+  }
+
+  // The field or the row of `whole` that goes to one variable of several.
+  Value Share(const Value& whole, const ast::Kind& kind, int which) {
+    if (!kind.is_tensor()) {
+      return Field(whole, which, kind.structure->fields[which].kind);
     }
-    operands.pop_back();
-    return writer_.Generic(builtin.name, operands, "keepdims", type);
+    return writer_.Generic("row", {whole},
+                           absl::StrCat("index = ", which, " : i64"),
+                           UnrankedLike({whole}));
+  }
+
+  Value Field(const Value& owner, int index, const ast::Kind& kind) {
+    const std::string type = TypeOf(kind);
+    return writer_.Custom(absl::StrCat("toy.struct_access ", owner.name, "[",
+                                       index, "] : ", owner.type, " -> ", type),
+                          type);
+  }
+
+  const ast::Expression& at(ast::ExpressionId id) const {
+    return function_.expressions[id];
   }
 
   const ast::Function& function_;
@@ -207,6 +261,22 @@ class GenericFunctionDumper {
 std::string ArrayAttribute(absl::string_view name, const ir::Dims& values) {
   return absl::StrCat(name, " = array<i64", values.empty() ? "" : ": ",
                       absl::StrJoin(values, ", "), ">");
+}
+
+// For any operation: its numbers, in the order of its fields.
+std::string ListedAttributes(const ir::Op& op) {
+  std::vector<std::string> items;
+  for (const auto& field : ir::spelling::NumbersOf(op)) {
+    items.push_back(
+        field.is_list
+            ? absl::StrCat("[", absl::StrJoin(field.numbers, ", "), "]")
+            : absl::StrCat(field.numbers[0]));
+  }
+  if (const auto* scatter = std::get_if<ir::Scatter>(&op)) {
+    items.push_back(mlir::Quoted(Info(scatter->function).name));
+  }
+  if (items.empty()) return "";
+  return absl::StrCat("fields = [", absl::StrJoin(items, ", "), "]");
 }
 
 // What the generic form must say of `op`; empty if its name and types say all.
@@ -224,7 +294,8 @@ std::string Attributes(const ir::Op& op) {
             return ArrayAttribute("lhs", x.lhs) + ", " +
                    ArrayAttribute("rhs", x.rhs);
           },
-          [](const auto&) { return std::string(); },
+          [](const ir::Reshape&) { return std::string(); },
+          [&](const auto&) { return ListedAttributes(op); },
       },
       op);
 }

@@ -1,81 +1,20 @@
 #include "frontend/expression_parser.h"
 
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "frontend/limits.h"
+#include "frontend/literal_parser.h"
+#include "ir/spelling/operators.h"
 #include "support/status_macros.h"
 
 namespace yolk::frontend {
 namespace {
 
-// Reads a tensor literal straight into its elements: there may be millions.
-class LiteralParser {
- public:
-  explicit LiteralParser(TokenCursor& cursor) : cursor_(cursor) {}
-
-  absl::StatusOr<ir::Tensor> Parse() && {
-    YOLK_RETURN_IF_ERROR(ParseItem(0));
-    return ir::Tensor::Of({ir::DType::kF64, shape_}, elements_);
-  }
-
- private:
-  static constexpr int kUnknown = -1;
-
-  // item = [ "-" | "+" ] NUMBER | "[" [ item { "," item } ] "]"
-  absl::Status ParseItem(int axis) {
-    const bool is_list = cursor_.At("[");
-    const bool negative = cursor_.Accept("-");
-    if (!is_list) {
-      if (!negative) cursor_.Accept("+");
-      if (!cursor_.At(Token::Kind::kNumber)) {
-        return cursor_.Expected("a number in this literal");
-      }
-    }
-    if (rank_ != kUnknown && is_list != (axis < rank_)) {
-      return Ragged(cursor_.position(), is_list ? "a list" : "a number",
-                    is_list ? "a number" : "a list");
-    }
-    if (is_list) return ParseList(axis);
-    rank_ = axis;
-    const double number = cursor_.Take().number;
-    elements_.push_back(negative ? -number : number);
-    return absl::OkStatus();
-  }
-
-  absl::Status ParseList(int axis) {
-    const Position position = cursor_.Take().position;
-    if (axis == ir::kMaxRank) {
-      return cursor_.Error(
-          position, absl::StrCat("this literal's rank is above the limit of ",
-                                 ir::kMaxRank));
-    }
-    if (axis == std::ssize(shape_)) shape_.push_back(kUnknown);
-    int64_t length = 0;
-    YOLK_RETURN_IF_ERROR(cursor_.TakeList("]", [&] {
-      ++length;
-      return ParseItem(axis + 1);
-    }));
-    if (rank_ == kUnknown) rank_ = axis + 1;
-    if (shape_[axis] == kUnknown) shape_[axis] = length;
-    if (shape_[axis] == length) return absl::OkStatus();
-    return Ragged(position, absl::StrCat("a list of ", length),
-                  absl::StrCat("a list of ", shape_[axis]));
-  }
-
-  absl::Status Ragged(Position position, absl::string_view found,
-                      absl::string_view wanted) const {
-    return cursor_.Error(
-        position, absl::StrCat("this literal is not rectangular: ", found,
-                               " stands where its first item has ", wanted));
-  }
-
-  TokenCursor& cursor_;
-  int rank_ = kUnknown;  // Set by the first item, as are the extents.
-  ir::Dims shape_;
-  std::vector<double> elements_;
-};
+using ir::spelling::FindOperator;
+using ir::spelling::Precedence;
 
 // Each Parse function leaves what it read at the end of `expressions_`.
 class ExpressionParser {
@@ -92,19 +31,26 @@ class ExpressionParser {
                        " levels; give the inner parts names with 'var'"));
     }
     ++nesting_;
-    absl::Status status = ParseChain(Level::kSum);
+    absl::Status status = ParseChain();
     --nesting_;
     return status;
   }
 
  private:
-  enum class Level : uint8_t { kSum, kProduct };
   using Form = decltype(ast::Expression::form);
   using Operands = decltype(ast::Expression::operands);
 
+  // An operator whose last operand is still being read.
+  struct Pending {
+    ast::Operator form;
+    Precedence precedence;
+    Position position;
+    Operands operands;
+  };
+
   ast::ExpressionId last() const { return std::ssize(expressions_) - 1; }
 
-  absl::Status Append(Form form, Position position, Operands operands = {}) {
+  absl::Status Append(Form&& form, Position position, Operands operands = {}) {
     if (std::ssize(expressions_) >= max_size_) {
       return cursor_.Error(position,
                            absl::StrCat("the source is above the limit of ",
@@ -114,41 +60,65 @@ class ExpressionParser {
     return absl::OkStatus();
   }
 
-  bool AtOperator(Level level) const {
-    if (level == Level::kSum) return cursor_.At("+") || cursor_.At("-");
-    return cursor_.At("*") || cursor_.At("/") || cursor_.At("@");
+  // expression = operand { BINARY operand }
+  // operand    = { "-" | "~" } atom { suffix }
+  absl::Status ParseChain() {
+    std::vector<Pending> pending;
+    while (true) {
+      while (const auto* prefix = AtPrefix()) TakeOperator(*prefix, pending);
+      YOLK_RETURN_IF_ERROR(ParseAtom());
+      YOLK_RETURN_IF_ERROR(ParseSuffixes());
+      const auto* next = FindOperator(cursor_.token().text, 2);
+      YOLK_RETURN_IF_ERROR(FinishOperators(next, pending));
+      if (next == nullptr) return absl::OkStatus();
+      TakeOperator(*next, pending);
+    }
   }
 
-  // sum     = product { ( "+" | "-" ) product }
-  // product = unary { ( "*" | "/" | "@" ) unary }
-  absl::Status ParseChain(Level level) {
-    const auto parse_operand = [&] {
-      return level == Level::kSum ? ParseChain(Level::kProduct) : ParseUnary();
-    };
-    YOLK_RETURN_IF_ERROR(parse_operand());
-    while (AtOperator(level)) {
-      const ast::ExpressionId left = last();
-      const Token symbol = cursor_.Take();
-      const ast::Operator form{FindBuiltin(symbol.text), cursor_.position()};
-      YOLK_RETURN_IF_ERROR(parse_operand());
-      YOLK_RETURN_IF_ERROR(Append(form, symbol.position, {left, last()}));
+  // The sign next to a number is part of it, except in `-2 ** x`.
+  const ir::spelling::Operator* AtPrefix() const {
+    const bool signs_number = cursor_.At("-") &&
+                              cursor_.Peek().kind == Token::Kind::kNumber &&
+                              cursor_.Peek(2).text != "**";
+    return signs_number ? nullptr : FindOperator(cursor_.token().text, 1);
+  }
+
+  void TakeOperator(const ir::spelling::Operator& op,
+                    std::vector<Pending>& pending) {
+    const Position position = cursor_.Take().position;
+    pending.push_back({{&BuiltinOf(op), cursor_.position()},
+                       op.precedence,
+                       position,
+                       op.arity() == 2 ? Operands{last()} : Operands{}});
+  }
+
+  // Appends the operators that take their last operand before `next` can, which
+  // is null at the end of the expression. `**` groups to the right.
+  absl::Status FinishOperators(const ir::spelling::Operator* next,
+                               std::vector<Pending>& pending) {
+    for (; !pending.empty(); pending.pop_back()) {
+      Pending& op = pending.back();
+      if (next != nullptr) {
+        if (next->precedence > op.precedence) break;
+        if (next->precedence == Precedence::kPower) break;
+        if (op.precedence == Precedence::kComparison) {
+          return cursor_.Error(
+              cursor_.position(),
+              "comparisons do not chain; write '(a < b) & (b < c)'");
+        }
+      }
+      op.operands.push_back(last());
+      YOLK_RETURN_IF_ERROR(
+          Append(op.form, op.position, std::move(op.operands)));
     }
     return absl::OkStatus();
   }
 
-  // unary = { "-" } atom { "." NAME }
-  absl::Status ParseUnary() {
-    std::vector<Position> signs;
-    // The sign next to a number is part of it.
-    while (cursor_.At("-") && cursor_.Peek().kind != Token::Kind::kNumber) {
-      signs.push_back(cursor_.Take().position);
-    }
-    const Position start = cursor_.position();
-    YOLK_RETURN_IF_ERROR(ParseAtom());
-    while (cursor_.Accept(".")) YOLK_RETURN_IF_ERROR(ParseMember());
-    for (; !signs.empty(); signs.pop_back()) {
-      YOLK_RETURN_IF_ERROR(
-          Append(ast::Operator{&kNegation, start}, signs.back(), {last()}));
+  // suffix = "." NAME | subscripts | ".at" subscripts "." NAME "(" expression
+  // ")"
+  absl::Status ParseSuffixes() {
+    while (cursor_.At(".") || cursor_.At("[")) {
+      YOLK_RETURN_IF_ERROR(cursor_.Accept(".") ? ParseMember() : ParseIndex());
     }
     return absl::OkStatus();
   }
@@ -159,9 +129,77 @@ class ExpressionParser {
     return Append(ast::Member{std::move(name)}, position, {last()});
   }
 
-  // atom = literal | NAME | NAME "(" list ")" | "{" list "}" | "(" sum ")"
+  // subscripts = "[" subscript { "," subscript } "]"
+  absl::Status ParseIndex() {
+    const Position position = cursor_.Take().position;
+    if (cursor_.At("]")) return cursor_.Expected("an index or a slice");
+    ast::Index index;
+    Operands operands = {last()};
+    YOLK_RETURN_IF_ERROR(cursor_.TakeList("]", [&] {
+      return ParseSubscript(index.subscripts.emplace_back(), operands);
+    }));
+    if (cursor_.At(".") && cursor_.Peek(2).text == "(") {
+      YOLK_RETURN_IF_ERROR(ParseWrite(index, operands));
+    }
+    return Append(std::move(index), position, std::move(operands));
+  }
+
+  // subscript = "..." | "None" | expression
+  //           | [ expression ] ":" [ expression ] [ ":" [ expression ] ]
+  absl::Status ParseSubscript(ast::Subscript& subscript, Operands& operands) {
+    using enum ast::Subscript::Form;
+    if (cursor_.Accept("...")) {
+      subscript.form = kEllipsis;
+      return absl::OkStatus();
+    }
+    if (cursor_.At("None") && EndsSubscript(cursor_.Peek())) {
+      cursor_.Take();
+      subscript.form = kNewAxis;
+      return absl::OkStatus();
+    }
+    for (bool& written : subscript.has_bound) {
+      written = !cursor_.At(":") &&
+                (subscript.form != kRange || !EndsSubscript(cursor_.token()));
+      if (written) {
+        YOLK_RETURN_IF_ERROR(ParseExpression());
+        operands.push_back(last());
+      }
+      if (&written == &subscript.has_bound.back() || !cursor_.Accept(":"))
+        break;
+      subscript.form = kRange;
+    }
+    return absl::OkStatus();
+  }
+
+  static bool EndsSubscript(const Token& token) {
+    return token.text == "," || token.text == "]";
+  }
+
+  // The `.set(y)` of `x.at[i].set(y)`. Up to here, `at` could be a field.
+  absl::Status ParseWrite(ast::Index& index, Operands& operands) {
+    auto* at = std::get_if<ast::Member>(&expressions_[operands[0]].form);
+    if (at == nullptr || at->name != "at") {
+      return cursor_.Error(cursor_.position(),
+                           "a changed copy is written 'x.at[i].set(value)'");
+    }
+    at->starts_write = true;
+    cursor_.Take();
+    YOLK_ASSIGN_OR_RETURN(index.method,
+                          cursor_.TakeName("'set', 'add' or the like"));
+    cursor_.Take();
+    YOLK_RETURN_IF_ERROR(ParseExpression());
+    operands.push_back(last());
+    return cursor_.Expect(")");
+  }
+
+  // atom = NUMBER | TEXT | NAME | NAME "(" list ")" | "{" list "}"
+  //      | "[" list "]" | "(" expression ")"
   absl::Status ParseAtom() {
     const Position position = cursor_.position();
+    if (cursor_.Accept("(")) {
+      YOLK_RETURN_IF_ERROR(ParseExpression());
+      return cursor_.Expect(")");
+    }
     if (cursor_.At(Token::Kind::kName)) {
       std::string name(cursor_.Take().text);
       if (!cursor_.Accept("(")) {
@@ -173,14 +211,34 @@ class ExpressionParser {
       if (cursor_.At("}")) return cursor_.Expected("a value for a field");
       return ParseOperands(ast::StructLiteral{}, position, "}");
     }
-    if (cursor_.Accept("(")) {
-      YOLK_RETURN_IF_ERROR(ParseExpression());
-      return cursor_.Expect(")");
-    }
-    return ParseLiteral();
+    YOLK_ASSIGN_OR_RETURN(const bool is_constant, AcceptConstant());
+    if (is_constant) return absl::OkStatus();
+    if (!cursor_.Accept("[")) return cursor_.Expected("an expression");
+    return ParseOperands(ast::List{}, position, "]");
   }
 
-  absl::Status ParseOperands(Form form, Position position,
+  // Reads a text or a literal, if one is next. Not inlined, so that its frame
+  // is no part of each level of nesting.
+  [[gnu::noinline]] absl::StatusOr<bool> AcceptConstant() {
+    const Position position = cursor_.position();
+    if (cursor_.At(Token::Kind::kText)) {
+      const absl::string_view quoted = cursor_.Take().text;
+      YOLK_RETURN_IF_ERROR(
+          Append(ast::Text{std::string(quoted.substr(1, quoted.size() - 2))},
+                 position));
+      return true;
+    }
+    if (!cursor_.At(Token::Kind::kNumber) && !cursor_.At("[") &&
+        !cursor_.At("-")) {
+      return false;
+    }
+    YOLK_ASSIGN_OR_RETURN(std::optional<ast::Literal> literal,
+                          ParseLiteral(cursor_));
+    if (literal) YOLK_RETURN_IF_ERROR(Append(*std::move(literal), position));
+    return literal.has_value();
+  }
+
+  absl::Status ParseOperands(Form&& form, Position position,
                              absl::string_view close) {
     Operands operands;
     YOLK_RETURN_IF_ERROR(cursor_.TakeList(close, [&] {
@@ -189,16 +247,6 @@ class ExpressionParser {
       return status;
     }));
     return Append(std::move(form), position, std::move(operands));
-  }
-
-  absl::Status ParseLiteral() {
-    if (!cursor_.At(Token::Kind::kNumber) && !cursor_.At("[") &&
-        !cursor_.At("-")) {
-      return cursor_.Expected("an expression");
-    }
-    const Position position = cursor_.position();
-    YOLK_ASSIGN_OR_RETURN(ir::Tensor value, LiteralParser(cursor_).Parse());
-    return Append(ast::Literal{std::move(value)}, position);
   }
 
   TokenCursor& cursor_;

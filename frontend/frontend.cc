@@ -1,5 +1,7 @@
 #include "frontend/frontend.h"
 
+#include <algorithm>
+#include <cstddef>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -99,11 +101,22 @@ absl::StatusOr<Module> Parse(Source source) {
 
 absl::StatusOr<Lowered> Lower(const Module& module,
                               absl::Span<const ir::Type> input_types) {
+  return Lower(module, input_types, /*adaptable=*/{});
+}
+
+absl::StatusOr<Lowered> Lower(const Module& module,
+                              absl::Span<const ir::Type> input_types,
+                              const std::vector<bool>& adaptable) {
   const ast::File& file = module.file();
   const ast::Function* main = file.FindFunction("main");
   if (main == nullptr) return MissingMain(file);
-  YOLK_ASSIGN_OR_RETURN(const std::vector<InputTensor> inputs,
+  YOLK_ASSIGN_OR_RETURN(std::vector<InputTensor> inputs,
                         TypeInputs(module, input_types));
+  for (size_t i = 0; i < std::min(inputs.size(), adaptable.size()); ++i) {
+    if (adaptable[i] && inputs[i].parameter.type.dtype == ir::DType::kF64) {
+      inputs[i].adaptability.typing = Typing::kFloat;
+    }
+  }
   YOLK_ASSIGN_OR_RETURN(Inlined inlined, Inline(file, *main, inputs));
   WarnOfUncallableFunctions(file, inlined.lowered.warnings);
   return std::move(inlined.lowered);

@@ -64,6 +64,12 @@ struct Lowered {
 absl::StatusOr<Lowered> Lower(const Module& module,
                               absl::Span<const ir::Type> input_types = {});
 
+// Internal. As above, but an f64 input that is `adaptable` takes the type of
+// the float that it meets, as a literal does.
+absl::StatusOr<Lowered> Lower(const Module& module,
+                              absl::Span<const ir::Type> input_types,
+                              const std::vector<bool>& adaptable);
+
 // Parse and Lower in one step, with the warnings dropped.
 absl::StatusOr<ir::Program> LowerText(absl::string_view text);
 

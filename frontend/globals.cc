@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "frontend/limits.h"
 #include "ir/function.h"
+#include "ir/spelling/operators.h"
 #include "support/status_macros.h"
 
 namespace yolk::frontend {
@@ -86,7 +87,7 @@ absl::StatusOr<Globals> Globals::Of(const ast::File& file) {
   for (int i = 0; i < std::ssize(file.functions); ++i) {
     globals.callees_.emplace(file.functions[i].name, i);
   }
-  for (const Builtin& builtin : kBuiltins) {
+  for (const Builtin& builtin : Builtins()) {
     if (!builtin.can_be_hidden()) globals.callees_.erase(builtin.name);
     globals.callees_.emplace(builtin.name, builtin);
   }
@@ -138,8 +139,7 @@ absl::Status Globals::AddExtern(const ast::Extern& definition) {
       return error(" is applied elementwise, so its parameters take no types");
     }
   }
-  callees_.emplace(info.name, Builtin{info.name, Builtin::Kind::kElementwise,
-                                      info.arity, info.arity, *function});
+  callees_.emplace(info.name, BuiltinOfLibm(*function));
   return absl::OkStatus();
 }
 
@@ -158,6 +158,24 @@ absl::StatusOr<Globals::Callee> Globals::FindCallee(absl::string_view name,
   }
   return ErrorAt(source, position,
                  absl::StrCat("unknown function ", Quote(name), hint));
+}
+
+absl::StatusOr<ir::Function> Globals::FindCombiner(absl::string_view name,
+                                                   const Source& source,
+                                                   Position position) const {
+  const Builtin* builtin = FindBuiltin(name);
+  for (const ir::spelling::Operator& op : ir::spelling::kOperators) {
+    if (op.word == name) builtin = &BuiltinOf(op);
+  }
+  if (const auto found = callees_.find(name);
+      builtin == nullptr && found != callees_.end()) {
+    builtin = std::get_if<Builtin>(&found->second);
+  }
+  if (builtin != nullptr && builtin->can_combine()) return *builtin->function;
+  return ErrorAt(source, position,
+                 absl::StrCat("'x.at[...]' has no method ", Quote(name),
+                              "; there are 'set', 'add', 'mul', 'maximum' and "
+                              "the other elementwise functions of two"));
 }
 
 absl::StatusOr<ast::Kind> Globals::KindOf(const ast::Declaration& declaration,

@@ -28,6 +28,10 @@ class Globals {
   absl::StatusOr<Callee> FindCallee(absl::string_view name,
                                     const Source& source,
                                     Position position) const;
+  // The elementwise function of two operands that `x.at[i].NAME(y)` applies.
+  absl::StatusOr<ir::Function> FindCombiner(absl::string_view name,
+                                            const Source& source,
+                                            Position position) const;
   // The struct that `declaration` names, or a tensor if it names none.
   absl::StatusOr<ast::Kind> KindOf(const ast::Declaration& declaration,
                                    const Source& source) const;

@@ -8,8 +8,11 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
+#include "frontend/arguments.h"
 #include "frontend/limits.h"
-#include "frontend/tensor_builder.h"
+#include "frontend/subscripts.h"
+#include "ir/numpy/indexing.h"
+#include "ir/numpy/joins.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"
 
@@ -25,16 +28,15 @@ struct Value {
   enum class Form : uint8_t { kNothing, kTensor, kStruct, kFault };
 
   Form form = Form::kNothing;
-  bool weak = false;
-  int index = 0;  // Among the nodes, the structs or the faults.
+  TensorValue tensor;
+  int index = 0;  // Among the structs or the faults.
 
-  static Value Of(TensorValue x) { return {Form::kTensor, x.weak, x.id}; }
-  TensorValue tensor() const { return {index, weak}; }
+  static Value Of(TensorValue x) { return {Form::kTensor, x}; }
 
   bool operator==(const Value&) const = default;
   template <typename H>
   friend H AbslHashValue(H h, const Value& value) {
-    return H::combine(std::move(h), value.form, value.weak, value.index);
+    return H::combine(std::move(h), value.form, value.tensor, value.index);
   }
 };
 
@@ -58,10 +60,10 @@ class Inliner {
     while (!frames_.empty()) YOLK_RETURN_IF_ERROR(Step());
 
     const int num_printed = outputs_.size();
-    weak_outputs_.clear();
+    adaptabilities_.clear();
     YOLK_RETURN_IF_ERROR(AddOutputs(stack_.back()));
     return Inlined{{builder_.Finish(outputs_, num_printed), Warnings()},
-                   std::move(weak_outputs_)};
+                   std::move(adaptabilities_)};
   }
 
  private:
@@ -106,8 +108,15 @@ class Inliner {
     inputs.remove_prefix(1);
     const absl::StatusOr<ir::ValueId> id =
         builder_.AddParameter(input.parameter, parameter.position);
-    if (id.ok()) return Value::Of({*id, input.weak});
-    return ErrorAt(*entry.source, parameter.position, id.status().message());
+    if (!id.ok()) {
+      return ErrorAt(*entry.source, parameter.position, id.status().message());
+    }
+    if (input.value) tensors_.arrays().Assume(*id, *input.value);
+    TensorValue x{*id, input.adaptability.typing};
+    if (const auto& exact = input.adaptability.exact) {
+      x.exact = tensors_.arrays().Constant(*exact);
+    }
+    return Value::Of(x);
   }
 
   Value MakeStruct(Values fields) {
@@ -163,14 +172,20 @@ class Inliner {
       const ast::Expression& next =
           function.expressions[frame.next_expression++];
       YOLK_RETURN_IF_ERROR(CheckLimits(next.position));
-      tensors_.set_position(next.position);
+      tensors_.arrays().set_position(next.position);
       return std::visit([&](const auto& form) { return Evaluate(form, next); },
                         next.form);
     }
     ++frame.next_statement;
     const Value value = statement.has_value() ? Pop(1)[0] : Value{};
     if (statement.form == ast::Statement::Form::kDeclare) {
-      frame.variables.push_back(Initialize(statement.declaration, value));
+      const auto& declared = statement.declarations;
+      for (int i = 0; i < std::ssize(declared); ++i) {
+        tensors_.arrays().set_position(declared[i].position);
+        frame.variables.push_back(Initialize(
+            declared[i],
+            declared.size() > 1 ? Share(value, i, statement) : value));
+      }
     } else if (statement.form == ast::Statement::Form::kReturn) {
       Leave(value);
     }
@@ -193,14 +208,30 @@ class Inliner {
                       : Count(kMaxInlinedExpressions, "expression")));
   }
 
+  // The field or the row of `value` that goes to one variable of several.
+  Value Share(Value value, int which, const ast::Statement& statement) {
+    if (value.form == Value::Form::kFault) return value;
+    if (value.form == Value::Form::kStruct) return structs_[value.index][which];
+    const int count = statement.declarations.size();
+    Arguments a(tensors_, "var", {&value.tensor, 1});
+    const ir::Type type = a.b.type(value.tensor.id);
+    if (type.rank() == 0 || type.shape[0] != count) {
+      a.Fail(ir::numpy::Refuse("there are ", count,
+                               " variables for the rows of ",
+                               ir::ToString(type)));
+    }
+    return Settle(
+        a.Finish(ir::numpy::Index(a.b, a.Tensor(0), {int64_t{which}})),
+        statement.position);
+  }
+
   Value Initialize(const ast::Declaration& variable, Value value) {
     if (variable.annotation && value.form == Value::Form::kTensor) {
-      tensors_.set_position(variable.position);
-      value = Settle(tensors_.Initialize(variable, value.tensor()),
+      value = Settle(tensors_.Initialize(variable, value.tensor),
                      variable.position);
     }
     if (value.form == Value::Form::kTensor) {
-      builder_.SetName(value.index, variable.name);
+      builder_.SetName(value.tensor.id, variable.name);
     }
     return value;
   }
@@ -210,11 +241,28 @@ class Inliner {
     return absl::OkStatus();
   }
 
+  // Replaces the operands of `expression` by what `lower` makes of the tensors
+  // in them, unless one of those is a fault.
+  template <typename Lowering>
+  absl::Status Combine(const ast::Expression& expression, Lowering lower) {
+    absl::InlinedVector<TensorValue, 3> tensors;
+    for (const Value& operand : Pop(expression.operands.size())) {
+      const bool is_struct = operand.form == Value::Form::kStruct;
+      for (const Value& x : is_struct
+                                ? absl::MakeConstSpan(structs_[operand.index])
+                                : absl::MakeConstSpan(&operand, 1)) {
+        if (x.form == Value::Form::kFault) return Push(x);
+        if (x.form == Value::Form::kTensor) tensors.push_back(x.tensor);
+      }
+    }
+    return Push(Settle(lower(tensors), expression.position));
+  }
+
   // Each Evaluate replaces the expression's operands on the stack by its value.
   // That of a call arrives when the callee leaves.
 
   absl::Status Evaluate(const ast::Literal& literal, const ast::Expression&) {
-    return Push(Value::Of(tensors_.Literal(literal.value)));
+    return Push(Value::Of(tensors_.Literal(literal)));
   }
 
   absl::Status Evaluate(const ast::Variable& variable, const ast::Expression&) {
@@ -225,7 +273,26 @@ class Inliner {
     return Push({});
   }
 
+  absl::Status Evaluate(const ast::Text&, const ast::Expression&) {
+    return Push({});
+  }
+
+  absl::Status Evaluate(const ast::List&, const ast::Expression& expression) {
+    return Combine(expression, [&](absl::Span<const TensorValue> items) {
+      Arguments a(tensors_, "[...]", items);
+      return a.Finish(ir::numpy::Stack(a.b, a.Promoted(), 0));
+    });
+  }
+
+  absl::Status Evaluate(const ast::Index& index,
+                        const ast::Expression& expression) {
+    return Combine(expression, [&](absl::Span<const TensorValue> operands) {
+      return LowerIndex(tensors_, index, operands);
+    });
+  }
+
   absl::Status Evaluate(const ast::Member& member, const ast::Expression&) {
+    if (member.starts_write) return absl::OkStatus();
     return Push(structs_[Pop(1)[0].index][member.index]);
   }
 
@@ -241,21 +308,21 @@ class Inliner {
 
   absl::Status Evaluate(const Builtin& builtin,
                         const ast::Expression& expression) {
-    const Values operands = Pop(expression.operands.size());
-    if (builtin.kind == Builtin::Kind::kPrint) {
-      YOLK_RETURN_IF_ERROR(AddOutputs(operands[0]));
+    if (builtin.is_print()) {
+      YOLK_RETURN_IF_ERROR(AddOutputs(Pop(1)[0]));
       return Push({});
     }
-    absl::InlinedVector<TensorValue, 3> arguments;
-    for (const Value& operand : operands) {
-      if (operand.form == Value::Form::kFault) return Push(operand);
-      if (operand.form == Value::Form::kTensor) {
-        arguments.push_back(operand.tensor());
-      }
-    }
-    const bool keepdims = arguments.size() < operands.size();
-    return Push(Settle(tensors_.Apply(builtin, arguments, keepdims),
-                       expression.position));
+    const auto& written = frames_.back().call.first->expressions;
+    const ast::Expression& first = written[expression.operands.front()];
+    const ast::StructType* packed = first.kind.structure.get();
+    return Combine(expression, [&](absl::Span<const TensorValue> tensors) {
+      Arguments a(tensors_, builtin.name, tensors,
+                  packed != nullptr ? packed->fields.size() : 1);
+      a.function = builtin.function;
+      if (const auto* text = first.As<ast::Text>()) a.text = text->value;
+      a.keepdims = written[expression.operands.back()].As<ast::KeepDims>();
+      return a.Finish(builtin.lower(a));
+    });
   }
 
   absl::Status Evaluate(const ast::Call& call,
@@ -268,7 +335,7 @@ class Inliner {
     for (size_t i = 0; i < arguments.size(); ++i) {
       const ast::Declaration& parameter = callee.parameters[i];
       if (parameter.annotation && arguments[i].form == Value::Form::kTensor) {
-        arguments[i] = Settle(tensors_.Pass(parameter, arguments[i].tensor()),
+        arguments[i] = Settle(tensors_.Pass(parameter, arguments[i].tensor),
                               expression.position);
       }
     }
@@ -284,8 +351,10 @@ class Inliner {
           Format(faults_[value.index], Severity::kError));
     }
     if (value.form == Value::Form::kTensor) {
-      outputs_.push_back(value.index);
-      weak_outputs_.push_back(value.weak);
+      const auto& [id, typing, exact] = value.tensor;
+      outputs_.push_back(id);
+      adaptabilities_.push_back(
+          {typing, exact ? tensors_.arrays().Known(*exact) : std::nullopt});
     } else if (value.form == Value::Form::kStruct) {
       for (const Value& field : structs_[value.index]) {
         YOLK_RETURN_IF_ERROR(AddOutputs(field));
@@ -349,7 +418,7 @@ class Inliner {
   absl::flat_hash_map<CallKey, Value> results_;
 
   std::vector<ir::ValueId> outputs_;
-  std::vector<bool> weak_outputs_;
+  std::vector<Adaptability> adaptabilities_;
 };
 
 }  // namespace

@@ -4,24 +4,35 @@
 #ifndef YOLK_FRONTEND_INLINER_H_
 #define YOLK_FRONTEND_INLINER_H_
 
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "frontend/ast.h"
 #include "frontend/frontend.h"
+#include "frontend/tensor_builder.h"
 #include "ir/program.h"
 
 namespace yolk::frontend {
 
+// What a TensorValue knows beyond its type, in a form that outlives a program.
+struct Adaptability {
+  Typing typing = Typing::kFixed;
+  std::optional<ir::Tensor> exact;
+};
+
 struct InputTensor {
   ir::Parameter parameter;
-  bool weak = false;  // As in TensorValue.
+  Adaptability adaptability;
+  // The elements, if the program is for them alone and may use them as it would
+  // a literal: as an extent, an axis or a bound.
+  std::optional<ir::Tensor> value;
 };
 
 struct Inlined {
   Lowered lowered;
-  std::vector<bool> weak_results;
+  std::vector<Adaptability> results;
 };
 
 // `inputs` has one entry for each tensor in the parameters of `entry`, a

@@ -15,6 +15,10 @@ bool IsKeyword(absl::string_view word) {
   return word == "def" || word == "var" || word == "return" || word == "struct";
 }
 
+// Any other punctuation is one character.
+constexpr absl::string_view kLongPunctuation[] = {"...", "**", "//", "<<", ">>",
+                                                  "<=",  ">=", "==", "!="};
+
 }  // namespace
 
 Token Lexer::Next() {
@@ -38,7 +42,14 @@ Token Lexer::Next() {
     if (IsKeyword(token.text)) token.kind = kKeyword;
     return token;
   }
-  const bool is_punctuation = absl::StrContains(",[]();+-*/@{}<>=.:", first);
+  if (first == '"' || first == '\'') return TakeText();
+  for (const absl::string_view symbol : kLongPunctuation) {
+    if (first == symbol[0] && absl::StartsWith(text_.substr(offset_), symbol)) {
+      return TakeUpTo(offset_ + symbol.size(), kPunctuation);
+    }
+  }
+  const bool is_punctuation =
+      absl::StrContains(",[]();+-*/%@{}<>=.:&|^~", first);
   return TakeUpTo(EndOfCharacter(),
                   is_punctuation ? kPunctuation : kBadCharacter);
 }
@@ -80,6 +91,13 @@ size_t Lexer::EndOfCharacter() const {
   size_t end = offset_ + 1;
   while ((At(end) & 0xC0) == 0x80) ++end;  // UTF-8's continuation bytes.
   return end;
+}
+
+Token Lexer::TakeText() {
+  const char stops[] = {text_[offset_], '\n', '\0'};
+  const size_t stop = text_.find_first_of(stops, offset_ + 1);
+  return At(stop) == stops[0] ? TakeUpTo(stop + 1, Token::Kind::kText)
+                              : TakeUpTo(offset_ + 1, Token::Kind::kBadText);
 }
 
 Token Lexer::TakeUpTo(size_t end, Token::Kind kind) {

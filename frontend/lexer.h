@@ -15,8 +15,10 @@ struct Token {
     kName,
     kKeyword,  // def, var, return and struct. No other word is reserved.
     kNumber,
+    kText,  // In single or double quotes, which `text` includes.
     kPunctuation,
     kBadNumber,
+    kBadText,
     kBadCharacter,
   };
 
@@ -45,6 +47,7 @@ class Lexer {
   size_t EndOfName() const;
   size_t EndOfNumber() const;
   size_t EndOfCharacter() const;
+  Token TakeText();
   Token TakeUpTo(size_t end, Token::Kind kind);
 
   absl::string_view text_;

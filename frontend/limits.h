@@ -5,8 +5,8 @@
 
 namespace yolk::frontend {
 
-// Parentheses, calls and struct literals inside each other. A chain of
-// operators does not nest, however long it is.
+// Parentheses, calls, subscripts, lists and struct literals inside each other.
+// A chain of operators does not nest, however long it is.
 inline constexpr int kMaxNesting = 1000;
 // Expressions in one source text. A tensor literal counts as one.
 inline constexpr int kMaxExpressions = 2'000'000;
@@ -18,6 +18,9 @@ inline constexpr int kMaxStructFields = 65'536;
 // With every call inlined: distinct operations, and expressions visited.
 inline constexpr int kMaxOperations = 500'000;
 inline constexpr int kMaxInlinedExpressions = 10'000'000;
+
+// Literals are computed in f64, which holds every whole number below this.
+inline constexpr double kExactIntegers = 0x1p53;
 
 }  // namespace yolk::frontend
 

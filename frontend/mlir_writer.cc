@@ -6,10 +6,13 @@
 #include <cstdint>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "ir/spelling/constants.h"
+#include "ir/spelling/operators.h"
 
 namespace yolk::frontend::mlir {
 namespace {
@@ -32,10 +35,23 @@ std::string Number(double value, ir::DType dtype) {
   return absl::StrFormat("%#.*g", single ? 9 : 17, value);
 }
 
+std::string Element(const ir::Tensor& tensor, int64_t index) {
+  const ir::DType dtype = tensor.type().dtype;
+  if (IsFloat(dtype)) return Number(tensor.Get(index), dtype);
+  if (IsInteger(dtype)) return ir::spelling::IntegerText(tensor, index);
+  return tensor.GetInteger(index) != 0 ? "true" : "false";
+}
+
+std::string ElementName(ir::DType dtype) {
+  if (dtype == ir::DType::kBool) return "i1";
+  if (IsFloat(dtype) || IsSigned(dtype)) return std::string(Name(dtype));
+  return absl::StrCat("ui", 8 * SizeOf(dtype));
+}
+
 void AppendElements(const ir::Tensor& tensor, int axis, int64_t& next,
                     std::string& text) {
   if (axis == tensor.type().rank()) {
-    text += Number(tensor.Get(next++), tensor.type().dtype);
+    text += Element(tensor, next++);
     return;
   }
   text += "[";
@@ -65,12 +81,11 @@ std::string Signature(absl::Span<const Value> operands,
 }
 
 absl::string_view OperationName(absl::string_view function, int arity) {
-  if (function == "+") return "add";
-  if (function == "-") return arity == 1 ? "neg" : "sub";
-  if (function == "*") return "mul";
-  if (function == "/") return "div";
-  return function == "@" ? "matmul" : function;
+  const auto* op = ir::spelling::FindOperator(function, arity);
+  return op != nullptr ? op->word : function;
 }
+
+}  // namespace
 
 std::string Quoted(absl::string_view text) {
   std::string quoted = "\"";
@@ -81,15 +96,24 @@ std::string Quoted(absl::string_view text) {
   return quoted + "\"";
 }
 
-}  // namespace
+std::optional<ir::DType> ElementType(absl::string_view type) {
+  for (const ir::DTypeInfo& info : ir::kDTypeTable) {
+    const std::string end = ElementName(info.dtype) + ">";
+    if (absl::EndsWith(type, "x" + end) || absl::EndsWith(type, "<" + end)) {
+      return info.dtype;
+    }
+  }
+  return std::nullopt;
+}
 
 std::string TensorType(const ir::Type& type) {
   return absl::StrCat("tensor<", absl::StrJoin(type.shape, "x"),
-                      type.shape.empty() ? "" : "x", Name(type.dtype), ">");
+                      type.shape.empty() ? "" : "x", ElementName(type.dtype),
+                      ">");
 }
 
 std::string UnrankedType(ir::DType dtype) {
-  return absl::StrCat("tensor<*x", Name(dtype), ">");
+  return absl::StrCat("tensor<*x", ElementName(dtype), ">");
 }
 
 std::string DenseAttribute(const ir::Tensor& elements, const ir::Type& type) {
@@ -137,6 +161,7 @@ Value FunctionWriter::Apply(absl::string_view function,
                             absl::Span<const Value> operands,
                             std::string type) {
   const absl::string_view name = OperationName(function, operands.size());
+  if (operands.empty()) return Generic(name, operands, "", std::move(type));
   const Value& x = operands[0];
   std::string text;
   if (name == "add" || name == "mul") {

@@ -3,6 +3,7 @@
 #ifndef YOLK_FRONTEND_MLIR_WRITER_H_
 #define YOLK_FRONTEND_MLIR_WRITER_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,11 +19,18 @@ namespace yolk::frontend::mlir {
 struct Value {
   std::string name;  // "%0".
   std::string type;  // Empty if there is no value.
+  bool is_literal = false;
 };
 
 // "tensor<2x3xf64>" and "tensor<*xf64>".
 std::string TensorType(const ir::Type& type);
 std::string UnrankedType(ir::DType dtype);
+
+// Nullopt if `type` is no tensor's.
+std::optional<ir::DType> ElementType(absl::string_view type);
+
+// A string attribute.
+std::string Quoted(absl::string_view text);
 
 // "dense<...> : TYPE". `elements` has the shape of `type`, or one element.
 std::string DenseAttribute(const ir::Tensor& elements, const ir::Type& type);

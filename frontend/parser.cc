@@ -119,13 +119,29 @@ class Parser {
     const Token first = cursor_.Take();
     ast::Declaration declaration{.start = first.position};
     if (first.text != "var") declaration.struct_name = std::string(first.text);
+    YOLK_RETURN_IF_ERROR(ParseVariable(declaration));
+    return declaration;
+  }
+
+  absl::Status ParseVariable(ast::Declaration& declaration) {
     YOLK_RETURN_IF_ERROR(ParseBinding(declaration, "a variable name"));
     // After `var`, the tutorial's `<>` says that no shape is given.
     if (declaration.annotation && !declaration.annotation->dtype &&
         declaration.annotation->shape.empty()) {
       declaration.annotation.reset();
     }
-    return declaration;
+    return absl::OkStatus();
+  }
+
+  // declarations = "var" NAME [ annotation ] { "," NAME [ annotation ] }
+  //              | NAME NAME
+  absl::Status ParseDeclarations(std::vector<ast::Declaration>& declarations) {
+    YOLK_ASSIGN_OR_RETURN(declarations.emplace_back(), ParseDeclaration());
+    while (declarations[0].struct_name.empty() && cursor_.Accept(",")) {
+      declarations.push_back({.start = cursor_.position()});
+      YOLK_RETURN_IF_ERROR(ParseVariable(declarations.back()));
+    }
+    return ExpectInitializer(declarations[0]);
   }
 
   // Reads the declared name and, unless it is a struct's, its annotation.
@@ -139,16 +155,16 @@ class Parser {
     return absl::OkStatus();
   }
 
-  // annotation = "<" [ ( "f32" | "f64" ) ":" ] { NUMBER [ "," ] } ">"
+  // annotation = "<" [ TYPE ":" ] { NUMBER [ "," ] } ">"
   absl::StatusOr<ast::Annotation> ParseAnnotation() {
     const Position start = cursor_.Take().position;
     ast::Annotation annotation;
-    for (const ir::DType dtype : {ir::DType::kF32, ir::DType::kF64}) {
-      if (annotation.dtype || !cursor_.Accept(ir::Name(dtype))) continue;
-      annotation.dtype = dtype;
+    annotation.dtype = ir::FindDType(cursor_.token().text);
+    if (annotation.dtype) {
+      cursor_.Take();
       YOLK_RETURN_IF_ERROR(cursor_.Expect(":"));
     }
-    while (!cursor_.Accept(">")) {
+    while (!cursor_.AcceptClosingAngle()) {
       YOLK_ASSIGN_OR_RETURN(annotation.shape.emplace_back(), ParseExtent());
       cursor_.Accept(",");
     }
@@ -160,7 +176,8 @@ class Parser {
 
   absl::StatusOr<int64_t> ParseExtent() {
     if (cursor_.At(Token::Kind::kName) && cursor_.Peek().text == ":") {
-      return cursor_.Expected("'f32' or 'f64'");
+      return cursor_.Expected(
+          "'f32' or 'f64', 'bool', or an integer type such as 'i64'");
     }
     const double number = cursor_.token().number;
     if (!cursor_.At(Token::Kind::kNumber) || number != std::floor(number)) {
@@ -174,7 +191,8 @@ class Parser {
     return static_cast<int64_t>(number);
   }
 
-  // statement = ( declaration "=" sum | "return" [ results ] | sum ) ";"
+  // statement = ( declarations "=" results | "return" [ results ]
+  //             | expression ) ";"
   absl::Status ParseStatement(ast::Function& function) {
     using enum ast::Statement::Form;
     ast::Statement statement{.form = kEvaluate, .position = cursor_.position()};
@@ -182,17 +200,21 @@ class Parser {
     if (cursor_.Accept("return")) {
       statement.form = kReturn;
       if (!cursor_.At(";")) YOLK_RETURN_IF_ERROR(ParseResults(function));
+    } else if (AtDeclaration()) {
+      statement.form = kDeclare;
+      YOLK_RETURN_IF_ERROR(ParseDeclarations(statement.declarations));
+      YOLK_RETURN_IF_ERROR(statement.declarations.size() > 1
+                               ? ParseResults(function)
+                               : ParseValue(function));
     } else {
-      if (AtDeclaration()) {
-        statement.form = kDeclare;
-        YOLK_ASSIGN_OR_RETURN(statement.declaration, ParseDeclaration());
-        YOLK_RETURN_IF_ERROR(ExpectInitializer(statement.declaration));
-      } else if (cursor_.At(Token::Kind::kName) && cursor_.Peek().text == "=") {
+      YOLK_RETURN_IF_ERROR(ParseValue(function));
+      if (cursor_.At("=")) {
         return cursor_.Error(
             statement.position,
-            "there is no assignment; declare a variable with 'var'");
+            function.expressions.back().As<ast::Index>()
+                ? "there is no assignment; 'x.at[i].set(y)' is a changed copy"
+                : "there is no assignment; declare a variable with 'var'");
       }
-      YOLK_RETURN_IF_ERROR(ParseValue(function));
     }
     statement.end = function.expressions.size();
     function.statements.push_back(std::move(statement));
@@ -213,7 +235,7 @@ class Parser {
                          absl::StrCat("unknown word ", Quote(first), hint));
   }
 
-  // results = sum { "," sum }
+  // results = expression { "," expression }
   absl::Status ParseResults(ast::Function& function) {
     ast::Expression results{ast::StructLiteral{}, cursor_.position()};
     do {

@@ -79,6 +79,10 @@ class BodyResolver {
   }
 
   absl::Status RequireValue(ast::ExpressionId id) const {
+    if (at(id).kind.is_text) {
+      return Error(at(id).position,
+                   "a text can only be the first argument of 'einsum'");
+    }
     if (!at(id).kind.is_nothing) return absl::OkStatus();
     return Error(at(id).position, Quote(at(id).As<ast::Call>()->name),
                  " returns nothing, so it has no value to use");
@@ -88,9 +92,24 @@ class BodyResolver {
   absl::Status Require(ast::ExpressionId id, const ast::Kind& wanted,
                        absl::string_view user) const {
     YOLK_RETURN_IF_ERROR(RequireValue(id));
-    if (Matches(at(id).kind, wanted)) return absl::OkStatus();
-    return Error(at(id).position, Quote(user), " needs ", Describe(wanted),
-                 ", but this is ", Describe(at(id).kind));
+    return Match(at(id).kind, wanted, user, at(id).position);
+  }
+
+  absl::Status Match(const ast::Kind& given, const ast::Kind& wanted,
+                     absl::string_view user, Position position) const {
+    if (Matches(given, wanted)) return absl::OkStatus();
+    return Error(position, Quote(user), " needs ", Describe(wanted),
+                 ", but this is ", Describe(given));
+  }
+
+  // The kind of an expression that makes a tensor of `operands`, all tensors.
+  absl::StatusOr<ast::Kind> OfTensors(
+      absl::Span<const ast::ExpressionId> operands,
+      absl::string_view user) const {
+    for (const ast::ExpressionId operand : operands) {
+      YOLK_RETURN_IF_ERROR(Require(operand, ast::Kind{}, user));
+    }
+    return ast::Kind{};
   }
 
   absl::Status ResolveStatement(ast::Statement& statement) {
@@ -101,25 +120,42 @@ class BodyResolver {
           std::visit([&](auto& form) { return KindOf(form, expression); },
                      expression.form));
     }
-    if (statement.form == ast::Statement::Form::kDeclare) {
-      return ResolveDeclaration(statement.declaration, statement.value());
+    if (!statement.has_value()) return absl::OkStatus();
+    const ast::Expression& value = at(statement.value());
+    if (statement.form == ast::Statement::Form::kDeclare ||
+        value.kind.is_text) {
+      YOLK_RETURN_IF_ERROR(RequireValue(statement.value()));
+      return ResolveDeclarations(statement.declarations, value);
     }
-    if (statement.form == ast::Statement::Form::kReturn &&
-        statement.has_value()) {
-      function_.result = at(statement.value()).kind;
+    if (statement.form == ast::Statement::Form::kReturn) {
+      function_.result = value.kind;
     }
     return absl::OkStatus();
   }
 
-  absl::Status ResolveDeclaration(ast::Declaration& declaration,
-                                  ast::ExpressionId value) {
-    declaration.kind = at(value).kind;
-    if (declaration.annotation || !declaration.struct_name.empty()) {
-      YOLK_ASSIGN_OR_RETURN(declaration.kind,
-                            globals_.KindOf(declaration, *function_.source));
+  absl::Status ResolveDeclarations(std::vector<ast::Declaration>& declarations,
+                                   const ast::Expression& value) {
+    const ast::StructType* shared_out =
+        declarations.size() > 1 ? value.kind.structure.get() : nullptr;
+    if (shared_out && shared_out->fields.size() != declarations.size()) {
+      return Error(value.position, "there are ", declarations.size(),
+                   " variables for ",
+                   Count(shared_out->fields.size(), "value"));
     }
-    YOLK_RETURN_IF_ERROR(Require(value, declaration.kind, declaration.name));
-    return Declare(declaration);
+    for (size_t i = 0; i < declarations.size(); ++i) {
+      ast::Declaration& declared = declarations[i];
+      const ast::Kind& given =
+          shared_out ? shared_out->fields[i].kind : value.kind;
+      declared.kind = given;
+      if (declared.annotation || !declared.struct_name.empty()) {
+        YOLK_ASSIGN_OR_RETURN(declared.kind,
+                              globals_.KindOf(declared, *function_.source));
+      }
+      YOLK_RETURN_IF_ERROR(
+          Match(given, declared.kind, declared.name, value.position));
+      YOLK_RETURN_IF_ERROR(Declare(declared));
+    }
+    return absl::OkStatus();
   }
 
   using KindOr = absl::StatusOr<ast::Kind>;
@@ -130,6 +166,23 @@ class BodyResolver {
 
   static KindOr KindOf(const ast::KeepDims&, const ast::Expression&) {
     return ast::Kind{};
+  }
+
+  static KindOr KindOf(const ast::Text&, const ast::Expression&) {
+    return ast::Kind{.is_text = true};
+  }
+
+  KindOr KindOf(const ast::List&, const ast::Expression& expression) {
+    return OfTensors(expression.operands, "[...]");
+  }
+
+  KindOr KindOf(ast::Index& index, const ast::Expression& expression) {
+    if (!index.method.empty() && index.method != "set") {
+      YOLK_ASSIGN_OR_RETURN(
+          index.combiner, globals_.FindCombiner(index.method, *function_.source,
+                                                expression.position));
+    }
+    return OfTensors(expression.operands, "[...]");
   }
 
   KindOr KindOf(ast::Variable& variable, const ast::Expression& expression) {
@@ -165,10 +218,27 @@ class BodyResolver {
   KindOr KindOf(const Builtin& builtin, const ast::Expression& expression) {
     YOLK_RETURN_IF_ERROR(CheckArity(builtin.name, builtin.min_arguments,
                                     builtin.max_arguments, expression));
-    for (const ast::ExpressionId operand : expression.operands) {
-      YOLK_RETURN_IF_ERROR(Require(operand, ast::Kind{}, builtin.name));
+    YOLK_RETURN_IF_ERROR(CheckFirst(builtin, expression.operands[0]));
+    const auto rest = absl::MakeConstSpan(expression.operands).subspan(1);
+    YOLK_RETURN_IF_ERROR(OfTensors(rest, builtin.name).status());
+    return ast::Kind{.is_nothing = builtin.is_print()};
+  }
+
+  absl::Status CheckFirst(const Builtin& builtin, ast::ExpressionId id) const {
+    const ast::Kind& kind = at(id).kind;
+    switch (builtin.first) {
+      case Builtin::First::kTensor:
+        return Require(id, ast::Kind{}, builtin.name);
+      case Builtin::First::kTensors:
+        if (kind.structure && kind.structure->depth == 1) break;
+        return Error(at(id).position, Quote(builtin.name),
+                     " needs tensors in braces, such as {a, b}");
+      case Builtin::First::kText:
+        if (kind.is_text) break;
+        return Error(at(id).position, Quote(builtin.name),
+                     R"( needs subscripts in quotes, such as "ij,j->i")");
     }
-    return ast::Kind{.is_nothing = builtin.kind == Builtin::Kind::kPrint};
+    return absl::OkStatus();
   }
 
   absl::Status CheckArity(absl::string_view name, int least, int most,
@@ -176,12 +246,14 @@ class BodyResolver {
     int given = call.operands.size();
     if (given > 0 && at(call.operands.back()).As<ast::KeepDims>()) --given;
     if (least <= given && given <= most) return absl::OkStatus();
+    const char* between = most == least + 1 ? " or " : " to ";
     return Error(call.position, Quote(name), " takes ",
-                 least < most ? absl::StrCat(least, " or ") : "",
+                 least < most ? absl::StrCat(least, between) : "",
                  Count(most, "argument"), ", not ", given);
   }
 
   KindOr KindOf(ast::Member& member, const ast::Expression& expression) {
+    if (member.starts_write) return OfTensors(expression.operands, ".at");
     const ast::ExpressionId owner = expression.operands[0];
     YOLK_RETURN_IF_ERROR(RequireValue(owner));
     const ast::StructType* type = at(owner).kind.structure.get();
@@ -268,7 +340,7 @@ class CallGraphWalker {
     const auto* builtin = std::get_if<Builtin>(&call->callee);
     if (expression.operands.size() > 1) {
       MarkKeepDims(caller.expressions[expression.operands.back()],
-                   builtin != nullptr && builtin->is_reduction());
+                   builtin != nullptr && builtin->takes_keepdims);
     }
     if (builtin != nullptr) return absl::OkStatus();
 

@@ -8,7 +8,6 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
-#include "frontend/inliner.h"
 #include "frontend/parser.h"
 #include "frontend/resolver.h"
 #include "support/diagnostic.h"
@@ -56,11 +55,17 @@ void ReturnValue(ast::Function& wrapper) {
     statement.form = ast::Statement::Form::kReturn;
     return;
   }
-  wrapper.expressions.push_back(
-      {ast::Variable{statement.declaration.name}, statement.position});
-  wrapper.statements.push_back({.form = ast::Statement::Form::kReturn,
-                                .begin = statement.end,
-                                .end = statement.end + 1});
+  ast::Expression all{ast::StructLiteral{}, statement.position};
+  for (const ast::Declaration& declared : statement.declarations) {
+    all.operands.push_back(wrapper.expressions.size());
+    wrapper.expressions.push_back(
+        {ast::Variable{declared.name}, statement.position});
+  }
+  if (all.operands.size() > 1) wrapper.expressions.push_back(std::move(all));
+  wrapper.statements.push_back(
+      {.form = ast::Statement::Form::kReturn,
+       .begin = statement.end,
+       .end = static_cast<ast::ExpressionId>(wrapper.expressions.size())});
 }
 
 // "p.x", "p.y": a name for each tensor of a variable.
@@ -85,17 +90,28 @@ absl::Status Session::Execute(Source source, Evaluator evaluate) {
   }
   for (ast::Function& statement : statements) {
     YOLK_RETURN_IF_ERROR(Define(input, statement.start));
-    const std::string name = statement.statements.front().declaration.name;
-    YOLK_ASSIGN_OR_RETURN(Prepared prepared, Prepare(std::move(statement)));
+    YOLK_ASSIGN_OR_RETURN(const Prepared prepared,
+                          Prepare(std::move(statement)));
     YOLK_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> outputs,
                           evaluate(prepared.step));
-    if (!prepared.step.declares) continue;
-    prepared.result.tensors.assign(
-        outputs.begin() + prepared.step.lowered.program.num_printed,
-        outputs.end());
-    variables_[name] = std::move(prepared.result);
+    Store(prepared, absl::MakeSpan(outputs).last(prepared.results.size()));
   }
   return Define(input, kEndOfText);
+}
+
+void Session::Store(const Prepared& prepared,
+                    absl::Span<const ir::Tensor> results) {
+  size_t next = 0;
+  for (const ast::Declaration& declared : prepared.declarations) {
+    std::vector<std::string> names;
+    AppendTensorNames(declared.name, declared.kind, names);
+    Variable variable{declared.kind};
+    for (const size_t end = next + names.size(); next < end; ++next) {
+      variable.tensors.push_back(results[next]);
+      variable.adaptabilities.push_back(prepared.results[next]);
+    }
+    variables_[declared.name] = std::move(variable);
+  }
 }
 
 absl::StatusOr<Session::Step> Session::Prepare(Source source) const {
@@ -161,9 +177,10 @@ absl::StatusOr<Session::Prepared> Session::Prepare(
     std::vector<std::string> names;
     AppendTensorNames(name, variable.kind, names);
     for (size_t i = 0; i < names.size(); ++i) {
+      const ir::Tensor& tensor = variable.tensors[i];
       inputs.push_back(
-          {{names[i], variable.tensors[i].type()}, variable.weak[i]});
-      prepared.step.inputs.push_back(variable.tensors[i]);
+          {{names[i], tensor.type()}, variable.adaptabilities[i], tensor});
+      prepared.step.inputs.push_back(tensor);
     }
   }
   // An unknown name is about to be reported: give the resolver all the names,
@@ -180,8 +197,8 @@ absl::StatusOr<Session::Prepared> Session::Prepare(
   YOLK_RETURN_IF_ERROR(Resolve(file, file.functions.size() - 1));
   YOLK_ASSIGN_OR_RETURN(Inlined inlined, Inline(file, entry, inputs));
   prepared.step.lowered = std::move(inlined.lowered);
-  prepared.result = {.kind = entry.result,
-                     .weak = std::move(inlined.weak_results)};
+  prepared.declarations = std::move(entry.statements.front().declarations);
+  prepared.results = std::move(inlined.results);
   return prepared;
 }
 

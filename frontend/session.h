@@ -10,8 +10,10 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "frontend/ast.h"
 #include "frontend/frontend.h"
+#include "frontend/inliner.h"
 #include "ir/tensor.h"
 #include "support/source.h"
 
@@ -44,17 +46,20 @@ class Session {
   struct Variable {
     ast::Kind kind;
     std::vector<ir::Tensor> tensors;  // A struct's, depth first.
-    std::vector<bool> weak;           // As in TensorValue.
+    std::vector<Adaptability> adaptabilities;
   };
 
   struct Prepared {
     Step step;
-    Variable result;  // With no tensors yet.
+    std::vector<ast::Declaration> declarations;
+    std::vector<Adaptability> results;
   };
 
   // Moves what stands before `end` in `input` into the session, all or nothing.
   absl::Status Define(ast::File& input, Position end);
   absl::StatusOr<Prepared> Prepare(ast::Function statement) const;
+  // Shares out the results of a declaration among its variables.
+  void Store(const Prepared& prepared, absl::Span<const ir::Tensor> results);
 
   ast::File definitions_;
   absl::flat_hash_map<std::string, Variable> variables_;

@@ -2,186 +2,184 @@
 
 #include <algorithm>
 #include <cmath>
-#include <string>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "ir/axes.h"
-#include "ir/numpy_shapes.h"
-#include "support/check.h"
+#include "frontend/limits.h"
+#include "ir/numpy/elementwise.h"
+#include "ir/numpy/layout.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"
 
 namespace yolk::frontend {
 namespace {
 
-using ir::Dims;
 using ir::DType;
 using ir::ToString;
 using ir::ValueId;
+using ir::numpy::Refuse;
 
-template <typename... Pieces>
-absl::Status Refuse(const Pieces&... pieces) {
-  return absl::InvalidArgumentError(absl::StrCat(pieces...));
+// The bits of an integer or a boolean type, less any sign.
+int ValueBits(DType dtype) {
+  return dtype == DType::kBool ? 1 : 8 * SizeOf(dtype) - IsSigned(dtype);
 }
 
-// With negative axes counted from the end.
-absl::StatusOr<Dims> NormalizeAxes(const Dims& axes, const ir::Type& type) {
-  Dims normalized;
-  for (const int64_t axis : axes) {
-    if (axis < -type.rank() || axis >= type.rank()) {
-      return Refuse("axis ", axis, " is out of range for ", ToString(type),
-                    ", whose rank is ", type.rank());
-    }
-    const int64_t index = axis < 0 ? axis + type.rank() : axis;
-    if (ir::Contains(normalized, index)) {
-      return Refuse(ToString(axes), " repeats axis ", index, " of ",
-                    ToString(type));
-    }
-    normalized.push_back(index);
-  }
-  return normalized;
-}
-
-// With an extent of -1 replaced by the one that uses up the elements of `type`.
-absl::StatusOr<Dims> InferExtent(const Dims& shape, const ir::Type& type) {
-  const int open = ir::IndexOf(shape, -1);
-  if (open < 0) return shape;
-  if (std::count(shape.begin(), shape.end(), -1) > 1) {
-    return Refuse("only one extent of ", ToString(shape), " may be -1");
-  }
-  Dims inferred = shape;
-  inferred[open] = 1;
-  YOLK_RETURN_IF_ERROR(ir::CheckShape(inferred));
-  const int64_t others = ir::NumElements(inferred);
-  if (others == 0 || type.elements() % others != 0) {
-    return Refuse("cannot reshape ", ToString(type), " (",
-                  Count(type.elements(), "element"), ") to ", ToString(shape));
-  }
-  inferred[open] = type.elements() / others;
-  return inferred;
+// Whether `wide` has every value of `narrow`. Neither is a float.
+bool Holds(DType wide, DType narrow) {
+  return ValueBits(wide) >= ValueBits(narrow) &&
+         (IsSigned(wide) || !IsSigned(narrow));
 }
 
 }  // namespace
 
-TensorValue TensorBuilder::Literal(const ir::Tensor& value) {
-  const auto [entry, is_new] = literals_.try_emplace(value.data());
-  if (is_new) entry->second = *Add(ir::Constant{value}, {});
-  return {entry->second, /*weak=*/true};
+DType PromoteIntegers(DType a, DType b) {
+  std::optional<DType> narrowest;
+  for (const ir::DTypeInfo& info : ir::kDTypeTable) {
+    const DType next = info.dtype;
+    if (IsFloat(next) || !Holds(next, a) || !Holds(next, b)) continue;
+    if (!narrowest || ValueBits(next) < ValueBits(*narrowest)) narrowest = next;
+  }
+  return narrowest.value_or(DType::kF64);
 }
 
-absl::StatusOr<TensorValue> TensorBuilder::Apply(
-    const Builtin& builtin, absl::Span<const TensorValue> arguments,
-    bool keepdims) {
-  const TensorValue x = arguments[0];
-  if (builtin.kind == Builtin::Kind::kElementwise ||
-      builtin.kind == Builtin::Kind::kMatmul) {
-    return Combine(builtin, arguments);
-  }
-  if (builtin.kind == Builtin::Kind::kCast) {
-    const bool narrows = builtin.function == ir::Function::kToF32;
-    return TensorValue{Cast(x.id, narrows ? DType::kF32 : DType::kF64)};
-  }
-  std::optional<Dims> list;
-  if (arguments.size() > 1) {
-    YOLK_ASSIGN_OR_RETURN(list, Integers(builtin, arguments[1].id));
-  }
-  YOLK_ASSIGN_OR_RETURN(const ValueId id,
-                        Rearrange(builtin, x.id, list, keepdims));
-  return TensorValue{id, x.weak};
+ValueId TensorBuilder::Constant(const ir::Tensor& value) {
+  const auto [entry, is_new] = constants_.try_emplace(value.data());
+  if (is_new) entry->second = arrays_.Constant(value);
+  return entry->second;
 }
 
-absl::StatusOr<TensorValue> TensorBuilder::Combine(
-    const Builtin& builtin, absl::Span<const TensorValue> arguments) {
-  std::optional<DType> dtype;
-  for (const TensorValue& argument : arguments) {
-    if (argument.weak) continue;
-    const DType own = builder_.type(argument.id).dtype;
-    if (dtype && own != *dtype) {
-      return Refuse(Quote(builtin.name), " cannot mix ", ir::Name(*dtype),
-                    " and ", ir::Name(own),
+TensorValue TensorBuilder::Literal(const ast::Literal& literal) {
+  TensorValue x{Constant(literal.value),
+                literal.all_digits ? Typing::kDigits : Typing::kLiteral};
+  if (literal.exact) x.exact = Constant(*literal.exact);
+  return x;
+}
+
+TensorBuilder::Survey TensorBuilder::Surveyed(const TensorValue& x) {
+  if (!x.is_literal()) return {};
+  ValueId source = x.id;
+  while (ir::IsLayout(arrays_.node(source).op) && !surveys_.contains(source)) {
+    source = arrays_.node(source).operands[0];
+  }
+  const auto [entry, is_new] = surveys_.try_emplace(source);
+  Survey& survey = entry->second;
+  const auto elements = is_new ? arrays_.Known(source) : std::nullopt;
+  if (elements) survey.is_known = survey.is_whole = true;
+  for (int64_t i = 0; elements && i < elements->size(); ++i) {
+    const double element = elements->Get(i);
+    survey.is_whole &= std::isfinite(element) && element == std::floor(element);
+    survey.least = std::min(survey.least, element);
+    survey.greatest = std::max(survey.greatest, element);
+  }
+  return surveys_.try_emplace(x.id, Survey(survey)).first->second;
+}
+
+bool TensorBuilder::IsWhole(const TensorValue& x) {
+  return Surveyed(x).is_whole;
+}
+
+bool TensorBuilder::Fits(const TensorValue& x, DType dtype) {
+  const Survey survey = Surveyed(x);
+  if (x.exact) {
+    return arrays_.dtype(*x.exact) == dtype ||
+           (dtype == DType::kU64 && survey.least == 0);
+  }
+  const double end = std::ldexp(1, ValueBits(dtype));
+  return survey.is_whole && survey.greatest < end &&
+         survey.least >= (IsSigned(dtype) ? -end : 0);
+}
+
+absl::StatusOr<DType> TensorBuilder::CommonDType(
+    absl::string_view name, absl::Span<const TensorValue> operands) {
+  std::optional<DType> real;
+  std::optional<DType> integer;
+  for (const TensorValue& x : operands) {
+    if (x.typing != Typing::kFixed) continue;
+    const DType own = arrays_.dtype(x.id);
+    if (!IsFloat(own)) {
+      if (integer == DType::kF64) continue;
+      integer = integer ? PromoteIntegers(*integer, own) : own;
+    } else if (real && own != *real) {
+      return Refuse(Quote(name), " cannot mix ", Name(*real), " and ",
+                    Name(own),
                     "; convert an operand with f32(...) or f64(...)");
+    } else {
+      real = own;
     }
-    dtype = own;
   }
-  ir::ValueIds operands;
-  for (const TensorValue& argument : arguments) {
-    operands.push_back(Cast(argument.id, dtype.value_or(DType::kF64)));
+  if (real || !integer) return real.value_or(DType::kF64);
+  for (const TensorValue& x : operands) {
+    if (x.typing == Typing::kFixed) continue;
+    if (x.is_literal() && !Surveyed(x).is_known) {
+      return Refuse(Quote(name), " mixes ", Name(*integer), " with literals ",
+                    ToString(arrays_.type(x.id)),
+                    " too many to work out now; convert them with i64(...) or "
+                    "f64(...)");
+    }
+    if (!IsWhole(x)) return DType::kF64;
+    // As in NumPy, `mask * 2` is i64 and `mask * 2.0` is f64.
+    if (integer == DType::kBool) {
+      if (x.typing != Typing::kDigits) return DType::kF64;
+      integer = DType::kI64;
+    }
   }
-  YOLK_ASSIGN_OR_RETURN(const ValueId id, builtin.kind == Builtin::Kind::kMatmul
-                                              ? Matmul(operands[0], operands[1])
-                                              : Elementwise(builtin, operands));
-  return TensorValue{id, /*weak=*/!dtype};
+  return *integer;
 }
 
-TensorBuilder::IdOr TensorBuilder::Rearrange(const Builtin& builtin, ValueId x,
-                                             const std::optional<Dims>& list,
-                                             bool keepdims) {
-  switch (builtin.kind) {
-    case Builtin::Kind::kTranspose:
-      return Transpose(x, list);
-    case Builtin::Kind::kReshape: {
-      YOLK_ASSIGN_OR_RETURN(const Dims shape, InferExtent(*list, type(x)));
-      return Reshape(x, shape);
+ir::numpy::ValueOr TensorBuilder::Cast(const TensorValue& x, DType dtype) {
+  ValueId source = x.id;
+  if (IsInteger(dtype) && x.exact) {
+    source = *x.exact;
+  } else if (IsInteger(dtype) && x.typing == Typing::kDigits) {
+    const Survey survey = Surveyed(x);
+    if (survey.is_whole &&
+        std::max(-survey.least, survey.greatest) >= kExactIntegers) {
+      return Refuse(
+          "literals are computed in f64, which may have rounded this one; "
+          "compute it in integers, as in '",
+          Name(dtype), "(2) ** 60 + 1'");
     }
-    case Builtin::Kind::kBroadcast:
-      return Broadcast(x, *list);
-    case Builtin::Kind::kReduce:
-    case Builtin::Kind::kMean:
-      return Reduce(builtin, x, list, keepdims);
-    case Builtin::Kind::kKeep:
-      return Add(ir::Keep{}, {x});
-    default:
-      YOLK_UNREACHABLE();
   }
+  if (arrays_.dtype(source) == dtype) return source;
+  const auto [entry, is_new] = casts_.try_emplace({source, dtype});
+  if (is_new) entry->second = ir::numpy::Cast(arrays_, source, dtype);
+  return entry->second;
 }
 
-absl::StatusOr<Dims> TensorBuilder::Integers(const Builtin& user,
-                                             ValueId list) {
-  const auto refuse = [&](const auto&... pieces) {
-    return Refuse("the second argument of ", Quote(user.name), pieces...);
-  };
-  const auto* constant = builder_.node(list).As<ir::Constant>();
-  if (constant == nullptr || constant->value.type().rank() > 1) {
-    const bool is_extremum = user.name == "max" || user.name == "min";
-    return refuse(" must be a literal list such as [1,0]",
-                  is_extremum ? absl::StrCat("; to compare two tensors, use '",
-                                             user.name, "imum'")
-                              : "");
+ir::numpy::ValueOr TensorBuilder::Adapt(const TensorValue& x, DType dtype) {
+  if (!x.is_literal() || IsFloat(dtype) || Fits(x, dtype)) {
+    return Cast(x, dtype);
   }
-  if (constant->value.size() > ir::kMaxRank) {
-    return refuse(" is longer than the limit on rank, ", ir::kMaxRank);
+  const Survey survey = Surveyed(x);
+  if (!survey.is_whole) {
+    return Refuse("the literal ", ToString(arrays_.type(x.id)),
+                  " must hold whole numbers to be ", Name(dtype));
   }
-  Dims integers;
-  for (int64_t i = 0; i < constant->value.size(); ++i) {
-    const double number = constant->value.Get(i);
-    if (number != std::floor(number)) {
-      return refuse(" must hold whole numbers, not ", number);
-    }
-    if (std::abs(number) > ir::kMaxElements) {
-      return refuse(" is above the limit of 2^48 elements");
-    }
-    integers.push_back(static_cast<int64_t>(number));
-  }
-  return integers;
+  const bool too_low =
+      survey.least < 0 && (!IsSigned(dtype) || -survey.least > survey.greatest);
+  return Refuse("the literal ", too_low ? survey.least : survey.greatest,
+                " does not fit in ", Name(dtype));
 }
 
 absl::StatusOr<TensorValue> TensorBuilder::Initialize(
     const ast::Declaration& variable, TensorValue x) {
   YOLK_ASSIGN_OR_RETURN(x, TakeDType(variable, x));
-  const ir::Type given = type(x.id);
+  const ir::Type given = arrays_.type(x.id);
   const ir::Type wanted{given.dtype, variable.annotation->shape};
-  if (given.elements() == wanted.elements()) {
-    YOLK_ASSIGN_OR_RETURN(x.id, Reshape(x.id, wanted.shape));
-  } else if (given.elements() == 1) {
-    YOLK_ASSIGN_OR_RETURN(x.id, Reshape(x.id, {}));
-    YOLK_ASSIGN_OR_RETURN(x.id, Broadcast(x.id, wanted.shape));
-  } else {
+  const bool fills = given.elements() != wanted.elements();
+  if (fills && given.elements() != 1) {
     return Refuse(Quote(variable.name), " is declared ", ToString(wanted), " (",
                   Count(wanted.elements(), "element"), "), but its value is ",
                   ToString(given), " (", Count(given.elements(), "element"),
                   ")");
+  }
+  const auto shaped = [&](ValueId id) -> ir::numpy::ValueOr {
+    if (!fills) return ir::numpy::Reshape(arrays_, id, wanted.shape);
+    YOLK_ASSIGN_OR_RETURN(id, ir::numpy::Reshape(arrays_, id, {}));
+    return ir::numpy::BroadcastTo(arrays_, id, wanted.shape);
+  };
+  YOLK_ASSIGN_OR_RETURN(x.id, shaped(x.id));
+  if (x.exact) {
+    YOLK_ASSIGN_OR_RETURN(x.exact, shaped(*x.exact));
   }
   return x;
 }
@@ -189,7 +187,7 @@ absl::StatusOr<TensorValue> TensorBuilder::Initialize(
 absl::StatusOr<TensorValue> TensorBuilder::Pass(
     const ast::Declaration& parameter, TensorValue x) {
   YOLK_ASSIGN_OR_RETURN(x, TakeDType(parameter, x));
-  const ir::Type given = type(x.id);
+  const ir::Type given = arrays_.type(x.id);
   const ir::Type wanted{given.dtype, parameter.annotation->shape};
   if (given == wanted) return x;
   return Refuse(Quote(parameter.name), " is declared ", ToString(wanted),
@@ -200,180 +198,17 @@ absl::StatusOr<TensorValue> TensorBuilder::TakeDType(
     const ast::Declaration& declaration, TensorValue x) {
   const std::optional<DType> wanted = declaration.annotation->dtype;
   if (!wanted) return x;
-  const DType given = builder_.type(x.id).dtype;
-  if (x.weak || given == *wanted) return TensorValue{Cast(x.id, *wanted)};
-  return Refuse(Quote(declaration.name), " is declared ", ir::Name(*wanted),
-                ", but its value is ", ir::Name(given), "; convert it with ",
-                ir::Name(*wanted), "(...)");
-}
-
-ValueId TensorBuilder::Cast(ValueId x, DType dtype) {
-  if (builder_.type(x).dtype == dtype) return x;
-  if (dtype == DType::kF64) {
-    return *Add(ir::Elementwise{ir::Function::kToF64}, {x});
+  const DType given = arrays_.dtype(x.id);
+  const bool adapts = IsFloat(*wanted)
+                          ? x.typing != Typing::kFixed || !IsFloat(given)
+                          : !IsFloat(given) && Holds(*wanted, given);
+  if (!adapts && !x.is_literal() && given != *wanted) {
+    return Refuse(Quote(declaration.name), " is declared ", Name(*wanted),
+                  ", but its value is ", Name(given), "; convert it with ",
+                  Name(*wanted), "(...)");
   }
-  const auto* constant = builder_.node(x).As<ir::Constant>();
-  if (constant == nullptr) {
-    return *Add(ir::Elementwise{ir::Function::kToF32}, {x});
-  }
-  const auto [entry, is_new] = rounded_literals_.try_emplace(x);
-  if (is_new) {
-    const ir::Tensor& exact = constant->value;
-    const auto elements =
-        absl::MakeSpan(static_cast<const double*>(exact.data()), exact.size());
-    const ir::Type rounded{DType::kF32, exact.type().shape};
-    entry->second =
-        *builder_.Add(ir::Constant{ir::Tensor::Of(rounded, elements)}, {},
-                      ir::Origin(builder_.node(x).origin));
-  }
-  return entry->second;
-}
-
-TensorBuilder::IdOr TensorBuilder::Reshape(ValueId x, const Dims& shape) {
-  if (builder_.type(x).shape == shape) return x;
-  return Add(ir::Reshape{shape}, {x});
-}
-
-// Reshapes away the other axes, all of extent 1. They often come from a reshape
-// that was written only to line axes up; that one is then skipped.
-TensorBuilder::IdOr TensorBuilder::KeepAxes(ValueId x, const Dims& axes) {
-  const ir::Node& node = builder_.node(x);
-  if (std::ssize(axes) == node.type.rank()) return x;
-  const bool skip = node.As<ir::Reshape>() && node.origin.name.empty();
-  return Reshape(skip ? node.operands[0] : x,
-                 ir::Gather(node.type.shape, axes));
-}
-
-TensorBuilder::IdOr TensorBuilder::Broadcast(ValueId x, const Dims& shape) {
-  const ir::Type from = type(x);
-  if (from.shape == shape) return x;
-  YOLK_RETURN_IF_ERROR(ir::CheckShape(shape));
-  if (ir::BroadcastShapes(from.shape, shape) != shape) {
-    return Refuse("cannot broadcast ", ToString(from), " to ", ToString(shape));
-  }
-  const int added = std::ssize(shape) - from.rank();
-  Dims axes;
-  Dims kept;
-  for (int axis = 0; axis < from.rank(); ++axis) {
-    if (from.shape[axis] != shape[added + axis]) continue;
-    axes.push_back(axis);
-    kept.push_back(added + axis);
-  }
-  YOLK_ASSIGN_OR_RETURN(x, KeepAxes(x, axes));
-  return Add(ir::Broadcast{shape, std::move(kept)}, {x});
-}
-
-TensorBuilder::IdOr TensorBuilder::Transpose(ValueId x,
-                                             const std::optional<Dims>& axes) {
-  const ir::Type from = type(x);
-  Dims permutation = ir::Iota(from.rank());
-  std::reverse(permutation.begin(), permutation.end());
-  if (axes) {
-    if (std::ssize(*axes) != from.rank()) {
-      return Refuse(ToString(*axes), " is not a permutation of the ",
-                    from.rank(), " axes of ", ToString(from));
-    }
-    YOLK_ASSIGN_OR_RETURN(permutation, NormalizeAxes(*axes, from));
-  }
-  if (ir::IsSorted(permutation)) return x;
-  return Add(ir::Transpose{std::move(permutation)}, {x});
-}
-
-TensorBuilder::IdOr TensorBuilder::Elementwise(const Builtin& builtin,
-                                               ir::ValueIds operands) {
-  std::optional<Dims> shape = Dims{};
-  for (const ValueId x : operands) {
-    if (shape) shape = ir::BroadcastShapes(*shape, builder_.type(x).shape);
-  }
-  if (!shape) {
-    const auto append_type = [this](std::string* text, ValueId x) {
-      absl::StrAppend(text, ToString(type(x)));
-    };
-    return Refuse(Quote(builtin.name), " cannot broadcast ",
-                  absl::StrJoin(operands, " and ", append_type),
-                  " to one shape");
-  }
-  // libm's functions take doubles, and their result is rounded back.
-  const DType dtype = type(operands[0]).dtype;
-  const DType computed = ir::IsExtern(builtin.function) ? DType::kF64 : dtype;
-  for (ValueId& x : operands) {
-    YOLK_ASSIGN_OR_RETURN(x, Broadcast(Cast(x, computed), *shape));
-  }
-  YOLK_ASSIGN_OR_RETURN(const ValueId result,
-                        Add(ir::Elementwise{builtin.function}, operands));
-  return Cast(result, dtype);
-}
-
-TensorBuilder::IdOr TensorBuilder::Matmul(ValueId a, ValueId b) {
-  const ir::Type left = type(a);
-  const ir::Type right = type(b);
-  const auto refuse = [&](const auto&... reason) {
-    return Refuse("cannot multiply ", ToString(left), " by ", ToString(right),
-                  ": ", reason...);
-  };
-  if (left.rank() == 0 || right.rank() == 0) {
-    return refuse("a product needs an axis to sum over; scale with '*'");
-  }
-  const int64_t inner = right.shape[std::max(right.rank() - 2, 0)];
-  if (left.shape.back() != inner) {
-    return refuse("the inner extents ", left.shape.back(), " and ", inner,
-                  " differ");
-  }
-  const auto batch_of = [](const ir::Type& x) {
-    return Dims(x.shape.begin(), x.shape.end() - std::min(x.rank(), 2));
-  };
-  const std::optional<Dims> batch =
-      ir::BroadcastShapes(batch_of(left), batch_of(right));
-  if (!batch) return refuse("their batch axes do not broadcast");
-
-  const int64_t row = batch->size();
-  const int64_t column = row + 1;
-  const int64_t summed = row + 2;
-  // A batch axis that an operand would repeat is left to the other operand.
-  const auto label = [&](ValueId& x,
-                         const Dims& matrix) -> absl::StatusOr<Dims> {
-    const Dims own = batch_of(type(x));
-    const int64_t missing = std::ssize(*batch) - std::ssize(own);
-    Dims axes;
-    Dims labels;
-    for (int64_t axis = 0; axis < type(x).rank(); ++axis) {
-      const bool in_batch = axis < std::ssize(own);
-      if (in_batch && own[axis] != (*batch)[missing + axis]) continue;
-      axes.push_back(axis);
-      if (in_batch) labels.push_back(missing + axis);
-    }
-    YOLK_ASSIGN_OR_RETURN(x, KeepAxes(x, axes));
-    return ir::Concat(std::move(labels), matrix);
-  };
-  YOLK_ASSIGN_OR_RETURN(
-      const Dims lhs,
-      label(a, left.rank() > 1 ? Dims{row, summed} : Dims{summed}));
-  YOLK_ASSIGN_OR_RETURN(
-      const Dims rhs,
-      label(b, right.rank() > 1 ? Dims{summed, column} : Dims{summed}));
-  Dims result = ir::Iota(batch->size());
-  if (left.rank() > 1) result.push_back(row);
-  if (right.rank() > 1) result.push_back(column);
-  return Add(ir::Contract::Of(lhs, rhs, result), {a, b});
-}
-
-TensorBuilder::IdOr TensorBuilder::Reduce(const Builtin& builtin, ValueId x,
-                                          const std::optional<Dims>& axes,
-                                          bool keepdims) {
-  const ir::Type from = type(x);
-  YOLK_ASSIGN_OR_RETURN(
-      const Dims reduced,
-      NormalizeAxes(axes.value_or(ir::Iota(from.rank())), from));
-  if (reduced.empty()) return x;
-  YOLK_ASSIGN_OR_RETURN(
-      x, Add(ir::Reduce{builtin.function, ir::Sorted(reduced)}, {x}));
-  if (builtin.kind == Builtin::Kind::kMean) {
-    const ir::Tensor count = ir::Tensor::Scalar(
-        from.dtype, ir::NumElements(ir::Gather(from.shape, reduced)));
-    YOLK_ASSIGN_OR_RETURN(const ValueId divisor, Add(ir::Constant{count}, {}));
-    YOLK_ASSIGN_OR_RETURN(x, Elementwise(*FindBuiltin("/"), {x, divisor}));
-  }
-  return keepdims ? Reshape(x, ir::WithUnitAxes(from.shape, reduced)) : x;
+  YOLK_ASSIGN_OR_RETURN(const ValueId id, Adapt(x, *wanted));
+  return TensorValue{id};
 }
 
 }  // namespace yolk::frontend

@@ -1,41 +1,68 @@
-// What the builtins mean: NumPy's rules, in terms of the IR's operations.
+// Toy's element types: what a literal adapts to, and what a mix of types gives.
+// The rules for shapes are NumPy's, in ir/numpy/.
 
 #ifndef YOLK_FRONTEND_TENSOR_BUILDER_H_
 #define YOLK_FRONTEND_TENSOR_BUILDER_H_
 
+#include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "frontend/ast.h"
-#include "frontend/builtins.h"
+#include "ir/numpy/array_builder.h"
 #include "ir/program.h"
 
 namespace yolk::frontend {
 
-struct TensorValue {
-  ir::ValueId id = 0;
-  // Made of literals alone: f64 for now, and rounded if it meets an f32.
-  bool weak = false;
+// How settled a value's element type is, from least to most. Until it is fixed
+// it is f64. A result is as settled as the most settled of its operands.
+enum class Typing : uint8_t {
+  kDigits,   // A kLiteral whose numbers have no point and no exponent.
+  kLiteral,  // Made of literals alone: takes a float's type, or an integer's.
+  kFloat,    // Made without a float of any fixed type: takes a float's type.
+  kFixed,
 };
 
-// Adds nodes to an ir::Builder. An error is a bare message about shapes or
-// types, for the caller to place.
+struct TensorValue {
+  ir::ValueId id = 0;
+  Typing typing = Typing::kFixed;
+  // A constant with the same integers, where f64 may have rounded a literal.
+  std::optional<ir::ValueId> exact;
+
+  bool is_literal() const { return typing <= Typing::kLiteral; }
+
+  bool operator==(const TensorValue&) const = default;
+  template <typename H>
+  friend H AbslHashValue(H h, const TensorValue& x) {
+    return H::combine(std::move(h), x.id, x.typing, x.exact);
+  }
+};
+
+// An error is a bare message about shapes or types, for the caller to place.
 class TensorBuilder {
  public:
-  explicit TensorBuilder(ir::Builder& builder) : builder_(builder) {}
+  explicit TensorBuilder(ir::Builder& builder) : arrays_(builder) {}
 
-  // Where the nodes added from now on come from.
-  void set_position(Position position) { origin_.position = position; }
+  ir::numpy::ArrayBuilder& arrays() { return arrays_; }
 
-  TensorValue Literal(const ir::Tensor& value);
+  TensorValue Literal(const ast::Literal& literal);
 
-  // Requires as many arguments as `builtin` takes, and that it is not `print`.
-  absl::StatusOr<TensorValue> Apply(const Builtin& builtin,
-                                    absl::Span<const TensorValue> arguments,
-                                    bool keepdims);
+  // The type in which `operands` meet. An error calls their user `name`.
+  absl::StatusOr<ir::DType> CommonDType(absl::string_view name,
+                                        absl::Span<const TensorValue> operands);
+  // Whether `x` is a literal of whole numbers.
+  bool IsWhole(const TensorValue& x);
+  // Whether `x` is a literal that the integer or boolean type holds exactly.
+  bool Fits(const TensorValue& x, ir::DType dtype);
+
+  // As `i32(x)` does.
+  ir::numpy::ValueOr Cast(const TensorValue& x, ir::DType dtype);
+  // As Cast, but a literal must keep its value unless it becomes a float.
+  ir::numpy::ValueOr Adapt(const TensorValue& x, ir::DType dtype);
 
   // The value of `var NAME<...> = x`: reshaped, or filled with one element.
   absl::StatusOr<TensorValue> Initialize(const ast::Declaration& variable,
@@ -45,41 +72,29 @@ class TensorBuilder {
                                    TensorValue x);
 
  private:
-  using IdOr = absl::StatusOr<ir::ValueId>;
+  // What is known of a literal's elements.
+  struct Survey {
+    bool is_known = false;  // A large computation is not done while compiling.
+    bool is_whole = false;
+    double least = 0;
+    double greatest = 0;
+  };
 
-  // By value, since adding a node moves the others.
-  ir::Type type(ir::ValueId x) const { return builder_.type(x); }
-  IdOr Add(ir::Op op, absl::Span<const ir::ValueId> operands) {
-    return builder_.Add(std::move(op), operands, origin_);
-  }
-
-  // For the builtins whose arguments are all tensors.
-  absl::StatusOr<TensorValue> Combine(const Builtin& builtin,
-                                      absl::Span<const TensorValue> arguments);
-  // For those that take a tensor and perhaps a list of axes or extents.
-  IdOr Rearrange(const Builtin& builtin, ir::ValueId x,
-                 const std::optional<ir::Dims>& list, bool keepdims);
-  absl::StatusOr<ir::Dims> Integers(const Builtin& user, ir::ValueId list);
+  Survey Surveyed(const TensorValue& x);
+  ir::ValueId Constant(const ir::Tensor& value);
   absl::StatusOr<TensorValue> TakeDType(const ast::Declaration& declaration,
                                         TensorValue x);
 
-  ir::ValueId Cast(ir::ValueId x, ir::DType dtype);
-  IdOr Reshape(ir::ValueId x, const ir::Dims& shape);
-  IdOr KeepAxes(ir::ValueId x, const ir::Dims& axes);
-  IdOr Broadcast(ir::ValueId x, const ir::Dims& shape);
-  IdOr Transpose(ir::ValueId x, const std::optional<ir::Dims>& axes);
-  IdOr Elementwise(const Builtin& builtin, ir::ValueIds operands);
-  IdOr Matmul(ir::ValueId a, ir::ValueId b);
-  IdOr Reduce(const Builtin& builtin, ir::ValueId x,
-              const std::optional<ir::Dims>& axes, bool keepdims);
-
-  ir::Builder& builder_;
-  ir::Origin origin_;
-  // So that a large literal is hashed and rounded once, however often it is
-  // inlined.
-  absl::flat_hash_map<const void*, ir::ValueId> literals_;
-  absl::flat_hash_map<ir::ValueId, ir::ValueId> rounded_literals_;
+  ir::numpy::ArrayBuilder arrays_;
+  // So that a large literal is hashed, read and rounded once, however often it
+  // is inlined.
+  absl::flat_hash_map<const void*, ir::ValueId> constants_;
+  absl::flat_hash_map<ir::ValueId, Survey> surveys_;
+  absl::flat_hash_map<std::pair<ir::ValueId, ir::DType>, ir::ValueId> casts_;
 };
+
+// The type in which integers or booleans of these types meet, as in NumPy.
+ir::DType PromoteIntegers(ir::DType a, ir::DType b);
 
 }  // namespace yolk::frontend
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "support/diagnostic.h"
@@ -34,6 +35,12 @@ std::string DescribeBadCharacter(absl::string_view character) {
 
 }  // namespace
 
+Token TokenCursor::Peek(int distance) const {
+  Lexer ahead = lexer_;
+  while (--distance > 0) ahead.Next();
+  return ahead.Next();
+}
+
 Token TokenCursor::Take() {
   previous_end_ = token_.position;
   previous_end_.column += token_.text.size();
@@ -43,6 +50,14 @@ Token TokenCursor::Take() {
 bool TokenCursor::Accept(absl::string_view text) {
   if (!At(text)) return false;
   Take();
+  return true;
+}
+
+bool TokenCursor::AcceptClosingAngle() {
+  if (!At(">=")) return Accept(">");
+  token_.text.remove_prefix(1);
+  ++token_.position.column;
+  previous_end_ = token_.position;
   return true;
 }
 
@@ -59,7 +74,7 @@ absl::StatusOr<std::string> TokenCursor::TakeName(absl::string_view what) {
 
 absl::Status TokenCursor::Error(Position position,
                                 absl::string_view message) const {
-  return ErrorAt(source_, position, message);
+  return ErrorAt(*source_, position, message);
 }
 
 absl::Status TokenCursor::Expected(absl::string_view what) const {
@@ -75,16 +90,18 @@ absl::Status TokenCursor::ExpectedAt(Position position,
   switch (token_.kind) {
     case Token::Kind::kEnd:
       return absl::OutOfRangeError(FormatDiagnostic(
-          source_, previous_end_, Severity::kError,
+          *source_, previous_end_, Severity::kError,
           absl::StrCat("expected ", what, ", found the end of the input")));
     case Token::Kind::kBadNumber:
       return Error(token_.position,
                    absl::StrCat("invalid number ", Quote(token_.text)));
+    case Token::Kind::kBadText:
+      return Error(token_.position, "this quote is not closed on its line");
     case Token::Kind::kBadCharacter:
       return Error(token_.position, DescribeBadCharacter(token_.text));
     default:
       const bool slashes =
-          At("/") && (Peek().text == "/" || Peek().text == "*");
+          At("//") || (At("/") && absl::StartsWith(Peek().text, "*"));
       return Error(
           position,
           absl::StrCat("expected ", what, ", found ", Quote(token_.text),

@@ -18,12 +18,12 @@ namespace yolk::frontend {
 class TokenCursor {
  public:
   explicit TokenCursor(const Source& source)
-      : source_(source), lexer_(source.text()), token_(lexer_.Next()) {}
+      : source_(&source), lexer_(source.text()), token_(lexer_.Next()) {}
 
   const Token& token() const { return token_; }
   Position position() const { return token_.position; }
-  // The token after the current one.
-  Token Peek() const { return Lexer(lexer_).Next(); }
+  // The token that is `distance` after the current one.
+  Token Peek(int distance = 1) const;
 
   bool At(Token::Kind kind) const { return token_.kind == kind; }
   bool At(absl::string_view text) const { return token_.text == text; }
@@ -33,6 +33,8 @@ class TokenCursor {
   // Moves on if the current token is `text`.
   bool Accept(absl::string_view text);
   absl::Status Expect(absl::string_view text);
+  // Accept(">"), which also takes the first half of the `>=` in `a<2>=b`.
+  bool AcceptClosingAngle();
   // `what` is as in "expected a field name".
   absl::StatusOr<std::string> TakeName(absl::string_view what);
 
@@ -54,7 +56,7 @@ class TokenCursor {
   absl::Status ExpectedCommaOr(absl::string_view close) const;
   absl::Status ExpectedAt(Position position, absl::string_view what) const;
 
-  const Source& source_;
+  const Source* source_;
   Lexer lexer_;
   Token token_;
   Position previous_end_ = {1, 1};

@@ -56,11 +56,10 @@ yolk_library(
 
 yolk_library(
     name = "printer",
-    srcs = [
-        "printer.cc",
-        "spelling.cc",
-        "spelling.h",
-    ],
+    srcs = ["printer.cc"],
     hdrs = ["printer.h"],
-    deps = [":ir"],
+    deps = [
+        ":ir",
+        "//ir/spelling",
+    ],
 )

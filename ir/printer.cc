@@ -1,6 +1,7 @@
 #include "ir/printer.h"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <utility>
 #include <vector>
@@ -10,12 +11,13 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "ir/spelling.h"
+#include "ir/spelling/fields.h"
+#include "ir/spelling/spelling.h"
 
 namespace yolk::ir {
 namespace {
 
-using internal::Phrase;
+using spelling::Phrase;
 
 // An expression longer than this has its operands moved to lines of their own.
 constexpr size_t kLongestExpression = 72;
@@ -89,7 +91,7 @@ class FilePrinter {
       const Node& node = program_.nodes[x];
       return !HasName(node) && (IsLayout(node.op) || values_[x].users == 1);
     };
-    return internal::Spell(
+    return spelling::Spell(
         {program_, refer, may_absorb, options_.abridge_constants}, value);
   }
 
@@ -212,8 +214,8 @@ class FilePrinter {
   std::string Externs() const {
     std::set<Function> used;
     for (const Node& node : program_.nodes) {
-      const auto* op = node.As<Elementwise>();
-      if (op != nullptr && IsExtern(op->function)) used.insert(op->function);
+      const std::optional<Function> function = spelling::FunctionOf(node.op);
+      if (function && IsExtern(*function)) used.insert(*function);
     }
     constexpr absl::string_view kParameters[] = {"x", "y", "z"};
     std::string text;
@@ -250,7 +252,7 @@ Phrase SpellToDepth(const Program& program, ValueId value, int depth) {
     return SpellToDepth(program, x, depth - 1);
   };
   const auto may_absorb = [&](ValueId x) { return !HasName(program.nodes[x]); };
-  return internal::Spell(
+  return spelling::Spell(
       {program, refer, may_absorb, /*abridge_constants=*/true}, value);
 }
 

@@ -143,7 +143,7 @@ TEST(LanguageTest, ErrorsInExpressions) {
        "3: error: unexpected character '−' (U+2212)"},
       {"ragged", "[[1,2],[3]]", "8: error: this literal is not rectangular"},
       {"uneven depth", "[[], 1]", "6: error: this literal is not rectangular"},
-      {"variable in a literal", "[v]", "2: error: expected a number"},
+      {"gap in a literal", "[1,,2]", "4: error: expected a number"},
       {"no semicolon", "1\n2", "2: error: expected ';', found '2'"},
       {"near name", "tanhh(v)",
        "1: error: unknown function 'tanhh'; did you mean 'tanh'?"},
@@ -198,7 +198,8 @@ TEST(LanguageTest, ErrorsInPrograms) {
       {"unclosed", "def f() {\ndef main() {}",
        "2:1: error: expected '}' to end 'f'"},
       {"C comment", "// x",
-       "1:1: error: expected 'def', 'struct' or 'extern', found '/'; a comment "
+       "1:1: error: expected 'def', 'struct' or 'extern', found '//'; a "
+       "comment "
        "starts with '#'"},
       {"misspelt return", "def f(x) { retrun x; }",
        "1:12: error: unknown word 'retrun'; did you mean 'return'?"},

@@ -1,0 +1,195 @@
+#include "frontend/arguments.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "ir/numpy/elementwise.h"
+#include "support/diagnostic.h"
+#include "support/status_macros.h"
+
+namespace yolk::frontend {
+
+using ir::DType;
+using ir::ValueId;
+using ir::ValueIds;
+using ir::numpy::Refuse;
+
+void Arguments::NoteOperand(const TensorValue& x) {
+  typing_ =
+      std::max(typing_, IsFloat(b.dtype(x.id)) ? x.typing : Typing::kFloat);
+}
+
+DType Arguments::CommonDType(absl::Span<const TensorValue> operands) {
+  const absl::StatusOr<DType> dtype = tensors_.CommonDType(name, operands);
+  Fail(dtype.status());
+  return dtype.value_or(DType::kF64);
+}
+
+ValueId Arguments::Adapted(const TensorValue& x, DType dtype) {
+  NoteOperand(x);
+  const ir::numpy::ValueOr adapted = tensors_.Adapt(x, dtype);
+  Fail(adapted.status());
+  return adapted.ok() ? *adapted : ir::numpy::Cast(b, x.id, dtype);
+}
+
+ValueIds Arguments::Adapted(absl::Span<const TensorValue> operands,
+                            DType dtype) {
+  ValueIds adapted;
+  for (const TensorValue& x : operands) adapted.push_back(Adapted(x, dtype));
+  return adapted;
+}
+
+ValueId Arguments::Tensor(int i) {
+  NoteOperand(values_[i]);
+  return values_[i].id;
+}
+
+ValueId Arguments::Converted(int i, DType dtype) {
+  const ir::numpy::ValueOr cast = tensors_.Cast(values_[i], dtype);
+  Fail(cast.status());
+  typing_ = std::max(
+      typing_, values_[i].is_literal() ? values_[i].typing : Typing::kFloat);
+  return cast.value_or(values_[i].id);
+}
+
+ValueId Arguments::Widened(int i) {
+  const DType own = b.dtype(values_[i].id);
+  if (IsFloat(own)) return Tensor(i);
+  const bool is_unsigned = Info(own).kind == ir::DTypeInfo::kUnsigned;
+  return Adapted(values_[i], is_unsigned ? DType::kU64 : DType::kI64);
+}
+
+ValueIds Arguments::Promoted(int begin, int end) {
+  const auto operands = values_.subspan(begin, end - begin);
+  return Adapted(operands, CommonDType(operands));
+}
+
+ValueIds Arguments::Floats() {
+  std::vector<TensorValue> floats;
+  for (const TensorValue& x : values_) {
+    if (IsFloat(b.dtype(x.id))) floats.push_back(x);
+  }
+  return Adapted(values_, CommonDType(floats));
+}
+
+ValueIds Arguments::Bits() {
+  const auto is_whole = [&](const TensorValue& x) {
+    return tensors_.IsWhole(x);
+  };
+  const DType dtype = std::ranges::all_of(values_, is_whole)
+                          ? DType::kI64
+                          : CommonDType(values_);
+  if (IsFloat(dtype)) {
+    Fail(
+        Refuse(Quote(name), " takes booleans and integers, not ", Name(dtype)));
+  }
+  return Adapted(values_, dtype);
+}
+
+ValueIds Arguments::Comparable() {
+  DType dtype = CommonDType(values_);
+  for (const TensorValue& x : values_) {
+    if (IsFloat(dtype) || !x.is_literal() || tensors_.Fits(x, dtype)) continue;
+    dtype = tensors_.Fits(x, DType::kI64) ? PromoteIntegers(dtype, DType::kI64)
+                                          : DType::kF64;
+  }
+  return Adapted(values_, dtype);
+}
+
+std::pair<ValueId, ValueId> Arguments::ArrayAndValues(int array, int values) {
+  const TensorValue& x = values_[array];
+  const TensorValue& y = values_[values];
+  const bool stays = !IsFloat(b.dtype(x.id)) &&
+                     (!IsFloat(b.dtype(y.id)) || tensors_.IsWhole(y));
+  const DType dtype = stays ? b.dtype(x.id) : CommonDType({x, y});
+  return {Adapted(x, dtype), Adapted(y, dtype)};
+}
+
+ValueId Arguments::Indices(int i) {
+  const TensorValue& x = values_[i];
+  if (x.is_literal()) return Adapted(x, DType::kI64);
+  if (IsFloat(b.dtype(x.id))) {
+    Fail(Refuse("indices must be integers, not ", Name(b.dtype(x.id)),
+                "; declare them as in 'ids<i64: 9>', or convert them with "
+                "i64(...)"));
+  }
+  return Tensor(i);
+}
+
+std::string Arguments::Describe(int i) const {
+  if (!role_.empty()) return std::string(role_);
+  constexpr absl::string_view kOrdinals[] = {"first", "second", "third",
+                                             "fourth"};
+  return absl::StrCat("the ", kOrdinals[std::max(i - num_packed_ + 1, 0)],
+                      " argument of ", Quote(name));
+}
+
+std::optional<ir::Tensor> Arguments::WholeNumbers(int i, int max_rank,
+                                                  absl::string_view wanted,
+                                                  bool clamp) {
+  if (i >= size()) return std::nullopt;
+  const auto refuse = [&](const auto&... pieces) {
+    Fail(Refuse(Describe(i), pieces...));
+    return std::nullopt;
+  };
+  const ir::Type type = b.type(values_[i].id);
+  const std::optional<ir::Tensor> known =
+      type.rank() <= max_rank ? b.Known(values_[i].id) : std::nullopt;
+  if (!known) {
+    const bool is_extremum = name == "max" || name == "min";
+    return refuse(" must be ", wanted,
+                  is_extremum ? absl::StrCat("; to compare two tensors, use '",
+                                             name, "imum'")
+                              : "");
+  }
+  if (known->size() > std::max(max_rank, 1) * ir::kMaxRank) {
+    return refuse(" is longer than the limit on rank, ", ir::kMaxRank);
+  }
+  constexpr auto kLargest = static_cast<double>(ir::kMaxElements);
+  std::vector<double> numbers;
+  for (int64_t k = 0; k < known->size(); ++k) {
+    const double number = known->Get(k);
+    if (number != std::floor(number)) {
+      return refuse(" must hold whole numbers, not ", number);
+    }
+    if (!clamp && std::abs(number) > kLargest) {
+      return refuse(" is above the limit of 2^48 elements");
+    }
+    numbers.push_back(std::clamp(number, -kLargest, kLargest));
+  }
+  return ir::Tensor::Of({DType::kI64, type.shape}, numbers);
+}
+
+std::optional<int64_t> Arguments::Integer(int i) {
+  const auto number = WholeNumbers(i, 0, "a literal number such as 1");
+  return number ? std::optional(number->GetInteger(0)) : std::nullopt;
+}
+
+std::optional<int64_t> Arguments::Bound(int i) {
+  const auto number =
+      WholeNumbers(i, 0, "a literal number such as 1", /*clamp=*/true);
+  return number ? std::optional(number->GetInteger(0)) : std::nullopt;
+}
+
+std::optional<ir::Dims> Arguments::List(int i) {
+  const auto numbers = WholeNumbers(i, 1, "a literal list such as [1,0]");
+  if (!numbers) return std::nullopt;
+  const auto* first = static_cast<const int64_t*>(numbers->data());
+  return ir::Dims(first, first + numbers->size());
+}
+
+std::optional<ir::Tensor> Arguments::Table(int i) {
+  return WholeNumbers(i, 2, "a literal such as [[1,1],[0,2]]");
+}
+
+absl::StatusOr<TensorValue> Arguments::Finish(
+    const ir::numpy::ValueOr& result) const {
+  YOLK_RETURN_IF_ERROR(status_);
+  YOLK_RETURN_IF_ERROR(result.status());
+  return TensorValue{
+      *result, b.dtype(*result) == DType::kF64 ? typing_ : Typing::kFixed};
+}
+
+}  // namespace yolk::frontend

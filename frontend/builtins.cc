@@ -1,0 +1,343 @@
+#include "frontend/builtins.h"
+
+#include <limits>
+#include <utility>
+#include <vector>
+
+#include "frontend/arguments.h"
+#include "ir/numpy/elementwise.h"
+#include "ir/numpy/indexing.h"
+#include "ir/numpy/joins.h"
+#include "ir/numpy/layout.h"
+#include "ir/numpy/matrices.h"
+#include "ir/numpy/products.h"
+#include "ir/numpy/reductions.h"
+#include "ir/numpy_shapes.h"
+#include "support/check.h"
+#include "support/status_macros.h"
+
+namespace yolk::frontend {
+namespace {
+
+namespace numpy = ir::numpy;
+using enum ir::Function;
+using ir::Dims;
+using ir::DType;
+using numpy::ValueOr;
+
+constexpr int kAnyNumber = std::numeric_limits<int>::max();
+
+// Elementwise functions, by the type in which their operands meet.
+
+ValueOr Map(Arguments& a, ir::Function function, const ir::ValueIds& operands) {
+  YOLK_RETURN_IF_ERROR(numpy::CommonShape(a.b, a.name, operands).status());
+  return numpy::Map(a.b, function, operands);
+}
+
+ValueOr OnAny(Arguments& a) { return Map(a, *a.function, a.Promoted()); }
+ValueOr OnFloats(Arguments& a) { return Map(a, *a.function, a.Floats()); }
+ValueOr OnBits(Arguments& a) { return Map(a, *a.function, a.Bits()); }
+ValueOr Compare(Arguments& a) { return Map(a, *a.function, a.Comparable()); }
+
+ValueOr CompareSwapped(Arguments& a) {
+  const ir::ValueIds x = a.Comparable();
+  YOLK_RETURN_IF_ERROR(numpy::CommonShape(a.b, a.name, x).status());
+  return numpy::Map(a.b, *a.function, {x[1], x[0]});
+}
+
+ValueOr Power(Arguments& a) {
+  const ir::ValueIds x = a.Promoted();
+  YOLK_RETURN_IF_ERROR(numpy::CommonShape(a.b, a.name, x).status());
+  return numpy::Power(a.b, x[0], x[1]);
+}
+
+ValueOr Where(Arguments& a) {
+  const ir::ValueId condition = a.Converted(0, DType::kBool);
+  const ir::ValueIds x = a.Promoted(1, 3);
+  return Map(a, kWhere, {condition, x[0], x[1]});
+}
+
+ValueOr Cast(Arguments& a) {
+  const ir::ValueId x = a.Converted(0, *Info(*a.function).result);
+  a.set_typing(Typing::kFixed);
+  return x;
+}
+
+// Reductions.
+
+ValueOr Reduce(Arguments& a, ir::ValueId x) {
+  return numpy::Reduce(a.b, *a.function, x, a.List(1), a.keepdims);
+}
+
+ValueOr Total(Arguments& a) { return Reduce(a, a.Widened(0)); }
+ValueOr Extremum(Arguments& a) { return Reduce(a, a.Tensor(0)); }
+ValueOr Truth(Arguments& a) { return Reduce(a, a.Converted(0, DType::kBool)); }
+
+ValueOr Mean(Arguments& a) {
+  ir::ValueId x = a.Tensor(0);
+  if (!IsFloat(a.b.dtype(x))) x = a.Converted(0, DType::kF64);
+  return numpy::Mean(a.b, x, a.List(1), a.keepdims);
+}
+
+ValueOr ArgReduce(Arguments& a) {
+  return numpy::ArgReduce(a.b, *a.function, a.Tensor(0), a.Integer(1),
+                          a.keepdims);
+}
+
+// Products.
+
+ValueOr Matmul(Arguments& a) {
+  const ir::ValueIds x = a.Promoted();
+  return numpy::Matmul(a.b, x[0], x[1]);
+}
+
+ValueOr Einsum(Arguments& a) {
+  return numpy::Einsum(a.b, a.text, a.Promoted());
+}
+
+// Layouts.
+
+ValueOr Transpose(Arguments& a) {
+  return numpy::Transpose(a.b, a.Tensor(0), a.List(1));
+}
+
+ValueOr Reshape(Arguments& a) {
+  return numpy::Reshape(a.b, a.Tensor(0), a.List(1).value_or(Dims{}));
+}
+
+ValueOr Broadcast(Arguments& a) {
+  return numpy::BroadcastTo(a.b, a.Tensor(0), a.List(1).value_or(Dims{}));
+}
+
+ValueOr Restride(Arguments& a) {
+  return a.b.Add(
+      ir::Restride{a.List(1).value_or(Dims{}), a.List(2).value_or(Dims{}),
+                   a.Integer(3).value_or(0)},
+      {a.Tensor(0)});
+}
+
+ValueOr Keep(Arguments& a) { return a.b.Add(ir::Keep{}, {a.Tensor(0)}); }
+
+ValueOr Shape(Arguments& a) {
+  const Dims shape = a.b.shape(a[0].id);
+  return a.b.Constant(
+      ir::Tensor::OfIntegers({DType::kF64, {std::ssize(shape)}}, shape));
+}
+
+// Lookups.
+
+ValueOr Take(Arguments& a) {
+  return numpy::Take(a.b, a.Tensor(0), a.Indices(1), a.Integer(2));
+}
+
+ValueOr ScatterAdd(Arguments& a) {
+  const auto [x, values] = a.ArrayAndValues(0, 2);
+  return numpy::ApplyAt(a.b, kAdd, x, {numpy::IndexArray{a.Indices(1)}},
+                        values);
+}
+
+ValueOr WrapIndices(Arguments& a) {
+  return a.b.Add(
+      ir::WrapIndices{a.List(1).value_or(Dims{}), a.Integer(2).value_or(0)},
+      {numpy::Cast(a.b, a.Indices(0), DType::kI64)});
+}
+
+// Joins.
+
+template <auto kJoin>
+ValueOr Join(Arguments& a) {
+  return kJoin(a.b, a.Promoted(0, a.num_packed()),
+               a.Integer(a.num_packed()).value_or(0));
+}
+
+// The widths broadcast to a pair for each axis.
+ValueOr Pad(Arguments& a) {
+  const auto [x, value] =
+      a.size() > 2 ? a.ArrayAndValues(0, 2)
+                   : std::pair(a.Tensor(0), a.b.Scalar(a.b.dtype(a[0].id), 0));
+  const std::optional<ir::Tensor> widths = a.Table(1);
+  if (!widths) return x;
+  const Dims& given = widths->type().shape;
+  const Dims pairs = {a.b.rank(x), 2};
+  if (ir::BroadcastShapes(given, pairs) != pairs) {
+    return numpy::Refuse("'pad' needs a pair of widths for each axis of ",
+                         ToString(a.b.type(x)), ", not widths of shape ",
+                         ir::ToString(given));
+  }
+  const int64_t columns = given.empty() ? 1 : given.back();
+  Dims before;
+  Dims after;
+  for (int64_t i = 0; i < widths->size(); i += columns) {
+    before.push_back(widths->GetInteger(i));
+    after.push_back(widths->GetInteger(i + columns - 1));
+  }
+  return numpy::Pad(a.b, x, before, after, value);
+}
+
+// Made arrays, diagonals and triangles.
+
+ValueOr Arange(Arguments& a) {
+  const int64_t first = a.Integer(0).value_or(0);
+  if (a.size() == 1) return numpy::Arange(a.b, 0, first, 1);
+  return numpy::Arange(a.b, first, a.Integer(1).value_or(0),
+                       a.Integer(2).value_or(1));
+}
+
+ValueOr Eye(Arguments& a) {
+  a.set_typing(Typing::kFloat);
+  const int64_t rows = a.Integer(0).value_or(0);
+  return numpy::Eye(a.b, DType::kF64, rows, a.Integer(1).value_or(rows),
+                    a.Integer(2).value_or(0));
+}
+
+template <auto kFunction>
+ValueOr AtOffset(Arguments& a) {
+  return kFunction(a.b, a.Tensor(0), a.Integer(1).value_or(0));
+}
+
+template <auto kFunction, auto kOperand>
+ValueOr OfDiagonal(Arguments& a) {
+  return kFunction(a.b, (a.*kOperand)(0), a.Integer(1).value_or(0),
+                   a.Integer(2).value_or(0), a.Integer(3).value_or(1));
+}
+
+ValueOr DiagEmbed(Arguments& a) { return a.b.Add(ir::Diag{}, {a.Tensor(0)}); }
+
+Builtin Elementwise(absl::string_view name, ValueOr (*lower)(Arguments&),
+                    ir::Function function) {
+  const ir::FunctionInfo& info = Info(function);
+  return {.name = name,
+          .min_arguments = info.arity,
+          .max_arguments = info.arity,
+          .lower = lower,
+          .function = function,
+          .result = info.result};
+}
+
+Builtin Reduction(absl::string_view name, ValueOr (*lower)(Arguments&),
+                  ir::Function function, std::optional<DType> result = {}) {
+  Builtin builtin = {name, 1, 2, lower, function, /*takes_keepdims=*/true};
+  builtin.result = result;
+  return builtin;
+}
+
+Builtin Taking(Builtin::First first, Builtin builtin) {
+  builtin.first = first;
+  return builtin;
+}
+
+Builtin Giving(DType result, Builtin builtin) {
+  builtin.result = result;
+  return builtin;
+}
+
+std::vector<Builtin> MakeTable() {
+  using enum Builtin::First;
+  std::vector<Builtin> table = {
+      Elementwise("+", OnAny, kAdd),
+      Elementwise("-", OnAny, kSubtract),
+      Elementwise("-", OnAny, kNegate),
+      Elementwise("*", OnAny, kMultiply),
+      Elementwise("/", OnFloats, kDivide),
+      Elementwise("//", OnAny, kFloorDivide),
+      Elementwise("%", OnAny, kModulo),
+      Elementwise("**", Power, kIntegerPower),
+      Elementwise("<", Compare, kLess),
+      Elementwise("<=", Compare, kLessEqual),
+      Elementwise(">", CompareSwapped, kLess),
+      Elementwise(">=", CompareSwapped, kLessEqual),
+      Elementwise("==", Compare, kEqual),
+      Elementwise("!=", Compare, kNotEqual),
+      Elementwise("&", OnBits, kAnd),
+      Elementwise("|", OnBits, kOr),
+      Elementwise("^", OnBits, kXor),
+      Elementwise("~", OnBits, kNot),
+      Elementwise("<<", OnBits, kShiftLeft),
+      Elementwise(">>", OnBits, kShiftRight),
+      Elementwise("where", Where, kWhere),
+      Elementwise("maximum", OnAny, kMaximum),
+      Elementwise("minimum", OnAny, kMinimum),
+      Elementwise("abs", OnAny, kAbs),
+      Elementwise("sqrt", OnFloats, kSqrt),
+      Elementwise("exp", OnFloats, kExp),
+      Elementwise("log", OnFloats, kLog),
+      Elementwise("tanh", OnFloats, kTanh),
+      Elementwise("sin", OnFloats, kSin),
+      Elementwise("cos", OnFloats, kCos),
+      Elementwise("integer_power", OnBits, kIntegerPower),
+      Elementwise("second", OnAny, kSecond),
+
+      Reduction("sum", Total, kAdd),
+      Reduction("prod", Total, kMultiply),
+      Reduction("mean", Mean, kAdd),
+      Reduction("max", Extremum, kMaximum),
+      Reduction("min", Extremum, kMinimum),
+      Reduction("any", Truth, kOr, DType::kBool),
+      Reduction("all", Truth, kAnd, DType::kBool),
+      Reduction("argmax", ArgReduce, kMaximum, DType::kI64),
+      Reduction("argmin", ArgReduce, kMinimum, DType::kI64),
+
+      {"@", 2, 2, Matmul},
+      {"matmul", 2, 2, Matmul},
+      Taking(kText, {"einsum", 2, kAnyNumber, Einsum}),
+
+      {"transpose", 1, 2, Transpose},
+      {"reshape", 2, 2, Reshape},
+      {"broadcast", 2, 2, Broadcast},
+      {"restride", 3, 4, Restride},
+      {"keep", 1, 1, Keep},
+      Giving(DType::kF64, {"shape", 1, 1, Shape}),
+
+      {"take", 2, 3, Take},
+      {"scatter_add", 3, 3, ScatterAdd},
+      {"wrap_indices", 3, 3, WrapIndices},
+
+      Taking(kTensors, {"concat", 1, 2, Join<numpy::Concatenate>}),
+      Taking(kTensors, {"stack", 1, 2, Join<numpy::Stack>}),
+      {"pad", 2, 3, Pad},
+
+      Giving(DType::kI64, {"arange", 1, 3, Arange}),
+      {"eye", 1, 3, Eye},
+      {"diag", 1, 2, AtOffset<numpy::Diag>},
+      {"diag_embed", 1, 1, DiagEmbed},
+      {"tril", 1, 2, AtOffset<numpy::Tril>},
+      {"triu", 1, 2, AtOffset<numpy::Triu>},
+      {"diagonal", 1, 4, OfDiagonal<numpy::Diagonal, &Arguments::Tensor>},
+      {"trace", 1, 4, OfDiagonal<numpy::Trace, &Arguments::Widened>},
+
+      {"print", 1, 1, nullptr},
+  };
+  for (const ir::DTypeInfo& info : ir::kDTypeTable) {
+    table.push_back(Elementwise(info.name, Cast, ir::CastTo(info.dtype)));
+  }
+  return table;
+}
+
+}  // namespace
+
+absl::Span<const Builtin> Builtins() {
+  static const auto* const kTable = new std::vector<Builtin>(MakeTable());
+  return *kTable;
+}
+
+const Builtin* FindBuiltin(absl::string_view name) {
+  for (const Builtin& builtin : Builtins()) {
+    if (builtin.name == name) return &builtin;
+  }
+  return nullptr;
+}
+
+const Builtin& BuiltinOf(const ir::spelling::Operator& op) {
+  for (const Builtin& builtin : Builtins()) {
+    if (builtin.name == op.symbol && builtin.min_arguments == op.arity()) {
+      return builtin;
+    }
+  }
+  YOLK_UNREACHABLE();
+}
+
+Builtin BuiltinOfLibm(ir::Function function) {
+  return Elementwise(Info(function).name, OnFloats, function);
+}
+
+}  // namespace yolk::frontend

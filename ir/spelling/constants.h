@@ -1,0 +1,26 @@
+// Internal. Constants as Toy literals that read back bit for bit.
+
+#ifndef YOLK_IR_SPELLING_CONSTANTS_H_
+#define YOLK_IR_SPELLING_CONSTANTS_H_
+
+#include <cstdint>
+#include <string>
+
+#include "ir/spelling/phrase.h"
+#include "ir/tensor.h"
+
+namespace yolk::ir::spelling {
+
+// One element of a tensor of integers or booleans, in decimal.
+std::string IntegerText(const Tensor& tensor, int64_t index);
+
+// As a value made of literals alone, which has no element type of its own. An
+// abridged one shows only its first elements.
+Phrase Untyped(const Tensor& tensor, bool abridge);
+
+// `untyped` under the cast that gives it `dtype`, if it needs one.
+Phrase Typed(const Phrase& untyped, DType dtype);
+
+}  // namespace yolk::ir::spelling
+
+#endif  // YOLK_IR_SPELLING_CONSTANTS_H_
