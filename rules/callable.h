@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "rules/attributes.h"
 #include "rules/term.h"
 
 namespace yolk::rules {
@@ -25,20 +26,31 @@ enum class Sort : uint8_t {
   kList,
   kLabels,
   kNumber,
-  kTruth
+  kTruth,
+  kWindow,
 };
 
 // A Term that is not ok() stands for failure, whatever the sort.
-using Value =
-    std::variant<Term, Operator, ir::Dims, ir::Contract, double, bool>;
+using Value = std::variant<Term, Operator, ir::Dims, ir::Contract, double, bool,
+                           ir::Slice>;
 
 // "a tensor", "a list" and so on.
 absl::string_view Name(Sort sort);
 
+Value ToValue(Attribute attribute);
+// Requires a function, a list, labels, a number or a window.
+Attribute ToAttribute(const Value& value);
+
+// `number` if it is whole, or else a value that no operation accepts.
+int64_t Whole(double number);
+
 template <typename T, size_t kIndex = 0>
 constexpr Sort SortOf() {
-  if constexpr (std::is_same_v<std::decay_t<T>,
-                               std::variant_alternative_t<kIndex, Value>>) {
+  if constexpr (std::is_same_v<T, int64_t>) {
+    return Sort::kNumber;
+  } else if constexpr (std::is_same_v<
+                           std::decay_t<T>,
+                           std::variant_alternative_t<kIndex, Value>>) {
     return static_cast<Sort>(kIndex);
   } else {
     return SortOf<T, kIndex + 1>();
@@ -51,7 +63,8 @@ using Fallible = std::variant<T, Term>;
 
 struct Callable {
   Callable() = default;
-  // From a function whose parameters and result are among Value's types.
+  // From a function whose parameters and result are among Value's types. A
+  // parameter may also take a number as an int64_t.
   template <typename F>
     requires(!std::is_same_v<F, Callable>)
   Callable(F function) {  // NOLINT(google-explicit-constructor)
@@ -79,14 +92,23 @@ struct Callable {
     }
   };
 
+  template <typename T>
+  static decltype(auto) Unwrap(const Value& value) {
+    if constexpr (std::is_same_v<T, int64_t>) {
+      return Whole(*std::get_if<double>(&value));
+    } else {
+      return *std::get_if<T>(&value);
+    }
+  }
+
   template <typename F, typename R, typename... Parameters>
   void Adapt(F function, std::function<R(Parameters...)>* /*signature*/) {
     parameters = {SortOf<Parameters>()...};
     result = Result<R>::kSort;
     call = [function = std::move(function)](absl::Span<const Value> values) {
       return [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
-        return Result<R>::Wrap(function(
-            *std::get_if<std::decay_t<Parameters>>(&values[kIndex])...));
+        return Result<R>::Wrap(
+            function(Unwrap<std::decay_t<Parameters>>(values[kIndex])...));
       }(std::index_sequence_for<Parameters...>());
     };
   }

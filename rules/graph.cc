@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <utility>
+#include <variant>
 
 #include "absl/container/inlined_vector.h"
 #include "support/check.h"
-#include "support/overloaded.h"
 #include "support/status_macros.h"
 
 namespace yolk::rules {
@@ -14,22 +14,34 @@ namespace {
 using egraph::Children;
 using ir::Function;
 
-absl::StatusOr<ir::Type> TypeOf(const Graph& graph, const ir::Op& op,
-                                Children operands) {
-  absl::InlinedVector<const ir::Type*, 3> types;
+using Types = absl::InlinedVector<const ir::Type*, 3>;
+
+Types TypesOf(const Graph& graph, Children operands) {
+  Types types;
   for (const ClassId operand : operands) {
     types.push_back(&graph.data(operand).type);
   }
-  return ir::InferType(op, types);
+  return types;
+}
+
+// Whether rules may take each element of the result for one of the operand's.
+bool OnlyMoves(const Graph& graph, const ir::Op& op, Children operands) {
+  return !std::holds_alternative<ir::Keep>(op) &&
+         std::holds_alternative<ir::form::Movement>(
+             ir::FormOf(op, TypesOf(graph, operands)));
 }
 
 bool IsStructured(const Graph& graph, const ir::Op& op, Children operands) {
   if (std::holds_alternative<ir::Contract>(op) ||
-      std::holds_alternative<ir::Broadcast>(op)) {
+      std::holds_alternative<ir::Broadcast>(op) ||
+      std::holds_alternative<ir::Diag>(op)) {
     return true;
   }
   const auto structured = [&](ClassId id) { return graph.data(id).structured; };
-  if (ir::IsLayout(op)) return structured(operands[0]);
+  if (ir::IsLayout(op) || std::holds_alternative<ir::Slice>(op) ||
+      std::holds_alternative<ir::Join>(op)) {
+    return std::ranges::any_of(operands, structured);
+  }
   const auto* map = std::get_if<ir::Elementwise>(&op);
   if (map == nullptr) return false;
   switch (map->function) {
@@ -53,23 +65,34 @@ bool Adopt(T& into, const T& from) {
   return true;
 }
 
+ClassId AddLeaf(Graph& graph, const Attribute& attribute) {
+  const auto* function = std::get_if<Function>(&attribute);
+  return graph.Add(
+      function != nullptr
+          ? FunctionLeaf(*function)
+          : egraph::Op(Leaf::kInterned,
+                       graph.language().attributes.Intern(attribute)));
+}
+
 }  // namespace
 
 Facts Analysis::Make(const Graph& graph, const egraph::Node& node) const {
   if (IsAttribute(node.op())) return {.leaf = node.op()};
   const ir::Op op = Decode(graph, node);
   const Children operands = Operands(node);
-  absl::StatusOr<ir::Type> type = TypeOf(graph, op, operands);
+  absl::StatusOr<ir::Type> type = ir::InferType(op, TypesOf(graph, operands));
   YOLK_CHECK(type.ok());
 
   Facts facts{.type = *std::move(type),
               .structured = IsStructured(graph, op, operands),
               .position = position_,
               .name = name_};
-  if (ir::IsLayout(op)) {
+  if (operands.size() == 1 && graph.data(operands[0]).uniform &&
+      OnlyMoves(graph, op, operands)) {
     facts.uniform = graph.data(operands[0]).uniform;
   } else if (std::holds_alternative<ir::Constant>(op)) {
-    const ir::Op& interned = graph.language().operations[node.op().payload()];
+    const ir::Op& interned =
+        graph.language().opaque_operations[node.op().payload()];
     facts.constant = &std::get<ir::Constant>(interned).value;
     facts.uniform = facts.constant->Uniform();
   }
@@ -92,7 +115,7 @@ bool Analysis::Join(Facts& into, const Facts& from) {
 absl::StatusOr<ClassId> Add(Graph& graph, const ir::Op& op, Children operands) {
   const Encoded node = Encode(graph, op, operands);
   if (const auto known = graph.Lookup(node.op, node.children)) return *known;
-  YOLK_RETURN_IF_ERROR(TypeOf(graph, op, operands).status());
+  YOLK_RETURN_IF_ERROR(ir::InferType(op, TypesOf(graph, operands)).status());
   return graph.Add(node.op, node.children);
 }
 
@@ -102,94 +125,38 @@ std::optional<ClassId> Lookup(Graph& graph, const ir::Op& op,
   return graph.Lookup(node.op, node.children);
 }
 
-Encoded Encode(Graph& graph, const ir::Op& op, Children x) {
-  using egraph::Op;
-  Language& language = graph.language();
-  const auto list = [&](const ir::Dims& dims) {
-    return graph.Add(Op(Code::kList, language.lists.Intern(dims)));
-  };
-  const auto function = [&](Function f) {
-    return graph.Add(Op(Code::kFunction, static_cast<uint32_t>(f)));
-  };
-  return std::visit(
-      Overloaded{
-          [&](const ir::Elementwise& map) {
-            Encoded node{Op(static_cast<int>(Code::kUnary) + x.size() - 1),
-                         {function(map.function)}};
-            node.children.insert(node.children.end(), x.begin(), x.end());
-            return node;
-          },
-          [&](const ir::Reduce& reduce) -> Encoded {
-            return {Op(Code::kReduce),
-                    {function(reduce.function), x[0], list(reduce.axes)}};
-          },
-          [&](const ir::Transpose& transpose) -> Encoded {
-            return {Op(Code::kTranspose), {x[0], list(transpose.permutation)}};
-          },
-          [&](const ir::Reshape& reshape) -> Encoded {
-            return {Op(Code::kReshape), {x[0], list(reshape.shape)}};
-          },
-          [&](const ir::Broadcast& broadcast) -> Encoded {
-            return {Op(Code::kBroadcast),
-                    {x[0], list(broadcast.shape), list(broadcast.kept)}};
-          },
-          [&](const ir::Contract&) -> Encoded {
-            const Op labels(Code::kLabels, language.operations.Intern(op));
-            return {Op(Code::kContract), {x[0], x[1], graph.Add(labels)}};
-          },
-          [&](const ir::Keep& keep) -> Encoded {
-            return {Op(keep.pinned ? Code::kPin : Code::kKeep), {x[0]}};
-          },
-          [&](const auto& /*source*/) -> Encoded {
-            return {Op(Code::kSource, language.operations.Intern(op))};
-          },
-      },
-      op);
+Encoded Encode(Graph& graph, const ir::Op& op, Children operands) {
+  const Kind kind = op.index();
+  const Anatomy& anatomy = AnatomyOf(kind);
+  Encoded node{
+      anatomy.opaque
+          ? egraph::Op(kind, graph.language().opaque_operations.Intern(op))
+          : OperationNode(kind, operands.size())};
+  for (const Attribute& attribute : AttributesOf(op)) {
+    node.children.push_back(AddLeaf(graph, attribute));
+  }
+  node.children.insert(node.children.begin() + anatomy.num_leading,
+                       operands.begin(), operands.end());
+  return node;
 }
 
 Children Operands(egraph::Op op, Children children) {
-  switch (op.code<Code>()) {
-    case Code::kUnary:
-    case Code::kBinary:
-    case Code::kTernary:
-      return children.subspan(1);
-    case Code::kReduce:
-      return children.subspan(1, 1);
-    case Code::kContract:
-      return children.subspan(0, 2);
-    default:
-      return children.subspan(0, 1);
-  }
+  if (IsAttribute(op)) return {};
+  const Anatomy& anatomy = AnatomyOf(op.code<Kind>());
+  return children.subspan(anatomy.num_leading,
+                          children.size() - anatomy.blanks.size());
 }
 
 ir::Op Decode(const Graph& graph, egraph::Op op, Children children) {
-  const auto list = [&](int child) { return ListAt(graph, children[child]); };
-  switch (op.code<Code>()) {
-    case Code::kSource:
-      return graph.language().operations[op.payload()];
-    case Code::kUnary:
-    case Code::kBinary:
-    case Code::kTernary:
-      return ir::Elementwise{FunctionAt(graph, children[0])};
-    case Code::kReduce:
-      return ir::Reduce{FunctionAt(graph, children[0]), list(2)};
-    case Code::kTranspose:
-      return ir::Transpose{list(1)};
-    case Code::kReshape:
-      return ir::Reshape{list(1)};
-    case Code::kBroadcast:
-      return ir::Broadcast{list(1), list(2)};
-    case Code::kContract:
-      return LabelsAt(graph, children[2]);
-    case Code::kKeep:
-    case Code::kPin:
-      return ir::Keep{.pinned = op.code<Code>() == Code::kPin};
-    case Code::kFunction:
-    case Code::kList:
-    case Code::kLabels:
-      break;
+  const Anatomy& anatomy = AnatomyOf(op.code<Kind>());
+  if (anatomy.opaque) return graph.language().opaque_operations[op.payload()];
+  const size_t arity = children.size() - anatomy.blanks.size();
+  Attributes attributes;
+  for (size_t i = 0; i < anatomy.blanks.size(); ++i) {
+    attributes.push_back(
+        AttributeAt(graph, children[i < anatomy.num_leading ? i : i + arity]));
   }
-  YOLK_UNREACHABLE();
+  return OperationOf(op.code<Kind>(), std::move(attributes));
 }
 
 ir::Origin OriginOf(const Graph& graph, ClassId id) {
@@ -197,17 +164,12 @@ ir::Origin OriginOf(const Graph& graph, ClassId id) {
   return {facts.position, facts.name == nullptr ? "" : *facts.name};
 }
 
-Function FunctionAt(const Graph& graph, ClassId id) {
-  return static_cast<Function>(graph.data(id).leaf.payload());
-}
-
-const ir::Dims& ListAt(const Graph& graph, ClassId id) {
-  return graph.language().lists[graph.data(id).leaf.payload()];
-}
-
-const ir::Contract& LabelsAt(const Graph& graph, ClassId id) {
-  return std::get<ir::Contract>(
-      graph.language().operations[graph.data(id).leaf.payload()]);
+Attribute AttributeAt(const Graph& graph, ClassId id) {
+  const egraph::Op leaf = graph.data(id).leaf;
+  if (leaf.code<Leaf>() == Leaf::kFunction) {
+    return static_cast<Function>(leaf.payload());
+  }
+  return graph.language().attributes[leaf.payload()];
 }
 
 }  // namespace yolk::rules

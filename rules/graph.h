@@ -14,34 +14,31 @@
 #include "egraph/egraph.h"
 #include "egraph/language.h"
 #include "ir/program.h"
+#include "rules/attributes.h"
 
 namespace yolk::rules {
 
 using egraph::ClassId;
 
-// The kinds of node, with their children. An operation's attributes are leaves
-// below it, so that a pattern can bind them like any operand.
-enum class Code : uint8_t {
-  kSource,     // An input or a constant.
-  kUnary,      // function x
-  kBinary,     // function x y
-  kTernary,    // function x y z
-  kReduce,     // function x axes
-  kTranspose,  // x permutation
-  kReshape,    // x shape
-  kBroadcast,  // x shape kept
-  kContract,   // x y labels
-  kKeep,       // x
-  kPin,        // x
-  kFunction,
-  kList,
-  kLabels,
-};
+// An operation's node has its Kind for a code. Its attributes are leaves below
+// it, so that a pattern can bind them like any operand. Its children are its
+// function if it has one, its operands, and then its other attributes.
+inline egraph::Op OperationNode(Kind kind, int arity) {
+  return egraph::Op(kind, arity);
+}
 
-// What the leaves' payloads stand for.
+// The code of an attribute. A function is its own payload, so that a pattern
+// can name it without a graph.
+enum class Leaf : uint8_t { kFunction = kNumKinds, kInterned };
+
+inline egraph::Op FunctionLeaf(ir::Function function) {
+  return egraph::Op(Leaf::kFunction, static_cast<uint32_t>(function));
+}
+
+// What payloads stand for.
 struct Language {
-  egraph::Interner<ir::Op> operations;  // Of kSource and kLabels.
-  egraph::Interner<ir::Dims> lists;
+  egraph::Interner<ir::Op> opaque_operations;
+  egraph::Interner<Attribute, AttributeHash> attributes;
 };
 
 // What is proved about a class.
@@ -51,8 +48,9 @@ struct Facts {
   ir::Type type;
   const ir::Tensor* constant = nullptr;
   std::optional<double> uniform;  // The value of every element.
-  // It is made of products and broadcasts, or is a sum with such an addend. A
-  // product with it may then be had for less than it takes to form it.
+  // It is made of products, broadcasts and diagonal matrices, or has such an
+  // addend or piece. A product with it may then be had for less than it takes
+  // to form it.
   bool structured = false;
 
   Position position;  // Of the code that it was written as, or derived from.
@@ -94,7 +92,7 @@ std::optional<ClassId> Lookup(Graph& graph, const ir::Op& op,
 
 struct Encoded {
   egraph::Op op;
-  absl::InlinedVector<ClassId, 4> children;
+  absl::InlinedVector<ClassId, 5> children;
 };
 
 // The node for `op` on `operands`. Adds its attributes, but not the node.
@@ -106,9 +104,7 @@ inline egraph::Children Operands(const egraph::Node& node) {
   return Operands(node.op(), node.children());
 }
 
-inline bool IsAttribute(egraph::Op op) {
-  return op.code<Code>() >= Code::kFunction;
-}
+inline bool IsAttribute(egraph::Op op) { return op.code() >= kNumKinds; }
 
 // The operation of a node that is no attribute. `children` are classes.
 ir::Op Decode(const Graph& graph, egraph::Op op, egraph::Children children);
@@ -118,10 +114,8 @@ inline ir::Op Decode(const Graph& graph, const egraph::Node& node) {
 
 ir::Origin OriginOf(const Graph& graph, ClassId id);
 
-// The value of an attribute.
-ir::Function FunctionAt(const Graph& graph, ClassId id);
-const ir::Dims& ListAt(const Graph& graph, ClassId id);
-const ir::Contract& LabelsAt(const Graph& graph, ClassId id);
+// Requires the class of a leaf.
+Attribute AttributeAt(const Graph& graph, ClassId id);
 
 }  // namespace yolk::rules
 

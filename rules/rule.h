@@ -39,9 +39,13 @@ struct Rule {
   bool ordered = false;
   // A function of the pattern's variables, in the order of their first
   // appearance: a Term for a tensor, an Operator for a function, ir::Dims for a
-  // list and ir::Contract for labels. It returns an equal Term, or a refusal.
-  // It may be called from several threads at once.
+  // list, int64_t for a number, ir::Contract for labels and ir::Slice for a
+  // window. It returns an equal Term, or a refusal. It may be called from
+  // several threads at once.
   Callable rewrite;
+  // It holds of integers and booleans too. Otherwise it is given only floats,
+  // but for the indices of a lookup and the condition of a `where`.
+  bool all_types = false;
 };
 
 // Runs once on the whole program, before the search. The result must have the

@@ -36,14 +36,16 @@ absl::StatusOr<Catalog> MakeBuiltinCatalog() {
   Catalog catalog;
   YOLK_ASSIGN_OR_RETURN(const Source text,
                         Source::Decode("<built-in rules>", kBuiltinText));
-  YOLK_ASSIGN_OR_RETURN(std::vector<ParsedRule> in_text, ParseRuleFile(text));
-  for (ParsedRule& rule : in_text) Add(std::move(rule), catalog);
+  YOLK_ASSIGN_OR_RETURN(std::vector<ParsedRule> rules, ParseRuleFile(text));
   for (const auto make : {ReshapeRules, BroadcastRules, ProductLayoutRules,
                           AlgebraRules, ScaleRules}) {
     for (Rule& rule : make()) {
-      YOLK_ASSIGN_OR_RETURN(ParsedRule parsed, ParseRule(std::move(rule)));
-      Add(std::move(parsed), catalog);
+      YOLK_ASSIGN_OR_RETURN(rules.emplace_back(), ParseRule(std::move(rule)));
     }
+  }
+  for (ParsedRule& parsed : rules) {
+    parsed.rule.all_types = true;
+    Add(std::move(parsed), catalog);
   }
   catalog.num_builtin = catalog.rules.size();
   return catalog;

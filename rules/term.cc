@@ -1,10 +1,14 @@
 #include "rules/term.h"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
+#include <variant>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/strings/str_cat.h"
 #include "ir/axes.h"
+#include "support/overloaded.h"
 
 namespace yolk::rules {
 namespace {
@@ -17,8 +21,51 @@ Term Build(Graph& graph, const ir::Op& op, egraph::Children operands) {
   return id.ok() ? Term(graph, *id) : Term(std::move(id).status());
 }
 
+Term Build(const ir::Op& op, absl::Span<const Term> operands) {
+  absl::InlinedVector<ClassId, 3> ids;
+  for (const Term& operand : operands) {
+    if (!operand.ok()) return operand;
+    ids.push_back(operand.id());
+  }
+  return Build(operands[0].graph(), op, ids);
+}
+
 Term Build(const ir::Op& op, const Term& x) {
   return x.ok() ? Build(x.graph(), op, {x.id()}) : x;
+}
+
+// The operand that is all of the result, given that the operation is valid.
+const Term* WholeOperand(const ir::Op& op, absl::Span<const Term> x,
+                         const ir::Type& result) {
+  const auto whole = [&](const Term& operand, const Dims& step = {}) {
+    const bool forward =
+        std::ranges::all_of(step, [](int64_t s) { return s > 0; });
+    return forward && operand.type() == result ? &operand : nullptr;
+  };
+  if (const auto* slice = std::get_if<ir::Slice>(&op))
+    return whole(x[0], slice->step);
+  if (const auto* update = std::get_if<ir::Update>(&op)) {
+    return x[1].type().elements() == 0 ? x.data() : whole(x[1], update->step);
+  }
+  if (std::holds_alternative<ir::Pad>(op)) return whole(x[0]);
+  if (std::holds_alternative<ir::Join>(op)) {
+    return whole(x[0]) != nullptr ? x.data() : whole(x[1]);
+  }
+  return nullptr;
+}
+
+Term BuildUnlessIdle(const ir::Op& op, absl::Span<const Term> operands) {
+  absl::InlinedVector<const ir::Type*, 3> types;
+  for (const Term& operand : operands) {
+    if (!operand.ok()) return operand;
+    types.push_back(&operand.type());
+  }
+  const absl::StatusOr<ir::Type> type = ir::InferType(op, types);
+  if (!type.ok()) return Term(type.status());
+  const auto* slice = std::get_if<ir::Slice>(&op);
+  const ir::Op normal = slice != nullptr ? slice->Normalized() : op;
+  const Term* whole = WholeOperand(normal, operands, *type);
+  return whole != nullptr ? *whole : Build(normal, operands);
 }
 
 // The x of x * 1, 1 * x and x / 1. Such a node would be its own operand, and
@@ -53,6 +100,10 @@ namespace internal {
 
 bool Commutes(Function function) {
   return function == Function::kAdd || function == Function::kMultiply;
+}
+
+Term Source(const Term& neighbour, const ir::Op& op) {
+  return neighbour.ok() ? Build(neighbour.graph(), op, {}) : neighbour;
 }
 
 ir::Contract Swapped(const ir::Contract& labels) {
@@ -111,10 +162,10 @@ Term Broadcast(const Term& x, const Dims& shape, const Dims& kept) {
 }
 
 Term Reduce(Operator f, const Term& x, const Dims& axes) {
-  if (f.function != Function::kAdd && f.function != Function::kMaximum &&
-      f.function != Function::kMinimum) {
+  if (x.ok() && !ir::CanFold(f.function, x.type().dtype)) {
     return Term(absl::InvalidArgumentError(
-        "only '+', 'maximum' and 'minimum' can reduce"));
+        absl::StrCat("'", ir::Info(f.function).name, "' cannot reduce ",
+                     ir::Name(x.type().dtype))));
   }
   return axes.empty() ? x : Build(ir::Reduce{f.function, axes}, x);
 }
@@ -133,10 +184,44 @@ Term Contract(const Term& x, const Term& y, const ir::Contract& labels) {
 
 Term Keep(const Term& x) { return Build(ir::Keep{}, x); }
 
+Term Apply(const ir::Op& op, absl::Span<const Term> x) {
+  if (x.empty() || std::ssize(x) != ir::Arity(op)) {
+    return Term(absl::InvalidArgumentError(absl::StrCat(
+        "'", ir::Name(op), "' is given the wrong number of operands")));
+  }
+  return std::visit(
+      Overloaded{
+          [&](const ir::Elementwise& map) { return Map({map.function}, x); },
+          [&](const ir::Transpose& t) {
+            return Transpose(x[0], t.permutation);
+          },
+          [&](const ir::Reshape& r) { return Reshape(x[0], r.shape); },
+          [&](const ir::Broadcast& b) {
+            return Broadcast(x[0], b.shape, b.kept);
+          },
+          [&](const ir::Reduce& r) {
+            return Reduce({r.function}, x[0], r.axes);
+          },
+          [&](const ir::Contract& labels) {
+            return Contract(x[0], x[1], labels);
+          },
+          [&](const auto&) { return BuildUnlessIdle(op, x); },
+      },
+      op);
+}
+
 Term Fill(const Term& like, double value) {
   if (!like.ok()) return like;
-  const ir::Constant scalar{ir::Tensor::Scalar(like.type().dtype, value)};
-  return Broadcast(Build(like.graph(), scalar, {}), like.shape(), {});
+  const ir::DType dtype = like.type().dtype;
+  ir::Tensor scalar = ir::Tensor::Scalar(dtype, value);
+  if (!ir::IsFloat(dtype)) {
+    if (value != std::trunc(value) || std::abs(value) >= 0x1p63) {
+      return Term::Refusal("the number is no integer");
+    }
+    scalar.SetInteger(0, static_cast<int64_t>(value));
+  }
+  return Broadcast(internal::Source(like, ir::Constant{scalar}), like.shape(),
+                   {});
 }
 
 Term operator+(const Term& x, const Term& y) {

@@ -74,7 +74,12 @@ Term Sum(const Term& x, const ir::Dims& axes);
 Term Contract(const Term& x, const Term& y, const ir::Contract& labels);
 Term Keep(const Term& x);
 
-// A tensor of the type of `like` in which every element is `value`.
+// Any operation that has operands. It too leaves out what would change nothing,
+// such as a slice of everything or an empty piece of a join.
+Term Apply(const ir::Op& op, absl::Span<const Term> operands);
+
+// A tensor of the type of `like` in which every element is `value`. An integer
+// wraps around, and a fraction is refused for one.
 Term Fill(const Term& like, double value);
 
 Term operator+(const Term& x, const Term& y);
@@ -86,6 +91,9 @@ Term operator-(const Term& x);
 namespace internal {
 
 bool Commutes(ir::Function function);
+
+// An operation with no operands, in the graph of `neighbour`.
+Term Source(const Term& neighbour, const ir::Op& op);
 
 // The labels of the same product with its operands swapped.
 ir::Contract Swapped(const ir::Contract& labels);

@@ -7,6 +7,8 @@
 #include "optimizer/search/alternatives.h"
 #include "optimizer/search/extraction.h"
 #include "optimizer/search/saturation.h"
+#include "rules/attributes.h"
+#include "rules/language/spelling.h"
 #include "support/overloaded.h"
 #include "support/status_macros.h"
 
@@ -23,30 +25,47 @@ std::string Letters(const ir::Dims& labels) {
   return letters;
 }
 
-// The class's type says all there is to say about a reshape.
-std::string Label(const ir::Op& op, const ir::Program& program) {
-  const auto with = [&](const ir::Dims& list) {
-    return absl::StrCat(ir::Name(op), " ", ir::ToString(list));
-  };
+// With a space before it. Empty if the class's type says as much.
+std::string Describe(const rules::Attribute& attribute, const ir::Type& type) {
   return std::visit(
       Overloaded{
-          [&](const ir::Input& in) {
-            return program.parameters[in.index].name;
+          [](ir::Function f) { return absl::StrCat(" ", ir::Info(f).name); },
+          [&](const ir::Dims& list) {
+            return list == type.shape ? "" : " " + ir::ToString(list);
           },
-          [](const ir::Constant& constant) {
-            const std::optional<double> value = constant.value.Uniform();
-            return value ? absl::StrCat(*value) : "constant";
-          },
-          [&](const ir::Transpose& t) { return with(t.permutation); },
-          [&](const ir::Broadcast& b) { return with(b.kept); },
-          [&](const ir::Reduce& r) { return with(r.axes); },
+          [](int64_t number) { return absl::StrCat(" ", number); },
           [](const ir::Contract& c) {
-            return absl::StrCat("@ ", Letters(c.lhs), ",", Letters(c.rhs), "->",
+            return absl::StrCat(" ", Letters(c.lhs), ",", Letters(c.rhs), "->",
                                 Letters(ir::Iota(c.rank)));
           },
-          [&](const auto&) { return std::string(ir::Name(op)); },
+          [](const ir::Slice& window) {
+            return absl::StrCat(" ", ir::ToString(window.start), " by ",
+                                ir::ToString(window.step));
+          },
       },
-      op);
+      attribute);
+}
+
+std::string Label(const ir::Op& op, const ir::Type& type,
+                  const ir::Program& program) {
+  if (const auto* input = std::get_if<ir::Input>(&op)) {
+    return program.parameters[input->index].name;
+  }
+  if (const auto* constant = std::get_if<ir::Constant>(&op)) {
+    const std::optional<double> value = constant->value.Uniform();
+    return value ? absl::StrCat(*value) : "constant";
+  }
+  std::string label(std::holds_alternative<ir::Contract>(op) ? "@"
+                                                             : ir::Name(op));
+  const rules::Attributes attributes = rules::AttributesOf(op);
+  // A name such as "sum" or "triu" stands for the first attribute.
+  const bool names_first =
+      rules::FindSpelling(ir::Name(op), ir::Arity(op) + attributes.size()) ==
+      nullptr;
+  for (size_t i = names_first ? 1 : 0; i < attributes.size(); ++i) {
+    label += Describe(attributes[i], type);
+  }
+  return label;
 }
 
 }  // namespace
@@ -72,7 +91,8 @@ absl::StatusOr<std::string> DrawEGraph(const ir::Program& program,
   egraph::Labels labels;
   for (int node = 0; node < flat.num_nodes(); ++node) {
     labels.nodes.push_back(
-        Label(rules::Decode(forms.graph, alternatives.node(node)), program));
+        Label(rules::Decode(forms.graph, alternatives.node(node)),
+              alternatives.facts(flat.class_of(node)).type, program));
   }
   for (int eclass = 0; eclass < flat.num_classes(); ++eclass) {
     const rules::Facts& facts = alternatives.facts(eclass);

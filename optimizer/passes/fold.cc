@@ -1,14 +1,18 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <utility>
+#include <variant>
 #include <vector>
 
+#include "ir/form.h"
 #include "ir/interpreter.h"
 #include "optimizer/passes/passes.h"
 
 namespace yolk::optimizer {
 namespace {
 
+namespace form = ir::form;
 using ir::Builder;
 using ir::Node;
 using ir::Tensor;
@@ -20,121 +24,167 @@ constexpr int64_t kMaxNewElements = 1 << 12;
 // For a whole program, in the interpreter's scalar operations.
 constexpr int64_t kMaxWork = 1 << 22;
 
-ValueId Fill(Builder& builder, const Tensor& scalar, const Node& like) {
-  const ir::Dims& shape = like.type.shape;
-  if (shape.empty()) return builder.Emit(ir::Constant{scalar}, {}, like.origin);
-  const ValueId element =
-      builder.Emit(ir::Constant{scalar}, {}, {like.origin.position});
-  return builder.Emit(ir::Broadcast{shape, {}}, {element}, like.origin);
-}
+// Folds one node, whose operands have been folded.
+class Folder {
+ public:
+  Folder(Builder& builder, const Node& node, ir::Form form,
+         const ValueIds& operands, double& work_left)
+      : builder_(builder),
+        node_(node),
+        form_(std::move(form)),
+        operands_(operands),
+        work_left_(work_left) {}
 
-// The constant that `value` is, or is a broadcast of.
-const Tensor* ConstantUnder(const Builder& builder, ValueId value) {
-  const Node* node = &builder.node(value);
-  if (node->As<ir::Broadcast>()) node = &builder.node(node->operands[0]);
-  const auto* constant = node->As<ir::Constant>();
-  return constant == nullptr ? nullptr : &constant->value;
-}
+  std::optional<ValueId> Fold() {
+    if (const std::optional<ValueId> value = FoldEmpty()) return value;
+    // Rules must still see a barrier, and a structure such as an identity.
+    if (operands_.empty() || node_.As<ir::Keep>() || Is<form::Composite>() ||
+        !std::ranges::all_of(operands_,
+                             [&](ValueId v) { return IsKnown(v); })) {
+      return std::nullopt;
+    }
+    if (const std::optional<Tensor> scalar = FoldScalars())
+      return Fill(*scalar);
+    if (node_.As<ir::Broadcast>() || !SpendWork()) return std::nullopt;
+    std::optional<Tensor> array = Evaluate(node_, operands_);
+    if (!array) return std::nullopt;
+    return builder_.Emit(ir::Constant{*std::move(array)}, {}, node_.origin);
+  }
 
-// Whether `node` has no elements, or sums none.
-bool IsVacuous(const Builder& builder, const Node& node,
-               const ValueIds& operands) {
-  return node.type.elements() == 0 ||
-         (!operands.empty() && builder.type(operands[0]).elements() == 0);
-}
+ private:
+  template <typename Form>
+  bool Is() const {
+    return std::holds_alternative<Form>(form_);
+  }
 
-// The one value of all of `node`'s elements, if it follows from scalars.
-std::optional<Tensor> FoldScalars(const Node& node,
-                                  absl::Span<const Tensor> constants) {
-  if (!std::ranges::all_of(constants, &ir::Dims::empty,
-                           [](const Tensor& c) { return c.type().shape; })) {
+  bool IsEmpty(int operand) const {
+    return builder_.type(operands_[operand]).elements() == 0;
+  }
+
+  // What follows from the result or an operand having no elements.
+  std::optional<ValueId> FoldEmpty() {
+    const ir::DType dtype = node_.type.dtype;
+    if (node_.type.elements() == 0) {
+      // A lookup checks its indices even if its rows are empty.
+      const bool can_fail = Is<form::IndexedRead>() ||
+                            Is<form::IndexedWrite>() || Is<form::Routine>();
+      if (can_fail) return std::nullopt;
+      return Fill(Tensor::Scalar(dtype, 0));
+    }
+    if (const auto* fold = std::get_if<form::Fold>(&form_);
+        fold && IsEmpty(0)) {
+      return Fill(ir::Identity(fold->function, dtype));
+    }
+    if (Is<form::Pieces>() && IsEmpty(0)) return operands_[1];
+    if ((Is<form::Pieces>() || Is<form::Overwrite>() ||
+         Is<form::IndexedWrite>()) &&
+        IsEmpty(1)) {
+      return operands_[0];
+    }
     return std::nullopt;
   }
-  if (ir::IsLayout(node.op)) return constants[0];
-  if (!node.As<ir::Elementwise>()) return std::nullopt;
-  const Node on_scalars{node.op, node.operands, {node.type.dtype, {}}};
-  absl::StatusOr<Tensor> value = ir::Evaluate(on_scalars, constants);
-  return value.ok() ? std::optional(*std::move(value)) : std::nullopt;
-}
 
-double Work(const Builder& builder, const Node& node,
-            const ValueIds& operands) {
-  const ir::Type& first = builder.type(operands[0]);
-  const auto* product = node.As<ir::Contract>();
-  if (product == nullptr) {
-    return std::max(first.elements(), node.type.elements());
+  // The operand of `value` if it is a broadcast, or else `value`.
+  const Node& Unbroadcast(ValueId value) const {
+    const Node& node = builder_.node(value);
+    return node.As<ir::Broadcast>() ? builder_.node(node.operands[0]) : node;
   }
-  double work = 1;
-  for (const int64_t extent :
-       product->Extents(first.shape, builder.type(operands[1]).shape)) {
-    work *= extent;
-  }
-  return work;
-}
 
-std::optional<Tensor> FoldArrays(const Builder& builder, const Node& node,
-                                 const ValueIds& operands,
-                                 std::vector<Tensor> constants,
-                                 double& work_left) {
-  int64_t max_elements = kMaxNewElements;
-  for (const Tensor& constant : constants) {
-    max_elements = std::max(max_elements, constant.size());
+  bool IsKnown(ValueId value) const {
+    const Node& node = Unbroadcast(value);
+    return node.operands.empty() && !node.As<ir::Input>();
   }
-  const auto too_large = [&](ValueId operand) {
-    return builder.type(operand).elements() > max_elements;
-  };
-  const double work = Work(builder, node, operands);
-  if (work > work_left || node.type.elements() > max_elements ||
-      std::ranges::any_of(operands, too_large)) {
-    return std::nullopt;
-  }
-  work_left -= work;
 
-  for (size_t i = 0; i < operands.size(); ++i) {
-    const Node& operand = builder.node(operands[i]);
-    if (!operand.As<ir::Broadcast>()) continue;
-    absl::StatusOr<Tensor> expanded = ir::Evaluate(operand, {constants[i]});
-    if (!expanded.ok()) return std::nullopt;
-    constants[i] = *std::move(expanded);
+  // The one value of all the result's elements, if it follows from scalars.
+  std::optional<Tensor> FoldScalars() const {
+    std::vector<Tensor> scalars;
+    for (const ValueId operand : operands_) {
+      const auto* constant = Unbroadcast(operand).As<ir::Constant>();
+      if (constant == nullptr || constant->value.type().rank() > 0)
+        return std::nullopt;
+      scalars.push_back(constant->value);
+    }
+    if ((Is<form::Movement>() || Is<form::Pieces>() || Is<form::Overwrite>()) &&
+        scalars.front() == scalars.back()) {
+      return scalars[0];
+    }
+    if (!Is<form::Map>()) return std::nullopt;
+    const Node on_scalars{node_.op, node_.operands, {node_.type.dtype, {}}};
+    absl::StatusOr<Tensor> value = ir::Evaluate(on_scalars, scalars);
+    return value.ok() ? std::optional(*std::move(value)) : std::nullopt;
   }
-  absl::StatusOr<Tensor> value = ir::Evaluate(node, constants);
-  return value.ok() ? std::optional(*std::move(value)) : std::nullopt;
-}
 
-std::optional<ValueId> Fold(Builder& builder, const Node& node,
-                            const ValueIds& operands, double& work_left) {
-  if (IsVacuous(builder, node, operands)) {
-    return Fill(builder, Tensor::Scalar(node.type.dtype, 0), node);
+  // Returns false, and spends nothing, if evaluating takes too much time or
+  // room.
+  bool SpendWork() {
+    int64_t max_elements = kMaxNewElements;
+    int64_t largest = node_.type.elements();
+    double work = largest;
+    for (const ValueId operand : operands_) {
+      const Node& source = Unbroadcast(operand);
+      if (source.As<ir::Constant>()) {
+        max_elements = std::max(max_elements, source.type.elements());
+      }
+      const int64_t elements = builder_.type(operand).elements();
+      largest = std::max(largest, elements);
+      // Picking a few elements of a large constant takes only a few steps.
+      if (!Is<form::Movement>() || !builder_.node(operand).As<ir::Constant>()) {
+        work = std::max<double>(work, elements);
+      }
+    }
+    if (const auto* fold = std::get_if<form::Fold>(&form_)) {
+      work = 1;
+      for (const int64_t extent : fold->extents) work *= extent;
+    } else if (const auto* routine = std::get_if<form::Routine>(&form_)) {
+      work = std::max(work, routine->operations);
+    }
+    if (work > work_left_ || largest > max_elements) return false;
+    work_left_ -= work;
+    return true;
   }
-  if (operands.empty() || node.As<ir::Keep>()) return std::nullopt;
 
-  std::vector<Tensor> constants;
-  for (const ValueId operand : operands) {
-    const Tensor* constant = ConstantUnder(builder, operand);
-    if (constant == nullptr) return std::nullopt;
-    constants.push_back(*constant);
+  // Nullopt if it fails, which the program must then do when it is called.
+  // Requires known operands, so it recurses at most twice.
+  std::optional<Tensor> Evaluate(const Node& node,
+                                 const ValueIds& operands) const {
+    std::vector<Tensor> values;
+    for (const ValueId operand : operands) {
+      const Node& known = builder_.node(operand);
+      std::optional<Tensor> value = Evaluate(known, known.operands);
+      if (!value) return std::nullopt;
+      values.push_back(*std::move(value));
+    }
+    absl::StatusOr<Tensor> value = ir::Evaluate(node, values);
+    return value.ok() ? std::optional(*std::move(value)) : std::nullopt;
   }
-  if (const std::optional<Tensor> scalar = FoldScalars(node, constants)) {
-    return Fill(builder, *scalar, node);
+
+  ValueId Fill(const Tensor& scalar) {
+    const ir::Dims& shape = node_.type.shape;
+    if (shape.empty())
+      return builder_.Emit(ir::Constant{scalar}, {}, node_.origin);
+    const ValueId element =
+        builder_.Emit(ir::Constant{scalar}, {}, {node_.origin.position});
+    return builder_.Emit(ir::Broadcast{shape, {}}, {element}, node_.origin);
   }
-  if (node.As<ir::Broadcast>()) return std::nullopt;
-  std::optional<Tensor> array =
-      FoldArrays(builder, node, operands, std::move(constants), work_left);
-  if (!array) return std::nullopt;
-  return builder.Emit(ir::Constant{*std::move(array)}, {}, node.origin);
-}
+
+  Builder& builder_;
+  const Node& node_;
+  const ir::Form form_;
+  const ValueIds& operands_;
+  double& work_left_;
+};
 
 }  // namespace
 
 ir::Program FoldConstants(const ir::Program& program) {
   double work_left = kMaxWork;
-  return ir::Transform(
-      program, [&](Builder& builder, ValueId value, const ValueIds& operands) {
-        const Node& node = program.nodes[value];
-        const std::optional<ValueId> folded =
-            Fold(builder, node, operands, work_left);
-        return folded ? *folded : builder.Emit(node.op, operands, node.origin);
-      });
+  return ir::Transform(program, [&](Builder& builder, ValueId value,
+                                    const ValueIds& operands) {
+    const Node& node = program.nodes[value];
+    const std::optional<ValueId> folded =
+        Folder(builder, node, program.form(value), operands, work_left).Fold();
+    return folded ? *folded : builder.Emit(node.op, operands, node.origin);
+  });
 }
 
 }  // namespace yolk::optimizer

@@ -8,6 +8,7 @@ namespace yolk::optimizer {
 namespace {
 
 using ir::Dims;
+using ir::Gather;
 using ir::ValueId;
 
 Dims Squeezed(const Dims& shape) {
@@ -28,7 +29,22 @@ Dims SqueezedAxes(const Dims& axes, const Dims& shape) {
   return squeezed;
 }
 
-// Builds one node without unit axes, on operands that have none.
+// `value` in `shape`, by at most one reshape.
+ValueId Reshaped(ir::Builder& builder, ValueId value, const Dims& shape,
+                 const ir::Origin& origin) {
+  if (builder.type(value).shape == shape) return value;
+  if (const auto* constant = builder.node(value).As<ir::Constant>()) {
+    return builder.Emit(ir::Constant{constant->value.Reshaped(shape)}, {},
+                        origin);
+  }
+  if (builder.node(value).As<ir::Reshape>()) {
+    return Reshaped(builder, builder.node(value).operands[0], shape, origin);
+  }
+  return builder.Emit(ir::Reshape{shape}, {value}, origin);
+}
+
+// Builds one node without unit axes, on operands that have none. A row that is
+// sliced out, joined or written has one only next to that operation.
 class Squeezer {
  public:
   Squeezer(ir::Builder& builder, const ir::Program& program,
@@ -47,7 +63,9 @@ class Squeezer {
     return Emit(ir::Constant{op.value.Reshaped(shape_)}, {});
   }
 
-  ValueId operator()(const ir::Reshape&) { return Reshape(operands_[0]); }
+  ValueId operator()(const ir::Reshape&) {
+    return Reshape(operands_[0], shape_);
+  }
 
   ValueId operator()(const ir::Transpose& op) {
     const Dims permutation = SqueezedAxes(op.permutation, WrittenShape(0));
@@ -81,17 +99,73 @@ class Squeezer {
   ValueId operator()(const ir::Elementwise& op) { return Emit(op, operands_); }
   ValueId operator()(const ir::Keep& op) { return Emit(op, operands_); }
 
-  // Any other operation gets its operands back in their written shapes.
-  ValueId operator()(const auto& op) {
-    ir::ValueIds operands = operands_;
-    for (size_t i = 0; i < operands.size(); ++i) {
-      if (builder_.type(operands[i]).shape == WrittenShape(i)) continue;
-      operands[i] = Emit(ir::Reshape{WrittenShape(i)}, {operands[i]});
-    }
-    return Reshape(Emit(op, operands));
+  ValueId operator()(const ir::Slice& op) {
+    const Dims axes = AxesInUse(1);
+    if (axes.empty()) return operands_[0];
+    return EmitOn(axes,
+                  ir::Slice{Gather(op.start, axes), Gather(op.step, axes),
+                            Gather(op.shape, axes)},
+                  1);
   }
 
+  ValueId operator()(const ir::Join& op) {
+    const Dims axes = AxesInUse(2);
+    return EmitOn(axes, ir::Join{ir::IndexOf(axes, op.axis)}, 2);
+  }
+
+  ValueId operator()(const ir::Pad& op) {
+    const Dims axes = AxesInUse(1);
+    if (axes.empty()) return operands_[0];
+    return EmitOn(axes,
+                  ir::Pad{Gather(op.before, axes), Gather(op.after, axes)}, 1);
+  }
+
+  ValueId operator()(const ir::Update& op) {
+    const Dims axes = AxesInUse(2);
+    if (axes.empty()) return operands_[1];
+    return EmitOn(axes,
+                  ir::Update{Gather(op.start, axes), Gather(op.step, axes)}, 2);
+  }
+
+  ValueId operator()(const ir::Take& op) {
+    if (WrittenShape(0)[op.axis] == 1) return AsWritten();
+    const int64_t axis = SqueezedAxes({op.axis}, WrittenShape(0))[0];
+    return Emit(ir::Take{axis}, operands_);
+  }
+
+  ValueId operator()(const auto&) { return AsWritten(); }
+
  private:
+  // Right for any operation: it gets its unit axes back for the while.
+  ValueId AsWritten() {
+    ir::ValueIds operands;
+    for (const ValueId operand : operands_) {
+      operands.push_back(Reshape(operand, WrittenShape(operands.size())));
+    }
+    return Reshape(Emit(node_.op, operands), shape_);
+  }
+
+  // For an operation whose first `count` operands have the axes of its result:
+  // those that are no unit in one of them or in the result.
+  Dims AxesInUse(int count) const {
+    Dims axes;
+    for (int axis = 0; axis < node_.type.rank(); ++axis) {
+      bool is_unit = node_.type.shape[axis] == 1;
+      for (int i = 0; i < count; ++i) is_unit &= WrittenShape(i)[axis] == 1;
+      if (!is_unit) axes.push_back(axis);
+    }
+    return axes;
+  }
+
+  // Applies `op` with just `axes` on its first `count` operands.
+  ValueId EmitOn(const Dims& axes, ir::Op op, int count) {
+    ir::ValueIds operands = operands_;
+    for (int i = 0; i < count; ++i) {
+      operands[i] = Reshape(operands[i], Gather(WrittenShape(i), axes));
+    }
+    return Reshape(Emit(std::move(op), operands), shape_);
+  }
+
   const Dims& WrittenShape(int operand) const {
     return program_.type(node_.operands[operand]).shape;
   }
@@ -100,9 +174,8 @@ class Squeezer {
     return builder_.Emit(std::move(op), operands, {node_.origin.position});
   }
 
-  ValueId Reshape(ValueId value) {
-    if (builder_.type(value).shape == shape_) return value;
-    return Emit(ir::Reshape{shape_}, {value});
+  ValueId Reshape(ValueId value, const Dims& shape) {
+    return Reshaped(builder_, value, shape, {node_.origin.position});
   }
 
   ValueId Broadcast(ValueId value, const Dims& kept) {
@@ -120,6 +193,7 @@ class Squeezer {
 
   // A sum starts from +0, which turns a term of -0 into +0.
   ValueId SumOfOne(ValueId term) {
+    if (!ir::IsFloat(node_.type.dtype)) return term;
     const ValueId zero =
         Emit(ir::Constant{ir::Tensor::Scalar(node_.type.dtype, 0)}, {});
     return Emit(ir::Elementwise{ir::Function::kAdd},
@@ -132,20 +206,6 @@ class Squeezer {
   const ir::ValueIds& operands_;
   const Dims shape_;
 };
-
-// `value` in `shape`, by at most one reshape.
-ValueId Reshaped(ir::Builder& builder, ValueId value, const Dims& shape,
-                 const ir::Origin& origin) {
-  if (builder.type(value).shape == shape) return value;
-  if (const auto* constant = builder.node(value).As<ir::Constant>()) {
-    return builder.Emit(ir::Constant{constant->value.Reshaped(shape)}, {},
-                        origin);
-  }
-  if (builder.node(value).As<ir::Reshape>()) {
-    return Reshaped(builder, builder.node(value).operands[0], shape, origin);
-  }
-  return builder.Emit(ir::Reshape{shape}, {value}, origin);
-}
 
 std::vector<ValueId> Outputs(const ir::Program& program,
                              const std::vector<ValueId>& values) {

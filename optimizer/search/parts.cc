@@ -17,12 +17,19 @@ using ir::Node;
 using ir::Program;
 using ir::ValueId;
 
-constexpr int kMaxCopiedLayouts = 4;
+constexpr int kMaxCopiedViews = 4;
 constexpr int kNone = -1;
 
+// Whether the operation costs nothing until it is used, so that each part with
+// a use for it can have a copy, and see what it is a view of.
+bool IsView(const Node& node) {
+  return ir::IsLayout(node.op) || node.As<ir::Slice>() ||
+         node.As<ir::Diagonal>() || node.As<ir::Diag>();
+}
+
 // The operations that count, in order, and how long their values live.
-struct Schedule {
-  explicit Schedule(const Program& program);
+struct Sequence {
+  explicit Sequence(const Program& program);
 
   std::vector<ValueId> operations;
   std::vector<int> places;      // By value: its index above, or kNone.
@@ -30,18 +37,18 @@ struct Schedule {
   std::vector<bool> is_output;  // By value.
 };
 
-Schedule::Schedule(const Program& program) : is_output(program.nodes.size()) {
+Sequence::Sequence(const Program& program) : is_output(program.nodes.size()) {
   for (const ValueId output : program.outputs) is_output[output] = true;
-  std::vector<int> depths;  // Of a chain of copied layouts,
+  std::vector<int> depths;  // Of a chain of copied views,
   std::vector<int> bases;   // and the place of the operation below it.
   for (const Node& node : program.nodes) {
     const ValueId value = places.size();
-    const bool copied_layout = ir::IsLayout(node.op) && !is_output[value] &&
-                               depths[node.operands[0]] < kMaxCopiedLayouts;
-    if (copied_layout || node.operands.empty()) {
+    const bool copied = IsView(node) && !is_output[value] &&
+                        depths[node.operands[0]] < kMaxCopiedViews;
+    if (copied || node.operands.empty()) {
       places.push_back(kNone);
-      depths.push_back(copied_layout ? depths[node.operands[0]] + 1 : 0);
-      bases.push_back(copied_layout ? bases[node.operands[0]] : kNone);
+      depths.push_back(copied ? depths[node.operands[0]] + 1 : 0);
+      bases.push_back(copied ? bases[node.operands[0]] : kNone);
       continue;
     }
     const int place = operations.size();
@@ -56,23 +63,28 @@ Schedule::Schedule(const Program& program) : is_output(program.nodes.size()) {
   }
 }
 
+// Whether no regrouping crosses the operation, so that a cut there loses
+// little.
 bool StopsAlgebra(const Node& node) {
+  constexpr Function kArithmetic[] = {Function::kAdd, Function::kSubtract,
+                                      Function::kMultiply, Function::kDivide,
+                                      Function::kNegate};
   const auto* map = node.As<ir::Elementwise>();
   return node.As<ir::Keep>() ||
-         (map != nullptr && map->function >= Function::kMaximum &&
-          map->function != Function::kNegate);
+         (map != nullptr &&
+          std::ranges::count(kArithmetic, map->function) == 0);
 }
 
 // Where each part ends.
-std::vector<int> ChooseCuts(const Program& program, const Schedule& schedule,
+std::vector<int> ChooseCuts(const Program& program, const Sequence& sequence,
                             int max_operations) {
-  const int size = schedule.operations.size();
+  const int size = sequence.operations.size();
   std::vector<int> deaths(size);
-  for (const int last_use : schedule.last_uses) ++deaths[last_use];
+  for (const int last_use : sequence.last_uses) ++deaths[last_use];
   std::vector<int> penalties;  // For a cut after each place.
   for (int place = 0, live = 0; place < size; ++place) {
     live += 1 - deaths[place];
-    const Node& last = program.nodes[schedule.operations[place]];
+    const Node& last = program.nodes[sequence.operations[place]];
     penalties.push_back(2 * live + (StopsAlgebra(last) ? 0 : 1));
   }
 
@@ -90,17 +102,17 @@ std::vector<int> ChooseCuts(const Program& program, const Schedule& schedule,
 class Part {
  public:
   // `whole` has the new value `replaced[v]` of each earlier value v.
-  Part(const Program& program, const Schedule& schedule, int begin, int end,
+  Part(const Program& program, const Sequence& sequence, int begin, int end,
        Builder& whole, std::vector<ValueId>& replaced)
       : program_(program),
-        schedule_(schedule),
+        sequence_(sequence),
         begin_(begin),
         whole_(whole),
         replaced_(replaced) {
     for (int place = begin; place < end; ++place) {
-      const ValueId value = schedule.operations[place];
+      const ValueId value = sequence.operations[place];
       values_.push_back(CopyNode(value));
-      if (schedule.last_uses[place] >= end || schedule.is_output[value]) {
+      if (sequence.last_uses[place] >= end || sequence.is_output[value]) {
         results_.push_back(value);
         outputs_.push_back(values_.back());
       }
@@ -136,21 +148,22 @@ class Part {
   }
 
   ValueId CopyOperand(ValueId value) {
-    const int place = schedule_.places[value];
+    const int place = sequence_.places[value];
     if (place >= begin_) return values_[place - begin_];
-    if (place == kNone && ir::IsLayout(program_.nodes[value].op)) {
+    if (place == kNone && IsView(program_.nodes[value])) {
       return CopyNode(value);
     }
-    return CopyFromWhole(replaced_[value], kMaxCopiedLayouts);
+    return CopyFromWhole(replaced_[value], kMaxCopiedViews);
   }
 
-  // An earlier part may now end in layouts, which this one might cancel.
-  ValueId CopyFromWhole(ValueId value, int max_layouts) {
+  // An earlier part may now end in views, which this one might cancel.
+  ValueId CopyFromWhole(ValueId value, int max_views) {
     const Node& node = whole_.node(value);
-    if (node.As<ir::Constant>()) return builder_.Emit(node.op, {}, node.origin);
-    if (ir::IsLayout(node.op) && max_layouts > 0) {
+    if (node.operands.empty() && !node.As<ir::Input>())
+      return builder_.Emit(node.op, {}, node.origin);
+    if (IsView(node) && max_views > 0) {
       return builder_.Emit(node.op,
-                           {CopyFromWhole(node.operands[0], max_layouts - 1)},
+                           {CopyFromWhole(node.operands[0], max_views - 1)},
                            node.origin);
     }
     const auto [parameter, is_new] = parameters_.try_emplace(value);
@@ -165,7 +178,7 @@ class Part {
   }
 
   const Program& program_;
-  const Schedule& schedule_;
+  const Sequence& sequence_;
   const int begin_;
   Builder& whole_;
   std::vector<ValueId>& replaced_;
@@ -181,7 +194,7 @@ class Part {
 }  // namespace
 
 int CountOperations(const Program& program) {
-  return Schedule(program).operations.size();
+  return Sequence(program).operations.size();
 }
 
 Program Reorder(const Program& program, Order order) {
@@ -189,7 +202,7 @@ Program Reorder(const Program& program, Order order) {
   for (const Node& node : program.nodes) {
     int depth = 0;
     for (const ValueId operand : node.operands) {
-      depth = std::max(depth, depths[operand] + !ir::IsLayout(node.op));
+      depth = std::max(depth, depths[operand] + !IsView(node));
     }
     depths.push_back(depth);
   }
@@ -232,10 +245,10 @@ absl::StatusOr<Program> MapParts(
         node.operands.empty() ? whole.Emit(node.op, {}, node.origin) : kNone);
   }
 
-  const Schedule schedule(program);
+  const Sequence sequence(program);
   int begin = 0;
-  for (const int end : ChooseCuts(program, schedule, max_operations)) {
-    Part part(program, schedule, begin, end, whole, replaced);
+  for (const int end : ChooseCuts(program, sequence, max_operations)) {
+    Part part(program, sequence, begin, end, whole, replaced);
     YOLK_ASSIGN_OR_RETURN(const Program optimized, optimize(part.Extracted()));
     part.Splice(optimized);
     begin = end;

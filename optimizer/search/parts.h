@@ -12,7 +12,8 @@
 namespace yolk::optimizer {
 
 // The operations that count towards a part's size. Inputs, constants and short
-// chains of layouts do not: each part that uses one gets a copy.
+// chains of layouts, slices and diagonals do not: each part that uses one gets
+// a copy.
 int CountOperations(const ir::Program& program);
 
 enum class Order : uint8_t { kDeepFirst, kShallowFirst };

@@ -43,10 +43,12 @@ Term BroadcastBeforeTranspose(const Term& x, const Dims& p, const Dims& shape,
 // (reduce f (broadcast x shape kept) axes)
 Term ReduceFirst(Operator f, const Term& x, const Dims& shape, const Dims& kept,
                  const Dims& axes) {
-  // A sum must see every repeat. For `max` and `min`, one is enough.
-  const Dims inner = f.function == ir::Function::kAdd
-                         ? ir::Sorted(ir::Union(kept, axes))
-                         : kept;
+  // A sum or a product must see every repeat. For the other functions one is
+  // enough, if there is one.
+  const bool counts_repeats = f.function == ir::Function::kAdd ||
+                              f.function == ir::Function::kMultiply ||
+                              ir::Contains(shape, 0);
+  const Dims inner = counts_repeats ? ir::Sorted(ir::Union(kept, axes)) : kept;
   if (inner.size() == shape.size()) {
     return Term::Refusal("every repeated axis is summed");
   }

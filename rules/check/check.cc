@@ -6,6 +6,8 @@
 #include <limits>
 #include <optional>
 #include <random>
+#include <type_traits>
+#include <variant>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -38,18 +40,58 @@ struct Leeway {
 Leeway LeewayFor(NumericClass numeric_class, const Program& sides) {
   if (numeric_class == NumericClass::kRegrouping) return {false, true, true};
   Leeway leeway{.special_values = true};
-  for (const ir::Node& node : sides.nodes) {
-    const auto* reduce = node.As<ir::Reduce>();
-    const bool sums = reduce && reduce->function == ir::Function::kAdd;
-    leeway.rounding |= sums || node.As<ir::Contract>();
-    leeway.sign_of_zero |= (reduce && !sums) ||
-                           node.Applies(ir::Function::kMaximum) ||
-                           node.Applies(ir::Function::kMinimum);
+  const auto picks = [](ir::Function f) {
+    return f == ir::Function::kMaximum || f == ir::Function::kMinimum;
+  };
+  for (ir::ValueId value = 0; value < std::ssize(sides.nodes); ++value) {
+    const ir::Form form = sides.form(value);
+    if (const auto* fold = std::get_if<ir::form::Fold>(&form)) {
+      (picks(fold->function) ? leeway.sign_of_zero : leeway.rounding) = true;
+    } else if (const auto* map = std::get_if<ir::form::Map>(&form)) {
+      leeway.sign_of_zero |= picks(map->function);
+    }
   }
   return leeway;
 }
 
-Tensor RandomTensor(const ir::Type& type, const Leeway& leeway,
+// The shortest axis that `program` looks into, if it has a lookup.
+std::optional<int64_t> IndexBound(const Program& program) {
+  std::optional<int64_t> bound;
+  for (ir::ValueId value = 0; value < std::ssize(program.nodes); ++value) {
+    std::visit(
+        [&]<typename Form>(const Form& form) {
+          if constexpr (std::is_same_v<Form, ir::form::IndexedRead> ||
+                        std::is_same_v<Form, ir::form::IndexedWrite>) {
+            const int64_t extent =
+                program.type(program.nodes[value].operands[0]).shape[form.axis];
+            bound = std::min(extent, bound.value_or(extent));
+          }
+        },
+        program.form(value));
+  }
+  return bound;
+}
+
+// Small numbers, which tie, among some that overflow. With a `bound`, indices
+// that are in range.
+Tensor RandomIntegers(const ir::Type& type, std::optional<int64_t> bound,
+                      std::mt19937_64& random) {
+  const bool are_indices = bound > 0 && type.dtype == ir::DType::kI64;
+  const int64_t small = are_indices ? *bound : 3;
+  std::vector<int64_t> values(type.elements());
+  for (int64_t& value : values) {
+    value = static_cast<int64_t>(random() % (2 * small)) - small;
+    if (type.dtype == ir::DType::kBool) {
+      value &= 1;
+    } else if (!are_indices && random() % 4 == 0) {
+      const uint64_t top_bit = uint64_t{1} << (8 * ir::SizeOf(type.dtype) - 1);
+      value = static_cast<int64_t>(random() % 2 == 0 ? random() : top_bit);
+    }
+  }
+  return Tensor::OfIntegers(type, values);
+}
+
+Tensor RandomFloats(const ir::Type& type, const Leeway& leeway,
                     std::mt19937_64& random) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   // The last four overflow or not, depending on the order of a sum.
@@ -72,6 +114,12 @@ Tensor RandomTensor(const ir::Type& type, const Leeway& leeway,
 // The first element at which the two differ by more than `leeway`.
 std::optional<int64_t> FindDifference(const Tensor& left, const Tensor& right,
                                       const Leeway& leeway) {
+  if (!ir::IsFloat(left.type().dtype)) {
+    for (int64_t i = 0; i < left.size(); ++i) {
+      if (left.GetInteger(i) != right.GetInteger(i)) return i;
+    }
+    return std::nullopt;
+  }
   double scale = 1;
   for (int64_t i = 0; i < left.size(); ++i) {
     if (std::isfinite(left.Get(i)))
@@ -106,38 +154,60 @@ bool MayDivideByZero(const Program& program) {
          std::ranges::any_of(program.nodes, divides);
 }
 
+std::string Element(const Tensor& tensor, int64_t index) {
+  const ir::DType dtype = tensor.type().dtype;
+  if (ir::IsFloat(dtype)) return absl::StrFormat("%.17g", tensor.Get(index));
+  const int64_t value = tensor.GetInteger(index);
+  return ir::IsSigned(dtype) ? absl::StrCat(value)
+                             : absl::StrCat(static_cast<uint64_t>(value));
+}
+
 std::string Elements(const Tensor& tensor) {
   std::string text;
   for (int64_t i = 0; i < tensor.size(); ++i) {
-    absl::StrAppendFormat(&text, "%s%.17g", i > 0 ? ", " : "", tensor.Get(i));
+    absl::StrAppend(&text, i > 0 ? ", " : "", Element(tensor, i));
   }
   return absl::StrCat("[", text, "]");
 }
 
-// The text of a counterexample, if the two outputs of `sides` have one.
-std::optional<std::string> Compare(const Program& sides, const Leeway& leeway,
-                                   std::mt19937_64& random) {
+std::vector<Tensor> RandomInputs(const Program& sides, const Leeway& leeway,
+                                 std::mt19937_64& random) {
+  const std::optional<int64_t> bound = IndexBound(sides);
   std::vector<Tensor> inputs;
   inputs.reserve(sides.parameters.size());
-  for (const ir::Parameter& parameter : sides.parameters) {
-    inputs.push_back(RandomTensor(parameter.type, leeway, random));
+  for (const auto& [name, type] : sides.parameters) {
+    inputs.push_back(ir::IsFloat(type.dtype)
+                         ? RandomFloats(type, leeway, random)
+                         : RandomIntegers(type, bound, random));
   }
+  return inputs;
+}
+
+// The text of a counterexample, if the two outputs of `sides` are one.
+std::optional<std::string> Compare(const Program& sides,
+                                   absl::Span<const Tensor> inputs,
+                                   const Leeway& leeway) {
   const auto outputs = ir::Interpret(sides, inputs);
-  if (!outputs.ok()) return std::string(outputs.status().message());
-  const Tensor& left = (*outputs)[0];
-  const Tensor& right = (*outputs)[1];
-  const std::optional<int64_t> index = FindDifference(left, right, leeway);
-  if (!index) return std::nullopt;
+  std::string outcome;
+  if (outputs.ok()) {
+    const Tensor& left = (*outputs)[0];
+    const Tensor& right = (*outputs)[1];
+    const std::optional<int64_t> index = FindDifference(left, right, leeway);
+    if (!index) return std::nullopt;
+    outcome = absl::StrCat("element ", *index, " is ", Element(left, *index),
+                           " on the left and ", Element(right, *index),
+                           " on the right");
+  } else {
+    outcome =
+        absl::StrCat("the right side fails: ", outputs.status().message());
+  }
 
   std::string text = ir::ToToy(sides);
   for (size_t i = 0; i < inputs.size(); ++i) {
     absl::StrAppend(&text, sides.parameters[i].name, " = ", Elements(inputs[i]),
                     "\n");
   }
-  absl::StrAppendFormat(
-      &text, "element %d is %.17g on the left and %.17g on the right", *index,
-      left.Get(*index), right.Get(*index));
-  return text;
+  return text + outcome;
 }
 
 struct Verdict {
@@ -167,16 +237,21 @@ void CheckInstance(const Rule& rule, absl::Span<const egraph::Rule> matchers,
     });
   }
   const absl::Status& mistake = graph.analysis().mistake();
-  verdict.instances += !results.empty() || !mistake.ok();
-  if (!mistake.ok()) {
+  bool tested = !mistake.ok();
+  if (tested) {
     verdict.Refute(absl::StrCat(ir::ToToy(instance), mistake.message()));
   }
   for (const ClassId result : results) {
     const Program sides = Export(graph, instance, {root, result});
     const Leeway leeway = LeewayFor(rule.numeric_class, sides);
     if (!leeway.special_values && MayDivideByZero(sides)) continue;
-    if (const auto text = Compare(sides, leeway, random)) verdict.Refute(*text);
+    const std::vector<Tensor> inputs = RandomInputs(sides, leeway, random);
+    // A rule may leave out a lookup that fails, if its rows are not used.
+    if (!ir::Interpret(instance, inputs).ok()) continue;
+    tested = true;
+    if (const auto text = Compare(sides, inputs, leeway)) verdict.Refute(*text);
   }
+  verdict.instances += tested;
 }
 
 Verdict CheckRule(const std::shared_ptr<const ParsedRule>& parsed) {

@@ -13,8 +13,9 @@ namespace yolk::rules {
 
 // A small program whose one output has the form of `left`, or nullopt if this
 // draw failed. The shapes are those that expose mistakes: equal extents, unit
-// and empty axes, and permutations that are not their own inverse. A tensor
-// variable is mostly an input, and sometimes a constant or a broadcast.
+// and empty axes, backward steps, and permutations that are not their own
+// inverse. Elements are of any type that the pattern allows. A tensor variable
+// is mostly an input, and sometimes a constant or a broadcast.
 std::optional<ir::Program> RandomInstance(const LeftSide& left,
                                           std::mt19937_64& random);
 

@@ -5,13 +5,12 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "rules/language/functions.h"
+#include "rules/language/spelling.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"
 
 namespace yolk::rules {
 namespace {
-
-using Kind = Syntax::Kind;
 
 absl::Status UnboundVariable(const Source& source, const LeftSide& left,
                              const Syntax& syntax) {
@@ -55,7 +54,7 @@ absl::StatusOr<Expression> Expression::Parse(const Source& source,
                                              const LeftSide& left,
                                              const Syntax& syntax, Sort sort) {
   Expression expression;
-  if (syntax.kind == Kind::kForm) {
+  if (syntax.kind == Syntax::Kind::kForm) {
     YOLK_ASSIGN_OR_RETURN(expression, ParseCall(source, left, syntax));
   } else if (std::optional<Value> literal = ParseLiteral(syntax)) {
     expression = Literal(*std::move(literal));
@@ -78,7 +77,7 @@ absl::StatusOr<Expression> Expression::ParseCall(const Source& source,
   const Spelling* spelling = FindSpelling(head.text, count);
   Expression call;
   if (spelling != nullptr) {
-    call.function_ = &Constructor(spelling->code);
+    call.function_ = &spelling->constructor;
   } else {
     YOLK_ASSIGN_OR_RETURN(call.function_, FindFunction(source, head, count));
   }
@@ -88,7 +87,8 @@ absl::StatusOr<Expression> Expression::ParseCall(const Source& source,
   if (spelling != nullptr && spelling->first) {
     arguments.push_back(Literal(*spelling->first));
   }
-  for (size_t i = head.kind == Kind::kVariable ? 0 : 1; i <= count; ++i) {
+  for (size_t i = head.kind == Syntax::Kind::kVariable ? 0 : 1; i <= count;
+       ++i) {
     const Sort sort = call.function_->parameters[arguments.size()];
     YOLK_ASSIGN_OR_RETURN(arguments.emplace_back(),
                           Parse(source, left, form.items[i], sort));
@@ -107,21 +107,26 @@ Value Expression::Evaluate(absl::Span<const Value> bindings) const {
 }
 
 Value Expression::Call(absl::Span<const Value> bindings) const {
-  absl::InlinedVector<Value, 4> values;
-  const Term* like = &std::get<Term>(bindings.back());
+  absl::InlinedVector<Value, 6> values;
+  Term like = std::get<Term>(bindings.back());
   for (const Expression& argument : arguments_) {
     values.push_back(argument.literal_ ? *argument.literal_
                                        : argument.Evaluate(bindings));
     if (const Term* term = std::get_if<Term>(&values.back())) {
       if (!term->ok()) return *term;
-      like = term;
+      // The condition of a `where` says nothing of its branches' type.
+      const bool is_condition = values.size() == 2 && arguments_.size() == 4 &&
+                                term->type().dtype == ir::DType::kBool;
+      if (!is_condition) like = *term;
     }
   }
   for (size_t i = 0; i < values.size(); ++i) {
-    if (arguments_[i].literal_ && arguments_[i].sort_ == Sort::kTensor) {
-      values[i] = Fill(*like, std::get<double>(values[i]));
-    }
+    if (!arguments_[i].literal_ || arguments_[i].sort_ != Sort::kTensor)
+      continue;
+    values[i] = Fill(like, std::get<double>(values[i]));
+    if (!std::get<Term>(values[i]).ok()) return values[i];
   }
+  values.push_back(bindings.back());
   return function_->call(values);
 }
 

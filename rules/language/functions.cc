@@ -6,7 +6,6 @@
 #include "absl/strings/str_cat.h"
 #include "ir/axes.h"
 #include "rules/builtin/refinement.h"
-#include "support/check.h"
 
 namespace yolk::rules {
 namespace {
@@ -20,7 +19,7 @@ Term Mistake(const Dims& list, absl::string_view problem) {
 
 Fallible<Dims> Gather(const Dims& values, const Dims& indices) {
   for (const int64_t index : indices) {
-    if (index >= std::ssize(values)) {
+    if (index < 0 || index >= std::ssize(values)) {
       return Mistake(values, absl::StrCat(" has no element ", index));
     }
   }
@@ -42,7 +41,7 @@ bool IsPowerOfTwoWithReciprocal(Float value) {
 }
 
 bool HasExactReciprocal(const Term& c) {
-  if (!c.uniform()) return false;
+  if (!c.uniform() || !ir::IsFloat(c.type().dtype)) return false;
   return c.type().dtype == ir::DType::kF32
              ? IsPowerOfTwoWithReciprocal<float>(*c.uniform())
              : IsPowerOfTwoWithReciprocal<double>(*c.uniform());
@@ -58,8 +57,7 @@ Term ReshapedConstant(const Term& x, const Dims& shape) {
   if (constant == nullptr) return Term::Refusal("it is not a constant");
   Term reshaped = Reshape(x, shape);
   if (!reshaped.ok()) return reshaped;
-  const ir::Constant folded{constant->Reshaped(shape)};
-  return {x.graph(), *Add(x.graph(), folded, {})};
+  return internal::Source(x, ir::Constant{constant->Reshaped(shape)});
 }
 
 std::vector<NamedFunction> MakeFunctions() {
@@ -91,6 +89,7 @@ std::vector<NamedFunction> MakeFunctions() {
       {"same", [](const Dims& a, const Dims& b) { return a == b; }},
       {"is-sorted", ir::IsSorted},
       {"splits", Splits},
+      {"is-float", [](const Term& x) { return ir::IsFloat(x.type().dtype); }},
       {"is-f32",
        [](const Term& x) { return x.type().dtype == ir::DType::kF32; }},
       {"is-uniform", [](const Term& x) { return x.uniform().has_value(); }},
@@ -110,25 +109,6 @@ std::vector<NamedFunction> MakeFunctions() {
 absl::Span<const NamedFunction> Functions() {
   static const auto& functions = *new std::vector(MakeFunctions());
   return functions;
-}
-
-const Callable& Constructor(Code code) {
-  // In the order of Code.
-  static const auto& constructors = *new std::vector<Callable>{
-      [](Operator f, const Term& x) { return Map(f, {x}); },
-      [](Operator f, const Term& x, const Term& y) { return Map(f, {x, y}); },
-      [](Operator f, const Term& x, const Term& y, const Term& z) {
-        return Map(f, {x, y, z});
-      },
-      Reduce,
-      Transpose,
-      Reshape,
-      Broadcast,
-      Contract,
-      Keep,
-  };
-  YOLK_CHECK(Code::kUnary <= code && code <= Code::kKeep);
-  return constructors[static_cast<int>(code) - static_cast<int>(Code::kUnary)];
 }
 
 }  // namespace yolk::rules

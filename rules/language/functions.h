@@ -6,7 +6,6 @@
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "rules/callable.h"
-#include "rules/graph.h"
 
 namespace yolk::rules {
 
@@ -17,9 +16,6 @@ struct NamedFunction {
 
 // Each is safe on any arguments of the right sorts.
 absl::Span<const NamedFunction> Functions();
-
-// Builds an operation from the children that its e-graph node would have.
-const Callable& Constructor(Code code);
 
 }  // namespace yolk::rules
 

@@ -32,8 +32,9 @@ struct Arrangement {
 };
 
 bool CanSwap(const Pattern& pattern) {
-  if (pattern.code == Code::kContract) return true;
-  if (pattern.code != Code::kBinary) return false;
+  if (pattern.Is<ir::Contract>()) return true;
+  if (!pattern.Is<ir::Elementwise>() || pattern.operands().size() != 2)
+    return false;
   const std::optional<Value>& function = pattern.children[0].literal;
   return !function ||
          internal::Commutes(std::get<Operator>(*function).function);
@@ -69,7 +70,7 @@ class Arranger {
   // `swapped` says whether the operation above has its operands swapped.
   egraph::Pattern Lower(const Pattern& pattern, bool swapped) {
     if (pattern.variable) return LowerVariable(*pattern.variable, swapped);
-    if (pattern.literal) return LowerLiteral(*pattern.literal, swapped);
+    if (pattern.literal) return LowerLiteral(pattern, swapped);
 
     bool swap = false;
     if (CanSwap(pattern)) {
@@ -82,13 +83,14 @@ class Arranger {
       children.push_back(Lower(child, swap));
     }
     if (swap) {
-      std::swap(children[1], children[pattern.code == Code::kBinary ? 2 : 0]);
+      std::swap(children[1], children[pattern.Is<ir::Contract>() ? 0 : 2]);
     }
-    return egraph::Pattern(egraph::Op(pattern.code), children);
+    return egraph::Pattern(
+        OperationNode(*pattern.kind, pattern.operands().size()), children);
   }
 
   egraph::Pattern LowerVariable(int variable, bool swapped) {
-    const auto& [name, sort] = left_.variables[variable];
+    const auto& [name, sort, selects] = left_.variables[variable];
     swapped = swapped && sort != Sort::kTensor;
     Slot& slot = arrangement_.variables[variable];
     if (!slot.name.empty() && slot.swapped != swapped) consistent_ = false;
@@ -96,15 +98,13 @@ class Arranger {
     return egraph::Pattern::Variable(name);
   }
 
-  egraph::Pattern LowerLiteral(const Value& literal, bool swapped) {
-    if (const auto* f = std::get_if<Operator>(&literal)) {
-      return egraph::Pattern(
-          egraph::Op(Code::kFunction, static_cast<uint32_t>(f->function)));
+  egraph::Pattern LowerLiteral(const Pattern& pattern, bool swapped) {
+    if (const auto* f = std::get_if<Operator>(&*pattern.literal)) {
+      return egraph::Pattern(FunctionLeaf(f->function));
     }
-    auto sort = static_cast<Sort>(literal.index());
-    if (sort == Sort::kNumber) sort = Sort::kTensor;
     const std::string name = absl::StrCat(arrangement_.literals.size());
-    arrangement_.literals.emplace_back(Slot{name, sort, swapped}, literal);
+    arrangement_.literals.emplace_back(Slot{name, pattern.sort, swapped},
+                                       *pattern.literal);
     return egraph::Pattern::Variable(name);
   }
 
@@ -116,25 +116,27 @@ class Arranger {
 
 Value Read(Graph& graph, const egraph::Match& match, const Slot& slot) {
   const ClassId id = match[slot.index];
-  switch (slot.sort) {
-    case Sort::kFunction:
-      return Operator{FunctionAt(graph, id), slot.swapped};
-    case Sort::kList:
-      return ListAt(graph, id);
-    case Sort::kLabels:
-      return slot.swapped ? internal::Swapped(LabelsAt(graph, id))
-                          : LabelsAt(graph, id);
-    default:
-      return Term(graph, id);
+  if (slot.sort == Sort::kTensor) return Term(graph, id);
+  Value value = ToValue(AttributeAt(graph, id));
+  if (!slot.swapped) return value;
+  if (const auto* f = std::get_if<Operator>(&value)) {
+    return Operator{f->function, /*swapped=*/true};
   }
+  return internal::Swapped(std::get<ir::Contract>(value));
+}
+
+// Whether a rule that is only for floats may be given `value`.
+bool SuitsFloats(const Value& value) {
+  if (const auto* f = std::get_if<Operator>(&value)) {
+    return ir::IsFloat(ir::Info(f->function).result.value_or(ir::DType::kF64));
+  }
+  const auto* term = std::get_if<Term>(&value);
+  return term == nullptr || ir::IsFloat(term->type().dtype);
 }
 
 bool Equals(const Value& value, const Value& literal) {
-  if (const auto* list = std::get_if<ir::Dims>(&literal)) {
-    return std::get<ir::Dims>(value) == *list;
-  }
-  if (const auto* labels = std::get_if<ir::Contract>(&literal)) {
-    return std::get<ir::Contract>(value) == *labels;
+  if (!std::holds_alternative<Term>(value)) {
+    return ToAttribute(value) == ToAttribute(literal);
   }
   const Term& term = std::get<Term>(value);
   double number = std::get<double>(literal);
@@ -155,15 +157,21 @@ void Blame(const ParsedRule& parsed, const Term& root, const Term& result) {
                            ir::ToString(root.type()), ", but ", problem)));
 }
 
-void Apply(const ParsedRule& parsed, const Arrangement& arrangement,
-           Graph& graph, const egraph::Match& match, egraph::Yield& yield) {
+void Rewrite(const ParsedRule& parsed, const Arrangement& arrangement,
+             Graph& graph, const egraph::Match& match, egraph::Yield& yield) {
   for (const auto& [slot, literal] : arrangement.literals) {
     if (!Equals(Read(graph, match, slot), literal)) return;
   }
   const Term root(graph, match.root);
   absl::InlinedVector<Value, 10> bindings;
-  for (const Slot& slot : arrangement.variables) {
-    bindings.push_back(Read(graph, match, slot));
+  for (const Variable& variable : parsed.left.variables) {
+    bindings.push_back(
+        Read(graph, match, arrangement.variables[bindings.size()]));
+    if (!parsed.rule.all_types && !variable.selects &&
+        !SuitsFloats(bindings.back())) {
+      yield.Refuse("the rule lacks :all-types, and so is only for floats");
+      return;
+    }
   }
   bindings.emplace_back(root);
 
@@ -193,7 +201,7 @@ std::vector<egraph::Rule> MakeMatchers(
     const auto apply = [rule, arrangement = std::move(arranged->second)](
                            Graph& graph, const egraph::Match& match,
                            egraph::Yield& yield) {
-      Apply(*rule, arrangement, graph, match, yield);
+      Rewrite(*rule, arrangement, graph, match, yield);
     };
     matchers.push_back(
         *egraph::Rule::Create<Graph>({.name = rule->rule.name,

@@ -13,8 +13,6 @@
 namespace yolk::rules {
 namespace {
 
-using Kind = Syntax::Kind;
-
 // The parts of (rule NAME :class CLASS LEFT RIGHT :when CONDITION ...).
 struct Parts {
   Rule rule;
@@ -26,9 +24,13 @@ struct Parts {
 // `value` follows the keyword, or is null. Returns whether it belongs to it.
 absl::StatusOr<bool> ReadOption(const Source& source, const Syntax& keyword,
                                 const Syntax* value, Parts& parts) {
-  if (keyword.text == ":normalizes" || keyword.text == ":ordered") {
-    (keyword.text == ":ordered" ? parts.rule.ordered : parts.rule.normalizes) =
-        true;
+  constexpr std::pair<absl::string_view, bool Rule::*> kFlags[] = {
+      {":normalizes", &Rule::normalizes},
+      {":ordered", &Rule::ordered},
+      {":all-types", &Rule::all_types}};
+  for (const auto& [name, flag] : kFlags) {
+    if (keyword.text != name) continue;
+    parts.rule.*flag = true;
     return false;
   }
   if (keyword.text != ":class" && keyword.text != ":when") {
@@ -36,7 +38,7 @@ absl::StatusOr<bool> ReadOption(const Source& source, const Syntax& keyword,
         source, keyword.position,
         absl::StrCat("unknown option ", Quote(keyword.text),
                      DidYouMean(keyword.text, {":class", ":when", ":normalizes",
-                                               ":ordered"})));
+                                               ":ordered", ":all-types"})));
   }
   if (value == nullptr) {
     return ErrorAt(source, keyword.position,
@@ -58,13 +60,13 @@ absl::StatusOr<bool> ReadOption(const Source& source, const Syntax& keyword,
 absl::StatusOr<Parts> Split(const Source& source, const Syntax& form) {
   const std::vector<Syntax>& items = form.items;
   if (items.size() < 2 || items[0].text != "rule" ||
-      items[1].kind != Kind::kWord) {
+      items[1].kind != Syntax::Kind::kWord) {
     return ErrorAt(source, form.position,
                    "expected (rule NAME :class CLASS LEFT RIGHT)");
   }
   Parts parts{.rule = {.name = items[1].text}};
   for (size_t i = 2; i < items.size(); ++i) {
-    if (items[i].kind == Kind::kKeyword) {
+    if (items[i].kind == Syntax::Kind::kKeyword) {
       const Syntax* next = i + 1 < items.size() ? &items[i + 1] : nullptr;
       YOLK_ASSIGN_OR_RETURN(const bool took_next,
                             ReadOption(source, items[i], next, parts));
@@ -138,7 +140,7 @@ absl::Status CheckSignature(const Source& source, const Rule& rule,
   bool fits = rule.rewrite.call && rule.rewrite.result == Sort::kTensor &&
               parameters.size() == left.variables.size();
   for (size_t i = 0; i < left.variables.size(); ++i) {
-    const auto& [name, sort] = left.variables[i];
+    const auto& [name, sort, selects] = left.variables[i];
     fits = fits && parameters[i] == sort;
     absl::StrAppend(&wanted, i > 0 ? ", " : "", Name(sort), " for ", name);
   }

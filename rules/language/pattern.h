@@ -9,8 +9,9 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "rules/attributes.h"
 #include "rules/callable.h"
-#include "rules/graph.h"
 #include "rules/language/syntax.h"
 #include "support/source.h"
 
@@ -18,17 +19,28 @@ namespace yolk::rules {
 
 // A variable, a literal or an operation.
 struct Pattern {
+  template <typename T>
+  bool Is() const {
+    return kind == KindOf<T>();
+  }
+  // Requires an operation.
+  absl::Span<const Pattern> operands() const;
+
+  Sort sort = Sort::kTensor;
   std::optional<int> variable;
-  // A number stands for any tensor that has it in every element.
+  // Where the sort is a tensor, a number stands for any that has it in every
+  // element.
   std::optional<Value> literal;
 
-  Code code = Code::kSource;
+  std::optional<Kind> kind;
   std::vector<Pattern> children;  // As the e-graph's node has them.
 };
 
 struct Variable {
   std::string name;  // With its '?'.
   Sort sort;
+  // It is part of the indices of a lookup or of the condition of a `where`.
+  bool selects = false;
 };
 
 struct LeftSide {
@@ -40,26 +52,6 @@ struct LeftSide {
 
 absl::StatusOr<LeftSide> ParseLeftSide(const Source& source,
                                        const Syntax& syntax);
-
-// One way to write an operation, on either side of a rule. The operation's
-// children are `first`, then the arguments, then `last`.
-struct Spelling {
-  absl::string_view name;
-  Code code;
-  std::vector<Sort> arguments;
-  std::optional<Value> first;
-  std::optional<Value> last;
-};
-
-absl::Span<const Spelling> Spellings();
-
-// Null if no operation has that name and so many arguments. A variable's name
-// stands for any elementwise function.
-const Spelling* FindSpelling(absl::string_view name, size_t num_arguments);
-
-// Why nothing that is spelled `name` takes so many arguments.
-std::string DescribeUnknown(absl::string_view name, size_t num_arguments,
-                            std::vector<absl::string_view> other_names = {});
 
 // The value of a number, a list or a function's name.
 std::optional<Value> ParseLiteral(const Syntax& syntax);

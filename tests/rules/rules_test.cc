@@ -48,6 +48,12 @@ TEST(CheckTest, CatchesPlantedMistakes) {
        "(?f (transpose ?x ?p) ?y) (transpose (?f ?x (transpose ?y ?p)) ?p)"},
       {"commuted product", "regrouping", "(@ ?a ?b) (@ ?b ?a)"},
       {"wrong shape", "exact", "(sum ?x ?axes) ?x"},
+      {"pad through a function", "exact",
+       "(exp (pad ?x ?v ?a ?b)) (pad (exp ?x) ?v ?a ?b)"},
+      {"axis through a transpose", "exact",
+       "(transpose (join ?x ?y ?axis) ?p)"
+       "(join (transpose ?x ?p) (transpose ?y ?p) ?axis)"},
+      {"order of pieces", "exact", "(join ?x ?y ?axis) (join ?y ?x ?axis)"},
       {"index out of range", "exact",
        "(transpose ?x ?p) (transpose ?x (gather ?p [9]))"},
   };
@@ -67,6 +73,40 @@ TEST(CheckTest, AcceptsTrueRules) {
                   .ok());
   EXPECT_TRUE(
       CheckRule("regrouping", "(* (exp ?a) (exp ?b)) (exp (+ ?a ?b))").ok());
+}
+
+TEST(CheckTest, KnowsEveryOperationByItsFields) {
+  constexpr const char* kTrue[] = {
+      "(where ?c ?x ?x) ?x",
+      "(slice (neg ?x) ?window) (neg (slice ?x ?window))",
+      "(join (abs ?x) (abs ?y) ?axis) (abs (join ?x ?y ?axis))",
+      "(pad (abs ?x) (abs ?v) ?a ?b) (abs (pad ?x ?v ?a ?b))",
+      "(update (update ?x ?v ?at ?by) ?v ?at ?by) (update ?x ?v ?at ?by)",
+      "(take (neg ?x) ?ids 0) (neg (take ?x ?ids 0))",
+      "(scatter second ?x ?i (take ?x ?i ?axis) ?axis) ?x",
+      "(argmax (neg ?x) ?axis) (argmin ?x ?axis)",
+      "(diagonal (diag ?d) 0 1) ?d :when (= (rank ?d) 1)",
+      "(triangle (triangle ?x ?upper ?k) ?upper ?k) (triangle ?x ?upper ?k)",
+      "(abs (arange ?count)) (arange ?count)",
+      ":all-types (invert (invert ?x)) ?x",
+  };
+  for (const char* body : kTrue) {
+    const CheckReport report = CheckRule("exact", body);
+    EXPECT_TRUE(report.ok()) << body << "\n" << report.text;
+  }
+}
+
+TEST(CheckTest, ARuleIsForFloatsUnlessItSaysOtherwise) {
+  constexpr const char* kOnlyForFloats[] = {
+      "(argmax (neg ?x) ?axis) (argmin ?x ?axis)",  // Unsigned numbers wrap.
+      "(* (abs ?x) (abs ?y)) (abs (* ?x ?y))",
+  };
+  for (const char* body : kOnlyForFloats) {
+    EXPECT_EQ(CheckRule("exact", absl::StrCat(":all-types ", body)).num_wrong,
+              1)
+        << body;
+  }
+  EXPECT_TRUE(CheckRule("exact", kOnlyForFloats[1]).ok());
 }
 
 TEST(CheckTest, ReportsARuleThatItCannotInstantiate) {
