@@ -255,12 +255,27 @@ int Builder::LanesOf(Value vector) {
 }
 
 ir::DType Builder::DTypeOf(Value vector) {
-  const auto kind = LLVMGetTypeKind(LLVMGetElementType(LLVMTypeOf(vector)));
-  return kind == LLVMFloatTypeKind ? ir::DType::kF32 : ir::DType::kF64;
+  using enum ir::DType;
+  LLVMTypeRef element = LLVMGetElementType(LLVMTypeOf(vector));
+  const LLVMTypeKind kind = LLVMGetTypeKind(element);
+  if (kind != LLVMIntegerTypeKind)
+    return kind == LLVMFloatTypeKind ? kF32 : kF64;
+  const unsigned bits = LLVMGetIntTypeWidth(element);
+  return bits == 8 ? kI8 : bits == 16 ? kI16 : bits == 32 ? kI32 : kI64;
 }
 
 Value Builder::Splat(double value, ir::DType dtype, int lanes) const {
+  if (!ir::IsFloat(dtype))
+    return Splat(ir::Tensor::Scalar(dtype, value), lanes);
   Values elements(lanes, LLVMConstReal(ScalarType(dtype), value));
+  return LLVMConstVector(elements.data(), lanes);
+}
+
+Value Builder::Splat(const ir::Tensor& scalar, int lanes) const {
+  const ir::DType dtype = scalar.type().dtype;
+  if (ir::IsFloat(dtype)) return Splat(scalar.Get(0), dtype, lanes);
+  Values elements(lanes, LLVMConstInt(ScalarType(dtype), scalar.GetInteger(0),
+                                      ir::IsSigned(dtype)));
   return LLVMConstVector(elements.data(), lanes);
 }
 
@@ -303,6 +318,44 @@ Value Builder::Convert(Value vector, ir::DType dtype) {
       builder_, vector, LLVMVectorType(ScalarType(dtype), LanesOf(vector)), "");
 }
 
+Value Builder::Lane(Value vector, int lane) {
+  return LLVMBuildExtractElement(builder_, vector, Int32(lane), "");
+}
+
+Value Builder::Positions(Value pointer, int64_t stride, int lanes) {
+  Values steps;
+  for (int lane = 0; lane < lanes; ++lane)
+    steps.push_back(Index(lane * stride));
+  Value ramp = LLVMConstVector(steps.data(), lanes);
+  Value address =
+      LLVMBuildPtrToInt(builder_, pointer, LLVMTypeOf(steps[0]), "");
+  Value first =
+      LLVMBuildInsertElement(builder_, PoisonLike(ramp),
+                             Divide(address, sizeof(int64_t)), Int32(0), "");
+  return Binary(LLVMAdd, Resize(first, 1, lanes), ramp);
+}
+
+Value Builder::Binary(LLVMOpcode opcode, Value a, Value b) {
+  return LLVMBuildBinOp(builder_, opcode, a, b, "");
+}
+
+Value Builder::Cast(LLVMOpcode opcode, Value vector, ir::DType dtype) {
+  return LLVMBuildCast(builder_, opcode, vector,
+                       LLVMVectorType(ScalarType(dtype), LanesOf(vector)), "");
+}
+
+Value Builder::Compare(LLVMIntPredicate predicate, Value a, Value b) {
+  return LLVMBuildICmp(builder_, predicate, a, b, "");
+}
+
+Value Builder::Compare(LLVMRealPredicate predicate, Value a, Value b) {
+  return LLVMBuildFCmp(builder_, predicate, a, b, "");
+}
+
+Value Builder::Intrinsic(const char* name, const Values& arguments) {
+  return CallIntrinsic(name, {LLVMTypeOf(arguments[0])}, arguments);
+}
+
 Value Builder::FAdd(Value a, Value b) {
   return LLVMBuildFAdd(builder_, a, b, "");
 }
@@ -321,16 +374,12 @@ Value Builder::FDivide(Value a, Value b) {
 
 Value Builder::FNegate(Value a) { return LLVMBuildFNeg(builder_, a, ""); }
 
-Value Builder::Abs(Value a) {
-  return CallIntrinsic("llvm.fabs", {LLVMTypeOf(a)}, {a});
-}
+Value Builder::Abs(Value a) { return Intrinsic("llvm.fabs", {a}); }
 
-Value Builder::Sqrt(Value a) {
-  return CallIntrinsic("llvm.sqrt", {LLVMTypeOf(a)}, {a});
-}
+Value Builder::Sqrt(Value a) { return Intrinsic("llvm.sqrt", {a}); }
 
 Value Builder::MultiplyAdd(Value a, Value b, Value addend) {
-  return CallIntrinsic("llvm.fmuladd", {LLVMTypeOf(a)}, {a, b, addend});
+  return Intrinsic("llvm.fmuladd", {a, b, addend});
 }
 
 Value Builder::Greater(Value a, Value b) { return Select(FLess(b, a), a, b); }
@@ -399,8 +448,7 @@ Value Builder::CallEach(const std::string& name, const Values& arguments,
   for (int lane = 0; lane < count; ++lane) {
     Values scalars;
     for (Value vector : arguments) {
-      scalars.push_back(
-          LLVMBuildExtractElement(builder_, vector, Int32(lane), ""));
+      scalars.push_back(Lane(vector, lane));
     }
     results = LLVMBuildInsertElement(
         builder_, results, Call(name, std::move(scalars)), Int32(lane), "");
@@ -409,6 +457,8 @@ Value Builder::CallEach(const std::string& name, const Values& arguments,
 }
 
 LLVMTypeRef Builder::ScalarType(ir::DType dtype) const {
+  if (!ir::IsFloat(dtype))
+    return LLVMIntTypeInContext(context_, 8 * ir::SizeOf(dtype));
   return dtype == ir::DType::kF32 ? LLVMFloatTypeInContext(context_)
                                   : LLVMDoubleTypeInContext(context_);
 }

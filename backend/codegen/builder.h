@@ -12,6 +12,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/types/span.h"
 #include "backend/plan/target.h"
+#include "ir/tensor.h"
 #include "ir/type.h"
 
 namespace yolk::codegen {
@@ -76,10 +77,12 @@ class Builder {
   // Into L1 if `near`, or else L2. Any address is safe.
   void Prefetch(Value pointer, Value offset_bytes, bool near);
 
-  // Vectors of f32 or f64.
+  // Vectors. A boolean takes a byte, and LLVM's integers have no sign, so
+  // DTypeOf gives the signed type for any that is no float.
   static int LanesOf(Value vector);
   static ir::DType DTypeOf(Value vector);
   Value Splat(double value, ir::DType dtype, int lanes) const;
+  Value Splat(const ir::Tensor& scalar, int lanes) const;
   Value SplatLike(double value, Value vector) const;
   static Value PoisonLike(Value vector);
   // Gives each poison lane some value, so that a branch may depend on it.
@@ -90,7 +93,19 @@ class Builder {
   Value Blend(Value a, Value b, int count);
   // Changes the number of lanes, repeating the first `count` to fill them.
   Value Resize(Value vector, int count, int lanes);
-  Value Convert(Value vector, ir::DType dtype);
+  Value Convert(Value vector, ir::DType dtype);  // From a float to a float.
+  Value Lane(Value vector, int lane);
+  // In i64: what `pointer`, into the buffer of positions, stands for, and so on
+  // in steps of `stride`.
+  Value Positions(Value pointer, int64_t stride, int lanes);
+
+  // LLVM's instructions as they are, on vectors.
+  Value Binary(LLVMOpcode opcode, Value a, Value b);
+  Value Cast(LLVMOpcode opcode, Value vector, ir::DType dtype);
+  Value Compare(LLVMIntPredicate predicate, Value a, Value b);
+  Value Compare(LLVMRealPredicate predicate, Value a, Value b);
+  // One that is overloaded on the type of its first argument.
+  Value Intrinsic(const char* name, const Values& arguments);
 
   Value FAdd(Value a, Value b);
   Value FSubtract(Value a, Value b);

@@ -1,5 +1,7 @@
 #include "backend/codegen/evaluator.h"
 
+#include <bit>
+
 #include "backend/codegen/division.h"
 #include "backend/codegen/functions.h"
 #include "backend/codegen/transcendental.h"
@@ -44,15 +46,44 @@ Tile::Point Evaluator::Project(int expr, Tile::Point point) const {
 
 Value Evaluator::Compute(int index, const Tile::Point& point) {
   const Expr& expr = kernel_.exprs[index];
-  if (const auto& region = regions_[index]) return tile_.Load(*region, point);
-  if (expr.kind == Expr::kLiteral) {
-    return b_.Splat(expr.literal, expr.dtype, tile_.lanes());
-  }
+  if (expr.kind == Expr::kLiteral)
+    return b_.Splat(*expr.literal, tile_.lanes());
+  if (expr.kind == Expr::kScan) return Scan(index, point);
+  if (regions_[index]) return Load(index, point);
   Values arguments;
-  for (const int operand : expr.operands) {
+  for (const int operand : expr.operands)
     arguments.push_back(At(operand, point));
+  return EmitFunction(b_, expr.function,
+                      kernel_.exprs[expr.operands.back()].dtype, arguments,
+                      tile_.CountAt(point));
+}
+
+Value Evaluator::Load(int index, const Tile::Point& point) {
+  const Expr& expr = kernel_.exprs[index];
+  const Region& region = *regions_[index];
+  if (expr.kind != Expr::kLoad || expr.operands.empty())
+    return tile_.Load(region, point);
+  const plan::Access& access = kernel_.accesses[expr.access];
+  return tile_.LoadIndexed(
+      region, point, At(expr.operands[0], point), access.index_stride,
+      /*per_lane=*/plan::Has(access.index_axes, tile_.lane_axis()));
+}
+
+Value Evaluator::Scan(int index, Tile::Point point) {
+  const Expr& expr = kernel_.exprs[index];
+  Value term = At(expr.operands[0], point);
+  const auto after = [&](Value before) {
+    return EmitFunction(b_, expr.function, expr.dtype, {before, term},
+                        tile_.lanes());
+  };
+  const int axis = std::countr_zero(kernel_.ordered_axes);
+  if (point[axis] > 0) {
+    --point[axis];
+    return after(At(index, point));
   }
-  return EmitFunction(b_, expr.function, arguments, tile_.CountAt(point));
+  return b_.If(scan_resumes_, {term}, [&] {
+    return Values{after(tile_.LoadAlone(*regions_[index], point))};
+  })[0];
 }
 
 std::vector<int> Evaluator::Pending(int expr, int first, size_t limit,

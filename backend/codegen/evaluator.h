@@ -24,6 +24,10 @@ class Evaluator {
   // Takes one vector for each of the tile's points.
   void Define(int expr, const Values& vectors) { known_[expr] = vectors; }
 
+  // Says whether a scan has results before this tile. Its Locator must then
+  // give the place of the tile, moved one step back.
+  void ResumeScanIf(Value condition) { scan_resumes_ = condition; }
+
   Value At(int expr, const Tile::Point& point);
   Values Everywhere(int expr);
 
@@ -31,6 +35,8 @@ class Evaluator {
   // The first of the points at which `expr` has the value it has at `point`.
   Tile::Point Project(int expr, Tile::Point point) const;
   Value Compute(int index, const Tile::Point& point);
+  Value Load(int index, const Tile::Point& point);
+  Value Scan(int index, Tile::Point point);
   // The positions of the points from `first` on that `expr` is not yet known
   // at, and that agree with `first` in `alike`, if given. There are at most
   // `limit`.
@@ -45,6 +51,7 @@ class Evaluator {
   const plan::Kernel& kernel_;
   Builder& b_;
   Tile& tile_;
+  Value scan_resumes_ = nullptr;
   std::vector<std::optional<Region>> regions_;
   std::vector<Values> known_;  // By expression, then by point. Null if not yet.
 };

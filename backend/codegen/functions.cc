@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "backend/codegen/integers.h"
 
 namespace yolk::codegen {
 namespace {
@@ -17,6 +18,12 @@ constexpr bool kHasLibmvec = false;
 
 Value CallLibm(Builder& b, Function function, const Values& arguments,
                int count) {
+  // These are exact, and single instructions from SSE 4.1 on.
+  for (const char* exact : {"ceil", "copysign", "fabs", "floor", "nearbyint",
+                            "rint", "roundeven", "trunc"}) {
+    if (ir::Info(function).name == exact)
+      return b.Intrinsic(absl::StrCat("llvm.", exact).c_str(), arguments);
+  }
   const bool f32 = Builder::DTypeOf(arguments[0]) == ir::DType::kF32;
   const std::string name =
       absl::StrCat(ir::Info(function).name, f32 ? "f" : "");
@@ -44,9 +51,22 @@ Value Extremum(Builder& b, Function function, Value x, Value y) {
 
 }  // namespace
 
-Value EmitFunction(Builder& b, Function function, const Values& arguments,
-                   int count) {
+Value EmitFunction(Builder& b, Function function, ir::DType dtype,
+                   const Values& arguments, int count) {
   Value x = arguments[0];
+  if (ir::IsCast(function))
+    return EmitCast(b, x, dtype, *ir::Info(function).result);
+  if (function == Function::kSecond) return arguments[1];
+  if (function == Function::kWhere) {
+    return b.Select(b.Compare(LLVMIntNE, x, b.SplatLike(0, x)), arguments[1],
+                    arguments[2]);
+  }
+  if (!ir::IsFloat(dtype))
+    return EmitIntegerFunction(b, function, dtype, arguments);
+  const auto compare = [&](LLVMRealPredicate predicate) {
+    return b.Cast(LLVMZExt, b.Compare(predicate, x, arguments[1]),
+                  ir::DType::kBool);
+  };
   switch (function) {
     case Function::kAdd:
       return b.FAdd(x, arguments[1]);
@@ -65,10 +85,14 @@ Value EmitFunction(Builder& b, Function function, const Values& arguments,
       return b.Abs(x);
     case Function::kSqrt:
       return b.Sqrt(x);
-    case Function::kToF32:
-      return b.Convert(x, ir::DType::kF32);
-    case Function::kToF64:
-      return b.Convert(x, ir::DType::kF64);
+    case Function::kLess:
+      return compare(LLVMRealOLT);
+    case Function::kLessEqual:
+      return compare(LLVMRealOLE);
+    case Function::kEqual:
+      return compare(LLVMRealOEQ);
+    case Function::kNotEqual:
+      return compare(LLVMRealUNE);
     default:
       return CallLibm(b, function, arguments, count);
   }

@@ -8,12 +8,13 @@
 
 namespace yolk::codegen {
 
-// For any function that is not a long sequence (see transcendental.h).
+// For any function that is not a long sequence (see transcendental.h). `dtype`
+// is that of the last argument.
 // Only the first `count` lanes of the result mean anything. A lane's bits do
 // not depend on its position or on the width of the vector, so a value is the
 // same wherever it is computed.
-Value EmitFunction(Builder& b, ir::Function function, const Values& arguments,
-                   int count);
+Value EmitFunction(Builder& b, ir::Function function, ir::DType dtype,
+                   const Values& arguments, int count);
 
 }  // namespace yolk::codegen
 

@@ -1,5 +1,6 @@
 #include "backend/codegen/kernel_emitter.h"
 
+#include <bit>
 #include <cmath>
 #include <optional>
 #include <utility>
@@ -27,7 +28,7 @@ std::vector<Range> WholeRanges(const Kernel& kernel, Builder& b) {
   std::vector<Range> ranges;
   for (int axis = 0; axis < kernel.rank(); ++axis) {
     const int64_t extent = kernel.extents[axis];
-    if (axis == kernel.swept_axis && kernel.last_strip_extent != extent) {
+    if (axis == kernel.strip_axis && kernel.last_strip_extent != extent) {
       ranges.push_back({b.Index(0),
                         b.Argument(kExtent),
                         {extent, kernel.last_strip_extent}});
@@ -72,7 +73,7 @@ class KernelEmitter {
     const auto [upper, row, column] = *kernel_.triangle;
     if (axis != row && axis != column) return b_.Bool(true);
     const auto absolute = [&](int along, Value position) {
-      if (along != kernel_.swept_axis) return position;
+      if (along != kernel_.strip_axis) return position;
       return b_.Add(position, b_.Argument(kOrigin));
     };
     const int outer = upper ? row : column;
@@ -102,6 +103,16 @@ class KernelEmitter {
             pack.tile_strides, dtype};
   }
 
+  int scanned_axis() const { return std::countr_zero(kernel_.ordered_axes); }
+
+  // The results of a scan, one step before the current ones.
+  Region PreviousResults() {
+    Region region = operands_.RegionOf(0);
+    region.origin = b_.Advance(
+        region.origin, b_.Index(-region.strides[scanned_axis()]), region.dtype);
+    return region;
+  }
+
   enum class Part : uint8_t { kPack, kFold, kResults };
 
   Evaluator EvaluatorFor(Part part, Tile& tile) {
@@ -113,6 +124,7 @@ class KernelEmitter {
                   return PackRegion(i);
                 }
               }
+              if (expr.kind == Expr::kScan) return PreviousResults();
               if (expr.kind != Expr::kLoad) return std::nullopt;
               return operands_.RegionOf(expr.access);
             }};
@@ -138,8 +150,7 @@ class KernelEmitter {
     });
   }
 
-  void StoreResults(Tile& tile, const Values& results) {
-    Region output = operands_.RegionOf(0);
+  void StoreResults(Tile& tile, Region output, const Values& results) {
     Value streams = b_.Bool(false);
     if (schedule_.streams) {
       streams = b_.IsAligned(operands_.origin(0),
@@ -154,15 +165,28 @@ class KernelEmitter {
     }
   }
 
+  void EmitMap(Tile& tile) {
+    prefetcher_.BesideTile(tile);
+    Evaluator evaluator = EvaluatorFor(Part::kResults, tile);
+    if (kernel_.scans()) {
+      evaluator.ResumeScanIf(
+          b_.Less(b_.Index(0), loops_.range(scanned_axis()).begin));
+    }
+    Region output = operands_.RegionOf(0);
+    if (kernel_.store_index != kNone) {
+      // The whole tile has one index.
+      Value index =
+          b_.Lane(evaluator.At(kernel_.store_index, tile.points()[0]), 0);
+      output.origin = b_.Advance(output.origin,
+                                 b_.Scale(index, kernel_.store().index_stride),
+                                 output.dtype);
+    }
+    StoreResults(tile, output, evaluator.Everywhere(kernel_.result()));
+  }
+
   void EmitResults() {
     Tile tile = CurrentTile(kernel_.free_axes(), nest_.lane_axis);
-    if (kernel_.fold == kNone) {
-      prefetcher_.BesideTile(tile);
-      return StoreResults(
-          tile,
-          EvaluatorFor(Part::kResults, tile).Everywhere(kernel_.result()));
-    }
-
+    if (kernel_.fold == kNone) return EmitMap(tile);
     prefetcher_.BeforeFold(tile);
     Values results = EmitFold(tile);
     const Region output = operands_.RegionOf(0);
@@ -170,7 +194,7 @@ class KernelEmitter {
     const Range& block = loops_.range(kernel_.num_free);
     Value resumes = b_.Less(b_.Index(0), block.begin);
     const bool across_strips =
-        kernel_.swept_axis != kNone && kernel_.IsReduced(kernel_.swept_axis);
+        kernel_.strip_axis != kNone && kernel_.IsReduced(kernel_.strip_axis);
     if (across_strips) {
       resumes = b_.Or(resumes, b_.Equal(b_.Argument(kFirst), b_.Index(0)));
     }
@@ -191,27 +215,29 @@ class KernelEmitter {
         return evaluator.Everywhere(kernel_.result());
       });
     }
-    StoreResults(tile, results);
+    StoreResults(tile, output, results);
   }
 
   Value Combine(Value a, Value b) {
-    return EmitFunction(b_, kernel_.exprs[kernel_.fold].function, {a, b},
-                        schedule_.lanes);
+    const Expr& fold = kernel_.exprs[kernel_.fold];
+    return EmitFunction(b_, fold.function, fold.dtype, {a, b}, schedule_.lanes);
+  }
+
+  // An f32 sum may be accumulated, and also stored, as f64.
+  Value Converted(Value vector, ir::DType dtype) {
+    return ir::IsFloat(dtype) ? b_.Convert(vector, dtype) : vector;
   }
 
   // Folds what is left of the reduced axes, for each vector of `results`.
   Values EmitFold(const Tile& results) {
     const Expr& fold = kernel_.exprs[kernel_.fold];
-    const double identity = fold.function == ir::Function::kAdd ? 0
-                            : fold.function == ir::Function::kMaximum
-                                ? -INFINITY
-                                : INFINITY;
     // If the lanes lie along a reduced axis, each result has a whole vector.
     const Tile owners =
         CurrentTile(kernel_.free_axes(), schedule_.fold_lane_axis);
     const int count = owners.points().size();
     Values sums(count * schedule_.ways,
-                b_.Splat(identity, schedule_.accumulator, schedule_.lanes));
+                b_.Splat(ir::Identity(fold.function, schedule_.accumulator),
+                         schedule_.lanes));
     auto loops = nest_.loops;
     ir::Dims tile = nest_.tile;
     // The edges of a product are too rare to be worth unrolling.
@@ -242,7 +268,7 @@ class KernelEmitter {
         vector = FoldEach(b_, std::move(rows),
                           [&](Value x, Value y) { return Combine(x, y); });
       }
-      folded.push_back(b_.Convert(vector, fold.dtype));
+      folded.push_back(Converted(vector, fold.dtype));
     }
     return folded;
   }
@@ -266,12 +292,13 @@ class KernelEmitter {
       const int owner = owners.IndexOf(owner_point);
       Value& sum = sums[turns[owner]++ % schedule_.ways * count + owner];
       Value next;
-      if (kernel_.SumsProducts() && term.dtype == schedule_.accumulator) {
+      if (kernel_.SumsProducts() && ir::IsFloat(term.dtype) &&
+          term.dtype == schedule_.accumulator) {
         Value left = evaluator.At(term.operands[0], point);
         next = b_.MultiplyAdd(left, evaluator.At(term.operands[1], point), sum);
       } else {
-        next = Combine(b_.Convert(evaluator.At(kernel_.term(), point),
-                                  schedule_.accumulator),
+        next = Combine(Converted(evaluator.At(kernel_.term(), point),
+                                 schedule_.accumulator),
                        sum);
       }
       const bool lanes_are_terms = kernel_.IsReduced(tile.lane_axis());

@@ -12,6 +12,7 @@
 #include "backend/codegen/builder.h"
 #include "backend/codegen/kernel_emitter.h"
 #include "backend/runtime/program.h"
+#include "support/check.h"
 
 namespace yolk::codegen {
 namespace {
@@ -24,35 +25,49 @@ using plan::LibraryCall;
 static_assert(int{Buffer::kInput} == kYolkInput &&
               int{Buffer::kOutput} == kYolkOutput &&
               int{Buffer::kConstant} == kYolkConstant &&
-              int{Buffer::kArena} == kYolkArena);
+              int{Buffer::kArena} == kYolkArena &&
+              int{Buffer::kPositions} == kYolkPositions);
+static_assert(int{ir::form::Routine::kWrapIndices} == kYolkWrapIndices);
 static_assert(int{LibraryCall::kGemm} == kYolkGemm &&
               int{LibraryCall::kSyrk} == kYolkSyrk &&
               int{LibraryCall::kAdd} == kYolkAdd &&
               int{LibraryCall::kMultiply} == kYolkMultiply);
+
+int64_t BitsOf(const ir::Tensor& scalar) {
+  return ir::IsFloat(scalar.type().dtype)
+             ? std::bit_cast<int64_t>(scalar.Get(0))
+             : scalar.GetInteger(0);
+}
 
 // Everything that a kernel's schedule, and so its code, follows from.
 std::vector<int64_t> KeyOf(const Kernel& kernel) {
   std::vector<int64_t> key = {kernel.rank(),
                               kernel.num_free,
                               kernel.result(),
-                              kernel.swept_axis,
+                              kernel.strip_axis,
                               kernel.last_strip_extent,
+                              kernel.store_index,
+                              static_cast<int64_t>(kernel.ordered_axes),
                               kernel.triangle ? 1 + kernel.triangle->upper : 0};
   const auto append = [&](const auto& values) {
     key.insert(key.end(), values.begin(), values.end());
   };
   append(kernel.extents);
   for (const plan::Expr& expr : kernel.exprs) {
-    key.insert(key.end(), {expr.kind, static_cast<int>(expr.dtype),
-                           static_cast<int>(expr.function), expr.access,
-                           std::bit_cast<int64_t>(expr.literal)});
+    key.insert(key.end(),
+               {expr.kind, static_cast<int>(expr.dtype),
+                static_cast<int>(expr.function), expr.access, expr.counts,
+                expr.literal ? BitsOf(*expr.literal) : 0});
     append(expr.operands);
   }
-  for (const plan::Access& access : kernel.accesses) append(access.strides);
+  for (const plan::Access& access : kernel.accesses) {
+    append(access.strides);
+    key.push_back(access.index_stride);
+  }
   key.push_back(kernel.schedule.streams);
-  for (const plan::Sweep& sweep : kernel.schedule.sweeps) {
-    key.insert(key.end(), {sweep.access, sweep.start,
-                           std::bit_cast<int64_t>(sweep.bytes_per_point)});
+  for (const plan::ReadAhead& read_ahead : kernel.schedule.read_aheads) {
+    key.insert(key.end(), {read_ahead.access, read_ahead.start,
+                           std::bit_cast<int64_t>(read_ahead.bytes_per_point)});
   }
   return key;
 }
@@ -114,13 +129,16 @@ class ModuleFiller {
 
  private:
   void AddCall(const plan::Step& step, const Kernel& kernel) {
-    const bool swept = kernel.swept_axis != plan::kNone;
+    const bool in_strips = kernel.strip_axis != plan::kNone;
     YolkCall call = {
-        .kind = kernel.library_call ? kYolkLibraryCall : kYolkKernel,
-        .callee =
-            kernel.library_call ? AddLibraryCall(kernel) : AddFunction(kernel),
+        .kind = kernel.generated()    ? kYolkKernel
+                : kernel.library_call ? kYolkLibraryCall
+                                      : kYolkRoutineCall,
+        .callee = kernel.generated()    ? AddFunction(kernel)
+                  : kernel.library_call ? AddLibraryCall(kernel)
+                                        : AddRoutineCall(*kernel.routine_call),
         .first_operand = std::ssize(operands_),
-        .strip_extent = swept ? kernel.extents[kernel.swept_axis] : 0,
+        .strip_extent = in_strips ? kernel.extents[kernel.strip_axis] : 0,
         .last_strip_extent = kernel.last_strip_extent};
     for (const plan::Access& access : kernel.accesses) AddOperand(access);
     if (kernel.scratch != plan::kNone) {
@@ -141,20 +159,34 @@ class ModuleFiller {
                                                            : 0;
     operands_.push_back({.space = buffer.space,
                          .number = buffer.place,
-                         .offset = start,
+                         .offset = start + access.offset * size,
                          .strip_stride = access.strip_stride * size,
                          .task_stride = access.task_stride * size});
   }
 
   int64_t AddLibraryCall(const Kernel& kernel) {
     const LibraryCall& call = *kernel.library_call;
-    const bool m_is_swept =
-        call.m_axis != plan::kNone && call.m_axis == kernel.swept_axis;
+    const bool m_is_cut =
+        call.m_axis != plan::kNone && call.m_axis == kernel.strip_axis;
     library_calls_.push_back(
         {call.routine, ir::SizeOf(kernel.exprs.back().dtype),
-         m_is_swept ? 0 : call.m, call.n, call.k, call.lda, call.ldb, call.ldc,
+         m_is_cut ? 0 : call.m, call.n, call.k, call.lda, call.ldb, call.ldc,
          call.transpose_a, call.transpose_b});
     return std::ssize(library_calls_) - 1;
+  }
+
+  int64_t AddRoutineCall(const plan::RoutineCall& call) {
+    const ir::form::Routine& routine = call.routine;
+    YolkRoutineCall& row = routine_calls_.emplace_back(
+        YolkRoutineCall{.routine = routine.kind,
+                        .code = static_cast<int64_t>(routine.failure_code),
+                        .line = call.position.line,
+                        .column = call.position.column,
+                        .message = std::ssize(constants_)});
+    YOLK_CHECK(routine.arguments.size() <= kYolkMaxRoutineArguments);
+    std::ranges::copy(routine.arguments, row.arguments);
+    constants_.append(routine.failure_message).push_back('\0');
+    return std::ssize(routine_calls_) - 1;
   }
 
   int64_t AddFunction(const Kernel& kernel) {

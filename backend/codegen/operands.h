@@ -1,6 +1,8 @@
 #ifndef YOLK_BACKEND_CODEGEN_OPERANDS_H_
 #define YOLK_BACKEND_CODEGEN_OPERANDS_H_
 
+#include <algorithm>
+
 #include "backend/codegen/builder.h"
 #include "backend/codegen/loops.h"
 #include "backend/codegen/tile.h"
@@ -25,10 +27,7 @@ class Operands {
   Value scratch() const { return pointers_.back(); }
 
   ir::DType TypeOf(int access) const {
-    for (const plan::Expr& expr : kernel_.exprs) {
-      if (expr.access == access) return expr.dtype;
-    }
-    return kernel_.exprs.back().dtype;
+    return access == 0 ? kernel_.dtype() : LoadOf(access).dtype;
   }
 
   // Advances `pointer` to the current ranges, from `corner` or from the origin.
@@ -46,10 +45,17 @@ class Operands {
   Region RegionOf(int access) const {
     const ir::Dims& strides = kernel_.accesses[access].strides;
     const ir::DType dtype = TypeOf(access);
-    return {Seek(origin(access), strides, dtype), strides, dtype};
+    return {.origin = Seek(origin(access), strides, dtype),
+            .strides = strides,
+            .dtype = dtype,
+            .counts = access != 0 && LoadOf(access).counts};
   }
 
  private:
+  const plan::Expr& LoadOf(int access) const {
+    return *std::ranges::find(kernel_.exprs, access, &plan::Expr::access);
+  }
+
   const plan::Kernel& kernel_;
   Builder& b_;
   const Loops& loops_;

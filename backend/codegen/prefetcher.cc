@@ -13,13 +13,13 @@ Prefetcher::Prefetcher(const plan::Kernel& kernel, Builder& builder,
       b_(builder),
       loops_(loops),
       operands_(operands),
-      sweep_cursors_(schedule_.sweeps.size()),
+      read_ahead_cursors_(schedule_.read_aheads.size()),
       tiles_in_block_(builder.NewCounter()) {
-  for (Value& cursor : sweep_cursors_) cursor = b_.NewCounter();
+  for (Value& cursor : read_ahead_cursors_) cursor = b_.NewCounter();
 }
 
 void Prefetcher::EnterLoops(int depth) {
-  const auto& ahead = schedule_.lookahead;
+  const auto& ahead = schedule_.next_block_fetch;
   if (!ahead || ahead->depth != depth) return;
   const int axis = schedule_.nest.loops[depth - 1].axis;
   Value wraps =
@@ -38,22 +38,23 @@ void Prefetcher::BesidePack(const plan::Pack& pack, const Tile& tile) {
 }
 
 void Prefetcher::BeforeFold(const Tile& results) {
-  if (schedule_.lookahead) TakePiece(*schedule_.lookahead);
+  if (schedule_.next_block_fetch) TakePiece(*schedule_.next_block_fetch);
   if (schedule_.prefetch_results) FetchResults(results);
 }
 
 void Prefetcher::BesideTile(const Tile& tile) {
-  if (schedule_.lookahead) FetchFromPiece(*schedule_.lookahead);
+  if (schedule_.next_block_fetch) FetchFromPiece(*schedule_.next_block_fetch);
   for (const auto& [access, distance] : schedule_.nest.prefetches) {
     Fetch(operands_.RegionOf(access), tile, distance);
   }
-  for (size_t i = 0; i < sweep_cursors_.size(); ++i) {
-    Advance(schedule_.sweeps[i], sweep_cursors_[i], tile);
+  for (size_t i = 0; i < read_ahead_cursors_.size(); ++i) {
+    Advance(schedule_.read_aheads[i], read_ahead_cursors_[i], tile);
   }
 }
 
 void Prefetcher::Fetch(const Region& region, const Tile& tile,
                        int64_t distance) {
+  if (region.counts) return;
   const int size = ir::SizeOf(region.dtype);
   for (const int64_t offset :
        tile.LineOffsets(region.strides, kCacheLineBytes / size)) {
@@ -65,7 +66,9 @@ void Prefetcher::Fetch(const Region& region, const Tile& tile,
 void Prefetcher::FetchResults(const Tile& results) {
   const int axis = results.lane_axis();
   const auto fetch = [&](int access) {
-    if (kernel_.accesses[access].strides[axis] != 1) return;
+    if (kernel_.accesses[access].strides[axis] != 1 ||
+        kernel_.accesses[access].indexed())
+      return;
     // The line that a row starts in came with the tile before.
     const Region region = operands_.RegionOf(access);
     const int line = kCacheLineBytes / ir::SizeOf(region.dtype);
@@ -80,7 +83,7 @@ void Prefetcher::FetchResults(const Tile& results) {
   }
 }
 
-void Prefetcher::TakePiece(const plan::Lookahead& ahead) {
+void Prefetcher::TakePiece(const plan::NextBlockFetch& ahead) {
   Value number = b_.Count(tiles_in_block_, 1);
   Value row = b_.Divide(number, ahead.pieces_per_row);
   Value piece = b_.Subtract(number, b_.Scale(row, ahead.pieces_per_row));
@@ -91,7 +94,7 @@ void Prefetcher::TakePiece(const plan::Lookahead& ahead) {
   first_term_ = loops_.range(kernel_.num_free).begin;
 }
 
-void Prefetcher::FetchFromPiece(const plan::Lookahead& ahead) {
+void Prefetcher::FetchFromPiece(const plan::NextBlockFetch& ahead) {
   const Range& terms = loops_.range(kernel_.num_free);
   const int64_t row_bytes =
       ahead.row_stride * ir::SizeOf(operands_.TypeOf(ahead.access));
@@ -106,15 +109,16 @@ void Prefetcher::FetchFromPiece(const plan::Lookahead& ahead) {
   }
 }
 
-void Prefetcher::Advance(const plan::Sweep& sweep, Value cursor,
+void Prefetcher::Advance(const plan::ReadAhead& read_ahead, Value cursor,
                          const Tile& tile) {
   constexpr int64_t kTicksPerByte = 1 << 16;
-  const double bytes = sweep.bytes_per_point * ir::NumElements(tile.size());
+  const double bytes =
+      read_ahead.bytes_per_point * ir::NumElements(tile.size());
   Value ticks = b_.Count(cursor, std::llround(bytes * kTicksPerByte));
   Value done = b_.Divide(ticks, kTicksPerByte);
   for (int64_t i = 0; i < bytes; i += kCacheLineBytes) {
-    b_.Prefetch(operands_.origin(sweep.access),
-                b_.Add(done, b_.Index(sweep.start + i)), /*near=*/false);
+    b_.Prefetch(operands_.origin(read_ahead.access),
+                b_.Add(done, b_.Index(read_ahead.start + i)), /*near=*/false);
   }
 }
 

@@ -30,18 +30,19 @@ class Prefetcher {
 
  private:
   void FetchResults(const Tile& results);
-  void TakePiece(const plan::Lookahead& ahead);
-  void FetchFromPiece(const plan::Lookahead& ahead);
-  void Advance(const plan::Sweep& sweep, Value cursor, const Tile& tile);
+  void TakePiece(const plan::NextBlockFetch& ahead);
+  void FetchFromPiece(const plan::NextBlockFetch& ahead);
+  void Advance(const plan::ReadAhead& read_ahead, Value cursor,
+               const Tile& tile);
 
   const plan::Kernel& kernel_;
   const plan::Schedule& schedule_;
   Builder& b_;
   const Loops& loops_;
   const Operands& operands_;
-  Values sweep_cursors_;
+  Values read_ahead_cursors_;
 
-  // For the lookahead.
+  // For fetching the next block.
   Value tiles_in_block_;
   Value next_block_ = nullptr;
   Value piece_ = nullptr;       // The current tile's piece of that block.

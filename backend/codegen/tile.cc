@@ -1,6 +1,7 @@
 #include "backend/codegen/tile.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace yolk::codegen {
 namespace {
@@ -50,6 +51,12 @@ Value Collect(Builder& b, const Values& sources, int count,
     result = b.Shuffle(result, sources[source], mask);
   }
   return result;
+}
+
+// Lane i is the first lane of elements[i].
+Value Assemble(Builder& b, const Values& elements) {
+  return Collect(b, elements, elements.size(),
+                 [](int lane) { return std::pair(lane, 0); });
 }
 
 // An axis of the tile along which the region is contiguous.
@@ -111,7 +118,7 @@ ir::Dims Tile::LineOffsets(const ir::Dims& strides, int line) const {
   ir::Dims offsets = {0};
   for (size_t axis = 0; axis < size_.size(); ++axis) {
     if (strides[axis] == 0) continue;
-    const int64_t step = plan::CeilDiv(line, strides[axis]);
+    const int64_t step = plan::CeilDiv(line, std::abs(strides[axis]));
     const size_t count = offsets.size();
     for (int64_t position = step; position < size_[axis]; position += step) {
       for (size_t i = 0; i < count; ++i) {
@@ -154,28 +161,82 @@ void Tile::StoreRun(const Region& region, Value address, Value vector,
   b_.Store(address, vector, count);
 }
 
+Value Tile::Reverse(Value vector, int count) {
+  std::vector<int> mask(lanes_, -1);
+  for (int lane = 0; lane < count; ++lane) mask[lane] = count - 1 - lane;
+  return b_.Shuffle(vector, vector, mask);
+}
+
 Value Tile::Load(const Region& region, const Point& point) {
+  const Transfer transfer =
+      plan::ChooseTransfer(region.strides, size_, lane_axis_);
+  if (!region.counts && transfer == Transfer::kInterleaved)
+    return LoadInterleaved(region, point);
+  if (!region.counts && transfer == Transfer::kTransposed)
+    return LoadTransposed(region, point);
+  return LoadAlone(region, point);
+}
+
+Value Tile::LoadAlone(const Region& region, const Point& point) {
   const auto [inner, outer] = SplitOffset(region, point);
   const int count = CountAt(point);
-  switch (plan::ChooseTransfer(region.strides, size_, lane_axis_)) {
-    case Transfer::kBroadcast:
-      return b_.LoadSplat(Address(region, point), region.dtype, lanes_);
-    case Transfer::kContiguous:
-      return LoadRun(region, inner + outer, count);
-    case Transfer::kInterleaved:
-      return LoadInterleaved(region, point);
-    case Transfer::kTransposed:
-      return LoadTransposed(region, point);
-    case Transfer::kScattered:
-      break;
+  const int64_t stride = region.strides[lane_axis_];
+  if (region.counts)
+    return b_.Positions(Address(region, point), stride, lanes_);
+  if (stride == 0)
+    return b_.LoadSplat(Address(region, point), region.dtype, lanes_);
+  if (stride == 1 || count == 1) return LoadRun(region, inner + outer, count);
+  if (stride == -1)
+    return Reverse(LoadRun(region, inner + outer - (count - 1), count), count);
+  if (stride > 0 && stride <= plan::kMaxInterleave)
+    return LoadSpaced(region, point);
+  Values elements;
+  for (int lane = 0; lane < count; ++lane)
+    elements.push_back(LoadRun(region, inner + outer + lane * stride, 1));
+  return Assemble(b_, elements);
+}
+
+Value Tile::LoadIndexed(Region region, const Point& point, Value indices,
+                        int64_t stride, bool per_lane) {
+  if (region.counts) {
+    return b_.Binary(
+        LLVMAdd, LoadAlone(region, point),
+        b_.Binary(LLVMMul, indices, b_.SplatLike(stride, indices)));
+  }
+  const auto moved = [&](Value pointer, int lane) {
+    return b_.Advance(pointer, b_.Scale(b_.Lane(indices, lane), stride),
+                      region.dtype);
+  };
+  if (!per_lane) {
+    region.origin = moved(region.origin, 0);
+    return LoadAlone(region, point);
   }
   Values elements;
-  for (int lane = 0; lane < count; ++lane) {
-    const int64_t offset = inner + outer + lane * region.strides[lane_axis_];
-    elements.push_back(LoadRun(region, offset, 1));
+  for (Point at = point; std::ssize(elements) < CountAt(point);
+       ++at[lane_axis_]) {
+    elements.push_back(b_.Load(moved(Address(region, at), elements.size()),
+                               region.dtype, 1, lanes_));
   }
-  return Collect(b_, elements, count,
-                 [](int lane) { return std::pair(lane, 0); });
+  return Assemble(b_, elements);
+}
+
+// Loads all from the first lane's element to the last's, and picks from that.
+Value Tile::LoadSpaced(const Region& region, const Point& point) {
+  const auto [inner, outer] = SplitOffset(region, point);
+  const int stride = region.strides[lane_axis_];
+  const int count = CountAt(point);
+  const int span = (count - 1) * stride + 1;
+  // The last vector overlaps the one before, so that it needs no mask.
+  const int last_start = std::max(0, span - lanes_);
+  Values runs;
+  for (int i = 0; i < span; i += lanes_) {
+    runs.push_back(
+        LoadRun(region, inner + outer + std::min(i, last_start), span));
+  }
+  return Collect(b_, runs, count, [&](int lane) {
+    const int run = lane * stride / lanes_;
+    return std::pair(run, lane * stride - std::min(run * lanes_, last_start));
+  });
 }
 
 Value Tile::LoadInterleaved(const Region& region, const Point& point) {
@@ -221,7 +282,12 @@ void Tile::Store(const Region& region, const Values& vectors) {
   for (size_t i = 0; i < points_.size(); ++i) {
     Point point = points_[i];
     const int count = CountAt(point);
-    if (transfer != Transfer::kScattered) {
+    if (transfer == Transfer::kReversed) {
+      point[lane_axis_] += count - 1;
+      b_.Store(Address(region, point), Reverse(vectors[i], count), count);
+      continue;
+    }
+    if (transfer == Transfer::kContiguous || transfer == Transfer::kBroadcast) {
       StoreRun(region, Address(region, point), vectors[i], count);
       continue;
     }

@@ -20,8 +20,10 @@ struct Region {
   Value origin;
   ir::Dims strides;
   ir::DType dtype;
-  bool streamed =
-      false;  // Whether whole vectors are aligned, and go past caches.
+  // Whether whole vectors are aligned, and go past the caches.
+  bool streamed = false;
+  // Whether it is in the buffer of positions, which has no memory.
+  bool counts = false;
 };
 
 // A vector is named by the point in its first lane, relative to the tile's
@@ -48,6 +50,13 @@ class Tile {
   ir::Dims LineOffsets(const ir::Dims& strides, int line) const;
 
   Value Load(const Region& region, const Point& point);
+  // The same, but it shares no work with other vectors, and so may be emitted
+  // under a condition.
+  Value LoadAlone(const Region& region, const Point& point);
+  // Each lane is further on by `stride` times its lane of `indices`. Unless
+  // `per_lane`, those are all equal.
+  Value LoadIndexed(Region region, const Point& point, Value indices,
+                    int64_t stride, bool per_lane);
   // Takes one vector for each of points().
   void Store(const Region& region, const Values& vectors);
 
@@ -60,6 +69,8 @@ class Tile {
   Value At(const Region& region, int64_t offset);
   Value LoadRun(const Region& region, int64_t offset, int count);
   void StoreRun(const Region& region, Value address, Value vector, int count);
+  Value LoadSpaced(const Region& region, const Point& point);
+  Value Reverse(Value vector, int count);
   Value LoadInterleaved(const Region& region, const Point& point);
   Value LoadTransposed(const Region& region, const Point& point);
   void StoreInterleaved(const Region& region, const Values& vectors);

@@ -30,6 +30,7 @@ yolk_library(
     hdrs = [
         "cost.h",
         "kernel.h",
+        "lower/overlap.h",
         "plan.h",
         "planner.h",
         "printer.h",
@@ -37,5 +38,6 @@ yolk_library(
     deps = [
         ":target",
         "//ir",
+        "//ir:interpreter",
     ],
 )

@@ -4,13 +4,17 @@
 #define YOLK_BACKEND_PLAN_KERNEL_H_
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "backend/plan/target.h"
+#include "ir/form.h"
 #include "ir/function.h"
+#include "ir/tensor.h"
 #include "ir/type.h"
+#include "support/position.h"
 
 namespace yolk::plan {
 
@@ -33,8 +37,22 @@ using BufferId = int32_t;
 
 // Where each point of a kernel lies in a buffer. All distances are in elements.
 struct Access {
+  // The axes that its position varies along.
+  AxisSet axes() const;
+  bool indexed() const { return index_stride != 0; }
+  // Whether each point of a kernel is at the same place in both.
+  bool LiesLike(const Access& other) const {
+    return offset == other.offset && strides == other.strides && !indexed() &&
+           !other.indexed();
+  }
+
   BufferId buffer = kNone;
   Dims strides;  // One per axis.
+  int64_t offset = 0;
+  // An indexed access moves this much further for each unit of an index, which
+  // is an expression and varies along `index_axes`.
+  int64_t index_stride = 0;
+  AxisSet index_axes = 0;
   // How far the origin moves with each strip, and with each task, of a Step.
   int64_t strip_stride = 0;
   int64_t task_stride = 0;
@@ -43,10 +61,11 @@ struct Access {
 // A scalar at each point of a kernel.
 struct Expr {
   enum Kind : uint8_t {
-    kLoad,     // From `access`.
+    kLoad,     // From `access`. If that is indexed, its operand is the index.
     kLiteral,  // `literal`.
     kApply,    // `function` of `operands`.
     kFold,     // Its operand, combined by `function` over the reduced axes.
+    kScan,     // The same up to this point, along the kernel's ordered axis.
   };
 
   Kind kind;
@@ -54,8 +73,10 @@ struct Expr {
   ir::Function function = ir::Function::kAdd;
   absl::InlinedVector<int, 3> operands;  // Earlier expressions.
   int access = kNone;
-  double literal = 0;
-  AxisSet axes = 0;      // Those that it varies along.
+  // Whether a load is from the buffer of positions, which has no memory.
+  bool counts = false;
+  std::optional<ir::Tensor> literal;  // Of one element.
+  AxisSet axes = 0;                   // Those that it varies along.
   bool in_fold = false;  // Whether the fold's operand is made of it.
 };
 
@@ -73,7 +94,7 @@ struct Prefetch {
 
 // Fetches consecutive lines, at a steady pace, while a kernel runs. That order
 // is the quickest for memory, whichever order the tiles read them in.
-struct Sweep {
+struct ReadAhead {
   int access;
   int64_t start;  // In bytes from the access's origin.
   double bytes_per_point;
@@ -83,7 +104,7 @@ struct Sweep {
 // fold, so that memory is busy all the time that the arithmetic takes. The
 // block is rows of contiguous elements. The tiles take one piece of a row each,
 // in order, or else several whole rows.
-struct Lookahead {
+struct NextBlockFetch {
   int access;
   int depth;  // The last of this many loops goes from block to block.
   // From the start of a block to that of the next, within that loop and at its
@@ -133,8 +154,8 @@ struct Schedule {
 
   std::vector<Pack> packs;
   int64_t scratch_bytes = 0;
-  std::optional<Lookahead> lookahead;
-  absl::InlinedVector<Sweep, 2> sweeps;
+  std::optional<NextBlockFetch> next_block_fetch;
+  absl::InlinedVector<ReadAhead, 2> read_aheads;
   // Whether what a tile loads and stores after its fold is fetched before it.
   bool prefetch_results = false;
   // Whether stores go past the caches, if the buffer turns out to be aligned.
@@ -165,12 +186,23 @@ struct LibraryCall {
   int batch_axis = kNone;  // One call for each step along it.
 };
 
+// A routine of the runtime. Its operands are all of the kernel's accesses.
+struct RoutineCall {
+  absl::string_view name;  // The operation's.
+  ir::form::Routine routine;
+  Position position;  // For its failure.
+};
+
 // Stores its last expression at each point of its free axes. These come first,
 // outermost in the store first, and there is at least one. There are reduced
 // axes if and only if there is a fold.
 struct Kernel {
   int rank() const { return static_cast<int>(extents.size()); }
   bool IsReduced(int axis) const { return axis >= num_free; }
+  // Whether it becomes code of its own.
+  bool generated() const { return !library_call && !routine_call; }
+  bool scans() const { return exprs.back().kind == Expr::kScan; }
+  ir::DType dtype() const { return exprs.back().dtype; }
   const Access& store() const { return accesses[0]; }
   int result() const { return static_cast<int>(exprs.size()) - 1; }
   // The expression that the fold combines.
@@ -192,15 +224,20 @@ struct Kernel {
   std::vector<Expr> exprs;
   int fold = kNone;
   std::vector<Access> accesses;  // The store, then the loads.
+  int store_index = kNone;  // The expression that an indexed store goes by.
+  // Along these a point may need what an earlier one stored, so points are
+  // neither lanes of one vector nor shared among tasks.
+  AxisSet ordered_axes = 0;
   std::optional<Triangle> triangle;
 
-  // In a Step of several strips, extents[swept_axis] is that of one strip. If
+  // In a Step of several strips, extents[strip_axis] is that of one strip. If
   // the axis is reduced, a task's strips accumulate in the output.
-  int swept_axis = kNone;
+  int strip_axis = kNone;
   int64_t last_strip_extent = 0;
 
   std::optional<LibraryCall> library_call;
-  Schedule schedule;         // Unless there is a library call.
+  std::shared_ptr<const RoutineCall> routine_call;
+  Schedule schedule;         // If it is generated.
   BufferId scratch = kNone;  // For the schedule's packs.
 };
 
@@ -212,13 +249,16 @@ bool MayShareDivisor(const Kernel& kernel, const Expr& expr, const Cpu& cpu);
 // The axes with a nonzero stride.
 AxisSet AxesOf(const Dims& strides);
 
-// Those axes, by descending stride.
+// Those axes, by descending size of stride.
 Dims OutermostFirst(const Dims& strides);
 
 // How the vectors of a tile move between registers and memory.
 enum class Transfer : uint8_t {
-  kBroadcast,    // All lanes are one element.
-  kContiguous,   // Lanes are neighbours.
+  kBroadcast,   // All lanes are one element.
+  kContiguous,  // Lanes are neighbours.
+  kReversed,    // Lanes are neighbours, from the last to the first.
+  kSpaced,      // Lanes are a few elements apart, and the tile has none between
+                // them.
   kInterleaved,  // A few vectors of the tile share one run of memory.
   kTransposed,   // Another axis of the tile is contiguous.
   kScattered,    // Lane by lane.

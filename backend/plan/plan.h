@@ -14,9 +14,17 @@
 namespace yolk::plan {
 
 struct Buffer {
-  enum Space : uint8_t { kInput, kOutput, kConstant, kArena };
+  enum Space : uint8_t {
+    kInput,
+    kOutput,
+    kConstant,
+    kArena,
+    kPositions,  // It takes no memory: element i is the number i.
+  };
 
-  int64_t bytes() const { return elements * ir::SizeOf(dtype); }
+  int64_t bytes() const {
+    return space == kPositions ? 0 : elements * ir::SizeOf(dtype);
+  }
 
   Space space;
   ir::DType dtype;
@@ -25,6 +33,8 @@ struct Buffer {
   int64_t place = 0;
   // Whether it holds only what each task needs for one strip.
   bool per_strip = false;
+  // Whether some of its elements are written more than once.
+  bool overwritten = false;
 };
 
 // The room for one task's `elements`, such that no two tasks share a line.
@@ -32,7 +42,7 @@ inline int64_t PadToLines(int64_t elements) {
   return RoundUp(elements, kCacheLineBytes / sizeof(float));
 }
 
-// Runs all its kernels on one strip of their swept axes before it moves to the
+// Runs all its kernels on one strip of their strip axes before it moves to the
 // next, so that what they share stays in cache. Each task takes a fixed share
 // of the strips, so results do not depend on which thread runs it, or when.
 struct Step {

@@ -13,7 +13,7 @@ Plan MakePlan(const ir::Program& program, const Target& target) {
   FormSteps(LowerToKernels(program, plan), plan);
   for (Step& step : plan.steps) {
     for (Kernel& kernel : step.kernels) {
-      if (kernel.library_call) continue;
+      if (!kernel.generated()) continue;
       kernel.schedule = ChooseSchedule(kernel, target.cpu);
       if (const int64_t bytes = kernel.schedule.scratch_bytes; bytes > 0) {
         kernel.scratch = plan.buffers.size();

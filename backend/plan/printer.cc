@@ -19,6 +19,7 @@ std::string AxisName(const Kernel& kernel, int axis) {
 std::string BufferName(const Plan& plan, BufferId id) {
   constexpr const char* kPrefixes[] = {"in", "out", "const", "tmp"};
   const Buffer& buffer = plan.buffers[id];
+  if (buffer.space == Buffer::kPositions) return "position";
   return absl::StrCat(kPrefixes[buffer.space],
                       buffer.space == Buffer::kArena ? id : buffer.place);
 }
@@ -34,6 +35,7 @@ class KernelPrinter {
       : plan_(plan), kernel_(kernel), texts_(kernel.exprs.size()) {}
 
   std::string Print() {
+    if (kernel_.routine_call) return PrintRoutine();
     std::string text = absl::StrCat("  ", Kind(), " over ", Domain(), "\n");
     std::vector<int> uses(kernel_.exprs.size(), 0);
     for (const Expr& expr : kernel_.exprs) {
@@ -47,13 +49,24 @@ class KernelPrinter {
         texts_[i] = absl::StrCat("e", i);
       }
     }
-    absl::StrAppend(&text, "    ", Element(kernel_.store()), " = ",
+    absl::StrAppend(&text, "    ",
+                    Element(kernel_.store(), kernel_.store_index), " = ",
                     texts_.back(), "\n");
     if (!kernel_.library_call) absl::StrAppend(&text, "    ", How(), "\n");
     return text;
   }
 
  private:
+  std::string PrintRoutine() const {
+    std::vector<std::string> buffers;
+    buffers.reserve(kernel_.accesses.size());
+    for (const Access& access : kernel_.accesses)
+      buffers.push_back(BufferName(plan_, access.buffer));
+    return absl::StrCat(
+        "  call runtime\n    ", buffers[0], " = ", kernel_.routine_call->name,
+        "(", absl::StrJoin(buffers.begin() + 1, buffers.end(), ", "), ")\n");
+  }
+
   std::string Kind() const {
     const bool f32 = kernel_.exprs.back().dtype == ir::DType::kF32;
     if (const auto& call = kernel_.library_call) {
@@ -71,6 +84,8 @@ class KernelPrinter {
       return "generated gemm";
     }
     if (kernel_.fold != kNone) return "generated reduction";
+    if (kernel_.scans()) return "generated scan";
+    if (kernel_.store_index != kNone) return "generated scatter";
     if (kernel_.exprs.size() > 1) return "generated map";
     if (kernel_.Volume(kernel_.exprs[0].axes) <
         kernel_.Volume(kernel_.free_axes())) {
@@ -85,28 +100,36 @@ class KernelPrinter {
     for (int axis = 0; axis < kernel_.rank(); ++axis) {
       axes.push_back(
           absl::StrCat(AxisName(kernel_, axis), " < ", kernel_.extents[axis],
-                       axis == kernel_.swept_axis ? " per strip" : ""));
+                       axis == kernel_.strip_axis ? " per strip" : ""));
     }
     return absl::StrJoin(axes, ", ");
   }
 
-  std::string Element(const Access& access) const {
+  std::string Element(const Access& access, int index) const {
     std::vector<std::string> terms;
+    if (index != kNone)
+      terms.push_back(absl::StrCat(access.index_stride, " ", texts_[index]));
     for (const int64_t axis : OutermostFirst(access.strides)) {
       const int64_t stride = access.strides[axis];
       terms.push_back(absl::StrCat(stride == 1 ? "" : absl::StrCat(stride, " "),
                                    AxisName(kernel_, axis)));
     }
+    if (access.offset != 0 || terms.empty())
+      terms.push_back(absl::StrCat(access.offset));
     return absl::StrCat(BufferName(plan_, access.buffer), "[",
-                        terms.empty() ? "0" : absl::StrJoin(terms, " + "), "]");
+                        absl::StrJoin(terms, " + "), "]");
   }
 
   std::string Text(const Expr& expr) const {
-    if (expr.kind == Expr::kLoad) return Element(kernel_.accesses[expr.access]);
-    if (expr.kind == Expr::kLiteral) return absl::StrCat(expr.literal);
-    absl::string_view name = ir::Info(expr.function).name;
-    if (expr.kind == Expr::kFold) {
-      name = expr.function == ir::Function::kAdd ? "sum" : name.substr(0, 3);
+    if (expr.kind == Expr::kLoad) {
+      return Element(kernel_.accesses[expr.access],
+                     expr.operands.empty() ? kNone : expr.operands[0]);
+    }
+    if (expr.kind == Expr::kLiteral) return absl::StrCat(expr.literal->Get(0));
+    std::string name(ir::Info(expr.function).name);
+    if (expr.kind != Expr::kApply) {
+      name = absl::StrCat(expr.kind == Expr::kScan ? "running_" : "",
+                          ir::Reduce{expr.function}.name());
     }
     std::vector<absl::string_view> operands;
     for (const int operand : expr.operands) {
@@ -148,6 +171,7 @@ std::string ToString(const Plan& plan) {
                    plan.arena_bytes, " of them in the arena\n\nbuffers\n");
   for (size_t id = 0; id < plan.buffers.size(); ++id) {
     const Buffer& buffer = plan.buffers[id];
+    if (buffer.space == Buffer::kPositions) continue;
     absl::StrAppend(&text, "  ", BufferName(plan, id), ": ", buffer.elements,
                     " x ", ir::Name(buffer.dtype));
     if (buffer.space == Buffer::kArena) {

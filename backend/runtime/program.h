@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-// Computes `extent` steps of its swept axis, which start at `origin`. Operands
+// Computes `extent` steps of its strip axis, which start at `origin`. Operands
 // point at the strip. A fold across strips starts afresh if `first` is nonzero.
 // NOLINTNEXTLINE(modernize-use-using): this header is C.
 typedef void (*YolkKernel)(void* const* operands, int64_t extent,

@@ -22,6 +22,7 @@ yolk_library(
 yolk_test(
     name = "backend_test",
     srcs = [
+        "arrays_test.cc",
         "codegen_test.cc",
         "plan_test.cc",
     ],

@@ -77,7 +77,13 @@ std::vector<ir::Tensor> RandomInputs(const ir::Program& program) {
   for (const ir::Parameter& parameter : program.parameters) {
     ir::Tensor input = ir::Tensor::Allocate(parameter.type).value();
     for (int64_t i = 0, size = input.size(); i < size; ++i) {
-      input.Set(i, 0.5 + 0x1p-32 * random());
+      if (ir::IsFloat(parameter.type.dtype)) {
+        input.Set(i, 0.5 + 0x1p-32 * random());
+      } else {
+        input.SetInteger(i, parameter.type.dtype == ir::DType::kBool
+                                ? random() % 2
+                                : random() % 14 - int64_t{7});
+      }
     }
     inputs.push_back(std::move(input));
   }
@@ -110,10 +116,12 @@ absl::Status CompareWithInterpreter(const ir::Program& program,
     for (int64_t i = 0, size = want[output].size(); i < size; ++i) {
       const double x = got[output].Get(i);
       const double y = want[output].Get(i);
-      if (x == y || std::abs(x - y) <= tolerance * (std::abs(y) + 0.1) ||
-          (std::isnan(x) && std::isnan(y))) {
-        continue;
-      }
+      const bool agree =
+          ir::IsFloat(want[output].type().dtype)
+              ? x == y || std::abs(x - y) <= tolerance * (std::abs(y) + 0.1) ||
+                    (std::isnan(x) && std::isnan(y))
+              : got[output].GetInteger(i) == want[output].GetInteger(i);
+      if (agree) continue;
       return absl::InternalError(
           absl::StrCat("out", output, "[", i, "] is ", x, ", not ", y, "\n",
                        plan::ToString(plan::MakePlan(program, target))));

@@ -23,7 +23,7 @@ std::vector<plan::Cpu> RunnableCpus();
 // blocks, strips and tasks that large ones do.
 plan::Cpu Shrunk(plan::Cpu cpu);
 
-// Values in [0.5, 1.5).
+// Floats in [0.5, 1.5), and integers in [-7, 7).
 std::vector<ir::Tensor> RandomInputs(const ir::Program& program);
 
 // Calls twice, with each buffer just after and then just before a page that

@@ -52,6 +52,21 @@ TEST(PlanTest, GoesThroughMemoryAsFewTimesAsItCan) {
        "1 1", 20000},
       {"a function is not repeated under a broadcast",
        "def main(x<50,1>, y<60>) { return sin(x) * y; }", "1 1", 448},
+      {"a stencil over a pad is one pass, in a box for each way to meet the "
+       "edge",
+       "def main(u<500,500>) { var p = pad(u, [[1,1],[1,1]]); return "
+       "p[:-2,1:-1] + p[2:,1:-1] + p[1:-1,:-2] + p[1:-1,2:]; }",
+       "1 1 1 1 1 1 1 1 1", 0},
+      {"pieces are written into place",
+       "def main(a<50,30>, b<30,40>) { return concat({a @ b, exp(a)}, 1); }",
+       "1 1", 0},
+      {"writes reuse their base",
+       "def main(x<90,90>) { var y = exp(x); var z = y.at[1].set(y[0]); return "
+       "z.at[:, 2].set(z[:, 1]); }",
+       "1 1 1", 0},
+      {"a lookup fuses, after its check",
+       "def main(e<90,90>, ids<i64: 8>) { return sum(e[ids], [1]); }", "1 1",
+       64},
       {"temporaries share memory",
        "def main(a<16,16>) { return a @ a @ a @ a @ a @ a; }", "1 1 1 1 1",
        4096},

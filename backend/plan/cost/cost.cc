@@ -2,16 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <numeric>
+#include <variant>
 
 #include "backend/plan/cost/cycles.h"
+#include "backend/plan/cost/flop_weights.h"
 #include "backend/plan/lower/library.h"
+#include "ir/axes.h"
+#include "ir/view.h"
 
 namespace yolk::plan {
 namespace {
 
 constexpr double kCyclesPerCall = 30;
 constexpr double kCyclesPerKernel = 25;
+constexpr double kRoutineOperationsPerCycle = 1;
 // A line is read before it is written, and written back later, unless it is
 // stored past the caches.
 constexpr double kWriteFactor = 1.3;
@@ -33,9 +39,9 @@ double Speedup(double tasks, double scaling) {
 
 // A kernel's work over its whole step, in full strips.
 double StripsOfWork(const Step& step, const Kernel& kernel) {
-  if (kernel.swept_axis == kNone) return 1;
+  if (kernel.strip_axis == kNone) return 1;
   return step.strips - 1 +
-         1.0 * kernel.last_strip_extent / kernel.extents[kernel.swept_axis];
+         1.0 * kernel.last_strip_extent / kernel.extents[kernel.strip_axis];
 }
 
 // The share of its points that a kernel computes.
@@ -49,8 +55,25 @@ double Coverage(const Kernel& kernel) {
 
 double StripBytes(const Plan& plan, const Kernel& kernel,
                   const Access& access) {
-  return kernel.Volume(AxesOf(access.strides)) *
-         ir::SizeOf(plan.buffers[access.buffer].dtype);
+  const Buffer& buffer = plan.buffers[access.buffer];
+  if (kernel.routine_call || buffer.space == Buffer::kPositions)
+    return buffer.bytes();
+  // Elements that are apart bring the rest of their lines with them.
+  const int size = ir::SizeOf(buffer.dtype);
+  int64_t spacing = kCacheLineBytes / size;
+  for (const int64_t stride : access.strides) {
+    if (stride != 0) spacing = std::min(spacing, std::abs(stride));
+  }
+  return std::min<double>(kernel.Volume(access.axes()) * size * spacing,
+                          buffer.bytes());
+}
+
+// Of one strip, if memory kept up.
+double ComputeCycles(const Kernel& kernel, const Target& target) {
+  if (kernel.routine_call)
+    return kernel.routine_call->routine.operations / kRoutineOperationsPerCycle;
+  return kernel.library_call ? LibraryCycles(kernel, target)
+                             : kernel.schedule.cycles;
 }
 
 bool IsTransposing(const Kernel& kernel) {
@@ -82,9 +105,7 @@ class StepTimer {
     double cycles = step.tasks > 1 ? cpu_.dispatch_cycles : 0;
     for (const Kernel& kernel : step.kernels) {
       const double work = StripsOfWork(step, kernel) * Coverage(kernel);
-      const double compute =
-          work * (kernel.library_call ? LibraryCycles(kernel, plan_.target)
-                                      : kernel.schedule.cycles);
+      const double compute = work * ComputeCycles(kernel, plan_.target);
       const double memory = MemoryCycles(step, kernel, work, near_rate);
       cycles += busiest * kCyclesPerKernel +
                 Overlap(compute / Speedup(tasks, kArithmeticScaling),
@@ -133,7 +154,9 @@ class StepTimer {
   double FarBytes(const Kernel& kernel, const Access& access,
                   double work) const {
     return StripBytes(plan_, kernel, access) *
-           (access.strip_stride != 0 ? work : 1);
+           (kernel.strip_axis != kNone && Has(access.axes(), kernel.strip_axis)
+                ? work
+                : 1);
   }
 
   const Plan& plan_;
@@ -144,13 +167,69 @@ class StepTimer {
 };
 
 double Flops(const Kernel& kernel) {
-  double flops = 0;
+  double flops =
+      kernel.routine_call ? kernel.routine_call->routine.operations : 0;
   for (const Expr& expr : kernel.exprs) {
-    if (expr.kind == Expr::kApply) flops += kernel.Volume(expr.axes);
+    if (expr.kind == Expr::kApply || expr.kind == Expr::kScan)
+      flops += kernel.Volume(expr.axes);
     if (expr.kind == Expr::kFold) flops += kernel.Volume(kernel.all_axes());
   }
   return flops;
 }
+
+// What an operation adds to a program, whatever its neighbours.
+struct WorkGuesser {
+  struct Work {
+    double operations = 0;  // In multiply-adds of one lane.
+    double bytes = 0;
+  };
+
+  // Its operands are likely to be fused, or to be read in any case.
+  Work operator()(const ir::form::Map& map) const {
+    return {result.elements() * Weight(map.function, result.dtype, lanes),
+            1.0 * result.bytes()};
+  }
+  Work operator()(const ir::form::Fold& fold) const {
+    double terms = operands.size() == 2 ? 1.1 : 1;
+    for (const int64_t extent : fold.extents) terms *= extent;
+    return {terms, AllBytes()};
+  }
+  Work operator()(const ir::form::Scan&) const {
+    return {2.0 * lanes * result.elements(), AllBytes()};
+  }
+  // About half of all joins are fused.
+  Work operator()(const ir::form::Pieces&) const {
+    return {0, result.bytes() / 2.0};
+  }
+  Work operator()(const ir::form::Overwrite&) const {
+    return {0, 2.0 * operands[1]->bytes()};
+  }
+  Work operator()(const ir::form::IndexedRead&) const {
+    return {2.0 * lanes * operands[1]->elements(), 2.0 * result.bytes()};
+  }
+  Work operator()(const ir::form::IndexedWrite&) const {
+    return {4.0 * lanes * operands[1]->elements(), 3.0 * operands[2]->bytes()};
+  }
+  Work operator()(const ir::form::Routine& routine) const {
+    return {2 * lanes * routine.operations / kRoutineOperationsPerCycle,
+            AllBytes()};
+  }
+  Work operator()(const ir::form::Composite&) const {
+    return {AllBytes() / 4, AllBytes()};
+  }
+  Work operator()(const ir::form::Source&) const { return {}; }
+  Work operator()(const ir::form::Movement&) const { return {}; }
+
+  double AllBytes() const {
+    double bytes = result.bytes();
+    for (const ir::Type* operand : operands) bytes += operand->bytes();
+    return bytes;
+  }
+
+  ir::OperandTypes operands;
+  const ir::Type& result;
+  int lanes;
+};
 
 }  // namespace
 
@@ -189,26 +268,18 @@ double EstimateSeconds(const ir::Op& op,
                        const ir::Type& result, const Target& target) {
   if (operands.empty()) return 0;
   const Cpu& cpu = target.cpu;
-  const int lanes = cpu.vector_bytes / ir::SizeOf(result.dtype);
+  const int lanes = cpu.vector_bytes / std::max(4, ir::SizeOf(result.dtype));
   const double rate = lanes * cpu.multiply_adds_per_cycle;
-  double bytes = result.bytes();
-  double compute = 0;
-  if (const auto* elementwise = std::get_if<ir::Elementwise>(&op)) {
-    // Its operands are likely to be fused, or to be read in any case.
-    compute = result.elements() *
-              Weight(elementwise->function, result.dtype, lanes) / rate;
-  } else if (const auto* contract = std::get_if<ir::Contract>(&op)) {
-    const auto [batch, m, n, k] =
-        ShapeOfProduct(*contract, operands[0]->shape, operands[1]->shape);
-    compute = 1.1 * batch * m * n * k / rate;
-    bytes += operands[0]->bytes() + operands[1]->bytes();
-  } else if (std::holds_alternative<ir::Reduce>(op)) {
-    compute = operands[0]->elements() / rate;
-    bytes += operands[0]->bytes();
-  } else {
-    const bool reorders = std::holds_alternative<ir::Transpose>(op);
-    return (1 + (reorders ? 0.002 * bytes : 0)) / cpu.cycles_per_second;
+  const ir::Form form = ir::FormOf(op, operands);
+  if (const auto* movement = std::get_if<ir::form::Movement>(&form)) {
+    const bool reorders =
+        !ir::IsSorted(OutermostFirst(ir::Coalesce(movement->view).strides));
+    return (1 + (reorders ? 0.002 * result.bytes() : 0)) /
+           cpu.cycles_per_second;
   }
+  const auto [operations, bytes] =
+      std::visit(WorkGuesser{operands, result, lanes}, form);
+  const double compute = operations / rate;
   const double cycles = Overlap(compute, bytes / BytesPerCycle(bytes + 1, cpu));
   const double shared = cpu.dispatch_cycles +
                         cycles / Speedup(target.threads, kArithmeticScaling);

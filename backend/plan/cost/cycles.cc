@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstdlib>
 
+#include "backend/plan/cost/flop_weights.h"
 #include "ir/axes.h"
 
 namespace yolk::plan {
@@ -54,7 +56,8 @@ class Counter {
         loads_ += Times(expr.axes);
       } else if (expr.kind == Expr::kLoad) {
         AddLoad(expr);
-      } else if (expr.kind == Expr::kApply) {
+        for (const int index : expr.operands) needed[index] = true;
+      } else if (expr.kind != Expr::kLiteral) {
         AddArithmetic(Times(expr.axes) * WeightOf(expr));
         for (const int operand : expr.operands) needed[operand] = true;
       }
@@ -96,7 +99,10 @@ class Counter {
   void AddLoad(const Expr& load) {
     const Dims& strides = kernel_.accesses[load.access].strides;
     const double times = Times(load.axes);
-    loads_ += Move(strides, times);
+    if (load.counts) return AddArithmetic(times);
+    const bool gathers =
+        Has(kernel_.accesses[load.access].index_axes, lane_axis_);
+    loads_ += gathers ? MoveLanes(times) : Move(strides, times);
     if (schedule_.product) return;
     // With no blocking, each further pass comes from the cache that fits it.
     const double footprint = kernel_.Volume(load.axes) * ir::SizeOf(load.dtype);
@@ -119,6 +125,12 @@ class Counter {
       case Transfer::kContiguous:
         // An odd number of lanes takes a mask, or several pieces.
         return lanes == schedule_.lanes ? vectors : 2 * vectors;
+      case Transfer::kReversed:
+        shuffles_ += vectors;
+        return vectors;
+      case Transfer::kSpaced:
+        shuffles_ += vectors * strides[lane_axis_];
+        return vectors * strides[lane_axis_];
       case Transfer::kInterleaved:
         shuffles_ += vectors * (strides[lane_axis_] - 1);
         return vectors;
@@ -132,6 +144,11 @@ class Counter {
       case Transfer::kScattered:
         break;
     }
+    return MoveLanes(vectors);
+  }
+
+  double MoveLanes(double vectors) {
+    const double lanes = std::min<int64_t>(schedule_.lanes, tile_[lane_axis_]);
     shuffles_ += vectors * lanes;
     return vectors * lanes;
   }
@@ -176,13 +193,14 @@ double ColumnWalkCycles(const Kernel& kernel, const Schedule& schedule,
     const int size = ir::SizeOf(load.dtype);
     const double bytes = kernel.Volume(load.axes) * size;
     const bool covered =
-        (schedule.lookahead && schedule.lookahead->access == load.access) ||
+        (schedule.next_block_fetch &&
+         schedule.next_block_fetch->access == load.access) ||
         std::any_of(schedule.packs.begin(), schedule.packs.end(),
                     [&](const Pack& pack) {
                       return (load.axes & ~kernel.exprs[pack.expr].axes) == 0;
                     });
-    if (covered || bytes <= cpu.l2_bytes / 2.0 ||
-        kernel.accesses[load.access].strides[axis] * size <=
+    if (covered || load.counts || bytes <= cpu.l2_bytes / 2.0 ||
+        std::abs(kernel.accesses[load.access].strides[axis]) * size <=
             8 * kCacheLineBytes) {
       continue;
     }
@@ -222,8 +240,10 @@ double PackCycles(const Kernel& kernel, const Schedule& schedule,
   const double bytes = kernel.Volume(expr.axes) * ir::SizeOf(expr.dtype);
   // Unless its source was fetched ahead, nothing hides the wait for it.
   const bool fetched =
-      schedule.lookahead && schedule.lookahead->depth == pack.depth &&
-      AxesOf(kernel.accesses[schedule.lookahead->access].strides) == expr.axes;
+      schedule.next_block_fetch &&
+      schedule.next_block_fetch->depth == pack.depth &&
+      AxesOf(kernel.accesses[schedule.next_block_fetch->access].strides) ==
+          expr.axes;
   const double rate =
       BytesPerCycle(fetched ? cpu.l2_bytes : 2 * bytes, cpu) / 2;
   return Repeats(kernel, schedule.nest, pack.depth, ~expr.axes) *
@@ -231,39 +251,6 @@ double PackCycles(const Kernel& kernel, const Schedule& schedule,
 }
 
 }  // namespace
-
-bool IsLight(Function function) {
-  return !IsCall(function) && function != Function::kDivide &&
-         function != Function::kSqrt;
-}
-
-bool IsCall(Function function) {
-  return ir::IsExtern(function) ||
-         (function >= Function::kExp && function <= Function::kCos);
-}
-
-double Weight(Function function, ir::DType dtype, int lanes) {
-  const bool wide = dtype == ir::DType::kF64;
-  switch (function) {
-    case Function::kMaximum:
-    case Function::kMinimum:
-      return 2;
-    case Function::kDivide:
-      return wide ? 12 : 8;
-    case Function::kSqrt:
-      return wide ? 20 : 12;
-    case Function::kExp:
-      return wide ? 22 : 15;
-    case Function::kTanh:
-    case Function::kLog:
-      return wide ? 28 : 22;
-    case Function::kSin:
-    case Function::kCos:
-      return wide ? 40 : 30;
-    default:
-      return ir::IsExtern(function) ? 60 * lanes : 1;
-  }
-}
 
 double BytesPerCycle(double footprint, const Cpu& cpu) {
   // The share of accesses that miss a cache rises from none, when half of it is
@@ -307,20 +294,19 @@ double CountCycles(const Kernel& kernel, const Schedule& schedule,
   for (const Pack& pack : schedule.packs) {
     cycles += PackCycles(kernel, schedule, pack, cpu);
   }
-  return cycles + results.Cycles();
+  // Each step along an ordered axis waits for the one before.
+  const bool waits = Has(kernel.ordered_axes, kernel.rank() - 1);
+  return cycles + results.Cycles(waits ? kAddLatency * results.Times(free) : 0);
 }
 
-ProductShape ShapeOfProduct(const ir::Contract& contract, const Dims& lhs,
-                            const Dims& rhs) {
+ProductShape ShapeOfProduct(const ir::form::Fold& fold, int rank) {
   ProductShape shape;
-  for (size_t axis = 0; axis < lhs.size(); ++axis) {
-    const int64_t label = contract.lhs[axis];
-    (label >= contract.rank              ? shape.k
-     : ir::Contains(contract.rhs, label) ? shape.batch
-                                         : shape.m) *= lhs[axis];
-  }
-  for (size_t axis = 0; axis < rhs.size(); ++axis) {
-    if (!ir::Contains(contract.lhs, contract.rhs[axis])) shape.n *= rhs[axis];
+  for (int label = 0; label < std::ssize(fold.extents); ++label) {
+    (label >= rank                          ? shape.k
+     : !ir::Contains(fold.labels[0], label) ? shape.n
+     : !ir::Contains(fold.labels[1], label) ? shape.m
+                                            : shape.batch) *=
+        fold.extents[label];
   }
   return shape;
 }

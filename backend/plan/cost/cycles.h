@@ -1,4 +1,5 @@
-// The processor's side of the cost model: what instructions and bytes cost.
+// The processor's side of the cost model: the cycles of a kernel, and of a
+// byte.
 
 #ifndef YOLK_BACKEND_PLAN_COST_CYCLES_H_
 #define YOLK_BACKEND_PLAN_COST_CYCLES_H_
@@ -12,14 +13,6 @@
 
 namespace yolk::plan {
 
-// About as quick as an addition.
-bool IsLight(ir::Function function);
-// A call, or a long sequence of instructions.
-bool IsCall(ir::Function function);
-
-// The time of `function` on one vector, in multiply-adds.
-double Weight(ir::Function function, ir::DType dtype, int lanes);
-
 // What one core reads in a cycle when it keeps going over `footprint` bytes.
 double BytesPerCycle(double footprint, const Cpu& cpu);
 
@@ -31,8 +24,8 @@ double CountCycles(const Kernel& kernel, const Schedule& schedule,
 struct ProductShape {
   int64_t batch = 1, m = 1, n = 1, k = 1;
 };
-ProductShape ShapeOfProduct(const ir::Contract& contract, const Dims& lhs,
-                            const Dims& rhs);
+// Takes a fold of two operands, and the rank of its result.
+ProductShape ShapeOfProduct(const ir::form::Fold& fold, int rank);
 
 }  // namespace yolk::plan
 

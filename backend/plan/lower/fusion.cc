@@ -1,17 +1,20 @@
 #include "backend/plan/lower/fusion.h"
 
 #include <algorithm>
+#include <limits>
+#include <variant>
 
 #include "backend/plan/cost/cycles.h"
-#include "backend/plan/kernel.h"
+#include "backend/plan/cost/flop_weights.h"
 #include "backend/plan/lower/library.h"
-#include "ir/axes.h"
+#include "backend/plan/lower/symmetry.h"
 #include "ir/view.h"
 
 namespace yolk::plan {
 namespace {
 
 using ir::ValueId;
+namespace form = ir::form;
 
 // Bounds on what one kernel holds. An epilogue is repeated for every
 // accumulator, so a long one would be slow to compile.
@@ -25,8 +28,10 @@ constexpr int64_t kTileReuse = 8;
 constexpr int64_t kPackedExtent = 64;
 // Copying a factor costs next to nothing if each element is used this often.
 constexpr int64_t kCopiedReuse = 128;
-// Below this order, skipping half of a symmetric product saves next to nothing.
-constexpr int64_t kMinSymmetricOrder = 48;
+// A join of more pieces is stored, since each piece multiplies the kernels of
+// its users. A padded 3-D array has seven.
+constexpr int kMaxFusedPieces = 8;
+constexpr ValueId kNever = std::numeric_limits<ValueId>::max();
 
 // What a user asks of a value that it would inline, from least to most.
 enum class Demand : uint8_t {
@@ -41,11 +46,14 @@ enum class Demand : uint8_t {
 struct Uses {
   // Uses with one path index the value alike, in one kernel.
   int path = kNone;
-  bool shared = false;  // Whether there are several paths.
-  ValueId root = kNone;
+  bool shared = false;    // Whether there are several paths.
+  ValueId root = kNone;   // The value that the kernel stores.
+  ValueId last_turn = 0;  // The last stored value whose kernels use it.
   Demand demand = Demand::kOnce;
   bool in_fold = false;
   bool admits_fold = true;
+  // Whether it is written, as it is, to a part of a stored value's buffer.
+  bool is_piece = false;
 
   void Add(const Uses& use) {
     if (path == kNone) {
@@ -53,9 +61,11 @@ struct Uses {
       return;
     }
     shared |= use.shared || use.path != path;
+    last_turn = std::max(last_turn, use.last_turn);
     demand = std::max(demand, use.demand);
     in_fold |= use.in_fold;
     admits_fold &= use.admits_fold;
+    is_piece &= use.is_piece;
   }
 };
 
@@ -65,7 +75,7 @@ struct Recipe {
 
   bool cheap() const { return ops <= kMaxRecomputedOps && arrays <= 1; }
 
-  int ops = 0;
+  int ops = kTooMany;
   int arrays = 0;  // Of the value's own size.
 };
 
@@ -75,212 +85,259 @@ struct Contents {
   bool has_fold = false;
 };
 
-bool IsLeaf(const ir::Node& node) { return node.operands.empty(); }
-
 bool KeepsOrder(const ir::Node& node) {
   return node.As<ir::Reshape>() != nullptr || node.As<ir::Keep>() != nullptr;
 }
 
 class Placer {
  public:
-  Placer(const ir::Program& program, const Target& target)
-      : program_(program), target_(target), values_(program.nodes.size()) {}
+  Placer(const ir::Program& program, absl::Span<const ir::Form> forms,
+         const Target& target)
+      : program_(program),
+        forms_(forms),
+        target_(target),
+        num_uses_(ir::CountUses(program)),
+        values_(program.nodes.size()) {}
 
   std::vector<Placement> Run() {
     const ValueId size = program_.nodes.size();
-    std::vector<Placement> placements(size);
     for (ValueId value = 0; value < size; ++value) {
-      values_[value].recipe = RecipeOf(program_.nodes[value]);
-      values_[value].follows_product = FollowsProduct(program_.nodes[value]);
+      if (!IsWrite(forms_[value])) continue;
+      const ValueId base = SkipReshapes(program_, operands(value)[0]);
+      if (!operands(base).empty()) values_[base].overwritten_at = value;
     }
+    for (ValueId value = 0; value < size; ++value) Describe(value);
+
+    std::vector<Placement> placements(size);
     for (const ValueId output : program_.outputs) {
       placements[SkipReshapes(program_, output)].stored = true;
     }
-    for (ValueId value = size - 1; value >= 0; --value) {
+    for (ValueId value = size - 1; value >= 0; --value)
       Place(value, placements[value]);
-    }
     return placements;
   }
 
  private:
   struct Facts {
+    // From its operands.
     Recipe recipe;
-    bool follows_product = false;
+    bool follows_product = false;  // It could be part of a product's epilogue.
+    int pieces = 1;                // Of a join, through nested joins.
+    // How many of its elements are not in memory in any case.
+    int64_t fresh_elements = 0;
+    // The write that would reuse its memory, and the first that would reuse
+    // that of something which it is computed from.
+    ValueId overwritten_at = kNever;
+    ValueId expires_at = kNever;
+    // From its users.
     Uses uses;
     Contents contents;
   };
 
-  bool Expands(const ir::Node& node) const {
-    return node.As<ir::Broadcast>() != nullptr &&
-           node.type.elements() > program_.type(node.operands[0]).elements();
+  template <typename Form>
+  const Form* As(ValueId value) const {
+    return std::get_if<Form>(&forms_[value]);
+  }
+  const ir::ValueIds& operands(ValueId value) const {
+    return program_.nodes[value].operands;
+  }
+  int64_t elements(ValueId value) const {
+    return program_.type(value).elements();
   }
 
-  Recipe RecipeOf(const ir::Node& node) const {
-    if (IsLeaf(node)) return {.arrays = 1};
-    if (Expands(node)) return {};
-    if (ir::IsLayout(node.op) || KeepsOrder(node)) {
-      return values_[node.operands[0]].recipe;
+  bool Expands(ValueId value) const {
+    return As<form::Movement>(value) &&
+           elements(value) > elements(operands(value)[0]);
+  }
+  bool IsProduct(ValueId value) const {
+    return As<form::Fold>(value) && operands(value).size() == 2;
+  }
+  bool IsNeverFused(ValueId value) const {
+    return IsWrite(forms_[value]) || As<form::Scan>(value) ||
+           As<form::Routine>(value);
+  }
+
+  void Describe(ValueId value) {
+    Facts& facts = values_[value];
+    facts.recipe = RecipeOf(value);
+    const bool passes_on =
+        As<form::Map>(value) || KeepsOrder(program_.nodes[value]);
+    facts.follows_product = IsProduct(value);
+    if (As<form::Pieces>(value)) facts.pieces = 0;
+    for (const ValueId operand : operands(value)) {
+      const Facts& source = values_[operand];
+      facts.follows_product |= passes_on && source.follows_product;
+      if (As<form::Pieces>(value)) {
+        facts.pieces =
+            std::min(facts.pieces + source.pieces, kMaxFusedPieces + 1);
+        facts.fresh_elements += source.fresh_elements;
+      }
+      facts.expires_at = std::min(facts.expires_at, source.overwritten_at);
+      if (As<form::Movement>(operand) ||
+          (num_uses_[operand] == 1 && !IsNeverFused(operand))) {
+        facts.expires_at = std::min(facts.expires_at, source.expires_at);
+      }
     }
-    const auto* elementwise = node.As<ir::Elementwise>();
-    if (elementwise == nullptr || !IsLight(elementwise->function)) {
-      return {.ops = Recipe::kTooMany};
+    if (facts.expires_at <= value) facts.expires_at = kNever;
+    if (As<form::Pieces>(value) || IsNeverFused(value) || facts.recipe.cheap())
+      return;
+    const bool is_fresh = !As<form::Movement>(value) ||
+                          values_[operands(value)[0]].fresh_elements > 0;
+    if (is_fresh && num_uses_[value] == 1)
+      facts.fresh_elements = elements(value);
+  }
+
+  Recipe RecipeOf(ValueId value) const {
+    if (const auto* source = As<form::Source>(value)) {
+      return {.ops = 0, .arrays = source->kind != form::Source::kPositions};
     }
+    if (Expands(value)) return {.ops = 0};
+    if (As<form::Movement>(value)) return values_[operands(value)[0]].recipe;
+    const auto* map = As<form::Map>(value);
+    if (map == nullptr || !IsLight(map->function)) return {};
     Recipe recipe{.ops = 1};
-    for (const ValueId operand : node.operands) {
+    for (const ValueId operand : operands(value)) {
       recipe.ops += values_[operand].recipe.ops;
       recipe.arrays += values_[operand].recipe.arrays;
     }
-    return recipe.cheap() ? recipe : Recipe{.ops = Recipe::kTooMany};
-  }
-
-  // Whether the node could be part of a product's epilogue.
-  bool FollowsProduct(const ir::Node& node) const {
-    if (node.As<ir::Contract>() != nullptr) return true;
-    return (KeepsOrder(node) || node.As<ir::Elementwise>() != nullptr) &&
-           std::any_of(node.operands.begin(), node.operands.end(),
-                       [&](ValueId x) { return values_[x].follows_product; });
-  }
-
-  // The operand under any transposes, and the labels of its axes.
-  std::pair<ValueId, Dims> SkipTransposes(ValueId value, Dims labels) const {
-    for (;; value = program_.nodes[value].operands[0]) {
-      const ir::Node& node = program_.nodes[value];
-      if (const auto* transpose = node.As<ir::Transpose>()) {
-        labels = ir::Gather(labels, ir::Inverse(transpose->permutation));
-      } else if (node.As<ir::Keep>() == nullptr) {
-        return {value, std::move(labels)};
-      }
-    }
-  }
-
-  bool IsLargeSymmetricProduct(const ir::Node& node) const {
-    const auto* contract = node.As<ir::Contract>();
-    if (contract == nullptr || contract->rank < 2) return false;
-    const int row = contract->rank - 2;
-    const int column = contract->rank - 1;
-    if (node.type.shape[row] < kMinSymmetricOrder ||
-        node.type.shape[row] != node.type.shape[column] ||
-        ir::Contains(contract->lhs, row) ==
-            ir::Contains(contract->lhs, column)) {
-      return false;
-    }
-    auto [lhs, lhs_labels] = SkipTransposes(node.operands[0], contract->lhs);
-    auto [rhs, rhs_labels] = SkipTransposes(node.operands[1], contract->rhs);
-    for (int64_t& label : rhs_labels) {
-      if (label == row || label == column) label = row + column - label;
-    }
-    // With few terms, the mirror would cost more than it saves.
-    const int64_t lines = node.type.elements() / node.type.shape[row];
-    return lhs == rhs && lhs_labels == rhs_labels && lines > 0 &&
-           program_.type(lhs).elements() / lines >= kPackedExtent;
+    return recipe.cheap() ? recipe : Recipe{};
   }
 
   bool MustStore(ValueId value) const {
-    const ir::Node& node = program_.nodes[value];
-    const Uses& uses = values_[value].uses;
-    if (KeepsOrder(node)) return false;
-    if (ir::IsLayout(node.op)) return uses.demand == Demand::kDense;
+    const Facts& facts = values_[value];
+    const Uses& uses = facts.uses;
+    if (KeepsOrder(program_.nodes[value])) return false;
+    if (IsNeverFused(value)) return true;
+    // Fused into a kernel after a write, it would cost that write a whole copy.
+    if (facts.expires_at < uses.last_turn && !Expands(value)) return true;
+    if (As<form::Movement>(value)) return uses.demand == Demand::kDense;
     if (uses.demand >= Demand::kStrided) return true;
 
+    if (As<form::Pieces>(value)) {
+      if (uses.is_piece && !uses.shared) return false;
+      return facts.pieces > kMaxFusedPieces ||
+             (uses.shared && 2 * facts.fresh_elements > elements(value));
+    }
     const Contents& kernel = values_[uses.root].contents;
-    const auto* elementwise = node.As<ir::Elementwise>();
-    if (elementwise == nullptr) {
+    if (As<form::Fold>(value)) {
       return uses.shared || uses.demand != Demand::kOnce || !uses.admits_fold ||
-             kernel.has_fold || kernel.ops > kMaxEpilogueOps;
+             kernel.has_fold || kernel.ops > kMaxEpilogueOps ||
+             program_.type(value).dtype != program_.type(uses.root).dtype;
     }
     if (kernel.ops >= kMaxKernelOps) return true;
     if (uses.demand == Demand::kRepeated && uses.in_fold) return true;
-    if (uses.shared || uses.demand == Demand::kRepeated) {
-      return !values_[value].recipe.cheap();
-    }
+    if (uses.shared || uses.demand == Demand::kRepeated)
+      return !facts.recipe.cheap();
+    const auto* map = As<form::Map>(value);
     return uses.demand == Demand::kPacked &&
-           (values_[value].follows_product || !IsLight(elementwise->function));
+           (facts.follows_product || map == nullptr || !IsLight(map->function));
   }
+
+  // A path that no other use has.
+  int NewPath() { return num_paths_++; }
 
   void Place(ValueId value, Placement& placement) {
     const ir::Node& node = program_.nodes[value];
-    if (IsLeaf(node)) return;
     Uses use = values_[value].uses;
-    if (use.path == kNone && !placement.stored) return;
-
-    placement.symmetric = IsLargeSymmetricProduct(node);
+    if (node.operands.empty() || (use.path == kNone && !placement.stored))
+      return;
+    placement.symmetric = IsLargeSymmetricProduct(program_, node);
     placement.for_library = SuitsLibrary(program_, node, target_);
     placement.stored = placement.stored || placement.symmetric ||
                        placement.for_library || MustStore(value);
-    if (placement.stored) use = {.path = 2 * value, .root = value};
+    if (placement.stored)
+      use = {.path = NewPath(),
+             .root = value,
+             .last_turn = value,
+             .is_piece = true};
 
+    if (As<form::Overwrite>(value) ||
+        (As<form::Pieces>(value) && use.is_piece && !use.shared)) {
+      for (const ValueId operand : node.operands)
+        UseAsPiece(operand, use.last_turn);
+      return;
+    }
+    if (!KeepsOrder(node)) use.is_piece = false;
     Contents& kernel = values_[use.root].contents;
-    if (const auto* elementwise = node.As<ir::Elementwise>()) {
-      kernel.ops += IsCall(elementwise->function) ? kMaxEpilogueOps + 1 : 1;
-      // Partial sums wait in the output, so it must be of their type.
-      use.admits_fold &=
-          node.type.dtype == program_.type(node.operands[0]).dtype;
+    if (const auto* map = As<form::Map>(value)) {
+      kernel.ops += IsCall(map->function) ? kMaxEpilogueOps + 1 : 1;
       if (placement.for_library) use.demand = Demand::kDense;
     } else if (!KeepsOrder(node)) {
-      use.path = 2 * value;
-      if (Expands(node)) use.demand = std::max(use.demand, Demand::kRepeated);
-      if (!ir::IsLayout(node.op)) {
-        kernel.has_fold = use.in_fold = true;
-        use.admits_fold = false;
-      }
+      use.path = NewPath();
+      if (Expands(value)) use.demand = std::max(use.demand, Demand::kRepeated);
+      if (As<form::Fold>(value)) kernel.has_fold = use.in_fold = true;
+      if (As<form::Routine>(value)) use.demand = Demand::kDense;
+      use.admits_fold &= As<form::Movement>(value) != nullptr;
     }
+    if (IsProduct(value)) return UseFactors(value, placement, use);
 
-    if (node.As<ir::Contract>() != nullptr) {
-      UseFactors(node, placement, use);
-    } else {
-      for (const ValueId operand : node.operands) {
-        values_[operand].uses.Add(use);
-      }
+    absl::Span<const ValueId> rest = node.operands;
+    if (As<form::IndexedWrite>(value)) {
+      UseAsPiece(rest[0], value);
+      rest.remove_prefix(1);
     }
+    if (As<form::IndexedRead>(value)) use.demand = Demand::kStrided;
+    for (const ValueId operand : rest) {
+      values_[operand].uses.Add(use);
+      if (As<form::Pieces>(value)) use.path = NewPath();
+    }
+  }
+
+  // A piece has kernels of its own.
+  void UseAsPiece(ValueId value, ValueId turn) {
+    values_[value].uses.Add({.path = NewPath(),
+                             .root = value,
+                             .last_turn = turn,
+                             .is_piece = true});
   }
 
   // Whether a kernel would have to split axes to read the value in place.
   bool MergesScatteredAxes(ValueId value) const {
-    const ir::Node& source = program_.nodes[SkipReshapes(program_, value)];
-    const auto* transpose = source.As<ir::Transpose>();
-    if (transpose == nullptr) return false;
-    const auto dense = ir::View::Dense(program_.type(source.operands[0]).shape);
-    return !dense.Transposed(transpose->permutation)
-                .Reshaped(program_.type(value).shape);
+    const ValueId source = SkipReshapes(program_, value);
+    const auto* movement = As<form::Movement>(source);
+    return movement != nullptr && !program_.nodes[source].As<ir::Broadcast>() &&
+           !movement->view.Reshaped(program_.type(value).shape);
   }
 
-  void UseFactors(const ir::Node& node, const Placement& placement, Uses use) {
-    const ProductShape shape = ShapeOfProduct(
-        *node.As<ir::Contract>(), program_.type(node.operands[0]).shape,
-        program_.type(node.operands[1]).shape);
+  void UseFactors(ValueId product, const Placement& placement, Uses use) {
+    const form::Fold& fold = *As<form::Fold>(product);
+    const ProductShape shape =
+        ShapeOfProduct(fold, program_.type(product).rank());
     const bool packed = std::min(shape.m, shape.n) >= kPackedExtent;
     for (const int side : {0, 1}) {
+      const ValueId factor = operands(product)[side];
       const int64_t reuse = side == 0 ? shape.n : shape.m;
       use.demand = placement.for_library ? Demand::kStrided
                    : reuse <= kTileReuse ? Demand::kOnce
                    : packed              ? Demand::kPacked
                                          : Demand::kRepeated;
-      if (reuse >= kCopiedReuse && MergesScatteredAxes(node.operands[side])) {
+      if (reuse >= kCopiedReuse && MergesScatteredAxes(factor))
         use.demand = Demand::kDense;
-      }
-      values_[node.operands[side]].uses.Add(use);
-      const ir::Contract& contract = *node.As<ir::Contract>();
-      if (contract.lhs != contract.rhs) ++use.path;
+      values_[factor].uses.Add(use);
+      if (fold.labels[0] != fold.labels[1]) use.path = NewPath();
     }
   }
 
   const ir::Program& program_;
+  const absl::Span<const ir::Form> forms_;
   const Target& target_;
+  const std::vector<int> num_uses_;
   std::vector<Facts> values_;
+  int num_paths_ = 0;
 };
 
 }  // namespace
 
 ValueId SkipReshapes(const ir::Program& program, ValueId value) {
-  while (KeepsOrder(program.nodes[value])) {
+  while (KeepsOrder(program.nodes[value]))
     value = program.nodes[value].operands[0];
-  }
   return value;
 }
 
 std::vector<Placement> PlaceValues(const ir::Program& program,
+                                   absl::Span<const ir::Form> forms,
                                    const Target& target) {
-  return Placer(program, target).Run();
+  return Placer(program, forms, target).Run();
 }
 
 }  // namespace yolk::plan

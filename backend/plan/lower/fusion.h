@@ -4,8 +4,10 @@
 #ifndef YOLK_BACKEND_PLAN_LOWER_FUSION_H_
 #define YOLK_BACKEND_PLAN_LOWER_FUSION_H_
 
+#include <variant>
 #include <vector>
 
+#include "absl/types/span.h"
 #include "backend/plan/target.h"
 #include "ir/program.h"
 
@@ -21,9 +23,17 @@ struct Placement {
 // The value under any reshapes and keeps, which has the same bytes.
 ir::ValueId SkipReshapes(const ir::Program& program, ir::ValueId value);
 
-// One placement per node. SkipReshapes of each output is stored. No kernel is
-// left with two reductions, or with one whose results it needs more than once.
+// Whether the form is a write to its first operand.
+inline bool IsWrite(const ir::Form& form) {
+  return std::holds_alternative<ir::form::Overwrite>(form) ||
+         std::holds_alternative<ir::form::IndexedWrite>(form);
+}
+
+// One placement per node, given the form of each. SkipReshapes of each output
+// is stored. No kernel is left with two reductions, or with one whose results
+// it needs more than once.
 std::vector<Placement> PlaceValues(const ir::Program& program,
+                                   absl::Span<const ir::Form> forms,
                                    const Target& target);
 
 }  // namespace yolk::plan

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <variant>
 
 #include "backend/plan/cost/cycles.h"
 
@@ -106,7 +107,9 @@ bool SuitsLibrary(const ir::Program& program, const ir::Node& node,
                   const Target& target) {
   const Traits traits = TraitsOf(target.library);
   if (target.cpu.vector_bytes > traits.vector_bytes) return false;
-  if (node.type.dtype == ir::DType::kF64 && !traits.f64) return false;
+  if (node.type.dtype != ir::DType::kF32 &&
+      !(node.type.dtype == ir::DType::kF64 && traits.f64))
+    return false;
   if (const auto* elementwise = node.As<ir::Elementwise>()) {
     return traits.add_and_multiply &&
            (elementwise->function == ir::Function::kAdd ||
@@ -114,9 +117,10 @@ bool SuitsLibrary(const ir::Program& program, const ir::Node& node,
   }
   const auto* contract = node.As<ir::Contract>();
   if (contract == nullptr || !traits.products) return false;
+  const ir::Form form = contract->AsForm(
+      {&program.type(node.operands[0]), &program.type(node.operands[1])});
   const ProductShape shape =
-      ShapeOfProduct(*contract, program.type(node.operands[0]).shape,
-                     program.type(node.operands[1]).shape);
+      ShapeOfProduct(std::get<ir::form::Fold>(form), contract->rank);
   const double side = std::min({shape.m, shape.n, shape.k});
   return side > 0 && side * side * sizeof(double) >=
                          traits.min_share_of_l3 * target.cpu.l3_bytes;
@@ -128,7 +132,10 @@ void MatchLibraryCall(const Target& target, bool symmetric, Kernel& kernel) {
     kernel.accesses.push_back(kernel.accesses[1]);
   if (kernel.fold == kNone) {
     const bool adds = kernel.exprs.back().function == ir::Function::kAdd;
-    if (kernel.rank() != 1) return;
+    const auto is_dense = [](const Access& x) { return x.strides[0] == 1; };
+    if (kernel.rank() != 1 || (kernel.extents[0] > 1 &&
+                               !std::ranges::all_of(kernel.accesses, is_dense)))
+      return;
     kernel.library_call = LibraryCall{
         .routine = adds ? LibraryCall::kAdd : LibraryCall::kMultiply,
         .m = kernel.extents[0],

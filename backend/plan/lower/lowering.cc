@@ -1,340 +1,27 @@
-// A kernel starts as one flat axis over its result, and works back to what it
-// loads. On the way it knows, for each value, the strides that give the
-// row-major position of the element that a point needs. Reshapes and
-// elementwise operations leave these alone. Any other operation needs each axis
-// of the kernel to lie within one of its own, and splits axes to get that.
-
 #include "backend/plan/lower/lowering.h"
 
 #include <algorithm>
+#include <iterator>
+#include <memory>
 #include <optional>
 #include <utility>
+#include <variant>
 
 #include "backend/plan/lower/fusion.h"
+#include "backend/plan/lower/kernel_builder.h"
 #include "backend/plan/lower/library.h"
-#include "ir/axes.h"
+#include "backend/plan/lower/memory.h"
+#include "backend/plan/lower/overlap.h"
+#include "backend/plan/lower/prepare.h"
 #include "ir/view.h"
+#include "support/check.h"
+#include "support/overloaded.h"
 
 namespace yolk::plan {
 namespace {
 
 using ir::ValueId;
-
-// Bounds recursion, and the time that a long chain of layouts can take.
-constexpr int kMaxDepth = 192;
-
-// Which buffer holds each value.
-class Memory {
- public:
-  Memory(const ir::Program& program, Plan& plan)
-      : program_(program),
-        plan_(plan),
-        placements_(PlaceValues(program, plan.target)),
-        buffers_(program.nodes.size(), kNone) {}
-
-  const Placement& placement(ValueId value) const { return placements_[value]; }
-  bool HasBuffer(ValueId value) const { return buffers_[value] != kNone; }
-  void Assign(ValueId value, BufferId buffer) { buffers_[value] = buffer; }
-
-  BufferId Add(Buffer::Space space, const ir::Type& type, int64_t place) {
-    plan_.buffers.push_back({space, type.dtype, type.elements(), place});
-    return plan_.buffers.size() - 1;
-  }
-
-  // Gives `value` a buffer if it has none.
-  BufferId BufferOf(ValueId value) {
-    if (HasBuffer(value)) return buffers_[value];
-    placements_[value].stored = true;
-    const ir::Node& node = program_.nodes[value];
-    if (const auto* input = node.As<ir::Input>()) {
-      Assign(value, Add(Buffer::kInput, node.type, input->index));
-    } else if (const auto* constant = node.As<ir::Constant>()) {
-      Assign(value, Add(Buffer::kConstant, node.type, plan_.constants.size()));
-      plan_.constants.push_back(constant->value);
-    } else {
-      Assign(value, Add(Buffer::kArena, node.type, 0));
-    }
-    return buffers_[value];
-  }
-
- private:
-  const ir::Program& program_;
-  Plan& plan_;
-  std::vector<Placement> placements_;
-  std::vector<BufferId> buffers_;
-};
-
-class KernelBuilder {
- public:
-  KernelBuilder(const ir::Program& program, Memory& memory)
-      : program_(program), memory_(memory) {}
-
-  // The kernel that computes `value` into its own buffer.
-  Kernel Compute(ValueId value) {
-    Start(value, memory_.BufferOf(value));
-    literals_ = !memory_.placement(value).for_library;
-    Inline(value, /*map=*/0, /*depth=*/0);
-    return Finish();
-  }
-
-  Kernel Copy(ValueId value, BufferId destination) {
-    Start(value, destination);
-    Load(value, /*map=*/0);
-    return Finish();
-  }
-
- private:
-  struct Visit {
-    ValueId value;
-    int map;
-    bool in_fold;
-    int expr;
-  };
-
-  void Start(ValueId value, BufferId destination) {
-    kernel_ = {};
-    kernel_.exprs.reserve(8);
-    kernel_.accesses.reserve(4);
-    kernel_.accesses.push_back({destination});
-    extents_ = {program_.type(value).elements()};
-    reduced_ = 0;
-    maps_.assign(1, Dims{1});
-    access_maps_.assign(1, 0);
-    visits_.clear();
-  }
-
-  int Add(Expr expr) {
-    expr.in_fold = in_fold_;
-    kernel_.exprs.push_back(std::move(expr));
-    return kernel_.result();
-  }
-
-  int Load(ValueId value, int map) {
-    kernel_.accesses.push_back({memory_.BufferOf(value)});
-    access_maps_.push_back(map);
-    return Add({.kind = Expr::kLoad,
-                .dtype = program_.type(value).dtype,
-                .access = static_cast<int>(access_maps_.size()) - 1});
-  }
-
-  // The expression for the element of `value` at position maps_[map].
-  int Lower(ValueId value, int map, int depth) {
-    for (const Visit& visit : visits_) {
-      if (visit.value == value && visit.map == map &&
-          visit.in_fold == in_fold_) {
-        return visit.expr;
-      }
-    }
-    const ir::Node& node = program_.nodes[value];
-    const auto* constant = node.As<ir::Constant>();
-    std::optional<int> expr;
-    if (constant != nullptr && constant->value.size() == 1 && literals_) {
-      expr = Add({.kind = Expr::kLiteral,
-                  .dtype = node.type.dtype,
-                  .literal = constant->value.Get(0)});
-    } else if (!node.operands.empty() && !memory_.placement(value).stored &&
-               depth < kMaxDepth && HasRoomFor(node)) {
-      expr = Inline(value, map, depth + 1);
-    }
-    if (!expr) expr = Load(value, map);
-    visits_.push_back({value, map, in_fold_, *expr});
-    return *expr;
-  }
-
-  bool HasRoomFor(const ir::Node& node) const {
-    const int rank = program_.type(node.operands[0]).rank();
-    return extents_.size() + node.type.rank() + rank < kMaxAxes;
-  }
-
-  // Nullopt if no strides can express it. That never happens to the root.
-  std::optional<int> Inline(ValueId value, int map, int depth) {
-    const ir::Node& node = program_.nodes[value];
-    const ValueId operand = node.operands[0];
-    if (const auto* elementwise = node.As<ir::Elementwise>()) {
-      Expr expr{Expr::kApply, node.type.dtype, elementwise->function};
-      for (const ValueId argument : node.operands) {
-        expr.operands.push_back(Lower(argument, map, depth));
-      }
-      return Add(std::move(expr));
-    }
-    if (node.As<ir::Reshape>() != nullptr || node.As<ir::Keep>() != nullptr) {
-      return Lower(operand, map, depth);
-    }
-    if (!ir::IsLayout(node.op)) return InlineFold(node, map, depth);
-
-    const ir::View view =
-        ir::Coalesce(std::get<ir::form::Movement>(program_.form(value)).view);
-    if (!Refine(map, view.shape)) return std::nullopt;
-    return Lower(operand, Intern(Compose(map, view)), depth);
-  }
-
-  // The labels of an operand's axes, numbered as a Contract does.
-  static Dims LabelsOf(const ir::Node& node, int side) {
-    if (const auto* contract = node.As<ir::Contract>()) {
-      return side == 0 ? contract->lhs : contract->rhs;
-    }
-    const Dims& axes = node.As<ir::Reduce>()->axes;
-    const int rank = node.type.rank() + axes.size();
-    return ir::Inverse(ir::Concat(ir::Complement(axes, rank), axes));
-  }
-
-  std::optional<int> InlineFold(const ir::Node& node, int map, int depth) {
-    const ir::DType dtype = node.type.dtype;
-    const ir::Type& first = program_.type(node.operands[0]);
-    if (first.elements() == 0) return Add({Expr::kLiteral, dtype});
-
-    // Each operand's strides along the result's axes, and the reduced ones.
-    const int rank = node.type.rank();
-    const int sides = node.operands.size();
-    ir::View kept[2];
-    Dims folded_strides[2];
-    Dims folded_extents;
-    for (int side = 0; side < sides; ++side) {
-      const Dims labels = LabelsOf(node, side);
-      const auto dense =
-          ir::View::Dense(program_.type(node.operands[side]).shape);
-      kept[side] = {node.type.shape, Dims(rank, 0)};
-      const int count = std::count_if(labels.begin(), labels.end(),
-                                      [&](int64_t l) { return l >= rank; });
-      folded_strides[side].resize(count);
-      folded_extents.resize(count);
-      for (size_t axis = 0; axis < labels.size(); ++axis) {
-        if (labels[axis] < rank) {
-          kept[side].strides[labels[axis]] = dense.strides[axis];
-        } else {
-          folded_strides[side][labels[axis] - rank] = dense.strides[axis];
-          folded_extents[labels[axis] - rank] = dense.shape[axis];
-        }
-      }
-      kept[side] = ir::Coalesce(kept[side]);
-      if (!Refine(map, kept[side].shape)) return std::nullopt;
-    }
-
-    Dims strides[2];
-    for (int side = 0; side < sides; ++side) {
-      strides[side] =
-          ir::Concat(Compose(map, kept[side]), folded_strides[side]);
-    }
-    for (const int64_t extent : folded_extents) {
-      reduced_ |= Only(extents_.size());
-      extents_.push_back(extent);
-      for (Dims& other : maps_) other.push_back(0);
-    }
-    int maps[2];
-    for (int side = 0; side < sides; ++side) {
-      maps[side] = Intern(std::move(strides[side]));
-    }
-
-    in_fold_ = true;
-    int term = Lower(node.operands[0], maps[0], depth);
-    if (sides == 2) {
-      const int factor = Lower(node.operands[1], maps[1], depth);
-      term =
-          Add({Expr::kApply, dtype, ir::Function::kMultiply, {term, factor}});
-    }
-    in_fold_ = false;
-    const auto* reduce = node.As<ir::Reduce>();
-    const auto function = reduce ? reduce->function : ir::Function::kAdd;
-    return kernel_.fold = Add({Expr::kFold, dtype, function, {term}});
-  }
-
-  // Splits axes until none crosses a boundary between the axes of `shape`.
-  bool Refine(int map, const Dims& shape) {
-    int64_t boundary = 1;
-    for (int i = static_cast<int>(shape.size()) - 1; i > 0; --i) {
-      boundary *= shape[i];
-      for (size_t axis = 0; axis < extents_.size(); ++axis) {
-        const int64_t stride = maps_[map][axis];
-        const int64_t span = stride * extents_[axis];
-        if (stride >= boundary || span <= boundary) continue;
-        if (boundary % stride != 0 || span % boundary != 0) return false;
-        Split(axis, boundary / stride);
-        break;
-      }
-    }
-    return true;
-  }
-
-  void Split(int axis, int64_t inner) {
-    if (Has(reduced_, axis)) reduced_ |= Only(extents_.size());
-    extents_.push_back(extents_[axis] / inner);
-    extents_[axis] = inner;
-    for (Dims& map : maps_) map.push_back(map[axis] * inner);
-  }
-
-  // From positions in `view` to positions in what it views. Requires Refine.
-  Dims Compose(int map, const ir::View& view) const {
-    Dims strides(extents_.size(), 0);
-    for (size_t axis = 0; axis < extents_.size(); ++axis) {
-      int64_t step = maps_[map][axis];
-      if (step == 0 || extents_[axis] == 1) continue;
-      int i = view.shape.size() - 1;
-      while (step >= view.shape[i]) step /= view.shape[i--];
-      strides[axis] = step * view.strides[i];
-    }
-    return strides;
-  }
-
-  int Intern(Dims map) {
-    const int index =
-        std::find(maps_.begin(), maps_.end(), map) - maps_.begin();
-    if (std::cmp_equal(index, maps_.size())) maps_.push_back(std::move(map));
-    return index;
-  }
-
-  // Appends those of `axes` that are not unit axes, outermost first, and merges
-  // neighbours that every access allows. Appends at least one.
-  void AppendAxes(AxisSet axes, const Dims& order_by) {
-    const int start = kernel_.rank();
-    for (const int64_t axis : OutermostFirst(order_by)) {
-      if (!Has(axes, axis) || extents_[axis] == 1) continue;
-      bool merges = kernel_.rank() > start;
-      for (size_t i = 0; merges && i < access_maps_.size(); ++i) {
-        merges = kernel_.accesses[i].strides.back() ==
-                 maps_[access_maps_[i]][axis] * extents_[axis];
-      }
-      if (!merges) AppendUnitAxis();
-      kernel_.extents.back() *= extents_[axis];
-      for (size_t i = 0; i < access_maps_.size(); ++i) {
-        kernel_.accesses[i].strides.back() = maps_[access_maps_[i]][axis];
-      }
-    }
-    if (kernel_.rank() == start) AppendUnitAxis();
-  }
-
-  void AppendUnitAxis() {
-    kernel_.extents.push_back(1);
-    for (Access& access : kernel_.accesses) access.strides.push_back(0);
-  }
-
-  Kernel Finish() {
-    AppendAxes(~reduced_, maps_[0]);
-    kernel_.num_free = kernel_.rank();
-    if (kernel_.fold != kNone) {
-      Dims total_strides(extents_.size(), 1);
-      for (const int map : access_maps_) {
-        for (size_t axis = 0; axis < extents_.size(); ++axis) {
-          total_strides[axis] += maps_[map][axis];
-        }
-      }
-      AppendAxes(reduced_, total_strides);
-    }
-    kernel_.InferAxes();
-    return std::move(kernel_);
-  }
-
-  const ir::Program& program_;
-  Memory& memory_;
-
-  Kernel kernel_;
-  Dims extents_;  // In no order, until Finish.
-  AxisSet reduced_ = 0;
-  std::vector<Dims> maps_;  // Strides, one per axis. The first is the store's.
-  std::vector<int> access_maps_;
-  std::vector<Visit> visits_;
-  bool in_fold_ = false;
-  bool literals_ = true;
-};
+namespace form = ir::form;
 
 // Restricts a symmetric product to its upper triangle, and returns the kernel
 // that fills in the lower one. Nullopt if its rows or columns were split.
@@ -361,43 +48,239 @@ std::optional<Kernel> HalveSymmetric(Kernel& product, int64_t order) {
   return mirror;
 }
 
-}  // namespace
+std::vector<ir::Form> FormsOf(const ir::Program& program) {
+  std::vector<ir::Form> forms;
+  forms.reserve(program.nodes.size());
+  for (ValueId value = 0; value < std::ssize(program.nodes); ++value)
+    forms.push_back(program.form(value));
+  return forms;
+}
 
-std::vector<Kernel> LowerToKernels(const ir::Program& program, Plan& plan) {
-  Memory memory(program, plan);
-  KernelBuilder builder(program, memory);
-  std::vector<Kernel> kernels;  // Last first.
-  kernels.reserve(program.nodes.size() / 2 + 1);
+// Goes from the last value to the first, and computes those that have a buffer.
+class Lowering {
+ public:
+  Lowering(const ir::Program& program, Plan& plan)
+      : program_(program),
+        target_(plan.target),
+        forms_(FormsOf(program)),
+        memory_(program, PlaceValues(program, forms_, plan.target), plan) {}
 
-  for (size_t i = 0; i < program.outputs.size(); ++i) {
-    const ValueId value = SkipReshapes(program, program.outputs[i]);
-    const ir::Node& node = program.nodes[value];
-    if (node.type.elements() == 0) continue;
-    const BufferId output = memory.Add(Buffer::kOutput, node.type, i);
-    if (node.operands.empty() || memory.HasBuffer(value)) {
-      kernels.push_back(builder.Copy(value, output));
-    } else {
-      memory.Assign(value, output);
+  std::vector<Kernel> Run() && {
+    backwards_.reserve(program_.nodes.size() / 2 + 1);
+    for (size_t i = 0; i < program_.outputs.size(); ++i) {
+      const ValueId value = SkipReshapes(program_, program_.outputs[i]);
+      const ir::Node& node = program_.nodes[value];
+      if (node.type.elements() == 0) continue;
+      const BufferId output = memory_.Add(Buffer::kOutput, node.type, i);
+      if (node.operands.empty() || memory_.HasBuffer(value)) {
+        Prepend(WriteKernels(context_, value, Whole(value, output)));
+      } else {
+        memory_.Assign(value, output);
+      }
     }
+    for (ValueId value = program_.nodes.size() - 1; value >= 0; --value) {
+      if (memory_.HasBuffer(value) && program_.type(value).elements() > 0)
+        Store(value);
+    }
+    std::ranges::reverse(backwards_);
+    return std::move(backwards_);
   }
 
-  for (ValueId value = program.nodes.size() - 1; value >= 0; --value) {
-    const ir::Node& node = program.nodes[value];
-    if (!memory.HasBuffer(value) || node.operands.empty()) continue;
-    Kernel kernel = builder.Compute(value);
-    const Placement& placement = memory.placement(value);
-    if (placement.for_library) {
-      MatchLibraryCall(plan.target, placement.symmetric, kernel);
+ private:
+  void Prepend(std::vector<Kernel> kernels) {
+    std::move(kernels.rbegin(), kernels.rend(), std::back_inserter(backwards_));
+  }
+
+  Destination Whole(ValueId value, BufferId buffer) const {
+    return {buffer, ir::View::Dense(program_.type(value).shape)};
+  }
+
+  void Store(ValueId value) {
+    std::visit(Overloaded{
+                   [](const form::Source&) {},
+                   [&](const form::Map&) { Compute(value); },
+                   [&](const form::Movement&) { Compute(value); },
+                   [&](const form::Fold&) { Compute(value); },
+                   [&](const form::Scan&) { Compute(value); },
+                   [&](const form::IndexedRead&) { Compute(value); },
+                   [&](const form::Pieces&) {
+                     Prepend(WriteInPieces(
+                         value, Whole(value, memory_.BufferOf(value)),
+                         /*computes=*/true));
+                   },
+                   [&](const form::Overwrite& write) {
+                     Overwrite(value, write.window);
+                   },
+                   [&](const form::IndexedWrite&) { Scatter(value); },
+                   [&](const form::Routine& routine) { Call(value, routine); },
+                   [](const form::Composite&) { YOLK_UNREACHABLE(); },
+               },
+               forms_[value]);
+  }
+
+  void Compute(ValueId value) {
+    std::vector<Kernel> kernels = ComputeKernels(context_, value);
+    const Placement& placement = memory_.placement(value);
+    if (kernels.size() == 1 && placement.for_library) {
+      MatchLibraryCall(target_, placement.symmetric, kernels[0]);
     }
-    if (placement.symmetric && !kernel.library_call) {
-      if (auto mirror = HalveSymmetric(kernel, node.type.shape.back())) {
+    if (kernels.size() == 1 && placement.symmetric && kernels[0].generated()) {
+      if (auto mirror =
+              HalveSymmetric(kernels[0], program_.type(value).shape.back())) {
         kernels.push_back(*std::move(mirror));
       }
     }
-    kernels.push_back(std::move(kernel));
+    Prepend(std::move(kernels));
   }
-  std::reverse(kernels.begin(), kernels.end());
-  return kernels;
+
+  // Like WriteKernels, but each piece of a join goes straight to its own part
+  // of the destination. With `computes`, `root` is a stored join.
+  std::vector<Kernel> WriteInPieces(ValueId root,
+                                    const Destination& destination,
+                                    bool computes) {
+    std::vector<Kernel> kernels;
+    std::vector<std::pair<ValueId, ir::View>> pending = {
+        {root, destination.window}};
+    while (!pending.empty()) {
+      const auto [value, window] = std::move(pending.back());
+      pending.pop_back();
+      if (ir::NumElements(window.shape) == 0) continue;
+      const ValueId inner = SkipReshapes(program_, value);
+      const auto* join = std::get_if<form::Pieces>(&forms_[inner]);
+      const bool opens = std::exchange(computes, false) ||
+                         (join && !memory_.placement(inner).stored);
+      const std::optional<ir::View> whole =
+          opens ? window.Reshaped(program_.type(inner).shape) : std::nullopt;
+      if (!whole) {
+        std::ranges::move(
+            WriteKernels(context_, value, {destination.buffer, window}),
+            std::back_inserter(kernels));
+        continue;
+      }
+      const ir::ValueIds& pieces = program_.nodes[inner].operands;
+      Dims start(whole->shape.size(), 0);
+      const Dims step(start.size(), 1);
+      const ir::View first =
+          whole->Sliced(start, step, program_.type(pieces[0]).shape);
+      start[join->axis] = first.shape[join->axis];
+      pending.emplace_back(
+          pieces[1],
+          whole->Sliced(start, step, program_.type(pieces[1]).shape));
+      pending.emplace_back(pieces[0], first);
+    }
+    return kernels;
+  }
+
+  // Has the first operand of a write computed into the write's own buffer, if
+  // no later kernel needs it. Returns whether it did.
+  bool TakeOverBase(ValueId write) {
+    const ir::ValueIds& operands = program_.nodes[write].operands;
+    const ValueId base = SkipReshapes(program_, operands[0]);
+    const BufferId buffer = memory_.BufferOf(write);
+    memory_.buffer(buffer).overwritten = true;
+    const auto is_base = [&](ValueId x) {
+      return SkipReshapes(program_, x) == base;
+    };
+    if (program_.nodes[base].operands.empty() ||
+        !memory_.placement(base).stored || memory_.HasBuffer(base) ||
+        std::any_of(operands.begin() + 1, operands.end(), is_base)) {
+      return false;
+    }
+    memory_.Assign(base, buffer);
+    return true;
+  }
+
+  // Has the values that `write` writes computed before it starts.
+  void StoreWrittenValues(ValueId write) {
+    memory_.BufferOf(
+        SkipReshapes(program_, program_.nodes[write].operands.back()));
+  }
+
+  void Overwrite(ValueId value, const ir::View& window) {
+    const ir::Node& node = program_.nodes[value];
+    const bool in_place = TakeOverBase(value);
+    const Destination destination{memory_.BufferOf(value), window};
+    std::vector<Kernel> kernels =
+        WriteInPieces(node.operands[1], destination, /*computes=*/false);
+    if (std::ranges::any_of(kernels, [&](const Kernel& kernel) {
+          return MayReadOverwritten(kernel, window);
+        })) {
+      StoreWrittenValues(value);
+      kernels = WriteKernels(context_, node.operands[1], destination);
+    }
+    Prepend(std::move(kernels));
+    if (in_place) return;
+
+    // Going around a window takes more kernels, which only a large one repays.
+    const int64_t bytes = program_.type(node.operands[1]).bytes();
+    const bool large =
+        2 * bytes > node.type.bytes() && bytes > target_.cpu.l1_bytes;
+    const auto margins =
+        large ? MarginsAround(window, node.type.shape) : std::nullopt;
+    if (!margins) return CopyBase(value);
+    for (const ir::View& margin : *margins) {
+      Prepend(WriteKernels(context_, node.operands[0],
+                           {destination.buffer, margin}, /*window_only=*/true));
+    }
+  }
+
+  void Scatter(ValueId value) {
+    const bool in_place = TakeOverBase(value);
+    Kernel kernel = ScatterKernel(context_, value);
+    // Its one load of the elements that it combines with is safe.
+    const bool combines =
+        std::get<form::IndexedWrite>(forms_[value]).function !=
+        ir::Function::kSecond;
+    if (std::ranges::count(kernel.accesses, kernel.store().buffer,
+                           &Access::buffer) > 1 + combines) {
+      StoreWrittenValues(value);
+      kernel = ScatterKernel(context_, value);
+    }
+    backwards_.push_back(std::move(kernel));
+    if (!in_place) CopyBase(value);
+  }
+
+  void CopyBase(ValueId write) {
+    Prepend(WriteInPieces(program_.nodes[write].operands[0],
+                          Whole(write, memory_.BufferOf(write)),
+                          /*computes=*/false));
+  }
+
+  void Call(ValueId value, const form::Routine& routine) {
+    const ir::Node& node = program_.nodes[value];
+    Kernel call{.extents = {1},
+                .num_free = 1,
+                .exprs = {{Expr::kLiteral, node.type.dtype}},
+                .accesses = {{memory_.BufferOf(value), {0}}},
+                .routine_call = std::make_shared<RoutineCall>(
+                    ir::Name(node.op), routine, node.origin.position)};
+    std::vector<Kernel> kernels;
+    for (const ValueId operand : node.operands) {
+      BufferId buffer = memory_.BufferOf(SkipReshapes(program_, operand));
+      if (memory_.buffer(buffer).space == Buffer::kPositions) {
+        buffer = memory_.Add(Buffer::kArena, program_.type(operand));
+        kernels.push_back(
+            WriteKernels(context_, operand, Whole(operand, buffer))[0]);
+      }
+      call.accesses.push_back({buffer, {0}});
+    }
+    kernels.push_back(std::move(call));
+    Prepend(std::move(kernels));
+  }
+
+  const ir::Program& program_;
+  const Target& target_;
+  const std::vector<ir::Form> forms_;
+  Memory memory_;
+  const LoweringContext context_{program_, forms_, memory_};
+  std::vector<Kernel> backwards_;  // The last to run comes first.
+};
+
+}  // namespace
+
+std::vector<Kernel> LowerToKernels(const ir::Program& program, Plan& plan) {
+  const std::optional<ir::Program> prepared = PrepareForLowering(program);
+  return Lowering(prepared ? *prepared : program, plan).Run();
 }
 
 }  // namespace yolk::plan

@@ -12,7 +12,8 @@
 namespace yolk::plan {
 
 // The kernels that compute `program`, unscheduled, in an order that can be run.
-// Adds their buffers and constants to `plan`. Every access covers its buffer.
+// Adds their buffers and constants to `plan`. A buffer may have several
+// writers.
 std::vector<Kernel> LowerToKernels(const ir::Program& program, Plan& plan);
 
 }  // namespace yolk::plan

@@ -68,7 +68,7 @@ struct Life {
 // A temporary that `kernel` is the last to read, and can overwrite as it goes.
 BufferId FindReusable(const Plan& plan, const Step& step, const Kernel& kernel,
                       const std::vector<Life>& lives) {
-  if (kernel.fold != kNone || kernel.library_call) return kNone;
+  if (kernel.fold != kNone || !kernel.generated()) return kNone;
   const Access& store = kernel.store();
   const Buffer& result = plan.buffers[store.buffer];
   // Otherwise a neighbour may need the old values for a later strip.
@@ -82,7 +82,7 @@ BufferId FindReusable(const Plan& plan, const Step& step, const Kernel& kernel,
         std::all_of(kernel.accesses.begin(), kernel.accesses.end(),
                     [&](const Access& other) {
                       return other.buffer != load.buffer ||
-                             other.strides == store.strides;
+                             other.LiesLike(store);
                     })) {
       return load.buffer;
     }

@@ -22,22 +22,23 @@ constexpr int64_t kLeadBytes = 2 << 10;
 // needs longer ones in a strip, where it starts anew for each kernel.
 constexpr int64_t kLongRowBytes = 4 << 10;
 constexpr int64_t kLongStripRowBytes = 8 << 10;
-constexpr size_t kMaxSweeps = 3;
+constexpr size_t kMaxReadAheads = 3;
 
 bool IsFar(const Plan& plan, const Access& access) {
   const Buffer& buffer = plan.buffers[access.buffer];
-  return !buffer.per_strip && buffer.bytes() > plan.target.cpu.l2_bytes;
+  return !buffer.per_strip && !access.indexed() &&
+         buffer.bytes() > plan.target.cpu.l2_bytes;
 }
 
 int ElementBytes(const Plan& plan, const Access& access) {
   return ir::SizeOf(plan.buffers[access.buffer].dtype);
 }
 
-void AddSweep(Kernel& kernel, int access, double start, double bytes) {
-  auto& sweeps = kernel.schedule.sweeps;
-  if (sweeps.size() == kMaxSweeps) return;
-  sweeps.push_back({access, static_cast<int64_t>(start),
-                    bytes / kernel.Volume(kernel.all_axes())});
+void AddReadAhead(Kernel& kernel, int access, double start, double bytes) {
+  auto& read_aheads = kernel.schedule.read_aheads;
+  if (read_aheads.size() == kMaxReadAheads) return;
+  read_aheads.push_back({access, static_cast<int64_t>(start),
+                         bytes / kernel.Volume(kernel.all_axes())});
 }
 
 // Whether a fold reads several long rows of the access side by side.
@@ -53,7 +54,7 @@ bool ReadsLongRows(const Plan& plan, const Kernel& kernel, const Access& access,
 // is not idle once the first has brought it in.
 void FetchNextStrip(const Plan& plan, const Access& first, Step& step) {
   const int64_t bytes = first.strip_stride * ElementBytes(plan, first);
-  if (bytes == 0 || bytes > plan.target.cpu.l2_bytes / 3) return;
+  if (bytes <= 0 || bytes > plan.target.cpu.l2_bytes / 3) return;
   absl::InlinedVector<Kernel*, 4> readers;
   double cycles = 0;
   for (Kernel& kernel : step.kernels) {
@@ -68,7 +69,7 @@ void FetchNextStrip(const Plan& plan, const Access& first, Step& step) {
   double start = bytes;
   for (Kernel* kernel : readers) {
     const double share = bytes * kernel->schedule.cycles / cycles;
-    AddSweep(*kernel, FindAccess(*kernel, first.buffer), start, share);
+    AddReadAhead(*kernel, FindAccess(*kernel, first.buffer), start, share);
     start += share;
   }
 }
@@ -103,20 +104,20 @@ double ChunkOf(const Kernel& kernel, const Access& access) {
 }
 
 void FetchNextChunks(const Plan& plan, Kernel& kernel) {
-  const auto& lookahead = kernel.schedule.lookahead;
+  const auto& next_block_fetch = kernel.schedule.next_block_fetch;
   for (const Expr& expr : kernel.exprs) {
     if (expr.kind != Expr::kLoad) continue;
     const Access& access = kernel.accesses[expr.access];
     if (!IsFar(plan, access) ||
         ReadsLongRows(plan, kernel, access, kLongRowBytes) ||
-        (lookahead && lookahead->access == expr.access)) {
+        (next_block_fetch && next_block_fetch->access == expr.access)) {
       continue;
     }
     const int size = ir::SizeOf(expr.dtype);
     const double chunk_bytes = ChunkOf(kernel, access) * size;
     const double bytes = kernel.Volume(expr.axes) * size;
     if (chunk_bytes <= std::min(bytes / 4, plan.target.cpu.l2_bytes / 6.0)) {
-      AddSweep(kernel, expr.access, chunk_bytes + kLeadBytes, bytes);
+      AddReadAhead(kernel, expr.access, chunk_bytes + kLeadBytes, bytes);
     }
   }
 }
@@ -130,7 +131,7 @@ bool StoresWholeLines(const Kernel& kernel, int element_bytes) {
   const int inner = ir::IndexOf(store.strides, 1);
   if (inner == kNone || kernel.triangle || schedule.fold_depth == 0 ||
       schedule.lanes * element_bytes < 16 ||
-      (kernel.swept_axis != kNone && kernel.IsReduced(kernel.swept_axis))) {
+      (kernel.strip_axis != kNone && kernel.IsReduced(kernel.strip_axis))) {
     return false;
   }
   for (int depth = 0; depth < schedule.fold_depth; ++depth) {
@@ -153,7 +154,9 @@ bool StoresWholeLines(const Kernel& kernel, int element_bytes) {
   const bool interleaved =
       ChooseTransfer(store.strides, nest.tile, nest.lane_axis) ==
       Transfer::kInterleaved;
-  if (run % unit != 0 || store.strip_stride % unit != 0) return false;
+  if (run % unit != 0 || store.strip_stride % unit != 0 ||
+      store.offset % unit != 0)
+    return false;
   for (const int64_t stride : store.strides) {
     if (stride <= (interleaved ? store.strides[nest.lane_axis] : 1)) continue;
     if (stride % (stride < run ? schedule.lanes : unit) != 0) return false;
@@ -171,8 +174,7 @@ void AddMemoryHints(Plan& plan) {
   for (Step& step : plan.steps) {
     if (step.kernels.size() > 1) {
       FetchNextStrips(plan, step);
-    } else if (!step.kernels[0].library_call &&
-               footprint > cpu.l3_bytes / 4.0) {
+    } else if (step.kernels[0].generated() && footprint > cpu.l3_bytes / 4.0) {
       FetchNextChunks(plan, step.kernels[0]);
     }
     if (!overflows) continue;
@@ -180,9 +182,13 @@ void AddMemoryHints(Plan& plan) {
          ++kernel) {
       const BufferId id = kernel->store().buffer;
       const Buffer& buffer = plan.buffers[id];
+      const bool covers_most =
+          8 * step.strips * kernel->Volume(kernel->free_axes()) >=
+          buffer.elements;
       // A temporary is soon read again, and may be the one that it replaces.
-      if (kernel->library_call || buffer.space != Buffer::kOutput ||
-          buffer.bytes() < cpu.l3_bytes / 8) {
+      if (!kernel->generated() || kernel->ordered_axes != 0 ||
+          buffer.overwritten || buffer.space != Buffer::kOutput ||
+          buffer.bytes() < cpu.l3_bytes / 8 || !covers_most) {
         continue;
       }
       const bool reread = std::any_of(

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "backend/plan/cost/cycles.h"
+#include "backend/plan/cost/flop_weights.h"
 #include "ir/axes.h"
 
 namespace yolk::plan {
@@ -241,7 +242,7 @@ class ProductScheduler {
     AddBlockLoop(k_);
     if (wide && !once && IsBlocked(k_)) {
       const int64_t stride = StridesOf(b_[0])[k_];
-      LookAhead(
+      FetchNextBlock(
           {.access = AccessOf(b_[0]),
            .distance = block_[k_] * stride,
            .wrap_distance =
@@ -307,7 +308,7 @@ class ProductScheduler {
       PackA();
     }
     AddLoop(m_, tile(m_));
-    if (!pack_a) LookAheadInA();
+    if (!pack_a) FetchNextRowsOfA();
     AddLoop(n_, tile(n_));
   }
 
@@ -325,23 +326,24 @@ class ProductScheduler {
     }
   }
 
-  void LookAheadInA() {
+  void FetchNextRowsOfA() {
     const int a = a_[0];
     if (!IsContiguous(a, k_) || block_[k_] < kMinHidingTerms ||
         Bytes(kernel_.exprs[a].axes) <= cpu_.l2_bytes / 2.0) {
       return;
     }
     const int64_t stride = StridesOf(a)[m_];
-    LookAhead({.access = AccessOf(a),
-               .distance = tile(m_) * stride,
-               .wrap_distance = tile(m_) * stride,
-               .row_stride = stride},
-              tile(m_), block_[k_], TilesInBlock(n_));
+    FetchNextBlock({.access = AccessOf(a),
+                    .distance = tile(m_) * stride,
+                    .wrap_distance = tile(m_) * stride,
+                    .row_stride = stride},
+                   tile(m_), block_[k_], TilesInBlock(n_));
   }
 
   // Shares a block of `rows` rows of `length` among `tiles`, inside the loops
   // that have been added so far.
-  void LookAhead(Lookahead ahead, int64_t rows, int64_t length, int64_t tiles) {
+  void FetchNextBlock(NextBlockFetch ahead, int64_t rows, int64_t length,
+                      int64_t tiles) {
     if (kernel_.rank() != k_ + 1) return;
     if (ahead.row_stride == length) {
       ahead.row_stride = length *= std::exchange(rows, 1);
@@ -352,7 +354,8 @@ class ProductScheduler {
     ahead.piece_elements = CeilDiv(length, ahead.pieces_per_row);
     ahead.bytes_per_term =
         CeilDiv(ahead.piece_elements * element_bytes_, block_[k_]);
-    if (ahead.rows_per_tile <= kMaxLookaheadRows) schedule_.lookahead = ahead;
+    if (ahead.rows_per_tile <= kMaxLookaheadRows)
+      schedule_.next_block_fetch = ahead;
   }
 
   // Packs the block of a factor that varies along `side`, as panels that are
@@ -375,9 +378,10 @@ class ProductScheduler {
     pack.strides[side] = panels ? stride / panel : RoundUp(stride, lanes);
     pack.tile_strides = pack.strides;
     if (panels) pack.tile_strides[side] = 1;
-    schedule_.scratch_bytes += RoundUp(
-        pack.strides[side] * RoundUp(block_[side], panel) * element_bytes_,
-        kCacheLineBytes);
+    schedule_.scratch_bytes +=
+        RoundUp(pack.strides[side] * RoundUp(block_[side], panel) *
+                    ir::SizeOf(expr.dtype),
+                kCacheLineBytes);
 
     // With wide vectors, the tile drains L1 faster than the hardware refills
     // it.
@@ -408,7 +412,7 @@ class ProductScheduler {
     // Runs too short for the hardware's prefetcher.
     const int outer = nest.loops.front().axis;
     if (contiguous != kNone && contiguous != outer && IsBlocked(contiguous) &&
-        !schedule_.lookahead && Bytes(expr.axes) > cpu_.l2_bytes) {
+        !schedule_.next_block_fetch && Bytes(expr.axes) > cpu_.l2_bytes) {
       const int64_t rows =
           CeilDiv(kPackPrefetchBytes, block_[contiguous] * element_bytes_);
       nest.prefetches.push_back(
@@ -442,9 +446,9 @@ int RowAxisOfProduct(const Kernel& kernel, int n) {
   if (!Has(term_axes, n) || plain_f32_sum) return kNone;
   AxisSet candidates = term_axes & kernel.free_axes();
   for (const Expr& expr : kernel.exprs) {
-    if (expr.in_fold && expr.kind == Expr::kLoad && Has(expr.axes, n)) {
-      candidates &= ~expr.axes;
-    }
+    if (!expr.in_fold || expr.kind != Expr::kLoad) continue;
+    if (kernel.accesses[expr.access].indexed()) return kNone;
+    if (Has(expr.axes, n)) candidates &= ~expr.axes;
   }
   int m = kNone;
   for (int axis = 0; axis < kernel.num_free; ++axis) {

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 #include <utility>
 
 #include "backend/plan/cost/cycles.h"
+#include "backend/plan/cost/flop_weights.h"
 #include "backend/plan/schedule/product_schedule.h"
 #include "ir/axes.h"
 
@@ -36,13 +38,17 @@ class LoopScheduler {
       : kernel_(kernel), cpu_(cpu), largest_(kernel.LargestAccess()) {
     int instructions = 0;
     bool calls = false;
+    // Floats set the number of lanes, and wider positions take two registers.
+    int float_bytes = 0;
     for (const Expr& expr : kernel.exprs) {
-      element_bytes_ = std::max(element_bytes_, WidthOf(expr));
       if (expr.in_fold != (kernel.fold != kNone)) continue;
+      int& widest = ir::IsFloat(expr.dtype) ? float_bytes : element_bytes_;
+      widest = std::max(widest, ir::SizeOf(expr.dtype));
       const bool call = expr.kind == Expr::kApply && IsCall(expr.function);
       instructions += call ? 8 : 1;
       calls |= call;
     }
+    if (float_bytes > 0) element_bytes_ = float_bytes;
     max_vectors_ = std::max(1, kTileInstructions / instructions);
     if (calls) max_vectors_ = std::min(max_vectors_, kMaxCallVectors);
   }
@@ -60,7 +66,7 @@ class LoopScheduler {
     nest.tile.assign(kernel_.rank(), 1);
     Widen(schedule, axis, schedule.lanes);
     for (const Expr& expr : kernel_.exprs) {
-      if (expr.kind == Expr::kLoad &&
+      if (expr.kind == Expr::kLoad && expr.operands.empty() &&
           (expr.in_fold || !kernel_.IsReduced(axis))) {
         CoverLines(schedule, kernel_.accesses[expr.access].strides);
       }
@@ -82,12 +88,31 @@ class LoopScheduler {
     return schedule;
   }
 
- private:
-  // A fold that widens does so only at its end.
-  static int WidthOf(const Expr& expr) {
-    return expr.kind == Expr::kFold ? 0 : ir::SizeOf(expr.dtype);
+  // The same for a kernel with ordered axes. Along one of those there is only
+  // one lane.
+  Schedule InOrderAlong(int axis) const {
+    Schedule schedule;
+    Nest& nest = schedule.nest;
+    const bool ordered = Has(kernel_.ordered_axes, axis);
+    schedule.lanes =
+        ordered ? 1 : LanesFor(kernel_.extents[axis], native_lanes());
+    nest.lane_axis = schedule.fold_lane_axis = axis;
+    nest.tile.assign(kernel_.rank(), 1);
+    Widen(schedule, axis, schedule.lanes);
+    const int last = kernel_.rank() - 1;
+    // A scan carries its results through a tile, but a scatter only through
+    // memory.
+    if (!Has(kernel_.ordered_axes, last)) {
+      Unroll(schedule, last, 4);
+    } else if (kernel_.scans()) {
+      Widen(schedule, last, native_lanes());
+    }
+    for (int i = 0; i <= last; ++i) nest.loops.push_back({i, nest.tile[i]});
+    schedule.fold_depth = nest.loops.size();
+    return schedule;
   }
 
+ private:
   bool SharesDivisor(int axis) const {
     return std::ranges::any_of(kernel_.exprs, [&](const Expr& expr) {
       return MayShareDivisor(kernel_, expr, cpu_) &&
@@ -126,7 +151,7 @@ class LoopScheduler {
     if (lane_stride <= 1 || Vectors(schedule) > kMaxInterleave) return;
     if (lane_stride <= kMaxInterleave) {
       for (int axis = 0; axis < kernel_.rank(); ++axis) {
-        if (strides[axis] != 0 && strides[axis] < lane_stride) {
+        if (strides[axis] > 0 && strides[axis] < lane_stride) {
           Widen(schedule, axis, kMaxInterleave);
         }
       }
@@ -212,7 +237,7 @@ class LoopScheduler {
                  Dims& block) const {
     for (int axis = 0; axis < kernel_.num_free; ++axis) {
       if (strides[axis] == 0) continue;
-      const int64_t extent = bytes / (strides[axis] * element_bytes_);
+      const int64_t extent = bytes / (std::abs(strides[axis]) * element_bytes_);
       block[axis] = std::max(block[axis], RoundUp(extent, tile[axis]));
     }
   }
@@ -230,7 +255,9 @@ class LoopScheduler {
       if (AxesOf(access.strides) != AxesOf(store)) continue;
       const Dims order = OutermostFirst(access.strides);
       for (int i = order.size() - 1; i >= 0; --i) {
-        if (access.strides[order[i]] * element_bytes_ >= kShortRunBytes) break;
+        if (std::abs(access.strides[order[i]]) * element_bytes_ >=
+            kShortRunBytes)
+          break;
         if (order[i] == i) continue;
         CoverRuns(access.strides, kReadRunBytes, nest.tile, block);
         crossing = &access.strides;
@@ -274,7 +301,7 @@ class LoopScheduler {
     Nest& nest = schedule.nest;
     // Partial sums in f32 would form one long chain.
     bool blocks = WalksColumns(schedule) &&
-                  (kernel_.exprs[kernel_.fold].dtype == ir::DType::kF64 ||
+                  (kernel_.exprs[kernel_.fold].dtype != ir::DType::kF32 ||
                    kernel_.exprs[kernel_.fold].function != ir::Function::kAdd);
     const int rows = kernel_.num_free;
     for (const int64_t axis : FreeAxesInOrder()) {
@@ -291,7 +318,9 @@ class LoopScheduler {
 
   void ChooseAccumulator(Schedule& schedule) const {
     schedule.accumulator = kernel_.exprs[kernel_.term()].dtype;
-    if (kernel_.exprs[kernel_.fold].function != ir::Function::kAdd) return;
+    if (schedule.accumulator != ir::DType::kF32 ||
+        kernel_.exprs[kernel_.fold].function != ir::Function::kAdd)
+      return;
     double chain = kernel_.Volume(~kernel_.free_axes()) / schedule.ways;
     if (kernel_.IsReduced(schedule.fold_lane_axis)) chain /= schedule.lanes;
     if (schedule.fold_depth > kernel_.num_free) chain = kStreams;
@@ -325,7 +354,10 @@ Schedule ChooseSchedule(const Kernel& kernel, const Cpu& cpu) {
     return best;
   }
   for (int axis = kernel.rank() - 1; axis >= 0; --axis) {
-    if (kernel.extents[axis] > 1 || axis == 0) consider(loops.Along(axis));
+    if (kernel.extents[axis] == 1 && axis > 0) continue;
+    const bool in_order =
+        kernel.ordered_axes != 0 || kernel.store_index != kNone;
+    consider(in_order ? loops.InOrderAlong(axis) : loops.Along(axis));
   }
   for (int n = kernel.num_free - 1; n >= 0; --n) {
     if (const int m = RowAxisOfProduct(kernel, n); m != kNone) {

@@ -78,7 +78,8 @@ Kernel SplitFold(Kernel& kernel, int tasks, Plan& plan) {
 
   // Short f32 sums that are added up in f64 make an accurate long one.
   const Expr& fold = kernel.exprs[kernel.fold];
-  const bool widens = fold.function == ir::Function::kAdd &&
+  const bool widens = fold.dtype == ir::DType::kF32 &&
+                      fold.function == ir::Function::kAdd &&
                       RowAxisOfProduct(kernel, layout.back()) == kNone;
   const ir::DType dtype = widens ? ir::DType::kF64 : fold.dtype;
   plan.buffers.push_back({Buffer::kArena, dtype, tasks * parts.task_stride});
@@ -87,7 +88,7 @@ Kernel SplitFold(Kernel& kernel, int tasks, Plan& plan) {
               .num_free = kernel.num_free,
               .accesses = {parts},
               .triangle = kernel.triangle,
-              .swept_axis = kernel.swept_axis};
+              .strip_axis = kernel.strip_axis};
   AppendSide(kernel, /*in_fold=*/true, body);
   body.exprs.push_back({Expr::kFold, dtype, fold.function, {body.result()}});
   body.fold = body.result();

@@ -1,0 +1,182 @@
+#include "backend/codegen/integers.h"
+
+#include "support/check.h"
+
+namespace yolk::codegen {
+namespace {
+
+using ir::DType;
+using ir::Function;
+
+// As ir::Tensor does it: through i32 or i64, whose least value stands for any
+// that does not fit.
+Value FloatToInteger(Builder& b, Value x, DType to) {
+  const bool narrow = ir::SizeOf(to) < 4 || to == DType::kI32;
+  const DType through = narrow ? DType::kI32 : DType::kI64;
+  const double limit = narrow ? 0x1p31 : 0x1p63;
+  if (to == DType::kU64) {
+    x = b.Select(b.FLess(x, b.SplatLike(limit, x)), x,
+                 b.FSubtract(x, b.SplatLike(2 * limit, x)));
+  }
+  Value whole = b.Select(b.FLess(b.Abs(x), b.SplatLike(limit, x)),
+                         b.Cast(LLVMFPToSI, x, through),
+                         b.Splat(-limit, through, Builder::LanesOf(x)));
+  return EmitCast(b, whole, through, to);
+}
+
+// Operations on vectors of one type.
+class Integers {
+ public:
+  Integers(Builder& builder, DType dtype, Value like)
+      : b_(builder),
+        is_signed_(ir::IsSigned(dtype)),
+        bits_(8 * ir::SizeOf(dtype)),
+        like_(like) {}
+
+  Value Less(Value x, Value y) {
+    return b_.Compare(is_signed_ ? LLVMIntSLT : LLVMIntULT, x, y);
+  }
+  Value Is(Value x, int value) {
+    return b_.Compare(LLVMIntEQ, x, Number(value));
+  }
+  Value IsNegative(Value x) { return Less(x, Number(0)); }
+  Value Negate(Value x) { return b_.Binary(LLVMSub, Number(0), x); }
+
+  // The divider traps on a divisor of 0 and may on one of -1, so it gets
+  // neither.
+  Value FloorDivide(Value x, Value y) {
+    x = Defined(x);
+    y = Defined(y);
+    if (!is_signed_) {
+      return b_.Select(
+          Is(y, 0), y,
+          b_.Binary(LLVMUDiv, x, b_.Select(Is(y, 0), Number(1), y)));
+    }
+    Value special = b_.Or(Is(y, 0), Is(y, -1));
+    Value quotient = b_.Binary(LLVMSDiv, x, b_.Select(special, Number(1), y));
+    Value inexact = b_.Compare(LLVMIntNE, b_.Binary(LLVMMul, quotient, y), x);
+    Value too_high = b_.And(inexact, IsNegative(b_.Binary(LLVMXor, x, y)));
+    quotient =
+        b_.Select(too_high, b_.Binary(LLVMSub, quotient, Number(1)), quotient);
+    return b_.Select(special, b_.Binary(LLVMMul, x, y), quotient);
+  }
+
+  Value Modulo(Value x, Value y) {
+    return b_.Select(
+        Is(y, 0), y,
+        b_.Binary(LLVMSub, x, b_.Binary(LLVMMul, FloorDivide(x, y), y)));
+  }
+
+  Value Shift(LLVMOpcode opcode, Value x, Value count) {
+    Value fits = b_.Compare(LLVMIntULT, count, Number(bits_));
+    Value shifted =
+        b_.Binary(opcode, x, b_.Select(fits, count, Number(bits_ - 1)));
+    return opcode == LLVMAShr ? shifted : b_.Select(fits, shifted, Number(0));
+  }
+
+  // By squaring, one bit of the exponent at a time.
+  Value Power(Value base, Value exponent) {
+    const Values last = b_.Loop(
+        b_.Index(0), b_.Index(bits_), 1, {Number(1), base, exponent},
+        [&](Value, const Values& state) -> Values {
+          Value even = Is(b_.And(state[2], Number(1)), 0);
+          return {
+              b_.Select(even, state[0], b_.Binary(LLVMMul, state[0], state[1])),
+              b_.Binary(LLVMMul, state[1], state[1]),
+              b_.Binary(LLVMLShr, state[2], Number(1))};
+        });
+    return b_.Select(IsNegative(exponent), Number(0), last[0]);
+  }
+
+ private:
+  Value Number(int value) const { return b_.SplatLike(value, like_); }
+  Value Defined(Value x) { return LLVMIsConstant(x) ? x : b_.Freeze(x); }
+
+  Builder& b_;
+  const bool is_signed_;
+  const int bits_;
+  Value like_;
+};
+
+}  // namespace
+
+Value EmitCast(Builder& b, Value vector, DType from, DType to) {
+  if (to == DType::kBool) {
+    Value zero = b.SplatLike(0, vector);
+    return b.Cast(LLVMZExt,
+                  ir::IsFloat(from) ? b.Compare(LLVMRealUNE, vector, zero)
+                                    : b.Compare(LLVMIntNE, vector, zero),
+                  to);
+  }
+  if (ir::IsFloat(from))
+    return ir::IsFloat(to) ? b.Convert(vector, to)
+                           : FloatToInteger(b, vector, to);
+  if (from == DType::kBool) {
+    // A choice is quicker than a conversion, and joins up with a comparison.
+    const int lanes = Builder::LanesOf(vector);
+    return b.Select(b.Compare(LLVMIntNE, vector, b.SplatLike(0, vector)),
+                    b.Splat(1, to, lanes), b.Splat(0, to, lanes));
+  }
+  if (ir::IsFloat(to))
+    return b.Cast(ir::IsSigned(from) ? LLVMSIToFP : LLVMUIToFP, vector, to);
+  if (ir::SizeOf(to) == ir::SizeOf(from)) return vector;
+  const LLVMOpcode widen = ir::IsSigned(from) ? LLVMSExt : LLVMZExt;
+  return b.Cast(ir::SizeOf(to) < ir::SizeOf(from) ? LLVMTrunc : widen, vector,
+                to);
+}
+
+Value EmitIntegerFunction(Builder& b, Function function, DType dtype,
+                          const Values& arguments) {
+  Integers integers(b, dtype, arguments[0]);
+  Value x = arguments[0];
+  Value y = arguments.back();
+  const auto boolean = [&](Value condition) {
+    return b.Cast(LLVMZExt, condition, DType::kBool);
+  };
+  switch (function) {
+    case Function::kAdd:
+      return b.Binary(LLVMAdd, x, y);
+    case Function::kSubtract:
+      return b.Binary(LLVMSub, x, y);
+    case Function::kMultiply:
+      return b.Binary(LLVMMul, x, y);
+    case Function::kMaximum:
+      return b.Select(integers.Less(x, y), y, x);
+    case Function::kMinimum:
+      return b.Select(integers.Less(y, x), y, x);
+    case Function::kNegate:
+      return integers.Negate(x);
+    case Function::kAbs:
+      return b.Select(integers.IsNegative(x), integers.Negate(x), x);
+    case Function::kLess:
+      return boolean(integers.Less(x, y));
+    case Function::kLessEqual:
+      return boolean(b.Not(integers.Less(y, x)));
+    case Function::kEqual:
+      return boolean(b.Compare(LLVMIntEQ, x, y));
+    case Function::kNotEqual:
+      return boolean(b.Compare(LLVMIntNE, x, y));
+    case Function::kAnd:
+      return b.And(x, y);
+    case Function::kOr:
+      return b.Or(x, y);
+    case Function::kXor:
+      return b.Binary(LLVMXor, x, y);
+    case Function::kNot:
+      return dtype == DType::kBool ? boolean(integers.Is(x, 0)) : b.Not(x);
+    case Function::kFloorDivide:
+      return integers.FloorDivide(x, y);
+    case Function::kModulo:
+      return integers.Modulo(x, y);
+    case Function::kShiftLeft:
+      return integers.Shift(LLVMShl, x, y);
+    case Function::kShiftRight:
+      return integers.Shift(ir::IsSigned(dtype) ? LLVMAShr : LLVMLShr, x, y);
+    case Function::kIntegerPower:
+      return integers.Power(x, y);
+    default:
+      YOLK_UNREACHABLE();
+  }
+}
+
+}  // namespace yolk::codegen

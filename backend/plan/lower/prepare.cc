@@ -1,0 +1,121 @@
+#include "backend/plan/lower/prepare.h"
+
+#include <algorithm>
+#include <variant>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "backend/plan/kernel.h"
+#include "backend/plan/lower/fusion.h"
+#include "ir/interpreter.h"
+
+namespace yolk::plan {
+namespace {
+
+using ir::ValueId;
+namespace form = ir::form;
+
+class Preparer {
+ public:
+  explicit Preparer(const ir::Program& program)
+      : program_(program),
+        builder_(program.parameters),
+        prepared_(program.nodes.size(), kNone) {}
+
+  ir::Program Run() && {
+    // By value: the movements of it, which need nothing else to be ready.
+    absl::flat_hash_map<ValueId, std::vector<ValueId>> views;
+    for (ValueId value = 0; value < std::ssize(prepared_); ++value) {
+      if (std::holds_alternative<form::Movement>(program_.form(value))) {
+        views[Underlying(program_.nodes[value].operands[0])].push_back(value);
+      }
+    }
+    for (ValueId value = 0; value < std::ssize(prepared_); ++value) {
+      if (IsWrite(program_.form(value))) {
+        auto ready =
+            views.extract(Underlying(program_.nodes[value].operands[0]));
+        if (ready)
+          std::ranges::for_each(ready.mapped(),
+                                [&](ValueId view) { Prepare(view); });
+      }
+      Prepare(value);
+    }
+    std::vector<ValueId> outputs = program_.outputs;
+    for (ValueId& output : outputs) output = prepared_[output];
+    return builder_.Finish(outputs, program_.num_printed);
+  }
+
+ private:
+  ValueId Underlying(ValueId value) const {
+    return SkipReshapes(program_, value);
+  }
+  bool IsEmpty(ValueId prepared) const {
+    return builder_.type(prepared).elements() == 0;
+  }
+
+  void Prepare(ValueId value) {
+    if (prepared_[value] != kNone) return;
+    const ir::Node& node = program_.nodes[value];
+    ir::ValueIds operands = node.operands;
+    for (ValueId& operand : operands) operand = prepared_[operand];
+    prepared_[value] = Rebuild(node, program_.form(value), operands);
+  }
+
+  ValueId Rebuild(const ir::Node& node, const ir::Form& form,
+                  ir::ValueIds& operands) {
+    if (const auto* composite = std::get_if<form::Composite>(&form)) {
+      return composite->expand(builder_, operands);
+    }
+    if (IsWrite(form) || std::holds_alternative<form::Pieces>(form)) {
+      if (IsEmpty(operands.back()) && builder_.type(operands[0]) == node.type)
+        return operands[0];
+    }
+    if (std::holds_alternative<form::Pieces>(form) && IsEmpty(operands[0]) &&
+        builder_.type(operands[1]) == node.type) {
+      return operands[1];
+    }
+    if (const auto* read = std::get_if<form::IndexedRead>(&form)) {
+      operands[1] = Wrap(operands[1], operands[0], read->axis, node.origin);
+    } else if (const auto* write = std::get_if<form::IndexedWrite>(&form)) {
+      operands[1] = Wrap(operands[1], operands[0], write->axis, node.origin);
+    }
+    return builder_.Emit(node.op, operands, {node.origin.position});
+  }
+
+  ValueId Wrap(ValueId indices, ValueId array, int axis,
+               const ir::Origin& origin) {
+    const ir::WrapIndices wrap{builder_.type(array).shape, axis};
+    const ir::Node node = builder_.node(indices);
+    if (const auto* done = node.As<ir::WrapIndices>();
+        done != nullptr && done->shape[done->axis] <= wrap.shape[axis]) {
+      return indices;
+    }
+    if (const auto* constant = node.As<ir::Constant>()) {
+      const absl::StatusOr<ir::Tensor> wrapped =
+          ir::Evaluate({wrap, {}, node.type}, {constant->value});
+      if (wrapped.ok()) return builder_.Emit(ir::Constant{*wrapped}, {});
+    }
+    return builder_.Emit(wrap, {indices}, {origin.position});
+  }
+
+  const ir::Program& program_;
+  ir::Builder builder_;
+  std::vector<ValueId> prepared_;  // By value of `program_`.
+};
+
+}  // namespace
+
+std::optional<ir::Program> PrepareForLowering(const ir::Program& program) {
+  const auto is_plain = [](const ir::Node& node) {
+    return node.operands.empty() || node.As<ir::Elementwise>() ||
+           ir::IsLayout(node.op) || node.As<ir::Contract>() ||
+           node.As<ir::Reduce>() || node.As<ir::Keep>();
+  };
+  // This saves the optimizer, which plans thousands of programs, a copy of
+  // most.
+  if (std::ranges::all_of(program.nodes, is_plain)) return std::nullopt;
+  return Preparer(program).Run();
+}
+
+}  // namespace yolk::plan
