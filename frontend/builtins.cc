@@ -84,6 +84,12 @@ ValueOr ArgReduce(Arguments& a) {
                           a.keepdims);
 }
 
+template <ir::Function kFunction, auto kOperand>
+ValueOr Running(Arguments& a) {
+  return numpy::AlongAxis<ir::Scan>(a.b, kFunction, (a.*kOperand)(0),
+                                    a.Integer(1));
+}
+
 // Products.
 
 ValueOr Matmul(Arguments& a) {
@@ -276,6 +282,10 @@ std::vector<Builtin> MakeTable() {
       Reduction("all", Truth, kAnd, DType::kBool),
       Reduction("argmax", ArgReduce, kMaximum, DType::kI64),
       Reduction("argmin", ArgReduce, kMinimum, DType::kI64),
+      {"cumsum", 1, 2, Running<kAdd, &Arguments::Widened>},
+      {"cumprod", 1, 2, Running<kMultiply, &Arguments::Widened>},
+      {"cummax", 1, 2, Running<kMaximum, &Arguments::Tensor>},
+      {"cummin", 1, 2, Running<kMinimum, &Arguments::Tensor>},
 
       {"@", 2, 2, Matmul},
       {"matmul", 2, 2, Matmul},

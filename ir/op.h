@@ -31,7 +31,7 @@ using OneOf = std::variant<Operations...>;
 using Op =
     OneOf<Input, Constant, Transpose, Reshape, Broadcast, Elementwise, Reduce,
           Contract, Keep, Arange, Slice, Diagonal, Restride, ArgReduce, Join,
-          Pad, Update, Take, Scatter, WrapIndices, Diag, Triangle>;
+          Pad, Update, Take, Scatter, WrapIndices, Diag, Triangle, Scan>;
 
 template <typename H, std::same_as<Op> O>
 H AbslHashValue(H h, const O& op) {

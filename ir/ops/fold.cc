@@ -153,4 +153,18 @@ Form ArgReduce::AsForm(OperandTypes) const {
   }};
 }
 
+absl::StatusOr<Type> Scan::Infer(OperandTypes operands) const {
+  const Type& x = *operands[0];
+  YOLK_RETURN_IF_ERROR(internal::CheckAxis(axis, x));
+  if (!CanFold(function, x.dtype)) {
+    return Refuse("'", Info(function).name, "' cannot accumulate ",
+                  Name(x.dtype));
+  }
+  return x;
+}
+
+Form Scan::AsForm(OperandTypes) const {
+  return form::Scan{function, static_cast<int>(axis)};
+}
+
 }  // namespace yolk::ir

@@ -58,6 +58,17 @@ struct ArgReduce {
   YOLK_OPERATION(ArgReduce, function, axis);
 };
 
+// Each partial result of folding `axis` in order, with a function that CanFold:
+// NumPy's `ufunc.accumulate`. With kAdd it is `cumsum`.
+struct Scan {
+  Function function;
+  int64_t axis;
+
+  absl::string_view name() const { return "scan"; }
+  int arity() const { return 1; }
+  YOLK_OPERATION(Scan, function, axis);
+};
+
 }  // namespace yolk::ir
 
 #endif  // YOLK_IR_OPS_FOLD_H_

@@ -61,6 +61,15 @@ TEST(ArraysTest, AgreeWithTheInterpreter) {
        "@ x); }"},
       {"most of an input",
        "def main(x<50,40>) { return x.at[1:-1, 2:-1].set(x[2:, 3:] / 3); }"},
+      {"scans along each axis",
+       "def main(x<37,5,43>) { return cumsum(x, 0), cumsum(exp(x), 1) * 2, "
+       "cumsum(x, -1), cumsum(x); }"},
+      {"a scan backwards",
+       "def main(x<f32: 300,70>) { return cummax(x[::-1], 0)[::-1], cummin(x, "
+       "1); }"},
+      {"scans of integers and of a product",
+       "def main(x<50,9>, ids<i64: 100>) { return cumsum(ids), cumsum(x > 0, "
+       "0), cumprod(transpose(x) @ x / 50, 1); }"},
       {"rows looked up",
        "def main(e<7,45>, ids<i64: 20,3>) { return e[ids] * 2, sum(e[ids], "
        "[1]); }"},
