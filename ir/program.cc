@@ -1,5 +1,7 @@
 #include "ir/program.h"
 
+#include <algorithm>
+
 #include "support/check.h"
 #include "support/status_macros.h"
 
@@ -54,6 +56,17 @@ ValueId Builder::Emit(Op op, absl::Span<const ValueId> operands,
   return *value;
 }
 
+// To all others it is a Keep, which nothing looks through.
+ValueId Builder::AddVariable(ValueId x) {
+  variables_.push_back(size());
+  nodes_.push_back({Keep{}, {x}, type(x), node(x).origin});
+  return variables_.back();
+}
+
+bool Builder::IsVariable(ValueId value) const {
+  return std::ranges::binary_search(variables_, value);
+}
+
 void Builder::SetName(ValueId value, absl::string_view name) {
   std::string& current = nodes_[value].origin.name;
   if (current.empty()) current = std::string(name);
@@ -70,8 +83,10 @@ Program Builder::Finish(absl::Span<const ValueId> outputs,
 
   Program program{.parameters = parameters_, .num_printed = num_printed};
   std::vector<ValueId> renumbered(nodes_.size());
+  std::vector<bool> is_variable;
   for (ValueId value = 0; value < size(); ++value) {
     if (!live[value]) continue;
+    is_variable.push_back(IsVariable(value));
     renumbered[value] = program.nodes.size();
     Node& node = program.nodes.emplace_back(nodes_[value]);
     for (ValueId& operand : node.operands) operand = renumbered[operand];
@@ -79,7 +94,14 @@ Program Builder::Finish(absl::Span<const ValueId> outputs,
   for (const ValueId output : outputs) {
     program.outputs.push_back(renumbered[output]);
   }
-  return program;
+  if (variables_.empty()) return program;
+  // Without the variables, more nodes are equal.
+  return Transform(program, [&](Builder& builder, ValueId value,
+                                const ValueIds& operands) {
+    const Node& node = program.nodes[value];
+    return is_variable[value] ? operands[0]
+                              : builder.Emit(node.op, operands, node.origin);
+  });
 }
 
 Program Transform(

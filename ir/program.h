@@ -102,6 +102,11 @@ class Builder {
   ValueId Emit(Op op, absl::Span<const ValueId> operands,
                const Origin& origin = {});
 
+  // A value that equals `x` but shares nothing with it, so that a derivative
+  // can tell their uses apart. Finish puts `x` in its place. Internal.
+  ValueId AddVariable(ValueId x);
+  bool IsVariable(ValueId value) const;
+
   // Names `value` unless it has a name.
   void SetName(ValueId value, absl::string_view name);
 
@@ -119,6 +124,7 @@ class Builder {
   std::vector<Parameter> parameters_;
   std::vector<Node> nodes_;
   absl::flat_hash_map<std::pair<Op, ValueIds>, ValueId> known_;
+  std::vector<ValueId> variables_;  // Ascending.
 };
 
 // Rebuilds `program` in order. `replace` is given each value and the new values

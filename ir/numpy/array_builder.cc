@@ -22,6 +22,7 @@ bool ArrayBuilder::DependsOnInput(ValueId x) {
   for (ValueId next = depends_on_input_.size(); next <= x; ++next) {
     depends_on_input_.push_back(
         (node(next).As<Input>() != nullptr && !known_.contains(next)) ||
+        builder_.IsVariable(next) ||
         std::ranges::any_of(node(next).operands, [&](ValueId operand) -> bool {
           return depends_on_input_[operand];
         }));

@@ -19,7 +19,13 @@
 
 namespace yolk::ir {
 
+namespace derivative {
+class Cotangent;
+struct Site;
+}  // namespace derivative
+
 using OperandTypes = absl::Span<const Type* const>;
+using CotangentOr = absl::StatusOr<derivative::Cotangent>;
 
 template <typename T>
 concept Operation = requires(const T& op, OperandTypes operands) {
@@ -34,6 +40,10 @@ concept Operation = requires(const T& op, OperandTypes operands) {
   { op.Infer(operands) } -> std::same_as<absl::StatusOr<Type>>;
   // What it computes, given operands that Infer accepts.
   { op.AsForm(operands) } -> std::same_as<Form>;
+  // Its derivative: what one operand gets of the result's cotangent. It is
+  // asked only if both are floats. See ir/derivative/cotangent.h.
+  static_cast<CotangentOr (T::*)(const derivative::Cotangent&,
+                                 const derivative::Site&) const>(&T::PullBack);
 };
 
 // Declares an operation's attributes, and the rest of the concept but its name.
@@ -45,7 +55,9 @@ concept Operation = requires(const T& op, OperandTypes operands) {
     return H::combine(std::move(h) __VA_OPT__(, ) __VA_ARGS__); \
   }                                                             \
   absl::StatusOr<Type> Infer(OperandTypes operands) const;      \
-  Form AsForm(OperandTypes operands) const
+  Form AsForm(OperandTypes operands) const;                     \
+  CotangentOr PullBack(const derivative::Cotangent& g,          \
+                       const derivative::Site& at) const
 
 namespace internal {
 
