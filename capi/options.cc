@@ -58,10 +58,16 @@ absl::Status AddRules(const std::string& path, rules::RuleSet& rules) {
 
 absl::Status Apply(const Setting& setting, driver::Options& all) {
   using optimizer::Extraction;
+  using optimizer::Math;
   using optimizer::Strategy;
   optimizer::Options& options = all.optimizer;
   if (setting.name == "cache") return setting.Choose(all.cache);
   if (setting.name == "strict") return setting.Choose(options.strict);
+  if (setting.name == "math") {
+    return setting.Choose(options.math, {{"checked", Math::kChecked},
+                                         {"strict", Math::kStrict},
+                                         {"fast", Math::kFast}});
+  }
   if (setting.name == "optimizer") {
     return setting.Choose(options.strategy, {{"egraph", Strategy::kEGraph},
                                              {"greedy", Strategy::kGreedy},
@@ -90,8 +96,8 @@ absl::Status Apply(const Setting& setting, driver::Options& all) {
   }
   return absl::InvalidArgumentError(absl::StrCat(
       "unknown option ", Quote(setting.name),
-      DidYouMean(setting.name, {"cache", "extract", "library", "optimizer",
-                                "rules", "strict", "threads"})));
+      DidYouMean(setting.name, {"cache", "extract", "library", "math",
+                                "optimizer", "rules", "strict", "threads"})));
 }
 
 }  // namespace

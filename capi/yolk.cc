@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <exception>
+#include <iterator>
 #include <memory>
 #include <new>
 #include <optional>
@@ -75,15 +76,33 @@ yolk_error* Produce(T** result, Make make) noexcept {
   });
 }
 
+struct DTypeCode {
+  int32_t code;
+  ir::DType dtype;
+};
+
+constexpr DTypeCode kDTypeCodes[] = {
+    {YOLK_F32, ir::DType::kF32},   {YOLK_F64, ir::DType::kF64},
+    {YOLK_BOOL, ir::DType::kBool}, {YOLK_I8, ir::DType::kI8},
+    {YOLK_I16, ir::DType::kI16},   {YOLK_I32, ir::DType::kI32},
+    {YOLK_I64, ir::DType::kI64},   {YOLK_U8, ir::DType::kU8},
+    {YOLK_U16, ir::DType::kU16},   {YOLK_U32, ir::DType::kU32},
+    {YOLK_U64, ir::DType::kU64},
+};
+static_assert(std::size(kDTypeCodes) == std::size(ir::kDTypeTable));
+
 yolk_type ToC(const ir::Type& type) {
-  return {type.dtype == ir::DType::kF32 ? YOLK_F32 : YOLK_F64, type.rank(),
-          type.shape.data()};
+  return {std::ranges::find(kDTypeCodes, type.dtype, &DTypeCode::dtype)->code,
+          type.rank(), type.shape.data()};
 }
 
 absl::StatusOr<ir::Type> FromC(const yolk_type& type) {
-  if (type.dtype != YOLK_F32 && type.dtype != YOLK_F64) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("dtype ", type.dtype, " is not YOLK_F32 or YOLK_F64"));
+  const auto* row =
+      std::ranges::find(kDTypeCodes, type.dtype, &DTypeCode::code);
+  if (row == std::end(kDTypeCodes)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "dtype ", type.dtype,
+        " is not YOLK_F32 or YOLK_F64, or another type of yolk.h"));
   }
   if (type.rank < 0 || type.rank > ir::kMaxRank) {
     return absl::InvalidArgumentError(absl::StrCat(
@@ -92,8 +111,7 @@ absl::StatusOr<ir::Type> FromC(const yolk_type& type) {
   if (type.rank > 0 && type.shape == nullptr) return IsNull("a shape");
   const ir::Dims shape(type.shape, type.shape + type.rank);
   YOLK_RETURN_IF_ERROR(ir::CheckShape(shape));
-  return ir::Type{type.dtype == YOLK_F32 ? ir::DType::kF32 : ir::DType::kF64,
-                  shape};
+  return ir::Type{row->dtype, shape};
 }
 
 absl::Status CheckCount(absl::string_view noun, size_t given, size_t wanted) {
@@ -307,6 +325,11 @@ yolk_error* yolk_call(const yolk_executable* executable,
     return capi::Call(executable->compiled.executable, {inputs, num_inputs},
                       {outputs, num_outputs});
   });
+}
+
+int64_t yolk_num_fallbacks(const yolk_executable* executable) {
+  return executable == nullptr ? 0
+                               : executable->compiled.executable.fallbacks();
 }
 
 yolk_error* yolk_explain(const yolk_program* program,

@@ -26,10 +26,22 @@ typedef struct yolk_error yolk_error;
 const char* yolk_error_message(const yolk_error* error);
 void yolk_error_free(yolk_error* error);
 
-enum { YOLK_F32 = 1, YOLK_F64 = 2 };
+enum {
+  YOLK_F32 = 1,
+  YOLK_F64 = 2,
+  YOLK_BOOL = 0x11, /* One byte, which must be 0 or 1. */
+  YOLK_I8 = 0x21,
+  YOLK_I16 = 0x22,
+  YOLK_I32 = 0x24,
+  YOLK_I64 = 0x28,
+  YOLK_U8 = 0x31,
+  YOLK_U16 = 0x32,
+  YOLK_U32 = 0x34,
+  YOLK_U64 = 0x38
+};
 
 typedef struct yolk_type {
-  int32_t dtype; /* YOLK_F32 or YOLK_F64. */
+  int32_t dtype; /* One of the above. */
   int32_t rank;
   const int64_t* shape;
 } yolk_type;
@@ -40,7 +52,8 @@ typedef struct yolk_program yolk_program;
 /* `name` is what diagnostics call the source; it may be NULL. `options` is NULL
  * or a list that ends in NULL, of these (the first choice is the default):
  *
- *   "optimizer=egraph|greedy|none"   "strict=false|true"
+ *   "math=checked|strict|fast"       "strict=false|true" (math=strict)
+ *   "optimizer=egraph|greedy|none"
  *   "extract=heuristic|exact"        "cache=true|false"
  *   "library=blas|dnnl|none"         "rules=PATH"
  *   "threads=N" (by default, the cores available)
@@ -77,10 +90,15 @@ const char* yolk_warning(const yolk_executable* executable, size_t index);
 
 /* Takes one row-major buffer per parameter and per output. It is an error if
  * one is NULL (unless it has no elements) or misaligned for its element type,
- * or if an output overlaps another buffer. */
+ * or if an output overlaps another buffer. The program's own errors, such as an
+ * index out of range, have a position, and leave the outputs unspecified. */
 yolk_error* yolk_call(const yolk_executable* executable,
                       const void* const* inputs, size_t num_inputs,
                       void* const* outputs, size_t num_outputs);
+
+/* How many calls have failed a guard, and so computed the program as written.
+ */
+int64_t yolk_num_fallbacks(const yolk_executable* executable);
 
 /* What `yolk explain` prints. The caller passes the text to free(). */
 yolk_error* yolk_explain(const yolk_program* program,

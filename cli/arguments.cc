@@ -250,6 +250,7 @@ class CommandParser {
 
   void AddCompilerOptions() {
     using optimizer::Extraction;
+    using optimizer::Math;
     using optimizer::Strategy;
     using plan::Library;
     optimizer::Options& options = arguments_.options.optimizer;
@@ -265,8 +266,12 @@ class CommandParser {
         "--extract", options.extraction,
         "'exact' solves an integer program [heuristic]",
         {{"heuristic", Extraction::kHeuristic}, {"exact", Extraction::kExact}});
-    app_.add_flag("--strict", options.strict,
-                  "Use exact rewrites only: never regroup");
+    AddChoice("--math", options.math,
+              "Regroup never, under guards, or freely [checked]",
+              {{"strict", Math::kStrict},
+               {"checked", Math::kChecked},
+               {"fast", Math::kFast}});
+    app_.add_flag("--strict", options.strict, "The same as --math=strict");
     AddChoice("--engine", arguments_.options.engine,
               "'interp' is the reference interpreter [jit]",
               {{"jit", driver::Engine::kJit},

@@ -1,10 +1,12 @@
 #include "cli/invocation.h"
 
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "backend/plan/planner.h"
 #include "cli/bench.h"
+#include "ir/failure.h"
 #include "optimizer/explain.h"
 #include "optimizer/optimizer.h"
 #include "support/file.h"
@@ -17,6 +19,15 @@ namespace {
 
 std::string SourceName(const std::string& path) {
   return path == "-" ? "<stdin>" : path;
+}
+
+// Puts its place before the error of a program that has no source text.
+absl::Status Located(const absl::Status& status, absl::string_view file_name) {
+  const std::optional<Position> position = ir::PositionOfFailure(status);
+  if (!position || !position->known()) return status;
+  return {status.code(),
+          absl::StrCat(file_name, ":", position->line, ":", position->column,
+                       ": error: ", status.message())};
 }
 
 }  // namespace
@@ -48,7 +59,11 @@ absl::StatusOr<Invocation> Invocation::Start(const Arguments& arguments,
     };
   }
   // A cached program would leave nothing to report.
-  if (arguments.trace || arguments.stats) invocation.options_.cache = false;
+  // An entry in the REPL is seldom seen again.
+  if (arguments.trace || arguments.stats ||
+      arguments.command == Command::kRepl) {
+    invocation.options_.cache = false;
+  }
   return invocation;
 }
 
@@ -103,8 +118,9 @@ absl::StatusOr<std::vector<ir::Tensor>> Invocation::Run(
     absl::Span<const ir::Tensor> inputs) const {
   const Progress progress(console_, "running");
   const Stopwatch stopwatch;
-  YOLK_ASSIGN_OR_RETURN(std::vector<ir::Tensor> outputs,
-                        executable.Run(inputs));
+  absl::StatusOr<std::vector<ir::Tensor>> outputs = executable.Run(inputs);
+  if (!outputs.ok())
+    return Located(outputs.status(), options_.optimizer.file_name);
   if (arguments_.stats) {
     console_
         .Log(absl::StrCat("ran in ", FormatSeconds(stopwatch.seconds()), "\n"))

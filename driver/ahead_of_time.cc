@@ -66,10 +66,11 @@ absl::Status BuildLibrary(const ir::Program& program,
       codegen::EmitObject(plan::MakePlan(optimized.program, options.target),
                           symbol));
   const Signature signature = Signature::Of(program);
-  YOLK_ASSIGN_OR_RETURN(const std::string code,
-                        CompileAndLink(runtime::StandaloneSource(symbol) +
-                                           CDefinition(function, signature),
-                                       object, LinkFlags(shared)));
+  YOLK_ASSIGN_OR_RETURN(
+      const std::string code,
+      CompileAndLink(runtime::StandaloneSource() + CRunner(symbol) +
+                         CDefinition(function, signature, options.file_name),
+                     object, LinkFlags(shared)));
 
   YOLK_ASSIGN_OR_RETURN(OutputFile library,
                         OutputFile::Create(path, shared ? 0777 : 0666));

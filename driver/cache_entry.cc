@@ -1,6 +1,7 @@
 #include "driver/cache_entry.h"
 
 #include <cstring>
+#include <iterator>
 #include <type_traits>
 #include <utility>
 
@@ -33,7 +34,8 @@ bool Transfer(Stream& stream, T& value) {
   } else if constexpr (std::is_same_v<Plain, ir::Parameter>) {
     return fields(value.name, value.type);
   } else if constexpr (std::is_same_v<Plain, ir::Type>) {
-    return fields(value.dtype, value.shape) && value.dtype <= ir::DType::kF64 &&
+    return fields(value.dtype, value.shape) &&
+           static_cast<size_t>(value.dtype) < std::size(ir::kDTypeTable) &&
            ir::CheckShape(value.shape).ok();
   } else if constexpr (std::is_same_v<Plain, std::string>) {
     return stream.Size(value) && stream.Bytes(value.data(), value.size());

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "backend/codegen/codegen.h"
 #include "backend/plan/target.h"
+#include "ir/serialize.h"
 
 namespace yolk::driver {
 namespace {
@@ -72,30 +73,47 @@ Builds FindBuilds() {
   return builds;
 }
 
-}  // namespace
+void Add(std::string& key, absl::string_view name,
+         const absl::AlphaNum& value) {
+  absl::StrAppend(&key, name, " ", value.size(), ":", value, "\n");
+}
 
-std::optional<std::string> CacheKey(const Source& source,
-                                    const optimizer::Options& options,
-                                    absl::Span<const ir::Type> input_types) {
+// All of a key but the program.
+std::optional<std::string> KeyOfCompiler(const optimizer::Options& options) {
   static const Builds& builds = *new Builds(FindBuilds());
   const std::optional<std::string> rules = options.rules.Fingerprint();
   if (builds.yolk.empty() || !rules) return std::nullopt;
 
   std::string key;
-  const auto add = [&](absl::string_view name, const absl::AlphaNum& value) {
-    absl::StrAppend(&key, name, " ", value.size(), ":", value, "\n");
-  };
-  add("yolk", builds.yolk);
-  add("llvm", builds.llvm);
-  add("host", codegen::Fingerprint());
-  add("target", plan::ToString(options.target));
-  add("strategy", static_cast<int>(options.strategy));
-  add("extraction", static_cast<int>(options.extraction));
-  add("strict", static_cast<int>(options.strict));
-  add("rules", *rules);
-  for (const ir::Type& type : input_types) add("input", ir::ToString(type));
-  add("name", source.name());
-  add("source", source.text());
+  Add(key, "yolk", builds.yolk);
+  Add(key, "llvm", builds.llvm);
+  Add(key, "host", codegen::Fingerprint());
+  Add(key, "target", plan::ToString(options.target));
+  Add(key, "strategy", static_cast<int>(options.strategy));
+  Add(key, "extraction", static_cast<int>(options.extraction));
+  Add(key, "math", static_cast<int>(options.arithmetic()));
+  Add(key, "rules", *rules);
+  return key;
+}
+
+}  // namespace
+
+std::optional<std::string> CacheKey(const Source& source,
+                                    const optimizer::Options& options,
+                                    absl::Span<const ir::Type> input_types) {
+  std::optional<std::string> key = KeyOfCompiler(options);
+  if (!key) return key;
+  for (const ir::Type& type : input_types)
+    Add(*key, "input", ir::ToString(type));
+  Add(*key, "name", source.name());
+  Add(*key, "source", source.text());
+  return key;
+}
+
+std::optional<std::string> CacheKey(const ir::Program& program,
+                                    const optimizer::Options& options) {
+  std::optional<std::string> key = KeyOfCompiler(options);
+  if (key) Add(*key, "program", ir::Serialize(program));
   return key;
 }
 

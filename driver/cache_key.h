@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/types/span.h"
+#include "ir/program.h"
 #include "ir/type.h"
 #include "optimizer/options.h"
 #include "support/source.h"
@@ -17,6 +18,10 @@ namespace yolk::driver {
 std::optional<std::string> CacheKey(const Source& source,
                                     const optimizer::Options& options,
                                     absl::Span<const ir::Type> input_types);
+
+// The same for a program that has no source text.
+std::optional<std::string> CacheKey(const ir::Program& program,
+                                    const optimizer::Options& options);
 
 }  // namespace yolk::driver
 

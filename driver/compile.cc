@@ -12,6 +12,8 @@
 #include "driver/disk_cache.h"
 #include "driver/interpreted.h"
 #include "driver/memory_cache.h"
+#include "ir/failure.h"
+#include "support/diagnostic.h"
 #include "support/memory.h"
 #include "support/status_macros.h"
 #include "support/stopwatch.h"
@@ -33,6 +35,29 @@ class JitRunner : public Runner {
 
  private:
   std::unique_ptr<codegen::LoadedObject> code_;
+};
+
+// Turns the program's own errors into diagnostics that point into its source.
+class LocatingRunner : public Runner {
+ public:
+  LocatingRunner(Executable executable, Source source)
+      : executable_(std::move(executable)), source_(std::move(source)) {}
+
+  absl::Status Call(const void* const* inputs,
+                    void* const* outputs) const override {
+    absl::Status status = executable_.Call(inputs, outputs);
+    if (status.ok()) return status;
+    const std::optional<Position> position = ir::PositionOfFailure(status);
+    if (!position) return status;
+    return {status.code(),
+            FormatDiagnostic(source_, *position, Severity::kError,
+                             status.message())};
+  }
+  int64_t fallbacks() const override { return executable_.fallbacks(); }
+
+ private:
+  Executable executable_;
+  Source source_;
 };
 
 absl::Status CheckFits(const Signature& signature, int64_t temporary_bytes) {
@@ -139,23 +164,34 @@ absl::StatusOr<Compiled> CompileAnew(const ir::Program& program,
   return Compiled{std::move(loaded.executable), std::move(report)};
 }
 
+// The slot under the key that `make_key` gives, if the cache is in use.
+std::optional<CacheSlot> SlotFor(
+    const Options& options,
+    absl::FunctionRef<std::optional<std::string>()> make_key) {
+  if (!options.cache || options.engine != Engine::kJit) return std::nullopt;
+  std::optional<std::string> key = make_key();
+  if (!key) return std::nullopt;
+  return CacheSlot(*std::move(key));
+}
+
 absl::StatusOr<Compiled> FindOrCompile(const Source& source,
                                        const Options& options,
                                        absl::Span<const ir::Type> input_types,
                                        LowerFunction lower) {
-  std::optional<CacheSlot> slot;
-  if (options.cache && options.engine == Engine::kJit) {
-    if (std::optional<std::string> key =
-            CacheKey(source, options.optimizer, input_types)) {
-      slot.emplace(*std::move(key));
-    }
+  const std::optional<CacheSlot> slot = SlotFor(options, [&] {
+    return CacheKey(source, options.optimizer, input_types);
+  });
+  std::optional<Compiled> compiled = slot ? slot->Find() : std::nullopt;
+  if (!compiled) {
+    YOLK_ASSIGN_OR_RETURN(frontend::Lowered lowered, lower());
+    YOLK_ASSIGN_OR_RETURN(
+        compiled, CompileAnew(lowered.program, std::move(lowered.warnings),
+                              options, slot));
   }
-  if (slot) {
-    if (std::optional<Compiled> found = slot->Find()) return *std::move(found);
-  }
-  YOLK_ASSIGN_OR_RETURN(frontend::Lowered lowered, lower());
-  return CompileAnew(lowered.program, std::move(lowered.warnings), options,
-                     slot);
+  Executable& executable = compiled->executable;
+  executable = {executable.signature(),
+                std::make_shared<LocatingRunner>(executable, source)};
+  return *std::move(compiled);
 }
 
 absl::StatusOr<Compiled> Timed(
@@ -190,7 +226,13 @@ absl::StatusOr<Compiled> Compile(const frontend::Module& module,
 
 absl::StatusOr<Compiled> Compile(const ir::Program& program,
                                  const Options& options) {
-  return Timed([&] { return CompileAnew(program, {}, options, std::nullopt); });
+  return Timed([&]() -> absl::StatusOr<Compiled> {
+    const std::optional<CacheSlot> slot =
+        SlotFor(options, [&] { return CacheKey(program, options.optimizer); });
+    std::optional<Compiled> found = slot ? slot->Find() : std::nullopt;
+    if (found) return *std::move(found);
+    return CompileAnew(program, {}, options, slot);
+  });
 }
 
 }  // namespace yolk::driver

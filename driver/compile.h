@@ -60,7 +60,8 @@ absl::StatusOr<Compiled> Compile(const frontend::Module& module,
                                  const Options& options,
                                  absl::Span<const ir::Type> input_types = {});
 
-// For a program that has no source text. It is never cached.
+// For a program that has no source text. The errors of its calls are bare
+// messages, whose place ir::PositionOfFailure gives.
 absl::StatusOr<Compiled> Compile(const ir::Program& program,
                                  const Options& options);
 

@@ -3,6 +3,7 @@
 #ifndef YOLK_DRIVER_EXECUTABLE_H_
 #define YOLK_DRIVER_EXECUTABLE_H_
 
+#include <cstdint>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -43,6 +44,7 @@ class Runner {
   virtual ~Runner() = default;
   virtual absl::Status Call(const void* const* inputs,
                             void* const* outputs) const = 0;
+  virtual int64_t fallbacks() const { return 0; }
 };
 
 // Copies share the code, which is freed with the last of them. Any number of
@@ -55,9 +57,10 @@ class Executable {
   const Signature& signature() const { return signature_; }
 
   // Takes one row-major buffer per parameter and per output, each aligned for
-  // its element type. An output overlaps no other buffer. Fails only if memory
-  // for temporaries runs out. Compiled code keeps that memory, so a call
-  // allocates only when more are under way at once than ever before.
+  // its element type. An output overlaps no other buffer. Fails with the
+  // program's own errors, such as an index out of range, or if memory for
+  // temporaries runs out. Compiled code keeps that memory, so a call allocates
+  // only when more are under way at once than ever before.
   absl::Status Call(const void* const* inputs, void* const* outputs) const {
     return runner_->Call(inputs, outputs);
   }
@@ -65,6 +68,10 @@ class Executable {
   // Checks the types of `inputs`, allocates the outputs and calls.
   absl::StatusOr<std::vector<ir::Tensor>> Run(
       absl::Span<const ir::Tensor> inputs) const;
+
+  // How many calls of this and its copies have failed a guard, and so computed
+  // the program as written.
+  int64_t fallbacks() const { return runner_->fallbacks(); }
 
  private:
   Signature signature_;

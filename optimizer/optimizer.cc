@@ -101,7 +101,8 @@ absl::StatusOr<Candidate> RunPasses(const ir::Program& program,
   YOLK_RETURN_IF_ERROR(Fold(current, search));
   if (options.strategy == Strategy::kNone) return current;
   for (const Pass& pass : options.rules.catalog().passes) {
-    if (options.strict && pass.numeric_class != NumericClass::kExact) continue;
+    if (search.is_strict() && pass.numeric_class != NumericClass::kExact)
+      continue;
     YOLK_RETURN_IF_ERROR(RunPass(pass, current, search));
   }
   return current;
@@ -139,7 +140,8 @@ absl::StatusOr<Optimized> Optimize(const ir::Program& program,
                                    const Options& options) {
   Search search{options};
   YOLK_ASSIGN_OR_RETURN(Candidate best, RunPipeline(program, search));
-  return Optimized{std::move(best.program), std::move(search.stats)};
+  const bool regrouped = !search.is_strict() && best.program != program;
+  return Optimized{std::move(best.program), std::move(search.stats), regrouped};
 }
 
 }  // namespace yolk::optimizer

@@ -2,6 +2,7 @@
 #define YOLK_OPTIMIZER_OPTIMIZER_H_
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "ir/program.h"
 #include "optimizer/options.h"
 #include "optimizer/stats.h"
@@ -9,9 +10,14 @@
 namespace yolk::optimizer {
 
 struct Optimized {
-  ir::Program program;
+  ir::Program program;  // It has no guards: driver::Compile adds them.
   Stats stats;
+  bool regrouped = false;  // Whether it may round otherwise than as written.
 };
+
+// What a regrouped program opens with when it is printed, as a comment.
+inline constexpr absl::string_view kUnguardedNotice =
+    "Regrouped, and without guards: on some data it loses digits.";
 
 // The fastest equivalent of `program` that the strategy finds, with the same
 // parameters and output types. Limits count work, not time, so equal arguments

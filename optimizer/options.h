@@ -23,15 +23,27 @@ absl::string_view Name(Strategy strategy);
 
 enum class Extraction : uint8_t { kHeuristic, kExact };
 
+// How far the arithmetic may depart from what is written. See
+// docs/floating-point.md.
+enum class Math : uint8_t {
+  kStrict,   // Exact rules only.
+  kChecked,  // Regrouping too, where it pays, under guards at run time.
+  kFast,     // All rules, and no guards.
+};
+
 // Is given one line of text, with no newline.
 using LineSink = std::function<void(absl::string_view line)>;
 
 struct Options {
+  // The mode in force.
+  Math arithmetic() const { return strict ? Math::kStrict : math; }
+
   Strategy strategy = Strategy::kEGraph;
   Extraction extraction = Extraction::kHeuristic;
-  bool strict = false;  // Exact rules only.
+  bool strict = false;  // Means Math::kStrict, whatever `math` is.
   rules::RuleSet rules;
   plan::Target target;  // What the cost model predicts for.
+  Math math = Math::kChecked;
 
   // The rest only observe: they never change the result.
 

@@ -1,7 +1,6 @@
 #include "backend/runtime/embedded.h"
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/substitute.h"
 
 namespace yolk::runtime {
 namespace {
@@ -17,21 +16,15 @@ constexpr char kRuntime[] =
     ;
 
 constexpr char kEpilogue[] = R"(
-extern const struct YolkProgram $0 __attribute__((visibility("hidden")));
-
 __attribute__((destructor)) static void YolkUnload(void) {
   YolkFreeArenas();
-}
-
-static int YolkRun(const void* const* inputs, void* const* outputs) {
-  return YolkCallProgram(&$0, inputs, outputs, NULL);
 }
 )";
 
 }  // namespace
 
-std::string StandaloneSource(absl::string_view symbol) {
-  return absl::StrCat(kPrologue, kRuntime, absl::Substitute(kEpilogue, symbol));
+std::string StandaloneSource() {
+  return absl::StrCat(kPrologue, kRuntime, kEpilogue);
 }
 
 }  // namespace yolk::runtime

@@ -9,15 +9,11 @@
 
 namespace yolk::runtime {
 
-// C11 text that runs the object which codegen::EmitObject made under `symbol`.
-// It defines no global, and is meant to be followed by a caller of
-//
-//   static int YolkRun(const void* const* inputs, void* const* outputs);
-//
-// which is thread-safe, and returns 0, or 1 if memory or a library is missing.
+// C11 text that defines what runtime.h declares, and no global. It is meant to
+// be followed by a caller of YolkCallProgram on what codegen::EmitObject made.
 // Link with kLinkFlags. The thread pool, OpenBLAS and oneDNN are loaded on the
 // first call, and only if the plan uses them.
-std::string StandaloneSource(absl::string_view symbol);
+std::string StandaloneSource();
 
 // libm brings libmvec with it.
 inline constexpr absl::string_view kLinkFlags = "-lm";

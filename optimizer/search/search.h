@@ -28,8 +28,9 @@ bool IsClearlyCheaper(double challenger, double holder);
 bool Beats(const Candidate& challenger, const Candidate& holder);
 
 struct Search {
+  bool is_strict() const { return options.arithmetic() == Math::kStrict; }
   const rules::Matchers& matchers() const {
-    return options.rules.catalog().matchers(options.strict);
+    return options.rules.catalog().matchers(is_strict());
   }
 
   // The predicted time of the program's plan.

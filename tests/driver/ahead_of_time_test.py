@@ -66,6 +66,20 @@ class AheadOfTimeTest(CommandTest):
         printed = self.run_c('#include "f.h"\nint main(void) { return f(); }', "f.o")
         self.assertEqual(printed, self.yolk("run", "p.toy")[0])
 
+    def test_takes_integers_and_reports_an_index_out_of_range(self):
+        self.build("def main(x<3>, i<i32: 2>) {\n  print(i);\n  return x[i] > 1;\n}", "f.o")
+        main = r"""
+            #include <stdio.h>
+            #include "f.h"
+            int main(void) {
+              double x[] = {1, 2, 3};
+              int32_t good[] = {-1, 0}, bad[] = {0, 7};
+              bool y[2];
+              if (f(x, good, y) != 0 || !y[0] || y[1] || f(x, bad, y) != 2) return 1;
+              puts(f_last_error());
+            }"""
+        self.assertRegex(self.run_c(main, "f.o"), r"^-1 0 \np.toy:3:\d+: error: .*index 7 ")
+
     def test_a_failure_leaves_the_old_files(self):
         source = "def main() { return 1; }"
         old = [self.write(name, "old") for name in ["f.so", "f.h"]]

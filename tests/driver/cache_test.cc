@@ -60,6 +60,8 @@ TEST(CacheKeyTest, DependsOnAllThatChangesTheCode) {
   EXPECT_TRUE(is_new({.strategy = optimizer::Strategy::kGreedy}));
   EXPECT_TRUE(is_new({.extraction = optimizer::Extraction::kExact}));
   EXPECT_TRUE(is_new({.strict = true}));
+  EXPECT_FALSE(is_new({.math = optimizer::Math::kStrict}));
+  EXPECT_TRUE(is_new({.math = optimizer::Math::kFast}));
   EXPECT_TRUE(is_new({.target = {.cpu = {}}}));
   EXPECT_TRUE(is_new({.target = {.threads = 2}}));
   EXPECT_TRUE(is_new({.target = {.library = plan::Library::kNone}}));
@@ -179,6 +181,15 @@ TEST_F(CachedCompileTest, ASecondCompilationHitsInMemory) {
   EXPECT_FALSE(Hits(2, {.cache = false}));
   EXPECT_FALSE(Hits(2, {.engine = Engine::kInterpreter}));
   EXPECT_THAT(FilesIn(home), IsEmpty());
+}
+
+TEST_F(CachedCompileTest, AProgramWithNoSourceIsKnownByItsSerialForm) {
+  const auto hits = [](absl::string_view text) {
+    return Compile(frontend::LowerText(text).value(), {})->report.cached;
+  };
+  EXPECT_FALSE(hits("def main(i<i32: 2>) { return i < 1, i * 2; }"));
+  EXPECT_TRUE(hits("def main(i<i32: 2>) { return i < 1, i * 2; }  # Again."));
+  EXPECT_FALSE(hits("def main(i<i32: 2>) { return i < 1, i * 3; }"));
 }
 
 TEST_F(CachedCompileTest, AnotherProcessHitsOnDisk) {
