@@ -16,6 +16,7 @@
 #include "driver/inputs.h"
 #include "frontend/dump.h"
 #include "frontend/frontend.h"
+#include "ir/failure.h"
 #include "ir/printer.h"
 #include "optimizer/picture.h"
 #include "rules/check.h"
@@ -89,8 +90,13 @@ absl::Status Run(const Invocation& invocation) {
     }
   }
 
-  YOLK_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> outputs,
-                        invocation.Run(executable, inputs.tensors));
+  const absl::StatusOr<std::vector<ir::Tensor>> ran =
+      invocation.Run(executable, inputs.tensors);
+  if (const auto position = ir::PositionOfFailure(ran.status())) {
+    return ErrorAt(module.source(), *position, ran.status().message());
+  }
+  YOLK_RETURN_IF_ERROR(ran.status());
+  const std::vector<ir::Tensor>& outputs = *ran;
   YOLK_RETURN_IF_ERROR(
       PrintInFull(console, absl::MakeSpan(outputs).first(num_printed),
                   /*end_lines=*/arguments.command != Command::kToyc));

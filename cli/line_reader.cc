@@ -86,7 +86,10 @@ class EditingReader final : public LineReader {
     ToHistory(H_SETSIZE, kHistoryLines);
     ToHistory(H_SETUNIQUE, 1);
     std::error_code ignored;
-    std::filesystem::create_directories(history_path_.parent_path(), ignored);
+    const std::filesystem::path folder = history_path_.parent_path();
+    std::filesystem::create_directories(folder, ignored);
+    std::filesystem::permissions(folder, std::filesystem::perms::owner_all,
+                                 ignored);
     ToHistory(H_LOAD, history_path_.c_str());
 
     struct sigaction action = {};

@@ -15,15 +15,19 @@ namespace yolk::cli {
 namespace {
 
 constexpr int64_t kLargestWholeResult = 1000;
+// Six decimals show fewer than three digits of anything smaller.
+constexpr double kLeastFixed = 1e-4;
 constexpr size_t kBufferBytes = 1 << 16;
 
 class TensorPrinter {
  public:
-  TensorPrinter(Console& console, const ir::Tensor& tensor, bool abridge)
+  TensorPrinter(Console& console, const ir::Tensor& tensor, bool abridge,
+                Notation notation)
       : console_(console),
         tensor_(tensor),
         view_(ir::View::Dense(tensor.type().shape)),
-        abridge_(abridge) {}
+        abridge_(abridge),
+        notation_(notation) {}
 
   absl::Status Print(bool end_line) && {
     YOLK_RETURN_IF_ERROR(PrintPart(0, 0));
@@ -73,11 +77,13 @@ class TensorPrinter {
       return;
     }
     const double value = tensor_.Get(offset);
+    const bool is_small = notation_ == Notation::kExponentIfSmall &&
+                          value != 0 && std::abs(value) < kLeastFixed;
     char text[320];  // The largest double has 309 digits.
     // The sign of a NaN is left open, and would differ between optimizers.
-    const auto end =
-        std::to_chars(text, std::end(text), std::isnan(value) ? NAN : value,
-                      std::chars_format::fixed, 6);
+    const auto end = std::to_chars(
+        text, std::end(text), std::isnan(value) ? NAN : value,
+        is_small ? std::chars_format::scientific : std::chars_format::fixed, 6);
     buffer_.append(text, end.ptr).push_back(' ');
   }
 
@@ -85,6 +91,7 @@ class TensorPrinter {
   const ir::Tensor& tensor_;
   const ir::View view_;
   const bool abridge_;
+  const Notation notation_;
   std::string buffer_;
 };
 
@@ -101,13 +108,15 @@ absl::Status PrintInFull(Console& console, absl::Span<const ir::Tensor> tensors,
                          bool end_lines) {
   for (const ir::Tensor& tensor : tensors) {
     YOLK_RETURN_IF_ERROR(
-        TensorPrinter(console, tensor, /*abridge=*/false).Print(end_lines));
+        TensorPrinter(console, tensor, /*abridge=*/false, Notation::kFixed)
+            .Print(end_lines));
   }
   return absl::OkStatus();
 }
 
 absl::Status PrintResults(Console& console,
-                          absl::Span<const ir::Tensor> results) {
+                          absl::Span<const ir::Tensor> results,
+                          Notation notation) {
   for (size_t i = 0; i < results.size(); ++i) {
     const ir::Type& type = results[i].type();
     const bool abridge = IsLarge(type);
@@ -115,8 +124,8 @@ absl::Status PrintResults(Console& console,
       YOLK_RETURN_IF_ERROR(
           console.Print(absl::StrCat("# out", i, ir::ToString(type), "\n")));
     }
-    YOLK_RETURN_IF_ERROR(
-        TensorPrinter(console, results[i], abridge).Print(/*end_line=*/true));
+    YOLK_RETURN_IF_ERROR(TensorPrinter(console, results[i], abridge, notation)
+                             .Print(/*end_line=*/true));
   }
   return absl::OkStatus();
 }

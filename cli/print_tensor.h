@@ -5,12 +5,19 @@
 #ifndef YOLK_CLI_PRINT_TENSOR_H_
 #define YOLK_CLI_PRINT_TENSOR_H_
 
+#include <cstdint>
+
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "cli/console.h"
 #include "ir/tensor.h"
 
 namespace yolk::cli {
+
+enum class Notation : uint8_t {
+  kFixed,
+  kExponentIfSmall,  // `%e` where `%f` would show little but zeros.
+};
 
 // As `print` does: in full. With `end_lines`, a value of rank 0 or 1 is
 // followed by a newline too.
@@ -20,7 +27,8 @@ absl::Status PrintInFull(Console& console, absl::Span<const ir::Tensor> tensors,
 // Shows only the edges of a large tensor, under a line with its name and type.
 // On a terminal each of several results gets such a line.
 absl::Status PrintResults(Console& console,
-                          absl::Span<const ir::Tensor> results);
+                          absl::Span<const ir::Tensor> results,
+                          Notation notation = Notation::kFixed);
 
 }  // namespace yolk::cli
 

@@ -156,8 +156,9 @@ class Repl {
     const auto all = absl::MakeConstSpan(outputs);
     YOLK_RETURN_IF_ERROR(PrintInFull(console_, all.first(program.num_printed)));
     if (!step.declares) {
-      YOLK_RETURN_IF_ERROR(
-          PrintResults(console_, all.subspan(program.num_printed)));
+      YOLK_RETURN_IF_ERROR(PrintResults(console_,
+                                        all.subspan(program.num_printed),
+                                        Notation::kExponentIfSmall));
     }
     return outputs;
   }

@@ -12,7 +12,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/strip.h"
+#include "absl/strings/str_split.h"
 #include "driver/npy_header.h"
 #include "ir/view.h"
 #include "support/check.h"
@@ -131,28 +131,40 @@ Converter ConverterTo(ir::DType dtype) {
 
 struct StoredType {
   template <typename T>
-  static constexpr StoredType Of(char kind) {
-    return {kind, sizeof(T), ConverterTo<T>};
+  static constexpr StoredType Of(absl::string_view spellings) {
+    return {spellings, sizeof(T), ConverterTo<T>};
   }
 
-  char kind;
+  bool is_float() const { return spellings.front() == 'f'; }
+
+  // All that numpy.dtype takes for it, first as numpy.save writes it.
+  absl::string_view spellings;
   int bytes;
   Converter (*converter_to)(ir::DType);
 };
 
 constexpr StoredType kStoredTypes[] = {
-    StoredType::Of<BooleanByte>('b'), StoredType::Of<int8_t>('i'),
-    StoredType::Of<int16_t>('i'),     StoredType::Of<int32_t>('i'),
-    StoredType::Of<int64_t>('i'),     StoredType::Of<uint8_t>('u'),
-    StoredType::Of<uint16_t>('u'),    StoredType::Of<uint32_t>('u'),
-    StoredType::Of<uint64_t>('u'),    StoredType::Of<_Float16>('f'),
-    StoredType::Of<float>('f'),       StoredType::Of<double>('f'),
-    StoredType::Of<LongDouble>('f'),
+    StoredType::Of<BooleanByte>("b1 ? bool bool_"),
+    StoredType::Of<int8_t>("i1 b int8 byte"),
+    StoredType::Of<int16_t>("i2 h int16 short"),
+    StoredType::Of<int32_t>("i4 i int32 intc"),
+    StoredType::Of<int64_t>("i8 l q n p int64 int int_ intp long longlong"),
+    StoredType::Of<uint8_t>("u1 B uint8 ubyte"),
+    StoredType::Of<uint16_t>("u2 H uint16 ushort"),
+    StoredType::Of<uint32_t>("u4 I uint32 uintc"),
+    StoredType::Of<uint64_t>("u8 L Q N P uint64 uint uintp ulong ulonglong"),
+    StoredType::Of<_Float16>("f2 e float16 half"),
+    StoredType::Of<float>("f4 f float32 single"),
+    StoredType::Of<double>("f8 d float64 float double"),
+    StoredType::Of<LongDouble>("f16 g float128 longdouble"),
 };
 
 absl::string_view DescribeKind(absl::string_view code) {
   switch (code.empty() ? '\0' : code.front()) {
     case 'c':
+    case 'D':
+    case 'F':
+    case 'G':
       return "complex numbers";
     case 'O':
       return "Python objects";
@@ -171,8 +183,9 @@ absl::StatusOr<StoredType> FindStoredType(absl::string_view descr) {
   const absl::string_view code =
       descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
   for (const StoredType& type : kStoredTypes) {
-    if (code == absl::StrCat(std::string(1, type.kind), type.bytes)) {
-      return type;
+    for (const absl::string_view spelling :
+         absl::StrSplit(type.spellings, ' ')) {
+      if (code == spelling) return type;
     }
   }
   return absl::InvalidArgumentError(
@@ -273,7 +286,7 @@ absl::StatusOr<Array> ReadNpy(const ByteStream& stream,
                               const std::optional<ir::Type>& declared) {
   YOLK_ASSIGN_OR_RETURN(const NpyHeader header, ReadHeader(stream));
   YOLK_ASSIGN_OR_RETURN(const StoredType stored, FindStoredType(header.descr));
-  const bool is_float = stored.kind == 'f';
+  const bool is_float = stored.is_float();
   const ir::Type type = declared.value_or(ir::Type{
       is_float && stored.bytes <= 4 ? ir::DType::kF32 : ir::DType::kF64,
       header.shape});

@@ -109,8 +109,11 @@ std::pair<ValueId, ValueId> Arguments::ArrayAndValues(int array, int values) {
 
 ValueId Arguments::Indices(int i) {
   const TensorValue& x = values_[i];
-  if (x.is_literal()) return Adapted(x, DType::kI64);
-  if (IsFloat(b.dtype(x.id))) {
+  if (tensors_.IsWhole(x)) return Adapted(x, DType::kI64);
+  if (x.is_literal()) {
+    Fail(Refuse("the indices of ", ToString(b.type(values_[0].id)),
+                " must be whole numbers; convert them with i64(...)"));
+  } else if (IsFloat(b.dtype(x.id))) {
     Fail(Refuse("indices must be integers, not ", Name(b.dtype(x.id)),
                 "; declare them as in 'ids<i64: 9>', or convert them with "
                 "i64(...)"));

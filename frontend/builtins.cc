@@ -1,6 +1,5 @@
 #include "frontend/builtins.h"
 
-#include <limits>
 #include <utility>
 #include <vector>
 
@@ -14,6 +13,7 @@
 #include "ir/numpy/reductions.h"
 #include "ir/numpy_shapes.h"
 #include "support/check.h"
+#include "support/diagnostic.h"
 #include "support/status_macros.h"
 
 namespace yolk::frontend {
@@ -25,8 +25,6 @@ using ir::Dims;
 using ir::DType;
 using numpy::ValueOr;
 
-constexpr int kAnyNumber = std::numeric_limits<int>::max();
-
 // Elementwise functions, by the type in which their operands meet.
 
 ValueOr Map(Arguments& a, ir::Function function, const ir::ValueIds& operands) {
@@ -34,7 +32,19 @@ ValueOr Map(Arguments& a, ir::Function function, const ir::ValueIds& operands) {
   return numpy::Map(a.b, function, operands);
 }
 
+// Promoted, for arithmetic that has no meaning on booleans alone.
+ir::ValueIds Numbers(Arguments& a) {
+  ir::ValueIds x = a.Promoted();
+  if (a.b.dtype(x[0]) == DType::kBool) {
+    a.Fail(numpy::Refuse(Quote(a.name),
+                         " does not take booleans; use '~' or '^', or convert "
+                         "them with i64(...)"));
+  }
+  return x;
+}
+
 ValueOr OnAny(Arguments& a) { return Map(a, *a.function, a.Promoted()); }
+ValueOr OnNumbers(Arguments& a) { return Map(a, *a.function, Numbers(a)); }
 ValueOr OnFloats(Arguments& a) { return Map(a, *a.function, a.Floats()); }
 ValueOr OnBits(Arguments& a) { return Map(a, *a.function, a.Bits()); }
 ValueOr Compare(Arguments& a) { return Map(a, *a.function, a.Comparable()); }
@@ -46,7 +56,7 @@ ValueOr CompareSwapped(Arguments& a) {
 }
 
 ValueOr Power(Arguments& a) {
-  const ir::ValueIds x = a.Promoted();
+  const ir::ValueIds x = Numbers(a);
   YOLK_RETURN_IF_ERROR(numpy::CommonShape(a.b, a.name, x).status());
   return numpy::Power(a.b, x[0], x[1]);
 }
@@ -241,12 +251,12 @@ std::vector<Builtin> MakeTable() {
   using enum Builtin::First;
   std::vector<Builtin> table = {
       Elementwise("+", OnAny, kAdd),
-      Elementwise("-", OnAny, kSubtract),
-      Elementwise("-", OnAny, kNegate),
+      Elementwise("-", OnNumbers, kSubtract),
+      Elementwise("-", OnNumbers, kNegate),
       Elementwise("*", OnAny, kMultiply),
       Elementwise("/", OnFloats, kDivide),
-      Elementwise("//", OnAny, kFloorDivide),
-      Elementwise("%", OnAny, kModulo),
+      Elementwise("//", OnNumbers, kFloorDivide),
+      Elementwise("%", OnNumbers, kModulo),
       Elementwise("**", Power, kIntegerPower),
       Elementwise("<", Compare, kLess),
       Elementwise("<=", Compare, kLessEqual),
@@ -289,7 +299,7 @@ std::vector<Builtin> MakeTable() {
 
       {"@", 2, 2, Matmul},
       {"matmul", 2, 2, Matmul},
-      Taking(kText, {"einsum", 2, kAnyNumber, Einsum}),
+      Taking(kText, {"einsum", 2, Builtin::kAnyNumber, Einsum}),
 
       {"transpose", 1, 2, Transpose},
       {"reshape", 2, 2, Reshape},

@@ -4,6 +4,7 @@
 #define YOLK_FRONTEND_BUILTINS_H_
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 
 #include "absl/status/statusor.h"
@@ -20,6 +21,8 @@ class Arguments;
 struct Builtin {
   // What its first argument is. The others are tensors.
   enum class First : uint8_t { kTensor, kTensors, kText };
+
+  static constexpr int kAnyNumber = std::numeric_limits<int>::max();
 
   absl::string_view name;
   int min_arguments;

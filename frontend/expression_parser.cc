@@ -114,8 +114,8 @@ class ExpressionParser {
     return absl::OkStatus();
   }
 
-  // suffix = "." NAME | subscripts | ".at" subscripts "." NAME "(" expression
-  // ")"
+  // suffix = "." NAME | subscripts
+  //        | ".at" subscripts "." NAME "(" expression ")"
   absl::Status ParseSuffixes() {
     while (cursor_.At(".") || cursor_.At("[")) {
       YOLK_RETURN_IF_ERROR(cursor_.Accept(".") ? ParseMember() : ParseIndex());

@@ -246,6 +246,10 @@ class BodyResolver {
     int given = call.operands.size();
     if (given > 0 && at(call.operands.back()).As<ast::KeepDims>()) --given;
     if (least <= given && given <= most) return absl::OkStatus();
+    if (most == Builtin::kAnyNumber) {
+      return Error(call.position, Quote(name), " takes at least ",
+                   Count(least, "argument"), ", not ", given);
+    }
     const char* between = most == least + 1 ? " or " : " to ";
     return Error(call.position, Quote(name), " takes ",
                  least < most ? absl::StrCat(least, between) : "",

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "frontend/limits.h"
 #include "ir/numpy/elementwise.h"
 #include "ir/numpy/layout.h"
@@ -156,8 +156,9 @@ ir::numpy::ValueOr TensorBuilder::Adapt(const TensorValue& x, DType dtype) {
   }
   const bool too_low =
       survey.least < 0 && (!IsSigned(dtype) || -survey.least > survey.greatest);
-  return Refuse("the literal ", too_low ? survey.least : survey.greatest,
-                " does not fit in ", Name(dtype));
+  return Refuse(absl::StrFormat("the literal %.15g does not fit in %s",
+                                too_low ? survey.least : survey.greatest,
+                                Name(dtype)));
 }
 
 absl::StatusOr<TensorValue> TensorBuilder::Initialize(

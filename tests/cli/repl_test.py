@@ -33,6 +33,11 @@ class PipedTest(CommandTest):
             ),
             "struct": ("struct P { var x; var y; }\nP p = {1, [2, 3]};\np.y * p.x;", [2, 3]),
             "literals still adapt": ("var half = 1 / 2;\nf32([4]) * half;", [2]),
+            "several variables": ("var a, b = 1, [2, 3];\nvar c, d = b;\nd - a;", [2]),
+            "a variable as an extent": ("var n = shape([4, 5])[0];\neye(n)[n - 1];", [0, 1]),
+            "integers stay integers": ("var i = argmax([1, 5, 2]);\n[7, 8, 9][i + 1];", [9]),
+            "a join over two lines": ("concat({[1],\n[2]},\n0);", [1, 2]),
+            "einsum": ('var v = [1, 2];\neinsum("i,i", v, v);', [5]),
             "print": ("print(1);\nvar a = 2;", [1]),
             "no last semicolon": ("1 + 1  # two", [2]),
             "Windows lines": ("\ufeff1;\r\n2;\r\n", [1, 2]),
@@ -44,12 +49,24 @@ class PipedTest(CommandTest):
                 output, errors = self.repl(text)
                 self.assertEqual(([float(word) for word in output.split()], errors), (values, ""))
 
+    def test_how_values_are_shown(self):
+        cases = {
+            "[1e-7, -2.5e-300, 0, 0.001];": "1.000000e-07 -2.500000e-300 0.000000 0.001000 \n",
+            "print(1e-7);": "0.000000 \n",
+            "[1, 2] > 1;": "0 1 \n",
+            "var big = 9007199254740993;\narange(1) + big;": "9007199254740993 \n",
+        }
+        for text, shown in cases.items():
+            self.assertEqual(self.repl(text)[0], shown)
+
     def test_an_error_keeps_what_was_defined(self):
         mistakes = {
             "var a = [1, 2] + [1, 2, 3];": "cannot broadcast",
             "def f(x) { return y; }": "unknown variable 'y'",
             "def f(x) { return f(x); }": "calls itself",
             "def f(x) {\n  var = 1;\n  print(9);\n}": "expected",
+            "var a = [1, 2][a];": "index 3 is out of range",
+            "var a, b = [1, 2, 3];": "2 variables for the rows of <3>",
             "a $ a;": "unexpected character",
             "f();": "takes 1 argument",
             ":explian a": "did you mean ':explain'?",
@@ -117,6 +134,14 @@ class TerminalTest(CommandTest):
         later = Terminal(self, "repl")
         later.enter("\x1b[A\r")
         later.expect("72.000000")
+
+    def test_the_history_is_private(self):
+        repl = Terminal(self, "repl")
+        repl.enter("1;\r")
+        repl.expect("1.000000")
+        (history,) = self.directory.rglob("history")
+        for path in (history, history.parent):
+            self.assertEqual(path.stat().st_mode & 0o077, 0, path)
 
     def test_an_empty_line_ends_an_entry(self):
         repl = Terminal(self, "repl")

@@ -70,6 +70,58 @@ class ArrayFilesTest(CommandTest):
             self.write("my ärray=1.npy", contents)
             self.assert_same(self.echo("A=my ärray=1.npy")[0], [A])
 
+    def test_every_spelling_of_a_type(self):
+        codes = [order + code for code in "?bhilqpBHILQPefdg" for order in ("", "<", ">", "=")]
+        names = ["bool", "int8", "uint16", "int", "single", "float32", "float64", "double"]
+        words, want = [], []
+        for i, descr in enumerate(codes + names):
+            array = A.astype(descr)
+            header = f"{{'descr': '{descr}', 'fortran_order': False, 'shape': (2, 3)}}"
+            self.write(f"{i}.npy", with_header(header, array.tobytes()))
+            words.append(f"a{i}={i}.npy")
+            want.append(array.astype("d"))
+        parameters = ", ".join(f"a{i}<2,3>" for i in range(len(words)))
+        self.assert_same(self.echo(*words, parameters=parameters)[0], want)
+
+    def test_declared_integers_and_booleans_keep_every_bit(self):
+        arrays = {"bool": np.array([[True, False]])}
+        for code in "bhiqBHIQ":
+            limits = np.iinfo(code)
+            name = f"{limits.dtype.kind}{limits.bits}"
+            arrays[name] = np.array([[limits.min, limits.max]], code)
+        parameters = ", ".join(f"{name}<{name}:1,2>" for name in arrays)
+        for endian in "<>":
+            saved = {name: x.astype(x.dtype.newbyteorder(endian)) for name, x in arrays.items()}
+            self.write("in.npz", npz(**saved))
+            self.assert_same(self.echo("in.npz", parameters=parameters)[0], arrays.values())
+
+    def test_a_declared_integer_takes_any_array_that_it_holds_exactly(self):
+        cases = [
+            ("i32", np.array([-7, 2**31 - 1]), np.int32),
+            ("i64", np.array([3.0, -0.0]), np.int64),
+            ("i64", np.array([True, False]), np.int64),
+            ("bool", np.array([0, 1]), bool),
+            ("i32", np.array([0, 2**31]), "element 2147483648"),
+            ("i64", np.array([0, 2**63], "Q"), "cannot hold"),
+            ("u8", np.array([0, -1]), "element -1"),
+            ("i64", np.array([0, 1.5]), "element 1.5"),
+            ("i64", np.array([0, np.nan]), "element nan"),
+            ("bool", np.array([0, 2]), "element 2"),
+        ]
+        for declared, array, want in cases:
+            with self.subTest(declared=declared, array=array):
+                self.write("a.npy", npy(array))
+                refused = isinstance(want, str)
+                got, errors = self.echo("A=a.npy", parameters=f"A<{declared}:2>", status=refused)
+                if refused:
+                    self.assertRegex(errors, f"a.npy.*declared {declared}.*{want}")
+                else:
+                    self.assert_same(got, [array.astype(want)])
+
+    def test_random_integers_index_any_axis_with_a_choice(self):
+        got, _ = self.echo("--random-inputs", parameters="A<i64:100>, B<bool:100>")
+        self.assertEqual([set(array) for array in got], [{0, 1}, {False, True}])
+
     def test_pipes(self):
         self.assert_same(self.echo("A=/dev/stdin", stdin=npy(A))[0], [A])
         self.assert_same(self.echo("/dev/stdin", stdin=npz(A=A))[0], [A])

@@ -1,4 +1,5 @@
 load("//tools:cc.bzl", "yolk_test")
+load("//tools:python.bzl", "yolk_python_test")
 
 yolk_test(
     name = "frontend_test",
@@ -11,5 +12,14 @@ yolk_test(
         "//frontend:syntax",
         "//ir:interpreter",
         "//ir:printer",
+    ],
+)
+
+yolk_python_test(
+    name = "numpy_test",
+    src = "numpy_test.py",
+    data = [
+        "//:yolk",
+        "//tests/driver:command.py",
     ],
 )

@@ -24,13 +24,6 @@ struct Case {
   std::string want;
 };
 
-// The outputs of `source`, or its diagnostic.
-std::string Outcome(absl::string_view source) {
-  const absl::StatusOr<ir::Program> program = LowerText(source);
-  return program.ok() ? Results(*program)
-                      : std::string(program.status().message());
-}
-
 // A program that returns `expression`. A is [[1,2,3],[4,5,6]].
 std::string Returning(absl::string_view expression) {
   return absl::StrCat("def main(A<2,3>, v<3>, s<f32: 2>) { return\n",

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
+#include "frontend/frontend.h"
 #include "ir/interpreter.h"
 #include "ir/program.h"
 
@@ -29,6 +30,13 @@ inline std::string Results(const ir::Program& program,
     }
   }
   return text;
+}
+
+// The outputs of `source`, or its diagnostic.
+inline std::string Outcome(absl::string_view source) {
+  const absl::StatusOr<ir::Program> program = frontend::LowerText(source);
+  return program.ok() ? Results(*program)
+                      : std::string(program.status().message());
 }
 
 inline std::string Repeat(absl::string_view text, int count) {

@@ -8,3 +8,9 @@ yolk_test(
         "//ir:interpreter",
     ],
 )
+
+yolk_test(
+    name = "numpy_test",
+    srcs = ["numpy_test.cc"],
+    deps = ["//ir/numpy"],
+)

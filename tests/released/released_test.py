@@ -23,7 +23,9 @@ class FirstReleaseTest(CommandTest):
     def test_a_rule_and_a_pass_in_cpp(self):
         output, _ = self.start(HERE / "extending")
         self.assertIn("0 wrong, 0 untested", output)
-        self.assertIn("max(exp(x) + exp(y), [1]) * 3", output)
+        # Whether the rule pays for itself depends on the processor.
+        self.assertRegex(output, r"ok +scale-after-max")
+        self.assertRegex(output, r"return max\(\(?exp\(x\) \+ exp\(y\)")
 
     def test_the_egraph_library(self):
         self.assertEqual(self.start(HERE / "simplify", "(+ (* x 1) (* 2 0))")[0], "x\n")
