@@ -42,17 +42,6 @@ class SourceTest(CommandTest):
                 self.assertLess(len(errors), 1000)
 
 
-class FailureTest(CommandTest):
-    def test_an_index_out_of_range_is_placed_where_it_is_used(self):
-        self.write("f.toy", "def main(A<3,2>, ids<i64: 2>) {\n  return exp(A)[ids] * 2;\n}")
-        np.savez(self.directory / "in.npz", A=np.ones((3, 2)), ids=[0, -4])
-        # The second run finds the code in the cache.
-        for flags in ([], [], ["--engine=interp"], ["--optimizer=none"]):
-            output, errors = self.yolk("run", "f.toy", "in.npz", *flags, status=1)
-            self.assertEqual(output, "")
-            self.assertRegex(errors, r"^f.toy:2:16: error: index -4 is out of range .*\[3,2\]")
-
-
 class LibraryTest(CommandTest):
     def test_onednn_runs_what_the_plan_hands_it(self):
         self.write("f.toy", "def main(a<f32: 1,10>, b<f32: 1>, c<f32: 1,10>) { return a + b + c; }")
@@ -101,6 +90,15 @@ class PrintingTest(CommandTest):
 
 
 class FailureTest(CommandTest):
+    def test_an_index_out_of_range_is_placed_where_it_is_used(self):
+        self.write("f.toy", "def main(A<3,2>, ids<i64: 2>) {\n  return exp(A)[ids] * 2;\n}")
+        np.savez(self.directory / "in.npz", A=np.ones((3, 2)), ids=[0, -4])
+        # The second run finds the code in the cache.
+        for flags in ([], [], ["--engine=interp"], ["--optimizer=none"]):
+            output, errors = self.yolk("run", "f.toy", "in.npz", *flags, status=1)
+            self.assertEqual(output, "")
+            self.assertRegex(errors, r"^f.toy:2:16: error: index -4 is out of range .*\[3,2\]")
+
     def test_a_failed_run_leaves_the_old_results(self):
         self.write("f.toy", "def main() { return [1, 2] + [1, 2, 3]; }")
         kept = self.write("r.npz", "earlier")

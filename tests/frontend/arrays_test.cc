@@ -142,6 +142,8 @@ TEST(ArraysTest, Reductions) {
        "<i64:> 1; <i64:> 1"},
       {"keepdims", "argmax(A, 0, keepdims)", "<i64: 1,3> 1 1 1"},
       {"prod", "prod(A), prod(A, 0), prod(v[:0])", "<> 720; <3> 4 10 18; <> 1"},
+      {"cumsum", "cumsum(A, 1), cumsum(v > 1, 0)",
+       "<2,3> 1 3 6 4 9 15; <i64: 3> 0 1 2"},
       {"totals widen", "sum(v > 1), prod(k), max(k), mean(ids)",
        "<i64:> 2; <i64:> 6; <i32:> 3; <> 1.5"},
   });
