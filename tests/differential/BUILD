@@ -3,14 +3,13 @@ load("//tools:cc.bzl", "yolk_binary", "yolk_library", "yolk_test")
 yolk_library(
     name = "harness",
     testonly = True,
-    srcs = [
-        "campaign.cc",
-        "generator.cc",
-        "oracle.cc",
-        "shapes.cc",
-        "shrink.cc",
-        "trial.cc",
-    ],
+    srcs = glob(
+        ["*.cc"],
+        exclude = [
+            "main.cc",
+            "*_test.cc",
+        ],
+    ),
     hdrs = glob(["*.h"]),
     deps = [
         "//backend/codegen",

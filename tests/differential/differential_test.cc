@@ -95,7 +95,7 @@ TEST(GeneratorTest, CoversEveryOperationTypeAndRank) {
   }
   EXPECT_EQ(operations.size(), std::variant_size_v<ir::Op>);
   EXPECT_EQ(functions.size(), ir::FunctionTable().size());
-  EXPECT_EQ(types.size(), 2 * 9);
+  EXPECT_GE(types.size(), 8 * std::size(ir::kDTypeTable));
 }
 
 TEST(OracleTest, AllowsWhatTheContractDoesAndLittleMore) {
@@ -119,6 +119,12 @@ TEST(OracleTest, AllowsWhatTheContractDoesAndLittleMore) {
       {"sum([1, 2] / 0)", false, NAN, true},
       {"sum([1, 2] * (1 / keep(0)))", false, NAN, true},
       {"sum(keep([1, 2] / 0))", true, NAN, false},
+      {"concat({[0.1 + 0.2], [sum([1, 2])]})", false, 0.3, false},
+      {"sum([1, 2]) < 4", false, 0, false},
+      {"sum([1, 2]) < 3", false, 1, true},
+      {"argmax(exp([1, 2]))", false, 0, false},
+      {"argmax(exp([1, 1]))", false, 1, true},
+      {"prod([3, 5])", true, 15 + 1e-12, false},
       {"1 / sum([1, -1])", true, -HUGE_VAL, true},
   };
   for (const auto& [expression, strict, result, allowed] : kCases) {

@@ -7,9 +7,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <initializer_list>
 #include <limits>
+#include <optional>
 #include <utility>
+#include <variant>
 
 #include "ir/axes.h"
 #include "ir/function.h"
@@ -18,6 +21,7 @@
 namespace yolk::differential {
 namespace {
 
+namespace form = ir::form;
 using ir::Function;
 using ir::Tensor;
 
@@ -69,6 +73,12 @@ bool AnyElement(const Tensor& tensor, F holds) {
   return false;
 }
 
+bool IsFloat(const Tensor& tensor) { return ir::IsFloat(tensor.type().dtype); }
+
+bool IsExact(const Ball& ball) {
+  return !AnyElement(ball.radius, [](double radius) { return radius != 0; });
+}
+
 Tensor Filled(const Tensor& like, double value) {
   return Tabulate(like, [=](int64_t) { return value; });
 }
@@ -100,6 +110,7 @@ struct Traits {
     };
     regroups = is({"+", "-", "*", "/", "neg"});
     picks_a_zero = is({"maximum", "minimum", "fmax", "fmin"});
+    is_power = is({"pow"});
     reads_a_sign = is({"copysign"});
     exact = regroups || picks_a_zero ||
             is({"abs", "sqrt", "f32", "f64", "ceil", "floor", "fabs", "logb",
@@ -115,6 +126,7 @@ struct Traits {
 
   bool regroups;
   bool picks_a_zero;
+  bool is_power;
   bool reads_a_sign;
   bool exact;
   // On a ball of up to this radius, it strays furthest at a corner.
@@ -123,8 +135,10 @@ struct Traits {
 
 class Bounder {
  public:
-  Bounder(const ir::Node& node, Operands operands, Tensor value, bool strict)
+  Bounder(const ir::Node& node, ir::Form form, Operands operands, Tensor value,
+          bool strict)
       : node_(node),
+        form_(std::move(form)),
         operands_(std::move(operands)),
         value_(std::move(value)),
         strict_(strict),
@@ -133,19 +147,74 @@ class Bounder {
 
   Ball Run() const {
     if (operands_.empty()) return Fresh(Filled(value_, 0));
-    if (IsLayout(node_.op)) return Moved();
     if (node_.As<ir::Keep>()) return Fresh(operands_[0]->radius);
     if (const auto* map = node_.As<ir::Elementwise>()) {
-      return Mapped(map->function);
+      if (map->function == Function::kWhere) return Chosen();
+      return IsFloat(value_) && IsFloat(operands_[0]->value)
+                 ? Mapped(map->function)
+                 : Discrete(map->function);
     }
-    if (const auto* reduce = node_.As<ir::Reduce>()) {
-      return reduce->function == Function::kAdd ? Summed(*reduce)
-                                                : Selected(*reduce);
+    if (const auto* arg = node_.As<ir::ArgReduce>()) return Located(*arg);
+    if (LooksUp() && !IsExact(*operands_[1]))
+      return Fresh(Filled(value_, kOpen));
+    const std::optional<Function> combiner = Combiner();
+    if (combiner.value_or(Function::kSecond) == Function::kSecond) {
+      return Moves() ? Moved() : Opaque();
     }
-    return Contracted(*node_.As<ir::Contract>());
+    if (!IsFloat(value_)) return Opaque();
+    if (const auto* contract = node_.As<ir::Contract>())
+      return Contracted(*contract);
+    if (combiner == Function::kAdd) return Summed();
+    return combiner == Function::kMultiply ? Multiplied() : Selected();
   }
 
  private:
+  template <typename... Form>
+  bool Is() const {
+    return (std::holds_alternative<Form>(form_) || ...);
+  }
+
+  // Whether the second operand holds indices.
+  bool LooksUp() const { return Is<form::IndexedRead, form::IndexedWrite>(); }
+
+  // Whether each element of the result is one of an operand's, or zero.
+  bool Moves() const {
+    return LooksUp() || Is<form::Movement, form::Pieces, form::Overwrite>() ||
+           node_.As<ir::Pad>() || node_.As<ir::Diag>() ||
+           node_.As<ir::Triangle>();
+  }
+
+  std::optional<Function> Combiner() const {
+    if (const auto* fold = std::get_if<form::Fold>(&form_))
+      return fold->function;
+    if (const auto* scan = std::get_if<form::Scan>(&form_))
+      return scan->function;
+    if (const auto* write = std::get_if<form::IndexedWrite>(&form_))
+      return write->function;
+    return std::nullopt;
+  }
+
+  // `op` on what `part` gives for each operand but indices.
+  template <typename Part>
+  Tensor Across(const ir::Op& op, Part part) const {
+    std::vector<Tensor> parts;
+    for (const Ball* operand : operands_) {
+      parts.push_back(LooksUp() && parts.size() == 1
+                          ? operand->value
+                          : std::invoke(part, *operand));
+    }
+    return Apply(op, value_, parts);
+  }
+
+  // The most terms that one element combines.
+  double Terms() const {
+    if (LooksUp()) return operands_[1]->value.size() + 1;
+    const Tensor& x = operands_[0]->value;
+    if (const auto* scan = std::get_if<form::Scan>(&form_))
+      return x.type().shape[scan->axis];
+    return x.size() / std::max<int64_t>(value_.size(), 1);
+  }
+
   // A value that no regrouping looks into.
   Ball Fresh(Tensor radius) const {
     Ball ball = {{value_, std::move(radius)}, Sizes(value_)};
@@ -175,17 +244,115 @@ class Bounder {
             AnyElement(ball.magnitude, large));
   }
 
+  // Of which nothing is known, unless it works on exact integers.
+  Ball Opaque() const {
+    const bool exact =
+        !IsFloat(value_) && std::ranges::all_of(operands_, [](const Ball* x) {
+          return IsExact(*x);
+        });
+    return Fresh(Filled(value_, exact ? 0 : kOpen));
+  }
+
   Ball Moved() const {
-    Ball ball = *operands_[0];
-    ball.value = value_;
-    ball.radius = Apply(node_.op, value_, {ball.radius});
-    ball.magnitude = Apply(node_.op, value_, {ball.magnitude});
+    Ball ball = {{value_, Across(node_.op, &Ball::radius)},
+                 Across(node_.op, &Ball::magnitude)};
+    for (const Ball* operand : operands_) {
+      ball.terms = std::max(ball.terms, operand->terms);
+      ball.has_sum |= operand->has_sum;
+      ball.extreme |= operand->extreme;
+    }
+    // Regrouping drops the products with its zeros, and so their signs.
+    if (node_.As<ir::Diag>() && !strict_ && IsFloat(value_)) {
+      ball.has_sum = true;
+      ball.radius = Tabulate(value_, [&](int64_t i) {
+        return ball.radius.Get(i) + (value_.Get(i) == 0 ? format_.least : 0);
+      });
+    }
     return ball;
   }
 
-  Ball Selected(const ir::Reduce& reduce) const {
-    const Tensor widest = Apply(ir::Reduce{Function::kMaximum, reduce.axes},
-                                value_, {operands_[0]->radius});
+  Ball Chosen() const {
+    const Ball& condition = *operands_[0];
+    return Fresh(Tabulate(value_, [&](int64_t i) {
+      if (condition.radius.Get(i) > 0) return kOpen;
+      return operands_[condition.value.Get(i) != 0 ? 1 : 2]->radius.Get(i);
+    }));
+  }
+
+  // A function to or from integers or booleans is exact, or else open.
+  Ball Discrete(Function function) const {
+    const Ball& a = *operands_.front();
+    const Ball& b = *operands_.back();
+    return Fresh(Tabulate(value_, [&](int64_t i) {
+      const double radius = a.radius.Get(i) + b.radius.Get(i);
+      if (radius == 0) return 0.0;
+      // How far the operand is from where the result changes.
+      const double x = a.value.Get(i);
+      const double margin = function == Function::kToBool ? x
+                            : ir::IsCast(function)        ? x - std::round(x)
+                                                          : x - b.value.Get(i);
+      return std::abs(margin) > radius ? 0 : kOpen;
+    }));
+  }
+
+  // The position is fixed if only one element can be the extreme.
+  Ball Located(const ir::ArgReduce& arg) const {
+    const Ball& x = *operands_[0];
+    const ir::Dims& shape = x.value.type().shape;
+    const auto fold = [&](Function function, const Tensor& terms) {
+      return Apply(ir::Reduce{function, {arg.axis}}, value_, {terms});
+    };
+    const double sign = arg.function == Function::kMaximum ? 1 : -1;
+    const Tensor least = Tabulate(x.value, [&](int64_t i) {
+      return sign * x.value.Get(i) - 2 * x.radius.Get(i);
+    });
+    const Tensor bar =
+        Apply(ir::Broadcast{shape, ir::Complement({arg.axis}, shape.size())},
+              x.value, {fold(Function::kMaximum, least)});
+    const Tensor rivals = fold(
+        Function::kAdd, Tabulate(x.value, [&](int64_t i) {
+          return !(sign * x.value.Get(i) + 2 * x.radius.Get(i) < bar.Get(i));
+        }));
+    const Tensor widest = fold(Function::kMaximum, x.radius);
+    return Fresh(Tabulate(value_, [&](int64_t i) {
+      return widest.Get(i) == 0 || rivals.Get(i) == 1 ? 0 : kOpen;
+    }));
+  }
+
+  // It is open if the factors, in some order, overflow or underflow.
+  Ball Multiplied() const {
+    const auto product = [&](auto factor) {
+      return Across(node_.op, [&](const Ball& x) {
+        return Tabulate(x.value, [&](int64_t i) {
+          return factor(std::abs(x.value.Get(i)), x.radius.Get(i));
+        });
+      });
+    };
+    const Tensor centre = product([](double x, double) { return x; });
+    const Tensor reach = product([](double x, double r) { return x + r; });
+    const Tensor most =
+        product([](double x, double r) { return std::max(x + r, 1.0); });
+    const Tensor least =
+        product([](double x, double) { return std::min(x, 1.0); });
+    return Fresh(Tabulate(value_, [&](int64_t i) {
+      if (!(most.Get(i) < format_.greatest / 4) ||
+          !(least.Get(i) > format_.least / format_.epsilon)) {
+        return kOpen;
+      }
+      return reach.Get(i) - centre.Get(i) +
+             (2 * Terms() + kSpareRoundings) * format_.epsilon * reach.Get(i);
+    }));
+  }
+
+  Ball Selected() const {
+    ir::Op maximum = node_.op;
+    std::visit(
+        [](auto& op) {
+          if constexpr (requires { op.function; })
+            op.function = Function::kMaximum;
+        },
+        maximum);
+    const Tensor widest = Across(maximum, &Ball::radius);
     return Fresh(Tabulate(value_, [&](int64_t i) {
       const double radius = widest.Get(i);
       if (!std::isfinite(value_.Get(i))) return radius == kOpen ? kOpen : 0;
@@ -193,12 +360,10 @@ class Bounder {
     }));
   }
 
-  Ball Summed(const ir::Reduce& reduce) const {
-    const Ball& x = *operands_[0];
-    return Sum(x.terms * ir::NumElements(
-                             ir::Gather(x.value.type().shape, reduce.axes)),
-               Apply(reduce, value_, {x.radius}),
-               Apply(reduce, value_, {x.magnitude}));
+  Ball Summed() const {
+    return Sum(operands_.back()->terms * Terms(),
+               Across(node_.op, &Ball::radius),
+               Across(node_.op, &Ball::magnitude));
   }
 
   Ball Contracted(const ir::Contract& contract) const {
@@ -288,6 +453,12 @@ class Bounder {
       if (radii[k] > traits.widest) return kOpen;
       exact &= radii[k] == 0;
     }
+    // Regrouping writes a power with roots, which differ at -0 and -infinity.
+    if (traits.is_power && !strict_ &&
+        (!(std::abs(centre[0]) < format_.moderate) ||
+         std::abs(centre[0]) < 1 / format_.moderate)) {
+      return kOpen;
+    }
     if (traits.reads_a_sign && std::isnan(centre[1])) return kOpen;
     if (function == Function::kDivide && radii[1] > 0 &&
         radii[1] >= std::abs(centre[1]) / 2) {
@@ -321,6 +492,7 @@ class Bounder {
   }
 
   const ir::Node& node_;
+  const ir::Form form_;
   const Operands operands_;
   const Tensor value_;
   const bool strict_;
@@ -335,6 +507,12 @@ bool Expected::Allows(int64_t index, double actual) const {
   return bound == kOpen || std::abs(actual - value.Get(index)) <= bound;
 }
 
+bool Expected::Allows(int64_t index, const Tensor& actual) const {
+  if (IsFloat(value)) return Allows(index, actual.Get(index));
+  return radius.Get(index) > 0 ||
+         value.GetInteger(index) == actual.GetInteger(index);
+}
+
 std::vector<Expected> Expect(const ir::Program& program,
                              absl::Span<const Tensor> inputs, bool strict) {
   std::vector<Ball> balls;
@@ -347,8 +525,9 @@ std::vector<Expected> Expect(const ir::Program& program,
     }
     const auto* input = node.As<ir::Input>();
     Tensor value = input ? inputs[input->index] : *ir::Evaluate(node, values);
-    balls.push_back(
-        Bounder(node, std::move(operands), std::move(value), strict).Run());
+    balls.push_back(Bounder(node, program.form(balls.size()),
+                            std::move(operands), std::move(value), strict)
+                        .Run());
   }
   return {balls.begin(), balls.end()};
 }

@@ -14,6 +14,7 @@ namespace yolk::differential {
 
 struct Expected {
   bool Allows(int64_t index, double actual) const;
+  bool Allows(int64_t index, const ir::Tensor& actual) const;
 
   ir::Tensor value;  // The interpreter's.
   // How far each element may be from it. Zero asks for the same bits, NaNs
@@ -21,7 +22,7 @@ struct Expected {
   ir::Tensor radius;
 };
 
-// One for each node of `program`.
+// One for each node of `program`, which must not fail on `inputs`.
 std::vector<Expected> Expect(const ir::Program& program,
                              absl::Span<const ir::Tensor> inputs, bool strict);
 

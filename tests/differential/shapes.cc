@@ -143,6 +143,19 @@ std::pair<Dims, Dims> Shapes::Split(const Dims& shape) {
   return {a, b};
 }
 
+std::pair<Dims, Dims> Shapes::WithReducedAxes(Dims shape) {
+  Dims axes;
+  while (shape.size() < kMaxRandomRank &&
+         (axes.empty() || random_.Chance(0.3))) {
+    const int64_t extent = ExtentBeside(shape);
+    const int64_t place = random_.Below(shape.size() + 1);
+    shape.insert(shape.begin() + place, extent);
+    for (int64_t& axis : axes) axis += axis >= place;
+    axes.push_back(place);
+  }
+  return {shape, axes};
+}
+
 int64_t Shapes::ExtentUpTo(int64_t limit) {
   for (const int64_t extent : random_.Shuffled(extents_)) {
     if (extent <= limit) return extent;

@@ -40,6 +40,8 @@ class Shapes {
   Dims Narrowed(const Dims& shape);
   // Two shapes that broadcast together to `shape`.
   std::pair<Dims, Dims> Split(const Dims& shape);
+  // A shape, and axes of it whose removal leaves `shape`.
+  std::pair<Dims, Dims> WithReducedAxes(Dims shape);
 
  private:
   int64_t ExtentUpTo(int64_t limit);

@@ -37,7 +37,7 @@ struct Edit {
   ir::Tensor Resized(const ir::Tensor& tensor) const {
     ir::Tensor part = *ir::Tensor::Allocate(
         {tensor.type().dtype, Resized(tensor.type().shape)});
-    for (int64_t i = 0; i < part.size(); ++i) part.Set(i, tensor.Get(i));
+    for (int64_t i = 0; i < part.size(); ++i) part.SetFrom(i, tensor, i);
     return part;
   }
 
@@ -48,6 +48,13 @@ struct Edit {
       reshape->shape = Resized(reshape->shape);
     } else if (auto* broadcast = std::get_if<ir::Broadcast>(&op)) {
       broadcast->shape = Resized(broadcast->shape);
+    } else if (auto* range = std::get_if<ir::Arange>(&op)) {
+      range->count = Resized(Dims{range->count})[0];
+    } else if (auto* slice = std::get_if<ir::Slice>(&op)) {
+      slice->start = Resized(slice->start);
+      slice->shape = Resized(slice->shape);
+    } else if (auto* update = std::get_if<ir::Update>(&op)) {
+      update->start = Resized(update->start);
     }
     return op;
   }
@@ -65,12 +72,15 @@ class Editor {
   Editor(const Trial& trial, const Edit& edit)
       : old_(trial), edit_(edit), copies_(trial.program.nodes.size()) {}
 
-  Trial Run() && {
+  // Nullopt if shapes no longer fit, or an index is out of range.
+  std::optional<Trial> Run() && {
     std::vector<ValueId> outputs = edit_.outputs;
     for (ValueId& output : outputs) output = Copy(output);
+    if (!fits_) return std::nullopt;
     Trial trial = old_;
     trial.program = builder_.Finish(outputs);
     trial.inputs = std::move(inputs_);
+    if (!ir::Interpret(trial.program, trial.inputs).ok()) return std::nullopt;
     return trial;
   }
 
@@ -91,7 +101,11 @@ class Editor {
     }
     ir::ValueIds operands = node.operands;
     for (ValueId& operand : operands) operand = Copy(operand);
-    return builder_.Emit(edit_.Resized(node.op), operands);
+    if (!fits_) return 0;
+    const absl::StatusOr<ValueId> copy =
+        builder_.Add(edit_.Resized(node.op), operands);
+    fits_ = copy.ok();
+    return copy.value_or(0);
   }
 
   ValueId AddInput(const ir::Tensor& tensor) {
@@ -104,6 +118,7 @@ class Editor {
   const Edit& edit_;
   std::vector<std::optional<ValueId>> copies_;
   ir::Builder builder_;
+  bool fits_ = true;
   std::vector<ir::Tensor> inputs_;
 };
 
@@ -173,7 +188,8 @@ Trial Shrink(Trial trial, absl::FunctionRef<bool(const Trial&)> fails) {
   for (bool shrunk = true; std::exchange(shrunk, false);) {
     std::vector<Edit> edits = Edits(trial.program);
     for (size_t i = 0; i < edits.size(); ++i) {
-      if (!accept(Editor(trial, edits[i]).Run())) continue;
+      std::optional<Trial> edited = Editor(trial, edits[i]).Run();
+      if (!edited || !accept(*std::move(edited))) continue;
       shrunk = true;
       edits = Edits(trial.program);
     }

@@ -153,7 +153,7 @@ absl::Status Compare(const absl::StatusOr<Tensors>& results,
           absl::StrCat("output ", k, " is ", ToString(result.type())));
     }
     for (int64_t i = 0, size = result.size(); i < size; ++i) {
-      if (expected[k].Allows(i, result.Get(i))) continue;
+      if (expected[k].Allows(i, result)) continue;
       return absl::InternalError(absl::StrFormat(
           "element %d of output %d is %.17g, not within %.3g of %.17g", i, k,
           result.Get(i), radius.Get(i), value.Get(i)));
