@@ -16,7 +16,6 @@
 #include "driver/inputs.h"
 #include "frontend/dump.h"
 #include "frontend/frontend.h"
-#include "ir/failure.h"
 #include "ir/printer.h"
 #include "optimizer/picture.h"
 #include "rules/check.h"
@@ -90,13 +89,8 @@ absl::Status Run(const Invocation& invocation) {
     }
   }
 
-  const absl::StatusOr<std::vector<ir::Tensor>> ran =
-      invocation.Run(executable, inputs.tensors);
-  if (const auto position = ir::PositionOfFailure(ran.status())) {
-    return ErrorAt(module.source(), *position, ran.status().message());
-  }
-  YOLK_RETURN_IF_ERROR(ran.status());
-  const std::vector<ir::Tensor>& outputs = *ran;
+  YOLK_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> outputs,
+                        invocation.Run(executable, inputs.tensors));
   YOLK_RETURN_IF_ERROR(
       PrintInFull(console, absl::MakeSpan(outputs).first(num_printed),
                   /*end_lines=*/arguments.command != Command::kToyc));
