@@ -61,6 +61,8 @@ int main(int argc, char** argv) {
   // A closed pipe and a file past its size limit are failed writes like others.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  // Only yolk's own threads call OpenBLAS here.
+  setenv("OPENBLAS_NUM_THREADS", "1", /*overwrite=*/1);
   yolk::cli::ReturnToUsersDirectory();
   yolk::cli::Console console;
   try {

@@ -3,12 +3,19 @@
 #ifndef YOLK_BACKEND_RUNTIME_INTERNAL_H_
 #define YOLK_BACKEND_RUNTIME_INTERNAL_H_
 
+#include <pthread.h>
 #include <stddef.h>
 
 #include "backend/runtime/runtime.h"
 
-// Calls `task` with each index below `tasks`, on a pool of at least `threads`.
-// If the pool is busy, or not installed, the calling thread does them all.
+// Starts a thread that takes none of the host's signals. Returns 0 if it
+// cannot.
+YOLK_RUNTIME_API int YolkStartThread(pthread_t* thread, size_t stack_bytes,
+                                     void* (*run)(void* argument),
+                                     void* argument);
+
+// Calls `task` with each index below `tasks`, on at most `threads` threads. If
+// another call has the pool, the calling thread does them all.
 YOLK_RUNTIME_API void YolkRunTasks(void (*task)(void* context, size_t index),
                                    void* context, size_t tasks, size_t threads);
 
@@ -26,6 +33,12 @@ YOLK_RUNTIME_API int YolkCallRoutine(const struct YolkRoutineCall* call,
 YOLK_RUNTIME_API const char* YolkLoadBlas(void);
 YOLK_RUNTIME_API int YolkCallBlas(const struct YolkLibraryCall* call,
                                   void* const* operands);
+
+// For other calls of OpenBLAS, once it is loaded: a routine's address, or null,
+// and what must stand around the calls. Those two do not nest.
+YOLK_RUNTIME_API void* YolkFindInBlas(const char* name);
+YOLK_RUNTIME_API void YolkEnterBlas(void);
+YOLK_RUNTIME_API void YolkLeaveBlas(void);
 
 YOLK_RUNTIME_API const char* YolkLoadDnnl(void);
 YOLK_RUNTIME_API int YolkCallDnnl(const struct YolkLibraryCall* call,
