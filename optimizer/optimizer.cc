@@ -109,9 +109,13 @@ absl::StatusOr<Candidate> RunPasses(const ir::Program& program,
 }
 
 absl::StatusOr<Candidate> Prepare(const Candidate& written, Search& search) {
-  Candidate prepared{DropUnitAxes(written.program), 0, written.steps};
+  Candidate narrow = written;
+  YOLK_RETURN_IF_ERROR(
+      RunPass({"narrow-to-windows", NumericClass::kExact, NarrowToWindows},
+              narrow, search));
+  Candidate prepared{DropUnitAxes(narrow.program), 0, std::move(narrow.steps)};
   if (search.explains) {
-    NotePass(search, "drop-unit-axes", NumericClass::kExact, written.program,
+    NotePass(search, "drop-unit-axes", NumericClass::kExact, narrow.program,
              RestoreUnitAxes(prepared.program, written.program),
              prepared.steps);
   }

@@ -13,6 +13,9 @@ RULE_FILES = [
     "builtin/layout.rules",
     "builtin/elementwise.rules",
     "builtin/linear.rules",
+    "builtin/slices.rules",
+    "builtin/pieces.rules",
+    "builtin/powers.rules",
 ]
 
 genrule(
@@ -36,7 +39,11 @@ yolk_library(
             "language/*.h",
         ],
         exclude = ["check.h"],
-    ) + ["builtin/refinement.h"],
+    ) + [
+        "builtin/narrowing.h",
+        "builtin/refinement.h",
+        "builtin/windows.h",
+    ],
     visibility = ["//visibility:public"],
     deps = [
         "//egraph",

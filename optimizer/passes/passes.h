@@ -11,6 +11,11 @@ namespace yolk::optimizer {
 // expands a large broadcast, and leaves to run time what would take long.
 ir::Program FoldConstants(const ir::Program& program);
 
+// Does to slices and writes what is always a gain, so that the search need not:
+// composes slices, computes only the window of a value that is read, and drops
+// writes that change nothing or whose array is never needed whole.
+ir::Program NarrowToWindows(const ir::Program& program);
+
 // Takes unit axes off every value, parameters and outputs too, so that rules
 // meet each computation in one shape and not in many.
 ir::Program DropUnitAxes(const ir::Program& program);

@@ -30,9 +30,14 @@ bool IsProduct(const Node& node) {
 
 // The operands that regrouping can reach through `node`.
 absl::Span<const ValueId> LinearOperands(const Node& node) {
-  if (node.Applies(Function::kDivide)) return {node.operands.data(), 1};
-  if (ir::IsLayout(node.op) || IsSum(node) || IsProduct(node) ||
-      node.Applies(Function::kAdd) || node.Applies(Function::kNegate)) {
+  if (node.Applies(Function::kDivide) || node.As<ir::Take>() ||
+      node.As<ir::Pad>()) {
+    return {node.operands.data(), 1};
+  }
+  if (ir::IsLayout(node.op) || node.As<ir::Slice>() ||
+      node.As<ir::Diagonal>() || node.As<ir::Join>() || node.As<ir::Diag>() ||
+      IsSum(node) || IsProduct(node) || node.Applies(Function::kAdd) ||
+      node.Applies(Function::kNegate)) {
     return node.operands;
   }
   return {};

@@ -20,6 +20,14 @@ std::vector<Rule> ProductLayoutRules();
 std::vector<Rule> AlgebraRules();
 // Factors and divisors that are constant along some axis.
 std::vector<Rule> ScaleRules();
+// Slices through whatever computes each part of its result apart.
+std::vector<Rule> SliceRules();
+// Reductions and products over joins, pads and blocks of zeros.
+std::vector<Rule> JoinRules();
+// Lookups past work that treats each row alike.
+std::vector<Rule> LookupRules();
+// Diagonals of products, and products with diagonal matrices.
+std::vector<Rule> DiagonalRules();
 
 }  // namespace yolk::rules
 

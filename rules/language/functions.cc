@@ -1,11 +1,14 @@
 #include "rules/language/functions.h"
 
 #include <cmath>
+#include <cstdint>
+#include <variant>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "ir/axes.h"
 #include "rules/builtin/refinement.h"
+#include "rules/builtin/windows.h"
 
 namespace yolk::rules {
 namespace {
@@ -31,6 +34,31 @@ Fallible<Dims> Inverse(const Dims& permutation) {
     return Mistake(permutation, " is not a permutation");
   }
   return ir::Inverse(permutation);
+}
+
+Fallible<double> Element(const Dims& list, int64_t index) {
+  const Fallible<Dims> one = Gather(list, {index});
+  if (const auto* mistake = std::get_if<Term>(&one)) return *mistake;
+  return static_cast<double>(list[index]);
+}
+
+Fallible<Window> WindowAxes(const Window& window, const Dims& axes) {
+  const Fallible<Dims> shape = Gather(window.shape, axes);
+  if (const auto* mistake = std::get_if<Term>(&shape)) return *mistake;
+  return AxesOf(window, axes);
+}
+
+Fallible<Window> ComposeWindows(const Window& inner, const Window& outer) {
+  const ir::Type type{.shape = inner.shape};
+  const absl::Status fits = outer.Infer({&type}).status();
+  if (!fits.ok()) return Term(fits);
+  return Compose(inner, outer);
+}
+
+bool IsNarrow(const Window& window, const Term& x) {
+  double elements = 1;
+  for (const int64_t extent : window.shape) elements *= extent;
+  return 2 * elements <= x.type().elements();
 }
 
 template <typename Float>
@@ -76,7 +104,12 @@ std::vector<NamedFunction> MakeFunctions() {
       {"inverse", Inverse},
       {"sorted", [](const Dims& list) { return ir::Sorted(list); }},
       {"argsort", ir::ArgSort},
+      // Windows.
+      {"compose", ComposeWindows},
+      {"window-axes", WindowAxes},
+      {"window-shape", [](const Window& window) { return window.shape; }},
       // Numbers.
+      {"element", Element},
       {"rank", [](const Term& x) -> double { return x.rank(); }},
       {"size", [](const Term& x) -> double { return x.type().elements(); }},
       // Tensors.
@@ -89,6 +122,11 @@ std::vector<NamedFunction> MakeFunctions() {
       {"same", [](const Dims& a, const Dims& b) { return a == b; }},
       {"is-sorted", ir::IsSorted},
       {"splits", Splits},
+      {"is-narrow", IsNarrow},
+      {"same-element-type",
+       [](const Term& x, const Term& y) {
+         return x.type().dtype == y.type().dtype;
+       }},
       {"is-float", [](const Term& x) { return ir::IsFloat(x.type().dtype); }},
       {"is-f32",
        [](const Term& x) { return x.type().dtype == ir::DType::kF32; }},

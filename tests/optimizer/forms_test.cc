@@ -70,6 +70,33 @@ constexpr Form kForms[] = {
     {"heads of one projection", "q<4,1,16>, c<200,48>, U<48,64>",
      "return q @ transpose(reshape(c @ U, [200,4,16]), [1,2,0]);",
      "return q @ transpose(reshape(U, [48,4,16]), [1,2,0]) @ transpose(c);"},
+    {"parts of products", "A<90,90>, B<90,90>, C<90,90>",
+     "return diag(A @ B), trace(B @ C), (C @ A)[:, 7], (A @ C + B)[2, 3];",
+     "return sum(A * transpose(B), [1]), sum(B * transpose(C)), C @ A[:, 7], "
+     "A[2] @ C[:, 3] + B[2, 3];"},
+    {"two rows of a layer", "X<200,60>, W<60,50>",
+     "var y = tanh(X @ W); return y[0], y[-1];",
+     "return tanh(X[0] @ W), tanh(X[-1] @ W);"},
+    {"block diagonal", "A<100,100>, B<80,80>, X<180,60>",
+     "var Z<100,80> = 0; return concat({concat({A, Z}, 1), "
+     "concat({transpose(Z), B}, 1)}, 0) @ X;",
+     "return concat({A @ X[:100], B @ X[100:]}, 0);"},
+    {"padded operand", "A<40,30>, X<120,60>",
+     "return pad(A, [[0, 70], [50, 40]]) @ X;",
+     "return pad(A @ X[50:80], [[0, 70], [0, 0]]);"},
+    {"features of edges", "h<20,32>, x<600>, y<600>, W<64,24>",
+     "return concat({h[i64(x * 9)], h[i64(y * 9)]}, 1) @ W;",
+     "return (h @ W[:32])[i64(x * 9)] + (h @ W[32:])[i64(y * 9)];"},
+    {"a few rows of a layer", "X<300,40>, W<40,50>, b<50>, x<6>",
+     "return tanh(X @ W + b)[i64(x * 9)];",
+     "return tanh(X[i64(x * 9)] @ W + b);"},
+    {"one-hot rows", "E<200,40>, x<30>", "return eye(200)[i64(x * 9)] @ E;",
+     "return E[i64(x * 9)];"},
+    {"diagonal matrices", "A<90,90>, d<90>, X<90,70>",
+     "return diag(d) @ X, (A + 3 * eye(90)) @ d;",
+     "return d[:, None] * X, A @ d + 3 * d;"},
+    {"constant powers", "x<5000>", "return x ** 3 + x ** -1.5;",
+     "return x * x * x + 1 / (x * sqrt(x));"},
 };
 
 double Seconds(const ir::Program& program) {
