@@ -5,15 +5,24 @@ package(default_visibility = ["//visibility:public"])
 exports_files(["yolk.h"])
 
 yolk_library(
-    name = "capi",
-    srcs = [
-        "options.cc",
-        "options.h",
-        "yolk.cc",
-    ],
-    hdrs = ["yolk.h"],
+    name = "options",
+    srcs = ["options.cc"],
+    hdrs = ["options.h"],
+    visibility = ["//python:__pkg__"],
     deps = [
         "//backend/plan:target",
+        "//driver",
+        "//support:diagnostic",
+        "//support:file",
+    ],
+)
+
+yolk_library(
+    name = "capi",
+    srcs = ["yolk.cc"],
+    hdrs = ["yolk.h"],
+    deps = [
+        ":options",
         "//driver",
         "//frontend",
         "//ir",

@@ -3,19 +3,27 @@ load("//tools:cc.bzl", "yolk_binary")
 
 yolk_binary(
     name = "yolk/_native.abi3.so",
-    srcs = ["native.cc"],
+    srcs = glob(["native/*"]),
     linkopts = ["-Wl,--version-script,$(location exports.lds)"],
     linkshared = True,
     deps = [
         "exports.lds",
-        "//capi",
+        "//capi:options",
+        "//driver",
+        "//frontend",
+        "//ir",
+        "//ir:interpreter",
+        "//ir:printer",
+        "//ir/numpy",
+        "//optimizer",
+        "//support:diagnostic",
         "//third_party:absl",
     ],
 )
 
 py_library(
     name = "python",
-    srcs = glob(["yolk/*.py"]),
+    srcs = glob(["yolk/**/*.py"]),
     data = [":yolk/_native.abi3.so"],
     imports = ["."],
     visibility = ["//visibility:public"],

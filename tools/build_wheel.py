@@ -57,8 +57,9 @@ def build_wheel(
     wheel_directory: str, config_settings: object = None, metadata_directory: object = None
 ) -> str:
     info = f"{RELEASE}.dist-info"
-    sources = sorted((ROOT / "python/yolk").glob("*.*"))
-    files = {f"yolk/{path.name}": path.read_bytes() for path in sources} | {
+    top = ROOT / "python"
+    sources = sorted(path for glob in ("*.py", "*.pyi", "py.typed") for path in top.rglob(glob))
+    files = {str(path.relative_to(top)): path.read_bytes() for path in sources} | {
         EXTENSION: _build_extension(),
         f"{info}/LICENSE": (ROOT / "LICENSE").read_bytes(),
         f"{info}/METADATA": _metadata(),

@@ -1,11 +1,15 @@
-"""Compile tensor programs written in Toy, and call them on NumPy arrays.
+"""Compile NumPy functions, and tensor programs written in Toy.
 
->>> f = yolk.compile("def main(A, x) { return transpose(A) @ A @ x; }")
->>> f(numpy.eye(2), numpy.ones(2))
-array([1., 1.])
+>>> @yolk.jit
+... def f(A, x):
+...     return A.T @ A @ x
+>>> g = yolk.compile("def main(A, x) { return transpose(A) @ A @ x; }")
+>>> f(numpy.eye(2), numpy.ones(2)), g(numpy.eye(2), numpy.ones(2))
+(array([1., 1.]), array([1., 1.]))
 """
 
 from yolk._function import Function, compile
+from yolk._jit import Jitted, jit
 from yolk._native import Error
 
-__all__ = ["Error", "Function", "compile"]
+__all__ = ["Error", "Function", "Jitted", "compile", "jit"]

@@ -1,34 +1,55 @@
-"""Turns what callers pass into the dense arrays that compiled code takes."""
+"""Turns what callers of a Toy program pass into what compiled code takes."""
 
 import warnings
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-Array: TypeAlias = NDArray[Any]
-# A shape, and NumPy's code for the element type: "f" or "d".
+from yolk._call import memory
+from yolk._call.memory import Array
+
+# A shape, and an element type as Toy spells it.
 Type: TypeAlias = tuple[tuple[int, ...], str]
 
 
-def as_input(name: str, value: ArrayLike, declared: Type | None) -> Array:
-    """Return `value` as a dense array of the parameter's type, copied only if it must be."""
+def as_input(name: str, value: Any, declared: Type | None) -> Array | float:
+    """Return an array of the parameter's type, copied only if it must be, or a weak number."""
+    if type(value) in (float, int, bool) and declared is None:
+        return float(value)
     if isinstance(value, np.ma.MaskedArray):
         raise TypeError(f"input {name!r} is a masked array; fill it first")
     array = np.asarray(value)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"input {name!r} holds {array.dtype}, not floats, integers or booleans")
     is_float = array.dtype.kind == "f"
-    shape, code = declared or (array.shape, "f" if is_float and array.itemsize <= 4 else "d")
+    shape, type_name = declared or (
+        array.shape,
+        "f32" if is_float and array.itemsize <= 4 else "f64",
+    )
     if array.shape != shape:
         raise ValueError(f"input {name!r} has shape {array.shape}, but is declared {shape}")
-    dtype = np.dtype(code)
+    dtype = memory.DTYPES[type_name]
+    if array.dtype == dtype and array.flags.aligned:
+        return array
+    with np.errstate(invalid="ignore"):
+        converted = array.astype(dtype)
+    if dtype.kind != "f" and not np.array_equal(converted, array):
+        raise ValueError(f"input {name!r} has values that {dtype} does not hold")
     # Python's own floats have no width that the caller chose.
-    if is_float and array.itemsize > dtype.itemsize and hasattr(value, "dtype"):
+    if (
+        is_float
+        and dtype.kind == "f"
+        and array.itemsize > dtype.itemsize
+        and hasattr(value, "dtype")
+    ):
         warnings.warn(f"input {name!r}: {array.dtype.name} is rounded to {dtype}", stacklevel=4)
-    if array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned:
-        return array.view(dtype)  # An equal dtype may still spell its byte order differently.
-    return array.astype(dtype, order="C")
+    return converted
+
+
+def type_of(given: Array | float) -> Type:
+    return (
+        ((), "f64") if isinstance(given, float) else (given.shape, memory.TYPE_NAMES[given.dtype])
+    )
 
 
 def as_targets(out: Array | tuple[Array, ...], types: tuple[Type, ...]) -> tuple[Array, ...]:
@@ -36,11 +57,11 @@ def as_targets(out: Array | tuple[Array, ...], types: tuple[Type, ...]) -> tuple
     targets = tuple(out) if isinstance(out, tuple | list) else (out,)
     if len(targets) != len(types):
         raise ValueError(f"out needs one array per result: {len(types)}, not {len(targets)}")
-    for target, (shape, code) in zip(targets, types, strict=True):
+    for target, (shape, type_name) in zip(targets, types, strict=True):
         if not isinstance(target, np.ndarray):
             raise TypeError(f"out takes NumPy arrays, not {type(target).__name__}")
-        if target.dtype.char != code:
-            raise TypeError(f"out holds {target.dtype}, but the result is {np.dtype(code)}")
+        if target.dtype.newbyteorder("=") != (dtype := memory.DTYPES[type_name]):
+            raise TypeError(f"out holds {target.dtype}, but the result is {dtype}")
         if target.shape != shape:
             raise ValueError(f"out has shape {target.shape}, but the result has {shape}")
         if not target.flags.writeable:

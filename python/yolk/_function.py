@@ -1,105 +1,101 @@
 """A Toy program as a Python callable."""
 
 import os
-import threading
 import warnings
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from yolk import _arrays, _native
-from yolk._arrays import Array, Type
+from yolk import _arrays, _native, _options
+from yolk._arrays import Type
+from yolk._call import memory, steps
+from yolk._call.memory import Array
+from yolk._call.steps import Input, Script, Step
+from yolk._call.variants import Variants
+from yolk._explain.text import Text
+from yolk._native import MISSING, dispatch
+from yolk._options import Options
 
 Out: TypeAlias = Array | tuple[Array, ...] | None
+Inputs: TypeAlias = tuple[Array | float, ...]
+
+_NO_KEYWORDS: dict[str, Any] = {}
 
 
-class _Executable:
-    """Machine code for one choice of input types."""
-
-    def __init__(self, program: "_native._Program", input_types: tuple[Type, ...]) -> None:
-        self.input_types = input_types
-        compiled = _native.compile(program, input_types)
-        self._handle, self._output_types, self._num_results, self.warnings = compiled
-
-    def try_run(self, inputs: tuple[Any, ...], out: Out) -> tuple[Array, ...] | None:
-        """Return the results, or None unless every array can be used just as it is."""
-        if out is not None:
-            targets = out if isinstance(out, tuple) else (out,)
-            if len(targets) != self._num_results:
-                return None
-            try:
-                return targets if _native.call(self._handle, inputs, targets) else None
-            except _native.Error:  # The arrays overlap, or the program prints too.
-                return None
-        outputs = tuple([np.empty(shape, code) for shape, code in self._output_types])
-        if not _native.call(self._handle, inputs, outputs):
-            return None
-        for printed in outputs[self._num_results :]:
-            print(printed)
-        return outputs[: self._num_results]
-
-    def run(self, inputs: tuple[Array, ...], out: Out) -> tuple[Array, ...]:
-        """Run on arrays from `as_input`, directly into `out` where that is safe."""
-        targets = None
-        if out is not None:
-            targets = _arrays.as_targets(out, self._output_types[: self._num_results])
-            if self.try_run(inputs, targets) is not None:
-                return targets
-        results = self.try_run(inputs, None)
-        if results is None:
-            raise RuntimeError("an input changed its shape or type during the call")
-        for target, result in zip(targets or (), results, strict=False):
-            np.copyto(target, result)
-        return targets or results
+class _Code(NamedTuple):
+    executable: _native.Executable
+    inputs: list[Input]
+    printed: tuple[Type, ...]
+    results: tuple[Type, ...]
 
 
 class Function:
     """A compiled `main`, made by `yolk.compile`. Threads may call it at once."""
 
-    def __init__(self, name: bytes, source: bytes, options: tuple[bytes, ...]) -> None:
-        self._program, parameters = _native.parse(name, source, options)
-        self._declared = dict(parameters)
-        self._executables: dict[tuple[Type, ...], _Executable] = {}
-        self._compiling = threading.Lock()
-        self._last: _Executable | None = None
-        types = tuple(type for type in self._declared.values() if type is not None)
-        if len(types) == len(parameters):
-            self._specialize(types)
+    def __init__(self, name: bytes, source: bytes, options: Options) -> None:
+        self._recipe = name, source, options
+        self._options = _options.parse(options)
+        self._module = _native.parse(name, source)
+        self._declared = dict(self._module.parameters())
+        self._variants = Variants("main")
+        self._routines = self._variants.routines
+        self._ready: _Code | None = None  # For row-major inputs of the declared types.
+        self._warned: set[str] = set()
+        types = [type for type in self._declared.values() if type is not None]
+        if len(types) == len(self._declared):
+            self._ready = self._compile(types, [None] * len(types), Script())
 
     @property
     def parameters(self) -> tuple[str, ...]:
         """The names of `main`'s parameters."""
         return tuple(self._declared)
 
+    @property
+    def compilations(self) -> int:
+        """For how many kinds of arguments it has been made ready."""
+        return self._variants.compilations
+
+    @property
+    def fallbacks(self) -> int:
+        """How many calls have failed a guard, and so computed the program as written."""
+        return self._variants.fallbacks
+
     def __call__(self, /, *args: ArrayLike, out: Out = None, **kwargs: ArrayLike) -> Any:
         """Run the program. Return its one result, a tuple of several, or None.
 
         `out` receives the results: an array for each, which may overlap the inputs.
         """
-        arguments = self._bind(args, kwargs) if kwargs else args
-        results = None
-        if self._last is not None:  # Most calls are like the one before.
-            results = self._last.try_run(arguments, out)
-        if results is None:
-            inputs = self._convert(self._bind(arguments, {}))
-            results = self._specialize(_types_of(inputs)).run(inputs, out)
-        return results[0] if len(results) == 1 else results or None
+        if kwargs:
+            args = self._bind(args, kwargs)
+        keywords = _NO_KEYWORDS if out is None else {"out": out}
+        results = dispatch(self._routines, args, keywords)
+        if results is MISSING:
+            inputs = self._convert(self._bind(args, {}))
+            while (results := dispatch(self._routines, inputs, keywords)) is MISSING:
+                self._variants.note_miss(inputs, keywords, stacklevel=2)
+                self._variants.add(self._script(inputs, out))
+        return results
 
     def explain(self, /, *args: ArrayLike, **kwargs: ArrayLike) -> str:
         """Return the program before and after optimizing, and the rules between them.
 
         Parameters with no declared shape take it from the arguments, or else from the last call.
         """
+        signature: tuple[list[Type], list[bool]] = [], []
         if args or kwargs:
-            types = _types_of(self._convert(self._bind(args, kwargs)))
-        else:
-            types = self._last.input_types if self._last else ()
-        return _native.explain(self._program, types)
+            signature = _signature(self._convert(self._bind(args, kwargs)))
+        elif self._routines:
+            signature = self._routines[0].label()
+        program, _, _ = self._module.lower(*signature)
+        return Text(program.explain(self._options, self._recipe[0]))
 
     def __repr__(self) -> str:
         return f"<yolk.Function main({', '.join(self._declared)})>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Function, self._recipe
 
     def _bind(
         self, args: tuple[ArrayLike, ...], kwargs: dict[str, ArrayLike]
@@ -118,39 +114,108 @@ class Function:
                 raise TypeError(f"input {name!r} is missing")
         return args + tuple([kwargs[name] for name in rest])
 
-    def _convert(self, arguments: tuple[ArrayLike, ...]) -> tuple[Array, ...]:
+    def _convert(self, arguments: tuple[ArrayLike, ...]) -> Inputs:
         return tuple(map(_arrays.as_input, self._declared, arguments, self._declared.values()))
 
-    def _specialize(self, types: tuple[Type, ...]) -> _Executable:
-        if types not in self._executables:
-            with self._compiling:
-                if types not in self._executables:
-                    self._executables[types] = _Executable(self._program, types)
-                    for warning in self._executables[types].warnings:
-                        warnings.warn(warning, stacklevel=3)
-        self._last = executable = self._executables[types]
-        return executable
+    def _compile(self, types: list[Type], given: list[Any], script: Script) -> _Code:
+        """For inputs that lie as those `given` do. None stands for a row-major array."""
+        program, num_printed, notes = self._module.lower(types, [type(x) is float for x in given])
+        graph = _native.new_graph()
+        values, inputs = [], {}
+        for i, (name, x) in enumerate(zip(self._declared, given, strict=True)):
+            if isinstance(x, np.ndarray):
+                parameter, value = memory.add_input(graph, name, x.dtype, memory.layout_of(x), 1)
+            else:
+                parameter = value = graph.input(name, types[i], 1)
+            offset = memory.extent_of(x)[0] if isinstance(x, np.ndarray) else 0
+            inputs[parameter] = Input(steps.element(script.args, i), offset)
+            values.append(value)
+        ((program, parameters, outputs),) = graph.split([graph.inline(program, values)])
+        executable, more_notes = program.compile(self._options)
+        for note in dict.fromkeys(notes + more_notes):
+            if note not in self._warned:
+                self._warned.add(note)
+                warnings.warn(note, stacklevel=4)
+        made = tuple(map(graph.type, outputs))
+        used = [inputs[parameter] for parameter in parameters]
+        return _Code(executable, used, made[:num_printed], made[num_printed:])
+
+    def _script(self, inputs: Inputs, out: Out) -> Script:
+        script = Script(label=_signature(inputs))
+        script.require("length", script.args, tuple, len(inputs))
+        script.require("length", script.kwargs, dict, int(out is not None))
+        arrays = {}
+        for i, (name, x) in enumerate(zip(self._declared, inputs, strict=True)):
+            step = steps.element(script.args, i, name)
+            if isinstance(x, float):
+                script.require("type", step, float)
+            else:
+                script.require_like(step, x)
+                arrays[step] = x
+        if self._ready and all(x.flags.c_contiguous for x in arrays.values()):
+            code = self._ready
+            used = [Input(steps.element(script.args, *step.detail)) for step, _ in code.inputs]
+        else:
+            code = self._compile(script.label[0], list(inputs), script)
+            used = code.inputs
+        printed, results = (
+            [steps.empty(memory.DTYPES[name], shape) for shape, name in types]
+            for types in (code.printed, code.results)
+        )
+        script.effects += [steps.call(print, step) for step in printed]
+        returned = results
+        if out is not None:
+            targets = _require_targets(script, out, code.results)
+            returned = list(targets)
+            if _require_apart(script, arrays, targets):
+                results = returned
+            else:
+                script.effects += map(steps.call, [np.copyto] * len(results), returned, results)
+        script.work.append(steps.run(code.executable, used, printed + results))
+        if returned:
+            script.result = returned[0] if len(returned) == 1 else steps.pack(returned)
+        return script
 
 
-def _types_of(arrays: tuple[Array, ...]) -> tuple[Type, ...]:
-    return tuple([(array.shape, array.dtype.char) for array in arrays])
+def _signature(inputs: Inputs) -> tuple[list[Type], list[bool]]:
+    """The types, and which are weak."""
+    return list(map(_arrays.type_of, inputs)), [isinstance(x, float) for x in inputs]
 
 
-def compile(
-    source: str | bytes | os.PathLike[str],
-    *,
-    strict: bool = False,
-    optimizer: Literal["egraph", "greedy", "none"] = "egraph",
-    extract: Literal["heuristic", "exact"] = "heuristic",
-    library: Literal["blas", "dnnl", "none"] = "blas",
-    threads: int | None = None,
-    rules: str | os.PathLike[str] | None = None,
-    cache: bool = True,
-) -> Function:
+def _require_targets(script: Script, out: Any, types: tuple[Type, ...]) -> dict[Step, Array]:
+    arrays = _arrays.as_targets(out, types)
+    whole = steps.item(script.kwargs, "out", "out")
+    if isinstance(out, np.ndarray):
+        targets = {whole: out}
+    else:
+        script.require("length", whole, type(out), len(arrays))
+        targets = {steps.element(whole, i): array for i, array in enumerate(arrays)}
+    for step, array in targets.items():
+        script.require_like(step, array)
+    return targets
+
+
+def _require_apart(script: Script, inputs: dict[Step, Array], targets: dict[Step, Array]) -> bool:
+    """Whether code can write straight to `targets`. The script then applies only where it can."""
+    if not all(x.flags.carray and x.dtype.isnative for x in targets.values()):
+        return False
+    arrays = inputs | targets
+    overlaps = any(
+        np.may_share_memory(target, x) and step is not other
+        for step, target in targets.items()
+        for other, x in arrays.items()
+    )
+    extents = [(*memory.extent_of(x), step in targets) for step, x in arrays.items()]
+    script.require_of("apart", list(arrays), extents, not overlaps)
+    return not overlaps
+
+
+def compile(source: str | bytes | os.PathLike[str], **options: Unpack[Options]) -> Function:
     """Compile Toy text, or the file that a `pathlib.Path` names.
 
-    The options are those of the command line. If a parameter declares no shape, compiling waits for
-    the first call, and happens once for each choice of shapes and element types.
+    The options are those of the command line: `math`, `strict`, `optimizer`, `extract`, `library`,
+    `threads`, `rules` and `cache`. If a parameter declares no shape, compiling waits for the first
+    call, and happens once for each choice of shapes, strides and element types.
 
     Raises `yolk.Error` for a mistake in the program or the options.
     """
@@ -160,14 +225,4 @@ def compile(
         source = Path(source).read_bytes()
     elif isinstance(source, str):
         source = source.encode(errors="replace")
-    options = {
-        "strict": "true" if strict else "false",
-        "optimizer": optimizer,
-        "extract": extract,
-        "library": library,
-        "threads": threads,
-        "rules": None if rules is None else os.fspath(rules),
-        "cache": "true" if cache else "false",
-    }
-    words = [os.fsencode(f"{key}={value}") for key, value in options.items() if value is not None]
-    return Function(name, source, tuple(words))
+    return Function(name, source, options)

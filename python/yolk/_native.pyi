@@ -1,24 +1,91 @@
-"""The C API. Each function releases the GIL while yolk works."""
+"""The compiler, the shared NumPy builder and the steady-state call. The source is python/native/.
 
-from typing import Any, NewType, TypeAlias
+A failure is an `Error` unless said otherwise. Compiling and running release the GIL.
+"""
 
-# A shape, and "f" or "d".
+from collections.abc import Sequence
+from typing import Any, Final, TypeAlias
+
+# A shape, and an element type as Toy spells it.
 _Type: TypeAlias = tuple[tuple[int, ...], str]
-_Program = NewType("_Program", object)
-_Executable = NewType("_Executable", object)
+# The operation's name, its fields, its operands, its type, and the user's name for it.
+_Node: TypeAlias = tuple[str, tuple[Any, ...], tuple[int, ...], _Type, str]
+
+MISSING: Final[object]
 
 class Error(Exception): ...
+class Options: ...
+class Executable: ...
 
-def parse(
-    name: bytes, source: bytes, options: tuple[bytes, ...], /
-) -> tuple[_Program, tuple[tuple[str, _Type | None], ...]]:
-    """Return the program, and the name and declared type of each parameter."""
+def parse_options(words: Sequence[bytes], /) -> Options:
+    """From the "NAME=VALUE" that capi/yolk.h describes."""
 
-def compile(
-    program: _Program, input_types: tuple[_Type, ...], /
-) -> tuple[_Executable, tuple[_Type, ...], int, tuple[str, ...]]:
-    """Return the executable, its output types, how many of those are results, and warnings."""
+def parse(name: bytes, source: bytes, /) -> Module: ...
 
-def explain(program: _Program, input_types: tuple[_Type, ...], /) -> str: ...
-def call(executable: _Executable, inputs: tuple[Any, ...], outputs: tuple[Any, ...], /) -> bool:
-    """Run, or return False if an argument is not a dense, aligned array of just the right type."""
+class Module:
+    def parameters(self) -> tuple[tuple[str, _Type | None], ...]: ...
+    def lower(
+        self, types: Sequence[_Type], adaptable: Sequence[bool], /
+    ) -> tuple[Program, int, tuple[str, ...]]:
+        """Return the program, how many of its first outputs are printed, and warnings."""
+
+class Program:
+    def compile(self, options: Options, /) -> tuple[Executable, tuple[str, ...]]:
+        """Return the code, and warnings."""
+    def optimize(self, options: Options, /) -> tuple[Program, str]:
+        """Return the optimized program, and the comment that it must be shown with, if any."""
+    def explain(self, options: Options, file_name: str | bytes, /) -> str: ...
+    def toy(self) -> str: ...
+    def nodes(self) -> tuple[tuple[_Node, ...], tuple[int, ...]]:
+        """Return the nodes, and the outputs."""
+
+def new_graph() -> Graph: ...
+
+class Graph:
+    """Values are numbers, and equal values get the same one."""
+
+    def add(self, operation: str, /, *arguments: object) -> Any:
+        """Call a row of operations.cc. Raise ValueError if the operands do not fit."""
+    def input(self, name: str, type: _Type, level: int, /) -> int: ...
+    def constant(self, elements: bytes, type: _Type, /) -> int: ...
+    def inline(self, program: Program, inputs: Sequence[int], /) -> tuple[int, ...]:
+        """Add the program's nodes, and return its outputs."""
+    def set_position(self, line: int, column: int, /) -> None: ...
+    def set_name(self, value: int, name: str, /) -> None: ...
+    def size(self) -> int: ...
+    def type(self, value: int, /) -> _Type: ...
+    def level(self, value: int, /) -> int:
+        """The highest among the inputs that it depends on, or 0."""
+    def unsettled_inputs(self, value: int, /) -> tuple[int, ...]:
+        """Those that `evaluate` would need and does not have."""
+    def settle(self, input: int, value: float, /) -> None: ...
+    def evaluate(self, value: int, /) -> bytes: ...
+    def split(
+        self, outputs: Sequence[Sequence[int]], /
+    ) -> tuple[tuple[Program, tuple[int, ...], tuple[int, ...]], ...]:
+        """Return for each list of outputs a program, and the values that it takes and gives.
+
+        They are to run in order. Each gives its list, and then what later ones take from it.
+        """
+
+def new_routine(
+    listing: tuple[tuple[str, tuple[int, ...], tuple[Any, ...]], ...],
+    num_guards: int,
+    num_work: int,
+    recover: object,
+    label: object,
+    /,
+) -> Routine:
+    """From the opcode, the operands and the detail of each instruction in instructions.cc.
+
+    An operand is 0 for the arguments, 1 for the keywords, or else 2 + an earlier instruction's
+    index. The last one yields the result. If the work raises, `recover` is called, unless None.
+    """
+
+class Routine:
+    def failed_guard(self, args: tuple[Any, ...], kwargs: dict[str, Any], /) -> int | None: ...
+    def fallbacks(self) -> int: ...
+    def label(self) -> Any: ...
+
+def dispatch(routines: list[Routine], args: tuple[Any, ...], kwargs: dict[str, Any], /) -> Any:
+    """Run the first routine whose guards hold, and move it to the front. Or return MISSING."""

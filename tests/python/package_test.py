@@ -7,7 +7,6 @@ import tracemalloc
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 from numpy.testing import assert_array_equal
@@ -79,10 +78,9 @@ class CallTest(unittest.TestCase):
 
     def test_specializes_once_per_type(self):
         f = yolk.compile("def main(x) { return transpose(x); }")
-        with mock.patch("yolk._native.compile", wraps=yolk._native.compile) as compiling:
-            for array in [A, A.T, A.astype("f4")] * 2:
-                assert_array_equal(f(array), array.T, strict=True)
-        self.assertEqual(compiling.call_count, 3)
+        for array in [A, A.T, A.astype("f4")] * 2:
+            assert_array_equal(f(array), array.T, strict=True)
+        self.assertEqual(f.compilations, 3)
 
     def test_dense_arrays_are_not_copied(self):
         f = yolk.compile("def main(x<100000>) { return -x; }")

@@ -1,0 +1,167 @@
+#include "python/native/ndarray.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+
+namespace yolk::python {
+namespace {
+
+// Below this, choosing the allocator would take longer than alignment saves.
+constexpr int64_t kLeastAlignedBytes = 16 << 10;
+
+// An allocator of aligned blocks, for NumPy to make arrays with. It keeps the
+// last few that were freed: the system would take large ones back, and faulting
+// their pages in again takes longer than many a call.
+class Blocks {
+ public:
+  static void* Allocate(void* /*context*/, size_t bytes) {
+    Header* header = nullptr;
+    for (size_t i = 0; i < kSpares && header == nullptr; ++i) {
+      if (spare_sizes_[i] == bytes) header = Exchange(i, nullptr);
+    }
+    if (header == nullptr || header->bytes != bytes) {
+      std::free(header);
+      header = NewBlock(bytes);
+      if (header == nullptr) return nullptr;
+    }
+    return header + 1;
+  }
+
+  static void* AllocateZeros(void* context, size_t count, size_t size) {
+    void* data = Allocate(context, count * size);
+    return data == nullptr ? nullptr : std::memset(data, 0, count * size);
+  }
+
+  static void* Reallocate(void* context, void* old, size_t bytes) {
+    void* data = Allocate(context, bytes);
+    if (data != nullptr && old != nullptr) {
+      std::memcpy(data, old, std::min(bytes, HeaderOf(old)->bytes));
+      std::free(HeaderOf(old));
+    }
+    return data;
+  }
+
+  static void Free(void* /*context*/, void* data, size_t /*bytes*/) {
+    if (data == nullptr) return;
+    Header* header = HeaderOf(data);
+    if (header->bytes > kMostSpareBytes) return std::free(header);
+    size_t slot = next_slot_++;
+    std::free(Exchange(slot % kSpares, header));
+    for (size_t i = 1; i < kSpares && spare_bytes_ > kMostSpareBytes; ++i) {
+      std::free(Exchange(++slot % kSpares, nullptr));
+    }
+  }
+
+ private:
+  struct alignas(64) Header {
+    size_t bytes;
+  };
+
+  static constexpr size_t kSpares = 16;
+  static constexpr size_t kMostSpareBytes = 64 << 20;
+
+  // On huge pages from the size at which NumPy asks for them.
+  static Header* NewBlock(size_t bytes) {
+    constexpr size_t kPage = 4096;
+    const bool is_huge = bytes >= 4 << 20;
+    void* block = nullptr;
+    if (bytes > PTRDIFF_MAX ||
+        posix_memalign(&block, is_huge ? kPage : alignof(Header),
+                       sizeof(Header) + bytes) != 0) {
+      return nullptr;
+    }
+    if (is_huge) madvise(block, bytes, MADV_HUGEPAGE);
+    return new (block) Header{bytes};
+  }
+
+  static Header* HeaderOf(void* data) { return static_cast<Header*>(data) - 1; }
+
+  static Header* Exchange(size_t slot, Header* header) {
+    const size_t bytes = header == nullptr ? 0 : header->bytes;
+    spare_sizes_[slot] = bytes;
+    Header* old = spares_[slot].exchange(header);
+    spare_bytes_ += bytes - (old == nullptr ? 0 : old->bytes);
+    return old;
+  }
+
+  static inline std::array<std::atomic<Header*>, kSpares> spares_;
+  static inline std::array<std::atomic<size_t>, kSpares> spare_sizes_;
+  static inline std::atomic<size_t> spare_bytes_;
+  static inline std::atomic<size_t> next_slot_;
+};
+
+// NumPy's PyDataMem_Handler.
+struct Handler {
+  char name[127] = "yolk";
+  uint8_t version = 1;
+  void* context = nullptr;
+  decltype(&Blocks::Allocate) allocate = Blocks::Allocate;
+  decltype(&Blocks::AllocateZeros) allocate_zeros = Blocks::AllocateZeros;
+  decltype(&Blocks::Reallocate) reallocate = Blocks::Reallocate;
+  decltype(&Blocks::Free) free = Blocks::Free;
+};
+
+// Places in NumPy's table of functions.
+enum : uint16_t { kArrayType = 2, kNewFromDescr = 94, kSetHandler = 304 };
+
+void** api = nullptr;
+PyObject* handler = nullptr;
+
+PyTypeObject* ArrayType() {
+  return static_cast<PyTypeObject*>(api[kArrayType]);
+}
+
+// Returns the one before.
+Owned SetHandler(PyObject* next) {
+  return Owned(
+      reinterpret_cast<PyObject* (*)(PyObject*)>(api[kSetHandler])(next));
+}
+
+}  // namespace
+
+const Ndarray* Ndarray::Of(PyObject* object) {
+  return PyObject_TypeCheck(object, ArrayType())
+             ? reinterpret_cast<const Ndarray*>(object)
+             : nullptr;
+}
+
+bool ImportNumpy() {
+  Owned core(PyImport_ImportModule("numpy._core._multiarray_umath"));
+  if (core == nullptr) {
+    PyErr_Clear();
+    core.reset(PyImport_ImportModule("numpy.core._multiarray_umath"));
+  }
+  if (core == nullptr) return false;
+  const Owned table(PyObject_GetAttrString(core.get(), "_ARRAY_API"));
+  if (table == nullptr) return false;
+  api = static_cast<void**>(PyCapsule_GetPointer(table.get(), nullptr));
+  if (api == nullptr) return false;
+  static Handler functions;
+  handler = PyCapsule_New(&functions, "mem_handler", nullptr);
+  return handler != nullptr;
+}
+
+Owned NewArray(PyObject* dtype, const ir::Dims& shape, const ir::Dims& strides,
+               int64_t bytes) {
+  using NewFromDescr = PyObject*(PyTypeObject*, PyObject*, int, const int64_t*,
+                                 const int64_t*, void*, int, PyObject*);
+  Owned usual;
+  if (bytes >= kLeastAlignedBytes) {
+    usual = SetHandler(handler);
+    if (usual == nullptr) return nullptr;
+  }
+  Owned array(reinterpret_cast<NewFromDescr*>(api[kNewFromDescr])(
+      ArrayType(), Py_NewRef(dtype), static_cast<int>(shape.size()),
+      shape.data(), strides.data(), nullptr, 0, nullptr));
+  if (usual != nullptr && SetHandler(usual.get()) == nullptr) return nullptr;
+  return array;
+}
+
+}  // namespace yolk::python

@@ -1,0 +1,41 @@
+// NumPy's arrays, through the part of its C API that versions 1 and 2 share.
+// NumPy 1's own headers would refuse to run under NumPy 2.
+
+#ifndef YOLK_PYTHON_NATIVE_NDARRAY_H_
+#define YOLK_PYTHON_NATIVE_NDARRAY_H_
+
+#include <cstdint>
+
+#include "ir/type.h"
+#include "python/native/binding.h"
+
+namespace yolk::python {
+
+// How every array's object begins.
+struct Ndarray {
+  enum Flags : uint16_t { kAligned = 0x100, kWriteable = 0x400 };
+
+  // Null if `object` is no array.
+  static const Ndarray* Of(PyObject* object);
+
+  PyObject head;
+  char* data;
+  int rank;
+  const int64_t* shape;
+  const int64_t* strides;  // In bytes.
+  PyObject* base;
+  PyObject* dtype;
+  int flags;
+};
+
+// Call it before anything else here.
+bool ImportNumpy();
+
+// An uninitialized array of `bytes`, with dense `strides`. If it is large, it
+// is aligned for streaming stores.
+Owned NewArray(PyObject* dtype, const ir::Dims& shape, const ir::Dims& strides,
+               int64_t bytes);
+
+}  // namespace yolk::python
+
+#endif  // YOLK_PYTHON_NATIVE_NDARRAY_H_

@@ -1,0 +1,46 @@
+// The compiler's objects in Python: options, Toy modules, programs, and code.
+
+#ifndef YOLK_PYTHON_NATIVE_PROGRAM_H_
+#define YOLK_PYTHON_NATIVE_PROGRAM_H_
+
+#include <memory>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "driver/compile.h"
+#include "driver/executable.h"
+#include "ir/program.h"
+#include "python/native/binding.h"
+
+namespace yolk::python {
+
+// yolk/_native.pyi describes the methods.
+class Program {
+ public:
+  using Warnings = std::vector<std::string>;
+
+  explicit Program(ir::Program program) : program_(std::move(program)) {}
+
+  const ir::Program& ir() const { return program_; }
+
+  absl::StatusOr<std::tuple<std::unique_ptr<driver::Executable>, Warnings>>
+  Compile(const driver::Options* options) const;
+  absl::StatusOr<std::tuple<std::unique_ptr<Program>, std::string>> Optimize(
+      const driver::Options* options) const;
+  absl::StatusOr<std::string> Explain(const driver::Options* options,
+                                      const std::string& file_name) const;
+  std::string Toy() const;
+  Owned Nodes() const;
+
+ private:
+  ir::Program program_;
+};
+
+bool DefinePrograms(PyObject* module);
+
+}  // namespace yolk::python
+
+#endif  // YOLK_PYTHON_NATIVE_PROGRAM_H_

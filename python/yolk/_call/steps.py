@@ -1,0 +1,148 @@
+"""The steps of a call. python/native/instructions.cc says what each opcode does."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from yolk import _native
+from yolk._call import memory
+from yolk._trace import layout
+from yolk._trace.layout import Dims
+
+# NumPy's flags of an array.
+_ALIGNED, _WRITEABLE = 0x100, 0x400
+
+
+@dataclass(eq=False, slots=True)
+class Step:
+    """One instruction. It also stands for the object that it yields."""
+
+    opcode: str
+    operands: tuple["Step", ...] = ()
+    detail: tuple[Any, ...] = ()
+    # As Python source, with `{0}` and so on for the operands.
+    spelling: str = ""
+
+    def __str__(self) -> str:
+        return self.spelling.format(*self.operands)
+
+    def become(self, other: "Step") -> None:
+        """Fill in a step that others already use."""
+        self.opcode, self.operands = other.opcode, other.operands
+        self.detail, self.spelling = other.detail, other.spelling
+
+
+class Input(NamedTuple):
+    """Where a call finds a parameter's buffer: in a float, or in an array."""
+
+    step: Step
+    offset: int = 0  # In bytes, from the array's first element.
+
+
+def constant(value: object, spelling: str = "") -> Step:
+    return Step("constant", (), (value,), literally(spelling))
+
+
+def element(sequence: Step, index: int, spelling: str = "") -> Step:
+    return Step("element", (sequence,), (index,), literally(spelling) or f"{{0}}[{index}]")
+
+
+def item(container: Step, key: object, spelling: str = "") -> Step:
+    """Yield `_native.MISSING` if a dict has no such item."""
+    return Step(
+        "item", (container,), (key,), literally(spelling) or "{0}" + literally(f"[{key!r}]")
+    )
+
+
+def attribute(owner: Step, name: str, spelling: str = "") -> Step:
+    """Yield `_native.MISSING` if there is no such attribute."""
+    return Step("attribute", (owner,), (name,), literally(spelling) or f"{{0}}.{name}")
+
+
+def call(function: Callable[..., Any], *operands: Step, spelling: str = "") -> Step:
+    return Step("call", operands, (function,), spelling)
+
+
+def pack(items: Iterable[Step]) -> Step:
+    items = tuple(items)
+    return Step("tuple", items, (), f"({blanks(len(items))}{',' * (len(items) == 1)})")
+
+
+def empty(dtype: memory.DType, shape: Dims, order: Dims | None = None) -> Step:
+    """A dense array for an output. Its axes lie in `order`, by default row-major."""
+    strides = tuple([stride * dtype.itemsize for stride in layout.dense(shape, order).strides])
+    return Step("empty", (), (dtype, shape, strides, math.prod(shape) * dtype.itemsize))
+
+
+def run(code: object, inputs: Sequence[Input], outputs: Sequence[Step]) -> Step:
+    """`code` must be an executable by the time that the step is assembled."""
+    operands = (*[step for step, _ in inputs], *outputs)
+    return Step("run", operands, (code, tuple([offset for _, offset in inputs])))
+
+
+def literally(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")
+
+
+def blanks(count: int) -> str:
+    return ", ".join([f"{{{i}}}" for i in range(count)])
+
+
+@dataclass
+class Script:
+    """The steps of a call, in its three phases.
+
+    Only a step that nothing uses need be listed. Any other runs just before its first use.
+    """
+
+    args: Step = field(default_factory=lambda: Step("args", spelling="the arguments"))
+    kwargs: Step = field(default_factory=lambda: Step("kwargs", spelling="the keywords"))
+    guards: list[Step] = field(default_factory=list)  # If one fails, the script does not apply.
+    work: list[Step] = field(default_factory=list)  # Changes nothing that the caller can see.
+    effects: list[Step] = field(default_factory=list)
+    result: Step = field(default_factory=lambda: constant(None, "None"))
+    label: Any = None  # For its maker to know the routine by.
+
+    def require(self, test: str, step: Step, *expected: object) -> None:
+        if step.opcode != "constant" or test not in ("is", "equal", "type"):
+            self.guards.append(Step(test, (step,), expected, "{0}"))
+
+    def require_like(self, step: Step, array: memory.Array) -> None:
+        """An array of the same class, type, shape and strides, as aligned and as writeable."""
+        flags = _ALIGNED * array.flags.aligned | _WRITEABLE * array.flags.writeable
+        self.require("like", step, type(array), array.dtype, array.shape, array.strides, flags)
+
+    def require_of(self, test: str, steps: Sequence[Step], *expected: object) -> None:
+        spelling = f"the way that {blanks(len(steps))} share memory"
+        self.guards.append(Step(test, tuple(steps), expected, spelling))
+
+    def phases(self) -> list[list[Step]]:
+        """Every step, after its operands."""
+        placed = {self.args, self.kwargs}
+        phases: list[list[Step]] = []
+        for listed in self.guards, self.work, [*self.effects, self.result]:
+            phases.append([])
+            pending = [(step, False) for step in reversed(listed)]
+            while pending:
+                step, is_ready = pending.pop()
+                if is_ready:
+                    phases[-1].append(step)
+                elif step not in placed:
+                    placed.add(step)
+                    pending.append((step, True))
+                    pending += [(operand, False) for operand in reversed(step.operands)]
+        return phases
+
+    def assemble(self, recover: Callable[..., Any] | None = None) -> _native.Routine:
+        """If the work raises, `recover` is called with the same arguments instead."""
+        guards, work, effects = self.phases()
+        if self.result not in effects[-1:]:
+            effects += [packed := pack([self.result]), element(packed, 0)]
+        steps = [*guards, *work, *effects]
+        number = {step: i for i, step in enumerate([self.args, self.kwargs, *steps])}
+        listing = [
+            (step.opcode, tuple([number[operand] for operand in step.operands]), step.detail)
+            for step in steps
+        ]
+        return _native.new_routine(tuple(listing), len(guards), len(work), recover, self.label)

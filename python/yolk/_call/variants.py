@@ -1,0 +1,61 @@
+"""The code that one function has for different arguments."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from yolk import _native
+from yolk._call.steps import Script, Step
+
+MAX_VARIANTS = 256
+COMPILATIONS_BEFORE_WARNING = 12
+
+
+class Variants:
+    """It takes no lock, so a fork cannot leave it stuck. Racing first calls each compile."""
+
+    def __init__(self, name: str) -> None:
+        self.routines: list[_native.Routine] = []  # The last used is first.
+        self.compilations = 0
+        self._name = name
+        self._changes = 0
+        self._past_fallbacks = 0
+        self._newest: tuple[_native.Routine, list[Step]] | None = None  # With its guards.
+
+    @property
+    def fallbacks(self) -> int:
+        return self._past_fallbacks + sum([routine.fallbacks() for routine in self.routines[:]])
+
+    def add(self, script: Script, recover: Callable[..., Any] | None = None) -> _native.Routine:
+        routine = script.assemble(recover)
+        self.compilations += 1
+        self._newest = routine, script.phases()[0]
+        self.routines.insert(0, routine)
+        while len(self.routines) > MAX_VARIANTS:
+            self._past_fallbacks += self.routines.pop().fallbacks()
+        return routine
+
+    def note_miss(self, args: tuple[Any, ...], kwargs: dict[str, Any], stacklevel: int) -> None:
+        """Warn, once, if call after call needs new code."""
+        if self._newest is None:
+            return
+        routine, guards = self._newest
+        if (failed := routine.failed_guard(args, kwargs)) is None:
+            return
+        self._changes += 1
+        if self._changes == COMPILATIONS_BEFORE_WARNING:
+            warnings.warn(
+                f"{self._name} is compiled again and again, because {_change(guards[failed])}",
+                RuntimeWarning,
+                stacklevel=stacklevel + 1,
+            )
+
+
+def _change(guard: Step) -> str:
+    if guard.opcode == "like":
+        return f"the shape, strides or type of '{guard}' change; pad it to a few sizes"
+    if guard.opcode == "bits":
+        return f"'{guard}' changes, and Python itself looks at it; use np.where and np's functions"
+    if guard.opcode == "equal" and type(guard.detail[0]) in (int, bool):
+        return f"'{guard}' changes, and is fixed in the code; pass it as np.array({guard})"
+    return f"'{guard}' changes"

@@ -1,0 +1,5 @@
+import inspect
+
+
+def signature_of(f):
+    return inspect.signature(f)

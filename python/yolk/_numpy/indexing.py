@@ -1,0 +1,415 @@
+"""Subscripts, to read and to write: basic ones, arrays of integers, and masks."""
+
+import operator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from yolk._numpy import promotion
+from yolk._numpy.scalar_functions import meaning_of
+from yolk._trace import host, layout
+from yolk._trace.array import (
+    Array,
+    Scalar,
+    as_array,
+    built,
+    coerced,
+    fitted,
+    fresh,
+    unwrapped,
+)
+from yolk._trace.cell import RowCell
+from yolk._trace.number import Number
+from yolk._trace.selection import Selection, unmasked, unmasked_like
+from yolk._trace.table import Declined, Order, compiles
+from yolk._trace.trace import ARRAYS, current, give_up, refuse
+from yolk._trace.traced import Traced, is_real
+
+_ALL = slice(None)
+# The ufuncs whose `at` is compiled.
+SCATTERS = (np.add, np.subtract, np.multiply, np.maximum, np.minimum)
+
+
+def get_item(x: Any, key: Any) -> Any:
+    if type(x) is Selection:
+        return _get_of_selection(x, key)
+    x, parts = as_array(x), _parse(key)
+    if all(map(_is_basic, parts)):
+        view = _view(x, parts)
+        if view.shape or Ellipsis in parts:
+            return view
+        return view.real_value()[()] if x.cell.is_at_hand else unwrapped(fresh(view.value))
+    if any(type(part) is Selection for part in parts):
+        return _get_by_selection(x, parts)
+    if any(map(_is_unknown_mask, parts)):
+        return _Masked.of(x, parts).selection()
+    subscripts = _subscripts(parts)
+    value = current().add("index", x.value, subscripts)
+    result = fresh(value, is_order_sure=_keeps_order(x, parts))
+    if result.shape and not any(type(part) is Array for part in parts):
+        return _row(x, subscripts, result.shape)
+    return result if any(part is Ellipsis for part in parts) else unwrapped(result)
+
+
+def set_item(x: Any, key: Any, source: Any) -> None:
+    if type(x) is Selection:
+        return _set_of_selection(x, key, source)
+    parts = _parse(key)
+    is_masked = any(map(_is_unknown_mask, parts))
+    if any(type(part) is Selection for part in parts):
+        _scatter_by_selection(x, parts, source, set_item)
+    elif is_masked or (len(parts) == 1 and _is_mask(parts[0]) and np.ndim(source) == 0):
+        _Masked.of(x, parts).assign(source)
+    elif type(source) is Selection:
+        source.refuse_length()
+    elif all(map(_is_basic, parts)):
+        _view(x, parts).assign(source)
+    elif not _try_set_known(x, parts, source):
+        x.store(current().add("assign", x.value, _subscripts(parts), _as_source(source, x)))
+
+
+def apply_at(ufunc: np.ufunc, x: Any, key: Any, source: Any = None) -> None:
+    """`ufunc.at`."""
+    if type(x) is not Array:
+        give_up("writes traced values to an array that was made out of its sight")
+    parts = _parse(key)
+    if any(type(part) is Selection for part in parts):
+        return _scatter_by_selection(x, parts, source, ufunc.at)
+    if any(map(_is_unknown_mask, parts)):
+        return set_item(x, key, ufunc(get_item(x, key), *[source][: ufunc.nin - 1]))
+    # Unlike a call, `at` takes Python's numbers for arrays.
+    if ufunc in SCATTERS and np.result_type(x.dtype, as_array(source).dtype) == x.dtype:
+        function, subscripts = meaning_of(ufunc, x.dtype), _subscripts(parts)
+        return x.store(
+            current().add("apply_at", function, x.value, subscripts, _as_source(source, x))
+        )
+    if ufunc in SCATTERS and type(source) is int and x.dtype.kind in "fiu":
+        return apply_at(ufunc, x, key, as_array(source, x.dtype))
+    x.assign(host.call(applied_at, (ufunc, x, tuple(parts), *[source][: ufunc.nin - 1]), {}))
+
+
+def applied_at(ufunc: np.ufunc, array: Any, *arguments: Any) -> Any:
+    array = array.copy()
+    ufunc.at(array, *arguments)
+    return array
+
+
+def _as_source(source: Any, target: Array) -> int:
+    return coerced(source, target.dtype).value
+
+
+def _parse(key: Any) -> list[Any]:
+    """Each part is basic, an Array, a Selection, or a Scalar that only the call knows."""
+    parts = [_parse_part(part) for part in (key if is_real(key, tuple) else (key,))]
+    for i, part in enumerate(parts):
+        # All of `np.nonzero(mask)` is as good as the mask.
+        if type(part) is Selection and part.coordinate:
+            mask, _ = part.coordinate
+            found = [type(p) is Selection and p.coordinate for p in parts[i : i + mask.ndim]]
+            is_whole = [c[1] for c in found if c and c[0] is mask] == list(range(mask.ndim))
+            if is_whole and sum(not _is_basic(p) for p in parts) == mask.ndim:
+                return [*parts[:i], mask, *parts[i + mask.ndim :]]
+    return parts
+
+
+def _parse_part(part: Any) -> Any:
+    if type(part) in (int, Selection) or part is None or part is Ellipsis:
+        return part
+    if type(part) is slice:
+        bounds = part.start, part.stop, part.step
+        return slice(*[None if bound is None else operator.index(bound) for bound in bounds])
+    if is_real(part, np.integer):
+        return int(part)
+    array = as_array(part)
+    if not array.size and is_real(part, (list, tuple)):
+        return as_array(array, int)
+    if array.dtype.kind not in "iub":
+        raise IndexError("arrays used as indices must be of integer (or boolean) type")
+    if type(part) in (Scalar, Number) and array.dtype != bool:
+        return int(part) if part.level < ARRAYS else unwrapped(array)
+    return array
+
+
+def _is_basic(part: Any) -> bool:
+    return not is_real(part, Traced)
+
+
+def _is_mask(part: Any) -> bool:
+    return type(part) is Array and part.dtype == bool
+
+
+def _is_unknown_mask(part: Any) -> bool:
+    return _is_mask(part) and part.level >= ARRAYS
+
+
+def _view(x: Array, parts: list[Any]) -> Array:
+    # With an ellipsis, NumPy gives a view even of a single element.
+    key = tuple(parts) if Ellipsis in parts else (*parts, ...)
+    return x.viewed(layout.of_ghost(layout.ghost(x.layout)[key], x.layout))
+
+
+def _subscripts(parts: list[Any]) -> tuple[Any, ...]:
+    """As the builder takes them."""
+
+    def value(part: Any) -> int:
+        return current().constant(part.real_value()) if _is_mask(part) else int(part.value)
+
+    return tuple([part if _is_basic(part) else (value(part),) for part in parts])
+
+
+def _keeps_order(x: Array, parts: list[Any]) -> bool:
+    """Whether NumPy is sure to give a row-major result."""
+    arrays = [x, *[part for part in parts if type(part) is Array]]
+    looked_up = [not (part is None or part is Ellipsis or type(part) is slice) for part in parts]
+    return looked_up == sorted(looked_up, reverse=True) and all(
+        a.real_strides() == layout.dense(a.shape).strides for a in arrays
+    )
+
+
+def _row(x: Array, subscripts: tuple[Any, ...], shape: layout.Dims) -> Array:
+    """Integers that only the call knows make a basic index, and so a view."""
+    add = current().add
+    # An integer array, unlike an integer, would bring its axes to the front. These have none.
+    cell = RowCell(
+        x.cell,
+        layout.dense(shape),
+        lambda: add("index", x.value, subscripts),
+        lambda value: x.store(add("assign", x.value, subscripts, value)),
+    )
+    return Array(cell, cell.base, x.is_writeable)
+
+
+def _try_set_known(x: Array, parts: list[Any], source: Any) -> bool:
+    source = coerced(source, x.dtype)
+    traced = [x, source, *[part for part in parts if not _is_basic(part)]]
+    if not all(part.cell.is_at_hand for part in traced):
+        return False
+    elements = x.real_value().copy()
+    key = tuple([part if _is_basic(part) else part.real_value() for part in parts])
+    elements[key] = source.real_value()
+    x.assign(elements)
+    return True
+
+
+def _axes_taken(part: Any) -> int:
+    return 0 if part is None or part is Ellipsis else part.ndim if _is_mask(part) else 1
+
+
+def _without_ellipsis(parts: list[Any], ndim: int) -> list[Any]:
+    """With a part for every axis."""
+    at = next((i for i, part in enumerate(parts) if part is Ellipsis), len(parts))
+    return [*parts[:at], *[_ALL] * (ndim - sum(map(_axes_taken, parts))), *parts[at + 1 :]]
+
+
+def _placement(parts: list[Any], ndim: int) -> tuple[int, bool]:
+    """How many axes come before the first that is looked up, and if all those stand together."""
+
+    def looked_up(parts: list[Any]) -> list[int]:
+        return [i for i, part in enumerate(parts) if type(part) is int or not _is_basic(part)]
+
+    given = looked_up(parts)
+    return looked_up(_without_ellipsis(parts, ndim))[0], given[-1] - given[0] < len(given)
+
+
+class _Masked(NamedTuple):
+    """`x[..., mask, ...]`, where the rest is basic."""
+
+    view: Array  # With the mask's axes whole.
+    mask: Array
+    first: int  # The first axis of `view` that the mask covers.
+    axis: int  # Where NumPy puts what it selects.
+
+    @staticmethod
+    def of(x: Array, parts: list[Any]) -> "_Masked":
+        (mask, *others) = [part for part in parts if not _is_basic(part)]
+        if others:
+            refuse(
+                "how a mask pairs up with another index array depends on its values",
+                "index with one at a time, or use np.where",
+            )
+        _, is_in_place = _placement(parts, x.ndim)
+        parts = _without_ellipsis(parts, x.ndim)
+        at = next(i for i, part in enumerate(parts) if part is mask)
+        view = _view(x, [*parts[:at], *[_ALL] * mask.ndim, *parts[at + 1 :]])
+        first = sum(type(part) is not int for part in parts[:at])
+        if view.shape[first : first + mask.ndim] != mask.shape:
+            raise IndexError("boolean index did not match indexed array")
+        return _Masked(view, mask, first, first if is_in_place else 0)
+
+    def selection(self) -> Selection:
+        shape, last = self.view.shape, self.first + self.mask.ndim
+        full = built(
+            "reshape", self.view.value, (*shape[: self.first], self.mask.size, *shape[last:])
+        )
+        flat_mask = built("reshape", self.mask.value, (-1,))
+        return Selection(np.moveaxis(full, self.first, self.axis), self.axis, flat_mask)
+
+    def assign(self, source: Any) -> None:
+        trailing = self.view.ndim - self.first - self.mask.ndim
+        if type(source) is not Selection:
+            source = coerced(source, self.view.dtype)
+        if type(source) is Selection or source.ndim > trailing or self.axis != self.first:
+            selected = self.selection()
+            full = as_array(unmasked_like(selected, source), self.view.dtype)
+            full = np.moveaxis(fresh(fitted(full, selected.full.shape)), self.axis, self.first)
+            source = built("reshape", full.value, self.view.shape)
+        mask = self.mask[(..., *[None] * trailing)]
+        self.view.store(fitted(np.where(mask, source, self.view), self.view.shape))
+
+
+def _unmasked_key(x: Array, parts: list[Any]) -> tuple[list[Any], Selection, int]:
+    """The key for all elements, selected or not; its selection; and the axis that that gives."""
+    if any(map(_is_mask, parts)):
+        give_up("indexes by a mask and by what another selects")
+    arrays, model = unmasked([part for part in parts if not _is_basic(part)])
+    assert model is not None
+    if model.dtype == bool:
+        model.refuse_length()
+    whole = iter(arrays)
+    key = [part if _is_basic(part) else next(whole) for part in parts]
+    first, is_in_place = _placement(parts, x.ndim)
+    rank = max([array.ndim for array in arrays])
+    return key, model, first * is_in_place + rank + model.axis - model.ndim
+
+
+def _get_by_selection(x: Array, parts: list[Any]) -> Selection:
+    key, model, axis = _unmasked_key(x, parts)
+    pairs = zip(parts, key, strict=True)
+    safe = [np.where(p.spread_mask, k, 0) if type(p) is Selection else k for p, k in pairs]
+    return model.like(x[tuple(safe)], axis)
+
+
+def _scatter_by_selection(x: Array, parts: list[Any], source: Any, write: Any) -> None:
+    """What is not selected goes to a spare place past the end of an axis."""
+    key, model, axis = _unmasked_key(x, parts)
+    parts, key = _without_ellipsis(parts, x.ndim), _without_ellipsis(key, x.ndim)
+    widths = []
+    for i, part in enumerate(parts):
+        if part is None:
+            continue
+        extent = x.shape[len(widths)]
+        widths.append((0, int(type(part) is Selection)))
+        if type(part) is Selection:
+            index, mask = as_array(key[i], int), part.spread_mask
+            current().call_plainly_if(np.any(mask & ((index < -extent) | (index >= extent))).value)
+            key[i] = np.where(mask, np.where(index < 0, index + extent, index), extent)
+    spare = np.pad(x, widths)
+    write(spare, tuple(key), unmasked_like(model.like(spare[tuple(key)], axis), source))
+    x.assign(spare[tuple(map(slice, x.shape))])
+
+
+def _get_of_selection(x: Selection, key: Any) -> Any:
+    if type(key) is Selection and key.dtype == bool and key.ndim == 1 and x.axis == 0:
+        inner = unmasked_like(key, x.like(x.mask, 0))
+        return Selection(x.full.snapshot(), 0, inner & key.full)
+    parts = _parse(key)
+    if all(map(_is_basic, parts)):
+        parts = _without_ellipsis(parts, x.ndim)
+        at = [i for i, part in enumerate(parts) if part is not None][x.axis]
+        if parts[at] == _ALL:
+            x.coordinate = None  # A write through the view would not show there.
+            return x.like(_view(x.full, parts), sum(type(p) is not int for p in parts[:at]))
+    return host.call(element_of, (x, key), {})
+
+
+def element_of(array: Any, key: Any) -> Any:
+    return array[key].copy()
+
+
+def _set_of_selection(x: Selection, key: Any, source: Any) -> None:
+    x.coordinate = None
+    if type(key) is Selection and key.dtype == bool and key.ndim == x.ndim:
+        inner = unmasked_like(x, key)
+        if type(source) is Selection:
+            source = unmasked_like(x[key], source)
+        elif np.ndim(source):
+            x.refuse_length()
+        x.full.assign(np.where(inner, coerced(source, x.dtype), x.full))
+    elif type(part := _get_of_selection(x, key)) is Selection and part.full.cell is x.full.cell:
+        part.full.assign(unmasked_like(part, source))
+    else:
+        x.refuse_length()
+
+
+@compiles("nonzero", order=Order.EXACT)
+def nonzero(a: Any) -> tuple[Selection, ...]:
+    mask = as_array(a, bool).snapshot()
+    if mask.level < ARRAYS or not mask.ndim:
+        raise Declined
+    flat = built("reshape", mask.value, (-1,))
+    selections = []
+    for axis, extent in enumerate(mask.shape):
+        positions = built("arange", 0, extent, 1)[(..., *[None] * (mask.ndim - 1 - axis))]
+        selections.append(Selection(np.broadcast_to(positions, mask.shape).flatten(), 0, flat))
+        selections[-1].coordinate = mask, axis
+    return tuple(selections)
+
+
+@compiles("flatnonzero")
+def flatnonzero(a: Any) -> Selection:
+    return nonzero(np.ravel(as_array(a)))[0]
+
+
+@compiles("argwhere")
+def argwhere(a: Any) -> Selection:
+    coordinates = nonzero(a)
+    return coordinates[0].like(np.stack([c.full for c in coordinates], 1), 0)
+
+
+@compiles("extract")
+def extract(condition: Any, arr: Any) -> Any:
+    return as_array(arr).ravel()[as_array(condition, bool).ravel()]
+
+
+@compiles("compress", order=Order.UNSURE)
+def compress(condition: Any, a: Any, axis: int | None = None) -> Any:
+    a, mask = (as_array(a).ravel() if axis is None else as_array(a)), as_array(condition, bool)
+    return a[(*[_ALL] * range(a.ndim)[axis or 0], slice(len(mask)))][
+        (*[_ALL] * range(a.ndim)[axis or 0], mask)
+    ]
+
+
+@compiles("take")
+def take(a: Any, indices: Any, axis: int | None = None, *, mode: str = "raise") -> Any:
+    a, indices = as_array(a), as_array(indices)
+    if indices.size and not np.can_cast(indices.dtype, int, "same_kind"):
+        raise Declined
+    indices, extent = as_array(indices, int), a.size if axis is None else a.shape[axis]
+    if mode != "raise":
+        indices = as_array(
+            {"wrap": np.remainder(indices, extent), "clip": indices.clip(0, extent - 1)}[mode]
+        )
+    return unwrapped(built("take", a.value, indices.value, axis))
+
+
+def _along_axis(shape: layout.Dims, indices: Any, axis: int) -> tuple[Any, ...]:
+    if np.ndim(indices) != len(shape) or promotion.kind_of(indices).kind not in "iu":
+        raise ValueError("`indices` must be integers with as many dimensions as `arr`")
+    key = [built("arange", 0, n, 1)[(..., *[None] * i)] for i, n in enumerate(reversed(shape))]
+    key.reverse()
+    key[axis] = indices
+    return tuple(key)
+
+
+@compiles("take_along_axis", order=Order.UNSURE)
+def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Any:
+    arr = as_array(arr).ravel() if axis is None else as_array(arr)
+    return arr[_along_axis(arr.shape, as_array(indices), axis or 0)]
+
+
+@compiles("put_along_axis")
+def put_along_axis(arr: Any, indices: Any, values: Any, axis: int) -> None:
+    arr[_along_axis(arr.shape, as_array(indices), axis)] = values
+
+
+@compiles("put")
+def put(a: Any, ind: Any, v: Any) -> None:
+    a.flat[as_array(ind).ravel()] = as_array(v).ravel()
+
+
+@compiles("fill_diagonal")
+def fill_diagonal(a: Any, val: Any) -> None:
+    if type(a) is not Array or a.ndim < 2 or (a.ndim > 2 and len(set(a.shape)) > 1):
+        raise Declined
+    diagonal = layout.Layout((min(a.shape),), (sum(a.layout.strides),), a.layout.offset)
+    a.viewed(diagonal).assign(as_array(val).ravel()[: min(a.shape)])

@@ -1,0 +1,238 @@
+"""Functions that make an array, copy one or convert one."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from yolk._call import memory
+from yolk._numpy import promotion
+from yolk._numpy.views import as_dims, axes_in_order, copy_or_view, is_contiguous
+from yolk._trace.array import (
+    Array,
+    DType,
+    Scalar,
+    as_array,
+    built,
+    coerced,
+    fitted,
+    fresh,
+    unwrapped,
+)
+from yolk._trace.number import Number, depends_on_arrays, real_number
+from yolk._trace.selection import Selection
+from yolk._trace.table import Declined, Order, compiles
+from yolk._trace.trace import type_name
+from yolk._trace.traced import any_traced
+
+
+def _numeric(dtype: Any) -> DType:
+    """Arrays of anything else, such as strings, are NumPy's."""
+    result: DType = np.dtype(dtype)
+    if result.kind not in "biufc":
+        raise Declined
+    type_name(result)
+    return result
+
+
+def _filled(shape: Any, fill: Any, dtype: Any, axes: Any = None, is_sure: bool = True) -> Array:
+    fill = as_array(fill, None if dtype is None else _numeric(dtype))
+    return fresh(fitted(fill, as_dims(shape)), axes, is_sure)
+
+
+@compiles("full", order=Order.EXACT, maker=True)
+def full(shape: Any, fill_value: Any, dtype: Any = None, order: str = "C") -> Array:
+    if not any_traced(fill_value):
+        _numeric(np.asarray(fill_value).dtype)
+    axes = {"C": None, "F": tuple(reversed(range(len(as_dims(shape)))))}[order.upper()]
+    return _filled(shape, fill_value, dtype, axes)
+
+
+@compiles("zeros", "empty", order=Order.EXACT, maker=True)
+def zeros(shape: Any, dtype: Any = None, order: str = "C") -> Array:
+    return full(shape, 0, np.dtype(dtype), order)
+
+
+@compiles("ndarray", order=Order.EXACT, maker=True)
+def ndarray(shape: Any, dtype: Any = None, *, order: str | None = None) -> Array:
+    return zeros(shape, dtype, order or "C")
+
+
+@compiles("ones", order=Order.EXACT, maker=True)
+def ones(shape: Any, dtype: Any = None, order: str = "C") -> Array:
+    return full(shape, 1, np.dtype(dtype), order)
+
+
+@compiles("full_like", order=Order.EXACT, maker=True, selections=True)
+def full_like(
+    a: Any,
+    fill_value: Any,
+    dtype: Any = None,
+    order: str = "K",
+    subok: bool = True,
+    shape: Any = None,
+) -> Any:
+    if type(a) is Selection:
+        if shape is not None or np.ndim(fill_value):
+            raise Declined
+        return a.like(full_like(a.full, fill_value, dtype))
+    a = as_array(a)
+    shape = a.shape if shape is None else as_dims(shape)
+    axes = axes_in_order(a, order) if len(shape) == a.ndim else (None, order in "CK")
+    return _filled(shape, fill_value, a.dtype if dtype is None else dtype, *axes)
+
+
+@compiles("zeros_like", "empty_like", order=Order.EXACT, maker=True, selections=True)
+def zeros_like(
+    a: Any, dtype: Any = None, order: str = "K", subok: bool = True, shape: Any = None
+) -> Any:
+    return full_like(a, 0, dtype, order, subok, shape)
+
+
+@compiles("ones_like", order=Order.EXACT, maker=True, selections=True)
+def ones_like(
+    a: Any, dtype: Any = None, order: str = "K", subok: bool = True, shape: Any = None
+) -> Any:
+    return full_like(a, 1, dtype, order, subok, shape)
+
+
+@compiles("eye", maker=True)
+def eye(N: int, M: int | None = None, k: int = 0, dtype: Any = float) -> Array:
+    return built("eye", type_name(_numeric(dtype)), N, N if M is None else M, k)
+
+
+@compiles("identity", maker=True)
+def identity(n: int, dtype: Any = None) -> Array:
+    return eye(n, dtype=dtype)
+
+
+@compiles("tri", maker=True)
+def tri(N: int, M: int | None = None, k: int = 0, dtype: Any = float) -> Array:
+    return built("tril", ones((N, N if M is None else M), dtype).value, k)
+
+
+@compiles("arange", maker=True)
+def arange(*bounds: Any, dtype: Any = None) -> Array:
+    # The length depends on the bounds, so a call cannot be the first to know them.
+    bounds = tuple([b.__index__() if depends_on_arrays(b) else real_number(b) for b in bounds])
+    if not 1 <= len(bounds) <= 3 or not all(type(bound) in (int, np.int64) for bound in bounds):
+        raise Declined
+    steps = range(*bounds)
+    return as_array(built("arange", steps.start, steps.stop, steps.step), dtype)
+
+
+@compiles("linspace")
+def linspace(
+    start: Any, stop: Any, num: int = 50, endpoint: bool = True, retstep: bool = False
+) -> Any:
+    ends = [promotion.operand(end) for end in (start, stop)]
+    intervals = operator.index(num) - bool(endpoint)
+    if intervals < 1 or any(map(np.ndim, ends)):
+        raise Declined
+    dtype = promotion.common_type(*ends, 1.0)
+    start, stop = (unwrapped(as_array(end, dtype).copied()) for end in ends)
+    step = (stop - start) / intervals
+    points = arange(operator.index(num), dtype=dtype) * step + start
+    if endpoint:
+        points[-1] = stop
+    return (points, step) if retstep else points
+
+
+@compiles("indices", maker=True)
+def indices(dimensions: Any, dtype: Any = int, sparse: bool = False) -> Any:
+    if not (shape := as_dims(dimensions)):
+        raise Declined
+    grid = meshgrid(*[arange(n, dtype=dtype) for n in shape], sparse=sparse, indexing="ij")
+    return grid if sparse else np.stack(grid)
+
+
+@compiles("fromfunction", maker=True, order=Order.EXACT)
+def fromfunction(function: Any, shape: Any, *, dtype: Any = float, **kwargs: Any) -> Any:
+    return function(*indices(shape, dtype), **kwargs)
+
+
+@compiles("meshgrid", maker=True)
+def meshgrid(*xi: Any, copy: bool = True, sparse: bool = False, indexing: str = "xy") -> Any:
+    axes = list(range(len(xi)))
+    axes[:2] = {"xy": axes[1::-1], "ij": axes[:2]}[indexing]
+    grid = [
+        as_array(x).reshape([-1 if i == axis else 1 for i in range(len(xi))])
+        for x, axis in zip(xi, axes, strict=True)
+    ]
+    grid = grid if sparse else list(np.broadcast_arrays(*grid))
+    return tuple([x.copy() if copy else x for x in grid])
+
+
+@compiles("array", order=Order.EXACT, maker=True, selections=True)
+def array(
+    object: Any,
+    dtype: Any = None,
+    *,
+    copy: bool | None = True,
+    order: str | None = "K",
+    ndmin: int = 0,
+) -> Any:
+    if type(object) is Selection and not ndmin:
+        converted = array(object.full, dtype, copy=copy)
+        return object if converted is object.full else object.like(converted)
+    if dtype is not None:
+        dtype = _numeric(dtype)
+    if not any_traced(object):
+        raise Declined
+    x = as_array(object, dtype)
+    order = (order or "K").upper()
+    is_as_asked = order in "KA" or is_contiguous(x, order)
+    if (copy and x is object) or not is_as_asked:
+        copied = x.copied(*axes_in_order(x, order))
+        x = copy_or_view(copied, x) if is_as_asked is None and not copy else copied
+    if copy is False and x is not object:
+        raise ValueError("Unable to avoid copy while creating an array as requested.")
+    return x[(*[None] * (ndmin - x.ndim), ...)] if ndmin > x.ndim else x
+
+
+@compiles("asarray", "asanyarray", order=Order.EXACT, maker=True, selections=True)
+def asarray(
+    a: Any, dtype: Any = None, order: str | None = None, *, copy: bool | None = None
+) -> Any:
+    return array(a, dtype, copy=copy, order=order)
+
+
+@compiles("ascontiguousarray", order=Order.EXACT)
+def ascontiguousarray(a: Any, dtype: Any = None) -> Any:
+    return array(a, dtype, copy=None, order="C", ndmin=1)
+
+
+@compiles("asfortranarray", order=Order.EXACT)
+def asfortranarray(a: Any, dtype: Any = None) -> Any:
+    return array(a, dtype, copy=None, order="F", ndmin=1)
+
+
+@compiles("copy", order=Order.EXACT, selections=True)
+def copy(a: Any, order: str = "K") -> Any:
+    return array(a, order=order)
+
+
+@compiles("astype", order=Order.EXACT, selections=True)
+def astype(
+    x: Any,
+    dtype: Any,
+    order: str = "K",
+    casting: Any = "unsafe",
+    subok: bool = True,
+    copy: bool = True,
+) -> Any:
+    if not np.can_cast(x.dtype, dtype, casting):
+        raise TypeError(f"cannot cast {x.dtype} to {np.dtype(dtype)} by the rule {casting!r}")
+    result = array(x, np.dtype(dtype), copy=copy or None, order=order)
+    return unwrapped(result) if type(x) is Scalar else result
+
+
+def _define_scalar_type(dtype: DType) -> None:
+    @compiles(dtype.name.replace("bool", "bool_"), order=Order.EXACT, selections=True)
+    def convert(x: Any) -> Any:
+        result = coerced(x, dtype) if type(x) is Number else asarray(x, dtype)
+        return result if result.ndim else unwrapped(result.copied())
+
+
+for _dtype in memory.TYPE_NAMES:
+    _define_scalar_type(_dtype)

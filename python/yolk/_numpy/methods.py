@@ -1,0 +1,180 @@
+"""The methods and attributes of `ndarray`."""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from yolk._numpy import dispatch, makers, views
+from yolk._trace.array import Array, Scalar, as_array, built, fresh
+from yolk._trace.number import Number
+from yolk._trace.selection import Selection
+from yolk._trace.table import guarded
+from yolk._trace.trace import KNOWN, give_up
+
+# Each takes what NumPy's function of that name takes.
+AS_FUNCTIONS = (
+    *("all", "any", "argmax", "argmin", "argpartition", "argsort", "choose", "clip", "cumprod"),
+    *("cumsum", "diagonal", "dot", "max", "mean", "min", "nonzero", "prod", "ptp", "put", "ravel"),
+    *("repeat", "round", "searchsorted", "squeeze", "std", "sum", "swapaxes", "take", "trace"),
+    "var",
+)
+_PYTHON_TYPES = {"f": float, "i": int, "u": int, "b": bool}
+
+
+def look_up(x: Any, name: str) -> Any:
+    """An attribute or a bound method. That which sets the attribute `a` is named `set_a`."""
+    if name in ATTRIBUTES:
+        return ATTRIBUTES[name](x)
+    if name in METHODS:
+        return functools.partial(guarded, METHODS[name], x)
+    if name in AS_FUNCTIONS:
+        return lambda *args, **kwargs: guarded(dispatch.call, getattr(np, name), (x, *args), kwargs)
+    give_up(f"uses an array's {name!r}")
+
+
+def _one_or_all(values: tuple[Any, ...]) -> Any:
+    return values[0] if len(values) == 1 else values
+
+
+def _transpose(x: Any, *axes: Any) -> Any:
+    if type(x) is Selection and not axes:
+        return x.like(x.full.T, x.ndim - 1 - x.axis)
+    return np.transpose(x, _one_or_all(axes) if axes else None)
+
+
+def _copy(x: Any, order: str = "C") -> Any:
+    return x if type(x) is Scalar else makers.copy(x, order)
+
+
+def _flatten(x: Any, order: str = "C") -> Any:
+    if order == "C" and type(x) is not Selection:
+        return built("reshape", x.value, (-1,))
+    return np.ravel(x, order).copy()  # type: ignore[call-overload]
+
+
+def _item(x: Any, *index: Any) -> Any:
+    if index:
+        x = (
+            x.flatten()[index[0]]
+            if type(_one_or_all(index)) is not tuple
+            else x[_one_or_all(index)]
+        )
+    x = as_array(x).reshape(())
+    kind = _PYTHON_TYPES[x.dtype.kind]
+    if x.level == KNOWN:
+        return x.real_value().item()
+    if x.dtype == np.uint64:
+        x.escape()
+    return Number(as_array(x, kind).value, kind)
+
+
+def _to_list(x: Any) -> Any:
+    if x.level == KNOWN:
+        return x.real_value().tolist()
+    return [_to_list(as_array(row)) for row in x] if x.ndim else _item(x)
+
+
+def _in_place(function: Callable[..., Any]) -> Callable[..., None]:
+    def method(x: Any, *args: Any, **kwargs: Any) -> None:
+        x[...] = function(x, *args, **kwargs)
+
+    return method
+
+
+def _view(x: Any, dtype: Any = None) -> Any:
+    if dtype is not None and dtype is not np.ndarray and dtype != x.dtype:
+        give_up("views an array as another type")
+    return x[...]
+
+
+def _set_shape(x: Any, shape: Any) -> None:
+    reshaped = views.reshape(x, shape)
+    if type(x) is not Array or reshaped.cell is not x.cell or x.cell.written is not None:
+        give_up("sets the shape of an array")
+    vars(x).update(layout=reshaped.layout, reader=None, _version=-1)
+
+
+def _strides(x: Any) -> tuple[int, ...]:
+    if (strides := as_array(x).real_strides()) is None:
+        give_up("asks how its arrays lie in memory")
+    return tuple([stride * x.dtype.itemsize for stride in strides])
+
+
+class _Flags:
+    def __init__(self, x: Array) -> None:
+        vars(self)["_array"] = x
+
+    def __getattr__(self, name: str) -> bool:
+        x = vars(self)["_array"]
+        if name == "writeable":
+            return bool(x.is_writeable)
+        order = {"c_contiguous": "C", "contiguous": "C", "f_contiguous": "F"}.get(name)
+        if order is None or (answer := views.is_contiguous(x, order)) is None:
+            give_up("asks how its arrays lie in memory")
+        return answer
+
+    def __getitem__(self, name: str) -> bool:
+        return self.__getattr__(name.lower())
+
+    def __setattr__(self, name: str, value: object) -> None:
+        give_up("sets an array's flags")
+
+
+class _Flat:
+    """`x.flat`."""
+
+    def __init__(self, x: Array) -> None:
+        self._array = x
+
+    def __len__(self) -> int:
+        return self._array.size
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._array.__getitem__, np.ndindex(self._array.shape))
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._array.flatten()[key]
+
+    def __setitem__(self, key: Any, source: Any) -> None:
+        flat = self._array.flatten()
+        flat[key] = source
+        self._array[...] = flat.reshape(self._array.shape)
+
+
+def _imaginary_part(x: Any) -> Any:
+    zeros = fresh(np.zeros_like(as_array(x)).value)
+    return zeros[()] if type(x) is Scalar else zeros.viewed(zeros.layout, is_writeable=False)
+
+
+ATTRIBUTES: dict[str, Callable[[Any], Any]] = {
+    "T": _transpose,
+    "mT": lambda x: np.swapaxes(x, -1, -2),
+    "real": lambda x: x,
+    "imag": _imaginary_part,
+    "flat": lambda x: _Flat(as_array(x)),
+    "flags": lambda x: _Flags(as_array(x)),
+    "strides": _strides,
+    "itemsize": lambda x: x.dtype.itemsize,
+    "nbytes": lambda x: x.size * x.dtype.itemsize,
+    "device": lambda x: "cpu",
+}
+METHODS: dict[str, Callable[..., Any]] = {
+    "astype": makers.astype,
+    "compress": lambda x, condition, axis=None: np.compress(condition, x, axis),
+    "conj": lambda x: x,
+    "conjugate": lambda x: x,
+    "copy": _copy,
+    "fill": lambda x, value: x.__setitem__(..., as_array(value).reshape(())),
+    "flatten": _flatten,
+    "item": _item,
+    "partition": _in_place(np.partition),
+    "reshape": lambda x, *shape, order="C": views.reshape(x, _one_or_all(shape), order),
+    "sort": _in_place(np.sort),
+    "tolist": _to_list,
+    "transpose": _transpose,
+    "view": _view,
+    "set_shape": _set_shape,
+    "set_flat": lambda x, source: _Flat(x).__setitem__(slice(None), as_array(source).flatten()),
+}

@@ -1,0 +1,191 @@
+"""Sums of products."""
+
+import functools
+import operator
+import string
+from typing import Any
+
+import numpy as np
+
+from yolk._numpy.views import as_dims, through_ghost
+from yolk._trace.array import Array, as_array, built, cast, unwrapped
+from yolk._trace.selection import Selection, as_operand, unmasked_like
+from yolk._trace.table import Declined, Order, compiles
+from yolk._trace.trace import current
+
+_LABELS = string.ascii_uppercase + string.ascii_lowercase
+
+
+def _contract(operation: str, operands: Any, *first: Any, dtype: Any = None) -> Any:
+    arrays = list(map(as_array, operands))
+    dtype = np.result_type(*{x.dtype for x in arrays}) if dtype is None else np.dtype(dtype)
+    # Booleans are counted, and the counts then compared with zero.
+    values = [cast(x, np.dtype(int) if dtype.kind == "b" else dtype) for x in arrays]
+    result = built(operation, *first, values) if first else built(operation, *values)
+    return unwrapped(as_array(result, dtype))
+
+
+@compiles("matmul", "linalg.matmul", selections=True)
+def matmul(x1: Any, x2: Any, /) -> Any:
+    x, y = as_operand(x1), as_operand(x2)
+    if type(x) is not Selection and type(y) is not Selection:
+        return _contract("matmul", (x, y))
+    x_sums = type(x) is Selection and x.axis == x.ndim - 1
+    y_sums = type(y) is Selection and y.axis == max(y.ndim - 2, 0)
+    if x_sums and y_sums:
+        unmasked_like(x.like(x.mask, 0), y.like(y.mask, 0))
+        return matmul(*[np.where(s.spread_mask, s.full, s.dtype.type(0)) for s in (x, y)])
+    if x_sums or y_sums or type(x) is type(y) or max(x.ndim, y.ndim) > 2:
+        raise Declined
+    if type(x) is Selection:
+        return x.like(matmul(x.full, y), 0)
+    return y.like(matmul(x, y.full), x.ndim - 1)
+
+
+@compiles("dot", selections=True)
+def dot(a: Any, b: Any) -> Any:
+    a, b = as_operand(a), as_operand(b)
+    if not a.ndim or not b.ndim:
+        return a * b
+    return matmul(a, b) if b.ndim <= 2 else tensordot(a, b, (-1, -2))
+
+
+@compiles("vdot")
+def vdot(a: Any, b: Any, /) -> Any:
+    return matmul(as_array(a).flatten(), as_array(b).flatten())
+
+
+@compiles("inner")
+def inner(a: Any, b: Any, /) -> Any:
+    a, b = as_array(a), as_array(b)
+    return tensordot(a, b, (-1, -1))[()] if a.ndim and b.ndim else a * b
+
+
+@compiles("vecdot", "linalg.vecdot")
+def vecdot(x1: Any, x2: Any, /, *, axis: int = -1) -> Any:
+    x, y = (np.moveaxis(as_array(x), axis, -1) for x in (x1, x2))
+    return matmul(x[..., None, :], y[..., None])[..., 0, 0][()]
+
+
+@compiles("matvec")
+def matvec(x1: Any, x2: Any, /) -> Any:
+    return matmul(x1, as_array(x2)[..., None])[..., 0]
+
+
+@compiles("vecmat")
+def vecmat(x1: Any, x2: Any, /) -> Any:
+    return matmul(as_array(x1)[..., None, :], x2)[..., 0, :]
+
+
+@compiles("outer", "linalg.outer")
+def outer(a: Any, b: Any) -> Any:
+    return as_array(a).flatten()[:, None] * as_array(b).flatten()
+
+
+@compiles("tensordot", "linalg.tensordot")
+def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
+    a, b = as_array(a), as_array(b)
+    mine, theirs = map(as_dims, axes) if np.iterable(axes) else (range(-axes, 0), range(axes))
+    left, right = list(_LABELS[: a.ndim]), list(_LABELS[a.ndim : a.ndim + b.ndim])
+    for i, j in zip(mine, theirs, strict=True):
+        if a.shape[i] != b.shape[j] or right[j] in left or left[i] in right:
+            raise ValueError("shape-mismatch for sum")
+        right[j] = left[i]
+    kept = [label for label in left + right if (label in left) != (label in right)]
+    subscripts = "{},{}->{}".format(*map("".join, (left, right, kept)))
+    return as_array(_contract("einsum", (a, b), subscripts))
+
+
+@compiles("einsum", order=Order.UNSURE)
+def einsum(*operands: Any, dtype: Any = None, optimize: Any = False) -> Any:
+    subscripts, *arrays = operands if type(operands[0]) is str else _spelled_out(operands)
+    given, arrow, wanted = subscripts.replace(" ", "").replace(".", "").partition("->")
+    sums = set(given) - set(wanted) if arrow else len(set(given)) < len(given)
+    if (
+        len(arrays) > 1
+        or sums
+        or dtype is not None
+        or type(x := arrays[0]) is not Array
+        or not x.ndim
+    ):
+        return _contract("einsum", arrays, subscripts, dtype=dtype)
+    view = through_ghost(lambda ghost: np.einsum(subscripts, ghost), x)
+    if view is not x:
+        vars(view)["reader"] = lambda: current().add("einsum", subscripts, [x.value])
+    return view
+
+
+def _spelled_out(operands: tuple[Any, ...]) -> tuple[Any, ...]:
+    """From the form in which each operand is followed by a list of numbers."""
+
+    def spell(labels: Any) -> str:
+        return "".join(["..." if label is Ellipsis else _LABELS[label] for label in labels])
+
+    result = f"->{spell(operands[-1])}" if len(operands) % 2 else ""
+    return ",".join(map(spell, operands[1::2])) + result, *operands[:-1:2]
+
+
+@compiles("kron")
+def kron(a: Any, b: Any) -> Any:
+    a, b = as_array(a), as_array(b)
+    if not a.ndim or not b.ndim:
+        return a * b
+    rank = max(a.ndim, b.ndim)
+    a, b = (x[(None,) * (rank - x.ndim)] for x in (a, b))
+    product = a[(slice(None), None) * rank] * b[(None, slice(None)) * rank]
+    return built("reshape", product.value, tuple(map(operator.mul, a.shape, b.shape)))
+
+
+@compiles("cross", "linalg.cross")
+def cross(a: Any, b: Any) -> Any:
+    a, b = as_array(a), as_array(b)
+    if a.shape[-1] != 3 or b.shape[-1] != 3:
+        raise Declined
+    pairs = (1, 2), (2, 0), (0, 1)
+    return np.stack([a[..., i] * b[..., j] - a[..., j] * b[..., i] for i, j in pairs], -1)
+
+
+@compiles("trace")
+def trace(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None) -> Any:
+    return built("diagonal", as_array(a).value, offset, axis1, axis2).sum(-1, dtype)
+
+
+@compiles("linalg.trace")
+def last_trace(x: Any, /, *, offset: int = 0, dtype: Any = None) -> Any:
+    return trace(x, offset, -2, -1, dtype)
+
+
+@compiles("linalg.multi_dot")
+def multi_dot(arrays: Any) -> Any:
+    if len(arrays) < 2:
+        raise Declined
+    return functools.reduce(dot, arrays)
+
+
+@compiles("linalg.matrix_power")
+def matrix_power(a: Any, n: int) -> Any:
+    a, n = as_array(a), operator.index(n)
+    if n < 1 or a.ndim < 2 or a.shape[-1] != a.shape[-2]:
+        raise Declined
+    squares = [a]
+    while len(squares) < n.bit_length():
+        squares.append(squares[-1] @ squares[-1])
+    return functools.reduce(matmul, [power for i, power in enumerate(squares) if n >> i & 1])
+
+
+@compiles("correlate")
+def correlate(a: Any, v: Any, mode: str = "valid") -> Any:
+    a, v = as_array(a), as_array(v)
+    if a.ndim != 1 or v.ndim != 1 or not a.size or not v.size:
+        raise Declined
+    if len(v) > len(a):
+        return correlate(v, a, mode)[::-1].copy()
+    reach = len(v) - 1
+    widths = {"valid": 0, "same": (len(v) // 2, reach // 2), "full": reach}[mode]
+    return np.lib.stride_tricks.sliding_window_view(np.pad(a, widths), len(v)) @ v
+
+
+@compiles("convolve")
+def convolve(a: Any, v: Any, mode: str = "full") -> Any:
+    longer, shorter = sorted([np.atleast_1d(as_array(x)) for x in (a, v)], key=len, reverse=True)
+    return correlate(longer, shorter[::-1], mode)

@@ -1,0 +1,111 @@
+"""What each ufunc computes, once its operands have one element type."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+# The name of a row of ir/function.cc, or a formula on traced arrays.
+Meaning = str | Callable[..., Any]
+
+
+def _same(x: Any) -> Any:
+    return x
+
+
+def _nonzero(x: Any) -> Any:
+    return x.astype(bool)
+
+
+def _always(truth: bool) -> Meaning:
+    return lambda x: np.full_like(x, truth, bool)
+
+
+def _integer_fmod(x: Any, y: Any) -> Any:
+    rest = x % y
+    return np.where((rest != 0) & ((x < 0) != (y < 0)), rest - y, rest)
+
+
+def _sign(x: Any) -> Any:
+    return np.where(x == x, (x > 0).astype(x.dtype) - (x < 0), x)
+
+
+def _ordered(x: Any, y: Any) -> tuple[Any, Any]:
+    """The larger, and how far the other lies below it. Equal infinities have no difference."""
+    high, low = np.where(x < y, y, x), np.where(x < y, x, y)
+    return high, np.where((low == high) & np.isinf(high), 0, low - high)
+
+
+def _logaddexp(x: Any, y: Any) -> Any:
+    high, gap = _ordered(x, y)
+    return high + np.log1p(np.exp(gap))
+
+
+def _logaddexp2(x: Any, y: Any) -> Any:
+    high, gap = _ordered(x, y)
+    return high + np.log1p(np.exp2(gap)) * math.log2(math.e)
+
+
+_LIBM = (
+    *("sqrt", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "cbrt", "rint"),
+    *("sin", "cos", "tan", "sinh", "cosh", "tanh", "hypot", "copysign"),
+)
+_INVERSES = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")
+
+# By the ufunc's name, then by the letters of the dtype kinds that each meaning is for.
+MEANINGS: dict[str, dict[str, Meaning]] = {
+    "add": {"fiu": "+", "b": "bitwise_or"},
+    "subtract": {"fiu": "-"},
+    "multiply": {"fiu": "*", "b": "bitwise_and"},
+    "divide": {"f": "/"},
+    "floor_divide": {"fiu": "floor_divide"},
+    "remainder": {"fiu": "mod"},
+    "fmod": {"f": "fmod", "iu": _integer_fmod},
+    "divmod": {"fiu": lambda x, y: (x // y, x % y)},
+    "power": {"fiu": "power"},
+    "float_power": {"f": "power"},
+    "square": {"fiu": lambda x: x * x},
+    "reciprocal": {"f": lambda x: 1 / x},
+    "negative": {"fiu": "neg"},
+    "positive": {"fiu": _same},
+    "conjugate": {"fiu": _same},
+    "absolute": {"fi": "abs", "ub": _same},
+    "fabs": {"f": "abs"},
+    "sign": {"fiu": _sign},
+    "heaviside": {"f": lambda x, at_zero: np.where(x == 0, at_zero, np.maximum(_sign(x), 0))},
+    "maximum": {"fiu": "maximum", "b": "bitwise_or"},
+    "minimum": {"fiu": "minimum", "b": "bitwise_and"},
+    "fmax": {"fiub": lambda x, y: np.where((x >= y) | (y != y), x, y)},
+    "fmin": {"fiub": lambda x, y: np.where((x <= y) | (y != y), x, y)},
+    "logaddexp": {"f": _logaddexp},
+    "logaddexp2": {"f": _logaddexp2},
+    **{name: {"f": name} for name in _LIBM},
+    **{f"arc{name}": {"f": f"a{name}"} for name in _INVERSES},
+    **{name: {"f": name, "iub": _same} for name in ("floor", "ceil", "trunc")},
+    **{name: {"f": lambda x: x * (math.pi / 180)} for name in ("deg2rad", "radians")},
+    **{name: {"f": lambda x: x * (180 / math.pi)} for name in ("rad2deg", "degrees")},
+    **{name: {"fiub": name} for name in ("less", "less_equal", "equal", "not_equal")},
+    "greater": {"fiub": lambda x, y: np.less(y, x)},
+    "greater_equal": {"fiub": lambda x, y: np.less_equal(y, x)},
+    "isnan": {"f": lambda x: x != x, "iub": _always(False)},
+    "isinf": {"f": lambda x: abs(x) == math.inf, "iub": _always(False)},
+    "isfinite": {"f": lambda x: abs(x) < math.inf, "iub": _always(True)},
+    "signbit": {"f": lambda x: np.copysign(1, x) < 0},
+    **{name: {"iub": name} for name in ("bitwise_and", "bitwise_or", "bitwise_xor", "invert")},
+    **{name: {"iu": name} for name in ("left_shift", "right_shift")},
+    "logical_and": {"b": "bitwise_and", "fiu": lambda x, y: _nonzero(x) & _nonzero(y)},
+    "logical_or": {"b": "bitwise_or", "fiu": lambda x, y: _nonzero(x) | _nonzero(y)},
+    "logical_xor": {"b": "bitwise_xor", "fiu": lambda x, y: _nonzero(x) ^ _nonzero(y)},
+    "logical_not": {"b": "invert", "fiu": lambda x: x == 0},
+}
+_BY_UFUNC = {
+    (getattr(np, name), kind): meaning
+    for name, meanings in MEANINGS.items()
+    for kinds, meaning in meanings.items()
+    for kind in kinds
+}
+
+
+def meaning_of(ufunc: np.ufunc, dtype: np.dtype[Any]) -> Meaning | None:
+    return _BY_UFUNC.get((ufunc, dtype.kind))

@@ -1,0 +1,262 @@
+"""Calls of ufuncs, and their methods."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from yolk._numpy import indexing, promotion
+from yolk._numpy.promotion import kind_of, operand, value_as
+from yolk._numpy.scalar_functions import meaning_of
+from yolk._trace import host, layout
+from yolk._trace.array import (
+    Array,
+    DType,
+    as_array,
+    cast,
+    fitted,
+    fresh,
+    order_like,
+    unwrapped,
+)
+from yolk._trace.number import Number
+from yolk._trace.selection import Selection, as_operand, unmasked, unmasked_like
+from yolk._trace.table import Declined, Handlers
+from yolk._trace.trace import FLOATS, current, give_up, type_name
+from yolk._trace.traced import COMPARISONS, Traced, is_real
+
+_ARRAY_LIKE = (Traced, np.ndarray, np.generic, int, float, complex, list, tuple, range)
+# The ufuncs whose `reduce` and `accumulate` are compiled.
+FOLDS = (np.add, np.multiply, np.maximum, np.minimum, np.logical_and, np.logical_or)
+# Exponents for which NumPy takes a shorter way than `pow`.
+_EASY_EXPONENTS = (2.0, 0.5, -1.0, 1.0)
+
+
+def apply(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """As `__array_ufunc__`. One more method, "operator", is Python's spelling of a call."""
+    if method == "operator":
+        stranger = next((x for x in inputs if not is_real(x, _ARRAY_LIKE)), inputs)
+        if stranger is not inputs:
+            return _defer_to(stranger, ufunc, inputs)
+        if ufunc is np.power and _squares_booleans(*inputs):
+            return call(np.square, inputs[0], **kwargs)
+    if method in ("operator", "__call__"):
+        if ufunc.signature:  # Such as matmul.
+            (out,) = kwargs.get("out", (None,))
+            return Handlers.function(ufunc, inputs, kwargs | {"out": out})
+        return call(ufunc, *inputs, **kwargs)
+    if method == "outer":
+        first, second = map(as_array, inputs)
+        return call(ufunc, first[(..., *[None] * second.ndim)], second, **kwargs)
+    if method == "at":
+        return indexing.apply_at(ufunc, *inputs)
+    if "out" in kwargs:
+        (out,) = kwargs.pop("out")
+        result = apply(ufunc, method, inputs, {"dtype": out.dtype} | kwargs)
+        return _write(out, np.broadcast_to(result, out.shape), True)
+    try:
+        if method == "reduce":
+            return reduce(ufunc, *inputs, **kwargs)
+        if method == "accumulate":
+            return accumulate(ufunc, *inputs, **kwargs)
+    except Declined:
+        pass
+    return host.call(getattr(ufunc, method), inputs, kwargs)
+
+
+def _defer_to(stranger: Any, ufunc: np.ufunc, inputs: tuple[Any, ...]) -> Any:
+    is_scalar = not any(type(x) in (Array, Selection) for x in inputs)
+    opts_out = getattr(stranger.__class__, "__array_ufunc__", True) is None
+    if is_scalar or opts_out or hasattr(stranger.__class__, "__array_priority__"):
+        return NotImplemented
+    give_up(f"applies {ufunc.__name__} to an array and a {stranger.__class__.__name__}")
+
+
+def _squares_booleans(base: Any, exponent: Any) -> bool:
+    return type(base) is Array and base.dtype == bool and type(exponent) is int and exponent == 2
+
+
+def call(
+    ufunc: np.ufunc,
+    *inputs: Any,
+    out: tuple[Any, ...] | None = None,
+    where: Any = True,
+    dtype: Any = None,
+    signature: tuple[Any, ...] | None = None,
+    casting: str = "same_kind",
+    order: str = "K",
+    subok: bool = True,
+) -> Any:
+    operands, selection = unmasked([*map(operand, inputs), operand(where)])
+    where = operands.pop()
+    outs = out or (None,) * ufunc.nout
+    if dtype is not None:
+        signature = (None,) * ufunc.nin + (np.dtype(dtype),) * ufunc.nout
+    if ufunc in COMPARISONS.values():
+        operands = _widened_to_compare(operands)
+    kinds = (*map(kind_of, operands), *[None if x is None else x.dtype for x in outs])
+    types = promotion.loop_types(ufunc, kinds, signature, casting)
+    results = []
+    for value, target in zip(_compute(ufunc, operands, types), outs, strict=True):
+        if type(target) is Selection and selection is not None:
+            _write(unmasked_like(selection, target), fresh(value), where)
+            target.coordinate = None
+        elif target is not None:
+            if selection is not None:
+                selection.refuse_length()
+            _write(target, fresh(value), where)
+        else:
+            target = elementwise_result(value, operands, order)
+            target = selection.like(target) if selection is not None else unwrapped(target)
+        results.append(target)
+    return results[0] if ufunc.nout == 1 else tuple(results)
+
+
+def _widened_to_compare(operands: list[Any]) -> list[Any]:
+    """An integer compares by its value, even with an array whose type cannot hold it."""
+    dtype = promotion.common_type(*operands)
+    return [
+        as_array(x)
+        if x.__class__ is int
+        and dtype.kind in "iu"
+        and (type(x) is Number or not promotion.fits(x, dtype))
+        else x
+        for x in operands
+    ]
+
+
+def _compute(ufunc: np.ufunc, operands: list[Any], types: tuple[DType, ...]) -> list[int]:
+    """The value of each result."""
+    for dtype in types:
+        type_name(dtype)
+    dtype = types[0]
+    is_uniform = all(other == dtype for other in types[: ufunc.nin])
+    meaning = meaning_of(ufunc, dtype) if is_uniform else None
+    values = [value_as(x, wanted) for x, wanted in zip(operands, types, strict=False)]
+    if meaning == "power":
+        return [_power(values[0], values[1], operands[1], dtype)]
+    if isinstance(meaning, str):
+        return [current().add("map", meaning, values)]
+    arrays = tuple(map(fresh, values))
+    results = meaning(*arrays) if meaning else host.call(ufunc, arrays, {})
+    return [as_array(x).value for x in (results if ufunc.nout > 1 else [results])]
+
+
+def _power(base: int, exponent: int, given: Any, dtype: DType) -> int:
+    trace = current()
+    if is_real(given, Traced) and trace.floats.get(given.value) in _EASY_EXPONENTS:
+        exponent = trace.constant(np.asarray(given.real_value(), dtype))
+    if dtype.kind == "i":
+        is_negative = np.any(fresh(exponent) < 0)
+        if is_negative.level > FLOATS:
+            trace.call_plainly_if(is_negative.value)
+        elif is_negative:
+            raise ValueError("Integers to negative integer powers are not allowed.")
+    return trace.add("power", base, exponent)
+
+
+def elementwise_result(value: int, operands: list[Any], order: str = "K") -> Array:
+    """A new array whose axes lie in memory as those of the operands do."""
+    matrices = [x for x in operands if type(x) is Array and x.ndim > 1]
+    if not matrices or order == "C":
+        return fresh(value)
+    shape, _ = current().graph.type(value)
+    if order == "F":
+        return fresh(value, tuple(reversed(range(len(shape)))))
+    strides = [x.real_strides() for x in matrices]
+    layouts = [(x.shape, s or x.layout.strides) for x, s in zip(matrices, strides, strict=True)]
+    axes, is_sure = layout.common_order(shape, tuple(layouts))
+    return fresh(value, axes, is_sure and None not in strides and order == "K")
+
+
+def _write(target: Any, result: Any, where: Any) -> Any:
+    if type(target) is not Array:
+        give_up("writes a traced result to an array that was made out of its sight")
+    if result.ndim > target.ndim:
+        raise ValueError("non-broadcastable output operand")
+    result = as_array(result, target.dtype)
+    if where is not True:
+        if as_array(where).dtype != bool:
+            raise TypeError("`where` must hold booleans")
+        result = np.where(where, result, target)
+    target.store(fitted(result, target.shape))
+    return target
+
+
+def axes_of(axis: Any, ndim: int) -> layout.Dims:
+    """`axis` as reductions take it, counted from the front and in order."""
+    if axis is None:
+        return tuple(range(ndim))
+    axes = [range(ndim)[i] for i in (axis if type(axis) is tuple else (axis,))]
+    if len(set(axes)) < len(axes):
+        raise ValueError("duplicate value in 'axis'")
+    return tuple(sorted(axes))
+
+
+def _fold(ufunc: np.ufunc, given: DType, dtype: Any) -> tuple[str, DType]:
+    """The IR's function for a fold, and the type that it works in."""
+    if ufunc not in FOLDS:
+        raise Declined
+    if ufunc in (np.logical_and, np.logical_or):
+        dtype = bool
+    elif dtype is None:
+        dtype = promotion.sum_type(given) if ufunc in (np.add, np.multiply) else given
+    type_name(dtype := np.dtype(dtype))
+    return str(meaning_of(ufunc, dtype)), dtype
+
+
+def _neutral(ufunc: np.ufunc, dtype: DType) -> Any:
+    if ufunc.identity is not None:
+        return dtype.type(ufunc.identity)
+    if dtype.kind in "iu":
+        ends = np.iinfo(dtype).min, np.iinfo(dtype).max
+    else:
+        ends = (-np.inf, np.inf) if dtype.kind == "f" else (False, True)
+    return dtype.type(ends[ufunc is np.minimum])
+
+
+def reduce(
+    ufunc: np.ufunc,
+    array: Any,
+    axis: Any = 0,
+    dtype: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Any:
+    array = as_operand(array)
+    function, dtype = _fold(ufunc, array.dtype, dtype)
+    axes = axes_of(None if array.ndim == 0 and axis in (0, -1) else axis, array.ndim)
+    needs_element = ufunc.identity is None and initial is None
+    if where is not True and needs_element:
+        raise ValueError("to use a where mask one has to specify 'initial'")
+    if type(array) is Selection:
+        where = unmasked_like(array, where)
+        if array.axis not in axes:
+            full = reduce(ufunc, array.full, axes, dtype, keepdims, initial, where)
+            return array.like(full, array.axis - (not keepdims) * sum(i < array.axis for i in axes))
+        if needs_element:
+            current().call_plainly_if((~array.mask.any()).value)
+        array, where = array.full, array.spread_mask & where
+    terms = as_array(array, dtype)
+    if where is not True:
+        terms = np.where(np.broadcast_to(where, array.shape), terms, _neutral(ufunc, dtype))
+    if initial is not None and 0 in layout.permute(array.shape, axes):
+        shape = [1 if i in axes else n for i, n in enumerate(array.shape)]
+        terms = np.broadcast_to(as_array(_neutral(ufunc, dtype)), shape)
+    value = current().add("reduce", function, terms.value, axes, bool(keepdims))
+    if initial is not None:
+        value = current().add("map", function, (value, as_array(initial, dtype).value))
+    order, is_sure = order_like(array)
+    if order is not None and not keepdims:
+        kept = [axis for axis in order if axis not in axes]
+        order = tuple(map(sorted(kept).index, kept))
+    return unwrapped(fresh(value, order, is_sure and where is True))
+
+
+def accumulate(ufunc: np.ufunc, array: Any, axis: int = 0, dtype: Any = None) -> Any:
+    if type(array) is Selection or not (array := as_array(array)).ndim:
+        raise Declined
+    function, dtype = _fold(ufunc, array.dtype, dtype)
+    value = current().add("accumulate", function, cast(array, dtype), operator.index(axis))
+    return fresh(value, *order_like(array))

@@ -1,0 +1,184 @@
+"""Functions that give a view of their operand, or may."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from yolk._trace import layout, table
+from yolk._trace.array import Array, Scalar, as_array, built, order_like, unwrapped
+from yolk._trace.layout import Layout
+from yolk._trace.selection import Selection
+from yolk._trace.table import Declined, Order, compiles
+from yolk._trace.trace import current, give_up
+from yolk._trace.traced import Traced, is_real, map_leaves
+
+# These look at no element, so NumPy itself works out their strides.
+_STRIDES_ONLY = (
+    *("transpose", "permute_dims", "matrix_transpose", "linalg.matrix_transpose", "swapaxes"),
+    *("moveaxis", "rollaxis", "squeeze", "expand_dims", "flip", "fliplr", "flipud", "rot90"),
+    *("split", "array_split", "hsplit", "vsplit", "dsplit", "broadcast_to"),
+    "lib.stride_tricks.sliding_window_view",
+)
+
+
+def through_ghost(function: Callable[..., Any], source: Any, *args: Any, **kwargs: Any) -> Any:
+    """The views that `function` makes of `source`."""
+    array = as_array(source)
+    ghost = layout.ghost(array.layout)
+
+    def real(argument: Any) -> Any:
+        if not is_real(argument, Traced):
+            return argument
+        return (
+            list(map(operator.index, argument)) if np.ndim(argument) else operator.index(argument)
+        )
+
+    def traced(view: Any) -> Any:
+        if view is ghost:
+            return array
+        if type(view) is not np.ndarray:
+            return array[()]
+        return array.viewed(layout.of_ghost(view, array.layout), view.flags.writeable)
+
+    args, kwargs = map_leaves(real, (args, kwargs))
+    return map_leaves(traced, function(ghost, *args, **kwargs))
+
+
+def _define(name: str) -> None:
+    @compiles(name, order=Order.EXACT)
+    def view(source: Any, /, *args: Any, **kwargs: Any) -> Any:
+        result = through_ghost(table.find(name), source, *args, **kwargs)
+        keeps_scalar = name in ("transpose", "squeeze") and type(source) is Scalar
+        return source if keeps_scalar else result
+
+
+def _define_at_least(name: str) -> None:
+    @compiles(name, order=Order.EXACT)
+    def at_least(*arrays: Any) -> Any:
+        views = [through_ghost(table.find(name), array) for array in arrays]
+        return views[0] if len(views) == 1 else tuple(views)
+
+
+for _name in _STRIDES_ONLY:
+    _define(_name)
+for _name in "atleast_1d", "atleast_2d", "atleast_3d":
+    _define_at_least(_name)
+
+
+@compiles("unstack", order=Order.EXACT)
+def unstack(x: Any, /, *, axis: int = 0) -> tuple[Any, ...]:
+    return tuple(np.moveaxis(x, axis, 0))
+
+
+@compiles("broadcast_arrays", order=Order.EXACT)
+def broadcast_arrays(*args: Any) -> tuple[Any, ...]:
+    arrays = list(map(as_array, args))
+    shape = np.broadcast_shapes(*[array.shape for array in arrays])
+    return tuple([x if x.shape == shape else np.broadcast_to(x, shape) for x in arrays])
+
+
+@compiles("diagonal", order=Order.EXACT)
+def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
+    a = as_array(a)
+    view = through_ghost(np.diagonal, a, offset, axis1, axis2)
+    vars(view)["reader"] = lambda: current().add("diagonal", a.value, offset, axis1, axis2)
+    return view
+
+
+@compiles("linalg.diagonal", order=Order.EXACT)
+def last_diagonal(x: Any, /, *, offset: int = 0) -> Any:
+    return diagonal(x, offset, -2, -1)
+
+
+@compiles("lib.stride_tricks.as_strided", order=Order.EXACT)
+def as_strided(x: Any, shape: Any = None, strides: Any = None, *, writeable: bool = True) -> Any:
+    x = as_array(x)
+    shape = x.shape if shape is None else as_dims(shape)
+    strides = x.strides if strides is None else as_dims(strides)
+    view = Layout(shape, tuple([s // x.dtype.itemsize for s in strides]), x.layout.offset)
+    (low, high), size = view.bounds(), x.cell.base.bounds()[1]
+    is_whole = not any(stride % x.dtype.itemsize for stride in strides)
+    if x.cell.real_strides or not (x.cell.is_order_sure and is_whole and 0 <= low <= high <= size):
+        give_up("makes a strided view of memory that yolk does not see")
+    return x.viewed(view, writeable)
+
+
+@compiles("real", order=Order.EXACT, selections=True)
+def real(val: Any) -> Any:
+    return val if is_real(val, Traced) else as_array(val)
+
+
+def as_dims(shape: Any) -> layout.Dims:
+    return tuple(map(operator.index, shape if np.iterable(shape) else (shape,)))
+
+
+def is_contiguous(x: Array, order: str) -> bool | None:
+    """None unless that is sure."""
+    if (strides := x.real_strides()) is None:
+        return True if x.size < 2 else None
+    return layout.is_dense(x.shape, strides, tuple(range(x.ndim))[:: 1 if order == "C" else -1])
+
+
+def axes_in_order(x: Array, order: str | None) -> tuple[layout.Dims | None, bool]:
+    """The axes, outermost first, that one of NumPy's letters stands for; and if that is sure."""
+    order = (order or "K").upper()
+    if order == "K":
+        return order_like(x)
+    is_sure = order != "A" or x.real_strides() is not None
+    if order == "A":
+        order = "F" if is_contiguous(x, "F") and not is_contiguous(x, "C") else "C"
+    return {"C": None, "F": tuple(reversed(range(x.ndim)))}[order], is_sure
+
+
+def copy_or_view(copy: Array, source: Array) -> Array:
+    """`copy`, where NumPy may have given a view of `source`."""
+    copy.cell.may_share_with(source.cell)
+    copy.cell.is_order_sure = copy.ndim < 2 and source.cell.real_strides is None
+    return copy
+
+
+@compiles("reshape", order=Order.EXACT, selections=True)
+def reshape(a: Any, /, shape: Any = None, order: str = "C", *, newshape: Any = None) -> Any:
+    shape = newshape if shape is None else shape
+    if type(a) is Selection:
+        if a.ndim > 1 or (dims := as_dims(shape)) not in ((-1,), (-1, 1), (1, -1)):
+            a.refuse_length()
+        return a[tuple([slice(None) if n == -1 else None for n in dims])]
+    x = as_array(a)
+    if order != "C":
+        return _reshape_in_order(x, as_dims(shape), order)
+    copy = built("reshape", x.value, as_dims(shape))
+    if type(a) is Scalar:
+        return unwrapped(copy)
+    view, strides = layout.reshaped(x.layout, copy.shape), x.real_strides()
+    if view and layout.only_splits(x.shape, copy.shape):
+        return x.viewed(view)
+    if strides is not None and not layout.reshaped(Layout(x.shape, strides, 0), copy.shape):
+        return copy
+    return x.viewed(view) if view and strides is not None else copy_or_view(copy, x)
+
+
+def _reshape_in_order(x: Array, shape: layout.Dims, order: str) -> Any:
+    axes, is_sure = axes_in_order(x, order)
+    if not is_sure or order == "K":
+        give_up(f"reshapes in the order {order!r}")
+    return reshape(x.T, shape[::-1]).T if axes else reshape(x, shape)
+
+
+@compiles("ravel", order=Order.EXACT, selections=True)
+def ravel(a: Any, order: str = "C") -> Any:
+    if type(a) is Selection:
+        if a.ndim > 1:
+            raise Declined
+        return a
+    x = as_array(a)
+    axes, is_sure = axes_in_order(x, order)
+    if not is_sure:
+        give_up(f"flattens in the order {order!r}")
+    x = x.transpose(axes) if axes else x
+    copy, is_view = built("reshape", x.value, (-1,)), is_contiguous(x, "C")
+    if is_view is None:
+        return copy_or_view(copy, x)
+    return reshape(x, -1) if is_view else copy

@@ -1,0 +1,285 @@
+"""Stand-ins for NumPy's arrays and scalars: a cell, and a view of it."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from yolk._call import memory
+from yolk._trace import layout
+from yolk._trace.cell import Cell
+from yolk._trace.layout import Dims, Layout
+from yolk._trace.number import Number
+from yolk._trace.table import Handlers, guarded
+from yolk._trace.trace import KNOWN, current, give_up, refuse, type_name
+from yolk._trace.traced import ARITHMETIC, Traced, any_traced, is_real
+
+DType = np.dtype[Any]
+
+
+class Shaped(Traced):
+    """What arrays and scalars share."""
+
+    # Reads the value in a better way than the strides would, as of a diagonal.
+    reader: Callable[[], int] | None = None
+    _version = -1
+
+    def __init__(self, cell: Cell, view: Layout, is_writeable: bool = True) -> None:
+        vars(self).update(cell=cell, layout=view, is_writeable=is_writeable)
+
+    cell: Cell
+    layout: Layout
+    is_writeable: bool
+
+    @property
+    def value(self) -> int:
+        """Its present value in the graph."""
+        cell, own = self.cell, vars(self)
+        if self._version != cell.version or cell.trace is not current():
+            own["_value"] = self.reader() if self.reader else cell.read(self.layout)
+            own["_version"] = cell.version
+        value: int = own["_value"]
+        return value
+
+    @property
+    def shape(self) -> Dims:
+        return self.layout.shape
+
+    @property
+    def ndim(self) -> int:
+        return len(self.layout.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.layout.shape)
+
+    @property
+    def dtype(self) -> DType:
+        return self.cell.dtype
+
+    @property
+    def level(self) -> int:
+        return KNOWN if self.cell.is_known else self.cell.trace.graph.level(self.value)
+
+    def real_value(self) -> Any:
+        if self.cell.is_known:
+            return self.cell.elements(self.layout)
+        return self.cell.trace.evaluate(self.value)
+
+    def real_strides(self) -> Dims | None:
+        """The strides that NumPy would give it, in elements, if that is sure."""
+        return self.cell.real_strides_of(self.layout)
+
+    def viewed(self, view: Layout, is_writeable: bool = True) -> "Array":
+        return Array(self.cell, view, is_writeable and self.is_writeable)
+
+    def __getitem__(self, key: Any) -> Any:
+        return guarded(Handlers.get_item, self, key)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(self.__class__, name):
+            raise AttributeError(f"{self.__class__.__name__!r} object has no attribute {name!r}")
+        return guarded(Handlers.method, self, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        guarded(Handlers.method(self, f"set_{name}"), value)
+
+    def __array_namespace__(self, api_version: str | None = None) -> Any:
+        return np
+
+
+class Scalar(Shaped):
+    """Such as `np.float64`. It has a cell of its own."""
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return self.dtype.type  # type: ignore[no-any-return]
+
+    def real_value(self) -> Any:
+        return super().real_value()[()]
+
+    def operate(self, ufunc: np.ufunc, *operands: Any) -> Any:
+        repeats = ufunc is np.multiply and self.dtype.kind in "iu"
+        if repeats and any(type(operand) in (list, tuple, str) for operand in operands):
+            return NotImplemented
+        return super().operate(ufunc, *operands)
+
+    def __hash__(self) -> int:
+        return hash(self._looked_at())
+
+    def __round__(self, digits: int | None = None) -> Any:
+        return round(self.item()) if digits is None else np.round(self, digits)
+
+    def __copy__(self) -> "Scalar":
+        return self
+
+    def __deepcopy__(self, _: object) -> "Scalar":
+        return self
+
+    __iter__ = None
+
+
+class Array(Shaped):
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return np.ndarray
+
+    def snapshot(self) -> "Array":
+        return self.copied(layout.axis_order(*self.layout[:2]))
+
+    def copied(self, order: Dims | None = None, is_order_sure: bool = True) -> "Array":
+        if self.cell.is_known and self.cell.is_at_hand and order is None:
+            return adopt(self.real_value().copy())
+        base = layout.dense(self.shape, order)
+        return Array(Cell(self.value, self.dtype, base, is_order_sure), base)
+
+    def store(self, value: int) -> None:
+        """Write a value of its shape and element type."""
+        self._check_writeable()
+        self.cell.write(self.layout, value)
+
+    def assign(self, source: Any) -> None:
+        """`self[...] = source`."""
+        self._check_writeable()
+        if type(source) is Array and source.cell is self.cell and source.layout == self.layout:
+            return
+        source = coerced(source, self.dtype)
+        is_known = self.cell.is_known and source.cell.is_at_hand
+        if not (is_known and self.cell.try_write_known(self.layout, source.real_value())):
+            self.store(fitted(source, self.shape))
+
+    def _check_writeable(self) -> None:
+        if not self.is_writeable:
+            raise ValueError("assignment destination is read-only")
+
+    def __setitem__(self, key: Any, source: Any) -> None:
+        guarded(Handlers.set_item, self, key, source)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("len() of unsized object")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __contains__(self, element: Any) -> bool:
+        return bool(np.equal(self, element).any())
+
+    def __bool__(self) -> bool:
+        return bool(np.empty(min(self.size, 2))) if self.size > 1 else super().__bool__()
+
+    def __copy__(self) -> Any:
+        return self.copy("K")
+
+    def __deepcopy__(self, _: object) -> Any:
+        return self.copy("K")
+
+    __hash__ = None  # type: ignore[assignment]
+
+
+def define_in_place_operators(kind: type) -> None:
+    def in_place(ufunc: np.ufunc) -> Callable[[Any, Any], Any]:
+        return lambda self, other: guarded(
+            Handlers.ufunc, ufunc, "operator", (self, other), {"out": (self,)}
+        )
+
+    for name, ufunc in ARITHMETIC.items():
+        if ufunc.nout == 1:
+            setattr(kind, f"__i{name}__", in_place(ufunc))
+
+
+define_in_place_operators(Array)
+
+
+def fresh(value: int, order: Dims | None = None, is_order_sure: bool = True) -> Array:
+    """A new array that holds `value`."""
+    shape, name = current().graph.type(value)
+    base = layout.dense(shape, order)
+    is_order_sure = is_order_sure or sum(n > 1 for n in shape) < 2
+    return Array(Cell(value, memory.DTYPES[name], base, is_order_sure), base)
+
+
+def built(operation: str, *arguments: object) -> Array:
+    """A new array from a row of python/operations.cc."""
+    return fresh(current().add(operation, *arguments))
+
+
+def unwrapped(array: Array) -> Any:
+    """A scalar in the place of a new array with no axes, as NumPy's functions give."""
+    return array if array.shape else Scalar(array.cell, array.layout, False)
+
+
+def adopt(array: memory.Array) -> Array:
+    """A new array with a copy of known elements."""
+    cell = Cell.holding(array)
+    return Array(cell, cell.base)
+
+
+def as_array(source: Any, dtype: Any = None) -> Array:
+    """`np.asarray`."""
+    if type(source) is Array:
+        array = source
+    elif type(source) is Scalar:
+        array = fresh(source.value)
+    elif type(source) is Number:
+        array = fresh(source.value_as(np.dtype(dtype or source.kind)))
+    elif is_real(source, Traced):
+        source.escape()
+    elif is_real(source, (list, tuple)) and any_traced(source):
+        parts = [as_array(part, dtype) for part in source]
+        common = np.result_type(*{part.dtype for part in parts})
+        array = built("stack", [cast(part, common) for part in parts], 0)
+    else:
+        check_plain(source)
+        array = adopt(np.asarray(source, dtype))
+    if dtype is None or array.dtype == dtype:
+        return array
+    return fresh(cast(array, np.dtype(dtype)), *order_like(array))
+
+
+def check_plain(source: object) -> None:
+    """Stop at an array whose class gives it another meaning."""
+    if is_real(source, np.ndarray) and type(source) not in memory.PLAIN_CLASSES:
+        if is_real(source, np.ma.MaskedArray):
+            refuse("yolk has no masked arrays", "pass in its filled values and its mask")
+        give_up(f"computes with a {type(source).__name__}")
+
+
+def coerced(source: Any, dtype: DType) -> Array:
+    """What an assignment makes of `source`."""
+    if dtype.kind in "iu" and type(source) is Scalar and source.dtype != dtype:
+        # NumPy refuses a scalar that does not fit, though it wraps the elements of an array.
+        source = source.item()
+    return as_array(source, dtype)
+
+
+def cast(array: Shaped, dtype: DType) -> int:
+    value = array.value
+    return value if array.dtype == dtype else current().add("cast", value, type_name(dtype))
+
+
+def fitted(source: Array, shape: Dims) -> int:
+    """The value of `source`, broadcast as an assignment does."""
+    if source.shape == shape:
+        return source.value
+    add, extra = current().add, source.ndim - len(shape)
+    value = add("reshape", source.value, source.shape[extra:]) if extra > 0 else source.value
+    return add("broadcast_to", value, shape)
+
+
+def order_like(array: Shaped) -> tuple[Dims | None, bool]:
+    """The order of axes that NumPy calls "K", and whether that is sure."""
+    if array.ndim < 2:
+        return None, True
+    strides = array.real_strides()
+    repeats = any(n > 1 and not s for n, s in zip(array.shape, strides or (), strict=False))
+    order = layout.axis_order(array.shape, strides or array.layout.strides)
+    return order, strides is not None and not repeats
+
+
+def is_row_major(array: Shaped) -> bool:
+    """Whether its strides are sure to fall from each axis to the next."""
+    order, is_sure = order_like(array)
+    return is_sure and order in (None, tuple(range(array.ndim)))

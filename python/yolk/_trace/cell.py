@@ -1,0 +1,244 @@
+"""The storage of a traced array, which its views share."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+from weakref import WeakSet
+
+import numpy as np
+
+from yolk import _native
+from yolk._call import memory
+from yolk._trace import layout
+from yolk._trace.layout import Access, Dims, Layout
+from yolk._trace.trace import KNOWN, Untraceable, active, current, give_up, type_name
+
+# A known array of up to so many elements is worked out while tracing. A larger one may be a
+# structure, such as zeros with a border, that is worth keeping.
+SMALL = 4096
+# Unless this many of its elements in a row are set one by one.
+_MAX_SINGLE_WRITES = 16
+
+
+class Cell:
+    """A dense array. A write gives it a new value, which every view then sees."""
+
+    # The strides that the real array has, if they leave gaps or go backwards.
+    real_strides: Dims | None = None
+    # Cells with which NumPy may share this one's memory. No write can be traced while one lives.
+    twins: "WeakSet[Cell] | None" = None
+    # The views that were written, for a cell whose writes the caller sees.
+    written: dict[Layout, None] | None = None
+    writes = 0
+    _elements: memory.Array | None = None  # In memory order, if they have been worked out.
+    _last_write: tuple[Layout, int] | None = None
+    _single_writes = 0
+
+    def __init__(
+        self, value: int | None, dtype: np.dtype[Any], base: Layout, is_order_sure: bool = True
+    ) -> None:
+        self.trace = current()
+        self.trace.check_size()
+        self._value = value
+        self.dtype = dtype
+        self.base = base
+        self.is_order_sure = is_order_sure  # That NumPy would lay out the axes as `base` does.
+
+    @staticmethod
+    def holding(array: memory.Array) -> "Cell":
+        """A cell with a copy of known elements."""
+        type_name(array.dtype)
+        base = layout.dense(array.shape, layout.axis_order(array.shape, array.strides))
+        cell = Cell(None, array.dtype, base)
+        cell._elements = np.empty(array.size, array.dtype)
+        cell.elements(base)[...] = array
+        return cell
+
+    @property
+    def value(self) -> int:
+        if self._value is None:
+            self._value = self.trace.constant(self.elements(self.base))
+        return self._value
+
+    @property
+    def version(self) -> int:
+        """Changes whenever the value does."""
+        return self.writes
+
+    @property
+    def is_known(self) -> bool:
+        return self._value is None or self.trace.graph.level(self.value) == KNOWN
+
+    @property
+    def is_at_hand(self) -> bool:
+        """Whether `elements` takes little work."""
+        return self._elements is not None or (
+            self.is_known and (math.prod(self.base.shape) <= SMALL or self.dtype.kind != "f")
+        )
+
+    def elements(self, view: Layout) -> memory.Array:
+        """Requires a known cell. The result shares its memory."""
+        if 0 in view.shape:
+            return np.empty(view.shape, self.dtype)
+        if self._elements is None:
+            order = layout.axis_order(*self.base[:2])
+            self._elements = self.trace.evaluate(self.value).transpose(order).flatten()
+        size = self.dtype.itemsize
+        strides = [stride * size for stride in view.strides]
+        return np.ndarray(view.shape, self.dtype, self._elements.data, view.offset * size, strides)
+
+    def read(self, view: Layout) -> int:
+        self.check_trace()
+        add = self.trace.add
+        if view == self.base:
+            return self.value
+        if self._last_write and self._last_write[0] == view:
+            return self._last_write[1]
+        if 0 in view.shape or (self._value is None and 0 not in view.strides):
+            return self.trace.constant(self.elements(view))
+        access = layout.locate(self.base, view)
+        if access is None:
+            return add("restride", self._in_memory_order(), *view)
+        value = add("index", self._arranged(access), access.box)
+        if len(access.extents) > 1:
+            value = add("transpose", value, access.gather)
+            value = add("transpose", add("reshape", value, access.extents), access.spread)
+        if len(access.extents) == len(view.shape):
+            return value
+        distinct = tuple([n if stride else 1 for n, stride in zip(*view[:2], strict=True)])
+        return add("broadcast_to", add("reshape", value, distinct), view.shape)
+
+    def write(self, view: Layout, value: int) -> None:
+        """`value` has the view's shape and the cell's element type."""
+        self._before_write(view)
+        if 0 in view.shape:
+            return
+        self._store(value if view == self.base else self._updated(view, value))
+        self._elements = None
+        self._last_write = None if view.may_repeat() else (view, value)
+
+    def try_write_known(self, view: Layout, values: memory.Array) -> bool:
+        """Write while tracing, if the cell is known and better kept as plain elements."""
+        if not self.is_known:
+            return False
+        self._single_writes = self._single_writes + 1 if math.prod(view.shape) == 1 else 0
+        if not self.is_at_hand and self._single_writes <= _MAX_SINGLE_WRITES:
+            return False
+        self._before_write(view)
+        if 0 not in view.shape:
+            self.elements(view)[...] = values
+            self._value = self._last_write = None
+        return True
+
+    def real_strides_of(self, view: Layout) -> Dims | None:
+        """The strides that NumPy would give the view, if that is sure."""
+        if not self.is_order_sure:
+            return None
+        if self.real_strides is None or 0 in view.shape:
+            return view.strides
+        access = layout.locate(self.base, view)
+        if access is None or access.memory or access.runs != access.extents:
+            return None
+        pairs = zip(access.box, self.real_strides, strict=True)
+        strides = [part.step * stride for part, stride in pairs if isinstance(part, slice)]
+        moving = iter(layout.permute(layout.permute(strides, access.gather), access.spread))
+        return tuple([next(moving) if n > 1 and s else 0 for n, s in zip(*view[:2], strict=True)])
+
+    def may_share_with(self, other: "Cell") -> None:
+        self.twins = other.twins = other.twins or WeakSet([other])
+        self.twins.add(self)
+
+    def check_trace(self) -> None:
+        if self.trace is not active():
+            self.trace.failure = self.trace.failure or Untraceable(
+                f"{self.trace.start}: it hands its arrays to another thread"
+            )
+            raise _native.Error("a traced array was used outside the call that made it")
+
+    def _store(self, value: int) -> None:
+        self._value = value
+
+    def _before_write(self, view: Layout) -> None:
+        self.check_trace()
+        self.trace.check_size()
+        if self.twins and len(self.twins) > 1:
+            give_up("writes to an array that may or may not be a view of another")
+        if self.written is not None and 0 not in view.shape:
+            self.written[view] = None
+        self.writes += 1
+
+    def _in_memory_order(self) -> int:
+        return self.trace.add("transpose", self.value, layout.axis_order(*self.base[:2]))
+
+    def _from_memory_order(self, value: int) -> int:
+        order = layout.axis_order(*self.base[:2])
+        value = self.trace.add("reshape", value, layout.permute(self.base.shape, order))
+        return self.trace.add("transpose", value, layout.inverse(order))
+
+    def _arranged(self, access: Access) -> int:
+        if access.memory is None:
+            return self.value
+        return self.trace.add("reshape", self._in_memory_order(), access.memory)
+
+    def _updated(self, view: Layout, value: int) -> int:
+        add = self.trace.add
+        access = None if view.may_repeat() else layout.locate(self.base, view)
+        if access is None:
+            grid = np.indices(view.shape, sparse=True)
+            places = sum(map(np.multiply, grid, view.strides), np.asarray(view.offset))
+            flat = add("reshape", self._in_memory_order(), (-1,))
+            subscript = (self.trace.constant(np.asarray(places)),)
+            return self._from_memory_order(add("assign", flat, (subscript,), value))
+        if len(access.extents) < len(view.shape):
+            value = add("reshape", value, tuple([n for n in view.shape if n > 1]))
+        if len(access.extents) > 1:
+            value = add("transpose", value, layout.inverse(access.spread))
+            value = add("reshape", value, access.runs)
+            value = add("transpose", value, layout.inverse(access.gather))
+        whole = add("assign", self._arranged(access), access.box, value)
+        return whole if access.memory is None else self._from_memory_order(whole)
+
+
+class RowCell(Cell):
+    """`x[i]`, where only the call knows the integer `i`. It is a view all the same."""
+
+    def __init__(
+        self, parent: Cell, base: Layout, get: Callable[[], int], put: Callable[[int], None]
+    ) -> None:
+        super().__init__(None, parent.dtype, base, is_order_sure=False)
+        self._parent, self._get, self._put = parent, get, put
+
+    @property
+    def value(self) -> int:
+        return self._get()
+
+    @property
+    def version(self) -> int:
+        return self._parent.version
+
+    @property
+    def is_known(self) -> bool:
+        return False
+
+    def read(self, view: Layout) -> int:
+        self._value, self._last_write = self.value, None
+        return super().read(view)
+
+    def _store(self, value: int) -> None:
+        self._put(value)
+
+
+class RefusedCell(Cell):
+    """An array of a kind that yolk lacks. The trace stops at the line that first uses it."""
+
+    def __init__(self, array: memory.Array, stop: Callable[[], object]) -> None:
+        super().__init__(-1, array.dtype, layout.dense(array.shape))
+        self._stop = stop
+
+    @property
+    def value(self) -> int:
+        self._stop()
+        raise AssertionError("the trace goes on")
+
+    def _store(self, value: int) -> None:
+        self._stop()

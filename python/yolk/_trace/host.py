@@ -1,0 +1,284 @@
+"""Calls that are left to NumPy or SciPy, between compiled parts.
+
+The types of such a call's results come from trying it on made-up operands. A call whose real
+results turn out otherwise is done again plainly.
+"""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from yolk._call import memory, steps
+from yolk._call.steps import Input, Step
+from yolk._trace import layout
+from yolk._trace.array import Array, Scalar, adopt, check_plain, fresh, is_row_major, unwrapped
+from yolk._trace.number import Number
+from yolk._trace.selection import Selection
+from yolk._trace.trace import (
+    ARRAYS,
+    FLOATS,
+    Place,
+    current,
+    give_up,
+    package_of,
+    refuse,
+    suspended,
+    type_name,
+    user_place,
+)
+from yolk._trace.traced import Traced, is_real, leaves, map_leaves
+
+Arguments = tuple[tuple[Any, ...], dict[str, Any]]
+
+# Made-up floats would not show that these give results of varying size.
+_VARYING_SIZE = ("unique", "trim_zeros", "setdiff1d", "intersect1d", "union1d", "setxor1d", "roots")
+
+
+class Foreign:
+    """Stands for a library's object, such as a sparse matrix, which may differ at each call."""
+
+
+@dataclass
+class HostCall:
+    function: Callable[..., Any]
+    run: Callable[[tuple[Any, ...], dict[str, Any]], Any]
+    arguments: Arguments  # With snapshots for the traced ones.
+    level: int
+    place: Place
+    step: Step  # Yields what the function returns. It is filled in when the trace is over.
+
+    @property
+    def name(self) -> str:
+        return name_of(self.function)
+
+
+def applier(function: Callable[..., Any]) -> Callable[[tuple[Any, ...], dict[str, Any]], Any]:
+    return lambda args, kwargs: function(*args, **kwargs)
+
+
+def method_named(name: str) -> Callable[..., Any]:
+    def method(owner: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return getattr(owner, name)(*args, **kwargs)
+
+    method.__name__ = f".{name}"
+    return method
+
+
+def name_of(function: Any) -> str:
+    """As source text would spell it, with NumPy imported as `np`."""
+    if is_real(owner := getattr(function, "__self__", None), np.ufunc):
+        return f"{name_of(owner)}.{function.__name__}"
+    name = getattr(function, "__name__", type(function).__name__)
+    if name.startswith("."):
+        return name
+    if vars(np).get(name) is function:
+        return f"np.{name}"
+    module = getattr(function, "__module__", None) or "scipy.special"
+    parts = module.lstrip("_").replace("numpy", "np").split(".")
+    public = next((parts[:i] for i, part in enumerate(parts) if part.startswith("_")), parts)
+    if public[-2:] == ["linalg", "linalg"]:
+        public.pop()
+    return name if module == "builtins" else ".".join([*public, name])
+
+
+def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Have NumPy run `function`: now if no operand depends on an array, or else at each call."""
+    operands = leaves((args, kwargs))
+    level = max([_level(operand) for operand in operands], default=0)
+    is_ufunc = is_real(function, np.ufunc)
+    if level < FLOATS or (level == FLOATS and not is_ufunc):
+        return _call_now(function, args, kwargs, operands)
+    if any(map(_is_users_callable, operands)):
+        give_up(f"passes a function to {name_of(function)}")
+    arguments = map_leaves(_snapshot, (args, kwargs))
+    sample, samples = _probe(function, arguments)
+    settings = np.geterr()
+
+    def run(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        args, kwargs = map_leaves(_read_only, (args, kwargs))
+        with np.errstate(**settings):  # type: ignore[arg-type]
+            return function(*args, **kwargs)
+
+    made = HostCall(
+        function, run, arguments, max(level, ARRAYS), user_place(), Step("to be filled")
+    )
+    current().host_calls.append(made)
+    is_order_sure = all(is_row_major(x) for x in operands if type(x) is Array)
+    return _stand_in(sample, made.step, made, samples, is_order_sure)
+
+
+def _is_users_callable(operand: Any) -> bool:
+    is_library = is_real(operand, (Foreign, np.ufunc)) or package_of(
+        getattr(operand, "__module__", "")
+    )
+    return callable(operand) and (is_real(operand, partial) or not is_library)
+
+
+def _level(operand: Any) -> int:
+    if is_real(operand, Traced):
+        return int(operand.level)
+    return ARRAYS if is_real(operand, Foreign) else 0
+
+
+def _call_now(function: Any, args: Any, kwargs: Any, operands: list[Any]) -> Any:
+    def real(operand: Any) -> Any:
+        return _read_only(operand.real_value()) if is_real(operand, Traced) else operand
+
+    real_args, real_kwargs = map_leaves(real, (args, kwargs))
+    result = function(*real_args, **real_kwargs)
+    if any(is_real(operand, np.ndarray) for operand in operands):
+        return result  # It may be a view of that operand.
+    arrays = [x for x in leaves((real_args, real_kwargs)) if is_real(x, np.ndarray)]
+
+    def traced(leaf: Any) -> Any:
+        if type(leaf) is not np.ndarray or leaf.dtype.kind not in "biufc":
+            return leaf
+        _check_apart(function, leaf, arrays)
+        return adopt(leaf)
+
+    return map_leaves(traced, result) if any(map(_is_array, leaves(result))) else result
+
+
+def _is_array(value: object) -> bool:
+    return is_real(value, np.ndarray)
+
+
+def _read_only(operand: Any) -> Any:
+    """So that a function that writes to it fails, where its write would otherwise be lost."""
+    if _is_array(operand):
+        operand = operand.view()
+        operand.flags.writeable = False
+    return operand
+
+
+def _check_apart(function: Any, result: memory.Array, operands: list[memory.Array]) -> None:
+    if any(np.may_share_memory(result, operand) for operand in operands):
+        give_up(f"calls {name_of(function)}, which gives a view")
+
+
+def _snapshot(operand: Any) -> Any:
+    if is_real(operand, Traced):
+        return operand.snapshot()
+    if _is_array(operand):
+        check_plain(operand)
+        return operand.copy()
+    if id(operand) in current().originals and not (is_real(operand, Foreign) or callable(operand)):
+        give_up(f"passes a {operand.__class__.__name__} to NumPy")
+    return operand
+
+
+def _probe(function: Any, arguments: Arguments) -> tuple[Any, list[memory.Array]]:
+    """What `function` gives for made-up operands, and those of them that are arrays."""
+
+    def attempt(variant: int) -> tuple[Any, list[memory.Array]]:
+        args, kwargs = map_leaves(lambda x: _read_only(_sample(x, variant)), arguments)
+        with np.errstate(all="ignore"), suspended(), warnings.catch_warnings(action="ignore"):
+            return function(*args, **kwargs), list(filter(_is_array, leaves((args, kwargs))))
+
+    name = name_of(function)
+    is_varying = name.rpartition(".")[2].startswith(_VARYING_SIZE)
+    result, arrays = (None, []) if is_varying else attempt(0)
+    if not is_varying and any(map(_may_count, leaves(arguments))):
+        shapes = [[np.shape(x) for x in leaves(tried)] for tried in (result, attempt(1)[0])]
+        is_varying = shapes[0] != shapes[1]
+    if is_varying:
+        refuse(
+            f"the shape of what {name} gives depends on an array's values",
+            "call it outside the function and pass in the result, or use np.where",
+        )
+    return result, arrays
+
+
+def _may_count(operand: Any) -> bool:
+    """Whether its values could well decide a shape."""
+    if type(operand) is Selection:
+        return True
+    if not is_real(operand, Traced) or operand.level < ARRAYS:
+        return False
+    return bool(np.dtype(operand.kind if type(operand) is Number else operand.dtype).kind != "f")
+
+
+def _sample(operand: Any, variant: int) -> Any:
+    """An operand that few functions refuse: a vector ascends, and a square is positive definite."""
+    if not is_real(operand, Traced):
+        return current().originals[id(operand)].real if is_real(operand, Foreign) else operand
+    if type(operand) is Selection:
+        kept = np.arange(max(operand.mask.size >> variant, 1))
+        return _made_up(operand.full.shape, operand.dtype, variant).take(kept, operand.axis)
+    if operand.level < FLOATS:
+        return operand.real_value()
+    if type(operand) is Number:
+        return current().floats.get(operand.value, 0.75 if operand.kind is float else variant)
+    array = _made_up(operand.shape, operand.dtype, variant)
+    return array[()] if type(operand) is Scalar else array
+
+
+def _made_up(shape: layout.Dims, dtype: np.dtype[Any], variant: int) -> memory.Array:
+    if dtype.kind != "f":
+        return np.full(shape, variant, dtype)
+    if len(shape) == 1:
+        return np.linspace(0.5, 0.9, shape[0], dtype=dtype)
+    array = np.random.default_rng(0).uniform(0.5, 0.9, shape).astype(dtype)
+    if len(shape) > 1 and shape[-1] == shape[-2]:
+        array = (array + array.swapaxes(-1, -2)) / 2 + shape[-1] * np.eye(shape[-1], dtype=dtype)
+    return array
+
+
+def _stand_in(
+    sample: Any, step: Step, made: HostCall, operands: list[memory.Array], is_order_sure: bool
+) -> Any:
+    """For what `step` yields, of which `sample` is an example."""
+    if is_real(sample, (tuple, list)):
+        parts = [
+            _stand_in(part, steps.element(step, i), made, operands, is_order_sure)
+            for i, part in enumerate(sample)
+        ]
+        if type(sample) not in (tuple, list) and not hasattr(sample, "_make"):
+            give_up(f"calls {made.name}, which gives a {type(sample).__name__}")
+        return getattr(sample, "_make", type(sample))(parts)
+    if sample is None:
+        return None
+    if not is_real(sample, (np.ndarray, np.generic, int, float, complex)):
+        give_up(f"calls {made.name}, which gives a {type(sample).__name__}")
+    check_plain(sample)
+    array = np.asarray(sample)
+    _check_apart(made.function, array, operands)
+    type_name(array.dtype)
+    trace, order = current(), layout.axis_order(array.shape, array.strides)
+    name = made.name.rpartition(".")[2].strip("_")
+    base = layout.dense(array.shape, order)
+    parameter, value = trace.add_input(name, array.dtype, base, made.level + 1)
+    conformed = steps.call(_conformer(array, order), step, spelling="{0}")
+    trace.inputs[parameter] = Input(conformed)
+    if type(sample) in (bool, int, float):
+        return Number(value, type(sample))
+    trace.whole_arrays[value] = conformed
+    result = fresh(value, order, is_order_sure)
+    return result if _is_array(sample) else unwrapped(result)
+
+
+def _conformer(sample: memory.Array, order: layout.Dims) -> Callable[[Any], memory.Array]:
+    shape, dtype, back = sample.shape, sample.dtype, layout.inverse(order)
+
+    def conform(result: Any) -> memory.Array:
+        array = np.asarray(result)
+        if array.shape != shape or array.dtype != dtype:
+            raise ValueError(f"expected {dtype}{shape}, not {array.dtype}{array.shape}")
+        turned = array.transpose(order)
+        return array if turned.flags.carray else turned.copy().transpose(back)
+
+    return conform
+
+
+def defer(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    """Run `function` for its effect at the end of each call, on the operands as they are now."""
+
+    def now(operand: Any) -> Any:
+        return operand.snapshot() if is_real(operand, Traced) else operand
+
+    args, kwargs = map_leaves(now, (args, kwargs))
+    current().effects.append((function, args, kwargs))

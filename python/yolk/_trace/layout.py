@@ -1,0 +1,208 @@
+"""Arithmetic on strides, which count elements here."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Dims = tuple[int, ...]
+
+# Loops meet the same few layouts again and again.
+_remembered = lru_cache(maxsize=4096)
+
+
+class Layout(NamedTuple):
+    """Where an array's elements lie in some memory."""
+
+    shape: Dims
+    strides: Dims
+    offset: int
+
+    def bounds(self) -> tuple[int, int]:
+        """The lowest position, and the one past the highest."""
+        if 0 in self.shape:
+            return self.offset, self.offset
+        reach = [(n - 1) * stride for n, stride in zip(self.shape, self.strides, strict=True)]
+        low = sum([r for r in reach if r < 0])
+        return self.offset + low, self.offset + sum(reach) - low + 1
+
+    def may_repeat(self) -> bool:
+        """Whether two elements may have one position."""
+        span = 1
+        for stride, n in sorted(zip(map(abs, self.strides), self.shape, strict=True)):
+            if n > 1 and stride < span:
+                return 0 not in self.shape
+            span += (n - 1) * stride
+        return False
+
+
+def permute(dims: Sequence[int], order: Sequence[int]) -> Dims:
+    return tuple([dims[axis] for axis in order])
+
+
+def inverse(order: Sequence[int]) -> Dims:
+    return tuple(sorted(range(len(order)), key=order.__getitem__))
+
+
+@_remembered
+def dense(shape: Dims, order: Dims | None = None) -> Layout:
+    """With the axes in `order`, outermost first; by default row-major."""
+    strides, stride = [0] * len(shape), 1
+    for axis in reversed(order or range(len(shape))):
+        strides[axis] = stride
+        stride *= max(shape[axis], 1)
+    return Layout(shape, tuple(strides), 0)
+
+
+def is_dense(shape: Dims, strides: Dims, order: Dims | None = None) -> bool:
+    wanted = zip(shape, strides, dense(shape, order).strides, strict=True)
+    return 0 in shape or all(n == 1 or stride == want for n, stride, want in wanted)
+
+
+@_remembered
+def axis_order(shape: Dims, strides: Dims) -> Dims:
+    """The axes by falling stride. Those that go nowhere stay in their places."""
+    moving = [axis for axis, n in enumerate(shape) if n > 1 and strides[axis]]
+    ranked = iter(sorted(moving, key=lambda axis: -abs(strides[axis])))
+    return tuple([next(ranked) if axis in moving else axis for axis in range(len(shape))])
+
+
+@_remembered
+def common_order(shape: Dims, operands: tuple[tuple[Dims, Dims], ...]) -> tuple[Dims | None, bool]:
+    """The order of an elementwise result's axes, and whether NumPy is sure to choose it."""
+    rankings = []
+    for extents, strides in operands:
+        moving = [axis for axis in axis_order(extents, strides) if extents[axis] > 1]
+        rankings.append([axis + len(shape) - len(extents) for axis in moving if strides[axis]])
+    if all(ranking == sorted(ranking) for ranking in rankings):
+        return None, True
+    longest = max(rankings, key=len)
+    if len(longest) < sum(n > 1 for n in shape):
+        return None, False
+    ranked = iter(longest)
+    order = tuple([next(ranked) if n > 1 else axis for axis, n in enumerate(shape)])
+    return order, all(ranking == sorted(ranking, key=order.index) for ranking in rankings)
+
+
+def reshaped(view: Layout, shape: Dims) -> Layout | None:
+    """The same elements in row-major order under `shape`, unless no strides give that."""
+    if 0 in shape:
+        return dense(shape)._replace(offset=view.offset)
+    runs = _merged([(n, stride) for n, stride in zip(*view[:2], strict=True) if n > 1])
+    strides: list[int] = []
+    left, stride = 1, 1
+    for n in reversed(shape):
+        if left == 1 and n > 1:
+            left, stride = runs.pop()
+        if left % n:
+            return None
+        strides.append(stride)
+        left, stride = left // n, stride * n
+    return Layout(shape, tuple(reversed(strides)), view.offset)
+
+
+def only_splits(old: Dims, new: Dims) -> bool:
+    """Whether such a reshape gives a view whatever the strides."""
+    return {1, *accumulate(old, int.__mul__)} <= {1, *accumulate(new, int.__mul__)}
+
+
+def _merged(axes: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Join neighbours, each an extent and a stride, that walk memory as one axis would."""
+    runs: list[tuple[int, int]] = []
+    for n, stride in axes:
+        if runs and runs[-1][1] == n * stride:
+            n *= runs.pop()[0]
+        runs.append((n, stride))
+    return runs
+
+
+class Access(NamedTuple):
+    """A view as a slice of its memory, but for axes that have one element or repeat one.
+
+    Reading is: lay out the memory as `memory`, if that is given; take `box`; transpose it by
+    `gather`; reshape it to `extents`; and transpose it by `spread`.
+    """
+
+    memory: Dims | None
+    box: tuple[int | slice, ...]
+    gather: Dims
+    runs: Dims  # The shape after `gather`.
+    extents: Dims
+    spread: Dims
+
+
+@_remembered
+def locate(base: Layout, view: Layout) -> Access | None:
+    """Find a view, which is not empty, in the dense array `base`."""
+    axes = [(n, stride) for n, stride in zip(*view[:2], strict=True) if n > 1 and stride]
+    if found := _find_box(base, axes, view.offset):
+        extents = tuple([n for n, _ in axes])
+        return Access(None, *found, extents, extents, tuple(range(len(axes))))
+    ranking = sorted(range(len(axes)), key=lambda i: -abs(axes[i][1]))
+    axes = [axes[i] for i in ranking]
+    extents = tuple([n for n, _ in axes])
+    for runs, is_reshaped in (_merged(axes), False), (_merged(axes), True), (axes, True):
+        memory = _factors(math.prod(base.shape), runs) if is_reshaped else None
+        if found := _find_box(dense(memory) if memory else base, runs, view.offset):
+            return Access(memory, *found, tuple([n for n, _ in runs]), extents, inverse(ranking))
+    return None
+
+
+def _factors(size: int, runs: list[tuple[int, int]]) -> Dims:
+    """A shape of `size` elements with an axis along which each run may go."""
+    strides = list(accumulate([stride for _, stride in runs], math.gcd, initial=size))
+    if len(runs) > 1 and strides[-1] > 1:
+        strides.append(1)
+    strides[-1] = 1
+    return tuple([outer // inner for outer, inner in pairwise(strides)])
+
+
+def _find_box(
+    base: Layout, runs: list[tuple[int, int]], offset: int
+) -> tuple[tuple[int | slice, ...], Dims] | None:
+    """The subscripts of `base`, and for each run its axis of what they select."""
+    axes = list(zip(*base[:2], strict=True))
+    box: list[int | slice] = [offset // stride % n for n, stride in axes]
+    taken = []
+    for count, stride in runs:
+        fits = [i for i, (n, unit) in enumerate(axes) if unit <= abs(stride) < n * unit]
+        if not fits or stride % axes[fits[0]][1] or not isinstance(start := box[fits[0]], int):
+            return None
+        n, unit = axes[fits[0]]
+        step = stride // unit
+        if not 0 <= start + (count - 1) * step < n:
+            return None
+        stop = start + count * step
+        box[fits[0]] = slice(start, stop if stop >= 0 else None, step)
+        taken.append(fits[0])
+    return tuple(box), tuple(map(sorted(taken).index, taken))
+
+
+_ANCHOR = np.zeros(1, np.uint8)
+_ADDRESS: int = _ANCHOR.__array_interface__["data"][0]
+
+
+class _Interface:
+    __array_interface__: dict[str, Any]
+
+
+def ghost(view: Layout) -> np.ndarray[Any, Any]:
+    """An array of that layout with no memory behind it, for NumPy to make views of."""
+    holder = _Interface()
+    holder.__array_interface__ = {
+        "version": 3,
+        "typestr": "|u1",
+        "shape": view.shape,
+        "strides": view.strides,
+        "data": (_ADDRESS, False),
+    }
+    return np.asarray(holder)
+
+
+def of_ghost(array: np.ndarray[Any, Any], origin: Layout) -> Layout:
+    """The layout of a view of `ghost(origin)`."""
+    moved = array.__array_interface__["data"][0] - _ADDRESS
+    return Layout(array.shape, array.strides, origin.offset + moved)

@@ -1,0 +1,288 @@
+"""Stand-ins for modules, and for the functions and objects of libraries."""
+
+import enum
+import logging
+import operator
+import random
+import sys
+import types
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+
+from yolk._call import steps
+from yolk._call.steps import Step
+from yolk._trace import host, python_builtins
+from yolk._trace.array import as_array
+from yolk._trace.functions import refuse_rebinding
+from yolk._trace.number import depends_on_arrays
+from yolk._trace.table import FUNCTIONS, Handlers, guarded
+from yolk._trace.trace import active, give_up, package_of, refuse
+from yolk._trace.traced import ARITHMETIC, COMPARISONS, any_traced, is_real, leaves
+
+if TYPE_CHECKING:
+    from yolk._trace.reader import Reader
+
+Route = Callable[[Any, tuple[Any, ...], dict[str, Any]], Any]
+
+# What their functions give depends on the arguments alone. Any other may read a clock or a file.
+_PURE_MODULES = (
+    *("abc", "argparse", "bisect", "builtins", "cmath", "collections", "contextlib", "copy"),
+    *("dataclasses", "enum", "fractions", "functools", "heapq", "itertools", "math", "numbers"),
+    *("operator", "re", "statistics", "string", "textwrap", "types", "typing", "warnings", "yolk"),
+)
+_NUMERIC = ("numpy", "scipy")
+_READERS = ("load", "loadtxt", "genfromtxt", "fromfile", "fromregex", "memmap", "open", "input")
+_SEEDED = ("default_rng", "RandomState", "Random", "SeedSequence", "PCG64", "MT19937", "Philox")
+# Objects of these modules compute, and calling their methods does not change them.
+_COMPUTING_OBJECTS = (
+    *("scipy.sparse", "scipy.interpolate", "scipy.stats", "scipy.spatial", "numpy.polynomial"),
+    *("numpy.poly1d", "numpy.vectorize", "yolk._function"),
+)
+_INERT = (
+    *(np.ufunc, np.finfo, np.iinfo, np.errstate, type(np.s_), types.GenericAlias, types.UnionType),
+    *(types.NotImplementedType, types.MethodDescriptorType, types.WrapperDescriptorType),
+    *(operator.itemgetter, operator.attrgetter, type(sys.float_info), type(sys.version_info)),
+)
+_FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, type(np.sum))
+
+
+def _package(real: Any) -> str:
+    """The library of a function or a class, with no mark of its being private."""
+    if type(real) is types.FunctionType:
+        return package_of(real.__globals__.get("__name__")).lstrip("_")
+    owner = getattr(real, "__self__", None)
+    if owner is not None and not is_real(owner, types.ModuleType):
+        return _package(owner if is_real(owner, type) else type(owner))
+    return package_of(getattr(real, "__module__", None)).lstrip("_")
+
+
+def read(reader: "Reader", real: Any, step: Step) -> Any:
+    """For whatever is neither data nor the user's code."""
+    kind, owner = type(real), getattr(real, "__self__", None) if is_real(real, _FUNCTIONS) else None
+    if owner is not None and not is_real(owner, (types.ModuleType, type)):
+        reader.script.require("type", step, kind)
+        reader.script.require("equal", steps.attribute(step, "__name__", str(step)), real.__name__)
+        return getattr(reader.read(owner, steps.attribute(step, "__self__")), real.__name__)
+    is_token = kind is object or kind.__module__ in ("typing", "dataclasses")
+    is_class = issubclass(kind, type) and bool(
+        _package(real) or issubclass(real, (BaseException, enum.Enum))
+    )
+    if is_token or is_class or issubclass(kind, _INERT):
+        reader.script.require("is", step, real)
+        return real
+    if issubclass(kind, _FUNCTIONS):
+        reader.script.require("is", step, real)
+        route = _route(real)
+        return real if route is None else reader.remember(Routed(real, route), real, step)
+    reader.script.require("type", step, kind)
+    return reader.remember(_opaque_class(real)(reader, real, step), real, step)
+
+
+def called(real: Any) -> Any:
+    """What to call in the place of a class or a ufunc."""
+    if is_real(real, np.ufunc):
+        return partial(_call_ufunc, real)
+    route = _route(real) if _package(real) else None
+    return real if route is None else Routed(real, route)
+
+
+def _route(real: Any) -> Route | None:
+    """How a trace calls a library's function or class, unless just as it is."""
+    package, name = _package(real), getattr(real, "__name__", "")
+    module = str(getattr(real, "__module__", None))
+    if package in ("random", "secrets") or module.startswith("numpy.random"):
+        return _call_random
+    if name in _READERS or module.startswith("scipy.io"):
+        return _call_impure
+    if real is np.errstate or real is np.seterr:
+        return _set_errors
+    if package in _NUMERIC:
+        return _call_numpy if real in FUNCTIONS or not is_real(real, type) else None
+    if replacement := python_builtins.replacement_of(real):
+        return lambda _, args, kwargs: replacement(*args, **kwargs)
+    is_wrapper = package == "functools" and hasattr(real, "__wrapped__")
+    return None if package in _PURE_MODULES and not is_wrapper else _call_impure
+
+
+class Routed:
+    """A library's function, whose calls go another way while tracing."""
+
+    def __init__(self, real: Any, route: Route) -> None:
+        self.__wrapped__, self._route = real, route
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        real = self.__wrapped__
+        return self._route(real, args, kwargs) if active() else real(*args, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.__wrapped__, name)
+
+
+def _call_numpy(real: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    return guarded(Handlers.function, real, args, kwargs)
+
+
+def _call_ufunc(real: np.ufunc, /, *args: Any, **kwargs: Any) -> Any:
+    """NumPy would not look for traced values inside a list."""
+    return real(
+        *[guarded(as_array, x) if type(x) in (list, tuple, range) else x for x in args], **kwargs
+    )
+
+
+def _refuse_draw(*_: Any, **__: Any) -> NoReturn:
+    refuse(
+        "a random draw would be the same at every call",
+        "draw the numbers outside the function and pass them in",
+    )
+
+
+def _call_random(real: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """A generator that is seeded here gives the same numbers at every plain call too."""
+    seeds = [*args, *kwargs.values()]
+    if real.__name__ not in (*_SEEDED, "Generator") or not seeds or seeds[0] is None:
+        _refuse_draw()
+    return real(*args, **kwargs)
+
+
+def _call_impure(real: Any, *_: Any) -> NoReturn:
+    give_up(f"calls {host.name_of(real)}, which may do something else at each call")
+
+
+def _set_errors(real: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    if real is np.seterr or not set(kwargs.values()) <= {"ignore", "warn", None}:
+        give_up("changes what a floating-point error does")
+    return real(*args, **kwargs)
+
+
+class Module:
+    def __init__(self, reader: "Reader", real: types.ModuleType, spelling: str) -> None:
+        object.__setattr__(self, "_state", (reader, real, spelling, {}))
+
+    def __getattribute__(self, name: str) -> Any:
+        reader, real, spelling, loaded = object.__getattribute__(self, "_state")
+        if name in loaded:
+            return reader.for_use(loaded[name], sys._getframe(1))
+        if name.startswith("__"):
+            return getattr(real, name)
+        value, spelling = getattr(real, name), f"{spelling}.{name}"
+        package = package_of(real.__name__)
+        if package in _PURE_MODULES or package in _NUMERIC:
+            loaded[name] = reader.read(value, steps.constant(value, spelling))
+            return reader.for_use(loaded[name], sys._getframe(1))
+        names = reader.functions.globals_of(vars(real))
+        return names.load(name, sys._getframe(1), spelling, {name: value})
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if getattr(self, name, None) is not value:
+            refuse_rebinding(f"the global '{name}'")
+
+
+class Opaque:
+    """An object that a trace cannot see into. It may be passed around, and no more."""
+
+    def __init__(self, reader: "Reader", real: Any, step: Step) -> None:
+        vars(self).update(_reader=reader, _real=real, _step=step)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return type(self._real)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") or not hasattr(self._real, name):
+            raise AttributeError(name)
+        return self._attribute(name)
+
+    def _attribute(self, name: str) -> Any:
+        self._stop()
+
+    def _stop(self, *_: Any, **__: Any) -> NoReturn:
+        give_up(f"uses {self._step}, which is a {type(self._real).__name__}")
+
+
+for _name in (
+    *("call", "setattr", "getitem", "setitem", "iter", "next", "len", "contains", "bool", "float"),
+    *("index", "str", "repr", "format", "array", "enter", "exit", "neg", "reduce_ex"),
+    *COMPARISONS,
+    *ARITHMETIC,
+    *[f"r{name}" for name in ARITHMETIC],
+):
+    setattr(Opaque, f"__{_name}__", Opaque._stop)
+
+
+class Grown(Opaque):
+    """A container that is added to. Traced values go in at each call, and others only now."""
+
+    def _attribute(self, name: str) -> Any:
+        def grow(item: Any) -> None:
+            if any_traced(item):
+                host.defer(host.method_named(name), (self, item), {})
+            else:
+                self._reader.appends.append(partial(getattr(self._real, name), item))
+
+        return grow if name in ("append", "extend", "add") else self._stop()
+
+
+class _Generator(Opaque):
+    def _attribute(self, name: str) -> Any:
+        return _refuse_draw
+
+
+class _Sink(Opaque):
+    """A logger or a stream. What goes to it does so at each call, as with `print`."""
+
+    def _attribute(self, name: str) -> Any:
+        if name not in ("debug", "info", "warning", "error", "critical", "log", "write", "flush"):
+            self._stop()
+        return lambda *args, **kwargs: host.defer(host.method_named(name), (self, *args), kwargs)
+
+
+class _Computing(Opaque, host.Foreign):
+    """Such as a sparse matrix. It computes between compiled parts."""
+
+    def _attribute(self, name: str) -> Any:
+        if name == "rvs":
+            return _refuse_draw
+        if not is_real(value := getattr(self._real, name), _FUNCTIONS):
+            return self._reader.read(value, steps.attribute(self._step, name))
+        return lambda *args, **kwargs: _leave(host.method_named(name), self, *args, **kwargs)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return _leave(host.method_named("__call__"), self, *args, **kwargs)
+
+    def __matmul__(self, other: Any) -> Any:
+        return _leave(operator.matmul, self, other)
+
+    def __rmatmul__(self, other: Any) -> Any:
+        return _leave(operator.matmul, other, self)
+
+
+def _leave(function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return guarded(host.call, function, args, kwargs)
+
+
+class _Subscripted(Opaque):
+    """`np.mgrid`, `np.ogrid`, `np.r_` or `np.c_`."""
+
+    def __getitem__(self, key: Any) -> Any:
+        parts = key if type(key) is tuple else (key,)
+        is_plain = not any(type(part) in (str, slice) for part in parts)
+        if is_plain and any(map(depends_on_arrays, leaves(parts))):
+            if self._real is np.r_ and max(map(np.ndim, parts)) < 2:
+                return _call_numpy(np.concatenate, (parts, None), {})
+            if self._real is np.c_ and max(map(np.ndim, parts)) < 3:
+                return _call_numpy(np.column_stack, (parts,), {})
+        return _leave(self._real.__getitem__, key)
+
+
+def _opaque_class(real: Any) -> type[Opaque]:
+    name = f"{type(real).__module__}.{type(real).__name__}"
+    if any(real is maker for maker in (np.mgrid, np.ogrid, np.r_, np.c_)):
+        return _Subscripted
+    if name.startswith("numpy.random") or is_real(real, random.Random):
+        return _Generator
+    if is_real(real, logging.Logger) or real is sys.stdout or real is sys.stderr:
+        return _Sink
+    return _Computing if name.startswith(_COMPUTING_OBJECTS) else Opaque

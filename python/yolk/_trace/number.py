@@ -1,0 +1,151 @@
+"""A stand-in for one of Python's own numbers, which are weak beside NumPy's types."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+
+from yolk._trace.table import guarded
+from yolk._trace.trace import ARRAYS, FLOATS, current, give_up, type_name
+from yolk._trace.traced import ARITHMETIC, COMPARISONS, UNARY, Traced, is_real
+
+# Python's integers do not wrap around, so past this the function is called plainly.
+_LARGEST_INTEGER = 2.0**62
+_PYTHON_OPERATORS = {
+    ufunc: divmod if name == "divmod" else getattr(operator, f"__{name}__")
+    for name, ufunc in (ARITHMETIC | COMPARISONS | UNARY).items()
+}
+_BITWISE = (np.bitwise_and, np.bitwise_or, np.bitwise_xor)
+_DIVISIONS = (np.divide, np.floor_divide, np.remainder)
+_GROWING = (np.add, np.subtract, np.multiply)
+
+
+class Number(Traced):
+    """Its value is an f64, an i64 or a boolean."""
+
+    def __init__(self, value: int, kind: type) -> None:
+        self.trace = current()
+        self.trace.check_size()
+        if kind is bool and self.trace.compares_with_truth:
+            give_up("may compare a traced boolean by identity")
+        self.value = value
+        self.kind = kind
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return self.kind
+
+    @property
+    def level(self) -> int:
+        return self.trace.graph.level(self.value)
+
+    @property
+    def real(self) -> "Number":
+        return self
+
+    def real_value(self) -> Any:
+        return self.trace.evaluate(self.value).item()
+
+    def value_as(self, dtype: np.dtype[Any]) -> int:
+        """Converted as NumPy would, which refuses a number that does not fit."""
+        if self.trace is not current():
+            self.escape()
+        if dtype.kind in "iu" and self.kind is not bool and (self.kind, dtype) != (int, np.int64):
+            limits = np.iinfo(dtype)
+            wide = self.trace.add("cast", self.value, "f64")
+            self._expect_between(wide, limits.min - 1.0, min(limits.max + 1.0, _LARGEST_INTEGER))
+        return self.trace.add("cast", self.value, type_name(dtype))
+
+    def converted(self, kind: type) -> Any:
+        """`float(self)`, `int(self)` or `bool(self)`."""
+        if kind is self.kind:
+            return self
+        if self.level <= FLOATS:
+            return kind(self.real_value())
+        return Number(self.value_as(np.dtype(kind)), kind)
+
+    def operate(self, ufunc: np.ufunc, *operands: Any) -> Any:
+        if not all(type(x) in (Number, bool, int, float) for x in operands):
+            if any(is_real(x, (Traced, np.ndarray, np.generic, complex)) for x in operands):
+                return super().operate(ufunc, *operands)
+            return NotImplemented
+        level = max([x.level for x in operands if type(x) is Number])
+        is_comparison = ufunc in COMPARISONS.values()
+        if is_comparison and level <= FLOATS:
+            return _PYTHON_OPERATORS[ufunc](*map(real_number, operands))
+        return guarded(self._compute, ufunc, operands)
+
+    def _compute(self, ufunc: np.ufunc, operands: tuple[Any, ...]) -> Any:
+        if ufunc is np.divmod:
+            return operands[0] // operands[1], operands[0] % operands[1]
+        kinds = {x.__class__ for x in operands}
+        kind: type = float if float in kinds or ufunc is np.divide else int
+        if kinds == {bool} and ufunc in _BITWISE:
+            kind = bool
+        elif kind is int and ufunc in (np.power, np.left_shift, np.right_shift):
+            self.escape()
+        result = self._apply(ufunc, operands, kind)
+        if ufunc in _DIVISIONS and (type(operands[1]) is Number or operands[1] == 0):
+            self.trace.call_plainly_if(self._apply(np.equal, (operands[1], 0), kind).value)
+        elif ufunc is np.power:  # It may overflow, divide by zero or be complex.
+            self._expect_between(result.value, -math.inf, math.inf)
+        elif ufunc in _GROWING and kind is int:
+            wide = self._apply(ufunc, operands, float).value
+            self._expect_between(wide, -_LARGEST_INTEGER, _LARGEST_INTEGER)
+        return result
+
+    def _apply(self, ufunc: np.ufunc, operands: tuple[Any, ...], kind: type) -> "Number":
+        signature = (np.dtype(kind),) * ufunc.nin + (None,)
+        result = self.__array_ufunc__(
+            ufunc, "__call__", *operands, signature=signature, casting="unsafe"
+        )
+        return Number(result.value, {"f": float, "i": int, "b": bool}[result.dtype.kind])
+
+    def _expect_between(self, value: int, low: float, high: float) -> None:
+        add, constant = self.trace.add, self.trace.constant
+        above = add("map", "less", (constant(np.asarray(low)), value))
+        below = add("map", "less", (value, constant(np.asarray(high))))
+        inside = add("map", "bitwise_and", (above, below))
+        self.trace.call_plainly_if(add("map", "invert", (inside,)))
+
+    def _rounded(self, ufunc: np.ufunc) -> Any:
+        whole = self._apply(ufunc, (self,), float) if self.kind is float else self
+        return whole.converted(int)
+
+    def __floor__(self) -> Any:
+        return self._rounded(np.floor)
+
+    def __ceil__(self) -> Any:
+        return self._rounded(np.ceil)
+
+    def __trunc__(self) -> Any:
+        return self.converted(int)
+
+    def __round__(self, digits: int | None = None) -> Any:
+        if digits is None:
+            return self._rounded(np.rint)
+        return self.__array_function__(round, (), (self, digits), {})
+
+    def __hash__(self) -> int:
+        return hash(self._looked_at())
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(self.kind, name):
+            raise AttributeError(f"{self.kind.__name__!r} object has no attribute {name!r}")
+        return getattr(self._looked_at(), name)
+
+    def __copy__(self) -> "Number":
+        return self
+
+    def __deepcopy__(self, _: object) -> "Number":
+        return self
+
+
+def real_number(number: Any) -> Any:
+    """`number`, or what it stands for. Requires that it depends on no array."""
+    return number.real_value() if is_real(number, Traced) else number
+
+
+def depends_on_arrays(value: Any) -> bool:
+    return is_real(value, Traced) and value.level >= ARRAYS
