@@ -20,6 +20,7 @@ yolk_library(
         "//ir:printer",
         "//ir/spelling",
         "//optimizer",
+        "//optimizer:internal",
         "//rules",
         "//rules:check",
         "//support:file",

@@ -33,6 +33,7 @@ absl::StatusOr<std::vector<Measurement>> Measure(
                         driver::TimeCalls(executables, inputs));
   for (size_t i = 0; i < seconds.size(); ++i) {
     measurements[i].run_seconds = seconds[i];
+    measurements[i].fallbacks = executables[i].fallbacks();
   }
   return measurements;
 }
@@ -41,13 +42,19 @@ std::string ToTable(absl::Span<const Measurement> measurements) {
   static constexpr char kRow[] = "%-9s %10s %9s %11s %11s %11s\n";
   std::string text = absl::StrFormat(kRow, "optimizer", "run", "speed-up",
                                      "predicted", "optimizing", "compiling");
-  for (const auto& [strategy, report, run_seconds] : measurements) {
+  for (const auto& [strategy, report, run_seconds, fallbacks] : measurements) {
     absl::StrAppendFormat(
         &text, kRow, Name(strategy), FormatSeconds(run_seconds),
         absl::StrFormat("%.2fx", measurements[0].run_seconds / run_seconds),
         FormatSeconds(report.predicted_seconds),
         FormatSeconds(report.optimize_seconds),
         FormatSeconds(report.compile_seconds));
+  }
+  for (const Measurement& row : measurements) {
+    if (row.fallbacks == 0) continue;
+    absl::StrAppend(
+        &text, "Under ", Name(row.strategy),
+        ", these inputs fail a guard, so each call also ran as written.\n");
   }
   return text;
 }

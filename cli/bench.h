@@ -3,6 +3,7 @@
 #ifndef YOLK_CLI_BENCH_H_
 #define YOLK_CLI_BENCH_H_
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,7 @@ struct Measurement {
   optimizer::Strategy strategy;
   driver::Report report;
   double run_seconds = 0;
+  int64_t fallbacks = 0;  // Among the calls that were timed.
 };
 
 // Under the optimizer in `options`, or with `compare` under each. No cache is

@@ -17,6 +17,8 @@
 #include "frontend/dump.h"
 #include "frontend/frontend.h"
 #include "ir/printer.h"
+#include "optimizer/guard/guards.h"
+#include "optimizer/optimizer.h"
 #include "optimizer/picture.h"
 #include "rules/check.h"
 #include "support/check.h"
@@ -100,19 +102,28 @@ absl::Status Run(const Invocation& invocation) {
              : driver::WriteResults(arguments.output, results);
 }
 
-absl::StatusOr<std::string> EmitOptimized(const Invocation& invocation,
-                                          const Source& source,
-                                          const ir::Program& program) {
+absl::StatusOr<std::string> EmitOptimized(
+    const Invocation& invocation, const Source& source,
+    const optimizer::Optimized& optimized) {
   const Emit emit = invocation.arguments().emit;
-  if (emit == Emit::kToy) return ir::ToToy(program);
+  const auto notice = [&](absl::string_view comment) -> std::string {
+    if (!optimized.regrouped) return "";
+    return absl::StrCat(comment, " ", optimizer::kUnguardedNotice, "\n");
+  };
+  if (emit == Emit::kToy) return notice("#") + ir::ToToy(optimized.program);
   if (emit == Emit::kMlir) {
-    return frontend::DumpMlir(program, source,
-                              invocation.arguments().locations);
+    return notice("//") + frontend::DumpMlir(optimized.program, source,
+                                             invocation.arguments().locations);
   }
   const Progress progress(invocation.console(), "compiling");
-  const plan::Plan plan =
-      plan::MakePlan(program, invocation.options().optimizer.target);
-  if (emit == Emit::kPlan) return plan::ToString(plan);
+  const optimizer::Options& options = invocation.options().optimizer;
+  const auto& guarded = optimized.guarded;
+  const plan::Plan plan = plan::MakePlan(
+      guarded ? guarded->program : optimized.program, options.target);
+  if (emit == Emit::kPlan) {
+    return plan::ToString(plan) +
+           (guarded ? "\n" + guard::Describe(*guarded, options.file_name) : "");
+  }
   return emit == Emit::kLlvm ? codegen::EmitLlvm(plan)
                              : codegen::EmitAssembly(plan);
 }
@@ -141,7 +152,7 @@ absl::StatusOr<std::string> EmitText(const Invocation& invocation) {
                                      : optimizer::PictureFormat::kJson);
   }
 
-  YOLK_ASSIGN_OR_RETURN(const ir::Program optimized,
+  YOLK_ASSIGN_OR_RETURN(const optimizer::Optimized optimized,
                         invocation.Optimize(program));
   return EmitOptimized(invocation, module.source(), optimized);
 }
@@ -185,7 +196,10 @@ absl::Status Build(const Invocation& invocation) {
   YOLK_RETURN_IF_ERROR(invocation.ReportStatsOf(program));
   const Progress progress(invocation.console(), "building");
   return driver::BuildLibrary(program, invocation.options().optimizer,
-                              invocation.arguments().output);
+                              invocation.arguments().output,
+                              [&](absl::string_view line) {
+                                invocation.console().Warn({std::string(line)});
+                              });
 }
 
 absl::Status Rules(const Invocation& invocation) {

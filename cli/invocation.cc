@@ -9,6 +9,7 @@
 #include "ir/failure.h"
 #include "optimizer/explain.h"
 #include "optimizer/optimizer.h"
+#include "support/diagnostic.h"
 #include "support/file.h"
 #include "support/memory.h"
 #include "support/status_macros.h"
@@ -28,6 +29,12 @@ absl::Status Located(const absl::Status& status, absl::string_view file_name) {
   return {status.code(),
           absl::StrCat(file_name, ":", position->line, ":", position->column,
                        ": error: ", status.message())};
+}
+
+// The line that --stats gives to the calls that failed a guard.
+std::string Fallbacks(int64_t count, const driver::Options& options) {
+  if (options.optimizer.arithmetic() != optimizer::Math::kChecked) return "";
+  return absl::StrCat("fell back: ", Count(count, "call"), "\n");
 }
 
 }  // namespace
@@ -67,7 +74,7 @@ absl::StatusOr<Invocation> Invocation::Start(const Arguments& arguments,
   return invocation;
 }
 
-absl::StatusOr<ir::Program> Invocation::Optimize(
+absl::StatusOr<optimizer::Optimized> Invocation::Optimize(
     const ir::Program& program) const {
   const Progress progress(console_, "optimizing");
   YOLK_ASSIGN_OR_RETURN(optimizer::Optimized optimized,
@@ -78,7 +85,7 @@ absl::StatusOr<ir::Program> Invocation::Optimize(
                  plan::MakePlan(optimized.program, options_.optimizer.target)
                      .arena_bytes);
   }
-  return std::move(optimized.program);
+  return optimized;
 }
 
 absl::StatusOr<std::string> Invocation::Explain(
@@ -123,7 +130,8 @@ absl::StatusOr<std::vector<ir::Tensor>> Invocation::Run(
     return Located(outputs.status(), options_.optimizer.file_name);
   if (arguments_.stats) {
     console_
-        .Log(absl::StrCat("ran in ", FormatSeconds(stopwatch.seconds()), "\n"))
+        .Log(absl::StrCat("ran in ", FormatSeconds(stopwatch.seconds()), "\n",
+                          Fallbacks(executable.fallbacks(), options_)))
         .IgnoreError();
   }
   return outputs;
@@ -139,6 +147,8 @@ absl::Status Invocation::Bench(Compiler compile,
   console_.Warn(measurements.front().report.warnings);
   for (const Measurement& measurement : measurements) {
     if (measurement.report.stats) ReportStats(*measurement.report.stats);
+    if (arguments_.stats)
+      console_.Log(Fallbacks(measurement.fallbacks, options_)).IgnoreError();
   }
   return console_.Print(arguments_.json ? ToJson(measurements)
                                         : ToTable(measurements));

@@ -16,6 +16,7 @@
 #include "driver/compile.h"
 #include "ir/program.h"
 #include "ir/tensor.h"
+#include "optimizer/optimizer.h"
 #include "support/source.h"
 
 namespace yolk::cli {
@@ -34,7 +35,8 @@ class Invocation {
   Console& console() const { return console_; }
   const driver::Options& options() const { return options_; }
 
-  absl::StatusOr<ir::Program> Optimize(const ir::Program& program) const;
+  absl::StatusOr<optimizer::Optimized> Optimize(
+      const ir::Program& program) const;
   absl::StatusOr<std::string> Explain(const ir::Program& program) const;
   // For a step that optimizes `program` but hands back no statistics.
   absl::Status ReportStatsOf(const ir::Program& program) const;

@@ -10,6 +10,8 @@ yolk_library(
     name = "driver",
     srcs = [
         "cache_key.cc",
+        "checked.cc",
+        "checked.h",
         "compile.cc",
         "interpreted.cc",
         "interpreted.h",
@@ -25,10 +27,12 @@ yolk_library(
         ":executable",
         "//backend/codegen",
         "//backend/plan",
+        "//backend/runtime",
         "//frontend",
         "//ir",
         "//ir:interpreter",
         "//optimizer",
+        "//optimizer:internal",
         "//support:memory",
     ],
 )
@@ -41,6 +45,8 @@ yolk_library(
         "c_compiler.h",
         "c_interface.cc",
         "c_interface.h",
+        "c_runner.cc",
+        "c_runner.h",
     ],
     hdrs = ["ahead_of_time.h"],
     deps = [
@@ -49,6 +55,7 @@ yolk_library(
         "//backend/plan",
         "//backend/runtime:embedded",
         "//optimizer",
+        "//optimizer:internal",
         "//support:diagnostic",
         "//support:file",
         "//support:memory",
@@ -121,6 +128,7 @@ yolk_library(
     ],
     deps = [
         ":executable",
+        "//optimizer:internal",
         "//support:file",
         "//third_party:xxhash",
     ],

@@ -13,10 +13,13 @@
 #include "backend/runtime/embedded.h"
 #include "driver/c_compiler.h"
 #include "driver/c_interface.h"
+#include "driver/c_runner.h"
 #include "driver/executable.h"
+#include "optimizer/guard/guards.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
 #include "support/interrupts.h"
+#include "support/memory.h"
 #include "support/status_macros.h"
 
 namespace yolk::driver {
@@ -38,11 +41,46 @@ std::vector<std::string> LinkFlags(bool shared) {
           std::string(runtime::kLinkFlags)};
 }
 
+struct Kernels {
+  std::vector<std::string> objects;
+  std::string runner;  // In C.
+};
+
+absl::StatusOr<Kernels> MakeKernels(const optimizer::Optimized& optimized,
+                                    const plan::Target& target,
+                                    absl::string_view function,
+                                    const optimizer::LineSink& warn) {
+  // Unique, so that several built objects can be linked together.
+  const std::string symbol = absl::StrCat("yolk_program_", function);
+  if (const auto& guarded = optimized.guarded) {
+    const plan::Plan fallback = plan::MakePlan(guarded->fallback, target);
+    if (fallback.arena_bytes <= MemoryLimit()) {
+      const std::string fallback_symbol =
+          absl::StrCat("yolk_fallback_of_", function);
+      YOLK_ASSIGN_OR_RETURN(
+          std::string first,
+          codegen::EmitObject(plan::MakePlan(guarded->program, target),
+                              symbol));
+      YOLK_ASSIGN_OR_RETURN(std::string second,
+                            codegen::EmitObject(fallback, fallback_symbol));
+      return Kernels{{std::move(first), std::move(second)},
+                     CheckedCRunner(symbol, optimized.program.outputs.size(),
+                                    guarded->verdict, fallback_symbol)};
+    }
+    if (warn) warn(guard::NoRoomWarning(fallback.arena_bytes));
+  }
+  YOLK_ASSIGN_OR_RETURN(
+      std::string object,
+      codegen::EmitObject(plan::MakePlan(optimized.program, target), symbol));
+  return Kernels{{std::move(object)}, CRunner(symbol)};
+}
+
 }  // namespace
 
 absl::Status BuildLibrary(const ir::Program& program,
                           const optimizer::Options& options,
-                          const std::string& path) {
+                          const std::string& path,
+                          const optimizer::LineSink& warn) {
   const bool shared = absl::EndsWith(path, ".so");
   const std::string base = path.substr(0, path.rfind('.'));
   const std::string name = base.substr(base.rfind('/') + 1);
@@ -59,18 +97,14 @@ absl::Status BuildLibrary(const ir::Program& program,
 
   YOLK_ASSIGN_OR_RETURN(const optimizer::Optimized optimized,
                         optimizer::Optimize(program, options));
-  // Unique, so that several built objects can be linked together.
-  const std::string symbol = absl::StrCat("yolk_program_", function);
-  YOLK_ASSIGN_OR_RETURN(
-      const std::string object,
-      codegen::EmitObject(plan::MakePlan(optimized.program, options.target),
-                          symbol));
+  YOLK_ASSIGN_OR_RETURN(const Kernels kernels,
+                        MakeKernels(optimized, options.target, function, warn));
   const Signature signature = Signature::Of(program);
   YOLK_ASSIGN_OR_RETURN(
       const std::string code,
-      CompileAndLink(runtime::StandaloneSource() + CRunner(symbol) +
+      CompileAndLink(runtime::StandaloneSource() + kernels.runner +
                          CDefinition(function, signature, options.file_name),
-                     object, LinkFlags(shared)));
+                     kernels.objects, LinkFlags(shared)));
 
   YOLK_ASSIGN_OR_RETURN(OutputFile library,
                         OutputFile::Create(path, shared ? 0777 : 0666));

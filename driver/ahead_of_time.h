@@ -16,7 +16,8 @@ namespace yolk::driver {
 // `cc`. A failure leaves both files as they were.
 absl::Status BuildLibrary(const ir::Program& program,
                           const optimizer::Options& options,
-                          const std::string& path);
+                          const std::string& path,
+                          const optimizer::LineSink& warn = nullptr);
 
 }  // namespace yolk::driver
 

@@ -61,7 +61,7 @@ absl::Status Run(std::vector<std::string> command, const std::string& log) {
 }  // namespace
 
 absl::StatusOr<std::string> CompileAndLink(
-    absl::string_view c_source, absl::string_view object,
+    absl::string_view c_source, absl::Span<const std::string> objects,
     absl::Span<const std::string> flags) {
   const DeferredInterrupts interrupts;
   std::string directory = Environment("TMPDIR", "/tmp") + "/yolk-XXXXXX";
@@ -73,15 +73,17 @@ absl::StatusOr<std::string> CompileAndLink(
     std::filesystem::remove_all(directory, ignored);
   };
   const std::string source_path = directory + "/entry.c";
-  const std::string object_path = directory + "/kernels.o";
   const std::string result_path = directory + "/linked";
   YOLK_RETURN_IF_ERROR(WriteFile(source_path, c_source));
-  YOLK_RETURN_IF_ERROR(WriteFile(object_path, object));
 
   std::vector<std::string> command =
       absl::StrSplit(Environment("CC", "cc"), ' ', absl::SkipEmpty());
   command.insert(command.end(),
-                 {"-O2", "-fPIC", source_path, object_path, "-o", result_path});
+                 {"-O2", "-fPIC", source_path, "-o", result_path});
+  for (size_t i = 0; i < objects.size(); ++i) {
+    command.push_back(absl::StrCat(directory, "/kernels", i, ".o"));
+    YOLK_RETURN_IF_ERROR(WriteFile(command.back(), objects[i]));
+  }
   command.insert(command.end(), flags.begin(), flags.end());
   YOLK_RETURN_IF_ERROR(Run(command, directory + "/log"));
   return ReadFile(result_path, MemoryLimit());

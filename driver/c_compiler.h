@@ -9,12 +9,12 @@
 
 namespace yolk::driver {
 
-// Compiles `c_source` and links it with `object`, by the system's C compiler:
+// Compiles `c_source` and links it with `objects`, by the system's C compiler:
 // $CC, or `cc`. `flags` say what to make, and its bytes are returned. No file
 // stays behind, even after Ctrl-C.
-absl::StatusOr<std::string> CompileAndLink(absl::string_view c_source,
-                                           absl::string_view object,
-                                           absl::Span<const std::string> flags);
+absl::StatusOr<std::string> CompileAndLink(
+    absl::string_view c_source, absl::Span<const std::string> objects,
+    absl::Span<const std::string> flags);
 
 }  // namespace yolk::driver
 

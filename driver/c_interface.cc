@@ -82,16 +82,6 @@ static const $0* YolkPrint_$0(const $0* at, int rank, const long* shape) {
 }
 )";
 
-constexpr absl::string_view kRunner = R"(
-extern const struct YolkProgram $0 __attribute__((visibility("hidden")));
-static int64_t yolk_fallback_count;
-
-static int YolkRun(const void* const* inputs, void* const* outputs,
-                   struct YolkFailure* failure) {
-  return YolkCallProgram(&$0, inputs, outputs, failure);
-}
-)";
-
 // A label names a function without declaring that name, which the runtime's
 // headers may have taken.
 constexpr absl::string_view kDefinition = R"(
@@ -223,10 +213,6 @@ std::string CHeader(absl::string_view function, const Signature& signature,
       kHeader, function, ListOrVoid(declarations),
       cpu == "native" ? "the CPU that built it" : absl::StrCat("--cpu=", cpu),
       shapes);
-}
-
-std::string CRunner(absl::string_view symbol) {
-  return absl::Substitute(kRunner, symbol);
 }
 
 std::string CDefinition(absl::string_view function, const Signature& signature,

@@ -17,11 +17,8 @@ std::string CIdentifier(absl::string_view word);
 std::string CHeader(absl::string_view function, const Signature& signature,
                     absl::string_view cpu);
 
-// The definition of `YolkRun`, which runs the object made under `symbol`.
-std::string CRunner(absl::string_view symbol);
-
 // The definitions of what the header declares, to follow
-// runtime::StandaloneSource and CRunner. `file_name` is for error messages.
+// runtime::StandaloneSource and a runner. `file_name` is for error messages.
 std::string CDefinition(absl::string_view function, const Signature& signature,
                         absl::string_view file_name);
 

@@ -26,7 +26,15 @@ bool Transfer(Stream& stream, T& value) {
     return stream.Bytes(&value, sizeof value);
   } else if constexpr (std::is_same_v<Plain, CacheEntry>) {
     return fields(value.signature, value.warnings, value.predicted_seconds,
-                  value.flops, value.temporary_bytes, value.object);
+                  value.flops, value.temporary_bytes, value.object,
+                  value.verdict, value.fallback,
+                  value.fallback_temporary_bytes) &&
+           value.verdict.num_readings <= std::ssize(value.signature.outputs) -
+                                             value.signature.num_printed;
+  } else if constexpr (std::is_same_v<Plain, guard::Formula>) {
+    return fields(value.num_readings, value.terms) && value.IsValid();
+  } else if constexpr (std::is_same_v<Plain, YolkTerm>) {
+    return fields(value.kind, value.a, value.b, value.constant);
   } else if constexpr (std::is_same_v<Plain, Signature>) {
     return fields(value.parameters, value.outputs, value.num_printed) &&
            value.num_printed >= 0 &&

@@ -11,16 +11,21 @@
 
 #include "absl/strings/string_view.h"
 #include "driver/executable.h"
+#include "optimizer/guard/formula.h"
 
 namespace yolk::driver {
 
 struct CacheEntry {
-  Signature signature;
+  Signature signature;  // Of the object, so with any readings.
   std::vector<std::string> warnings;
   double predicted_seconds = 0;
   double flops = 0;
   int64_t temporary_bytes = 0;
   std::string object;  // From codegen::EmitObject.
+  // Of a program under guards. Otherwise the fallback is empty.
+  guard::Formula verdict;
+  std::string fallback;  // From ir::Serialize.
+  int64_t fallback_temporary_bytes = 0;
 };
 
 std::string Serialize(const CacheEntry& entry);

@@ -9,10 +9,13 @@
 #include "backend/plan/planner.h"
 #include "driver/cache_entry.h"
 #include "driver/cache_key.h"
+#include "driver/checked.h"
 #include "driver/disk_cache.h"
 #include "driver/interpreted.h"
 #include "driver/memory_cache.h"
 #include "ir/failure.h"
+#include "ir/serialize.h"
+#include "optimizer/guard/guards.h"
 #include "support/diagnostic.h"
 #include "support/memory.h"
 #include "support/status_macros.h"
@@ -66,42 +69,93 @@ absl::Status CheckFits(const Signature& signature, int64_t temporary_bytes) {
 }
 
 // Fills in the optimizer's part of `report`.
-absl::StatusOr<ir::Program> Optimize(const ir::Program& program,
-                                     const Options& options, Report& report) {
+absl::StatusOr<optimizer::Optimized> Optimize(const ir::Program& program,
+                                              const Options& options,
+                                              Report& report) {
   YOLK_RETURN_IF_ERROR(CheckFits(Signature::Of(program), 0));
   const Stopwatch stopwatch;
   YOLK_ASSIGN_OR_RETURN(optimizer::Optimized optimized,
                         optimizer::Optimize(program, options.optimizer));
   report.optimize_seconds = stopwatch.seconds();
   report.stats = std::move(optimized.stats);
-  return std::move(optimized.program);
+  return optimized;
 }
 
-absl::StatusOr<CacheEntry> Generate(const ir::Program& program,
-                                    const plan::Target& target) {
-  const plan::Plan plan = plan::MakePlan(program, target);
-  const plan::Cost cost = plan::Predict(plan);
-  CacheEntry entry = {.signature = Signature::Of(program),
-                      .predicted_seconds = cost.seconds,
-                      .flops = cost.flops,
-                      .temporary_bytes = cost.temporary_bytes};
-  YOLK_RETURN_IF_ERROR(CheckFits(entry.signature, entry.temporary_bytes));
-  YOLK_ASSIGN_OR_RETURN(entry.object, codegen::EmitObject(plan));
+// What a call runs first.
+const ir::Program& Primary(const optimizer::Optimized& optimized) {
+  return optimized.guarded ? optimized.guarded->program : optimized.program;
+}
+
+// An entry that lacks only the code, and what is known of that.
+CacheEntry Describe(const optimizer::Optimized& optimized,
+                    const plan::Target& target) {
+  CacheEntry entry = {.signature = Signature::Of(Primary(optimized))};
+  if (const auto& guarded = optimized.guarded) {
+    entry.verdict = guarded->verdict;
+    entry.fallback = ir::Serialize(guarded->fallback);
+    entry.fallback_temporary_bytes =
+        plan::MakePlan(guarded->fallback, target).arena_bytes;
+  }
   return entry;
 }
 
-// The report is that of a hit.
-absl::StatusOr<Compiled> Load(const CacheEntry& entry) {
+absl::Status Generate(const ir::Program& program, const plan::Target& target,
+                      CacheEntry& entry) {
+  const plan::Plan plan = plan::MakePlan(program, target);
+  const plan::Cost cost = plan::Predict(plan);
+  entry.predicted_seconds = cost.seconds + entry.verdict.Seconds();
+  entry.flops = cost.flops;
+  entry.temporary_bytes = cost.temporary_bytes;
   YOLK_RETURN_IF_ERROR(CheckFits(entry.signature, entry.temporary_bytes));
-  YOLK_ASSIGN_OR_RETURN(std::unique_ptr<codegen::LoadedObject> code,
+  YOLK_ASSIGN_OR_RETURN(entry.object, codegen::EmitObject(plan));
+  return absl::OkStatus();
+}
+
+// An entry whose code can be called.
+struct Loaded {
+  std::shared_ptr<const CacheEntry> entry;
+  Executable code;
+};
+
+absl::StatusOr<Loaded> Load(CacheEntry entry) {
+  YOLK_RETURN_IF_ERROR(CheckFits(entry.signature, entry.temporary_bytes));
+  YOLK_ASSIGN_OR_RETURN(std::unique_ptr<codegen::LoadedObject> object,
                         codegen::LoadedObject::Load(entry.object));
-  return Compiled{
-      {entry.signature, std::make_shared<JitRunner>(std::move(code))},
-      {.warnings = entry.warnings,
-       .cached = true,
-       .predicted_seconds = entry.predicted_seconds,
-       .flops = entry.flops,
-       .temporary_bytes = entry.temporary_bytes}};
+  Executable code(entry.signature,
+                  std::make_shared<JitRunner>(std::move(object)));
+  return Loaded{std::make_shared<const CacheEntry>(std::move(entry)),
+                std::move(code)};
+}
+
+// Puts the code under its guards, and completes `report`.
+Compiled Finish(const Loaded& loaded, const Options& options, Report report) {
+  const CacheEntry& entry = *loaded.entry;
+  report.warnings = entry.warnings;
+  report.predicted_seconds = entry.predicted_seconds;
+  report.flops = entry.flops;
+  report.temporary_bytes = entry.temporary_bytes;
+  if (entry.fallback.empty()) return {loaded.code, std::move(report)};
+
+  FallbackCompiler fallback;
+  if (CheckFits(entry.signature, entry.fallback_temporary_bytes).ok()) {
+    const Options as_it_is = {
+        .optimizer = {.strategy = optimizer::Strategy::kNone,
+                      .target = options.optimizer.target},
+        .engine = options.engine,
+        .cache = options.cache};
+    fallback = [entry = loaded.entry,
+                as_it_is]() -> absl::StatusOr<Executable> {
+      YOLK_ASSIGN_OR_RETURN(const ir::Program program,
+                            ir::Deserialize(entry->fallback));
+      YOLK_ASSIGN_OR_RETURN(Compiled compiled, Compile(program, as_it_is));
+      return std::move(compiled.executable);
+    };
+  } else {
+    report.warnings.push_back(
+        guard::NoRoomWarning(entry.fallback_temporary_bytes));
+  }
+  return {Checked(loaded.code, entry.verdict, std::move(fallback)),
+          std::move(report)};
 }
 
 // One program's place in memory and on disk.
@@ -109,34 +163,36 @@ class CacheSlot {
  public:
   explicit CacheSlot(std::string key) : key_(std::move(key)) {}
 
-  std::optional<Compiled> Find() const {
-    if (std::optional<Compiled> found = Memory().Find(key_)) return found;
+  std::optional<Loaded> Find() const {
+    if (std::optional<Loaded> found = Memory().Find(key_)) return found;
     if (!disk_) return std::nullopt;
-    const std::optional<CacheEntry> entry =
+    std::optional<CacheEntry> entry =
         Deserialize(disk_->Load(key_).value_or(""));
     if (!entry) return std::nullopt;
-    absl::StatusOr<Compiled> loaded = Load(*entry);
+    absl::StatusOr<Loaded> loaded = Load(*std::move(entry));
     if (!loaded.ok()) return std::nullopt;
-    Remember(*entry, *loaded);
+    Remember(*loaded);
     return *std::move(loaded);
   }
 
-  void Fill(const CacheEntry& entry, const Compiled& loaded) const {
-    Remember(entry, loaded);
-    if (disk_) disk_->Store(key_, Serialize(entry));
+  void Fill(const Loaded& loaded) const {
+    Remember(loaded);
+    if (disk_) disk_->Store(key_, Serialize(*loaded.entry));
   }
 
  private:
-  static MemoryCache<Compiled>& Memory() {
-    static auto& cache = *new MemoryCache<Compiled>(
+  static MemoryCache<Loaded>& Memory() {
+    static auto& cache = *new MemoryCache<Loaded>(
         /*max_entries=*/64, /*max_bytes=*/int64_t{256} << 20);
     return cache;
   }
 
   // Loaded code keeps its temporaries.
-  void Remember(const CacheEntry& entry, const Compiled& loaded) const {
+  void Remember(const Loaded& loaded) const {
+    const CacheEntry& entry = *loaded.entry;
     Memory().Insert(key_, loaded,
-                    std::ssize(entry.object) + entry.temporary_bytes);
+                    2 * std::ssize(entry.object) + std::ssize(entry.fallback) +
+                        entry.temporary_bytes);
   }
 
   std::string key_;
@@ -147,21 +203,28 @@ absl::StatusOr<Compiled> CompileAnew(const ir::Program& program,
                                      std::vector<std::string> warnings,
                                      const Options& options,
                                      const std::optional<CacheSlot>& slot) {
-  Report report = {.warnings = std::move(warnings)};
-  YOLK_ASSIGN_OR_RETURN(ir::Program optimized,
+  Report report;
+  YOLK_ASSIGN_OR_RETURN(const optimizer::Optimized optimized,
                         Optimize(program, options, report));
+  const plan::Target& target = options.optimizer.target;
+  CacheEntry entry = Describe(optimized, target);
+  entry.warnings = std::move(warnings);
   if (options.engine == Engine::kInterpreter) {
-    return Compiled{Interpreted(std::move(optimized)), std::move(report)};
+    return Finish({std::make_shared<const CacheEntry>(std::move(entry)),
+                   Interpreted(Primary(optimized))},
+                  options, std::move(report));
   }
-  YOLK_ASSIGN_OR_RETURN(CacheEntry entry,
-                        Generate(optimized, options.optimizer.target));
-  entry.warnings = report.warnings;
-  YOLK_ASSIGN_OR_RETURN(Compiled loaded, Load(entry));
-  if (slot) slot->Fill(entry, loaded);
-  report.predicted_seconds = entry.predicted_seconds;
-  report.flops = entry.flops;
-  report.temporary_bytes = entry.temporary_bytes;
-  return Compiled{std::move(loaded.executable), std::move(report)};
+  YOLK_RETURN_IF_ERROR(Generate(Primary(optimized), target, entry));
+  YOLK_ASSIGN_OR_RETURN(const Loaded loaded, Load(std::move(entry)));
+  if (slot) slot->Fill(loaded);
+  return Finish(loaded, options, std::move(report));
+}
+
+std::optional<Compiled> Find(const std::optional<CacheSlot>& slot,
+                             const Options& options) {
+  const std::optional<Loaded> found = slot ? slot->Find() : std::nullopt;
+  if (!found) return std::nullopt;
+  return Finish(*found, options, {.cached = true});
 }
 
 // The slot under the key that `make_key` gives, if the cache is in use.
@@ -181,7 +244,7 @@ absl::StatusOr<Compiled> FindOrCompile(const Source& source,
   const std::optional<CacheSlot> slot = SlotFor(options, [&] {
     return CacheKey(source, options.optimizer, input_types);
   });
-  std::optional<Compiled> compiled = slot ? slot->Find() : std::nullopt;
+  std::optional<Compiled> compiled = Find(slot, options);
   if (!compiled) {
     YOLK_ASSIGN_OR_RETURN(frontend::Lowered lowered, lower());
     YOLK_ASSIGN_OR_RETURN(
@@ -229,7 +292,7 @@ absl::StatusOr<Compiled> Compile(const ir::Program& program,
   return Timed([&]() -> absl::StatusOr<Compiled> {
     const std::optional<CacheSlot> slot =
         SlotFor(options, [&] { return CacheKey(program, options.optimizer); });
-    std::optional<Compiled> found = slot ? slot->Find() : std::nullopt;
+    std::optional<Compiled> found = Find(slot, options);
     if (found) return *std::move(found);
     return CompileAnew(program, {}, options, slot);
   });

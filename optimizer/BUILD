@@ -19,10 +19,15 @@ yolk_library(
     name = "internal",
     srcs = glob(["**/*.cc"]),
     hdrs = glob(["**/*.h"]),
-    visibility = ["//tests:__subpackages__"],
+    visibility = [
+        "//cli:__pkg__",
+        "//driver:__pkg__",
+        "//tests:__subpackages__",
+    ],
     deps = [
         "//backend/plan",
         "//backend/plan:target",
+        "//backend/runtime",
         "//egraph",
         "//egraph:exact",
         "//egraph:extract",
@@ -32,5 +37,6 @@ yolk_library(
         "//ir:printer",
         "//rules",
         "//support:diagnostic",
+        "//support:memory",
     ],
 )

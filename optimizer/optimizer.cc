@@ -1,11 +1,15 @@
 #include "optimizer/optimizer.h"
 
 #include <algorithm>
+#include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "optimizer/guard/guards.h"
+#include "optimizer/guard/reference.h"
 #include "optimizer/passes/passes.h"
 #include "optimizer/pipeline.h"
 #include "optimizer/search/strategy.h"
@@ -86,6 +90,64 @@ absl::Status Fold(Candidate& current, Search& search) {
                  current, search);
 }
 
+struct Rewritten {
+  Candidate best;
+  // The same before constants were folded, so with all its arithmetic in view.
+  ir::Program unfolded;
+};
+
+// The best that the search makes of `written`, which has its price.
+absl::StatusOr<Rewritten> Rewrite(const Candidate& written, Search& search) {
+  YOLK_ASSIGN_OR_RETURN(Candidate best, Prepare(written, search));
+  YOLK_RETURN_IF_ERROR(Improve(best, search));
+  ir::Program unfolded = RestoreUnitAxes(best.program, written.program);
+  // Rules fold nothing, but they do bring constants together.
+  YOLK_RETURN_IF_ERROR(Fold(best, search));
+  best.program = RestoreUnitAxes(best.program, written.program);
+  best.price = search.Seconds(best.program);
+  if (!Beats(best, written)) return Rewritten{written, written.program};
+  return Rewritten{std::move(best), std::move(unfolded)};
+}
+
+// What `--strict` makes of `written`.
+absl::StatusOr<Rewritten> RewriteExactly(const Candidate& written,
+                                         Search& search) {
+  const Stopwatch watch;
+  Options options = search.options;
+  options.math = Math::kStrict;
+  options.trace = nullptr;
+  Search exact{options, search.explains};
+  absl::StatusOr<Rewritten> result = Rewrite(written, exact);
+  search.stats.guard_seconds += watch.seconds();
+  return result;
+}
+
+// `regrouped` under guards if that pays, or else what exact rules alone give.
+absl::StatusOr<Outcome> Guard(Rewritten regrouped, const Candidate& written,
+                              Search& search) {
+  YOLK_ASSIGN_OR_RETURN(Rewritten exact, RewriteExactly(written, search));
+  const Stopwatch watch;
+  const guard::Reference reference(regrouped.unfolded,
+                                   {&written.program, &exact.unfolded});
+  std::optional<guard::Guarded> guarded =
+      guard::AddGuards(regrouped.unfolded, reference, regrouped.best.price);
+  if (!guarded) return Outcome{std::move(regrouped.best)};
+
+  guarded->program = FoldConstants(guarded->program);
+  const double seconds =
+      search.Seconds(guarded->program) + guarded->verdict.Seconds();
+  Stats& stats = search.stats;
+  stats.guard_seconds += watch.seconds();
+  if (search.weighs_guards() && !IsClearlyCheaper(seconds, exact.best.price)) {
+    stats.winner = "exact rules alone (regrouping does not pay for its guards)";
+    return Outcome{std::move(exact.best)};
+  }
+  stats.guards = std::ssize(guarded->guards);
+  guarded->fallback = std::move(exact.best.program);
+  return Outcome{std::move(regrouped.best), /*regrouped=*/true,
+                 std::make_shared<const guard::Guarded>(*std::move(guarded))};
+}
+
 }  // namespace
 
 absl::string_view Name(Strategy strategy) {
@@ -125,27 +187,29 @@ absl::StatusOr<Candidate> Prepare(const Candidate& written, Search& search) {
   return prepared;
 }
 
-absl::StatusOr<Candidate> RunPipeline(const ir::Program& program,
-                                      Search& search) {
+absl::StatusOr<Outcome> RunPipeline(const ir::Program& program,
+                                    Search& search) {
   YOLK_ASSIGN_OR_RETURN(Candidate written, RunPasses(program, search));
-  if (search.options.strategy == Strategy::kNone) return written;
-  YOLK_ASSIGN_OR_RETURN(Candidate best, Prepare(written, search));
-  YOLK_RETURN_IF_ERROR(Improve(best, search));
-  // Rules fold nothing, but they do bring constants together.
-  YOLK_RETURN_IF_ERROR(Fold(best, search));
-  best.program = RestoreUnitAxes(best.program, written.program);
-
+  if (search.options.strategy == Strategy::kNone) {
+    return Outcome{std::move(written)};
+  }
   written.price = search.Seconds(written.program);
-  best.price = search.Seconds(best.program);
-  return Beats(best, written) ? std::move(best) : std::move(written);
+  YOLK_ASSIGN_OR_RETURN(Rewritten found, Rewrite(written, search));
+  if (search.is_strict()) return Outcome{std::move(found.best)};
+  const bool regrouped =
+      guard::Reference(found.unfolded, {&written.program}).num_new() > 0;
+  if (!regrouped || search.options.arithmetic() == Math::kFast) {
+    return Outcome{std::move(found.best), regrouped};
+  }
+  return Guard(std::move(found), written, search);
 }
 
 absl::StatusOr<Optimized> Optimize(const ir::Program& program,
                                    const Options& options) {
   Search search{options};
-  YOLK_ASSIGN_OR_RETURN(Candidate best, RunPipeline(program, search));
-  const bool regrouped = !search.is_strict() && best.program != program;
-  return Optimized{std::move(best.program), std::move(search.stats), regrouped};
+  YOLK_ASSIGN_OR_RETURN(Outcome outcome, RunPipeline(program, search));
+  return Optimized{std::move(outcome.best.program), std::move(search.stats),
+                   outcome.regrouped, std::move(outcome.guarded)};
 }
 
 }  // namespace yolk::optimizer

@@ -1,11 +1,17 @@
 #ifndef YOLK_OPTIMIZER_OPTIMIZER_H_
 #define YOLK_OPTIMIZER_OPTIMIZER_H_
 
+#include <memory>
+
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "ir/program.h"
 #include "optimizer/options.h"
 #include "optimizer/stats.h"
+
+namespace yolk::guard {
+struct Guarded;
+}  // namespace yolk::guard
 
 namespace yolk::optimizer {
 
@@ -13,6 +19,8 @@ struct Optimized {
   ir::Program program;  // It has no guards: driver::Compile adds them.
   Stats stats;
   bool regrouped = false;  // Whether it may round otherwise than as written.
+  // Internal: `program` under its guards, or null if it needs none.
+  std::shared_ptr<const guard::Guarded> guarded;
 };
 
 // What a regrouped program opens with when it is printed, as a comment.

@@ -62,6 +62,11 @@ std::string FormatStats(const Stats& stats) {
     absl::StrAppend(&text, "winner:   ", stats.winner, ", of ",
                     stats.plans_priced, " plans priced\n");
   }
+  if (stats.guard_seconds > 0) {
+    absl::StrAppendFormat(&text,
+                          "guards:   %d, made in %.2f ms with the fallback\n",
+                          stats.guards, 1e3 * stats.guard_seconds);
+  }
   if (stats.proved_optimal) {
     absl::StrAppend(&text, "exact:    ", *stats.proved_optimal ? "" : "not ",
                     "proved optimal\n");

@@ -33,6 +33,8 @@ struct Stats {
   double greedy_seconds = 0;
   double saturation_seconds = 0;
   double extraction_seconds = 0;
+  double guard_seconds = 0;  // The search for the fallback included.
+  int64_t guards = 0;
   int64_t plans_priced = 0;
   std::vector<Iteration> iterations;
   std::map<std::string, Rule> rules;

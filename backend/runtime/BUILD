@@ -8,19 +8,21 @@ package(default_visibility = ["//backend:__subpackages__"])
 RUNTIME_FILES = [
     "program.h",
     "runtime.h",
+    "verdict.h",
     "internal.h",
     "arenas.c",
     "threads.c",
     "blas.c",
     "dnnl.c",
     "routines.c",
+    "verdict.c",
     "runtime.c",
 ]
 
 cc_library(
     name = "runtime",
-    srcs = RUNTIME_FILES[2:],
-    hdrs = RUNTIME_FILES[:2],
+    srcs = RUNTIME_FILES[3:],
+    hdrs = RUNTIME_FILES[:3],
     copts = [
         "-std=gnu11",
         "-D_GNU_SOURCE",
@@ -28,9 +30,15 @@ cc_library(
     ],
     linkopts = [
         "-ldl",
+        "-lm",
         "-pthread",
     ],
     linkstatic = True,
+    visibility = [
+        "//backend:__subpackages__",
+        "//driver:__pkg__",
+        "//optimizer:__pkg__",
+    ],
 )
 
 genrule(

@@ -12,6 +12,7 @@
 #include "backend/plan/planner.h"
 #include "ir/printer.h"
 #include "optimizer/explain/tracer.h"
+#include "optimizer/guard/guards.h"
 #include "optimizer/pipeline.h"
 #include "support/status_macros.h"
 
@@ -137,7 +138,7 @@ absl::StatusOr<std::string> Explain(const ir::Program& program,
   std::string costs =
       absl::StrFormat("%-11s %10s %12s %10s %12s\n", "Predicted", "time",
                       "arithmetic", "traffic", "temporaries");
-  Candidate chosen;
+  Outcome chosen;
   for (const Strategy strategy :
        {Strategy::kNone, Strategy::kGreedy, Strategy::kEGraph}) {
     const bool is_chosen = strategy == options.strategy;
@@ -145,14 +146,19 @@ absl::StatusOr<std::string> Explain(const ir::Program& program,
     variant.strategy = strategy;
     if (!is_chosen) variant.trace = nullptr;
     Search search{variant, /*explains=*/is_chosen};
-    YOLK_ASSIGN_OR_RETURN(Candidate result, RunPipeline(program, search));
-    costs += CostRow(strategy == Strategy::kNone ? "written" : Name(strategy),
-                     result.program, options);
+    YOLK_ASSIGN_OR_RETURN(Outcome result, RunPipeline(program, search));
+    costs +=
+        CostRow(strategy == Strategy::kNone ? "written" : Name(strategy),
+                result.guarded ? result.guarded->program : result.best.program,
+                options);
     if (is_chosen) chosen = std::move(result);
   }
-  return absl::StrCat(Listing("Before", program),
-                      Listing("After", chosen.program), "\n", costs, "\n",
-                      StepList(chosen.steps, options));
+  return absl::StrCat(
+      Listing("Before", program), Listing("After", chosen.best.program), "\n",
+      costs, "\n", StepList(chosen.best.steps, options),
+      chosen.guarded
+          ? "\n" + guard::Describe(*chosen.guarded, options.file_name)
+          : "");
 }
 
 }  // namespace yolk::optimizer

@@ -75,12 +75,15 @@ absl::StatusOr<std::string> DrawEGraph(const ir::Program& program,
                                        PictureFormat format) {
   Search search{options};
   const bool saturates = options.strategy == Strategy::kEGraph;
-  YOLK_ASSIGN_OR_RETURN(Candidate start, saturates
-                                             ? RunPasses(program, search)
-                                             : RunPipeline(program, search));
+  Candidate start;
   if (saturates) {
+    YOLK_ASSIGN_OR_RETURN(start, RunPasses(program, search));
     YOLK_ASSIGN_OR_RETURN(start, Prepare(start, search));
+  } else {
+    YOLK_ASSIGN_OR_RETURN(const Outcome outcome, RunPipeline(program, search));
+    start = outcome.best;
   }
+  search.StartFrom(start.program);
   ProgramGraph forms(start.program, search);
   if (saturates) YOLK_RETURN_IF_ERROR(Saturate(forms, search).status());
   const Alternatives alternatives(forms, options.target);

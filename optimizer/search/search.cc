@@ -4,6 +4,7 @@
 
 #include "backend/plan/cost.h"
 #include "backend/plan/planner.h"
+#include "optimizer/guard/estimate.h"
 
 namespace yolk::optimizer {
 namespace {
@@ -25,6 +26,16 @@ bool Beats(const Candidate& challenger, const Candidate& holder) {
           Length(challenger.program) < Length(holder.program));
 }
 
+bool Search::weighs_guards() const {
+  const rules::Catalog& catalog = options.rules.catalog();
+  return options.arithmetic() == Math::kChecked &&
+         std::all_of(catalog.rules.begin() + catalog.num_builtin,
+                     catalog.rules.end(), [](const auto& added) {
+                       return added->rule.numeric_class ==
+                              rules::NumericClass::kExact;
+                     });
+}
+
 double Search::Seconds(const ir::Program& program) {
   ++stats.plans_priced;
   work += std::ssize(program.nodes);
@@ -33,7 +44,13 @@ double Search::Seconds(const ir::Program& program) {
 
 double Search::Price(const ir::Program& program) {
   constexpr double kSurcharge = 1.0 / 1024;
-  return Seconds(program) * (1 + kSurcharge * program.nodes.size());
+  double seconds = Seconds(program);
+  if (written) seconds += guard::EstimateSeconds(program, *written, seconds);
+  return seconds * (1 + kSurcharge * program.nodes.size());
+}
+
+void Search::StartFrom(const ir::Program& program) {
+  if (weighs_guards()) written.emplace(guard::FingerprintsOf(program));
 }
 
 int64_t Search::Allowance() const {

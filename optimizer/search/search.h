@@ -4,9 +4,11 @@
 #define YOLK_OPTIMIZER_SEARCH_SEARCH_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "ir/program.h"
 #include "optimizer/explain/derivation.h"
+#include "optimizer/guard/fingerprint.h"
 #include "optimizer/options.h"
 #include "optimizer/stats.h"
 #include "rules/catalog.h"
@@ -29,6 +31,10 @@ bool Beats(const Candidate& challenger, const Candidate& holder);
 
 struct Search {
   bool is_strict() const { return options.arithmetic() == Math::kStrict; }
+  // Whether regrouping must gain more than its guards cost. It need not if the
+  // user has added regrouping rules, which are to apply as they would
+  // unguarded.
+  bool weighs_guards() const;
   const rules::Matchers& matchers() const {
     return options.rules.catalog().matchers(is_strict());
   }
@@ -36,8 +42,11 @@ struct Search {
   // The predicted time of the program's plan.
   double Seconds(const ir::Program& program);
   // That, plus a trifle for each operation: where the model sees next to no
-  // difference, the simpler form is the better.
+  // difference, the simpler form is the better. Regrouping pays for its guards.
   double Price(const ir::Program& program);
+
+  // From now on, prices are of forms of `program`.
+  void StartFrom(const ir::Program& program);
 
   // The work that either strategy may spend on the next part of the program. It
   // shrinks as work is spent, so that the last parts of a long program are
@@ -48,6 +57,8 @@ struct Search {
   bool explains = false;
   Stats stats;
   int64_t work = 0;  // Matches tried and operations priced.
+  // What the starting program computes. Unset if other arithmetic is free.
+  std::optional<guard::Roundings> written;
 };
 
 }  // namespace yolk::optimizer

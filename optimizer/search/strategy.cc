@@ -128,6 +128,7 @@ class Sweeper {
       }
       return result;
     }
+    search_.StartFrom(part);
     YOLK_ASSIGN_OR_RETURN(Candidate best, RewriteGreedily(part, search_));
     if (strategy_ == Strategy::kEGraph) {
       YOLK_ASSIGN_OR_RETURN(Found found,
@@ -154,6 +155,7 @@ absl::Status Improve(Candidate& best, Search& search) {
   Candidate found{written};
   const int64_t work_limit = search.work + search.Allowance();
   if (is_small) {
+    search.StartFrom(written);
     YOLK_ASSIGN_OR_RETURN(found, RewriteGreedily(written, search));
   }
   if (!is_small || search.work > work_limit) {
@@ -169,6 +171,7 @@ absl::Status Improve(Candidate& best, Search& search) {
   const double greedy_seconds = search.Seconds(found.program);
   bool saturated = false;
   if (is_small) {
+    search.StartFrom(written);
     YOLK_ASSIGN_OR_RETURN(Found whole,
                           SearchEGraph(written, std::move(found), search));
     found = std::move(whole.best);

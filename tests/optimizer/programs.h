@@ -21,11 +21,13 @@ inline ir::Program Main(absl::string_view parameters, absl::string_view body) {
       .value();
 }
 
-// For one processor, so that tests see the same plans on every host.
+// For one processor, so that tests see the same plans on every host. No guards
+// weigh against regrouping.
 inline Options FixedOptions(Strategy strategy = Strategy::kEGraph) {
   return {
       .strategy = strategy,
-      .target = {.cpu = plan::Cpu::Named("x86-64-v3").value(), .threads = 1}};
+      .target = {.cpu = plan::Cpu::Named("x86-64-v3").value(), .threads = 1},
+      .math = Math::kFast};
 }
 
 inline ir::Program Best(const ir::Program& program,

@@ -1,0 +1,245 @@
+#include "optimizer/guard/fingerprint.h"
+
+#include <algorithm>
+#include <cmath>
+#include <initializer_list>
+#include <optional>
+#include <utility>
+#include <variant>
+
+#include "absl/strings/string_view.h"
+#include "ir/form.h"
+
+namespace yolk::guard {
+namespace {
+
+using ir::Function;
+using ir::ValueId;
+namespace form = ir::form;
+
+// Numbers modulo this prime stand in for the reals. Every float is one of them.
+constexpr int kBits = 61;
+constexpr uint64_t kPrime = (uint64_t{1} << kBits) - 1;
+
+uint64_t Plus(uint64_t a, uint64_t b) { return (a + b) % kPrime; }
+
+uint64_t Times(uint64_t a, uint64_t b) {
+  const __uint128_t product = __uint128_t{a} * b;
+  return Plus(product & kPrime, product >> kBits);
+}
+
+uint64_t Power(uint64_t base, uint64_t exponent) {
+  uint64_t power = 1;
+  for (; exponent > 0; exponent /= 2, base = Times(base, base)) {
+    if (exponent % 2 == 1) power = Times(power, base);
+  }
+  return power;
+}
+
+uint64_t Over(uint64_t a, uint64_t b) { return Times(a, Power(b, kPrime - 2)); }
+
+// Not zero, and the same in every process.
+uint64_t Hash(std::initializer_list<uint64_t> words) {
+  uint64_t hash = 0;
+  for (const uint64_t word : words) {
+    hash = (hash + word + 1) * 0x9e3779b97f4a7c15;
+    hash = (hash ^ (hash >> 31)) * 0xbf58476d1ce4e5b9;
+    hash ^= hash >> 29;
+  }
+  return 1 + hash % (kPrime - 1);
+}
+
+uint64_t SizeOf(double number) {
+  if (!std::isfinite(number)) return Hash({});
+  int exponent = 0;
+  const auto digits = static_cast<uint64_t>(
+      std::ldexp(std::frexp(std::abs(number), &exponent), 53));
+  return Times(digits,
+               uint64_t{1} << ((exponent - 53) % kBits + kBits) % kBits);
+}
+
+// Rules never make an array of constants, so a few elements tell one.
+uint64_t NameOf(const ir::Tensor& constant) {
+  constexpr int64_t kMostElements = 16;
+  const int64_t size = constant.size();
+  if (size == 1) return SizeOf(constant.Get(0));
+  uint64_t hash = size;
+  for (int64_t i = 0; i < size; i += size / kMostElements + 1) {
+    hash = Hash({hash, SizeOf(constant.Get(i))});
+  }
+  return hash;
+}
+
+class Fingerprinter {
+ public:
+  explicit Fingerprinter(const ir::Program& program) : program_(program) {}
+
+  std::vector<Fingerprint> Run() && {
+    for (const ir::Node& node : program_.nodes) {
+      const ValueId value = prints_.size();
+      factors_.emplace_back();
+      prints_.push_back(
+          std::visit([&](const auto& form) { return Of(form, node); },
+                     program_.form(value)));
+      if (!ir::IsFloat(node.type.dtype) || node.type.elements() == 0) {
+        prints_.back().rounding = 0;
+      }
+    }
+    return std::move(prints_);
+  }
+
+ private:
+  // Two values in no order.
+  static uint64_t Pair(uint64_t a, uint64_t b) {
+    return Hash({std::min(a, b), std::max(a, b)});
+  }
+
+  uint64_t Operand(const ir::Node& node, int index) const {
+    return prints_[node.operands[index]].value;
+  }
+  int64_t OperandElements(const ir::Node& node, int index) const {
+    return program_.type(node.operands[index]).elements();
+  }
+
+  // For an operation that no algebra crosses.
+  Fingerprint Opaque(const ir::Node& node) const {
+    uint64_t hash = 0;
+    for (const char letter : ir::Name(node.op))
+      hash = Hash({hash, 1ULL * letter});
+    for (const ValueId operand : node.operands) {
+      hash = Hash({hash, prints_[operand].value});
+    }
+    return {hash, hash};
+  }
+
+  // For a value with `count` elements from its second operand, and the others
+  // from its first.
+  Fingerprint Mixture(const ir::Node& node, int64_t count) const {
+    const int64_t all = node.type.elements();
+    return {Over(Plus(Times(Operand(node, 0), all - count),
+                      Times(Operand(node, 1), count)),
+                 all)};
+  }
+
+  static Fingerprint Of(const form::Source& source, const ir::Node&) {
+    if (source.constant != nullptr) return {NameOf(*source.constant)};
+    return {Hash({source.kind, 1ULL * source.parameter})};
+  }
+
+  Fingerprint Of(const form::Map& map, const ir::Node& node) {
+    const auto product = [&](uint64_t a, uint64_t b) -> Fingerprint {
+      factors_.back() = Pair(a, b);
+      return {Times(a, b), Pair(a, b)};
+    };
+    const uint64_t a = Operand(node, 0);
+    switch (map.function) {
+      case Function::kNegate:
+        return {a};
+      case Function::kAdd:
+      case Function::kSubtract:
+        return {Plus(a, Operand(node, 1)), Hash({Pair(a, Operand(node, 1))})};
+      case Function::kMultiply:
+        return product(a, Operand(node, 1));
+      case Function::kDivide:
+        return product(a, Over(1, Operand(node, 1)));
+      default:
+        return Opaque(node);
+    }
+  }
+
+  Fingerprint Of(const form::Fold& fold, const ir::Node& node) const {
+    uint64_t count = 1;
+    for (size_t i = node.type.rank(); i < fold.extents.size(); ++i) {
+      count = Times(count, fold.extents[i]);
+    }
+    const uint64_t a = Operand(node, 0);
+    if (fold.function != Function::kAdd) {
+      // A power of the count, so that nested folds may merge.
+      const uint64_t kind = Hash({static_cast<uint64_t>(fold.function)});
+      const uint64_t value = Times(Power(count, kind), a);
+      return {value, Hash({value, kind})};
+    }
+    // A sum of products is the same arithmetic as a contraction.
+    const bool contracts = node.operands.size() == 2;
+    const uint64_t b = contracts ? Operand(node, 1) : 1;
+    const uint64_t terms =
+        contracts ? Pair(a, b) : factors_[node.operands[0]].value_or(a);
+    return {Times(count, Times(a, b)),
+            Hash({terms, count, 1ULL * node.type.elements()})};
+  }
+
+  Fingerprint Of(const form::Movement&, const ir::Node& node) {
+    factors_.back() = factors_[node.operands[0]];
+    return {Operand(node, 0)};
+  }
+
+  Fingerprint Of(const form::IndexedRead&, const ir::Node& node) const {
+    return {Operand(node, 0)};
+  }
+
+  Fingerprint Of(const form::Pieces&, const ir::Node& node) const {
+    return Mixture(node, OperandElements(node, 1));
+  }
+
+  Fingerprint Of(const form::Overwrite&, const ir::Node& node) const {
+    return Mixture(node, OperandElements(node, 1));
+  }
+
+  Fingerprint Of(const form::Scan& scan, const ir::Node& node) const {
+    if (scan.function != Function::kAdd) return Opaque(node);
+    const uint64_t terms = Over(node.type.shape[scan.axis] + 1, 2);
+    return {Times(terms, Operand(node, 0)), Hash({terms, Operand(node, 0)})};
+  }
+
+  Fingerprint Of(const form::IndexedWrite& write, const ir::Node& node) const {
+    if (write.function != Function::kAdd) return Opaque(node);
+    const uint64_t added =
+        Over(Times(Operand(node, 2), OperandElements(node, 2)),
+             node.type.elements());
+    return {Plus(Operand(node, 0), added), Opaque(node).rounding};
+  }
+
+  Fingerprint Of(const form::Composite&, const ir::Node& node) const {
+    if (node.As<ir::Diag>()) {
+      return {Over(Operand(node, 0), node.type.shape.back())};
+    }
+    if (node.As<ir::Pad>()) {
+      return Mixture(node, node.type.elements() - OperandElements(node, 0));
+    }
+    if (node.As<ir::Triangle>()) return {Opaque(node).value};
+    return Opaque(node);
+  }
+
+  Fingerprint Of(const auto& /*form*/, const ir::Node& node) const {
+    return Opaque(node);
+  }
+
+  const ir::Program& program_;
+  std::vector<Fingerprint> prints_;
+  // By value: the Pair of its factors, if it is an elementwise product.
+  std::vector<std::optional<uint64_t>> factors_;
+};
+
+}  // namespace
+
+std::vector<Fingerprint> FingerprintsOf(const ir::Program& program) {
+  return Fingerprinter(program).Run();
+}
+
+bool OnlyPicks(const ir::Program& program, ValueId value) {
+  const ir::Node& node = program.nodes[value];
+  if (node.As<ir::Pad>() || node.As<ir::Diag>() || node.As<ir::Triangle>()) {
+    return true;
+  }
+  const ir::Form form = program.form(value);
+  return std::holds_alternative<form::Movement>(form) ||
+         std::holds_alternative<form::Pieces>(form) ||
+         std::holds_alternative<form::Overwrite>(form) ||
+         std::holds_alternative<form::IndexedRead>(form);
+}
+
+void Roundings::Add(absl::Span<const Fingerprint> prints) {
+  for (const Fingerprint& print : prints) known_.insert(print.rounding);
+}
+
+}  // namespace yolk::guard

@@ -1,0 +1,71 @@
+// The arithmetic that decides, from a few numbers that a call has measured,
+// whether its regrouped answer stands. Internal.
+
+#ifndef YOLK_OPTIMIZER_GUARD_FORMULA_H_
+#define YOLK_OPTIMIZER_GUARD_FORMULA_H_
+
+#include <cstdint>
+#include <tuple>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/types/span.h"
+#include "backend/runtime/verdict.h"
+#include "ir/type.h"
+
+namespace yolk::guard {
+
+// An index into Formula::terms.
+using Term = int32_t;
+
+// Straight-line code on numbers that are never negative.
+struct Formula {
+  // Whether each term refers only to earlier terms, and to readings that exist.
+  bool IsValid() const;
+
+  // Whether the last term is at most one.
+  bool Holds(absl::Span<const YolkReading> readings) const;
+
+  // How long that takes.
+  double Seconds() const { return 2e-9 * terms.size(); }
+
+  int32_t num_readings = 0;
+  std::vector<YolkTerm> terms;
+};
+
+// Makes terms, sharing equal ones. Those that no result needs cost nothing.
+class FormulaBuilder {
+ public:
+  static constexpr Term kZero = 0;
+
+  FormulaBuilder() { Constant(0); }
+
+  Term Constant(double value);
+  // The caller numbers its readings as it likes.
+  Term Read(int32_t reading, ir::DType dtype);
+  Term Root(Term a);
+  Term Product(Term a, Term b);
+  Term Scaled(Term a, double factor) { return Product(a, Constant(factor)); }
+  Term Ratio(Term a, Term b);
+  Term Larger(Term a, Term b);
+  Term Smaller(Term a, Term b);
+  Term UnlessNan(Term a, Term b);
+
+  // Whether any of `results` depends on each term.
+  std::vector<bool> Needed(absl::Span<const Term> results) const;
+
+  // The formula that ends in `result`. Its readings are numbered afresh, and
+  // `readings` gets the caller's number for each.
+  Formula Finish(Term result, std::vector<int32_t>& readings) const;
+
+ private:
+  Term Add(YolkTerm term);
+
+  std::vector<YolkTerm> terms_;
+  absl::flat_hash_map<std::tuple<int32_t, int32_t, int32_t, uint64_t>, Term>
+      known_;
+};
+
+}  // namespace yolk::guard
+
+#endif  // YOLK_OPTIMIZER_GUARD_FORMULA_H_

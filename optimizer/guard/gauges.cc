@@ -1,0 +1,246 @@
+#include "optimizer/guard/gauges.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+#include <variant>
+
+#include "ir/axes.h"
+#include "ir/form.h"
+#include "support/check.h"
+
+namespace yolk::guard {
+namespace {
+
+using ir::Function;
+using ir::ValueId;
+
+// Of a large value, one element in this many is sampled. A product with a
+// vector, which only reads its matrix, then takes some 3% longer.
+constexpr int64_t kSampledShare = 48;
+// A sample has at least two rows, and takes every row of a shorter axis.
+constexpr int64_t kLeastSampledExtent = 8;
+// How many operations are done again on a sample, to spare storing the whole.
+constexpr int kMaxResampledDepth = 3;
+
+bool IsMeasurable(const ir::Type& type) {
+  return ir::IsFloat(type.dtype) && type.elements() > 0;
+}
+
+double SizeOfConstant(const ir::Tensor& tensor, Gauge::Kind kind) {
+  long double largest = 0;
+  long double smallest = HUGE_VALL;
+  long double squares = 0;
+  for (int64_t i = 0, count = tensor.size(); i < count; ++i) {
+    const long double size = std::abs(tensor.Get(i));
+    largest = std::max(largest, size);
+    smallest = std::min(smallest, size);
+    squares += size * size;
+  }
+  if (kind == Gauge::kTypical || std::isnan(squares)) {
+    return std::sqrt(squares / tensor.size());
+  }
+  return kind == Gauge::kLargest ? largest : smallest;
+}
+
+// Whether a kernel can compute `value` from the inputs as it goes.
+bool IsCheapFromInputs(const ir::Builder& builder, ValueId value, int depth) {
+  const ir::Node& node = builder.node(value);
+  if (node.operands.empty() || node.As<ir::Broadcast>()) return true;
+  return depth > 0 && (node.As<ir::Elementwise>() || node.As<ir::Keep>()) &&
+         std::ranges::all_of(node.operands, [&](ValueId operand) {
+           return IsCheapFromInputs(builder, operand, depth - 1);
+         });
+}
+
+ValueId EmitSample(ir::Builder& builder, ValueId value,
+                   const ir::Slice& sample) {
+  if (sample.shape == builder.type(value).shape) return value;
+  ir::Node node = builder.node(value);
+  if (node.operands.empty() || node.As<ir::Broadcast>() ||
+      !IsCheapFromInputs(builder, value, kMaxResampledDepth)) {
+    return builder.Emit(sample, {value});
+  }
+  for (ValueId& operand : node.operands) {
+    operand = EmitSample(builder, operand, sample);
+  }
+  return builder.Emit(node.op, node.operands);
+}
+
+// For kTypical, the sum of the squares. An element whose square underflows
+// counts as a little too large, so that the sum is zero only if all are.
+ValueId EmitGauge(ir::Builder& builder, ValueId value, Gauge::Kind kind) {
+  const ir::Type type = builder.type(value);
+  const auto map = [&](Function function, const ir::ValueIds& operands) {
+    return builder.Emit(ir::Elementwise{function}, operands);
+  };
+  const auto fold = [&](Function function, ValueId x) {
+    if (type.rank() == 0) return x;
+    return builder.Emit(ir::Reduce{function, ir::Iota(type.rank())}, {x});
+  };
+  const ValueId size = map(Function::kAbs, {value});
+  if (kind == Gauge::kLargest) return fold(Function::kMaximum, size);
+  if (kind == Gauge::kSmallest) return fold(Function::kMinimum, size);
+
+  const ir::Constant least{
+      ir::Tensor::Scalar(type.dtype, LeastNormal(type.dtype))};
+  const ValueId floor =
+      builder.Emit(ir::Broadcast{type.shape, {}}, {builder.Emit(least, {})});
+  return fold(Function::kAdd,
+              map(Function::kAdd, {map(Function::kMultiply, {value, value}),
+                                   map(Function::kMinimum, {size, floor})}));
+}
+
+}  // namespace
+
+double LeastNormal(ir::DType dtype) {
+  return dtype == ir::DType::kF32 ? std::numeric_limits<float>::min()
+                                  : std::numeric_limits<double>::min();
+}
+
+Gauges::Gauges(const ir::Program& program, int64_t whole_elements,
+               FormulaBuilder& formula)
+    : program_(program),
+      values_(program.parameters),
+      whole_elements_(whole_elements),
+      formula_(formula) {
+  for (const ir::Node& node : program.nodes) {
+    AddSizes(values_.Emit(node.op, node.operands, node.origin));
+  }
+  YOLK_CHECK(values_.size() == std::ssize(program.nodes));
+}
+
+ValueId Gauges::Emit(ir::Op op, absl::Span<const ValueId> operands) {
+  const ValueId value = values_.Emit(std::move(op), operands);
+  if (value == std::ssize(sizes_)) AddSizes(value);
+  return value;
+}
+
+void Gauges::AddSizes(ValueId value) {
+  const ir::Node& node = values_.node(value);
+  if (!IsMeasurable(node.type)) {
+    sizes_.push_back({.base = value});
+  } else if (ir::IsLayout(node.op) || node.As<ir::Keep>() ||
+             node.Applies(Function::kNegate)) {
+    sizes_.push_back(sizes_[node.operands[0]]);
+  } else {
+    sizes_.push_back({.base = value});
+    Derive(value);
+  }
+}
+
+void Gauges::Derive(ValueId value) {
+  const ir::Node& node = values_.node(value);
+  const bool divides = node.Applies(Function::kDivide);
+  if (divides || node.Applies(Function::kMultiply)) {
+    const Sizes& a = sizes_[node.operands[0]];
+    const Sizes& b = sizes_[node.operands[1]];
+    const int64_t count_a = DistinctElements(a.base);
+    const int64_t count_b = DistinctElements(b.base);
+    const bool is_outer = node.type.elements() / count_a >= count_b;
+    if (divides ? count_b == 1 : is_outer) {
+      const auto combine = [&](Term x, Term y) {
+        return divides ? formula_.Ratio(x, y) : formula_.Product(x, y);
+      };
+      sizes_[value] = {value, combine(a.largest, b.largest),
+                       combine(a.typical, b.typical), a.cost + b.cost};
+      return;
+    }
+  }
+  sizes_[value] = {value, Measured(value, Gauge::kLargest),
+                   Measured(value, Gauge::kTypical),
+                   node.As<ir::Constant>() ? 0 : node.type.elements()};
+}
+
+Term Gauges::Measured(ValueId value, Gauge::Kind kind) {
+  value = Base(value);
+  if (const auto* constant = values_.node(value).As<ir::Constant>()) {
+    return formula_.Constant(SizeOfConstant(constant->value, kind));
+  }
+  if (type(value).elements() == 1) kind = Gauge::kLargest;
+  const Term reading = Reading({value, kind});
+  if (kind != Gauge::kTypical) return reading;
+  return formula_.Root(
+      formula_.Scaled(reading, 1.0 / ir::NumElements(SampleOf(value).shape)));
+}
+
+bool Gauges::IsSampled(ValueId value) const {
+  return DistinctElements(value) > whole_elements_;
+}
+
+Term Gauges::Reading(Gauge gauge) {
+  return formula_.Read(gauge.value * Gauge::kNumKinds + gauge.kind,
+                       type(gauge.value).dtype);
+}
+
+Gauge Gauges::OfReading(int32_t reading) {
+  return {reading / Gauge::kNumKinds,
+          static_cast<Gauge::Kind>(reading % Gauge::kNumKinds)};
+}
+
+// Whole rows, evenly spread: they lie together in memory, and show every
+// column.
+ir::Slice Gauges::SampleOf(ValueId value) const {
+  const ir::Dims& shape = type(value).shape;
+  ir::Slice sample{ir::Dims(shape.size(), 0), ir::Dims(shape.size(), 1), shape};
+  const int64_t wanted =
+      std::max(whole_elements_, ir::NumElements(shape) / kSampledShare);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const int64_t excess = ir::NumElements(sample.shape) / wanted;
+    if (excess < 2) break;
+    if (shape[axis] < kLeastSampledExtent) continue;
+    // An odd step does not keep in time with data that alternates.
+    const int64_t step = std::min(excess, shape[axis] / 2 - 1) | 1;
+    sample.step[axis] = step;
+    sample.start[axis] = step / 2;
+    sample.shape[axis] = (shape[axis] - 1 - step / 2) / step + 1;
+    if (step >= excess / 4) break;
+  }
+  return sample;
+}
+
+// A value is measured after its last use. It is then in the cache, and need not
+// be kept any longer than it was. But a use that may overwrite it must wait.
+ir::Program Gauges::Attach(absl::Span<const Gauge> gauges) const {
+  const ValueId size = values_.size();
+  std::vector<ValueId> places(size);
+  for (ValueId value = 0; value < size; ++value) {
+    const ir::Form form = values_.form(value);
+    const bool overwrites =
+        std::holds_alternative<ir::form::Overwrite>(form) ||
+        std::holds_alternative<ir::form::IndexedWrite>(form);
+    places[value] = value;
+    for (const ValueId operand : values_.node(value).operands) {
+      places[Base(operand)] = overwrites ? value - 1 : value;
+    }
+  }
+  std::vector<std::vector<int>> due(size);
+  for (int i = 0; i < std::ssize(gauges); ++i) {
+    due[places[gauges[i].value]].push_back(i);
+  }
+
+  ir::Builder builder(program_.parameters);
+  std::vector<ValueId> copies;
+  std::vector<ValueId> readings(gauges.size());
+  for (ValueId place = 0; place < size; ++place) {
+    const ir::Node& node = values_.node(place);
+    ir::ValueIds operands = node.operands;
+    for (ValueId& operand : operands) operand = copies[operand];
+    copies.push_back(builder.Emit(node.op, operands, node.origin));
+    for (const int i : due[place]) {
+      const auto [value, kind] = gauges[i];
+      const ValueId watched =
+          kind == Gauge::kTypical
+              ? EmitSample(builder, copies[value], SampleOf(value))
+              : copies[value];
+      readings[i] = EmitGauge(builder, watched, kind);
+    }
+  }
+  std::vector<ValueId> outputs = program_.outputs;
+  for (ValueId& output : outputs) output = copies[output];
+  outputs.insert(outputs.end(), readings.begin(), readings.end());
+  return builder.Finish(outputs, program_.num_printed);
+}
+
+}  // namespace yolk::guard

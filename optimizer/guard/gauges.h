@@ -1,0 +1,91 @@
+// What a guarded program measures of its own values. Internal.
+
+#ifndef YOLK_OPTIMIZER_GUARD_GAUGES_H_
+#define YOLK_OPTIMIZER_GUARD_GAUGES_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/types/span.h"
+#include "ir/program.h"
+#include "optimizer/guard/formula.h"
+
+namespace yolk::guard {
+
+// The size below which a float of this type loses digits.
+double LeastNormal(ir::DType dtype);
+
+// One number about the sizes of a value's elements. It is NaN if one that it
+// looks at is.
+struct Gauge {
+  enum Kind : uint8_t {
+    kLargest,
+    kSmallest,
+    kTypical,  // The root mean square, of a sample if the value is large.
+    kNumKinds,
+  };
+
+  ir::ValueId value;
+  Kind kind;
+};
+
+// Sizes of a program's values, as terms of a formula. They apply to floats that
+// have elements.
+class Gauges {
+ public:
+  // A value of up to `whole_elements` is never sampled. The references must
+  // outlive this.
+  Gauges(const ir::Program& program, int64_t whole_elements,
+         FormulaBuilder& formula);
+
+  // Adds a value that the program computes only for a guard to measure, such as
+  // a residual. Its operands may be the program's values, or such values.
+  ir::ValueId Emit(ir::Op op, absl::Span<const ir::ValueId> operands);
+  const ir::Type& type(ir::ValueId value) const { return values_.type(value); }
+
+  // Taken from the value itself, so it also shows an overflow there.
+  Term Measured(ir::ValueId value, Gauge::Kind kind);
+
+  // These two come from the factors of a scaled value or an outer product,
+  // which then need not be stored.
+  Term Largest(ir::ValueId value) const { return sizes_[value].largest; }
+  Term Typical(ir::ValueId value) const { return sizes_[value].typical; }
+
+  // How many elements are read to get Largest(value).
+  int64_t CostOfLargest(ir::ValueId value) const { return sizes_[value].cost; }
+  // The value under any layouts and signs, and how many elements that has.
+  ir::ValueId Base(ir::ValueId value) const { return sizes_[value].base; }
+  int64_t DistinctElements(ir::ValueId value) const {
+    return type(Base(value)).elements();
+  }
+  bool IsSampled(ir::ValueId value) const;
+
+  // The term that reads a gauge, and the gauge that a reading's number means.
+  Term Reading(Gauge gauge);
+  static Gauge OfReading(int32_t reading);
+
+  // The program with one more scalar output for each of `gauges`.
+  ir::Program Attach(absl::Span<const Gauge> gauges) const;
+
+ private:
+  struct Sizes {
+    ir::ValueId base;
+    Term largest = FormulaBuilder::kZero;
+    Term typical = FormulaBuilder::kZero;
+    int64_t cost = 0;
+  };
+
+  void AddSizes(ir::ValueId value);
+  void Derive(ir::ValueId value);
+  ir::Slice SampleOf(ir::ValueId value) const;
+
+  const ir::Program& program_;
+  ir::Builder values_;  // The program's, and then those of Emit.
+  const int64_t whole_elements_;
+  FormulaBuilder& formula_;
+  std::vector<Sizes> sizes_;
+};
+
+}  // namespace yolk::guard
+
+#endif  // YOLK_OPTIMIZER_GUARD_GAUGES_H_

@@ -1,0 +1,53 @@
+// Guards: what a regrouped program checks at run time, so that its answer
+// stands only where it is as good as the written program's. They follow from
+// the two programs alone, form by form. docs/floating-point.md says what they
+// look at. Internal.
+
+#ifndef YOLK_OPTIMIZER_GUARD_GUARDS_H_
+#define YOLK_OPTIMIZER_GUARD_GUARDS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "ir/program.h"
+#include "optimizer/guard/formula.h"
+#include "optimizer/guard/reference.h"
+#include "support/position.h"
+
+namespace yolk::guard {
+
+// One guard, in words.
+struct Guard {
+  Position position;
+  std::string watched;  // As Toy.
+  absl::string_view demand;
+};
+
+struct Guarded {
+  // The regrouped program, with a further scalar output for each reading.
+  ir::Program program;
+  // If this does not hold of the readings, or the program fails, `fallback`
+  // gives the answer.
+  Formula verdict;
+  ir::Program fallback;
+  std::vector<Guard> guards;
+};
+
+// All but the fallback. `seconds` is the time of a call of `regrouped`, which
+// says how much it can afford to measure. Nullopt if nothing needs a guard.
+// Linear in the size of the program.
+std::optional<Guarded> AddGuards(const ir::Program& regrouped,
+                                 const Reference& reference, double seconds);
+
+// A heading and two lines for each guard, as `explain` shows them.
+std::string Describe(const Guarded& guarded, absl::string_view file_name);
+
+// What to tell the user if there is no room for a fallback that needs `bytes`.
+std::string NoRoomWarning(int64_t bytes);
+
+}  // namespace yolk::guard
+
+#endif  // YOLK_OPTIMIZER_GUARD_GUARDS_H_

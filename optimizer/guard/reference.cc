@@ -1,0 +1,80 @@
+#include "optimizer/guard/reference.h"
+
+#include <algorithm>
+#include <variant>
+
+#include "ir/form.h"
+
+namespace yolk::guard {
+namespace {
+
+// How many operations round to give each Fingerprint::value.
+using Counts = absl::flat_hash_map<uint64_t, int>;
+
+Counts CountRoutes(absl::Span<const Fingerprint> prints) {
+  Counts counts;
+  for (const Fingerprint& print : prints) {
+    if (print.rounding != 0) ++counts[print.value];
+  }
+  return counts;
+}
+
+}  // namespace
+
+Reference::Reference(const ir::Program& regrouped,
+                     std::initializer_list<const ir::Program*> written)
+    : prints_(FingerprintsOf(regrouped)) {
+  const Roundings kept(prints_);
+  Roundings roundings;
+  Counts fewest_routes;
+  for (const ir::Program* program : written) {
+    const std::vector<Fingerprint> prints = FingerprintsOf(*program);
+    roundings.Add(prints);
+    for (const auto& [value, count] : CountRoutes(prints)) {
+      int& fewest = fewest_routes.try_emplace(value, count).first->second;
+      fewest = std::min(fewest, count);
+    }
+    FindOpenedDifferences(*program, prints, kept);
+  }
+  // Where a value is written in two ways and computed in one, that one is new
+  // to the users of the other.
+  Counts routes = CountRoutes(prints_);
+  for (const Fingerprint& print : prints_) {
+    is_new_.push_back(print.rounding != 0 &&
+                      (!roundings.Has(print) ||
+                       routes[print.value] < fewest_routes[print.value]));
+  }
+  num_new_ = std::ranges::count(is_new_, true);
+}
+
+bool Reference::OpensExactDifference(ir::ValueId value) const {
+  const auto found = opens_.find(prints_[value].value);
+  return found == opens_.end() || found->second;
+}
+
+void Reference::FindOpenedDifferences(const ir::Program& written,
+                                      absl::Span<const Fingerprint> prints,
+                                      const Roundings& kept) {
+  // By value, of the arithmetic behind it that the regrouped program drops:
+  std::vector<bool> sums;   // whether that has a sum, which rounds,
+  std::vector<bool> opens;  // and whether it has an exact difference.
+  for (const Fingerprint& print : prints) {
+    const ir::ValueId value = sums.size();
+    const ir::Node& node = written.nodes[value];
+    const auto of_operands = [&](const std::vector<bool>& flags) {
+      return std::ranges::any_of(node.operands,
+                                 [&](ir::ValueId x) { return flags[x]; });
+    };
+    const bool is_kept = print.rounding != 0 && kept.Has(print);
+    const bool adds = node.Applies(ir::Function::kAdd) ||
+                      node.Applies(ir::Function::kSubtract);
+    const bool folds =
+        std::holds_alternative<ir::form::Fold>(written.form(value));
+    opens.push_back(!is_kept &&
+                    (of_operands(opens) || (adds && !of_operands(sums))));
+    sums.push_back(!is_kept && (folds || of_operands(sums)));
+    opens_[print.value] |= opens.back();
+  }
+}
+
+}  // namespace yolk::guard

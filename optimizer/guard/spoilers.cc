@@ -1,0 +1,107 @@
+#include "optimizer/guard/spoilers.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <tuple>
+#include <variant>
+
+#include "ir/axes.h"
+#include "ir/form.h"
+
+namespace yolk::guard {
+namespace {
+
+using ir::Function;
+using ir::ValueId;
+
+// Following no more than these keeps the work linear.
+constexpr size_t kMaxSpreads = 8;
+
+// A NaN anywhere in `source` makes a value NaN all along some of its axes.
+struct Spread {
+  ValueId source;
+  uint64_t axes;  // A bit for each.
+};
+
+uint64_t AllAxes(const ir::Type& type) {
+  return (uint64_t{1} << type.rank()) - 1;
+}
+
+// The axes of `result` that a NaN fills if it fills `axes` of an operand, whose
+// axis i is axis `labels[i]` of the result, or is summed.
+uint64_t Follow(uint64_t axes, const ir::Dims& labels, const ir::Type& result) {
+  uint64_t filled = AllAxes(result);
+  for (size_t i = 0; i < labels.size(); ++i) {
+    if ((axes >> i & 1) == 0 && labels[i] < result.rank() &&
+        result.shape[labels[i]] > 1) {
+      filled &= ~(uint64_t{1} << labels[i]);
+    }
+  }
+  return filled;
+}
+
+// The labels of each operand from which every NaN reaches `value`.
+std::vector<ir::Dims> LabelsOf(const ir::Program& program, ValueId value) {
+  const ir::Node& node = program.nodes[value];
+  const ir::Dims same = ir::Iota(node.type.rank());
+  if (const auto* broadcast = node.As<ir::Broadcast>())
+    return {broadcast->kept};
+  if (const auto* transpose = node.As<ir::Transpose>()) {
+    return {ir::Inverse(transpose->permutation)};
+  }
+  if (node.As<ir::Keep>() || node.Applies(Function::kNegate)) return {same};
+  if (node.Applies(Function::kAdd) || node.Applies(Function::kSubtract) ||
+      node.Applies(Function::kMultiply) || node.Applies(Function::kDivide)) {
+    return {same, same};
+  }
+  const ir::Form form = program.form(value);
+  const auto* fold = std::get_if<ir::form::Fold>(&form);
+  if (fold == nullptr || ir::Contains(fold->extents, 0)) return {};
+  return {fold->labels.begin(), fold->labels.end()};
+}
+
+std::vector<Spread> SpreadsInto(const ir::Program& program, ValueId value,
+                                const std::vector<std::vector<Spread>>& known) {
+  const ir::Node& node = program.nodes[value];
+  std::vector<Spread> spreads;
+  if (node.As<ir::Reshape>()) {
+    const uint64_t whole = AllAxes(program.type(node.operands[0]));
+    for (const auto [source, axes] : known[node.operands[0]]) {
+      spreads.push_back({source, axes == whole ? AllAxes(node.type) : 0});
+    }
+  }
+  const std::vector<ir::Dims> labels = LabelsOf(program, value);
+  for (size_t i = 0; i < labels.size(); ++i) {
+    for (const auto [source, axes] : known[node.operands[i]]) {
+      spreads.push_back({source, Follow(axes, labels[i], node.type)});
+    }
+  }
+  std::ranges::sort(spreads, {}, [](const Spread& spread) {
+    return std::tuple(-std::popcount(spread.axes), spread.source, spread.axes);
+  });
+  spreads.resize(std::min(spreads.size(), kMaxSpreads));
+  return spreads;
+}
+
+}  // namespace
+
+std::vector<ir::ValueIds> FindSpoilers(const ir::Program& program,
+                                       const std::vector<bool>& regrouped) {
+  std::vector<std::vector<Spread>> spreads;
+  std::vector<ir::ValueIds> spoilers;
+  for (const ir::Node& node : program.nodes) {
+    const ValueId value = spreads.size();
+    const bool follows =
+        regrouped[value] || ir::IsLayout(node.op) || node.As<ir::Keep>();
+    spreads.push_back(follows ? SpreadsInto(program, value, spreads)
+                              : std::vector<Spread>{{value, 0}});
+    spoilers.emplace_back();
+    for (const auto [source, axes] : spreads.back()) {
+      if (axes == AllAxes(node.type)) spoilers.back().push_back(source);
+    }
+  }
+  return spoilers;
+}
+
+}  // namespace yolk::guard
