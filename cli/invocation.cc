@@ -8,6 +8,7 @@
 #include "cli/bench.h"
 #include "ir/failure.h"
 #include "optimizer/explain.h"
+#include "optimizer/guard/guards.h"
 #include "optimizer/optimizer.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
@@ -81,9 +82,10 @@ absl::StatusOr<optimizer::Optimized> Invocation::Optimize(
                         optimizer::Optimize(program, options_.optimizer));
   ReportStats(optimized.stats);
   if (arguments_.stats) {
-    ReportMemory(driver::Signature::Of(optimized.program),
-                 plan::MakePlan(optimized.program, options_.optimizer.target)
-                     .arena_bytes);
+    const ir::Program& run =
+        optimized.guarded ? optimized.guarded->program : optimized.program;
+    ReportMemory(driver::Signature::Of(run),
+                 plan::MakePlan(run, options_.optimizer.target).arena_bytes);
   }
   return optimized;
 }

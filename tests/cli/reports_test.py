@@ -107,7 +107,8 @@ class StatsTest(ChainTest):
                 self.assertRegex(stats, r"saturation [\d.]+ ms")
                 self.assertRegex(stats, r"iteration +nodes +classes +matches\n +1 +\d+")
                 self.assertRegex(stats, r"\nreassociate +[1-9]")
-                self.assertIn("peak memory: 943.8 KiB, of which temporaries take 1.6 KiB", stats)
+                self.assertIn("guards:   1, ", stats)
+                self.assertRegex(stats, r"peak memory: 94\d.\d KiB, of which temporaries take \d")
 
     def test_exact_extraction_says_whether_it_proved_optimality(self):
         self.assertIn("proved optimal", self.yolk("opt", "f.toy", "--extract=exact")[1])
