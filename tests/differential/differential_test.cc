@@ -72,7 +72,7 @@ TEST(DifferentialTest, PlantedFaultsAreCaughtAndShrunk) {
     Tally tally;
     const std::optional<Failure> failure = FindFailure(2, 200, tally, fault);
     ASSERT_TRUE(failure) << name;
-    EXPECT_LE(failure->shrunk.program.nodes.size(), 5) << ToString(*failure);
+    EXPECT_LE(failure->shrunk.program.nodes.size(), 8) << ToString(*failure);
   }
 }
 

@@ -192,6 +192,8 @@ Trial Trial::FromSeed(uint64_t seed) {
   }
   const bool special = random.Chance(trial.options.strict ? 0.6 : 0.05);
   trial.inputs = RandomInputs(trial.program, special, random);
+  // Few programs this small pay for a guard, so most regroup without.
+  if (random.Chance(0.7)) trial.options.math = optimizer::Math::kFast;
   return trial;
 }
 
@@ -234,7 +236,9 @@ std::string ToString(const Trial& trial) {
   for (const Strategy strategy : trial.strategies) {
     absl::StrAppend(&text, " --optimizer=", Name(strategy));
   }
-  if (trial.options.strict) text += " --strict";
+  const optimizer::Math math = trial.options.arithmetic();
+  if (math == optimizer::Math::kStrict) text += " --strict";
+  if (math == optimizer::Math::kFast) text += " --math=fast";
   if (trial.options.extraction == optimizer::Extraction::kExact) {
     text += " --extract=exact";
   }
