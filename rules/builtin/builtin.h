@@ -24,6 +24,8 @@ std::vector<Rule> ScaleRules();
 std::vector<Rule> SliceRules();
 // Reductions and products over joins, pads and blocks of zeros.
 std::vector<Rule> JoinRules();
+// Writes of large blocks as joins and pads.
+std::vector<Rule> BlockRules();
 // Lookups past work that treats each row alike.
 std::vector<Rule> LookupRules();
 // Diagonals of products, and products with diagonal matrices.

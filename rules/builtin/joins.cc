@@ -102,6 +102,28 @@ Term JoinOperands(const Term& a, const Term& y, const Labels& labels,
   return Contract(Join(a, b, ir::IndexOf(labels.lhs, axis)), y, labels);
 }
 
+// (join (reshape (contract a y labels) shape) (reshape (contract b y labels)
+// shape) axis)
+Term StackOperands(const Term& a, const Term& y, const Labels& labels,
+                   const Dims& shape, const Term& b, int64_t axis) {
+  Dims result = ir::Iota(labels.rank);
+  Dims layer = ir::Gather(labels.Extents(a.shape(), y.shape()), result);
+  if (axis <= labels.rank) layer.insert(layer.begin() + axis, 1);
+  if (axis > labels.rank || layer != shape)
+    return Term::Refusal("the join is no stack");
+  const int64_t stacked = labels.num_labels();
+  result.insert(result.begin() + axis, stacked);
+  // The operands are stacked as columns if the products are.
+  const int64_t place = axis == 0 ? 0 : a.rank();
+  Dims lhs = labels.lhs;
+  lhs.insert(lhs.begin() + place, stacked);
+  Dims one = a.shape();
+  one.insert(one.begin() + place, 1);
+  const Term first = Reshape(a, one);
+  return Contract(Join(first, Reshape(b, one), place), y,
+                  Labels::Of(lhs, labels.rhs, result));
+}
+
 // (f (join a b axis) (broadcast y shape kept))
 Term OperateOnPieces(Operator f, const Term& a, const Term& b, int64_t axis,
                      const Term& y, const Dims& shape, const Dims& kept) {
@@ -147,6 +169,12 @@ std::vector<Rule> JoinRules() {
            "(join (contract ?a ?y ?labels) (contract ?b ?y ?labels) ?axis)",
        .outcome = "the product of a join of ?a and ?b with ?y",
        .rewrite = JoinOperands},
+      {.name = "stack-before-product",
+       .numeric_class = kExact,
+       .pattern = "(join (reshape (contract ?a ?y ?labels) ?shape) (reshape "
+                  "(contract ?b ?y ?labels) ?shape) ?axis)",
+       .outcome = "the product of a stack of ?a and ?b with ?y",
+       .rewrite = StackOperands},
       {.name = "skip-zero-block",
        .numeric_class = kRegrouping,
        .pattern = "(contract (join ?a ?b ?axis) ?y ?labels)",

@@ -81,6 +81,13 @@ constexpr Form kForms[] = {
      "var Z<100,80> = 0; return concat({concat({A, Z}, 1), "
      "concat({transpose(Z), B}, 1)}, 0) @ X;",
      "return concat({A @ X[:100], B @ X[100:]}, 0);"},
+    {"blocks written over zeros", "A<100,100>, B<80,80>, X<180,60>",
+     "var Z<180,180> = 0; return Z.at[:100, :100].set(A).at[100:, 100:].set(B) "
+     "@ X;",
+     "return concat({A @ X[:100], B @ X[100:]}, 0);"},
+    {"a column at a time", "A<300,300>, B<300,4>",
+     "return stack({A @ B[:, 0], A @ B[:, 1], A @ B[:, 2], A @ B[:, 3]}, 1);",
+     "return A @ B;"},
     {"padded operand", "A<40,30>, X<120,60>",
      "return pad(A, [[0, 70], [50, 40]]) @ X;",
      "return pad(A @ X[50:80], [[0, 70], [0, 0]]);"},
