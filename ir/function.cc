@@ -62,8 +62,14 @@ int64_t Power(Integers x, DType dtype) {
     return __VA_ARGS__;                                     \
   }
 #define YOLK_BOTH(...) YOLK_FLOATS(__VA_ARGS__), YOLK_INTEGERS(__VA_ARGS__)
-#define YOLK_LIBM_1(f) {#f, 1, YOLK_FLOATS(::f(x[0])), nullptr, kF64}
-#define YOLK_LIBM_2(f) {#f, 2, YOLK_FLOATS(::f(x[0], x[1])), nullptr, kF64}
+#define YOLK_LIBM_1(f) Libm(#f, 1, YOLK_FLOATS(::f(x[0])))
+#define YOLK_LIBM_2(f) Libm(#f, 2, YOLK_FLOATS(::f(x[0], x[1])))
+
+constexpr FunctionInfo Libm(absl::string_view name, int arity,
+                            double (*evaluate)(Floats),
+                            FunctionInfo::Domain domain = kFloats) {
+  return {name, arity, evaluate, nullptr, domain, std::nullopt, true};
+}
 
 // The conversion itself is that of Tensor::SetFrom.
 constexpr FunctionInfo Cast(DType to) {
@@ -161,15 +167,15 @@ constexpr FunctionInfo kTable[] = {
     YOLK_LIBM_2(fmin),
     YOLK_LIBM_2(fmod),
     YOLK_LIBM_2(hypot),
-    YOLK_LIBM_2(nextafter),
+    // Rounded to f32, this and fma would not be their f32 versions.
+    Libm("nextafter", 2, YOLK_FLOATS(std::nextafter(x[0], x[1])), kF64),
     YOLK_LIBM_2(pow),
     YOLK_LIBM_2(remainder),
-    {"fma", 3, YOLK_FLOATS(std::fma(x[0], x[1], x[2])), nullptr, kF64},
+    Libm("fma", 3, YOLK_FLOATS(std::fma(x[0], x[1], x[2])), kF64),
 };
 
-static_assert(kTable[static_cast<int>(Function::kFirstExtern) - 1].domain !=
-                  kF64 &&
-              kTable[static_cast<int>(Function::kFirstExtern)].domain == kF64);
+static_assert(!kTable[static_cast<int>(Function::kFirstExtern) - 1].is_extern &&
+              kTable[static_cast<int>(Function::kFirstExtern)].is_extern);
 
 #undef YOLK_FLOATS
 #undef YOLK_INTEGERS

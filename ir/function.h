@@ -62,7 +62,7 @@ enum class Function : uint8_t {
   kShiftRight,
   kIntegerPower,
   // The further rows are the functions of libm that a program may declare
-  // `extern`. They take and give f64, and their name is their symbol.
+  // `extern`. Their name is their symbol.
   kFirstExtern,
 };
 
@@ -94,6 +94,7 @@ struct FunctionInfo {
   Domain domain = kFloats;
   // The result's type, unless it is that of the last operand.
   std::optional<DType> result;
+  bool is_extern = false;
 };
 
 // Indexed by Function.
@@ -103,9 +104,7 @@ inline const FunctionInfo& Info(Function function) {
   return FunctionTable()[static_cast<int>(function)];
 }
 
-inline bool IsExtern(Function function) {
-  return Info(function).domain == FunctionInfo::kF64;
-}
+inline bool IsExtern(Function function) { return Info(function).is_extern; }
 
 inline bool IsCast(Function function) {
   return Info(function).arity == 1 && Info(function).result.has_value();

@@ -121,8 +121,11 @@ void Evaluator::TryBatch(int index, int first) {
   if (regions_[index] || expr.kind != Expr::kApply) return;
   if (IsLongSequence(expr.function, b_.cpu())) {
     const std::vector<int> batch = Pending(index, first, kMaxChains);
-    const Values arguments = AtPositions(expr.operands[0], batch);
-    Record(index, batch, EmitInLockstep(b_, expr.function, arguments));
+    std::vector<Lockstep> arguments;
+    arguments.reserve(expr.operands.size());
+    for (const int operand : expr.operands)
+      arguments.emplace_back(b_, AtPositions(operand, batch));
+    Record(index, batch, EmitInLockstep(expr.function, arguments));
   } else if (plan::MayShareDivisor(kernel_, expr, b_.cpu())) {
     const std::vector<int> batch = Pending(
         index, first, plan::kVectorsPerDivisor, /*alike=*/expr.operands[1]);

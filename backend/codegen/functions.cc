@@ -2,45 +2,13 @@
 
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "backend/codegen/integers.h"
+#include "backend/codegen/libm.h"
 
 namespace yolk::codegen {
 namespace {
 
 using ir::Function;
-
-#ifdef __x86_64__
-constexpr bool kHasLibmvec = true;
-#else
-constexpr bool kHasLibmvec = false;
-#endif
-
-Value CallLibm(Builder& b, Function function, const Values& arguments,
-               int count) {
-  // These are exact, and single instructions from SSE 4.1 on.
-  for (const char* exact : {"ceil", "copysign", "fabs", "floor", "nearbyint",
-                            "rint", "roundeven", "trunc"}) {
-    if (ir::Info(function).name == exact)
-      return b.Intrinsic(absl::StrCat("llvm.", exact).c_str(), arguments);
-  }
-  const bool f32 = Builder::DTypeOf(arguments[0]) == ir::DType::kF32;
-  const std::string name =
-      absl::StrCat(ir::Info(function).name, f32 ? "f" : "");
-  // Of the rest, users expect exact results such as log2(8) and pow(2, 3).
-  const bool vectorised = !ir::IsExtern(function) || name == "erf";
-  if (!kHasLibmvec || !vectorised || b.cpu().splits_vectors) {
-    return b.CallEach(name, arguments, count);
-  }
-
-  const int bytes = b.cpu().vector_bytes;
-  const int lanes = bytes / (f32 ? 4 : 8);
-  const char* isa = bytes == 64 ? "e" : bytes == 32 ? "d" : "b";
-  Value result = b.Call(absl::StrCat("_ZGV", isa, "N", lanes, "v_", name),
-                        {b.Resize(arguments[0], count, lanes)});
-  const int wanted = Builder::LanesOf(arguments[0]);
-  return b.Resize(result, wanted, wanted);
-}
 
 Value Extremum(Builder& b, Function function, Value x, Value y) {
   // Only `x` needs a test for NaN, and a constant's is free.
@@ -94,7 +62,7 @@ Value EmitFunction(Builder& b, Function function, ir::DType dtype,
     case Function::kNotEqual:
       return compare(LLVMRealUNE);
     default:
-      return CallLibm(b, function, arguments, count);
+      return EmitLibm(b, ir::Info(function).name, arguments, count);
   }
 }
 

@@ -2,31 +2,41 @@
 
 #include <cmath>
 #include <numbers>
-#include <utility>
+
+#include "absl/strings/string_view.h"
 
 namespace yolk::codegen {
+namespace lockstep {
 namespace {
-
-using ir::Function;
 
 // What the functions need to know of a floating-point type. Polynomials have
 // their lowest coefficient first, and match at the Chebyshev nodes.
 struct Format {
   int mantissa_bits;
   int exponent_bias;
-  double ln2;         // Rounded to the type.
-  double ln2_excess;  // Over the true value.
-  double exp_limit;   // Past this, either way, exp is 0 or infinite.
   // (exp(r) - 1 - r) / r^2, for |r| <= ln(2) / 2.
   absl::Span<const double> exp_polynomial;
   // (2 atanh(s) - 2 s) / s^3, in powers of s^2, for |s| <= 3 - sqrt(8).
   absl::Span<const double> log_polynomial;
+  // (2 atanh(s) - 2 s - 2 s^3 / 3) / s^5, likewise.
+  absl::Span<const double> wide_log_polynomial;
 
+  double Round(double x) const {
+    return mantissa_bits == 23 ? static_cast<float>(x) : x;
+  }
   // Adding this rounds to an integer, which lands in the low bits.
   double shifter() const { return std::ldexp(1.5, mantissa_bits); }
+  double biased_shifter() const { return shifter() + exponent_bias; }
+  // Below the first, exp rounds to zero. From the second on, it is infinite.
+  double exp_underflow() const {
+    return -(exponent_bias + mantissa_bits) * std::numbers::ln2;
+  }
+  double exp_overflow() const {
+    return (exponent_bias + 1.25) * std::numbers::ln2;
+  }
 };
 
-Format FormatOf(Value x) {
+Format FormatOf(const Lockstep& x) {
   static constexpr double kExpF32[] = {
       0.5, 0.16666576989698775, 0.04166655461720448, 0.008363179052722585,
       0.0013926183587723445};
@@ -41,153 +51,286 @@ Format FormatOf(Value x) {
                                        0.2857142862600327,  0.22222211130259878,
                                        0.18182889455674947, 0.15331710618210773,
                                        0.1461658542488862};
-  if (Builder::DTypeOf(x) == ir::DType::kF32) {
-    return {
-        23,      127,    std::numbers::ln2_v<float>, 1.904654299957768e-09, 105,
-        kExpF32, kLogF32};
+  static constexpr double kWideLogF32[] = {
+      0.40000015096956515, 0.2856221924167662, 0.23049002804448096};
+  static constexpr double kWideLogF64[] = {0.4,
+                                           0.2857142857142937,
+                                           0.22222222221652765,
+                                           0.18181818336099848,
+                                           0.1538459488700718,
+                                           0.1333480879881234,
+                                           0.11706126464563398,
+                                           0.11724327060846744};
+  if (Builder::DTypeOf(x.vectors()[0]) == ir::DType::kF32) {
+    return {23, 127, kExpF32, kLogF32, kWideLogF32};
   }
-  return {52,      1023,   std::numbers::ln2, -2.3190468138462996e-17, 750,
-          kExpF64, kLogF64};
+  return {52, 1023, kExpF64, kLogF64, kWideLogF64};
 }
 
-// Applies each operation to several vectors of one type before the next.
-class Lockstep {
- public:
-  Lockstep(Builder& builder, const Values& like)
-      : b_(builder), like_(like), format_(FormatOf(like[0])) {}
+Lockstep Polynomial(absl::Span<const double> coefficients, const Lockstep& x) {
+  auto c = coefficients.rbegin();
+  Lockstep sum = Fma(c[0], x, c[1]);
+  for (c += 2; c != coefficients.rend(); ++c) sum = Fma(sum, x, *c);
+  return sum;
+}
 
-  // Unlike libmvec's, this takes no longer where it underflows, as softmax
-  // often does.
-  Values Exp(const Values& x) {
-    const double limit = format_.exp_limit;
-    const auto [n, fraction] = SplitExponential(
-        Map(&Builder::Lesser, limit, Map(&Builder::Greater, -limit, x)));
-    if (b_.cpu().vector_bytes == 64 && !b_.cpu().splits_vectors) {
-      return Map(&Builder::ScaleByPowerOfTwo, Add(fraction, 1.0), n);
-    }
-    // 2^n may be out of range when the result is not, so it comes in halves.
-    const double biased = format_.shifter() + format_.exponent_bias;
-    const Values first = Fma(n, 0.5, biased);
-    const Values second = Add(Subtract(n, Subtract(first, biased)), biased);
-    const Values scale = ToExponent(first);
-    const Values scaled = Fma(fraction, scale, scale);
-    return Multiply(scaled, ToExponent(second));
-  }
+// Numbers with twice the digits: `low` is what rounding to `high` left out.
 
-  // tanh |x| = e / (e + 2), for e = exp(2 |x|) - 1 found with no cancellation.
-  Values Tanh(const Values& x) {
-    constexpr double kSaturation = 20;  // From which it rounds to 1.
-    const Values size =
-        Map(&Builder::Lesser, kSaturation, Map(&Builder::Abs, x));
-    const auto [n, fraction] = SplitExponential(Add(size, size));
-    const Values scale =
-        ToExponent(Add(n, format_.shifter() + format_.exponent_bias));
-    const Values e = Fma(fraction, scale, Subtract(scale, 1.0));
-    return Map(&Builder::CopySign, Map(&Builder::FDivide, e, Add(e, 2.0)), x);
-  }
-
-  // log(1 + f) = 2 atanh(s) for s = f / (2 + f), and 2 s = f - s f.
-  Values Log(const Values& x) {
-    const auto [n, f] = SplitLogarithm(x);
-    const Values s = Map(&Builder::FDivide, f, Add(f, 2.0));
-    const Values square = Multiply(s, s);
-    const Values sum = Polynomial(format_.log_polynomial, square);
-    const Values rest = Fma(s, Fma(sum, square, Map(&Builder::FNegate, f)), f);
-    const Values log = Fma(n, format_.ln2, Fma(n, -format_.ln2_excess, rest));
-
-    const Values undefined = Select(Less(x, 0.0), NAN, -INFINITY);
-    const Values below_infinity = Select(Less(0.0, x), log, undefined);
-    return Select(Less(x, INFINITY), below_infinity, x);
-  }
-
- private:
-  // 2^n (1 + fraction), for a whole n.
-  struct Split {
-    Values n;
-    Values fraction;
-  };
-
-  // An operand is one vector for each chain, or a constant.
-  static Value Pick(const Values& values, size_t i) { return values[i]; }
-  Value Pick(double value, size_t i) const {
-    return b_.SplatLike(value, like_[i]);
-  }
-
-  Values Map(auto operation, const auto&... operands) {
-    Values results(like_.size());
-    for (size_t i = 0; i < results.size(); ++i) {
-      results[i] = (b_.*operation)(Pick(operands, i)...);
-    }
-    return results;
-  }
-  Values Add(const auto&... x) { return Map(&Builder::FAdd, x...); }
-  Values Subtract(const auto&... x) { return Map(&Builder::FSubtract, x...); }
-  Values Multiply(const auto&... x) { return Map(&Builder::FMultiply, x...); }
-  Values Less(const auto&... x) { return Map(&Builder::FLess, x...); }
-  Values Select(const auto&... x) { return Map(&Builder::Select, x...); }
-  Values Fma(const auto&... x) { return Map(&Builder::MultiplyAdd, x...); }
-
-  // The power of two whose biased exponent is in the low bits of `x`.
-  Values ToExponent(Values x) {
-    for (Value& value : x)
-      value = b_.ShiftBitsLeft(value, format_.mantissa_bits);
-    return x;
-  }
-
-  Values Polynomial(absl::Span<const double> coefficients, const Values& x) {
-    auto c = coefficients.rbegin();
-    Values sum = Fma(c[0], x, c[1]);
-    for (c += 2; c != coefficients.rend(); ++c) sum = Fma(sum, x, *c);
-    return sum;
-  }
-
-  // Of a positive `x`, with 1 + fraction between sqrt(1/2) and sqrt(2).
-  Split SplitLogarithm(const Values& x) {
-    const int bits = format_.mantissa_bits;
-    const double biased = format_.shifter() + format_.exponent_bias;
-    const Values subnormal = Less(x, std::ldexp(1, 1 - format_.exponent_bias));
-    const Values normal =
-        Select(subnormal, Multiply(x, std::ldexp(1, bits)), x);
-    // Adding the bits of one gives the exponent its bias again.
-    const Values raised = Map(&Builder::AddBits, normal, 1.0);
-    Values exponent =
-        Map(&Builder::SubtractBits, raised, std::numbers::sqrt2 / 2);
-    for (Value& value : exponent) value = b_.ShiftBitsRight(value, bits);
-    const Values bias = Select(subnormal, biased + bits, biased);
-    Values n =
-        Subtract(Map(&Builder::AddBits, exponent, format_.shifter()), bias);
-    return {std::move(n),
-            Subtract(Map(&Builder::SubtractBits, raised, ToExponent(exponent)),
-                     1.0)};
-  }
-
-  // Of exp(x).
-  Split SplitExponential(const Values& x) {
-    const double shifter = format_.shifter();
-    const Values n = Subtract(Fma(x, std::numbers::log2e, shifter), shifter);
-    const Values r = Fma(n, format_.ln2_excess, Fma(n, -format_.ln2, x));
-    const Values sum = Polynomial(format_.exp_polynomial, r);
-    return {n, Fma(sum, Multiply(r, r), r)};
-  }
-
-  Builder& b_;
-  const Values& like_;
-  const Format format_;
+template <typename T>
+struct Wide {
+  T high, low;
 };
 
-}  // namespace
+constexpr Wide<double> kLn2 = {std::numbers::ln2, 2.3190468138462996e-17};
+constexpr Wide<double> kLn10 = {std::numbers::ln10, -2.1707562233822494e-16};
+constexpr Wide<double> kLog10E = {std::numbers::log10e, 1.098319650216765e-17};
+constexpr Wide<double> kTwoThirds = {2.0 / 3, 3.700743415417188e-17};
 
-bool IsLongSequence(Function function, const plan::Cpu& cpu) {
-  // They need fused multiply-adds, which come with 256-bit vectors.
-  return (function == Function::kExp || function == Function::kTanh ||
-          function == Function::kLog) &&
-         cpu.vector_bytes >= 32;
+// The same number in the type of `like`.
+Wide<double> Fit(Wide<double> c, const Lockstep& like) {
+  const double high = FormatOf(like).Round(c.high);
+  return {high, c.high - high + c.low};
 }
 
-Values EmitInLockstep(Builder& b, Function function, const Values& vectors) {
-  Lockstep all(b, vectors);
-  if (function == Function::kLog) return all.Log(vectors);
-  return function == Function::kExp ? all.Exp(vectors) : all.Tanh(vectors);
+template <typename T>
+Wide<Lockstep> Times(const Lockstep& x, const Wide<T>& y) {
+  const Lockstep high = x * y.high;
+  return {high, Fma(x, y.low, Fma(x, y.high, -high))};
+}
+
+template <typename T>
+Wide<Lockstep> Times(const Wide<Lockstep>& x, const Wide<T>& y) {
+  const auto [high, low] = Times(x.high, y);
+  return {high, Fma(x.low, y.high, low)};
+}
+
+// Requires that `large` is zero or the larger.
+Wide<Lockstep> Plus(const Wide<Lockstep>& large, const Wide<Lockstep>& small) {
+  const Lockstep high = large.high + small.high;
+  return {high, (large.high - high + small.high) + (large.low + small.low)};
+}
+
+// 2^n (1 + fraction), for a whole n.
+struct Split {
+  Lockstep n;
+  Lockstep fraction;
+};
+
+// The power of two whose biased exponent is in the low bits of `x`.
+Lockstep ToExponent(const Lockstep& x) {
+  const int bits = FormatOf(x).mantissa_bits;
+  return Map([=](Builder& b, Value v) { return b.ShiftBitsLeft(v, bits); }, x);
+}
+
+// Exponentials.
+
+// The multiple of ln(2) that is nearest to `x`.
+Lockstep CountLn2(const Lockstep& x) {
+  const double shifter = FormatOf(x).shifter();
+  return Fma(x, std::numbers::log2e, shifter) - shifter;
+}
+
+// Of exp(x).
+Split SplitExponential(const Lockstep& x) {
+  const Wide<double> ln2 = Fit(kLn2, x);
+  const Lockstep n = CountLn2(x);
+  const Lockstep r = Fma(n, -ln2.low, Fma(n, -ln2.high, x));
+  return {n, Fma(Polynomial(FormatOf(x).exp_polynomial, r), r * r, r)};
+}
+
+// The same, with an error under half an ulp.
+Split SplitExponential(const Wide<Lockstep>& x) {
+  const Wide<double> ln2 = Fit(kLn2, x.high);
+  const Lockstep n = CountLn2(x.high);
+  const Lockstep high = Fma(n, -ln2.high, x.high);
+  const Lockstep low = Fma(n, -ln2.low, x.low);
+  const Lockstep r = high + low;
+  return {n, high + Fma(Polynomial(FormatOf(r).exp_polynomial, r), r * r, low)};
+}
+
+Lockstep Join(const Split& x) {
+  const plan::Cpu& cpu = x.n.builder().cpu();
+  if (cpu.vector_bytes == 64 && !cpu.splits_vectors) {
+    return Map(&Builder::ScaleByPowerOfTwo, x.fraction + 1.0, x.n);
+  }
+  // 2^n may be out of range when the result is not, so it comes in halves.
+  const double biased = FormatOf(x.n).biased_shifter();
+  const Lockstep first = Fma(x.n, 0.5, biased);
+  const Lockstep scale = ToExponent(first);
+  return Fma(x.fraction, scale, scale) *
+         ToExponent(x.n - (first - biased) + biased);
+}
+
+// A result of zero is selected and not computed, since an instruction that
+// underflows is slow on some processors, and half of a causal softmax does.
+Lockstep Exp(const Lockstep& x) {
+  const Format format = FormatOf(x);
+  const Lockstep vanishes = x < format.exp_underflow();
+  const Lockstep tame = Where(vanishes, 0.0, AtMost(format.exp_overflow(), x));
+  return Where(vanishes, 0.0, Join(SplitExponential(tame)));
+}
+
+Lockstep Exp(const Wide<Lockstep>& x) {
+  const Format format = FormatOf(x.high);
+  const Lockstep vanishes = x.high < format.exp_underflow();
+  const Wide<Lockstep> tame = {
+      Where(vanishes, 0.0, AtMost(format.exp_overflow(), x.high)),
+      Where(Abs(x.high) < -format.exp_underflow(), x.low, 0.0)};
+  return Where(vanishes, 0.0, Join(SplitExponential(tame)));
+}
+
+Lockstep Exp2(const Lockstep& x) { return Exp(Times(x, Fit(kLn2, x))); }
+
+Lockstep Exp10(const Lockstep& x) { return Exp(Times(x, Fit(kLn10, x))); }
+
+// From here on, exp(-x) is lost beside 1.
+constexpr double kSaturation = 40;
+
+// It works on half of the result, since 2^n may be out of range.
+Lockstep Expm1(const Lockstep& x) {
+  const Format format = FormatOf(x);
+  const auto [n, fraction] =
+      SplitExponential(AtMost(format.exp_overflow(), AtLeast(-kSaturation, x)));
+  const Lockstep scale = ToExponent(n + (format.biased_shifter() - 1));
+  const Lockstep half = Fma(fraction, scale, scale - 0.5);
+  return CopySign(half + half, x);
+}
+
+// tanh |x| = e / (e + 2), for e = exp(2 |x|) - 1 found with no cancellation.
+Lockstep Tanh(const Lockstep& x) {
+  const Lockstep size = AtMost(kSaturation / 2, Abs(x));
+  const auto [n, fraction] = SplitExponential(size + size);
+  const Lockstep scale = ToExponent(n + FormatOf(x).biased_shifter());
+  const Lockstep e = Fma(fraction, scale, scale - 1.0);
+  return CopySign(e / (e + 2.0), x);
+}
+
+// Logarithms.
+
+// Of a positive `x`, with 1 + fraction between sqrt(1/2) and sqrt(2).
+Split SplitLogarithm(const Lockstep& x) {
+  const Format format = FormatOf(x);
+  const int bits = format.mantissa_bits;
+  const Lockstep subnormal = x < std::ldexp(1, 1 - format.exponent_bias);
+  const Lockstep normal = Where(subnormal, x * std::ldexp(1, bits), x);
+  // Adding the bits of one gives the exponent its bias again.
+  const Lockstep raised = Map(&Builder::AddBits, normal, 1.0);
+  const Lockstep exponent =
+      Map([=](Builder& b, Value v) { return b.ShiftBitsRight(v, bits); },
+          Map(&Builder::SubtractBits, raised, std::numbers::sqrt2 / 2));
+  const Lockstep bias = Where(subnormal, format.biased_shifter() + bits,
+                              Constant(format.biased_shifter(), x));
+  return {Map(&Builder::AddBits, exponent, format.shifter()) - bias,
+          Map(&Builder::SubtractBits, raised, ToExponent(exponent)) - 1.0};
+}
+
+// `log` where `x` is positive and finite, or else what any logarithm gives.
+Lockstep WithLimitsOfLog(const Lockstep& x, const Lockstep& log) {
+  const Lockstep undefined = Where(x < 0.0, NAN, Constant(-INFINITY, x));
+  return Where(x < INFINITY, Where(0.0 < x, log, undefined), x);
+}
+
+// log(1 + f) = 2 atanh(s) for s = f / (2 + f), and 2 s = f - s f.
+Lockstep LogNearOne(const Lockstep& f) {
+  const Lockstep s = f / (f + 2.0);
+  const Lockstep square = s * s;
+  const Lockstep sum = Polynomial(FormatOf(f).log_polynomial, square);
+  return Fma(s, Fma(sum, square, -f), f);
+}
+
+Lockstep PlusLn2Times(const Lockstep& n, const Lockstep& rest) {
+  const Wide<double> ln2 = Fit(kLn2, n);
+  return Fma(n, ln2.high, Fma(n, ln2.low, rest));
+}
+
+Lockstep Log(const Lockstep& x) {
+  const auto [n, f] = SplitLogarithm(x);
+  return WithLimitsOfLog(x, PlusLn2Times(n, LogNearOne(f)));
+}
+
+Lockstep Log2(const Lockstep& x) {
+  const auto [n, f] = SplitLogarithm(x);
+  return WithLimitsOfLog(x, Fma(LogNearOne(f), std::numbers::log2e, n));
+}
+
+// What 1 + x loses to rounding is added back to first order.
+Lockstep Log1p(const Lockstep& x) {
+  const Lockstep u = x + 1.0;
+  const Lockstep lost = (x - (u - 1.0)) / u;
+  const auto [n, f] = SplitLogarithm(u);
+  const Lockstep log = PlusLn2Times(n, LogNearOne(f) + lost);
+  return CopySign(WithLimitsOfLog(u, log), x);
+}
+
+// Of a positive `x`, to twelve bits more than its type has: enough for any
+// power that is in range.
+Wide<Lockstep> WideLog(const Lockstep& x) {
+  const auto [n, f] = SplitLogarithm(x);
+  const Lockstep reciprocal = 1.0 / (f + 2.0);
+  const Lockstep high = f * reciprocal;
+  const Wide<Lockstep> s = {high,
+                            Fma(-high, f, Fma(high, -2.0, f)) * reciprocal};
+  const Wide<Lockstep> square = Times(s, s);
+  const Wide<double> two_thirds = Fit(kTwoThirds, x);
+  const Lockstep tail =
+      square.high * Polynomial(FormatOf(x).wide_log_polynomial, square.high);
+  const Lockstep sum = tail + two_thirds.high;
+  const Wide<Lockstep> series = {
+      sum, (two_thirds.high - sum + tail) + two_thirds.low};
+  return Plus(Times(n, Fit(kLn2, x)), Plus({s.high + s.high, s.low + s.low},
+                                           Times(Times(square, s), series)));
+}
+
+Lockstep Log10(const Lockstep& x) {
+  const auto [high, low] = Times(WideLog(x), Fit(kLog10E, x));
+  return WithLimitsOfLog(x, high + low);
+}
+
+Lockstep Pow(const Lockstep& x, const Lockstep& y) {
+  const Lockstep size = Abs(x);
+  const auto [high, low] = WideLog(size);
+  const Wide<Lockstep> log = {WithLimitsOfLog(size, high), low};
+  const Lockstep power =
+      Where(Equal(y, 0.0) | Equal(size, 1.0), 1.0, Exp(Times(y, log)));
+  const Lockstep half = y * 0.5;
+  const Lockstep whole = Equal(Trunc(y), y);
+  const Lockstep odd = whole & Unequal(Trunc(half), half);
+  const Lockstep no_root = (x < 0.0) & (size < INFINITY);
+  return Where(whole, Where(odd, CopySign(power, x), power),
+               Where(no_root, NAN, power));
+}
+
+using Unary = Lockstep (*)(const Lockstep&);
+
+Unary FindUnary(absl::string_view name) {
+  constexpr struct {
+    absl::string_view name;
+    Unary emit;
+  } kTable[] = {{"exp", Exp},     {"exp2", Exp2},   {"exp10", Exp10},
+                {"expm1", Expm1}, {"tanh", Tanh},   {"log", Log},
+                {"log2", Log2},   {"log10", Log10}, {"log1p", Log1p}};
+  for (const auto& row : kTable) {
+    if (row.name == name) return row.emit;
+  }
+  return nullptr;
+}
+
+}  // namespace
+}  // namespace lockstep
+
+bool IsLongSequence(ir::Function function, const plan::Cpu& cpu) {
+  const absl::string_view name = ir::Info(function).name;
+  // They need fused multiply-adds, which come with 256-bit vectors.
+  return cpu.vector_bytes >= 32 &&
+         (name == "pow" || lockstep::FindUnary(name) != nullptr);
+}
+
+Values EmitInLockstep(ir::Function function,
+                      absl::Span<const Lockstep> arguments) {
+  const lockstep::Unary unary = lockstep::FindUnary(ir::Info(function).name);
+  return (unary ? unary(arguments[0])
+                : lockstep::Pow(arguments[0], arguments[1]))
+      .vectors();
 }
 
 }  // namespace yolk::codegen

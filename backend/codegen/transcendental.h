@@ -1,9 +1,12 @@
-// exp, tanh and log as straight-line vector code, within 4 ulp.
+// Exponentials, logarithms, powers and tanh as straight-line vector code. They
+// are within 4 ulp, and exact where the result is a float, as log2(8) is.
 
 #ifndef YOLK_BACKEND_CODEGEN_TRANSCENDENTAL_H_
 #define YOLK_BACKEND_CODEGEN_TRANSCENDENTAL_H_
 
+#include "absl/types/span.h"
 #include "backend/codegen/builder.h"
+#include "backend/codegen/lockstep.h"
 #include "ir/function.h"
 
 namespace yolk::codegen {
@@ -11,9 +14,9 @@ namespace yolk::codegen {
 // Whether the function is emitted as a long chain of dependent instructions.
 bool IsLongSequence(ir::Function function, const plan::Cpu& cpu);
 
-// Such a function of each of `vectors`. Their instructions alternate, since the
-// processor cannot look far enough ahead to overlap the chains by itself.
-Values EmitInLockstep(Builder& b, ir::Function function, const Values& vectors);
+// Requires IsLongSequence.
+Values EmitInLockstep(ir::Function function,
+                      absl::Span<const Lockstep> arguments);
 
 }  // namespace yolk::codegen
 

@@ -106,7 +106,8 @@ ValueOr Map(ArrayBuilder& b, Function function,
   const DType dtype = b.dtype(operands.back());
   if (function == kAbs && dtype == DType::kBool) return operands[0];
   function = ForType(function, dtype);
-  const bool widens = IsExtern(function) && dtype == DType::kF32;
+  const bool widens = IsExtern(function) && dtype == DType::kF32 &&
+                      !Info(function).Takes(dtype);
   ValueIds spread;
   for (const ValueId x : operands) {
     YOLK_ASSIGN_OR_RETURN(

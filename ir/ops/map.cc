@@ -19,7 +19,6 @@ absl::StatusOr<Type> Elementwise::Infer(OperandTypes operands) const {
     }
   }
   if (!Info(function).Takes(x.dtype)) {
-    if (IsExtern(function)) return Refuse("'", name(), "' takes f64 only");
     return Refuse("'", name(), "' does not take ", Name(x.dtype));
   }
   return Type{Info(function).result.value_or(x.dtype), x.shape};

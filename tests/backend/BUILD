@@ -24,6 +24,7 @@ yolk_test(
     srcs = [
         "arrays_test.cc",
         "codegen_test.cc",
+        "functions_test.cc",
         "plan_test.cc",
     ],
     deps = [

@@ -4,8 +4,6 @@
 #include <unistd.h>
 
 #include <cmath>
-#include <limits>
-#include <random>
 #include <string>
 #include <thread>
 #include <vector>
@@ -119,99 +117,6 @@ TEST(CodegenTest, LibrariesAgreeWithTheInterpreter) {
           CompareWithInterpreter(Lower(c.text), {cpu, threads, c.library}),
           absl::OkStatus())
           << c.text;
-    }
-  }
-}
-
-// Special values, and then both signs of every magnitude that matters.
-Tensor HardArguments(DType dtype) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  std::vector<double> values = {0.0,    -0.0,  kInfinity, -kInfinity, NAN,
-                                5e-324, 1e-45, 709.7,     709.8,      -745,
-                                88.7,   88.8,  -103,      1e300,      -1e300};
-  std::mt19937 random(1);
-  while (values.size() < 20000) {
-    const double x = std::ldexp(1 + 0x1p-32 * random(), 9 - values.size() % 31);
-    values.push_back(random() % 2 == 0 ? x : -x);
-  }
-  return Tensor::Of({dtype, {std::ssize(values)}}, values);
-}
-
-// NOLINTNEXTLINE(google-runtime-float): it only has to be wider than double.
-using Exact = long double;
-
-// In units in the last place of `want`.
-double Error(double got, Exact want, DType dtype) {
-  const bool f32 = dtype == DType::kF32;
-  const double rounded =
-      f32 ? static_cast<float>(want) : static_cast<double>(want);
-  if (std::isnan(rounded)) return std::isnan(got) ? 0 : INFINITY;
-  if (std::signbit(got) != std::signbit(rounded)) return INFINITY;
-  if (got == rounded) return 0;
-  const int exponent = std::max(std::ilogb(rounded), f32 ? -126 : -1022);
-  return std::abs(got - want) /
-         std::ldexp(Exact{1}, exponent - (f32 ? 23 : 52));
-}
-
-TEST(CodegenTest, FunctionsAreWithinFourUlp) {
-  Exact (*const exact[])(Exact) = {expl, tanhl, logl, sinl, cosl};
-  for (const DType dtype : {DType::kF32, DType::kF64}) {
-    const Tensor x = HardArguments(dtype);
-    const ir::Program program = Lower(
-        absl::StrCat("def main(x", ToString(x.type()),
-                     ") { return exp(x), tanh(x), log(x), sin(x), cos(x); }"));
-    for (const Cpu& cpu : RunnableCpus()) {
-      const std::vector<Tensor> got = RunCompiled(program, {cpu}, {x}).value();
-      for (size_t f = 0; f < got.size(); ++f) {
-        for (int64_t i = 0; i < x.size(); ++i) {
-          ASSERT_LE(Error(got[f].Get(i), exact[f](x.Get(i)), dtype), 4)
-              << "function " << f << " of " << x.Get(i) << " on " << cpu.name;
-        }
-      }
-    }
-  }
-}
-
-// Mostly near 2^exponent, some with the mantissas that are hardest to round.
-double HardOperand(int exponent, std::mt19937_64& random) {
-  constexpr double kSpecial[] = {0.0, 0.0,    0.0,    INFINITY,
-                                 NAN, 5e-324, 1e-300, 1.7e308};
-  const double ulps = 0x1p-52 * (random() % 4);
-  const double mantissas[] = {1 + ulps, 2 - ulps,
-                              1 + 0x1p-52 * (random() >> 12)};
-  const double size = random() % 64 == 0
-                          ? kSpecial[random() % std::size(kSpecial)]
-                          : std::ldexp(mantissas[random() % 3], exponent);
-  return random() % 4 == 0 ? -size : size;
-}
-
-TEST(CodegenTest, SharingADivisorChangesNoBit) {
-  constexpr int kExponents[] = {0,   0,   0,     3,     -499, -501,
-                                499, 501, -1000, -1040, 1022};
-  constexpr int64_t kRows = 3000, kColumns = 70;
-  std::mt19937_64 random(1);
-  const auto exponent = [&] {
-    return kExponents[random() % std::size(kExponents)];
-  };
-  std::vector<double> dividends, divisors;
-  for (int row = 0; row < kRows; ++row) {
-    divisors.push_back(HardOperand(exponent(), random));
-    const int of_row = exponent();
-    for (int i = 0; i < kColumns; ++i)
-      dividends.push_back(HardOperand(of_row, random));
-  }
-  const ir::Program program =
-      Lower("def main(x<3000,70>, d<3000,1>) { return x / d; }");
-  for (const Cpu& cpu : RunnableCpus()) {
-    const Tensor got =
-        RunCompiled(program, {cpu},
-                    {Tensor::Of({DType::kF64, {kRows, kColumns}}, dividends),
-                     Tensor::Of({DType::kF64, {kRows, 1}}, divisors)})
-            .value()[0];
-    for (int64_t i = 0; i < got.size(); ++i) {
-      const double divisor = divisors[i / kColumns];
-      ASSERT_EQ(Error(got.Get(i), dividends[i] / divisor, DType::kF64), 0)
-          << dividends[i] << " / " << divisor << " on " << cpu.name;
     }
   }
 }

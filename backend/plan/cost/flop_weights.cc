@@ -21,9 +21,9 @@ struct Weights {
   double narrow = 1, wide = 1;  // On elements of up to 4 bytes, and of 8.
 };
 
-// The weights on floats were measured on an AMD Zen 3. Any other function of
-// libm is called lane by lane, and any other built-in one is a single
-// instruction.
+// The weights of the built-in functions on floats were measured on an AMD
+// Zen 3. Any other function of libm is in libmvec, and any other built-in one
+// is a single instruction.
 constexpr Weights kWeights[] = {
     {"maximum", Kind::kLight, 2, 2},
     {"minimum", Kind::kLight, 2, 2},
@@ -37,16 +37,38 @@ constexpr Weights kWeights[] = {
     {"floor_divide", Kind::kLaneByLane, 20, 20},
     {"mod", Kind::kLaneByLane, 20, 20},
     {"integer_power", Kind::kSequence, 30, 60},
+    {"exp2", Kind::kSequence, 21, 28},
+    {"exp10", Kind::kSequence, 21, 28},
+    {"expm1", Kind::kSequence, 17, 23},
+    {"log2", Kind::kSequence, 22, 28},
+    {"log1p", Kind::kSequence, 30, 40},
+    {"log10", Kind::kSequence, 55, 65},
+    {"pow", Kind::kSequence, 85, 100},
+    {"fmod", Kind::kSequence, 20, 24},
+    {"fdim", Kind::kLight, 3, 3},
+    {"fmax", Kind::kLight, 3, 3},
+    {"fmin", Kind::kLight, 3, 3},
+    {"round", Kind::kLight, 3, 3},
     {"ceil"},
     {"copysign"},
     {"fabs"},
     {"floor"},
+    {"fma"},
     {"nearbyint"},
     {"rint"},
     {"roundeven"},
     {"trunc"},
+    {"j0", Kind::kLaneByLane, 200, 200},
+    {"j1", Kind::kLaneByLane, 200, 200},
+    {"y0", Kind::kLaneByLane, 200, 200},
+    {"y1", Kind::kLaneByLane, 200, 200},
+    {"lgamma", Kind::kLaneByLane, 100, 100},
+    {"tgamma", Kind::kLaneByLane, 200, 200},
+    {"logb", Kind::kLaneByLane, 20, 20},
+    {"nextafter", Kind::kLaneByLane, 20, 20},
+    {"remainder", Kind::kLaneByLane, 60, 60},
 };
-constexpr Weights kLibmCall = {"", Kind::kLaneByLane, 60, 60};
+constexpr Weights kLibmCall = {"", Kind::kSequence, 40, 60};
 
 const Weights& Find(ir::Function function) {
   static const auto& by_function = *[] {

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "absl/container/inlined_vector.h"
+#include "backend/plan/lower/constant_power.h"
 #include "backend/plan/lower/domain.h"
 #include "ir/axes.h"
 #include "support/check.h"
@@ -203,6 +204,14 @@ class KernelBuilder {
     Expr expr{Expr::kApply, node.type.dtype, function.function};
     for (const ValueId operand : node.operands)
       expr.operands.push_back(Lower(operand, map));
+    if (!cut_ && ir::Info(expr.function).name == "pow" &&
+        kernel_.exprs[expr.operands[1]].literal) {
+      const std::optional<int> power =
+          ExpandPower(expr.operands[0], expr.dtype,
+                      kernel_.exprs[expr.operands[1]].literal->Get(0),
+                      [&](Expr part) { return Add(std::move(part)); });
+      if (power) return power;
+    }
     return Add(std::move(expr));
   }
 
