@@ -20,6 +20,8 @@ yolk_library(
         "globals.cc",
         "globals.h",
         "lexer.cc",
+        "linalg_builtins.cc",
+        "linalg_builtins.h",
         "literal_parser.cc",
         "literal_parser.h",
         "parser.cc",

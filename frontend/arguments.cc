@@ -66,12 +66,12 @@ ValueIds Arguments::Promoted(int begin, int end) {
   return Adapted(operands, CommonDType(operands));
 }
 
-ValueIds Arguments::Floats() {
+ValueIds Arguments::Floats(int count) {
   std::vector<TensorValue> floats;
-  for (const TensorValue& x : values_) {
+  for (const TensorValue& x : values_.first(count)) {
     if (IsFloat(b.dtype(x.id))) floats.push_back(x);
   }
-  return Adapted(values_, CommonDType(floats));
+  return Adapted(values_.first(count), CommonDType(floats));
 }
 
 ValueIds Arguments::Bits() {

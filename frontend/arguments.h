@@ -45,9 +45,10 @@ class Arguments {
   ir::ValueIds Promoted() { return Promoted(0, size()); }
   // All the values, in a common type that is a float; that is no float; or that
   // is wide enough for the literals among them.
-  ir::ValueIds Floats();
+  ir::ValueIds Floats() { return Floats(size()); }
   ir::ValueIds Bits();
   ir::ValueIds Comparable();
+  ir::ValueIds Floats(int count);  // Only the first so many.
   // An array and the values to put into it. An array of integers or booleans
   // keeps its type unless it meets a float.
   std::pair<ir::ValueId, ir::ValueId> ArrayAndValues(int array, int values);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "frontend/arguments.h"
+#include "frontend/linalg_builtins.h"
 #include "ir/numpy/elementwise.h"
 #include "ir/numpy/indexing.h"
 #include "ir/numpy/joins.h"
@@ -330,6 +331,7 @@ std::vector<Builtin> MakeTable() {
   for (const ir::DTypeInfo& info : ir::kDTypeTable) {
     table.push_back(Elementwise(info.name, Cast, ir::CastTo(info.dtype)));
   }
+  AddLinalgBuiltins(table);
   return table;
 }
 

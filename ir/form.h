@@ -92,6 +92,11 @@ struct IndexedWrite {
 struct Routine {
   enum Kind : uint8_t {
     kWrapIndices,  // Arguments: the number of indices, and their bound.
+    // The arguments of these are a MatrixProblem.
+    kFactorize,
+    kCholesky,
+    kInvert,
+    kSolve,
   };
 
   Kind kind;

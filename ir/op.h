@@ -13,6 +13,7 @@
 #include "ir/function.h"
 #include "ir/ops/fold.h"
 #include "ir/ops/indexed.h"
+#include "ir/ops/linalg.h"
 #include "ir/ops/map.h"
 #include "ir/ops/movement.h"
 #include "ir/ops/operation.h"
@@ -31,7 +32,8 @@ using OneOf = std::variant<Operations...>;
 using Op =
     OneOf<Input, Constant, Transpose, Reshape, Broadcast, Elementwise, Reduce,
           Contract, Keep, Arange, Slice, Diagonal, Restride, ArgReduce, Join,
-          Pad, Update, Take, Scatter, WrapIndices, Diag, Triangle, Scan>;
+          Pad, Update, Take, Scatter, WrapIndices, Diag, Triangle, Scan,
+          Factorize, Cholesky, Invert, Solve, Determinant>;
 
 template <typename H, std::same_as<Op> O>
 H AbslHashValue(H h, const O& op) {

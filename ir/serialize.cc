@@ -99,7 +99,7 @@ class Reader {
     return Expect(value < limit) ? value : 0;
   }
 
-  template <std::integral T>
+  template <Number T>
   T Read(std::type_identity<T>) {
     int64_t wide = 0;
     Take(sizeof wide).copy(reinterpret_cast<char*>(&wide), sizeof wide);

@@ -3,6 +3,7 @@
 #include <array>
 #include <concepts>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 
 #include "absl/hash/hash.h"
@@ -16,12 +17,16 @@ template <typename T>
 concept OneAttribute =
     std::same_as<T, ir::Contract> || std::same_as<T, ir::Slice>;
 
+template <typename Field>
+concept Numbered = std::integral<Field> || (std::is_enum_v<Field> &&
+                                            !std::same_as<Field, ir::Function>);
+
 // The alternative of Attribute that holds a field.
 template <typename Field>
-using Holder = std::conditional_t<std::integral<Field>, int64_t, Field>;
+using Holder = std::conditional_t<Numbered<Field>, int64_t, Field>;
 
 template <typename Field>
-concept Plain = std::integral<Field> || std::same_as<Field, ir::Function> ||
+concept Plain = Numbered<Field> || std::same_as<Field, ir::Function> ||
                 std::same_as<Field, ir::Dims>;
 
 template <typename T, typename = decltype(std::declval<T>().Fields())>

@@ -52,6 +52,7 @@ struct Facts {
   // addend or piece. A product with it may then be had for less than it takes
   // to form it.
   bool structured = false;
+  uint8_t structure = 0;  // Of a matrix: see rules/structure.h.
 
   Position position;  // Of the code that it was written as, or derived from.
   const std::string* name = nullptr;

@@ -8,9 +8,11 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "backend/codegen/builder.h"
 #include "backend/codegen/kernel_emitter.h"
+#include "backend/codegen/small_matrices.h"
 #include "backend/runtime/program.h"
 #include "support/check.h"
 
@@ -27,7 +29,11 @@ static_assert(int{Buffer::kInput} == kYolkInput &&
               int{Buffer::kConstant} == kYolkConstant &&
               int{Buffer::kArena} == kYolkArena &&
               int{Buffer::kPositions} == kYolkPositions);
-static_assert(int{ir::form::Routine::kWrapIndices} == kYolkWrapIndices);
+static_assert(int{ir::form::Routine::kWrapIndices} == kYolkWrapIndices &&
+              int{ir::form::Routine::kFactorize} == kYolkFactorize &&
+              int{ir::form::Routine::kCholesky} == kYolkCholesky &&
+              int{ir::form::Routine::kInvert} == kYolkInvert &&
+              int{ir::form::Routine::kSolve} == kYolkSolve);
 static_assert(int{LibraryCall::kGemm} == kYolkGemm &&
               int{LibraryCall::kSyrk} == kYolkSyrk &&
               int{LibraryCall::kAdd} == kYolkAdd &&
@@ -177,12 +183,15 @@ class ModuleFiller {
 
   int64_t AddRoutineCall(const plan::RoutineCall& call) {
     const ir::form::Routine& routine = call.routine;
-    YolkRoutineCall& row = routine_calls_.emplace_back(
-        YolkRoutineCall{.routine = routine.kind,
-                        .code = static_cast<int64_t>(routine.failure_code),
-                        .line = call.position.line,
-                        .column = call.position.column,
-                        .message = std::ssize(constants_)});
+    YolkRoutineCall& row = routine_calls_.emplace_back(YolkRoutineCall{
+        .routine = routine.kind,
+        .tasks = call.schedule.tasks,
+        .kernel = call.schedule.lanes > 0 ? AddFunction(call) : plan::kNone,
+        .scratch_bytes = call.schedule.scratch_bytes,
+        .code = static_cast<int64_t>(routine.failure_code),
+        .line = call.position.line,
+        .column = call.position.column,
+        .message = std::ssize(constants_)});
     YOLK_CHECK(routine.arguments.size() <= kYolkMaxRoutineArguments);
     std::ranges::copy(routine.arguments, row.arguments);
     constants_.append(routine.failure_message).push_back('\0');
@@ -190,12 +199,26 @@ class ModuleFiller {
   }
 
   int64_t AddFunction(const Kernel& kernel) {
+    return AddFunction(KeyOf(kernel),
+                       [&](Builder& b) { EmitKernel(kernel, b); });
+  }
+
+  // A kernel's key starts with its rank, so this is none of those.
+  int64_t AddFunction(const plan::RoutineCall& call) {
+    std::vector<int64_t> key = {plan::kNone, call.routine.kind};
+    key.insert(key.end(), call.routine.arguments.begin(),
+               call.routine.arguments.end());
+    return AddFunction(key, [&](Builder& b) { EmitSmallMatrices(call, b); });
+  }
+
+  int64_t AddFunction(const std::vector<int64_t>& key,
+                      absl::FunctionRef<void(Builder&)> emit) {
     const auto [entry, added] =
-        function_numbers_.try_emplace(KeyOf(kernel), functions_.size());
+        function_numbers_.try_emplace(key, functions_.size());
     if (added) {
       Builder builder(module_, absl::StrCat("kernel.", entry->second),
                       plan_.target.cpu);
-      EmitKernel(kernel, builder);
+      emit(builder);
       functions_.push_back(builder.Finish());
     }
     return entry->second;

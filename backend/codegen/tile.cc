@@ -22,20 +22,6 @@ std::pair<Value, Value> Butterfly(Builder& b, Value x, Value y, int distance) {
   return {b.Shuffle(x, y, low), b.Shuffle(x, y, high)};
 }
 
-// Missing rows become poison lanes.
-Values Transpose(Builder& b, Values rows) {
-  const int lanes = Builder::LanesOf(rows[0]);
-  rows.resize(lanes, Builder::PoisonLike(rows[0]));
-  for (int distance = 1; distance < lanes; distance *= 2) {
-    for (int i = 0; i < lanes; ++i) {
-      if ((i & distance) != 0) continue;
-      std::tie(rows[i], rows[i + distance]) =
-          Butterfly(b, rows[i], rows[i + distance], distance);
-    }
-  }
-  return rows;
-}
-
 // Lane i is lane pick(i).second of sources[pick(i).first], for i below `count`.
 Value Collect(Builder& b, const Values& sources, int count,
               absl::FunctionRef<std::pair<int, int>(int)> pick) {
@@ -67,6 +53,19 @@ int ContiguousAxis(const Region& region, const ir::Dims& size) {
 }
 
 }  // namespace
+
+Values Transpose(Builder& b, Values rows) {
+  const int lanes = Builder::LanesOf(rows[0]);
+  rows.resize(lanes, Builder::PoisonLike(rows[0]));
+  for (int distance = 1; distance < lanes; distance *= 2) {
+    for (int i = 0; i < lanes; ++i) {
+      if ((i & distance) != 0) continue;
+      std::tie(rows[i], rows[i + distance]) =
+          Butterfly(b, rows[i], rows[i + distance], distance);
+    }
+  }
+  return rows;
+}
 
 Tile::Tile(Builder& builder, ir::Dims size, int lane_axis, int lanes)
     : b_(builder),

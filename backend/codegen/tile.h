@@ -85,6 +85,9 @@ class Tile {
   absl::flat_hash_map<std::tuple<Value, ir::Dims, int64_t>, Values> blocks_;
 };
 
+// Of a square of vectors. Missing rows become poison lanes.
+Values Transpose(Builder& b, Values rows);
+
 // Lane i of the result combines all the lanes of vectors[i]. There are no more
 // vectors than lanes.
 Value FoldEach(Builder& b, Values vectors,

@@ -186,11 +186,20 @@ struct LibraryCall {
   int batch_axis = kNone;  // One call for each step along it.
 };
 
+struct RoutineSchedule {
+  int tasks = 1;
+  // If not zero, generated code does the work, on so many matrices at once.
+  int lanes = 0;
+  int64_t scratch_bytes = 0;  // For each task.
+  double cycles = 0;          // From start to end, if memory kept up.
+};
+
 // A routine of the runtime. Its operands are all of the kernel's accesses.
 struct RoutineCall {
   absl::string_view name;  // The operation's.
   ir::form::Routine routine;
   Position position;  // For its failure.
+  RoutineSchedule schedule;
 };
 
 // Stores its last expression at each point of its free axes. These come first,

@@ -62,9 +62,16 @@ class KernelPrinter {
     buffers.reserve(kernel_.accesses.size());
     for (const Access& access : kernel_.accesses)
       buffers.push_back(BufferName(plan_, access.buffer));
-    return absl::StrCat(
-        "  call runtime\n    ", buffers[0], " = ", kernel_.routine_call->name,
-        "(", absl::StrJoin(buffers.begin() + 1, buffers.end(), ", "), ")\n");
+    const RoutineSchedule& schedule = kernel_.routine_call->schedule;
+    std::string how;
+    if (schedule.lanes > 0)
+      how = absl::StrCat(", generated code of ", schedule.lanes, " lanes");
+    if (schedule.tasks > 1)
+      absl::StrAppend(&how, ", ", schedule.tasks, " tasks");
+    return absl::StrCat("  call runtime", how, "\n    ", buffers[0], " = ",
+                        kernel_.routine_call->name, "(",
+                        absl::StrJoin(buffers.begin() + 1, buffers.end(), ", "),
+                        ")\n");
   }
 
   std::string Kind() const {

@@ -23,9 +23,15 @@ YOLK_RUNTIME_API void YolkRunTasks(void (*task)(void* context, size_t index),
 YOLK_RUNTIME_API char* YolkTakeArena(size_t bytes);
 YOLK_RUNTIME_API void YolkReturnArena(char* arena);
 
-// Returns a YolkOutcome. With kYolkFailed it sets `number`.
+// These return a YolkOutcome. With kYolkFailed they set `number`. `kernel` may
+// be null.
 YOLK_RUNTIME_API int YolkCallRoutine(const struct YolkRoutineCall* call,
-                                     void* const* operands, int64_t* number);
+                                     YolkKernel kernel, void* const* operands,
+                                     int64_t* number);
+YOLK_RUNTIME_API int YolkCallMatrixRoutine(const struct YolkRoutineCall* call,
+                                           YolkKernel kernel,
+                                           void* const* operands,
+                                           int64_t* number);
 
 // For each library: a loader that returns null or why it failed, and a call
 // that runs on the calling thread alone and returns 0, or 1 if the library

@@ -45,12 +45,21 @@ struct YolkLibraryCall {
 };
 
 // See ir::form::Routine. Its operands are its result, and then its arguments.
-enum YolkRoutine { kYolkWrapIndices };
+enum YolkRoutine {
+  kYolkWrapIndices,
+  kYolkFactorize,
+  kYolkCholesky,
+  kYolkInvert,
+  kYolkSolve
+};
 enum { kYolkMaxRoutineArguments = 8 };
 
 struct YolkRoutineCall {
   int64_t routine;
   int64_t arguments[kYolkMaxRoutineArguments];
+  // See plan::RoutineSchedule. With generated code, `kernel` is its index, and
+  // the last operand is its scratch. Otherwise it is negative.
+  int64_t tasks, kernel, scratch_bytes;
   // For a YolkFailure. The message is an offset into the constants.
   int64_t code, line, column, message;
 };

@@ -16,13 +16,18 @@ static int WrapIndices(int64_t* wrapped, const int64_t* indices, int64_t count,
   return kYolkOk;
 }
 
-int YolkCallRoutine(const struct YolkRoutineCall* call, void* const* operands,
-                    int64_t* number) {
+int YolkCallRoutine(const struct YolkRoutineCall* call, YolkKernel kernel,
+                    void* const* operands, int64_t* number) {
   const int64_t* arguments = call->arguments;
   switch ((enum YolkRoutine)call->routine) {
     case kYolkWrapIndices:
       return WrapIndices(operands[0], operands[1], arguments[0], arguments[1],
                          number);
+    case kYolkFactorize:
+    case kYolkCholesky:
+    case kYolkInvert:
+    case kYolkSolve:
+      return YolkCallMatrixRoutine(call, kernel, operands, number);
   }
   return kYolkNoResources;
 }

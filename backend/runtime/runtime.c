@@ -35,7 +35,9 @@ static uintptr_t BaseOf(const struct Frame* frame,
 static void CallRoutine(struct Frame* frame, const struct YolkRoutineCall* call,
                         void* const* operands) {
   int64_t number = 0;
-  frame->outcome = YolkCallRoutine(call, operands, &number);
+  const YolkKernel kernel =
+      call->kernel < 0 ? NULL : frame->program->kernels[call->kernel];
+  frame->outcome = YolkCallRoutine(call, kernel, operands, &number);
   if (frame->outcome != kYolkFailed || frame->failure == NULL) return;
   *frame->failure =
       (struct YolkFailure){call->code, call->line, call->column, number,

@@ -16,6 +16,7 @@
 #include "ir/spelling/constants.h"
 #include "ir/spelling/contraction.h"
 #include "ir/spelling/fields.h"
+#include "ir/spelling/linalg.h"
 #include "ir/spelling/subscripts.h"
 #include "support/check.h"
 
@@ -368,6 +369,19 @@ class Speller {
     const Tensor* value = AsScalar(x);
     if (value == nullptr || value->Get(0) != 1) return Call("diag", Refer(x));
     return Typed(Call("eye", {absl::StrCat(shape(x)[0])}), self.type.dtype);
+  }
+
+  Phrase SpellOp(const Factorize& op, const Node& self) const {
+    return Call(op.symmetric ? "cho_factor" : "lu_factor",
+                Refer(self.operands[0]));
+  }
+
+  Phrase SpellOp(const Cholesky& op, const Node& self) const {
+    return Call(op.name(), Refer(self.operands[0]));
+  }
+
+  Phrase SpellOp(const UsesMatrix auto& op, const Node& self) const {
+    return SpellUse(context_, op, self);
   }
 
   Phrase SpellOp(const Triangle& op, const Node& self) const {

@@ -9,6 +9,7 @@
 #include "backend/plan/cost/cycles.h"
 #include "backend/plan/cost/flop_weights.h"
 #include "backend/plan/lower/library.h"
+#include "backend/plan/schedule/routines.h"
 #include "ir/axes.h"
 #include "ir/view.h"
 
@@ -17,7 +18,6 @@ namespace {
 
 constexpr double kCyclesPerCall = 30;
 constexpr double kCyclesPerKernel = 25;
-constexpr double kRoutineOperationsPerCycle = 1;
 // A line is read before it is written, and written back later, unless it is
 // stored past the caches.
 constexpr double kWriteFactor = 1.3;
@@ -70,8 +70,7 @@ double StripBytes(const Plan& plan, const Kernel& kernel,
 
 // Of one strip, if memory kept up.
 double ComputeCycles(const Kernel& kernel, const Target& target) {
-  if (kernel.routine_call)
-    return kernel.routine_call->routine.operations / kRoutineOperationsPerCycle;
+  if (kernel.routine_call) return kernel.routine_call->schedule.cycles;
   return kernel.library_call ? LibraryCycles(kernel, target)
                              : kernel.schedule.cycles;
 }
@@ -211,7 +210,8 @@ struct WorkGuesser {
     return {4.0 * lanes * operands[1]->elements(), 3.0 * operands[2]->bytes()};
   }
   Work operator()(const ir::form::Routine& routine) const {
-    return {2 * lanes * routine.operations / kRoutineOperationsPerCycle,
+    return {lanes * cpu.multiply_adds_per_cycle *
+                ScheduleRoutine(routine, {cpu}).cycles,
             AllBytes()};
   }
   Work operator()(const ir::form::Composite&) const {
@@ -229,6 +229,7 @@ struct WorkGuesser {
   ir::OperandTypes operands;
   const ir::Type& result;
   int lanes;
+  const Cpu& cpu;
 };
 
 }  // namespace
@@ -278,7 +279,7 @@ double EstimateSeconds(const ir::Op& op,
            cpu.cycles_per_second;
   }
   const auto [operations, bytes] =
-      std::visit(WorkGuesser{operands, result, lanes}, form);
+      std::visit(WorkGuesser{operands, result, lanes, cpu}, form);
   const double compute = operations / rate;
   const double cycles = Overlap(compute, bytes / BytesPerCycle(bytes + 1, cpu));
   const double shared = cpu.dispatch_cycles +

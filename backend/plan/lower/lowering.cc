@@ -13,6 +13,7 @@
 #include "backend/plan/lower/memory.h"
 #include "backend/plan/lower/overlap.h"
 #include "backend/plan/lower/prepare.h"
+#include "backend/plan/schedule/routines.h"
 #include "ir/view.h"
 #include "support/check.h"
 #include "support/overloaded.h"
@@ -248,12 +249,18 @@ class Lowering {
 
   void Call(ValueId value, const form::Routine& routine) {
     const ir::Node& node = program_.nodes[value];
-    Kernel call{.extents = {1},
-                .num_free = 1,
-                .exprs = {{Expr::kLiteral, node.type.dtype}},
-                .accesses = {{memory_.BufferOf(value), {0}}},
-                .routine_call = std::make_shared<RoutineCall>(
-                    ir::Name(node.op), routine, node.origin.position)};
+    const RoutineSchedule schedule = ScheduleRoutine(routine, target_);
+    Kernel call{
+        .extents = {1},
+        .num_free = 1,
+        .exprs = {{Expr::kLiteral, node.type.dtype}},
+        .accesses = {{memory_.BufferOf(value), {0}}},
+        .routine_call = std::make_shared<RoutineCall>(
+            ir::Name(node.op), routine, node.origin.position, schedule)};
+    if (const int64_t bytes = schedule.tasks * schedule.scratch_bytes;
+        bytes > 0) {
+      call.scratch = memory_.Add(Buffer::kArena, {ir::DType::kU8, {bytes}});
+    }
     std::vector<Kernel> kernels;
     for (const ValueId operand : node.operands) {
       BufferId buffer = memory_.BufferOf(SkipReshapes(program_, operand));

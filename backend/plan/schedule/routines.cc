@@ -1,0 +1,105 @@
+#include "backend/plan/schedule/routines.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <optional>
+
+#include "ir/ops/matrix_routines.h"
+
+namespace yolk::plan {
+namespace {
+
+using Kind = ir::form::Routine::Kind;
+using ir::MatrixProblem;
+
+// Generated code keeps a vector for each element of a matrix and of its result,
+// and is not blocked for the caches.
+constexpr int64_t kMaxGeneratedOrder = 32;
+constexpr int64_t kMaxGeneratedElements = 33 * 32;
+
+// Each task has at least this many times the work that starting it takes.
+constexpr double kMinTaskLength = 5;
+// What each further task adds, as a share of the first.
+constexpr double kScaling = 0.85;
+
+// The constants below were fitted to OpenBLAS 0.3.30 and to the generated code
+// on Zen 5, for orders from 4 to 2,000.
+RoutineSchedule Generated(Kind kind, const MatrixProblem& p, const Cpu& cpu) {
+  constexpr double kCyclesPerMovedVector = 3;
+  constexpr double kCyclesPerOperation = 0.8;
+  constexpr double kCyclesPerPivot = 20;
+  const int lanes = std::min<int64_t>(std::bit_ceil<uint64_t>(p.batch),
+                                      cpu.vector_bytes / p.element_bytes);
+  const int64_t vectors = p.OperandElements() + p.ResultElements(kind);
+  const double swapping = p.given == ir::Given::kFactors ? 1.5 : 1;
+  MatrixProblem one = p;
+  one.batch = 1;
+  one.symmetric = false;
+  return {
+      .lanes = lanes,
+      .scratch_bytes = RoundUp((vectors + p.order) * lanes * p.element_bytes,
+                               kCacheLineBytes),
+      .cycles = CeilDiv(p.batch, lanes) *
+                (kCyclesPerMovedVector * vectors + kCyclesPerPivot * p.order +
+                 kCyclesPerOperation * swapping * one.Operations(kind))};
+}
+
+double LapackCycles(Kind kind, const MatrixProblem& p, const Cpu& cpu) {
+  constexpr double kCyclesPerCall = 1000;
+  constexpr double kShareOfPeak = 0.85;
+  const double n = p.order;
+  const double peak =
+      2 * cpu.multiply_adds_per_cycle * cpu.vector_bytes / p.element_bytes;
+  const double products = p.Operations(kind) / (kShareOfPeak * peak);
+  // The rest grows as the elements do: copies, pivoting, and diagonal blocks.
+  if (kind == Kind::kFactorize || kind == Kind::kCholesky) {
+    const double per_element = kind == Kind::kCholesky ? 5
+                               : p.symmetric           ? 7
+                                                       : 12;
+    return products + p.batch * (kCyclesPerCall + per_element * n * n);
+  }
+  const double triangles = p.given == ir::Given::kFactors ? 2 : 1;
+  const double calls = p.inner > 1 ? p.outer : 1;
+  const double sides = 1.0 * p.outer * p.inner;
+  const double per_triangle =
+      calls * (kCyclesPerCall + (sides > 1 ? 0.5 : 0.2) * n * n) +
+      5 * n * sides;
+  return products + p.batch * triangles * per_triangle;
+}
+
+// How many tasks can work at once.
+int64_t Parallelism(Kind kind, const MatrixProblem& p, bool generated) {
+  constexpr int64_t kMatricesPerTask = 128;
+  constexpr int64_t kColumnsPerTask = 192;
+  constexpr int64_t kSidesPerTask = 16;
+  if (generated) return CeilDiv(p.batch, kMatricesPerTask);
+  return p.batch * std::max<int64_t>(1, kind == Kind::kSolve
+                                            ? p.outer * p.inner / kSidesPerTask
+                                            : p.order / kColumnsPerTask);
+}
+
+}  // namespace
+
+RoutineSchedule ScheduleRoutine(const ir::form::Routine& routine,
+                                const Target& target) {
+  const std::optional<MatrixProblem> p = MatrixProblem::Of(routine);
+  if (!p || p->batch == 0) return {.cycles = routine.operations};
+  const Kind kind = routine.kind;
+  RoutineSchedule best{.cycles = LapackCycles(kind, *p, target.cpu)};
+  if (p->order <= kMaxGeneratedOrder &&
+      p->ResultElements(kind) <= kMaxGeneratedElements) {
+    const RoutineSchedule generated = Generated(kind, *p, target.cpu);
+    if (generated.cycles < best.cycles) best = generated;
+  }
+  const double dispatch = target.cpu.dispatch_cycles;
+  best.tasks = std::clamp<double>(
+      best.cycles / (kMinTaskLength * dispatch), 1,
+      std::min<int64_t>(target.threads, Parallelism(kind, *p, best.lanes > 0)));
+  if (best.tasks > 1) {
+    best.cycles = dispatch + best.cycles / (1 + kScaling * (best.tasks - 1));
+  }
+  return best;
+}
+
+}  // namespace yolk::plan

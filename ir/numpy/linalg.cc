@@ -1,0 +1,88 @@
+#include "ir/numpy/linalg.h"
+
+#include <optional>
+
+#include "ir/axes.h"
+#include "ir/numpy/layout.h"
+#include "ir/numpy/matrices.h"
+#include "ir/numpy/products.h"
+#include "ir/numpy_shapes.h"
+#include "support/status_macros.h"
+
+namespace yolk::ir::numpy {
+namespace {
+
+// All but the last `count` extents.
+Dims Leading(const Dims& shape, int count) {
+  return {shape.begin(), shape.end() - count};
+}
+
+Dims Trailing(const Dims& shape, int count) {
+  return {shape.end() - count, shape.end()};
+}
+
+absl::Status CheckSquare(absl::string_view name, const Type& type) {
+  if (type.rank() >= 2 && type.shape[type.rank() - 2] == type.shape.back()) {
+    return absl::OkStatus();
+  }
+  return Refuse("'", name, "' needs a square matrix, not ", ToString(type));
+}
+
+}  // namespace
+
+ValueOr Factors(ArrayBuilder& b, absl::string_view name, ValueId a,
+                bool symmetric) {
+  YOLK_RETURN_IF_ERROR(CheckSquare(name, b.type(a)));
+  return b.Add(Factorize{symmetric}, {a});
+}
+
+ValueOr Solve(ArrayBuilder& b, ValueId matrix, Given given, bool transposed,
+              ValueId sides) {
+  const Type operand = b.type(matrix);
+  YOLK_ASSIGN_OR_RETURN(const Type square, Invert{given}.Infer({&operand}));
+  const Dims shape = b.shape(sides);
+  const int core = shape.size() == 1 ? 1 : 2;
+  const Dims own = Leading(square.shape, 2);
+  const std::optional<Dims> batch =
+      shape.empty() ? std::nullopt : BroadcastShapes(own, Leading(shape, core));
+  if (!batch || shape[shape.size() - core] != square.shape.back()) {
+    return Refuse("cannot solve with ", ToString(square), " for ",
+                  ToString(b.type(sides)));
+  }
+  // A lone matrix serves the whole batch as it is.
+  const Dims kept = NumElements(own) == 1 ? Dims{} : *batch;
+  const Dims wanted = Concat(kept, Trailing(operand.shape, 2));
+  YOLK_ASSIGN_OR_RETURN(matrix, kept.empty() ? Reshape(b, matrix, wanted)
+                                             : BroadcastTo(b, matrix, wanted));
+  YOLK_ASSIGN_OR_RETURN(
+      sides, BroadcastTo(b, sides, Concat(*batch, Trailing(shape, core))));
+  return b.Add(ir::Solve{given, transposed, std::ssize(*batch)},
+               {matrix, sides});
+}
+
+ValueOr MatrixPower(ArrayBuilder& b, ValueId a, int64_t exponent) {
+  const Type type = b.type(a);
+  YOLK_RETURN_IF_ERROR(CheckSquare("matrix_power", type));
+  if (exponent == 0) {
+    const int64_t order = type.shape.back();
+    YOLK_ASSIGN_OR_RETURN(a, Eye(b, type.dtype, order, order, 0));
+    return BroadcastTo(b, a, type.shape);
+  }
+  if (exponent < 0) {
+    YOLK_ASSIGN_OR_RETURN(a, Factors(b, "matrix_power", a));
+    a = b.Emit(Invert{Given::kFactors}, {a});
+  }
+  // By repeated squaring.
+  std::optional<ValueId> power;
+  for (; exponent != 0; exponent /= 2) {
+    if (exponent % 2 != 0) {
+      YOLK_ASSIGN_OR_RETURN(power, power ? Matmul(b, *power, a) : a);
+    }
+    if (exponent / 2 != 0) {
+      YOLK_ASSIGN_OR_RETURN(a, Matmul(b, a, a));
+    }
+  }
+  return *power;
+}
+
+}  // namespace yolk::ir::numpy

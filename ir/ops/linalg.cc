@@ -1,0 +1,223 @@
+#include "ir/ops/linalg.h"
+
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "ir/axes.h"
+#include "ir/ops/expansion.h"
+#include "ir/ops/matrix_routines.h"
+#include "support/status_macros.h"
+
+namespace yolk::ir {
+namespace {
+
+using internal::Refuse;
+
+// LAPACK's sizes have 32 bits.
+constexpr int64_t kMaxVectors = std::numeric_limits<int32_t>::max();
+
+Dims BatchOf(const Type& matrix) {
+  return {matrix.shape.begin(), matrix.shape.end() - 2};
+}
+
+// The type of the matrix that `operand` stands for.
+absl::StatusOr<Type> MatrixType(absl::string_view name, Type operand,
+                                Given given) {
+  if (given > Given::kUpper) return Refuse("no matrix is given in that way");
+  if (!IsFloat(operand.dtype)) {
+    return Refuse("'", name, "' needs floats, not ", Name(operand.dtype));
+  }
+  const bool factors = given == Given::kFactors;
+  const int rows = operand.rank() - 2;
+  if (rows < 0 || operand.shape[rows] != operand.shape.back() + factors) {
+    return Refuse("'", name, "' needs ",
+                  factors ? "the factors of a matrix" : "a square matrix",
+                  ", not ", ToString(operand));
+  }
+  operand.shape[rows] = operand.shape.back();
+  return operand;
+}
+
+MatrixProblem ProblemOf(const Type& matrix, Given given) {
+  return {.element_bytes = SizeOf(matrix.dtype),
+          .batch = NumElements(BatchOf(matrix)),
+          .order = matrix.shape.back(),
+          .given = given};
+}
+
+form::Routine RoutineOf(form::Routine::Kind kind, const MatrixProblem& problem,
+                        absl::string_view complaint) {
+  return {.kind = kind,
+          .arguments = problem.Arguments(),
+          .operations = problem.Operations(kind),
+          .failure_code = absl::StatusCode::kFailedPrecondition,
+          .failure_message = absl::StrCat(
+              problem.batch == 1 ? "the matrix" : "matrix $0 of the batch",
+              " is ", complaint),
+          .evaluate = [=](absl::Span<const Tensor> operands, Tensor& result) {
+            return EvaluateMatrixRoutine(kind, problem, operands, result);
+          }};
+}
+
+// Writes out a determinant from the diagonal of a triangle, and from the swaps.
+class DeterminantWriter {
+ public:
+  DeterminantWriter(Builder& builder, ValueId operand, Given given)
+      : builder_(builder),
+        operand_(operand),
+        given_(given),
+        type_(builder.type(operand)),
+        axis_(type_.rank() - 2),
+        pivots_(builder, Concat(BatchOf(type_), {type_.shape.back()})),
+        diagonal_(builder.Emit(Diagonal{axis_, axis_ + 1},
+                               {Rows(0, type_.shape.back())})) {}
+
+  ValueId Sign() {
+    using enum Function;
+    const ValueId zero = pivots_.Fill(type_.dtype, 0);
+    const ValueId size = pivots_.Map(kAbs, {diagonal_});
+    const ValueId unsigned_pivot = pivots_.Map(
+        kWhere,
+        {pivots_.Map(kLess, {zero, size}), pivots_.Fill(type_.dtype, 1), size});
+    ValueId flips = pivots_.Map(kLess, {diagonal_, zero});
+    if (given_ == Given::kFactors) flips = pivots_.Map(kXor, {flips, Swaps()});
+    const ValueId signs = pivots_.Map(
+        kWhere,
+        {flips, pivots_.Map(kNegate, {unsigned_pivot}), unsigned_pivot});
+    // Adding zero leaves no negative one.
+    internal::Expansion result(builder_, BatchOf(type_));
+    return result.Map(kAdd, {builder_.Emit(Reduce{kMultiply, {axis_}}, {signs}),
+                             result.Fill(type_.dtype, 0)});
+  }
+
+  // In f64, since the exponential magnifies its error.
+  ValueId LogAbs() {
+    using enum Function;
+    const ValueId logs =
+        pivots_.Map(kLog, {pivots_.Map(kAbs, {Cast(diagonal_, DType::kF64)})});
+    return builder_.Emit(Reduce{kAdd, {axis_}}, {logs});
+  }
+
+  ValueId Cast(ValueId x, DType dtype) {
+    if (builder_.type(x).dtype == dtype) return x;
+    return builder_.Emit(Elementwise{CastTo(dtype)}, {x});
+  }
+
+ private:
+  ValueId Rows(int64_t first, int64_t count) {
+    Slice rows{Dims(type_.rank(), 0), Dims(type_.rank(), 1), type_.shape};
+    rows.start[axis_] = first;
+    rows.shape[axis_] = count;
+    return builder_.Emit(rows, {operand_});
+  }
+
+  // Whether each row was swapped with another.
+  ValueId Swaps() {
+    const ValueId partners = builder_.Emit(
+        Reshape{builder_.type(diagonal_).shape}, {Rows(type_.shape.back(), 1)});
+    return pivots_.Map(Function::kNotEqual,
+                       {partners, Cast(pivots_.Positions(axis_), type_.dtype)});
+  }
+
+  Builder& builder_;
+  const ValueId operand_;
+  const Given given_;
+  const Type type_;
+  const int axis_;
+  internal::Expansion pivots_;
+  const ValueId diagonal_;
+};
+
+}  // namespace
+
+absl::StatusOr<Type> Factorize::Infer(OperandTypes operands) const {
+  YOLK_ASSIGN_OR_RETURN(Type result,
+                        MatrixType(name(), *operands[0], Given::kUpper));
+  ++result.shape[result.rank() - 2];
+  return internal::Checked(std::move(result));
+}
+
+Form Factorize::AsForm(OperandTypes operands) const {
+  MatrixProblem problem = ProblemOf(*operands[0], Given::kUpper);
+  problem.symmetric = symmetric;
+  return RoutineOf(form::Routine::kFactorize, problem, "");
+}
+
+absl::StatusOr<Type> Cholesky::Infer(OperandTypes operands) const {
+  return MatrixType(name(), *operands[0], Given::kLower);
+}
+
+Form Cholesky::AsForm(OperandTypes operands) const {
+  return RoutineOf(form::Routine::kCholesky,
+                   ProblemOf(*operands[0], Given::kLower),
+                   "not positive definite");
+}
+
+absl::StatusOr<Type> Invert::Infer(OperandTypes operands) const {
+  return MatrixType(name(), *operands[0], given);
+}
+
+Form Invert::AsForm(OperandTypes operands) const {
+  MatrixProblem problem = ProblemOf(*operands[0], given);
+  // Each row of the inverse is the transposed solve of a row of the identity.
+  problem.transposed = true;
+  problem.outer = problem.order;
+  return RoutineOf(form::Routine::kInvert, problem, "singular");
+}
+
+absl::StatusOr<Type> Solve::Infer(OperandTypes operands) const {
+  YOLK_ASSIGN_OR_RETURN(const Type matrix,
+                        MatrixType(name(), *operands[0], given));
+  const Type& b = *operands[1];
+  YOLK_RETURN_IF_ERROR(internal::CheckSameDType(name(), matrix, b));
+  YOLK_RETURN_IF_ERROR(internal::CheckAxis(axis, b));
+  const Dims batch = BatchOf(matrix);
+  if (axis < std::ssize(batch) || b.shape[axis] != matrix.shape.back() ||
+      Gather(b.shape, Iota(batch.size())) != batch) {
+    return Refuse("cannot solve with ", ToString(matrix), " along axis ", axis,
+                  " of ", ToString(b));
+  }
+  if (b.elements() > 0 &&
+      b.elements() / NumElements(batch) / b.shape[axis] > kMaxVectors) {
+    return Refuse("a solve is limited to 2^31 - 1 right-hand sides");
+  }
+  return b;
+}
+
+Form Solve::AsForm(OperandTypes operands) const {
+  const Dims& shape = operands[1]->shape;
+  MatrixProblem problem = ProblemOf(*operands[0], given);
+  problem.transposed = transposed;
+  problem.outer = NumElements(
+      Dims(shape.begin() + operands[0]->rank() - 2, shape.begin() + axis));
+  problem.inner = NumElements(Dims(shape.begin() + axis + 1, shape.end()));
+  return RoutineOf(form::Routine::kSolve, problem, "singular");
+}
+
+absl::StatusOr<Type> Determinant::Infer(OperandTypes operands) const {
+  if (part > Part::kLogAbs) return Refuse("a determinant has no such part");
+  YOLK_ASSIGN_OR_RETURN(const Type matrix,
+                        MatrixType(name(), *operands[0], given));
+  return Type{matrix.dtype, BatchOf(matrix)};
+}
+
+// As in NumPy, the value comes from the logarithm, so that no partial product
+// overflows.
+Form Determinant::AsForm(OperandTypes) const {
+  return form::Composite{[*this](Builder& builder,
+                                 absl::Span<const ValueId> x) {
+    const DType dtype = builder.type(x[0]).dtype;
+    DeterminantWriter writer(builder, x[0], given);
+    if (part == Part::kSign) return writer.Sign();
+    if (part == Part::kLogAbs) return writer.Cast(writer.LogAbs(), dtype);
+    const ValueId size = writer.Cast(
+        builder.Emit(Elementwise{Function::kExp}, {writer.LogAbs()}), dtype);
+    return builder.Emit(Elementwise{Function::kMultiply},
+                        {writer.Sign(), size});
+  }};
+}
+
+}  // namespace yolk::ir
