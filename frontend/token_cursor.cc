@@ -81,7 +81,8 @@ absl::Status TokenCursor::Expected(absl::string_view what) const {
   return ExpectedAt(position(), what);
 }
 
-absl::Status TokenCursor::ExpectedCommaOr(absl::string_view close) const {
+absl::Status TokenCursor::EndItem(absl::string_view close) {
+  if (At(close) || Accept(",")) return absl::OkStatus();
   return Expected(absl::StrCat("',' or ", Quote(close)));
 }
 

@@ -38,12 +38,15 @@ class TokenCursor {
   // `what` is as in "expected a field name".
   absl::StatusOr<std::string> TakeName(absl::string_view what);
 
+  // Takes the comma after an item of a list, unless `close` is next.
+  absl::Status EndItem(absl::string_view close);
+
   // Reads `[ item { "," item } [ "," ] ] close`. `item` returns a Status.
   template <typename Item>
   absl::Status TakeList(absl::string_view close, Item item) {
     while (!Accept(close)) {
       YOLK_RETURN_IF_ERROR(item());
-      if (!At(close) && !Accept(",")) return ExpectedCommaOr(close);
+      YOLK_RETURN_IF_ERROR(EndItem(close));
     }
     return absl::OkStatus();
   }
@@ -53,7 +56,6 @@ class TokenCursor {
   absl::Status Expected(absl::string_view what) const;
 
  private:
-  absl::Status ExpectedCommaOr(absl::string_view close) const;
   absl::Status ExpectedAt(Position position, absl::string_view what) const;
 
   const Source* source_;
