@@ -9,6 +9,7 @@
 #include "frontend/inliner.h"
 #include "frontend/parser.h"
 #include "frontend/resolver.h"
+#include "support/compiler_scope.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"
 
@@ -84,6 +85,7 @@ Module::Module(std::shared_ptr<const ast::File> file) : file_(std::move(file)) {
 const Source& Module::source() const { return *file_->source; }
 
 absl::StatusOr<Module> Parse(Source source) {
+  const CompilerScope scope;
   YOLK_ASSIGN_OR_RETURN(
       ast::File file,
       ParseFile(std::make_shared<const Source>(std::move(source))));
@@ -107,6 +109,7 @@ absl::StatusOr<Lowered> Lower(const Module& module,
 absl::StatusOr<Lowered> Lower(const Module& module,
                               absl::Span<const ir::Type> input_types,
                               const std::vector<bool>& adaptable) {
+  const CompilerScope scope;
   const ast::File& file = module.file();
   const ast::Function* main = file.FindFunction("main");
   if (main == nullptr) return MissingMain(file);

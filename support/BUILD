@@ -4,8 +4,11 @@ package(default_visibility = ["//:__subpackages__"])
 
 yolk_library(
     name = "base",
+    srcs = ["compiler_scope.cc"],
     hdrs = [
+        "cancellation.h",
         "check.h",
+        "compiler_scope.h",
         "overloaded.h",
         "position.h",
         "status_macros.h",
@@ -37,12 +40,22 @@ yolk_library(
         "diagnostic.h",
         "source.h",
     ],
-    deps = [":base"],
+    deps = [
+        ":base",
+        "//third_party:icu",
+    ],
 )
 
 yolk_library(
     name = "memory",
     srcs = ["memory.cc"],
     hdrs = ["memory.h"],
+    deps = [":control_group"],
+)
+
+yolk_library(
+    name = "control_group",
+    srcs = ["control_group.cc"],
+    hdrs = ["control_group.h"],
     deps = [":file"],
 )

@@ -6,61 +6,21 @@
 
 #include <algorithm>
 #include <iterator>
-#include <limits>
 #include <string>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
-#include "support/file.h"
+#include "support/control_group.h"
 
 namespace yolk {
 namespace {
 
-constexpr int64_t kUnlimited = std::numeric_limits<int64_t>::max();
-constexpr int64_t kMaxSystemFileBytes = 1 << 16;
+constexpr int64_t kUnlimited = int64_t{1} << 62;
 
 int64_t MachineMemory() {
   struct sysinfo machine;
   if (sysinfo(&machine) != 0) return kUnlimited;
   return (machine.totalram + machine.totalswap) * machine.mem_unit;
-}
-
-// The least number in a file `name`, in `group` or above it, under `root`.
-int64_t LeastOnPath(absl::string_view root, absl::string_view group,
-                    absl::string_view name) {
-  int64_t least = kUnlimited;
-  std::string directory(root);
-  for (const absl::string_view part : absl::StrSplit(group, '/')) {
-    absl::StrAppend(&directory, part, "/");
-    const absl::StatusOr<std::string> text =
-        ReadFile(absl::StrCat(directory, name), kMaxSystemFileBytes);
-    if (int64_t limit; text.ok() && absl::SimpleAtoi(*text, &limit)) {
-      least = std::min(least, limit);
-    }
-  }
-  return least;
-}
-
-// A line of /proc/self/cgroup is "ID:CONTROLLERS:PATH". Version 2 names no
-// controllers.
-int64_t ControlGroupMemory() {
-  const std::string groups =
-      ReadFile("/proc/self/cgroup", kMaxSystemFileBytes).value_or("");
-  int64_t least = kUnlimited;
-  for (absl::string_view line : absl::StrSplit(groups, '\n')) {
-    line.remove_prefix(std::min(line.find(':'), line.size()));
-    if (absl::ConsumePrefix(&line, "::")) {
-      least =
-          std::min(least, LeastOnPath("/sys/fs/cgroup", line, "memory.max"));
-    } else if (absl::ConsumePrefix(&line, ":memory:")) {
-      least = std::min(least, LeastOnPath("/sys/fs/cgroup/memory", line,
-                                          "memory.limit_in_bytes"));
-    }
-  }
-  return least;
 }
 
 }  // namespace
@@ -87,7 +47,8 @@ Buffer AllocateBuffer(int64_t bytes) {
 }
 
 int64_t MemoryLimit() {
-  static const int64_t kFixed = std::min(MachineMemory(), ControlGroupMemory());
+  static const int64_t kFixed =
+      std::min<double>(MachineMemory(), ReadControlGroupLimits().memory_bytes);
   rlim_t least = kFixed;
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
     rlimit limit;
@@ -96,6 +57,12 @@ int64_t MemoryLimit() {
     }
   }
   return least;
+}
+
+bool HasAddressSpace(int64_t bytes) {
+  void* room = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return room != MAP_FAILED && munmap(room, bytes) == 0;
 }
 
 absl::Status CheckMemory(absl::string_view subject, double bytes) {

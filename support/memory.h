@@ -29,6 +29,9 @@ Buffer AllocateBuffer(int64_t bytes);
 // and swap, its control group's limit, and `ulimit -v` and `-d`.
 int64_t MemoryLimit();
 
+// Whether `ulimit -v` and `-d` leave room to map that much more now.
+bool HasAddressSpace(int64_t bytes);
+
 // Refuses more than MemoryLimit(), as "SUBJECT needs 7.3 TiB of memory, ...".
 // Linux grants such requests, and kills the process that uses them.
 absl::Status CheckMemory(absl::string_view subject, double bytes);

@@ -1,138 +1,95 @@
 #include "support/source.h"
 
+#include <unicode/uchar.h>
+#include <unicode/ucnv.h>
+#include <unicode/ucnv_cb.h>
+#include <unicode/ucsdet.h>
+#include <unicode/unistr.h>
+
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <utility>
 
 #include "absl/status/status.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
 
 namespace yolk {
 namespace {
 
-constexpr char32_t kByteOrderMark = 0xFEFF;
-constexpr char32_t kReplacement = 0xFFFD;
+constexpr char16_t kByteOrderMark = 0xFEFF;
 
-struct Encoding {
-  size_t unit_bytes;
-  bool big_endian;
-};
-
-struct Character {
-  char32_t code;
-  size_t bytes;
-};
-
-bool IsSurrogate(char32_t code) { return code >= 0xD800 && code <= 0xDFFF; }
-bool IsCharacter(char32_t code) {
-  return code <= 0x10FFFF && !IsSurrogate(code);
+// An editor that saves in a legacy encoding may leave some UTF-8 in the file,
+// and ICU would guess one encoding for all of it.
+void ReadAsLatin1(const void* /*context*/, UConverterToUnicodeArgs* output,
+                  const char* bytes, int32_t count,
+                  UConverterCallbackReason reason, UErrorCode* error) {
+  if (reason > UCNV_IRREGULAR) return;
+  std::u16string text;
+  for (const uint8_t byte : absl::string_view(bytes, count)) text += byte;
+  *error = U_ZERO_ERROR;
+  ucnv_cbToUWriteUChars(output, text.data(), count, 0, error);
 }
 
-// Requires that `bytes` holds a whole unit.
-char32_t FirstUnit(absl::string_view bytes, Encoding encoding) {
-  char32_t unit = 0;
-  for (size_t i = 0; i < encoding.unit_bytes; ++i) {
-    const size_t at = encoding.big_endian ? i : encoding.unit_bytes - 1 - i;
-    unit = unit << 8 | static_cast<uint8_t>(bytes[at]);
+icu::UnicodeString Convert(absl::string_view bytes, const char* encoding,
+                           UErrorCode& error) {
+  const icu::LocalUConverterPointer converter(ucnv_open(encoding, &error));
+  if (absl::string_view(encoding) == "UTF-8") {
+    ucnv_setToUCallBack(converter.getAlias(), ReadAsLatin1, nullptr, nullptr,
+                        nullptr, &error);
   }
-  return unit;
+  return {bytes.data(), static_cast<int32_t>(bytes.size()),
+          converter.getAlias(), error};
 }
 
-// Whether `bytes` opens with a byte order mark in `encoding`, or with mostly
-// ASCII, as a program that was saved without one does.
-bool LooksLike(absl::string_view bytes, Encoding encoding) {
-  const size_t units =
-      std::min<size_t>(bytes.size() / encoding.unit_bytes, 512);
-  if (units == 0) return false;
-  if (FirstUnit(bytes, encoding) == kByteOrderMark) return true;
-  if (bytes.size() % encoding.unit_bytes != 0) return false;
-  size_t ascii = 0;
-  for (size_t i = 0; i < units; ++i) {
-    const char32_t unit =
-        FirstUnit(bytes.substr(i * encoding.unit_bytes), encoding);
-    if (unit > 0 && unit < 0x80) ++ascii;
-  }
-  return 2 * ascii > units;
+bool LooksLikeAProgram(const icu::UnicodeString& text) {
+  const auto ascii =
+      std::count_if(text.getBuffer(), text.getBuffer() + text.length(),
+                    [](char16_t c) { return c > 0 && c < 0x80; });
+  return text[0] == kByteOrderMark || 2 * ascii > text.length();
 }
 
-Encoding DetectEncoding(absl::string_view bytes) {
-  constexpr Encoding kWide[] = {{4, false}, {4, true}, {2, false}, {2, true}};
-  for (const Encoding encoding : kWide) {
-    if (LooksLike(bytes, encoding)) return encoding;
-  }
-  return {1, false};
-}
-
-Character FirstOfUtf8(absl::string_view bytes) {
-  const auto lead = static_cast<uint8_t>(bytes[0]);
-  const Character latin1 = {lead, 1};
-  if (lead < 0xC2 || lead > 0xF4) return latin1;
-  const size_t length = 2 + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
-  if (bytes.size() < length) return latin1;
-  char32_t code = lead & (0x7F >> length);
-  for (size_t i = 1; i < length; ++i) {
-    if ((bytes[i] & 0xC0) != 0x80) return latin1;
-    code = code << 6 | (bytes[i] & 0x3F);
-  }
-  constexpr char32_t kLeastOfLength[] = {0, 0, 0x80, 0x800, 0x10000};
-  if (code < kLeastOfLength[length] || !IsCharacter(code)) return latin1;
-  return {code, length};
-}
-
-// Requires that `bytes` is not empty.
-Character FirstCharacter(absl::string_view bytes, Encoding encoding) {
-  if (encoding.unit_bytes == 1) return FirstOfUtf8(bytes);
-  if (bytes.size() < encoding.unit_bytes) return {kReplacement, bytes.size()};
-  const char32_t unit = FirstUnit(bytes, encoding);
-  if (IsCharacter(unit)) return {unit, encoding.unit_bytes};
-  if (encoding.unit_bytes == 2 && unit < 0xDC00 && bytes.size() >= 4) {
-    const char32_t low = FirstUnit(bytes.substr(2), encoding);
-    if (IsSurrogate(low) && low >= 0xDC00) {
-      return {0x10000 + ((unit - 0xD800) << 10) + (low - 0xDC00), 4};
+// ICU judges UTF-16 by fifteen characters, which a comment can fill with
+// anything, so its guesses are tried in turn.
+const char* DetectEncoding(absl::string_view bytes, UErrorCode& error) {
+  const absl::string_view head = bytes.substr(0, 1024);
+  const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&error));
+  ucsdet_setText(detector.getAlias(), head.data(), head.size(), &error);
+  int32_t count = 0;
+  const UCharsetMatch** guesses =
+      ucsdet_detectAll(detector.getAlias(), &count, &error);
+  for (const UCharsetMatch* guess : absl::MakeSpan(guesses, count)) {
+    const char* name = ucsdet_getName(guess, &error);
+    if ((absl::StartsWith(name, "UTF-16") ||
+         absl::StartsWith(name, "UTF-32")) &&
+        LooksLikeAProgram(Convert(head, name, error))) {
+      return name;
     }
   }
-  return {kReplacement, encoding.unit_bytes};
+  return "UTF-8";
 }
 
 // The zero-width ones too: nobody can see them to delete them.
-bool IsUnicodeSpace(char32_t code) {
-  return code == 0xA0 || code == 0x1680 || (code >= 0x2000 && code <= 0x200B) ||
-         code == 0x202F || code == 0x205F || code == 0x2060 || code == 0x3000 ||
-         code == kByteOrderMark;
+bool IsUnicodeSpace(char16_t c) {
+  return u_charType(c) == U_SPACE_SEPARATOR || c == 0x200B || c == 0x2060 ||
+         c == kByteOrderMark;
 }
 
-void AppendUtf8(char32_t code, std::string& text) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
+std::string Normalize(icu::UnicodeString text) {
+  int32_t length = 0;
+  char16_t previous = 0;
+  for (int32_t i = 0; i < text.length(); ++i) {
+    const char16_t c = text[i];
+    const bool ends_crlf = std::exchange(previous, c) == '\r' && c == '\n';
+    if (ends_crlf || (c == kByteOrderMark && length == 0)) continue;
+    text.setCharAt(length++, c == '\r' ? u'\n' : IsUnicodeSpace(c) ? u' ' : c);
   }
-  const int trailing = 1 + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
-  text += static_cast<char>(0xFF80 >> trailing | code >> (6 * trailing));
-  for (int i = trailing - 1; i >= 0; --i) {
-    text += static_cast<char>(0x80 | (code >> (6 * i) & 0x3F));
-  }
-}
-
-std::string Normalize(absl::string_view bytes) {
-  const Encoding encoding = DetectEncoding(bytes);
-  std::string text;
-  text.reserve(bytes.size() / encoding.unit_bytes);
-  char32_t previous = 0;
-  while (!bytes.empty()) {
-    const auto [code, length] = FirstCharacter(bytes, encoding);
-    bytes.remove_prefix(length);
-    const bool ends_crlf = previous == '\r' && code == '\n';
-    previous = code;
-    if (ends_crlf || (code == kByteOrderMark && text.empty())) continue;
-    if (code == '\r') {
-      text += '\n';
-    } else {
-      AppendUtf8(IsUnicodeSpace(code) ? ' ' : code, text);
-    }
-  }
-  return text;
+  text.truncate(length);
+  std::string utf8;
+  return text.toUTF8String(utf8);
 }
 
 }  // namespace
@@ -144,7 +101,14 @@ absl::StatusOr<Source> Source::Decode(std::string name,
         absl::StrCat(name, ": the text is over the limit of ",
                      kMaxSourceBytes >> 20, " MiB for a source file"));
   }
-  return Source(std::move(name), Normalize(bytes));
+  if (bytes.empty()) return Source(std::move(name), "");
+  UErrorCode error = U_ZERO_ERROR;
+  icu::UnicodeString text = Convert(bytes, DetectEncoding(bytes, error), error);
+  if (U_FAILURE(error) || text.isBogus()) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat(name, ": cannot decode the text: ", u_errorName(error)));
+  }
+  return Source(std::move(name), Normalize(std::move(text)));
 }
 
 Source::Source(std::string name, std::string text)

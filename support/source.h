@@ -19,7 +19,7 @@ class Source {
  public:
   // Reads UTF-8, UTF-16 or UTF-32; a byte that is none of them is taken as
   // Latin-1. `name` is what diagnostics call the text. Fails only if `bytes`
-  // is over kMaxSourceBytes.
+  // is over kMaxSourceBytes, or memory runs out.
   static absl::StatusOr<Source> Decode(std::string name,
                                        absl::string_view bytes);
 

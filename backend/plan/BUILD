@@ -15,7 +15,10 @@ yolk_library(
     name = "target",
     srcs = ["target.cc"],
     hdrs = ["target.h"],
-    deps = ["//support:base"],
+    deps = [
+        "//support:base",
+        "//support:control_group",
+    ],
 )
 
 yolk_library(

@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "support/control_group.h"
 
 namespace yolk::plan {
 namespace {
@@ -129,7 +131,8 @@ absl::StatusOr<Cpu> Cpu::Named(absl::string_view name) {
 int AvailableCores() {
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof(cores), &cores) != 0) return 1;
-  return std::max(1, CPU_COUNT(&cores));
+  static const double kQuota = std::ceil(ReadControlGroupLimits().cores);
+  return std::max<int>(1, std::min<double>(CPU_COUNT(&cores), kQuota));
 }
 
 std::string ToString(const Target& target) {

@@ -24,6 +24,13 @@ TEST(SourceTest, UndoesHowTheTextWasSaved) {
       {"big-endian UTF-16 with no mark", "\0x\0y"s, "xy"},
       {"a surrogate pair", "\xFF\xFE\x3D\xD8\x00\xDE"s, "\U0001F600"},
       {"half a surrogate pair", "\xFF\xFE\x3D\xD8"s, "\uFFFD"},
+      {"UTF-32 with no mark", "\0\0\0x\0\0\0y"s, "xy"},
+      {"UTF-16 that opens beyond Latin-1", "#\0\0N\0N\n\0a\0b\0c\0"s,
+       "#\u4E00\u4E00\nabc"},
+      {"a zero in a comment", "# \0x\nabcdefgh"s, "# \0x\nabcdefgh"s},
+      {"Latin-1 beside UTF-8", "\xE9\n\xC3\xA9\xA0\xE2\x82", "é\né â\u0082"},
+      {"a wide and an invisible space", "a\u3000b\u200Bc\uFEFF", "a b c "},
+      {"nothing", "", ""},
       {"UTF-32", "\xFF\xFE\0\0x\0\0\0"s, "x"},
   };
   for (const auto& c : kCases) {
