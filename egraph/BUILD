@@ -62,7 +62,7 @@ yolk_library(
     deps = [":egraph"],
 )
 
-# Loads CBC when it is first used.
+# Loads Clp when it is first used.
 yolk_library(
     name = "exact",
     srcs = [
@@ -76,7 +76,10 @@ yolk_library(
         "extract/reduce.h",
     ],
     hdrs = ["extract/exact.h"],
-    deps = [":extract"],
+    deps = [
+        ":extract",
+        "//support:memory",
+    ],
 )
 
 yolk_library(

@@ -40,7 +40,9 @@ constexpr double kLeastViolation = 1e-3;
 // How much of each thing takes one unit of ExactOptions::work.
 constexpr int64_t kNodesRoundedPerUnit = 40;
 constexpr int64_t kNodesScannedPerUnit = 500;
-constexpr int64_t kLandmarkEntriesPerUnit = 4000;  // In a simplex iteration.
+// These two are in one simplex iteration.
+constexpr int64_t kNodesSolvedPerUnit = 1000;
+constexpr int64_t kLandmarkEntriesPerUnit = 4000;
 
 class ExactSearch {
  public:
@@ -62,9 +64,8 @@ class ExactSearch {
 
   absl::Status Run() {
     YOLK_RETURN_IF_ERROR(Formulate());
-    for (int branches = 200; Tighten() && Dive() && Branch(branches);) {
-      branches = std::min(branches, 1 << 24) * 4;
-    }
+    if (Tighten()) Branch();
+    best_.work = options_.work - work_left_;
     return absl::OkStatus();
   }
 
@@ -110,7 +111,7 @@ class ExactSearch {
   }
 
   // Adds landmarks while that raises the relaxation's bound. Returns whether
-  // the search should go on, as do the other steps.
+  // the search should go on.
   bool Tighten() {
     constexpr int kPatience = 4;
     constexpr double kWorthwhile = 0.01;  // Of the gap.
@@ -118,7 +119,7 @@ class ExactSearch {
     for (int stalls = 0; stalls < kPatience;) {
       if (!ShouldGoOn()) return false;
       const IntegerProgram::Solution relaxed =
-          program_->SolveRelaxed(Cutoff(), {}, Allowance());
+          program_->Solve(Cutoff(), {}, Allowance());
       Learn(relaxed);
       if (!ShouldGoOn() || !relaxed.finished) return false;
       if (!AddLandmarks(relaxed.values)) break;
@@ -132,24 +133,31 @@ class ExactSearch {
     return ShouldGoOn();
   }
 
-  // Seeks a better answer by taking the relaxation's likeliest node for
-  // granted, again and again.
-  bool Dive() {
-    constexpr int kMaxSolves = 200;
-    std::vector<int> assumed;
-    for (int solves = 0; solves < kMaxSolves && ShouldGoOn(); ++solves) {
+  // Branch and bound, depth first. It takes the relaxation's likeliest node for
+  // granted until that leads nowhere, and then does without it.
+  void Branch() {
+    std::vector<IntegerProgram::Assumption> assumed;
+    while (ShouldGoOn()) {
       IntegerProgram::Solution relaxed =
-          program_->SolveRelaxed(Cutoff(), assumed, Allowance());
+          program_->Solve(Cutoff(), assumed, Allowance());
       const double bound = std::exchange(relaxed.bound, 0);
+      if (bound >= Cutoff()) relaxed.values.clear();
       Learn(relaxed);
-      if (relaxed.values.empty() || bound >= Cutoff()) break;
-      if (const std::optional<int> node = LikeliestNode(relaxed.values)) {
-        assumed.push_back(*node);
-      } else if (!AddLandmarks(relaxed.values)) {
-        break;
+      if (!relaxed.finished) return;
+      if (bound < Cutoff() && !relaxed.values.empty()) {
+        if (const std::optional<int> node = LikeliestNode(relaxed.values)) {
+          assumed.push_back({*node, true});
+          continue;
+        }
+        if (AddLandmarks(relaxed.values) || stopped_) continue;
+      }
+      while (!assumed.empty() && !assumed.back().value) assumed.pop_back();
+      if (assumed.empty()) {
+        best_.lower_bound = best_.cost;
+      } else {
+        assumed.back().value = false;
       }
     }
-    return ShouldGoOn();
   }
 
   // Of the nodes whose value is a fraction, the one with most cost at stake.
@@ -166,17 +174,6 @@ class ExactSearch {
         likeliest = node;
     }
     return likeliest;
-  }
-
-  // Lets CBC search, which admits cycles, and then cuts off what it found.
-  bool Branch(int branches) {
-    const IntegerProgram::Solution solution =
-        program_->Solve(Cutoff(), branches, Allowance());
-    Learn(solution);
-    if (!ShouldGoOn()) return false;
-    const bool cut_off =
-        !solution.values.empty() && AddLandmarks(solution.values);
-    return cut_off || !solution.finished;
   }
 
   void Learn(const IntegerProgram::Solution& solution) {
@@ -238,7 +235,8 @@ class ExactSearch {
 
   // Landmarks are long rows, which slow every iteration.
   int64_t WorkPerIteration() const {
-    return 1 + landmark_entries_ / kLandmarkEntriesPerUnit;
+    return 1 + graph_.num_nodes() / kNodesSolvedPerUnit +
+           landmark_entries_ / kLandmarkEntriesPerUnit;
   }
 
   IntegerProgram::Allowance Allowance() const {

@@ -26,10 +26,11 @@ struct ExactResult {
   double cost = 0;
   double lower_bound = 0;
   bool optimal = false;  // Proved, to a relative 1e-6.
+  int64_t work = 0;      // What was spent, which may be a little over.
 };
 
 // Minimizes DagCost with an integer program. Prints nothing. Fails only if a
-// root has no finite term or CBC is not installed.
+// root has no finite term, or Clp is not installed or has no memory.
 absl::StatusOr<ExactResult> ExtractExact(const FlatGraph& graph,
                                          const ExactOptions& options = {});
 

@@ -3,38 +3,57 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <chrono>
+#include <atomic>
 #include <cmath>
 #include <cstdint>
+#include <cstdlib>
 #include <limits>
 #include <memory>
-#include <mutex>
-#include <numeric>
-#include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
+#include "absl/strings/string_view.h"
 #include "absl/types/span.h"
-#include "coin/Cbc_C_Interface.h"
 #include "coin/Clp_C_Interface.h"
 #include "support/check.h"
+#include "support/memory.h"
+#include "support/status_macros.h"
 
 namespace yolk::egraph::internal {
 namespace {
 
-constexpr char kCbcLibrary[] = "libCbcSolver.so.3";
+#ifdef YOLK_WHEEL
+constexpr char kClpLibrary[] = "libyolk_clp.so";
+#else
+constexpr char kClpLibrary[] = "libClp.so.1";
+#endif
 
 // What Clp_status returns.
 constexpr int kOptimal = 0;
 constexpr int kInfeasible = 1;
 
-// CBC does not report the iterations that it spends on choosing a branch, nor
-// those before the first, which are about one for each variable.
-constexpr int64_t kIterationsPerBranch = 200;
+// Clp's LAPACK is as a rule OpenBLAS, which maps a buffer for each of its
+// threads and tries again for ever if that fails.
+absl::Status CheckRoomForLapack(bool is_loaded) {
+  constexpr int64_t kBufferBytes = int64_t{136} << 20;
+  int threads = 0;
+  if (!absl::SimpleAtoi(
+          absl::NullSafeStringView(std::getenv("OPENBLAS_NUM_THREADS")),
+          &threads) ||
+      threads < 1) {
+    threads = std::thread::hardware_concurrency();
+  }
+  const int64_t bytes = (is_loaded ? 1 : threads + 1) * kBufferBytes;
+  if (HasAddressSpace(bytes)) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      absl::StrCat("out of memory: exact extraction needs ", FormatBytes(bytes),
+                   " of address space"));
+}
 
 int ClampToInt(int64_t value) {
   return std::clamp<int64_t>(value, 0, std::numeric_limits<int>::max());
@@ -54,20 +73,6 @@ Function* Resolve(void* handle, const char* name) {
 
 struct IntegerProgram::Library {
   void* handle;
-  YOLK_IMPORT(Cbc_bestSolution);
-  YOLK_IMPORT(Cbc_deleteModel);
-  YOLK_IMPORT(Cbc_getBestPossibleObjValue);
-  YOLK_IMPORT(Cbc_getIterationCount);
-  YOLK_IMPORT(Cbc_getNodeCount);
-  YOLK_IMPORT(Cbc_isProvenInfeasible);
-  YOLK_IMPORT(Cbc_isProvenOptimal);
-  YOLK_IMPORT(Cbc_isSecondsLimitReached);
-  YOLK_IMPORT(Cbc_loadProblem);
-  YOLK_IMPORT(Cbc_newModel);
-  YOLK_IMPORT(Cbc_setInteger);
-  YOLK_IMPORT(Cbc_setLogLevel);
-  YOLK_IMPORT(Cbc_setParameter);
-  YOLK_IMPORT(Cbc_solve);
   YOLK_IMPORT(Clp_addRows);
   YOLK_IMPORT(Clp_chgColumnLower);
   YOLK_IMPORT(Clp_chgColumnUpper);
@@ -90,15 +95,19 @@ struct IntegerProgram::Library {
 
 absl::StatusOr<std::unique_ptr<IntegerProgram>> IntegerProgram::Create(
     std::vector<double> costs) {
+  static std::atomic<bool> is_loaded = false;
+  YOLK_RETURN_IF_ERROR(CheckRoomForLapack(is_loaded));
   static const auto* const kLibrary =
       new absl::StatusOr<Library>([]() -> absl::StatusOr<Library> {
-        if (void* handle = dlopen(kCbcLibrary, RTLD_LAZY))
+        if (void* handle = dlopen(kClpLibrary, RTLD_LAZY)) {
           return Library{handle};
+        }
         return absl::UnavailableError(absl::StrCat(
-            "exact extraction needs CBC (Debian's coinor-libcbc3): ",
+            "exact extraction needs Clp (Debian's coinor-libclp1): ",
             dlerror()));
       }());
   if (!kLibrary->ok()) return kLibrary->status();
+  is_loaded = true;
   return std::unique_ptr<IntegerProgram>(
       new IntegerProgram(**kLibrary, std::move(costs)));
 }
@@ -125,8 +134,7 @@ void IntegerProgram::SendNewRows() {
   std::vector<CoinBigIndex> starts = {0};
   std::vector<int> columns;
   std::vector<double> elements;
-  for (; sent_rows_ < rows_.size(); ++sent_rows_) {
-    const Row& row = rows_[sent_rows_];
+  for (const Row& row : std::exchange(new_rows_, {})) {
     lower.push_back(row.lower);
     upper.push_back(row.upper);
     columns.insert(columns.end(), row.plus.begin(), row.plus.end());
@@ -140,13 +148,17 @@ void IntegerProgram::SendNewRows() {
                        starts.data(), columns.data(), elements.data());
 }
 
-IntegerProgram::Solution IntegerProgram::SolveRelaxed(
-    double cutoff, absl::Span<const int> assumed, Allowance allowance) {
+IntegerProgram::Solution IntegerProgram::Solve(
+    double cutoff, absl::Span<const Assumption> assumed, Allowance allowance) {
   constexpr int kAlwaysPerturb = 50;  // These programs are highly degenerate.
   SendNewRows();
   std::vector<double> lower_bounds = lower_bounds_;
-  for (const int variable : assumed) lower_bounds[variable] = 1;
+  std::vector<double> upper_bounds = upper_bounds_;
+  for (const auto& [variable, value] : assumed) {
+    lower_bounds[variable] = upper_bounds[variable] = value ? 1 : 0;
+  }
   library_.Clp_chgColumnLower(simplex_, lower_bounds.data());
+  library_.Clp_chgColumnUpper(simplex_, upper_bounds.data());
   library_.Clp_setPerturbation(simplex_, kAlwaysPerturb);
   library_.Clp_setMaximumIterations(simplex_, ClampToInt(allowance.iterations));
   if (std::isfinite(allowance.seconds)) {
@@ -170,82 +182,6 @@ IntegerProgram::Solution IntegerProgram::SolveRelaxed(
       upper_bounds_[i] = 0;
     }
   }
-  library_.Clp_chgColumnUpper(simplex_, upper_bounds_.data());
-  return solution;
-}
-
-IntegerProgram::Solution IntegerProgram::Solve(double cutoff, int branches,
-                                               Allowance allowance) {
-  // CBC takes the matrix by columns.
-  const int width = costs_.size();
-  std::vector<CoinBigIndex> starts(width + 1);
-  std::vector<double> lower;
-  std::vector<double> upper;
-  for (const Row& row : rows_) {
-    for (const int column : row.plus) ++starts[column];
-    for (const int column : row.minus) ++starts[column];
-    lower.push_back(row.lower);
-    upper.push_back(row.upper);
-  }
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  std::vector<int> indices(starts.back());
-  std::vector<double> elements(starts.back(), 1);
-  for (int i = rows_.size() - 1; i >= 0; --i) {
-    for (const int column : rows_[i].plus) indices[--starts[column]] = i;
-    for (const int column : rows_[i].minus) {
-      indices[--starts[column]] = i;
-      elements[starts[column]] = -1;
-    }
-  }
-
-  // CBC reads its parameters through global variables.
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
-  const std::unique_ptr<Cbc_Model, void (*)(Cbc_Model*)> owner(
-      library_.Cbc_newModel(), library_.Cbc_deleteModel);
-  Cbc_Model* model = owner.get();
-  library_.Cbc_loadProblem(model, width, rows_.size(), starts.data(),
-                           indices.data(), elements.data(),
-                           lower_bounds_.data(), upper_bounds_.data(),
-                           costs_.data(), lower.data(), upper.data());
-  for (int i = 0; i < width; ++i) library_.Cbc_setInteger(model, i);
-  library_.Cbc_setLogLevel(model, 0);
-  const std::pair<const char*, std::string> parameters[] = {
-      {"logLevel", "0"},
-      {"slogLevel", "0"},
-      // The caller has better heuristics and cuts, and these are slow.
-      {"heuristicsOnOff", "off"},
-      {"cutsOnOff", "off"},
-      {"cutoff", absl::StrFormat("%.17g", cutoff)},
-      {"maxNodes", absl::StrCat(std::min<int64_t>(
-                       branches, allowance.iterations / kIterationsPerBranch))},
-      {"timeMode", "elapsed"},
-      {"seconds", absl::StrCat(std::min(allowance.seconds, 1e8))},
-  };
-  for (const auto& [name, value] : parameters) {
-    library_.Cbc_setParameter(model, name, value.c_str());
-  }
-  const auto start = std::chrono::steady_clock::now();
-  library_.Cbc_solve(model);
-  const std::chrono::duration<double> spent =
-      std::chrono::steady_clock::now() - start;
-
-  Solution solution = {
-      .iterations = library_.Cbc_getIterationCount(model) + width +
-                    kIterationsPerBranch * library_.Cbc_getNodeCount(model)};
-  if (const double* values = library_.Cbc_bestSolution(model)) {
-    solution.values.assign(values, values + width);
-  }
-  // CBC reports a program as infeasible if time runs out while it preprocesses,
-  // and its clock is not ours.
-  if (spent.count() > allowance.seconds * 0.8 ||
-      library_.Cbc_isSecondsLimitReached(model) != 0) {
-    return solution;
-  }
-  const bool infeasible = library_.Cbc_isProvenInfeasible(model) != 0;
-  solution.finished = infeasible || library_.Cbc_isProvenOptimal(model) != 0;
-  solution.bound =
-      infeasible ? cutoff : library_.Cbc_getBestPossibleObjValue(model);
   return solution;
 }
 

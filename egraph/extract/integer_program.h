@@ -1,9 +1,8 @@
-// Internal: all that the exact extractor asks of CBC and its simplex solver.
+// Internal: all that the exact extractor asks of Clp, the simplex solver.
 
 #ifndef YOLK_EGRAPH_EXTRACT_INTEGER_PROGRAM_H_
 #define YOLK_EGRAPH_EXTRACT_INTEGER_PROGRAM_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -14,7 +13,7 @@
 
 namespace yolk::egraph::internal {
 
-// Minimizes a linear cost over variables that are 0 or 1.
+// Minimizes a linear cost over variables that lie between 0 and 1.
 class IntegerProgram {
  public:
   // lower <= the sum of `plus` - the sum of `minus` <= upper
@@ -24,20 +23,24 @@ class IntegerProgram {
     double lower = -kNoBound;
     double upper = kNoBound;
   };
+  struct Assumption {
+    int variable;
+    bool value;
+  };
   struct Allowance {
     int64_t iterations;
     double seconds;
   };
   struct Solution {
-    bool finished = false;       // If so and there are no values, none exist.
-    std::vector<double> values;  // The best that was found, if any.
-    double bound = 0;            // No solution costs less.
+    bool finished = false;  // If so and there are no values, none exist.
+    std::vector<double> values;
+    double bound = 0;  // No solution costs less.
     int64_t iterations = 0;
   };
   static constexpr double kNoBound = 1e30;
 
-  // Loads CBC on first use, as linking it would slow every start of a program
-  // by several milliseconds. Fails if it is not installed.
+  // Loads Clp on first use, as linking it would slow every start of a program
+  // by several milliseconds. Fails if it is not installed, or has no room.
   static absl::StatusOr<std::unique_ptr<IntegerProgram>> Create(
       std::vector<double> costs);
   IntegerProgram(const IntegerProgram&) = delete;
@@ -46,15 +49,12 @@ class IntegerProgram {
 
   // Holds a variable at 1.
   void Require(int variable) { lower_bounds_[variable] = 1; }
-  void AddRow(Row row) { rows_.push_back(std::move(row)); }
+  void AddRow(Row row) { new_rows_.push_back(std::move(row)); }
 
-  // Lets variables take fractions. Goes on from the last such solution.
-  // Holds the variables in `assumed` at 1; if there are none, fixes at 0 for
-  // good those that no solution under `cutoff` can use.
-  Solution SolveRelaxed(double cutoff, absl::Span<const int> assumed,
-                        Allowance allowance);
-  // Seeks solutions under `cutoff`, in at most `branches` subproblems.
-  Solution Solve(double cutoff, int branches, Allowance allowance);
+  // Goes on from the last solution. If nothing is `assumed`, fixes at 0 for
+  // good the variables that no whole solution under `cutoff` can use.
+  Solution Solve(double cutoff, absl::Span<const Assumption> assumed,
+                 Allowance allowance);
 
  private:
   struct Library;
@@ -66,8 +66,7 @@ class IntegerProgram {
   std::vector<double> costs_;
   std::vector<double> lower_bounds_;
   std::vector<double> upper_bounds_;
-  std::vector<Row> rows_;
-  size_t sent_rows_ = 0;
+  std::vector<Row> new_rows_;
   void* simplex_;
 };
 

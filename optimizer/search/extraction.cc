@@ -1,6 +1,7 @@
 #include "optimizer/search/extraction.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "egraph/extract/exact.h"
 #include "egraph/extract/extract.h"
+#include "support/cancellation.h"
 #include "support/status_macros.h"
 
 namespace yolk::optimizer {
@@ -101,10 +103,16 @@ absl::StatusOr<Choices> SolveExactly(const FlatGraph& flat, Search& search) {
       search.options.progress(absl::StrFormat(
           "solving: within %.1f%% of the bound", 100 * (1 - bound / cost)));
     }
-    return true;
+    return CancellableScope::Check().ok();
   };
-  YOLK_ASSIGN_OR_RETURN(egraph::ExactResult result,
-                        ExtractExact(flat, {.progress = report}));
+  // Each problem may take half of what is left for the whole program.
+  constexpr int64_t kLeastWork = 1000;
+  const int64_t left = egraph::ExactOptions().work - search.solver_work;
+  YOLK_ASSIGN_OR_RETURN(
+      egraph::ExactResult result,
+      ExtractExact(
+          flat, {.work = std::max(left / 2, kLeastWork), .progress = report}));
+  search.solver_work += result.work;
   std::optional<bool>& proved = search.stats.proved_optimal;
   proved = proved.value_or(true) && result.optimal;
   return std::move(result.choices);

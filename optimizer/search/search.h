@@ -59,6 +59,7 @@ struct Search {
   int64_t work = 0;  // Matches tried and operations priced.
   // What the starting program computes. Unset if other arithmetic is free.
   std::optional<guard::Roundings> written;
+  int64_t solver_work = 0;  // Of exact extraction.
 };
 
 }  // namespace yolk::optimizer
