@@ -212,7 +212,7 @@ class Bounder {
     const Tensor& x = operands_[0]->value;
     if (const auto* scan = std::get_if<form::Scan>(&form_))
       return x.type().shape[scan->axis];
-    return x.size() / std::max<int64_t>(value_.size(), 1);
+    return x.size() / std::max<double>(value_.size(), 1);
   }
 
   // A value that no regrouping looks into.
