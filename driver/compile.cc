@@ -298,4 +298,9 @@ absl::StatusOr<Compiled> Compile(const ir::Program& program,
   });
 }
 
+Executable Located(const Executable& executable, Source source) {
+  return {executable.signature(),
+          std::make_shared<LocatingRunner>(executable, std::move(source))};
+}
+
 }  // namespace yolk::driver

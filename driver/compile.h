@@ -65,6 +65,10 @@ absl::StatusOr<Compiled> Compile(const frontend::Module& module,
 absl::StatusOr<Compiled> Compile(const ir::Program& program,
                                  const Options& options);
 
+// Internal. `executable`, whose calls fail with diagnostics that point into the
+// source that its program came from.
+Executable Located(const Executable& executable, Source source);
+
 }  // namespace yolk::driver
 
 #endif  // YOLK_DRIVER_COMPILE_H_

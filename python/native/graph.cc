@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -83,9 +84,6 @@ class Graph {
   void SetPosition(int line, int column) {
     arrays_.set_position({line, column});
   }
-  void SetName(ValueId value, absl::string_view name) {
-    builder_.SetName(value, name);
-  }
   int Size() const { return builder_.size(); }
   ir::Type TypeOf(ValueId value) const { return builder_.type(value); }
 
@@ -127,6 +125,21 @@ class Graph {
     return evaluated_.emplace(value, tensors[0]).first->second;
   }
 
+  Values UnusedChecks(const Values& roots) {
+    std::vector<bool> is_used(builder_.size());
+    for (const ValueId root : roots) is_used[root] = true;
+    Values checks;
+    for (ValueId x = builder_.size() - 1; x >= 0; --x) {
+      const std::optional<ValueId> check = is_used[x] ? x : CheckOf(x);
+      if (!check) continue;
+      if (!is_used[x]) checks.push_back(*check);
+      for (const ValueId operand : builder_.node(*check).operands) {
+        is_used[operand] = true;
+      }
+    }
+    return checks;
+  }
+
   // A program, and the values that are its parameters and its outputs.
   using Stage = std::tuple<std::unique_ptr<Program>, Values, Values>;
 
@@ -163,6 +176,26 @@ class Graph {
 
  private:
   using Predicate = absl::FunctionRef<bool(ValueId)>;
+
+  // The least that fails whenever `x` does, if it can.
+  std::optional<ValueId> CheckOf(ValueId x) {
+    const ir::Form form = builder_.form(x);
+    const auto check_indices = [&](int axis) -> std::optional<ValueId> {
+      const ir::ValueIds operands = builder_.node(x).operands;
+      if (Level(operands[1]) == 0) return std::nullopt;
+      return arrays_.Emit(ir::WrapIndices{arrays_.shape(operands[0]), axis},
+                          {operands[1]});
+    };
+    if (const auto* read = std::get_if<ir::form::IndexedRead>(&form)) {
+      return check_indices(read->axis);
+    }
+    if (const auto* write = std::get_if<ir::form::IndexedWrite>(&form)) {
+      return check_indices(write->axis);
+    }
+    const auto* routine = std::get_if<ir::form::Routine>(&form);
+    const bool can_fail = routine && !routine->failure_message.empty();
+    return can_fail ? std::optional(x) : std::nullopt;
+  }
 
   // What depends on no input may be a structure, and a movement costs nothing.
   bool IsWorthHandingOn(ValueId x) {
@@ -223,13 +256,13 @@ bool DefineGraph(PyObject* module) {
       Bind<&Graph::Constant>("constant"),
       Bind<&Graph::Inline>("inline"),
       Bind<&Graph::SetPosition>("set_position"),
-      Bind<&Graph::SetName>("set_name"),
       Bind<&Graph::Size>("size"),
       Bind<&Graph::TypeOf>("type"),
       Bind<&Graph::Level>("level"),
       Bind<&Graph::UnsettledInputs>("unsettled_inputs"),
       Bind<&Graph::Settle>("settle"),
       Bind<&Graph::Evaluate>("evaluate"),
+      Bind<&Graph::UnusedChecks>("unused_checks"),
       Bind<&Graph::Split>("split"),
       {},
   };

@@ -87,6 +87,12 @@ class Module {
                       num_printed, std::move(lowered.warnings));
   }
 
+  std::unique_ptr<driver::Executable> Locate(
+      const driver::Executable* executable) const {
+    return std::make_unique<driver::Executable>(
+        driver::Located(*executable, module_.source()));
+  }
+
  private:
   frontend::Module module_;
 };
@@ -144,6 +150,7 @@ bool DefinePrograms(PyObject* module) {
   static PyMethodDef of_module[] = {
       Bind<&Module::Parameters>("parameters"),
       Bind<&Module::Lower>("lower"),
+      Bind<&Module::Locate>("locate"),
       {},
   };
   static PyMethodDef of_program[] = {

@@ -138,7 +138,7 @@ class Function:
                 warnings.warn(note, stacklevel=4)
         made = tuple(map(graph.type, outputs))
         used = [inputs[parameter] for parameter in parameters]
-        return _Code(executable, used, made[:num_printed], made[num_printed:])
+        return _Code(self._module.locate(executable), used, made[:num_printed], made[num_printed:])
 
     def _script(self, inputs: Inputs, out: Out) -> Script:
         script = Script(label=_signature(inputs))

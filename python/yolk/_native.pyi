@@ -28,6 +28,8 @@ class Module:
         self, types: Sequence[_Type], adaptable: Sequence[bool], /
     ) -> tuple[Program, int, tuple[str, ...]]:
         """Return the program, how many of its first outputs are printed, and warnings."""
+    def locate(self, executable: Executable, /) -> Executable:
+        """The same code, whose errors point into this module."""
 
 class Program:
     def compile(self, options: Options, /) -> tuple[Executable, tuple[str, ...]]:
@@ -51,7 +53,6 @@ class Graph:
     def inline(self, program: Program, inputs: Sequence[int], /) -> tuple[int, ...]:
         """Add the program's nodes, and return its outputs."""
     def set_position(self, line: int, column: int, /) -> None: ...
-    def set_name(self, value: int, name: str, /) -> None: ...
     def size(self) -> int: ...
     def type(self, value: int, /) -> _Type: ...
     def level(self, value: int, /) -> int:
@@ -60,6 +61,8 @@ class Graph:
         """Those that `evaluate` would need and does not have."""
     def settle(self, input: int, value: float, /) -> None: ...
     def evaluate(self, value: int, /) -> bytes: ...
+    def unused_checks(self, roots: Sequence[int], /) -> tuple[int, ...]:
+        """What must be computed too, so that all that may fail and that `roots` skip still does."""
     def split(
         self, outputs: Sequence[Sequence[int]], /
     ) -> tuple[tuple[Program, tuple[int, ...], tuple[int, ...]], ...]:

@@ -1,11 +1,25 @@
 load("//tools:python.bzl", "yolk_python_test")
 
-yolk_python_test(
-    name = "package_test",
-    src = "package_test.py",
-    data = ["//python"],
+[yolk_python_test(
+    name = name,
+    src = name + ".py",
+    data = [
+        "agreement.py",
+        "calls.py",
+        "kernels.py",
+        "random_functions.py",
+        "//:manual",
+        "//python",
+    ],
     tags = ["no-sanitizer"],  # Python cannot load an instrumented extension.
-)
+) for name in [
+    "functions_test",
+    "kernels_test",
+    "package_test",
+    "process_test",
+    "python_test",
+    "refusals_test",
+]]
 
 yolk_python_test(
     name = "manual_test",

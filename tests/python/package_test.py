@@ -70,6 +70,19 @@ class CallTest(unittest.TestCase):
         assert_array_equal(f(np.float32(3), np.float32(2)), np.array(6, "f4"), strict=True)
         assert_array_equal(f(np.ones((0, 2)), 0.5), np.ones((0, 2)), strict=True)
 
+    def test_a_number_is_weak(self):
+        f = yolk.compile("def main(x, k) { return x * (k + 1); }")
+        assert_array_equal(f(X.astype("f4"), 0.5), 1.5 * X.astype("f4"), strict=True)
+        self.assertRaises(yolk.Error, f, X.astype("f4"), np.float64(0.5))
+
+    def test_integers_and_booleans(self):
+        f = yolk.compile("def main(x, ids<i64: 2>) {\n  return x[ids] > 5, ids + 1;\n}")
+        above, following = f(X, [2, 0])
+        assert_array_equal(above, np.array([True, False]), strict=True)
+        assert_array_equal(following, np.array([3, 1]), strict=True)
+        self.assertRaisesRegex(yolk.Error, "^<source>:2:.* 3 ", f, X, [3, 0])
+        self.assertRaisesRegex(ValueError, "int64 does not hold", f, X, [0.5, 0])
+
     def test_narrowing_warns(self):
         f = yolk.compile("def main(x<f32: 3>) { return x; }")
         with self.assertWarnsRegex(UserWarning, "float64 is rounded to float32") as caught:
@@ -82,9 +95,9 @@ class CallTest(unittest.TestCase):
             assert_array_equal(f(array), array.T, strict=True)
         self.assertEqual(f.compilations, 3)
 
-    def test_dense_arrays_are_not_copied(self):
+    def test_arrays_are_not_copied(self):
         f = yolk.compile("def main(x<100000>) { return -x; }")
-        x, out = np.ones((2, 100000))
+        x, out = np.ones(200000)[::-2], np.ones(100000)
         tracemalloc.start()
         self.addCleanup(tracemalloc.stop)
         self.assertIs(f(x, out=out), out)

@@ -59,7 +59,6 @@ _UFUNCS = {
     **{f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")},
 }
 _FOLDS = ("sum", "prod", "max", "min", "all", "any")
-_SCANS = ("cumsum", "cumprod", "cummax", "cummin", "cumall", "cumany")
 
 
 def spells(*names: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -194,7 +193,7 @@ def _reduce(result: Value, operands: list[Value], function: str, axes: Dims) -> 
     return f"{operands[0].atom}.{method}({axis}{_exact_type(result)})"
 
 
-@spells(*_SCANS)
+@spells("scan")
 def _scan(result: Value, operands: list[Value], function: str, axis: int) -> str:
     return f"{ufunc_of(function)}.accumulate({operands[0]}, {axis}{_exact_type(result)})"
 

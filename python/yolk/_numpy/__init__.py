@@ -8,6 +8,7 @@ from yolk._numpy import (
     elementwise,
     indexing,
     joins,
+    lookups,
     makers,
     methods,
     products,
@@ -28,4 +29,13 @@ def install() -> None:
     Handlers.method = methods.look_up
 
 
-__all__ = ["elementwise", "joins", "makers", "products", "queries", "statistics", "views"]
+__all__ = [
+    "elementwise",
+    "joins",
+    "lookups",
+    "makers",
+    "products",
+    "queries",
+    "statistics",
+    "views",
+]

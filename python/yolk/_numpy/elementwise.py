@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from yolk._numpy import indexing, promotion
+from yolk._numpy import lookups, promotion
 from yolk._numpy.promotion import operand, value_as
 from yolk._numpy.ufuncs import elementwise_result
 from yolk._trace.array import Array, as_array, unwrapped
@@ -17,7 +17,7 @@ from yolk._trace.trace import current
 @compiles("where", order=Order.EXACT, selections=True)
 def where(condition: Any, *choices: Any) -> Any:
     if not choices:
-        return indexing.nonzero(condition)
+        return lookups.nonzero(condition)
     operands, selection = unmasked([operand(x) for x in (condition, *choices)])
     condition, x, y = operands
     dtype = promotion.common_type(x, y)

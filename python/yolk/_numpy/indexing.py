@@ -1,11 +1,11 @@
 """Subscripts, to read and to write: basic ones, arrays of integers, and masks."""
 
+import itertools
 import operator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from yolk._numpy import promotion
 from yolk._numpy.scalar_functions import meaning_of
 from yolk._trace import host, layout
 from yolk._trace.array import (
@@ -21,7 +21,6 @@ from yolk._trace.array import (
 from yolk._trace.cell import RowCell
 from yolk._trace.number import Number
 from yolk._trace.selection import Selection, unmasked, unmasked_like
-from yolk._trace.table import Declined, Order, compiles
 from yolk._trace.trace import ARRAYS, current, give_up, refuse
 from yolk._trace.traced import Traced, is_real
 
@@ -88,6 +87,7 @@ def apply_at(ufunc: np.ufunc, x: Any, key: Any, source: Any = None) -> None:
     x.assign(host.call(applied_at, (ufunc, x, tuple(parts), *[source][: ufunc.nin - 1]), {}))
 
 
+@host.spelled("(lambda f, x, *rest: (f.at(x := x.copy(), *rest), x)[1])")
 def applied_at(ufunc: np.ufunc, array: Any, *arguments: Any) -> Any:
     array = array.copy()
     ufunc.at(array, *arguments)
@@ -303,15 +303,30 @@ def _get_of_selection(x: Selection, key: Any) -> Any:
         inner = unmasked_like(key, x.like(x.mask, 0))
         return Selection(x.full.snapshot(), 0, inner & key.full)
     parts = _parse(key)
-    if all(map(_is_basic, parts)):
-        parts = _without_ellipsis(parts, x.ndim)
-        at = [i for i, part in enumerate(parts) if part is not None][x.axis]
-        if parts[at] == _ALL:
+    if not any(type(part) is Selection or _is_unknown_mask(part) for part in parts):
+        whole = _without_ellipsis(parts, x.ndim)
+        ends = itertools.accumulate(map(_axes_taken, whole))
+        at = next(i for i, end in enumerate(ends) if end > x.axis)
+        if type(whole[at]) is slice and whole[at] == _ALL:
             x.coordinate = None  # A write through the view would not show there.
-            return x.like(_view(x.full, parts), sum(type(p) is not int for p in parts[:at]))
+            full = get_item(x.full, tuple(parts))
+            return x.like(full, _axis_of(at, parts, x.ndim, full.ndim))
+    if any(type(part) is slice and part.stop is None for part in parts[x.axis : x.axis + 1]):
+        x.refuse_length()
     return host.call(element_of, (x, key), {})
 
 
+def _axis_of(at: int, parts: list[Any], ndim: int, result_ndim: int) -> int:
+    """Which axis of the result a slice gives, from its place among a part for every axis."""
+    is_kept = [part is None or type(part) is slice for part in _without_ellipsis(parts, ndim)]
+    before = sum(is_kept[:at])
+    if all(map(_is_basic, parts)):
+        return before
+    first, is_in_place = _placement(parts, ndim)
+    return before if is_in_place and at < first else before + result_ndim - sum(is_kept)
+
+
+@host.spelled("(lambda x, key: x[key].copy())")
 def element_of(array: Any, key: Any) -> Any:
     return array[key].copy()
 
@@ -327,89 +342,7 @@ def _set_of_selection(x: Selection, key: Any, source: Any) -> None:
         x.full.assign(np.where(inner, coerced(source, x.dtype), x.full))
     elif type(part := _get_of_selection(x, key)) is Selection and part.full.cell is x.full.cell:
         part.full.assign(unmasked_like(part, source))
+    elif type(part) is Selection:
+        x.full[key] = unmasked_like(part, source)
     else:
         x.refuse_length()
-
-
-@compiles("nonzero", order=Order.EXACT)
-def nonzero(a: Any) -> tuple[Selection, ...]:
-    mask = as_array(a, bool).snapshot()
-    if mask.level < ARRAYS or not mask.ndim:
-        raise Declined
-    flat = built("reshape", mask.value, (-1,))
-    selections = []
-    for axis, extent in enumerate(mask.shape):
-        positions = built("arange", 0, extent, 1)[(..., *[None] * (mask.ndim - 1 - axis))]
-        selections.append(Selection(np.broadcast_to(positions, mask.shape).flatten(), 0, flat))
-        selections[-1].coordinate = mask, axis
-    return tuple(selections)
-
-
-@compiles("flatnonzero")
-def flatnonzero(a: Any) -> Selection:
-    return nonzero(np.ravel(as_array(a)))[0]
-
-
-@compiles("argwhere")
-def argwhere(a: Any) -> Selection:
-    coordinates = nonzero(a)
-    return coordinates[0].like(np.stack([c.full for c in coordinates], 1), 0)
-
-
-@compiles("extract")
-def extract(condition: Any, arr: Any) -> Any:
-    return as_array(arr).ravel()[as_array(condition, bool).ravel()]
-
-
-@compiles("compress", order=Order.UNSURE)
-def compress(condition: Any, a: Any, axis: int | None = None) -> Any:
-    a, mask = (as_array(a).ravel() if axis is None else as_array(a)), as_array(condition, bool)
-    return a[(*[_ALL] * range(a.ndim)[axis or 0], slice(len(mask)))][
-        (*[_ALL] * range(a.ndim)[axis or 0], mask)
-    ]
-
-
-@compiles("take")
-def take(a: Any, indices: Any, axis: int | None = None, *, mode: str = "raise") -> Any:
-    a, indices = as_array(a), as_array(indices)
-    if indices.size and not np.can_cast(indices.dtype, int, "same_kind"):
-        raise Declined
-    indices, extent = as_array(indices, int), a.size if axis is None else a.shape[axis]
-    if mode != "raise":
-        indices = as_array(
-            {"wrap": np.remainder(indices, extent), "clip": indices.clip(0, extent - 1)}[mode]
-        )
-    return unwrapped(built("take", a.value, indices.value, axis))
-
-
-def _along_axis(shape: layout.Dims, indices: Any, axis: int) -> tuple[Any, ...]:
-    if np.ndim(indices) != len(shape) or promotion.kind_of(indices).kind not in "iu":
-        raise ValueError("`indices` must be integers with as many dimensions as `arr`")
-    key = [built("arange", 0, n, 1)[(..., *[None] * i)] for i, n in enumerate(reversed(shape))]
-    key.reverse()
-    key[axis] = indices
-    return tuple(key)
-
-
-@compiles("take_along_axis", order=Order.UNSURE)
-def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Any:
-    arr = as_array(arr).ravel() if axis is None else as_array(arr)
-    return arr[_along_axis(arr.shape, as_array(indices), axis or 0)]
-
-
-@compiles("put_along_axis")
-def put_along_axis(arr: Any, indices: Any, values: Any, axis: int) -> None:
-    arr[_along_axis(arr.shape, as_array(indices), axis)] = values
-
-
-@compiles("put")
-def put(a: Any, ind: Any, v: Any) -> None:
-    a.flat[as_array(ind).ravel()] = as_array(v).ravel()
-
-
-@compiles("fill_diagonal")
-def fill_diagonal(a: Any, val: Any) -> None:
-    if type(a) is not Array or a.ndim < 2 or (a.ndim > 2 and len(set(a.shape)) > 1):
-        raise Declined
-    diagonal = layout.Layout((min(a.shape),), (sum(a.layout.strides),), a.layout.offset)
-    a.viewed(diagonal).assign(as_array(val).ravel()[: min(a.shape)])

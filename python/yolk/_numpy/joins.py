@@ -1,5 +1,6 @@
 """Functions that put arrays together, or repeat, shift and cut up their elements."""
 
+import math
 import operator
 from typing import Any
 
@@ -10,7 +11,10 @@ from yolk._numpy.views import as_dims, diagonal
 from yolk._trace.array import Array, as_array, built, cast, coerced
 from yolk._trace.number import depends_on_arrays, real_number
 from yolk._trace.table import Declined, Order, compiles
-from yolk._trace.traced import map_leaves
+from yolk._trace.traced import leaves, map_leaves
+
+# Past this, one lookup is quicker than a join of slices.
+_MAX_RUNS = 4
 
 
 def _joined(operation: str, arrays: Any, axis: int, dtype: Any) -> Array:
@@ -83,6 +87,45 @@ def block(arrays: Any) -> Any:
 
 def _along(x: Any, axis: int, part: slice) -> Any:
     return x[(*[slice(None)] * range(x.ndim)[axis], part)]
+
+
+def _rearranged(function: Any, x: Any, axis: int, *args: Any) -> Any:
+    """`x` along an axis, at the positions that `function` makes of `args`."""
+    if any(map(depends_on_arrays, leaves(args))):
+        raise Declined
+    places = function(*map_leaves(real_number, args))
+    runs = np.split(places, np.flatnonzero(np.diff(places) != 1) + 1)
+    if not places.size or len(runs) > _MAX_RUNS:
+        return np.take(x, places, axis)
+    return concatenate([_along(x, axis, slice(run[0], run[-1] + 1)) for run in runs], axis)
+
+
+@compiles("delete")
+def delete(arr: Any, obj: Any, axis: int | None = None) -> Any:
+    x = as_array(arr).flatten() if axis is None else as_array(arr)
+    return _rearranged(np.delete, x, axis or 0, np.arange(x.shape[axis or 0]), obj)
+
+
+@compiles("insert")
+def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Any:
+    x = as_array(arr).flatten() if axis is None else as_array(arr)
+    axis, values = range(x.ndim)[axis or 0], coerced(values, x.dtype)
+    if type(obj) is not int or values.ndim > max(x.ndim - 1, 1) or abs(obj) > x.shape[axis]:
+        raise Declined
+    values = np.moveaxis(values[(*[None] * (x.ndim - values.ndim), ...)], 0, axis)
+    values = np.broadcast_to(values, (*x.shape[:axis], values.shape[axis], *x.shape[axis + 1 :]))
+    return concatenate(
+        [_along(x, axis, slice(obj)), values, _along(x, axis, slice(obj, None))], axis
+    )
+
+
+@compiles("resize")
+def resize(a: Any, new_shape: Any) -> Any:
+    flat, shape = as_array(a).flatten(), as_dims(new_shape)
+    if not flat.size or min(shape, default=1) < 1:
+        raise Declined
+    size = math.prod(shape)
+    return built("reshape", tile(flat, -(-size // flat.size))[:size].value, shape)
 
 
 @compiles("roll")

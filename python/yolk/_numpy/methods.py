@@ -20,6 +20,7 @@ AS_FUNCTIONS = (
     *("repeat", "round", "searchsorted", "squeeze", "std", "sum", "swapaxes", "take", "trace"),
     "var",
 )
+NOT_COMPILED = ("partition", "sort", "set_flat", "set_shape")
 _PYTHON_TYPES = {"f": float, "i": int, "u": int, "b": bool}
 
 

@@ -127,6 +127,8 @@ def _widened_to_compare(operands: list[Any]) -> list[Any]:
 
 def _compute(ufunc: np.ufunc, operands: list[Any], types: tuple[DType, ...]) -> list[int]:
     """The value of each result."""
+    if types[-1] == np.dtype(bool):  # A test comes out the same in a wider type.
+        types = tuple([np.dtype("f4") if dtype == np.float16 else dtype for dtype in types])
     for dtype in types:
         type_name(dtype)
     dtype = types[0]

@@ -50,7 +50,7 @@ def _define(name: str) -> None:
     @compiles(name, order=Order.EXACT)
     def view(source: Any, /, *args: Any, **kwargs: Any) -> Any:
         result = through_ghost(table.find(name), source, *args, **kwargs)
-        keeps_scalar = name in ("transpose", "squeeze") and type(source) is Scalar
+        keeps_scalar = name in ("transpose", "permute_dims", "squeeze") and type(source) is Scalar
         return source if keeps_scalar else result
 
 

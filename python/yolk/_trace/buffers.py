@@ -45,20 +45,19 @@ class Buffer:
     def view(self, view: Layout, is_writeable: bool) -> Step:
         """Yield that view of the real memory."""
         cell, size = self.cell, self.cell.dtype.itemsize
-        strides, offset = cell.real_strides_of(view), view.offset * size + self.extent[0]
-        if strides is None:
+        if not cell.real_strides or 0 in view.shape:
+            return view_step(self.step, view, size, is_writeable, self.extent[0])
+        if (real := layout.relocated(cell.base, cell.real_strides, view)) is None:
             give_up("returns a view whose strides yolk does not know")
-        if cell.real_strides and 0 not in view.shape:
-            axes = zip(*cell.base[:2], cell.real_strides, strict=True)
-            offset = size * sum([view.offset // unit % n * stride for n, unit, stride in axes])
-        return view_step(self.step, view.shape, strides, offset, size, is_writeable)
+        return view_step(self.step, real, size, is_writeable)
 
     def writes(self) -> Iterator[tuple[Step, tuple[slice, ...], int]]:
         """Each real array, box of it and value that together are what was written."""
         cell, add = self.cell, self.cell.trace.add
         views = list(cell.written or ())
         boxes = [box for view in views if (box := _box_of(cell.base, view)) is not None]
-        if self.is_region or (len(boxes) < len(views) <= _MAX_COPIES and not cell.real_strides):
+        is_plain = not cell.real_strides and not cell.trace.is_for_reading
+        if self.is_region or (is_plain and len(boxes) < len(views) <= _MAX_COPIES):
             for view in views:
                 yield self.view(view, True), (), cell.read(view)
             return
@@ -69,18 +68,10 @@ class Buffer:
             yield self.step, key, add("index", cell.value, key)
 
 
-def view_step(
-    array: Step,
-    shape: layout.Dims,
-    strides: layout.Dims,
-    offset: int,
-    size: int,
-    is_writeable: bool,
-) -> Step:
-    """`strides` count elements of `size` bytes, and `offset` counts bytes."""
-    strides = tuple([stride * size for stride in strides])
-    view = partial(memory.view_of, shape, strides, offset, is_writeable)
-    return steps.call(view, array)
+def view_step(array: Step, view: Layout, size: int, is_writeable: bool, origin: int = 0) -> Step:
+    """`view` counts elements of `size` bytes, from `origin` bytes past the array's first."""
+    strides, offset = tuple([stride * size for stride in view.strides]), origin + view.offset * size
+    return steps.call(partial(memory.view_of, view.shape, strides, offset, is_writeable), array)
 
 
 def _box_of(base: Layout, view: Layout) -> Box | None:

@@ -76,8 +76,10 @@ def _summarize(code: CodeType) -> Summary:
     shared = {name for c in code.co_consts if isinstance(c, CodeType) for name in c.co_freevars}
     read = {i.argval for i, use in loads if i.opname == "LOAD_DEREF" and use is not Use.GROW}
     lines = {i.offset: _start(i)[0] or code.co_firstlineno for i in instructions}
+    # A frame may point into the cache that follows an instruction.
+    ends = {i.offset: following.offset for i, following in pairwise(instructions)}
     return Summary(
-        uses={i.offset: use for i, use in loads},
+        uses={at: use for i, use in loads for at in range(i.offset, ends[i.offset], 2)},
         only_grown=frozenset(set(code.co_freevars) - read - shared),
         stores={name: line for summary in nested for name, line in summary.stores.items()}
         | {

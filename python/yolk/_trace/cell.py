@@ -136,13 +136,10 @@ class Cell:
             return None
         if self.real_strides is None or 0 in view.shape:
             return view.strides
-        access = layout.locate(self.base, view)
-        if access is None or access.memory or access.runs != access.extents:
-            return None
-        pairs = zip(access.box, self.real_strides, strict=True)
-        strides = [part.step * stride for part, stride in pairs if isinstance(part, slice)]
-        moving = iter(layout.permute(layout.permute(strides, access.gather), access.spread))
-        return tuple([next(moving) if n > 1 and s else 0 for n, s in zip(*view[:2], strict=True)])
+        if view == self.base:
+            return self.real_strides
+        real = layout.relocated(self.base, self.real_strides, view)
+        return None if real is None else real.strides
 
     def may_share_with(self, other: "Cell") -> None:
         self.twins = other.twins = other.twins or WeakSet([other])

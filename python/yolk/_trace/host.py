@@ -18,6 +18,7 @@ from yolk._trace import layout
 from yolk._trace.array import Array, Scalar, adopt, check_plain, fresh, is_row_major, unwrapped
 from yolk._trace.number import Number
 from yolk._trace.selection import Selection
+from yolk._trace.table import F
 from yolk._trace.trace import (
     ARRAYS,
     FLOATS,
@@ -60,11 +61,21 @@ def applier(function: Callable[..., Any]) -> Callable[[tuple[Any, ...], dict[str
     return lambda args, kwargs: function(*args, **kwargs)
 
 
+def spelled(source: str) -> Callable[[F], F]:
+    """For a function of yolk's own that NumPy is left with: how source text calls it."""
+
+    def name(function: F) -> F:
+        function.__name__ = source
+        return function
+
+    return name
+
+
 def method_named(name: str) -> Callable[..., Any]:
+    @spelled(f".{name}")
     def method(owner: Any, /, *args: Any, **kwargs: Any) -> Any:
         return getattr(owner, name)(*args, **kwargs)
 
-    method.__name__ = f".{name}"
     return method
 
 
@@ -73,7 +84,7 @@ def name_of(function: Any) -> str:
     if is_real(owner := getattr(function, "__self__", None), np.ufunc):
         return f"{name_of(owner)}.{function.__name__}"
     name = getattr(function, "__name__", type(function).__name__)
-    if name.startswith("."):
+    if not name.isidentifier():
         return name
     if vars(np).get(name) is function:
         return f"np.{name}"

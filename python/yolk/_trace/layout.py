@@ -119,6 +119,26 @@ def _merged(axes: list[tuple[int, int]]) -> list[tuple[int, int]]:
     return runs
 
 
+@_remembered
+def relocated(base: Layout, strides: Dims, view: Layout) -> Layout | None:
+    """A view of the dense array `base`, were that to have `strides`; unless no strides give it."""
+    order = axis_order(*base[:2])
+    runs = _merged([(base.shape[axis], strides[axis]) for axis in order if base.shape[axis] > 1])
+    extents = [n for n, _ in runs]
+
+    def coordinates(position: int) -> np.ndarray[Any, Any]:
+        return np.array(np.unravel_index(position, extents), int)
+
+    first = coordinates(view.offset)
+    moves = [coordinates(view.offset + s * (n > 1)) - first for n, s in zip(*view[:2], strict=True)]
+    reaches = [move * (n - 1) for move, n in zip(moves, view.shape, strict=True)]
+    low, high = (first + sum(side(r, 0) for r in reaches) for side in (np.minimum, np.maximum))
+    if (low < 0).any() or (high >= extents).any():
+        return None
+    offset, *steps = [int(x @ [stride for _, stride in runs]) for x in (first, *moves)]
+    return Layout(view.shape, tuple(steps), offset)
+
+
 class Access(NamedTuple):
     """A view as a slice of its memory, but for axes that have one element or repeat one.
 

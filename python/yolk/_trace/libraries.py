@@ -1,6 +1,7 @@
 """Stand-ins for modules, and for the functions and objects of libraries."""
 
 import enum
+import inspect
 import logging
 import operator
 import random
@@ -35,6 +36,7 @@ _PURE_MODULES = (
 )
 _NUMERIC = ("numpy", "scipy")
 _READERS = ("load", "loadtxt", "genfromtxt", "fromfile", "fromregex", "memmap", "open", "input")
+_DRAWS = ("rand", "randn", "random", "random_array")  # Such as SciPy has.
 _SEEDED = ("default_rng", "RandomState", "Random", "SeedSequence", "PCG64", "MT19937", "Philox")
 # Objects of these modules compute, and calling their methods does not change them.
 _COMPUTING_OBJECTS = (
@@ -46,7 +48,10 @@ _INERT = (
     *(types.NotImplementedType, types.MethodDescriptorType, types.WrapperDescriptorType),
     *(operator.itemgetter, operator.attrgetter, type(sys.float_info), type(sys.version_info)),
 )
-_FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, type(np.sum))
+
+
+def _is_function(real: Any) -> bool:
+    return callable(real) and inspect.isroutine(real)
 
 
 def _package(real: Any) -> str:
@@ -61,7 +66,7 @@ def _package(real: Any) -> str:
 
 def read(reader: "Reader", real: Any, step: Step) -> Any:
     """For whatever is neither data nor the user's code."""
-    kind, owner = type(real), getattr(real, "__self__", None) if is_real(real, _FUNCTIONS) else None
+    kind, owner = type(real), getattr(real, "__self__", None) if _is_function(real) else None
     if owner is not None and not is_real(owner, (types.ModuleType, type)):
         reader.script.require("type", step, kind)
         reader.script.require("equal", steps.attribute(step, "__name__", str(step)), real.__name__)
@@ -73,7 +78,7 @@ def read(reader: "Reader", real: Any, step: Step) -> Any:
     if is_token or is_class or issubclass(kind, _INERT):
         reader.script.require("is", step, real)
         return real
-    if issubclass(kind, _FUNCTIONS):
+    if _is_function(real):
         reader.script.require("is", step, real)
         route = _route(real)
         return real if route is None else reader.remember(Routed(real, route), real, step)
@@ -93,7 +98,7 @@ def _route(real: Any) -> Route | None:
     """How a trace calls a library's function or class, unless just as it is."""
     package, name = _package(real), getattr(real, "__name__", "")
     module = str(getattr(real, "__module__", None))
-    if package in ("random", "secrets") or module.startswith("numpy.random"):
+    if package in ("random", "secrets") or module.startswith("numpy.random") or name in _DRAWS:
         return _call_random
     if name in _READERS or module.startswith("scipy.io"):
         return _call_impure
@@ -245,7 +250,7 @@ class _Computing(Opaque, host.Foreign):
     def _attribute(self, name: str) -> Any:
         if name == "rvs":
             return _refuse_draw
-        if not is_real(value := getattr(self._real, name), _FUNCTIONS):
+        if not _is_function(value := getattr(self._real, name)):
             return self._reader.read(value, steps.attribute(self._step, name))
         return lambda *args, **kwargs: _leave(host.method_named(name), self, *args, **kwargs)
 

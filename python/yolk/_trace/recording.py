@@ -134,6 +134,10 @@ def _schedule(trace: Trace, last: Outputs) -> None:
         parts.append((outputs, [call.step for call in levels[level]]))
     has_alarm = trace.alarm is not None and not trace.is_for_reading
     parts.append((last, [steps.call(_check_quiet, last.array(trace.alarm))] if has_alarm else []))
+    if not trace.is_for_reading:
+        roots = [value for outputs, _ in parts for value, _ in outputs.arrays]
+        for check in trace.graph.unused_checks(roots):
+            last.array(check)
     inputs = dict(trace.inputs)
     programs = trace.graph.split([[value for value, _ in outputs.arrays] for outputs, _ in parts])
     for (outputs, calls), (program, taken, given) in zip(parts, programs, strict=True):

@@ -32,12 +32,13 @@ class Outputs:
         self.trace = trace
         self.arrays: list[tuple[int, Step]] = []  # Each value, and the array that receives it.
 
-    def array(self, value: int, order: layout.Dims | None = None) -> Step:
-        """A new array, whose axes lie in `order`."""
+    def array(self, value: int, order: layout.Dims | None = None, step: Step | None = None) -> Step:
+        """A new array, whose axes lie in `order`. It fills in `step`, if that is given."""
         shape, name = self.trace.graph.type(value)
         if order is None or self.trace.is_for_reading:
             order = tuple(range(len(shape)))
-        step = steps.empty(memory.DTYPES[name], shape, order)
+        step = step or Step("to be filled")
+        step.become(steps.empty(memory.DTYPES[name], shape, order))
         self.arrays.append((self.trace.add("transpose", value, order), step))
         return step
 
@@ -79,13 +80,11 @@ class Builder:
             whole = self._outputs.array(cell.value, layout.axis_order(*cell.base[:2]))
             size = cell.dtype.itemsize
             for x, step in views:
-                shape, strides, offset = x.layout
-                step.become(view_step(whole, shape, strides, offset * size, size, x.is_writeable))
+                step.become(view_step(whole, x.layout, size, x.is_writeable))
 
     def _fill(self, step: Step, x: Array) -> None:
         order, is_sure = order_like(x)
-        step.become(self._outputs.array(x.value, order if is_sure else None))
-        self._outputs.arrays[-1] = self._outputs.arrays[-1][0], step
+        self._outputs.array(x.value, order if is_sure else None, step)
 
     def _array(self, x: Array) -> Step:
         buffer = self._trace.reader.buffers.by_cell.get(x.cell)

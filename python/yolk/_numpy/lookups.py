@@ -1,0 +1,139 @@
+"""Functions that find, take and put elements by position."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from yolk._numpy import promotion
+from yolk._trace import layout
+from yolk._trace.array import Array, as_array, built, unwrapped
+from yolk._trace.selection import Selection
+from yolk._trace.table import Declined, Order, compiles
+from yolk._trace.trace import ARRAYS, current
+
+_ALL = slice(None)
+
+
+@compiles("nonzero", order=Order.EXACT)
+def nonzero(a: Any) -> tuple[Selection, ...]:
+    mask = as_array(a, bool).snapshot()
+    if mask.level < ARRAYS or not mask.ndim:
+        raise Declined
+    flat = built("reshape", mask.value, (-1,))
+    selections = []
+    for axis, extent in enumerate(mask.shape):
+        positions = built("arange", 0, extent, 1)[(..., *[None] * (mask.ndim - 1 - axis))]
+        selections.append(Selection(np.broadcast_to(positions, mask.shape).flatten(), 0, flat))
+        selections[-1].coordinate = mask, axis
+    return tuple(selections)
+
+
+@compiles("flatnonzero")
+def flatnonzero(a: Any) -> Selection:
+    return nonzero(np.ravel(as_array(a)))[0]
+
+
+@compiles("argwhere")
+def argwhere(a: Any) -> Selection:
+    coordinates = nonzero(a)
+    return coordinates[0].like(np.stack([c.full for c in coordinates], 1), 0)
+
+
+@compiles("extract")
+def extract(condition: Any, arr: Any) -> Any:
+    return as_array(arr).ravel()[as_array(condition, bool).ravel()]
+
+
+@compiles("compress", order=Order.UNSURE)
+def compress(condition: Any, a: Any, axis: int | None = None) -> Any:
+    a, mask = (as_array(a).ravel() if axis is None else as_array(a)), as_array(condition, bool)
+    return a[(*[_ALL] * range(a.ndim)[axis or 0], slice(len(mask)))][
+        (*[_ALL] * range(a.ndim)[axis or 0], mask)
+    ]
+
+
+@compiles("take")
+def take(a: Any, indices: Any, axis: int | None = None, *, mode: str = "raise") -> Any:
+    a, indices = as_array(a), as_array(indices)
+    if indices.size and not np.can_cast(indices.dtype, int, "same_kind"):
+        raise Declined
+    indices, extent = as_array(indices, int), a.size if axis is None else a.shape[axis]
+    if mode != "raise":
+        indices = as_array(
+            {"wrap": np.remainder(indices, extent), "clip": indices.clip(0, extent - 1)}[mode]
+        )
+    return unwrapped(built("take", a.value, indices.value, axis))
+
+
+def _along_axis(shape: layout.Dims, indices: Any, axis: int) -> tuple[Any, ...]:
+    if np.ndim(indices) != len(shape) or promotion.kind_of(indices).kind not in "iu":
+        raise ValueError("`indices` must be integers with as many dimensions as `arr`")
+    key = [built("arange", 0, n, 1)[(..., *[None] * i)] for i, n in enumerate(reversed(shape))]
+    key.reverse()
+    key[axis] = indices
+    return tuple(key)
+
+
+@compiles("take_along_axis", order=Order.UNSURE)
+def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Any:
+    arr = as_array(arr).ravel() if axis is None else as_array(arr)
+    return arr[_along_axis(arr.shape, as_array(indices), axis or 0)]
+
+
+@compiles("put_along_axis")
+def put_along_axis(arr: Any, indices: Any, values: Any, axis: int) -> None:
+    arr[_along_axis(arr.shape, as_array(indices), axis)] = values
+
+
+@compiles("put")
+def put(a: Any, ind: Any, v: Any) -> None:
+    a.flat[as_array(ind).ravel()] = as_array(v).ravel()
+
+
+@compiles("fill_diagonal")
+def fill_diagonal(a: Any, val: Any) -> None:
+    if type(a) is not Array or a.ndim < 2 or (a.ndim > 2 and len(set(a.shape)) > 1):
+        raise Declined
+    diagonal = layout.Layout((min(a.shape),), (sum(a.layout.strides),), a.layout.offset)
+    a.viewed(diagonal).assign(as_array(val).ravel()[: min(a.shape)])
+
+
+@compiles("bincount")
+def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Any:
+    """Only with `minlength`. A call that has a larger value runs plainly."""
+    x, length = as_array(x), operator.index(minlength)
+    if x.level < ARRAYS and weights is not None and x.size:
+        length = max(length, int(x.real_value().max()) + 1)
+    if length < 1 or x.ndim != 1 or x.dtype.kind not in "iub" or x.dtype == np.uint64:
+        raise Declined
+    if weights is not None and np.shape(weights) != x.shape:
+        raise Declined
+    x = as_array(x, int)
+    current().call_plainly_if(np.any(x < 0).value)
+    totals = np.zeros_like(x, int if weights is None else float, shape=length)
+    np.add.at(totals, x, 1 if weights is None else as_array(weights, float))
+    return totals
+
+
+@compiles("choose", order=Order.UNSURE)
+def choose(a: Any, choices: Any) -> Any:
+    a, operands = as_array(a), list(map(promotion.operand, choices))
+    if a.dtype.kind not in "iub":
+        raise Declined
+    current().call_plainly_if(np.any((a < 0) | (a >= len(operands))).value)
+    dtype = promotion.common_type(*operands)
+    result = as_array(operands[0], dtype)
+    for i, choice in enumerate(operands):
+        result = np.where(a == i, as_array(choice, dtype), result)
+    return unwrapped(result)
+
+
+@compiles("ix_", order=Order.EXACT)
+def ix_(*args: Any) -> tuple[Any, ...]:
+    vectors = list(map(as_array, args))
+    if any(x.ndim != 1 or x.dtype.kind not in "iu" for x in vectors):
+        raise Declined
+    return tuple(
+        [x[(*[None] * i, _ALL, *[None] * (len(args) - 1 - i))] for i, x in enumerate(vectors)]
+    )
