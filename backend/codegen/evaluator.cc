@@ -49,6 +49,8 @@ Value Evaluator::Compute(int index, const Tile::Point& point) {
   if (expr.kind == Expr::kLiteral)
     return b_.Splat(*expr.literal, tile_.lanes());
   if (expr.kind == Expr::kScan) return Scan(index, point);
+  if (expr.kind == Expr::kChoice)
+    return At(expr.operands[point[kernel_.choice_axis]], point);
   if (regions_[index]) return Load(index, point);
   Values arguments;
   for (const int operand : expr.operands)

@@ -53,6 +53,7 @@ std::vector<int64_t> KeyOf(const Kernel& kernel) {
                               kernel.strip_axis,
                               kernel.last_strip_extent,
                               kernel.store_index,
+                              kernel.choice_axis,
                               static_cast<int64_t>(kernel.ordered_axes),
                               kernel.triangle ? 1 + kernel.triangle->upper : 0};
   const auto append = [&](const auto& values) {
@@ -71,6 +72,9 @@ std::vector<int64_t> KeyOf(const Kernel& kernel) {
     key.push_back(access.index_stride);
   }
   key.push_back(kernel.schedule.streams);
+  for (const plan::RowFetch& fetch : kernel.schedule.row_fetches) {
+    key.push_back(fetch.access);
+  }
   for (const plan::ReadAhead& read_ahead : kernel.schedule.read_aheads) {
     key.insert(key.end(), {read_ahead.access, read_ahead.start,
                            std::bit_cast<int64_t>(read_ahead.bytes_per_point)});

@@ -16,6 +16,9 @@ Prefetcher::Prefetcher(const plan::Kernel& kernel, Builder& builder,
       read_ahead_cursors_(schedule_.read_aheads.size()),
       tiles_in_block_(builder.NewCounter()) {
   for (Value& cursor : read_ahead_cursors_) cursor = b_.NewCounter();
+  for (const plan::RowFetch& fetch : schedule_.row_fetches) {
+    last_rows_.push_back(b_.Subtract(loops.range(fetch.axis).end, b_.Index(1)));
+  }
 }
 
 void Prefetcher::EnterLoops(int depth) {
@@ -49,6 +52,28 @@ void Prefetcher::BesideTile(const Tile& tile) {
   }
   for (size_t i = 0; i < read_ahead_cursors_.size(); ++i) {
     Advance(schedule_.read_aheads[i], read_ahead_cursors_[i], tile);
+  }
+  for (size_t i = 0; i < last_rows_.size(); ++i) {
+    FetchRow(schedule_.row_fetches[i], last_rows_[i], tile);
+  }
+}
+
+void Prefetcher::FetchRow(const plan::RowFetch& fetch, Value last_row,
+                          const Tile& tile) {
+  const Region indices = operands_.RegionOf(fetch.index_access);
+  Value left = b_.Subtract(last_row, loops_.range(fetch.axis).begin);
+  for (int64_t i = 0; i < tile.size()[fetch.axis]; ++i) {
+    Value ahead = b_.Min(b_.Index(fetch.distance + i), left);
+    Value place =
+        b_.Advance(indices.origin, b_.Scale(ahead, indices.strides[fetch.axis]),
+                   indices.dtype);
+    Value index = b_.Lane(b_.Load(place, indices.dtype, 1, 1), 0);
+    Region row = operands_.RegionOf(fetch.access);
+    row.origin =
+        b_.Advance(row.origin,
+                   b_.Scale(index, kernel_.accesses[fetch.access].index_stride),
+                   row.dtype);
+    Fetch(row, tile, 0);
   }
 }
 

@@ -29,6 +29,7 @@ class Prefetcher {
   void Fetch(const Region& region, const Tile& tile, int64_t distance);
 
  private:
+  void FetchRow(const plan::RowFetch& fetch, Value last_row, const Tile& tile);
   void FetchResults(const Tile& results);
   void TakePiece(const plan::NextBlockFetch& ahead);
   void FetchFromPiece(const plan::NextBlockFetch& ahead);
@@ -43,6 +44,7 @@ class Prefetcher {
   Values read_ahead_cursors_;
 
   // For fetching the next block.
+  Values last_rows_;  // Along the axis of each RowFetch.
   Value tiles_in_block_;
   Value next_block_ = nullptr;
   Value piece_ = nullptr;       // The current tile's piece of that block.

@@ -43,6 +43,7 @@ void Kernel::InferAxes() {
     }
     if (expr.kind == Expr::kFold || expr.kind == Expr::kScan)
       expr.axes = free_axes();
+    if (expr.kind == Expr::kChoice) expr.axes |= Only(choice_axis);
   }
   if (store_index != kNone) accesses[0].index_axes = exprs[store_index].axes;
 }

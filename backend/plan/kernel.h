@@ -66,6 +66,7 @@ struct Expr {
     kApply,    // `function` of `operands`.
     kFold,     // Its operand, combined by `function` over the reduced axes.
     kScan,     // The same up to this point, along the kernel's ordered axis.
+    kChoice,   // The operand at the point's place along the choice axis.
   };
 
   Kind kind;
@@ -117,6 +118,15 @@ struct NextBlockFetch {
   int64_t bytes_per_term;  // How far it moves with the reduced axis.
 };
 
+// Fetches the part of a row that a lookup or a scatter will come to `distance`
+// steps further along `axis`, which no hardware can foresee.
+struct RowFetch {
+  int access;
+  int index_access;  // Where its indices lie.
+  int axis;
+  int64_t distance;
+};
+
 // Loops around a tile: a block of points that is computed in registers, by
 // straight-line code. An axis's last loop steps by its tile, and an earlier
 // one, which makes a cache block, by a multiple of that.
@@ -156,6 +166,7 @@ struct Schedule {
   int64_t scratch_bytes = 0;
   std::optional<NextBlockFetch> next_block_fetch;
   absl::InlinedVector<ReadAhead, 2> read_aheads;
+  std::vector<RowFetch> row_fetches;
   // Whether what a tile loads and stores after its fold is fetched before it.
   bool prefetch_results = false;
   // Whether stores go past the caches, if the buffer turns out to be aligned.
@@ -237,6 +248,9 @@ struct Kernel {
   // Along these a point may need what an earlier one stored, so points are
   // neither lanes of one vector nor shared among tasks.
   AxisSet ordered_axes = 0;
+  // A short axis along which each point has a formula of its own. A tile covers
+  // it whole, so the choice is made while compiling.
+  int choice_axis = kNone;
   std::optional<Triangle> triangle;
 
   // In a Step of several strips, extents[strip_axis] is that of one strip. If

@@ -134,7 +134,9 @@ class KernelPrinter {
     }
     if (expr.kind == Expr::kLiteral) return absl::StrCat(expr.literal->Get(0));
     std::string name(ir::Info(expr.function).name);
-    if (expr.kind != Expr::kApply) {
+    if (expr.kind == Expr::kChoice) {
+      name = absl::StrCat("by_", AxisName(kernel_, kernel_.choice_axis));
+    } else if (expr.kind != Expr::kApply) {
       name = absl::StrCat(expr.kind == Expr::kScan ? "running_" : "",
                           ir::Reduce{expr.function}.name());
     }

@@ -38,6 +38,13 @@ TEST(ArraysTest, AgreeWithTheInterpreter) {
       {"halves swapped",
        "def main(x<f32: 70,3,20>) { return x * concat({-x[..., 10:], x[..., "
        ":10]}, -1); }"},
+      {"pieces that take turns",
+       "def main(x<f32: 50,38>, p<70,3>, q<70,3>) { var a = x[:, ::2]; var b = "
+       "x[:, 1::2]; return stack({a - b, exp(a) + b}, -1), stack({p[:, 1] * "
+       "q[:, 2], p[:, 0], -q[:, 0]}, 1), stack({p, q, p + q, p * 2, q}, 1); }"},
+      {"writes that overlap",
+       "def main(x<40,9>, y<40,3>) { return x.at[:, :3].set(y).at[:, "
+       "2:5].set(y * 2).at[:, 4:7].set(-y); }"},
       {"pieces with folds",
        "def main(a<60,30>, b<30,17>) { return concat({a @ b, exp(a), sum(a, "
        "[1], keepdims)}, 1); }"},

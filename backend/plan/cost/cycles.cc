@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "backend/plan/cost/flop_weights.h"
+#include "backend/plan/cost/short_runs.h"
 #include "ir/axes.h"
 
 namespace yolk::plan {
@@ -58,7 +59,8 @@ class Counter {
         AddLoad(expr);
         for (const int index : expr.operands) needed[index] = true;
       } else if (expr.kind != Expr::kLiteral) {
-        AddArithmetic(Times(expr.axes) * WeightOf(expr));
+        if (expr.kind != Expr::kChoice)
+          AddArithmetic(Times(expr.axes) * WeightOf(expr));
         for (const int operand : expr.operands) needed[operand] = true;
       }
     }
@@ -285,7 +287,8 @@ double CountCycles(const Kernel& kernel, const Schedule& schedule,
       results.AddArithmetic(merges);
     }
     cycles = FoldCycles(kernel, schedule, cpu) +
-             ColumnWalkCycles(kernel, schedule, cpu);
+             std::max(ColumnWalkCycles(kernel, schedule, cpu),
+                      ShortRunCycles(kernel, schedule, cpu));
     const bool loops =
         !std::equal(nest.tile.begin() + kernel.num_free, nest.tile.end(),
                     kernel.extents.begin() + kernel.num_free);

@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "backend/plan/lower/fusion.h"
+#include "backend/plan/lower/interleave.h"
 #include "backend/plan/lower/kernel_builder.h"
 #include "backend/plan/lower/library.h"
 #include "backend/plan/lower/memory.h"
@@ -287,7 +288,7 @@ class Lowering {
 
 std::vector<Kernel> LowerToKernels(const ir::Program& program, Plan& plan) {
   const std::optional<ir::Program> prepared = PrepareForLowering(program);
-  return Lowering(prepared ? *prepared : program, plan).Run();
+  return InterleavePieces(Lowering(prepared ? *prepared : program, plan).Run());
 }
 
 }  // namespace yolk::plan

@@ -122,6 +122,35 @@ void FetchNextChunks(const Plan& plan, Kernel& kernel) {
   }
 }
 
+void FetchNextRows(const Plan& plan, Kernel& kernel) {
+  const auto fetch = [&](int number, int index) {
+    const Access& access = kernel.accesses[number];
+    const Expr& indices = kernel.exprs[index];
+    if (plan.buffers[access.buffer].bytes() <= plan.target.cpu.l2_bytes ||
+        indices.kind != Expr::kLoad || indices.counts ||
+        !indices.operands.empty() || indices.axes == 0 ||
+        Has(indices.axes, kernel.schedule.fold_lane_axis)) {
+      return;
+    }
+    const double row_bytes = kernel.Volume(access.axes() & ~indices.axes) *
+                             ElementBytes(plan, access);
+    if (row_bytes > kLongRowBytes) return;
+    const Dims& strides = kernel.accesses[indices.access].strides;
+    kernel.schedule.row_fetches.push_back(
+        {number, indices.access,
+         static_cast<int>(OutermostFirst(strides).back()),
+         CeilDiv(kLeadBytes,
+                 std::max<int64_t>(row_bytes, 2 * kCacheLineBytes))});
+  };
+  if (kernel.store_index != kNone) return fetch(0, kernel.store_index);
+  for (const Expr& expr : kernel.exprs) {
+    if (expr.kind == Expr::kLoad && !expr.operands.empty() &&
+        expr.in_fold == (kernel.fold != kNone)) {
+      fetch(expr.access, expr.operands[0]);
+    }
+  }
+}
+
 // Whether the kernel stores each result once, in aligned vectors, and finishes
 // a line before it has started many others.
 bool StoresWholeLines(const Kernel& kernel, int element_bytes) {
@@ -176,6 +205,9 @@ void AddMemoryHints(Plan& plan) {
       FetchNextStrips(plan, step);
     } else if (step.kernels[0].generated() && footprint > cpu.l3_bytes / 4.0) {
       FetchNextChunks(plan, step.kernels[0]);
+    }
+    for (Kernel& kernel : step.kernels) {
+      if (kernel.generated()) FetchNextRows(plan, kernel);
     }
     if (!overflows) continue;
     for (auto kernel = step.kernels.begin(); kernel != step.kernels.end();

@@ -65,6 +65,9 @@ class LoopScheduler {
     nest.lane_axis = kernel_.IsReduced(axis) ? kernel_.num_free - 1 : axis;
     nest.tile.assign(kernel_.rank(), 1);
     Widen(schedule, axis, schedule.lanes);
+    if (kernel_.choice_axis != kNone) {
+      Widen(schedule, kernel_.choice_axis, kMaxInterleave);
+    }
     for (const Expr& expr : kernel_.exprs) {
       if (expr.kind == Expr::kLoad && expr.operands.empty() &&
           (expr.in_fold || !kernel_.IsReduced(axis))) {
@@ -354,7 +357,8 @@ Schedule ChooseSchedule(const Kernel& kernel, const Cpu& cpu) {
     return best;
   }
   for (int axis = kernel.rank() - 1; axis >= 0; --axis) {
-    if (kernel.extents[axis] == 1 && axis > 0) continue;
+    if ((kernel.extents[axis] == 1 && axis > 0) || axis == kernel.choice_axis)
+      continue;
     const bool in_order =
         kernel.ordered_axes != 0 || kernel.store_index != kNone;
     consider(in_order ? loops.InOrderAlong(axis) : loops.Along(axis));

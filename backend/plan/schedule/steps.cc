@@ -155,7 +155,7 @@ class StepFormer {
     int best = kNone;
     double least_share = 1;
     for (const int64_t axis : axes) {
-      if (Has(kernel.ordered_axes, axis) ||
+      if (Has(kernel.ordered_axes, axis) || axis == kernel.choice_axis ||
           (kernel.IsReduced(axis) && !may_split_fold) ||
           (kernel.triangle && axis >= kernel.triangle->row_axis)) {
         continue;

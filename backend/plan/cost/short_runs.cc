@@ -1,0 +1,126 @@
+#include "backend/plan/cost/short_runs.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+
+#include "absl/types/span.h"
+
+namespace yolk::plan {
+namespace {
+
+// These were measured on an AMD Zen 4, on products along each axis of arrays
+// with four.
+constexpr double kLongRunBytes = 1024;
+constexpr double kMaxLoadedRows = 40;
+constexpr double kMaxStoredRows = 64;
+// Rows that are a multiple of a page apart compete for the same sets.
+constexpr int64_t kPageBytes = 4096;
+constexpr double kMaxAliasedRows = 16;
+constexpr double kCyclesPerLine = 28;
+constexpr double kMaxCyclesPerRun = 110;
+constexpr double kCyclesPerLoneMiss = 10;
+
+// What the loops touch of an access before any of its runs is continued.
+struct Burst {
+  double rows = 1;
+  int64_t run = 1;         // In elements.
+  int64_t row_stride = 0;  // The least, or zero if there is one row.
+};
+
+// `loops` go from the outermost to the tile.
+Burst FindBurst(const Kernel& kernel, const Dims& strides,
+                absl::Span<const Loop> loops, Dims covered) {
+  const Dims axes = OutermostFirst(strides);
+  Burst burst;
+  for (int depth = std::ssize(loops) - 1; depth >= 0; --depth) {
+    burst = {};
+    int open_axis = kNone;  // The one that continues the run.
+    for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
+      const int64_t stride = std::abs(strides[*axis]);
+      if (open_axis == kNone && burst.rows == 1 && stride == burst.run) {
+        burst.run *= covered[*axis];
+        if (covered[*axis] < kernel.extents[*axis]) open_axis = *axis;
+      } else if (covered[*axis] > 1) {
+        burst.rows *= covered[*axis];
+        if (burst.row_stride == 0) burst.row_stride = stride;
+      }
+    }
+    const int axis = loops[depth].axis;
+    int64_t reach = kernel.extents[axis];
+    for (const Loop& outer : loops.first(depth)) {
+      if (outer.axis == axis) reach = std::min(reach, outer.step);
+    }
+    if (axis == open_axis && reach > covered[axis]) break;
+    covered[axis] = reach;
+  }
+  return burst;
+}
+
+double WaitFor(const Burst& burst, double elements, int size, double max_rows,
+               const Cpu& cpu) {
+  const bool aliased = burst.row_stride * size % kPageBytes == 0;
+  const double run_bytes = 1.0 * burst.run * size;
+  if (run_bytes >= kLongRunBytes || burst.rows <= max_rows) return 0;
+  const double runs = elements / burst.run;
+  const double lines = run_bytes / kCacheLineBytes;
+  const bool lines_last =
+      burst.rows * (aliased ? kPageBytes : kCacheLineBytes) < cpu.l2_bytes;
+  return runs * std::clamp(lines * kCyclesPerLine,
+                           lines_last ? 0 : kCyclesPerLoneMiss,
+                           kMaxCyclesPerRun);
+}
+
+// The pack that a load is read for, or null.
+const Pack* FindPack(const Kernel& kernel, const Schedule& schedule, int load) {
+  for (const Pack& pack : schedule.packs) {
+    if (kernel.exprs[load].in_fold && load <= pack.expr &&
+        (kernel.exprs[load].axes & ~kernel.exprs[pack.expr].axes) == 0) {
+      return &pack;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+double ShortRunCycles(const Kernel& kernel, const Schedule& schedule,
+                      const Cpu& cpu) {
+  const Nest& nest = schedule.nest;
+  const auto is_large = [&](AxisSet axes, ir::DType dtype) {
+    return kernel.Volume(axes) * ir::SizeOf(dtype) > cpu.l2_bytes;
+  };
+  double cycles = 0;
+  if (is_large(kernel.free_axes(), kernel.dtype())) {
+    cycles += WaitFor(
+        FindBurst(kernel, kernel.store().strides, nest.loops, nest.tile),
+        kernel.Volume(kernel.free_axes()), ir::SizeOf(kernel.dtype()),
+        kMaxStoredRows, cpu);
+  }
+  for (int i = 0; i <= kernel.result(); ++i) {
+    const Expr& load = kernel.exprs[i];
+    if (load.kind != Expr::kLoad || load.counts || !load.operands.empty() ||
+        !is_large(load.axes, load.dtype) ||
+        (schedule.next_block_fetch &&
+         schedule.next_block_fetch->access == load.access)) {
+      continue;
+    }
+    auto loops = nest.loops;
+    const Pack* pack = FindPack(kernel, schedule, i);
+    if (pack != nullptr) {
+      if (!pack->nest.prefetches.empty()) continue;
+      loops.resize(pack->depth);
+      loops.insert(loops.end(), pack->nest.loops.begin(),
+                   pack->nest.loops.end());
+    }
+    const int size = ir::SizeOf(load.dtype);
+    const Burst burst = FindBurst(kernel, kernel.accesses[load.access].strides,
+                                  loops, pack ? pack->nest.tile : nest.tile);
+    const bool aliased = burst.row_stride * size % kPageBytes == 0;
+    cycles += WaitFor(burst, kernel.Volume(load.axes), size,
+                      aliased ? kMaxAliasedRows : kMaxLoadedRows, cpu);
+  }
+  return cycles;
+}
+
+}  // namespace yolk::plan
