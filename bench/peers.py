@@ -38,8 +38,10 @@ def least_ms(call: Callable[[], object], batch: int = 1) -> float:
     return 1e3 * min(times) / batch
 
 
-def keep_freed_pages() -> None:
-    """Spare the peers the page faults of fresh results: yolk is timed on warm buffers."""
+def configure() -> None:
+    """Give JAX f64, and spare every side the page faults of fresh results."""
+    jax.config.update("jax_enable_x64", True)
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
     m_trim_threshold, m_mmap_max, m_arena_max = -1, -4, -8
     for option, value in [(m_trim_threshold, 2**31 - 1), (m_mmap_max, 0), (m_arena_max, 1)]:
         ctypes.CDLL(None).mallopt(option, value)
@@ -144,9 +146,7 @@ def main() -> None:
     parser.add_argument("binary", help="the yolk command")
     parser.add_argument("only", help="a regular expression for the workloads")
     arguments = parser.parse_args()
-    keep_freed_pages()
-    jax.config.update("jax_enable_x64", True)
-    jax.config.update("jax_cpu_enable_async_dispatch", False)
+    configure()
     threads = len(os.sched_getaffinity(0))
     rows = []
     for program in workload.load(arguments.only):

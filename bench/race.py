@@ -1,0 +1,129 @@
+"""Times one file of bench/functions under yolk and its rivals, and prints JSON.
+
+The file has `inputs(rng)`, `kernel(...)` as a user would write it, and maybe `expert(...)`, a
+faster way to the same results. bench/run calls this.
+"""
+
+import argparse
+import contextlib
+import copy
+import json
+import math
+import os
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+
+import peers
+import yolk
+
+Call = Callable[[], Any]
+SIDES = ["yolk", "greedy", "numpy", "jax", "numba", "expert"]
+
+
+class Race:
+    def __init__(self, path: Path, threads: int) -> None:
+        self.path, self.threads = path, threads
+        self.source = path.read_text()
+        self.differentiates = "from yolk import" in self.source
+        self.plain = self.load(self.source.replace("from yolk import", "from jax import"))
+        self.original = tuple(self.plain["inputs"](np.random.default_rng(1)))
+        self.arguments = copy.deepcopy(self.original)
+        self.expected = self.prepare("jax" if self.differentiates else "numpy")()
+        self.left_behind = copy.deepcopy(self.arguments)
+        pairs = zip(jax.tree.leaves(self.arguments), jax.tree.leaves(self.original), strict=True)
+        self.written = [(a, b) for a, b in pairs if not np.array_equal(a, b, equal_nan=True)]
+
+    def load(self, source: str) -> dict[str, Any]:
+        names: dict[str, Any] = {"__name__": self.path.stem}
+        exec(compile(source, self.path, "exec"), names)
+        return names
+
+    def prepare(self, side: str) -> Call:
+        """Raises, now or at the first call, if that side cannot run the function unmodified."""
+        if side == "jax":
+            return self.under_jax()
+        if side in ("yolk", "greedy"):
+            optimizer = "egraph" if side == "yolk" else side
+            kernel = self.load(self.source)["kernel"]
+            function = yolk.jit(kernel, threads=self.threads, optimizer=optimizer, cache=False)
+        elif self.differentiates:
+            raise NotImplementedError(f"{side} has no derivatives")
+        elif side == "numba":
+            function = self.under_numba()
+        else:
+            function = self.plain["expert" if side == "expert" else "kernel"]
+        return partial(function, *self.arguments)
+
+    def under_jax(self) -> Call:
+        names = self.load(self.source.replace("from yolk import", "from jax import"))
+        names |= {"np": jax.numpy, "inv": jax.numpy.linalg.inv}
+        fixed = [i for i, a in enumerate(self.original) if isinstance(a, int)]
+        function = jax.jit(names["kernel"], static_argnums=fixed)
+        placed = [a if i in fixed else jax.device_put(a) for i, a in enumerate(self.original)]
+        return lambda: jax.block_until_ready(function(*placed))
+
+    def under_numba(self) -> Any:
+        """Each function of the file gets the decorator."""
+        import numba  # It takes a second to import.
+
+        names = self.load(self.source)
+        for name, value in names.items():
+            if getattr(value, "__module__", None) == self.path.stem:
+                names[name] = numba.njit(value, parallel=self.threads > 1)
+        return names["kernel"]
+
+    def once(self, call: Call) -> tuple[float, Any]:
+        for array, before in self.written:
+            np.copyto(array, before)
+        start = time.perf_counter()
+        results = call()
+        return 1e3 * (time.perf_counter() - start), results
+
+    def first_call_ms(self, call: Call) -> float:
+        """Raises unless the results, and what is written to the arguments, are right."""
+        ms, results = self.once(call)
+        got, want = (results, self.arguments), (self.expected, self.left_behind)
+        for a, b in zip(jax.tree.leaves(got), map(np.asarray, jax.tree.leaves(want)), strict=True):
+            tolerance = (2e-4 if b.itemsize == 4 else 1e-8) * (b.dtype.kind == "f")
+            np.testing.assert_allclose(a, b, 0, tolerance * np.abs(b[np.isfinite(b)]).max())
+        return ms
+
+    def least_ms(self, call: Call) -> float:
+        time.sleep(0.2 * (self.threads > 1))  # The last side's threads spin for a while.
+        times = [self.once(call)[0]]
+        while sum(times) < 50:
+            times.append(self.once(call)[0])
+        return min(times)
+
+    def run(self, sides: list[str]) -> dict[str, dict[str, float]]:
+        calls, first = {}, {}
+        for side in sides:
+            with contextlib.suppress(*(() if side in ("yolk", "greedy") else (Exception,))):
+                first[side] = self.first_call_ms(call := self.prepare(side))
+                calls[side] = call
+        least = dict.fromkeys(calls, math.inf)
+        for _ in range(peers.ROUNDS):
+            least = {side: min(least[side], self.least_ms(call)) for side, call in calls.items()}
+        return {"ms": least, "first_ms": first}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path)
+    parser.add_argument("sides", nargs="*", default=SIDES)
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    peers.configure()
+    json.dump(Race(arguments.file, len(os.sched_getaffinity(0))).run(arguments.sides), sys.stdout)
+
+
+if __name__ == "__main__":
+    main()
