@@ -27,7 +27,10 @@ yolk_library(
         "tensor.cc",
         "type.cc",
         "view.cc",
-    ] + glob(["ops/*.cc"]),
+    ] + glob([
+        "derivative/*.cc",
+        "ops/*.cc",
+    ]),
     hdrs = [
         "axes.h",
         "failure.h",
@@ -40,7 +43,10 @@ yolk_library(
         "tensor.h",
         "type.h",
         "view.h",
-    ] + glob(["ops/*.h"]),
+    ] + glob([
+        "derivative/*.h",
+        "ops/*.h",
+    ]),
     deps = [
         "//support:base",
         "//support:memory",

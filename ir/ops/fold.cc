@@ -1,16 +1,22 @@
 #include "ir/ops/fold.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <utility>
 
 #include "ir/axes.h"
+#include "ir/derivative/cotangent.h"
 #include "ir/ops/expansion.h"
 #include "support/status_macros.h"
 
 namespace yolk::ir {
 namespace {
 
+using derivative::Cotangent;
+using derivative::Part;
+using derivative::Site;
+using derivative::Value;
 using internal::Refuse;
 
 bool IsExtremum(Function function) {
@@ -28,6 +34,58 @@ bool HasCanonicalLabels(const Contract& op) {
     if (uses < (label < op.rank ? 1 : 2)) return false;
   }
   return op == Contract::Of(op.lhs, op.rhs, Iota(op.rank));
+}
+
+// `x` moved `distance` further along `axis`, behind copies of `fill`.
+Value Delayed(Value x, int64_t axis, int64_t distance, double fill) {
+  const Dims shape = x.shape();
+  const Value margin = Fill(
+      x.emitter(), {x.dtype(), Part(shape, axis, 0, distance).shape}, fill);
+  return Apply(
+      Join{axis},
+      {margin, Sliced(x, Part(shape, axis, 0, shape[axis] - distance))});
+}
+
+// For each element, the product of those before it along `axis`.
+Value ProductOfEarlier(Value x, int64_t axis) {
+  return Delayed(Apply(Scan{Function::kMultiply, axis}, {x}), axis, 1, 1);
+}
+
+// The product of all the others, with no division, which a zero would spoil.
+Value ProductOfOthers(Value x, int64_t axis) {
+  return ProductOfEarlier(x, axis) *
+         Flipped(ProductOfEarlier(Flipped(x, axis), axis), axis);
+}
+
+// The s for which s[i] = g[i] + link[i + 1] * s[i + 1] along `axis`. Each round
+// doubles how far an element has looked ahead.
+Cotangent CarriedBackwards(Cotangent g, Value link, int64_t axis) {
+  const Dims shape = link.shape();
+  for (int64_t distance = 1; distance < shape[axis]; distance *= 2) {
+    const int64_t count = shape[axis] - distance;
+    const Slice later = Part(shape, axis, distance, count);
+    g += (g.Sliced(later) * Sliced(link, later))
+             .Embedded(Part(shape, axis, 0, count), shape);
+    g = g.Gathered();
+    link = link * Delayed(link, axis, distance, 1);
+  }
+  return g;
+}
+
+// Each result is shared by the elements so far that equal it. Those are all in
+// its own run of equal results.
+Cotangent OfRunningExtremum(const Cotangent& g, Value x, Value y,
+                            int64_t axis) {
+  const Value wins = Equal(x, y);
+  const Value continues = Equal(y, Delayed(y, axis, 1, NAN));
+  const Value so_far =
+      Apply(Scan{Function::kAdd, axis}, {Cast(wins, DType::kI64)});
+  const Value before_run =
+      Apply(Scan{Function::kMaximum, axis},
+            {Where(continues, FillLike(so_far, 0), so_far - 1)});
+  return CarriedBackwards(g / Cast(so_far - before_run, x.dtype()),
+                          Cast(continues, x.dtype()), axis) *
+         Cast(wins, x.dtype());
 }
 
 }  // namespace
@@ -70,6 +128,29 @@ Form Reduce::AsForm(OperandTypes operands) const {
   const Type& x = *operands[0];
   const Dims order = Concat(Complement(axes, x.rank()), axes);
   return form::Fold{function, Gather(x.shape, order), {Inverse(order)}};
+}
+
+CotangentOr Reduce::PullBack(const Cotangent& g, const Site& at) const {
+  const Value x = at.operand();
+  const Dims shape = x.shape();
+  const Dims kept = Complement(axes, x.rank());
+  if (Contains(shape, 0)) return Zero(g, at);
+  if (function == Function::kAdd) return g.Spread(shape, kept);
+  if (IsExtremum(function)) {
+    const Value wins =
+        Cast(Equal(x, Spread(at.result, shape, kept)), x.dtype());
+    return (g / Reduced(Function::kAdd, wins, axes)).Spread(shape, kept) * wins;
+  }
+  // A product over several axes is one product after another.
+  Cotangent partial = g;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const Value factors =
+        Reduced(function, x, Dims(axes.begin() + i + 1, axes.end()));
+    partial =
+        partial.Spread(factors.shape(), Complement({axes[i]}, factors.rank())) *
+        ProductOfOthers(factors, axes[i]);
+  }
+  return partial;
 }
 
 Contract Contract::Of(const Dims& lhs, const Dims& rhs, const Dims& result) {
@@ -119,6 +200,12 @@ Form Contract::AsForm(OperandTypes operands) const {
                     {lhs, rhs}};
 }
 
+CotangentOr Contract::PullBack(const Cotangent& g, const Site& at) const {
+  const bool of_lhs = at.index == 0;
+  return g.Contracted(Iota(rank), at.other(), of_lhs ? rhs : lhs,
+                      of_lhs ? lhs : rhs);
+}
+
 absl::StatusOr<Type> ArgReduce::Infer(OperandTypes operands) const {
   const Type& x = *operands[0];
   YOLK_RETURN_IF_ERROR(internal::CheckAxis(axis, x));
@@ -153,6 +240,10 @@ Form ArgReduce::AsForm(OperandTypes) const {
   }};
 }
 
+CotangentOr ArgReduce::PullBack(const Cotangent& g, const Site& at) const {
+  return Zero(g, at);
+}
+
 absl::StatusOr<Type> Scan::Infer(OperandTypes operands) const {
   const Type& x = *operands[0];
   YOLK_RETURN_IF_ERROR(internal::CheckAxis(axis, x));
@@ -165,6 +256,13 @@ absl::StatusOr<Type> Scan::Infer(OperandTypes operands) const {
 
 Form Scan::AsForm(OperandTypes) const {
   return form::Scan{function, static_cast<int>(axis)};
+}
+
+CotangentOr Scan::PullBack(const Cotangent& g, const Site& at) const {
+  const Value x = at.operand();
+  if (function == Function::kAdd) return g.SummedBackwards(axis);
+  if (IsExtremum(function)) return OfRunningExtremum(g, x, at.result, axis);
+  return CarriedBackwards(g, x, axis) * ProductOfEarlier(x, axis);
 }
 
 }  // namespace yolk::ir

@@ -4,16 +4,83 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "ir/axes.h"
+#include "ir/derivative/cotangent.h"
 #include "support/status_macros.h"
 
 namespace yolk::ir {
 namespace {
 
+using derivative::Cotangent;
+using derivative::Site;
+using derivative::Value;
 using internal::Refuse;
 
 absl::Status CheckIndexType(const Type& indices) {
   if (indices.dtype == DType::kI64) return absl::OkStatus();
   return Refuse("indices must be i64, not ", Name(indices.dtype));
+}
+
+// The operands of a Scatter, and ways between its array and its values.
+struct Scattering {
+  Value Taken(Value x) const { return Apply(Take{axis}, {x, indices}); }
+  Value Combined(Function function, Value into, Value x) const {
+    return Apply(Scatter{function, axis}, {into, indices, x});
+  }
+
+  int64_t axis;
+  Value array;
+  Value indices;
+  Value values;
+};
+
+// Only the last value that is written to a place counts.
+Cotangent OfOverwriting(const Cotangent& g, const Site& at,
+                        const Scattering& s) {
+  const Value order = Enumerate(s.array.emitter(), s.indices.shape());
+  const Value none =
+      Fill(s.array.emitter(), {DType::kI64, {s.array.shape()[s.axis]}}, -1);
+  const Value last =
+      Apply(Scatter{Function::kSecond, 0}, {none, s.indices, order});
+  if (at.index == 0) {
+    return g.Where(Spread(Equal(last, none), s.array.shape(), {s.axis}));
+  }
+  Dims axes = Iota(s.indices.rank());
+  for (int64_t& axis : axes) axis += s.axis;
+  const Value stays = Equal(Apply(Take{0}, {last, s.indices}), order);
+  return g.Taken(s.indices, s.axis)
+      .Where(Spread(stays, s.values.shape(), axes));
+}
+
+// All that equal the result share equally.
+Cotangent OfExtremum(const Cotangent& g, const Site& at, const Scattering& s) {
+  const DType dtype = s.array.dtype();
+  const Value old_wins = Cast(Equal(s.array, at.result), dtype);
+  const Value new_wins = Cast(Equal(s.values, s.Taken(at.result)), dtype);
+  const Cotangent share = g / s.Combined(Function::kAdd, old_wins, new_wins);
+  return at.index == 0 ? share * old_wins
+                       : share.Taken(s.indices, s.axis) * new_wins;
+}
+
+// For each value, the product of the others that go to its place. It cannot
+// divide by a zero, so the zeros are counted. They stay in the formula, whose
+// own slope depends on them.
+Value ProductOfOthers(const Scattering& s) {
+  const auto over_place = [&](Function function, Value x) {
+    const Value start = FillLike(s.array, function == Function::kMultiply);
+    return s.Taken(s.Combined(function, start, x));
+  };
+  const Value is_zero = Equal(s.values, 0);
+  const Value zero = FillLike(s.values, 0);
+  const Value one = FillLike(s.values, 1);
+  const Value nonzero = Where(is_zero, one, s.values);
+  const Value own_zero = Where(is_zero, s.values, zero);
+  const Value counted = Where(is_zero, one, zero);
+  const Value other_zeros = over_place(Function::kAdd, counted) - counted;
+  return over_place(Function::kMultiply, nonzero) / nonzero *
+         Where(Equal(other_zeros, 0), one,
+               Where(Equal(other_zeros, 1),
+                     over_place(Function::kAdd, own_zero) - own_zero, zero));
 }
 
 }  // namespace
@@ -30,6 +97,10 @@ absl::StatusOr<Type> Take::Infer(OperandTypes operands) const {
 
 Form Take::AsForm(OperandTypes) const {
   return form::IndexedRead{static_cast<int>(axis)};
+}
+
+CotangentOr Take::PullBack(const Cotangent& g, const Site& at) const {
+  return g.Scattered(at.operands[1], axis, at.operand().shape());
 }
 
 absl::StatusOr<Type> Scatter::Infer(OperandTypes operands) const {
@@ -50,6 +121,35 @@ absl::StatusOr<Type> Scatter::Infer(OperandTypes operands) const {
 
 Form Scatter::AsForm(OperandTypes) const {
   return form::IndexedWrite{function, static_cast<int>(axis)};
+}
+
+CotangentOr Scatter::PullBack(const Cotangent& g, const Site& at) const {
+  using enum Function;
+  const Scattering s{axis, at.operands[0], at.operands[1], at.operands[2]};
+  const bool of_array = at.index == 0;
+  const auto scale = [&] {
+    return s.Combined(function, FillLike(s.array, 1), s.values);
+  };
+  switch (function) {
+    case kAdd:
+      return of_array ? g : g.Taken(s.indices, axis);
+    case kSubtract:
+      return of_array ? g : -g.Taken(s.indices, axis);
+    case kMultiply:
+      if (of_array) return g * scale();
+      return (g * s.array).Taken(s.indices, axis) * ProductOfOthers(s);
+    case kDivide:
+      if (of_array) return g * scale();
+      return -(g * at.result).Taken(s.indices, axis) / s.values;
+    case kSecond:
+      return OfOverwriting(g, at, s);
+    case kMaximum:
+    case kMinimum:
+      return OfExtremum(g, at, s);
+    default:
+      return Refuse("there is no derivative of applying '", Info(function).name,
+                    "' at indices, as they may repeat");
+  }
 }
 
 absl::StatusOr<Type> WrapIndices::Infer(OperandTypes operands) const {
@@ -79,6 +179,10 @@ Form WrapIndices::AsForm(OperandTypes operands) const {
         }
         return std::nullopt;
       }};
+}
+
+CotangentOr WrapIndices::PullBack(const Cotangent& g, const Site& at) const {
+  return Zero(g, at);
 }
 
 }  // namespace yolk::ir

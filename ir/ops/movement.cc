@@ -5,12 +5,15 @@
 #include <cstdlib>
 
 #include "ir/axes.h"
+#include "ir/derivative/cotangent.h"
 #include "ir/view.h"
 #include "support/status_macros.h"
 
 namespace yolk::ir {
 namespace {
 
+using derivative::Cotangent;
+using derivative::Site;
 using internal::Refuse;
 
 View Whole(OperandTypes operands) { return View::Dense(operands[0]->shape); }
@@ -41,6 +44,10 @@ Form Transpose::AsForm(OperandTypes operands) const {
   return form::Movement{Whole(operands).Transposed(permutation)};
 }
 
+CotangentOr Transpose::PullBack(const Cotangent& g, const Site&) const {
+  return g.Transposed(Inverse(permutation));
+}
+
 absl::StatusOr<Type> Reshape::Infer(OperandTypes operands) const {
   const Type& x = *operands[0];
   YOLK_RETURN_IF_ERROR(CheckShape(shape));
@@ -56,6 +63,10 @@ Form Reshape::AsForm(OperandTypes) const {
   return form::Movement{View::Dense(shape)};
 }
 
+CotangentOr Reshape::PullBack(const Cotangent& g, const Site& at) const {
+  return g.Reshaped(at.operand().shape());
+}
+
 absl::StatusOr<Type> Broadcast::Infer(OperandTypes operands) const {
   const Type& x = *operands[0];
   YOLK_RETURN_IF_ERROR(CheckShape(shape));
@@ -67,6 +78,10 @@ absl::StatusOr<Type> Broadcast::Infer(OperandTypes operands) const {
 
 Form Broadcast::AsForm(OperandTypes operands) const {
   return form::Movement{Whole(operands).Broadcast(shape, kept)};
+}
+
+CotangentOr Broadcast::PullBack(const Cotangent& g, const Site&) const {
+  return g.Summed(Complement(kept, g.type().rank()));
 }
 
 Slice Slice::Normalized() const {
@@ -99,6 +114,10 @@ Form Slice::AsForm(OperandTypes operands) const {
   return form::Movement{Whole(operands).Sliced(start, step, shape)};
 }
 
+CotangentOr Slice::PullBack(const Cotangent& g, const Site& at) const {
+  return g.Embedded(*this, at.operand().shape());
+}
+
 absl::StatusOr<Type> Diagonal::Infer(OperandTypes operands) const {
   const Type& x = *operands[0];
   if (!AscendsBelow({first, second}, x.rank()) ||
@@ -114,6 +133,10 @@ Form Diagonal::AsForm(OperandTypes operands) const {
   view.strides[first] += view.strides[second];
   return form::Movement{
       view.Transposed(Complement({second}, view.shape.size()))};
+}
+
+CotangentOr Diagonal::PullBack(const Cotangent& g, const Site&) const {
+  return g.OnDiagonal(first, second);
 }
 
 absl::StatusOr<Type> Restride::Infer(OperandTypes operands) const {
@@ -138,6 +161,13 @@ Form Restride::AsForm(OperandTypes) const {
   return form::Movement{view};
 }
 
+CotangentOr Restride::PullBack(const Cotangent& g, const Site& at) const {
+  const Type x = at.operand().type();
+  const derivative::Value places =
+      Apply(*this, {Enumerate(at.result.emitter(), x.shape)});
+  return g.Scattered(places, 0, {x.elements()}).Reshaped(x.shape);
+}
+
 absl::StatusOr<Type> Keep::Infer(OperandTypes operands) const {
   return *operands[0];
 }
@@ -145,5 +175,7 @@ absl::StatusOr<Type> Keep::Infer(OperandTypes operands) const {
 Form Keep::AsForm(OperandTypes operands) const {
   return form::Movement{Whole(operands)};
 }
+
+CotangentOr Keep::PullBack(const Cotangent& g, const Site&) const { return g; }
 
 }  // namespace yolk::ir

@@ -3,12 +3,17 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "ir/axes.h"
+#include "ir/derivative/cotangent.h"
 #include "ir/program.h"
 #include "ir/view.h"
 #include "support/status_macros.h"
 
 namespace yolk::ir {
 
+using derivative::Cotangent;
+using derivative::Site;
+using derivative::Value;
 using internal::Refuse;
 
 absl::StatusOr<Type> Join::Infer(OperandTypes operands) const {
@@ -28,6 +33,12 @@ absl::StatusOr<Type> Join::Infer(OperandTypes operands) const {
 
 Form Join::AsForm(OperandTypes) const {
   return form::Pieces{static_cast<int>(axis)};
+}
+
+CotangentOr Join::PullBack(const Cotangent& g, const Site& at) const {
+  const int64_t start = at.index == 0 ? 0 : at.other().shape()[axis];
+  return g.Sliced(derivative::Part(g.type().shape, axis, start,
+                                   at.operand().shape()[axis]));
 }
 
 absl::StatusOr<Type> Pad::Infer(OperandTypes operands) const {
@@ -71,6 +82,13 @@ Form Pad::AsForm(OperandTypes) const {
       }};
 }
 
+CotangentOr Pad::PullBack(const Cotangent& g, const Site& at) const {
+  const Value x = at.operands[0];
+  const Slice inside{before, Dims(x.rank(), 1), x.shape()};
+  if (at.index == 0) return g.Sliced(inside);
+  return g.Cleared(inside).Summed(Iota(x.rank()));
+}
+
 absl::StatusOr<Type> Update::Infer(OperandTypes operands) const {
   YOLK_RETURN_IF_ERROR(
       internal::CheckSameDType(name(), *operands[0], *operands[1]));
@@ -82,6 +100,11 @@ absl::StatusOr<Type> Update::Infer(OperandTypes operands) const {
 Form Update::AsForm(OperandTypes operands) const {
   return form::Overwrite{
       View::Dense(operands[0]->shape).Sliced(start, step, operands[1]->shape)};
+}
+
+CotangentOr Update::PullBack(const Cotangent& g, const Site& at) const {
+  const Slice written{start, step, at.operands[1].shape()};
+  return at.index == 0 ? g.Cleared(written) : g.Sliced(written);
 }
 
 }  // namespace yolk::ir

@@ -3,10 +3,13 @@
 #include <utility>
 
 #include "ir/axes.h"
+#include "ir/derivative/cotangent.h"
 #include "ir/ops/expansion.h"
 
 namespace yolk::ir {
 
+using derivative::Cotangent;
+using derivative::Site;
 using internal::Refuse;
 
 absl::StatusOr<Type> Diag::Infer(OperandTypes operands) const {
@@ -26,6 +29,11 @@ Form Diag::AsForm(OperandTypes operands) const {
     return e.Map(Function::kWhere,
                  {on_it, e.Spread(x[0], Iota(row + 1)), e.Fill(type.dtype, 0)});
   }};
+}
+
+CotangentOr Diag::PullBack(const Cotangent& g, const Site&) const {
+  const int rank = g.type().rank();
+  return g.Diagonal(rank - 2, rank - 1);
 }
 
 absl::StatusOr<Type> Triangle::Infer(OperandTypes operands) const {
@@ -51,6 +59,15 @@ Form Triangle::AsForm(OperandTypes) const {
         Function::kLessEqual, {upper ? edge : column, upper ? column : edge});
     return e.Map(Function::kWhere, {inside, x[0], e.Fill(type.dtype, 0)});
   }};
+}
+
+CotangentOr Triangle::PullBack(const Cotangent& g, const Site& at) const {
+  const Dims shape = g.type().shape;
+  const int rank = g.type().rank();
+  const Type matrix{DType::kBool, {shape[rank - 2], shape[rank - 1]}};
+  const derivative::Value inside =
+      Apply(*this, {Fill(at.result.emitter(), matrix, 1)});
+  return g.Where(Spread(inside, shape, {rank - 2, rank - 1}));
 }
 
 }  // namespace yolk::ir

@@ -1,0 +1,406 @@
+#include "ir/derivative/cotangent.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <utility>
+#include <vector>
+
+#include "ir/axes.h"
+#include "ir/derivative/sum.h"
+
+namespace yolk::ir::derivative {
+namespace {
+
+// Every term goes through every operation by itself, so their number bounds how
+// much larger a Jacobian's program is than a gradient's.
+constexpr size_t kMostTerms = 12;
+
+// The first i in [0, count), and how many there are, for which
+// `start + step * i` is in [0, limit).
+std::pair<int64_t, int64_t> Clip(int64_t start, int64_t step, int64_t count,
+                                 int64_t limit) {
+  if (step < 0) return Clip(limit - 1 - start, -step, count, limit);
+  const auto first_from = [&](int64_t bound) {
+    return std::min(std::max<int64_t>(bound - start + step - 1, 0) / step,
+                    count);
+  };
+  return {first_from(0), first_from(limit) - first_from(0)};
+}
+
+// Gives `axis` a label of its own that fills it.
+void Expand(Term& term, int axis) {
+  MapAxes(
+      term, axis, 1, {term.type.shape[axis]}, [](Value x, int) { return x; },
+      /*moves=*/true);
+}
+
+// Keeps `count` elements along `axis`. False if they are all zero.
+bool SliceAxis(Term& term, int axis, int64_t start, int64_t step,
+               int64_t count) {
+  if (start == 0 && step == 1 && count == term.type.shape[axis]) return true;
+  if (const int64_t own = term.places[axis].step;
+      step % own != 0 && own % step != 0) {
+    Expand(term, axis);
+  }
+  const Place old = term.places[axis];
+  const int64_t extent = term.extents[old.label];
+  // Go along the sparser of the two, and find its elements among the other's.
+  const bool slice_leads = step % old.step == 0;
+  const int64_t unit = slice_leads ? old.step : step;
+  const int64_t distance = slice_leads ? start - old.start : old.start - start;
+  if (distance % unit != 0) return false;
+  const int64_t stride = (slice_leads ? step : old.step) / unit;
+  const auto [first, found] =
+      Clip(distance / unit, stride, slice_leads ? count : extent,
+           slice_leads ? extent : count);
+  if (found == 0) return false;
+  const int64_t label = term.NewLabel(found).label;
+  const Place leader{label, first};
+  const Place follower{label, distance / unit + stride * first, stride};
+  Substitute(term, old.label, slice_leads ? follower : leader);
+  term.places[axis] = slice_leads ? leader : follower;
+  term.type.shape[axis] = count;
+  Normalize(term);
+  return true;
+}
+
+// Makes `count` axes from `first` into axes of `shape`.
+void ReshapeAxes(Term& term, int first, int count, const Dims& shape) {
+  bool is_uniform = true;
+  for (int axis = first; axis < first + count; ++axis) {
+    is_uniform &= term.Fills(axis) && !term.IsTied(axis) &&
+                  !term.VariesWith({term.places[axis].label});
+  }
+  if (!is_uniform) {
+    const auto reshape = [&](Value x, int axis) {
+      Dims all = x.shape();
+      const auto* gap = all.begin() + axis;
+      all.insert(all.erase(gap, gap + count), shape.begin(), shape.end());
+      return Reshaped(x, all);
+    };
+    return MapAxes(term, first, count, shape, reshape, /*moves=*/true);
+  }
+  for (int i = 0; i < count; ++i) {
+    term.extents[term.places[first].label] = 1;
+    term.places.erase(term.places.begin() + first);
+    term.type.shape.erase(term.type.shape.begin() + first);
+  }
+  for (auto extent = shape.rbegin(); extent != shape.rend(); ++extent) {
+    term.places.insert(term.places.begin() + first, term.NewLabel(*extent));
+    term.type.shape.insert(term.type.shape.begin() + first, *extent);
+  }
+  Normalize(term);
+}
+
+// Reshapes each smallest run of axes by itself, so that the others keep their
+// structure. The axes before `axis` are as in `shape` already.
+void ReshapeFrom(Term& term, int axis, const Dims& shape) {
+  const Dims& now = term.type.shape;
+  while (now != shape) {
+    const bool drops = axis < std::ssize(now) && now[axis] == 1;
+    const bool adds = axis < std::ssize(shape) && shape[axis] == 1;
+    int from = adds && !drops ? 0 : 1;
+    int to = drops && !adds ? 0 : 1;
+    const auto run = [&](const Dims& all, int count) {
+      return Dims(all.begin() + axis, all.begin() + axis + count);
+    };
+    while (NumElements(run(now, from)) != NumElements(run(shape, to))) {
+      ++(NumElements(run(now, from)) < NumElements(run(shape, to)) ? from : to);
+    }
+    if (from != 1 || to != 1) ReshapeAxes(term, axis, from, run(shape, to));
+    axis += to;
+  }
+}
+
+}  // namespace
+
+Cotangent::Cotangent(Emitter& emitter, Dims batch, Type type)
+    : emitter_(&emitter), batch_(std::move(batch)), type_(std::move(type)) {}
+
+Cotangent Cotangent::Identity(Emitter& emitter, const Type& type) {
+  Cotangent identity(emitter, type.shape, type);
+  if (type.elements() == 0) return identity;
+  Term term{.emitter = &emitter,
+            .type = {type.dtype, Concat(type.shape, type.shape)},
+            .batch_rank = type.rank(),
+            .places = PlacesOf(Concat(Iota(type.rank()), Iota(type.rank()))),
+            .extents = type.shape};
+  Normalize(term);
+  identity.Add(term);
+  return identity;
+}
+
+Cotangent Cotangent::Of(Value x, int batch_rank) {
+  const Dims shape = x.shape();
+  const auto* split = shape.begin() + batch_rank;
+  Cotangent g(x.emitter(), Dims(shape.begin(), split),
+              {x.dtype(), Dims(split, shape.end())});
+  if (!Contains(shape, 0)) g.Add(TermOf(x, batch_rank));
+  return g;
+}
+
+Value Cotangent::Evaluate() const {
+  if (!is_zero()) return Total(terms_);
+  return Fill(*emitter_, {type_.dtype, Concat(batch_, type_.shape)}, 0);
+}
+
+// With no batch, the sum is no larger than the value itself.
+Cotangent Cotangent::Gathered() const {
+  Cotangent gathered = *this;
+  if (terms_.size() > 1 && batch_.empty()) gathered.terms_ = {Flatten(terms_)};
+  return gathered;
+}
+
+void Cotangent::Add(const Term& term) {
+  for (Term& own : terms_) {
+    if (TryAdd(own, term)) return;
+  }
+  terms_.push_back(term);
+  if (terms_.size() > kMostTerms) terms_ = {Flatten(terms_)};
+}
+
+Cotangent& Cotangent::operator+=(const Cotangent& other) {
+  for (const Term& term : other.terms_) Add(term);
+  return *this;
+}
+
+Cotangent Cotangent::Changed(const Dims& shape,
+                             absl::FunctionRef<bool(Term&)> change) const {
+  Cotangent changed = ZeroFor({type_.dtype, shape});
+  if (Contains(shape, 0)) return changed;
+  for (Term term : terms_) {
+    if (!change(term)) continue;
+    term.type.shape = Concat(batch_, shape);
+    Normalize(term);
+    changed.Add(term);
+  }
+  return changed;
+}
+
+Cotangent Cotangent::Placed(
+    const Dims& shape,
+    absl::FunctionRef<void(Term&, std::vector<Place>&)> change) const {
+  return Changed(shape, [&](Term& term) {
+    std::vector<Place> own(term.places.begin() + batch_rank(),
+                           term.places.end());
+    change(term, own);
+    term.places.resize(batch_rank());
+    std::ranges::copy(own, std::back_inserter(term.places));
+    return true;
+  });
+}
+
+Cotangent Cotangent::Moved(int64_t first, int count, const Dims& shape,
+                           AxisMap map) const {
+  const int64_t after = type_.rank() - first - count;
+  const Dims replacement(shape.begin() + first, shape.end() - after);
+  return Changed(shape, [&](Term& term) {
+    MapAxes(term, batch_rank() + static_cast<int>(first), count, replacement,
+            map, /*moves=*/true);
+    return true;
+  });
+}
+
+Factor Cotangent::Read(Value x, const Term& term) const {
+  return derivative::Read(
+      x, absl::MakeConstSpan(term.places).subspan(batch_rank()), term.extents);
+}
+
+Cotangent Cotangent::operator*(double number) const {
+  return Changed(type_.shape, [&](Term& term) {
+    Multiply(term, number);
+    return true;
+  });
+}
+
+Cotangent Cotangent::operator*(Value factor) const {
+  return Changed(type_.shape, [&](Term& term) {
+    Multiply(term, Read(factor, term));
+    return true;
+  });
+}
+
+Cotangent Cotangent::operator/(Value divisor) const {
+  return Changed(type_.shape, [&](Term& term) {
+    Divide(term, Read(divisor, term));
+    return true;
+  });
+}
+
+Cotangent Cotangent::Where(Value test, bool wanted) const {
+  return Changed(type_.shape, [&](Term& term) {
+    return Require(term, {Read(test, term), wanted});
+  });
+}
+
+Cotangent Cotangent::Cast(DType dtype) const {
+  Cotangent cast = *this;
+  cast.type_.dtype = dtype;
+  for (Term& term : cast.terms_) {
+    term.type.dtype = dtype;
+    for (Factor& x : term.factors) x.value = derivative::Cast(x.value, dtype);
+  }
+  return cast;
+}
+
+Cotangent Cotangent::Transposed(const Dims& permutation) const {
+  return Placed(Gather(type_.shape, permutation),
+                [&](Term&, std::vector<Place>& places) {
+                  const std::vector<Place> old = places;
+                  for (size_t axis = 0; axis < old.size(); ++axis) {
+                    places[axis] = old[permutation[axis]];
+                  }
+                });
+}
+
+Cotangent Cotangent::Reshaped(const Dims& shape) const {
+  return Changed(shape, [&](Term& term) {
+    ReshapeFrom(term, batch_rank(), Concat(batch_, shape));
+    return true;
+  });
+}
+
+Cotangent Cotangent::Spread(const Dims& shape, const Dims& kept) const {
+  return Placed(shape, [&](Term& term, std::vector<Place>& places) {
+    for (const int64_t axis : Complement(kept, std::ssize(shape))) {
+      places.insert(places.begin() + axis, term.NewLabel(shape[axis]));
+    }
+  });
+}
+
+Cotangent Cotangent::Summed(const Dims& axes) const {
+  return Placed(Gather(type_.shape, Complement(axes, type_.rank())),
+                [&](Term&, std::vector<Place>& places) {
+                  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
+                    places.erase(places.begin() + *axis);
+                  }
+                });
+}
+
+Cotangent Cotangent::Sliced(const Slice& slice) const {
+  const Slice normal = slice.Normalized();
+  return Changed(slice.shape, [&](Term& term) {
+    for (int axis = 0; axis < type_.rank(); ++axis) {
+      if (!SliceAxis(term, batch_rank() + axis, normal.start[axis],
+                     normal.step[axis], normal.shape[axis])) {
+        return false;
+      }
+    }
+    return true;
+  });
+}
+
+Cotangent Cotangent::Diagonal(int64_t first, int64_t second) const {
+  const int a = batch_rank() + static_cast<int>(first);
+  const int b = batch_rank() + static_cast<int>(second);
+  const Dims shape = Gather(type_.shape, Complement({second}, type_.rank()));
+  return Changed(shape, [&](Term& term) {
+    if (term.places[a] != term.places[b]) {
+      for (const int axis : {a, b}) {
+        if (!term.Fills(axis)) Expand(term, axis);
+      }
+      Substitute(term, term.places[b].label, Place(term.places[a]));
+    }
+    term.places.erase(term.places.begin() + b);
+    return true;
+  });
+}
+
+Cotangent Cotangent::Taken(Value indices, int64_t axis) const {
+  Dims shape = type_.shape;
+  const Dims own = indices.shape();
+  shape.insert(shape.erase(shape.begin() + axis), own.begin(), own.end());
+  return Moved(axis, 1, shape, [&](Value x, int along) {
+    return Apply(Take{along}, {x, indices});
+  });
+}
+
+Cotangent Cotangent::Contracted(const Dims& own, Value other,
+                                const Dims& labels, const Dims& result) const {
+  const Dims all = Concat(own, labels);
+  const Dims extents = Concat(type_.shape, other.shape());
+  const Dims shape = Gather(extents, Positions(all, result));
+  if (Contains(extents, 0)) return ZeroFor({type_.dtype, shape});
+  return Placed(shape, [&](Term& term, std::vector<Place>& places) {
+    for (size_t i = own.size(); i < all.size(); ++i) {
+      const int axis = IndexOf(own, all[i]);
+      places.push_back(axis < 0 ? term.NewLabel(extents[i]) : places[axis]);
+    }
+    const std::vector<Place> both = std::exchange(places, {});
+    Multiply(term,
+             derivative::Read(other, absl::MakeSpan(both).subspan(own.size()),
+                              term.extents));
+    for (const int64_t i : Positions(all, result)) places.push_back(both[i]);
+  });
+}
+
+Cotangent Cotangent::Embedded(const Slice& slice, const Dims& shape) const {
+  const Slice normal = slice.Normalized();
+  return Placed(shape, [&](Term&, std::vector<Place>& places) {
+    for (size_t axis = 0; axis < places.size(); ++axis) {
+      Place& place = places[axis];
+      place.start = normal.start[axis] + normal.step[axis] * place.start;
+      place.step *= normal.step[axis];
+    }
+  });
+}
+
+Cotangent Cotangent::OnDiagonal(int64_t first, int64_t second) const {
+  Dims shape = type_.shape;
+  shape.insert(shape.begin() + second, type_.shape[first]);
+  return Placed(shape, [&](Term&, std::vector<Place>& places) {
+    places.insert(places.begin() + second, Place(places[first]));
+  });
+}
+
+Cotangent Cotangent::Scattered(Value indices, int64_t axis,
+                               const Dims& shape) const {
+  return Moved(axis, indices.rank(), shape, [&](Value x, int along) {
+    Type type = x.type();
+    const auto* gap = type.shape.begin() + along;
+    type.shape.insert(type.shape.erase(gap, gap + indices.rank()), shape[axis]);
+    return Apply(Scatter{Addition(type.dtype), along},
+                 {Fill(*emitter_, type, 0), indices, x});
+  });
+}
+
+// A write costs only its slice. But it would expand a diagonal, which a
+// condition does not.
+Cotangent Cotangent::Cleared(const Slice& slice) const {
+  const Slice normal = slice.Normalized();
+  const auto clear = [&](Value x, int axis) {
+    Slice window = Everything(x.shape());
+    for (int i = 0; i < type_.rank(); ++i) {
+      window.start[axis + i] = normal.start[i];
+      window.step[axis + i] = normal.step[i];
+      window.shape[axis + i] = normal.shape[i];
+    }
+    return Apply(Update{window.start, window.step},
+                 {x, Fill(*emitter_, {x.dtype(), window.shape}, 0)});
+  };
+  if (normal.shape == type_.shape) return ZeroFor(type_);
+  if (Sliced(normal).is_zero()) return *this;
+  if (std::ranges::any_of(terms_, [](const Term& t) { return t.IsTied(); })) {
+    return Where(clear(Fill(*emitter_, {DType::kBool, type_.shape}, 1), 0));
+  }
+  return Moved(0, type_.rank(), type_.shape, clear);
+}
+
+Cotangent Cotangent::SummedBackwards(int64_t axis) const {
+  return Moved(axis, 1, type_.shape, [](Value x, int along) {
+    const Scan sums{Addition(x.dtype()), along};
+    return Flipped(Apply(sums, {Flipped(x, along)}), along);
+  });
+}
+
+Cotangent Cotangent::Mapped(int count, AxisMap map) const {
+  const Dims shape(type_.shape.begin(), type_.shape.begin() + count);
+  return Changed(type_.shape, [&](Term& term) {
+    MapAxes(term, batch_rank(), count, shape, map, /*moves=*/false);
+    return true;
+  });
+}
+
+}  // namespace yolk::ir::derivative
