@@ -91,6 +91,12 @@ struct Variable {
 // The word `keepdims`, which Resolve tells from a variable.
 struct KeepDims {};
 
+// The first argument of `grad`, which Resolve tells from a variable.
+struct FunctionName {
+  std::string name;
+  int index = 0;  // Into File::functions.
+};
+
 struct Operator {
   const Builtin* builtin;
   Position last_operand_start;  // Where upstream's dumps place the operation.
@@ -132,8 +138,8 @@ struct StructLiteral {};
 using ExpressionId = int;
 
 struct Expression {
-  std::variant<Literal, List, Text, Variable, KeepDims, Operator, Call, Member,
-               Index, StructLiteral>
+  std::variant<Literal, List, Text, Variable, KeepDims, FunctionName, Operator,
+               Call, Member, Index, StructLiteral>
       form;
   Position position;
   absl::InlinedVector<ExpressionId, 2> operands;

@@ -326,6 +326,7 @@ std::vector<Builtin> MakeTable() {
       {"diagonal", 1, 4, OfDiagonal<numpy::Diagonal, &Arguments::Tensor>},
       {"trace", 1, 4, OfDiagonal<numpy::Trace, &Arguments::Widened>},
 
+      Taking(kFunction, {"grad", 2, Builtin::kAnyNumber, nullptr}),
       {"print", 1, 1, nullptr},
   };
   for (const ir::DTypeInfo& info : ir::kDTypeTable) {

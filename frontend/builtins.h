@@ -20,14 +20,15 @@ class Arguments;
 
 struct Builtin {
   // What its first argument is. The others are tensors.
-  enum class First : uint8_t { kTensor, kTensors, kText };
+  enum class First : uint8_t { kTensor, kTensors, kText, kFunction };
 
   static constexpr int kAnyNumber = std::numeric_limits<int>::max();
 
   absl::string_view name;
   int min_arguments;
   int max_arguments;  // Not counting `keepdims`.
-  // Adds its operations to the program. Null for `print`.
+  // Adds its operations to the program. Null for `print` and `grad`, which
+  // the inliner does itself.
   absl::StatusOr<ir::ValueId> (*lower)(Arguments&);
   // What it applies to elements, or folds them with.
   std::optional<ir::Function> function;
@@ -36,7 +37,8 @@ struct Builtin {
   // Its result's type, if that is no operand's.
   std::optional<ir::DType> result;
 
-  bool is_print() const { return lower == nullptr; }
+  bool is_print() const { return name == "print"; }
+  bool is_grad() const { return first == First::kFunction; }
   // Whether a user's function of the same name is called instead.
   bool can_be_hidden() const { return !is_print() && name != "transpose"; }
   // Whether `x.at[i].NAME(y)` may use it.

@@ -169,6 +169,9 @@ class AstDumper {
               return {absl::StrCat("Index '", Pattern(index), "' [", at),
                       Indent(depth) + "]\n"};
             },
+            [&](const ast::FunctionName& function) -> Around {
+              return {absl::StrCat("function: ", function.name, at)};
+            },
             [&](const ast::Variable& variable) -> Around {
               return {"var: " + variable.name + at};
             },

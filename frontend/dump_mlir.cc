@@ -172,6 +172,7 @@ class GenericFunctionDumper {
               return variables_[variable.slot];
             },
             [&](const ast::KeepDims&) { return Value{}; },
+            [&](const ast::FunctionName&) { return Value{}; },
             [&](const ast::Operator& op) {
               writer_.set_position(op.last_operand_start);
               return Apply(*op.builtin, expression, std::move(operands));
@@ -214,6 +215,12 @@ class GenericFunctionDumper {
   // A text and `keepdims` are no values, but attributes.
   Value Apply(const Builtin& builtin, const ast::Expression& expression,
               std::vector<Value> operands) {
+    if (const auto* function =
+            at(expression.operands[0]).As<ast::FunctionName>()) {
+      operands.erase(operands.begin());
+      return writer_.Generic(builtin.name, operands,
+                             "callee = @" + function->name, operands[0].type);
+    }
     std::string attribute;
     if (const auto* text = at(expression.operands[0]).As<ast::Text>()) {
       attribute = "subscripts = " + mlir::Quoted(text->value);

@@ -1,16 +1,22 @@
 #include "frontend/inliner.h"
 
+#include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "frontend/arguments.h"
 #include "frontend/limits.h"
 #include "frontend/subscripts.h"
+#include "ir/failure.h"
+#include "ir/numpy/derivatives.h"
 #include "ir/numpy/indexing.h"
 #include "ir/numpy/joins.h"
 #include "support/diagnostic.h"
@@ -89,6 +95,8 @@ class Inliner {
     std::vector<Value> variables;  // By slot.
     size_t next_statement = 0;
     ast::ExpressionId next_expression = 0;
+    // In a call by `grad`, its result is replaced by the gradient in this.
+    std::optional<Value> variable;
   };
 
   // Consumes the tensors of one parameter from the front of `inputs`.
@@ -155,8 +163,51 @@ class Inliner {
     if (outputs_.size() == frame.outputs_before) {
       results_.emplace(std::move(frame.call), result);
     }
+    const std::optional<Value> variable = frame.variable;
+    const Position call = activations_[frame.activation].call;
     frames_.pop_back();
-    stack_.push_back(result);
+    stack_.push_back(variable ? Gradient(result, *variable, call) : result);
+  }
+
+  // `value`, with what `change` makes of each tensor in it, in order. A fault
+  // in any part is the fault of the whole.
+  Value MapTensors(Value value, absl::FunctionRef<Value(TensorValue)> change) {
+    if (value.form == Value::Form::kTensor) return change(value.tensor);
+    if (value.form != Value::Form::kStruct) return value;
+    Values fields = structs_[value.index];
+    for (Value& field : fields) {
+      field = MapTensors(field, change);
+      if (field.form == Value::Form::kFault) return field;
+    }
+    return MakeStruct(std::move(fields));
+  }
+
+  // A variable is no literal, even where its value is one.
+  Value MakeVariables(Value value, Position call) {
+    return MapTensors(value, [&](TensorValue x) {
+      const auto id = ir::numpy::Variable(tensors_.arrays(), x.id);
+      if (!id.ok()) return Settle(id.status(), call);
+      return Value::Of({*id, std::max(x.typing, Typing::kFloat)});
+    });
+  }
+
+  Value Gradient(Value result, Value variables, Position call) {
+    if (result.form == Value::Form::kFault) return result;
+    std::vector<ir::ValueId> ids;
+    MapTensors(variables, [&](TensorValue x) {
+      ids.push_back(x.id);
+      return Value::Of(x);
+    });
+    const auto gradients =
+        ir::numpy::Gradients(tensors_.arrays(), result.tensor.id, ids);
+    if (!gradients.ok()) {
+      return Settle(gradients.status(),
+                    ir::PositionOfFailure(gradients.status()).value_or(call));
+    }
+    auto next = gradients->begin();
+    return MapTensors(variables, [&](TensorValue x) {
+      return Value::Of({*next++, x.typing});
+    });
   }
 
   // Evaluates the next expression, or ends the statement or the call.
@@ -273,6 +324,10 @@ class Inliner {
     return Push({});
   }
 
+  absl::Status Evaluate(const ast::FunctionName&, const ast::Expression&) {
+    return absl::OkStatus();
+  }
+
   absl::Status Evaluate(const ast::Text&, const ast::Expression&) {
     return Push({});
   }
@@ -314,6 +369,9 @@ class Inliner {
     }
     const auto& written = frames_.back().call.first->expressions;
     const ast::Expression& first = written[expression.operands.front()];
+    if (const auto* function = first.As<ast::FunctionName>()) {
+      return EnterGradient(file_.functions[function->index], expression);
+    }
     const ast::StructType* packed = first.kind.structure.get();
     return Combine(expression, [&](absl::Span<const TensorValue> tensors) {
       Arguments a(tensors_, builtin.name, tensors,
@@ -331,18 +389,34 @@ class Inliner {
       return Evaluate(*builtin, expression);
     }
     const ast::Function& callee = file_.functions[std::get<int>(call.callee)];
-    Values arguments = Pop(expression.operands.size());
-    for (size_t i = 0; i < arguments.size(); ++i) {
-      const ast::Declaration& parameter = callee.parameters[i];
-      if (parameter.annotation && arguments[i].form == Value::Form::kTensor) {
-        arguments[i] = Settle(tensors_.Pass(parameter, arguments[i].tensor),
-                              expression.position);
-      }
-    }
+    Values arguments = PopArguments(callee, expression.position);
     const auto known = results_.find(CallKey{&callee, arguments});
     if (known != results_.end()) return Push(known->second);
     Enter(callee, expression.position, std::move(arguments));
     return absl::OkStatus();
+  }
+
+  absl::Status EnterGradient(const ast::Function& callee,
+                             const ast::Expression& expression) {
+    Values arguments = PopArguments(callee, expression.position);
+    const Value variable = MakeVariables(arguments[0], expression.position);
+    if (variable.form == Value::Form::kFault) return Push(variable);
+    arguments[0] = variable;
+    Enter(callee, expression.position, std::move(arguments));
+    frames_.back().variable = variable;
+    return absl::OkStatus();
+  }
+
+  Values PopArguments(const ast::Function& callee, Position call) {
+    Values arguments = Pop(callee.parameters.size());
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      const ast::Declaration& parameter = callee.parameters[i];
+      if (parameter.annotation && arguments[i].form == Value::Form::kTensor) {
+        arguments[i] =
+            Settle(tensors_.Pass(parameter, arguments[i].tensor), call);
+      }
+    }
+    return arguments;
   }
 
   absl::Status AddOutputs(Value value) {

@@ -14,6 +14,9 @@
 namespace yolk::frontend {
 namespace {
 
+constexpr absl::string_view kNeedsFunction =
+    "'grad' needs the name of a function that 'def' defines";
+
 // Structs are typed by structure: the names of types and fields do not count.
 bool Matches(const ast::Kind& a, const ast::Kind& b) {
   if (a.structure == b.structure) return a.is_nothing == b.is_nothing;
@@ -168,6 +171,10 @@ class BodyResolver {
     return ast::Kind{};
   }
 
+  static KindOr KindOf(const ast::FunctionName&, const ast::Expression&) {
+    return ast::Kind{};
+  }
+
   static KindOr KindOf(const ast::Text&, const ast::Expression&) {
     return ast::Kind{.is_text = true};
   }
@@ -215,10 +222,25 @@ class BodyResolver {
     return callee.result;
   }
 
+  // A gradient is of the kind of the argument that it is taken in.
+  KindOr KindOfGradient(const ast::Expression& expression) {
+    const auto& [name, index] =
+        *at(expression.operands[0]).As<ast::FunctionName>();
+    ast::Expression call = expression;
+    call.operands.erase(call.operands.begin());
+    YOLK_ASSIGN_OR_RETURN(const ast::Kind result,
+                          KindOf(ast::Call{name, index}, call));
+    if (result.is_tensor()) return at(call.operands[0]).kind;
+    return Error(expression.position, "a gradient is that of a scalar, but ",
+                 Quote(name), " gives ",
+                 result.is_nothing ? "nothing" : Describe(result));
+  }
+
   KindOr KindOf(const Builtin& builtin, const ast::Expression& expression) {
     YOLK_RETURN_IF_ERROR(CheckArity(builtin.name, builtin.min_arguments,
                                     builtin.max_arguments, expression));
     YOLK_RETURN_IF_ERROR(CheckFirst(builtin, expression.operands[0]));
+    if (builtin.is_grad()) return KindOfGradient(expression);
     const auto rest = absl::MakeConstSpan(expression.operands).subspan(1);
     YOLK_RETURN_IF_ERROR(OfTensors(rest, builtin.name).status());
     return ast::Kind{.is_nothing = builtin.is_print()};
@@ -237,6 +259,9 @@ class BodyResolver {
         if (kind.is_text) break;
         return Error(at(id).position, Quote(builtin.name),
                      R"( needs subscripts in quotes, such as "ij,j->i")");
+      case Builtin::First::kFunction:
+        if (at(id).As<ast::FunctionName>()) break;
+        return Error(at(id).position, kNeedsFunction);
     }
     return absl::OkStatus();
   }
@@ -346,19 +371,49 @@ class CallGraphWalker {
       MarkKeepDims(caller.expressions[expression.operands.back()],
                    builtin != nullptr && builtin->takes_keepdims);
     }
+    if (!expression.operands.empty()) {
+      ast::Expression& first = caller.expressions[expression.operands[0]];
+      YOLK_RETURN_IF_ERROR(MarkFunctionName(
+          caller, first, builtin != nullptr && builtin->is_grad()));
+      if (const auto* function = first.As<ast::FunctionName>()) {
+        return Follow(caller, function->index, expression.position);
+      }
+    }
     if (builtin != nullptr) return absl::OkStatus();
+    return Follow(caller, std::get<int>(call->callee), expression.position);
+  }
 
-    const int callee = std::get<int>(call->callee);
+  absl::Status Follow(const ast::Function& caller, int callee, Position call) {
+    const std::string& name = file_.functions[callee].name;
     if (states_[callee] == State::kUnseen) {
       Enter(callee);
     } else if (states_[callee] == State::kOnPath) {
-      const bool direct = caller.name == call->name;
+      const bool direct = caller.name == name;
       return ErrorAt(
-          *caller.source, expression.position,
-          absl::StrCat(Quote(call->name), " calls itself",
+          *caller.source, call,
+          absl::StrCat(Quote(name), " calls itself",
                        direct ? "" : " through " + Quote(caller.name),
                        "; recursion is not allowed, as every call is inlined"));
     }
+    return absl::OkStatus();
+  }
+
+  // A name is a function's only as the first argument of the built-in `grad`.
+  absl::Status MarkFunctionName(const ast::Function& caller,
+                                ast::Expression& argument, bool in_grad) const {
+    if (const auto* function = argument.As<ast::FunctionName>()) {
+      argument.form = ast::Variable{function->name};
+    }
+    const auto* variable = argument.As<ast::Variable>();
+    if (!in_grad || variable == nullptr) return absl::OkStatus();
+    YOLK_ASSIGN_OR_RETURN(
+        const Globals::Callee callee,
+        globals_.FindCallee(variable->name, *caller.source, argument.position));
+    const int* index = std::get_if<int>(&callee);
+    if (index == nullptr) {
+      return ErrorAt(*caller.source, argument.position, kNeedsFunction);
+    }
+    argument.form = ast::FunctionName{variable->name, *index};
     return absl::OkStatus();
   }
 

@@ -132,12 +132,13 @@ bool TryAdd(Term& term, const Term& other) {
 }
 
 Value Total(absl::Span<const Term> terms) {
-  std::vector<Term> ordered(terms.begin(), terms.end());
-  std::ranges::stable_sort(ordered, {}, [](const Term& term) {
-    return std::pair(IsAddedInPlace(term), term.coefficient < 0);
-  });
+  Dims turns;
+  for (const Term& term : terms) {
+    turns.push_back(IsAddedInPlace(term) ? 2 : term.coefficient < 0);
+  }
   std::optional<Value> sum;
-  for (Term& term : ordered) {
+  for (const int64_t next : ArgSort(turns)) {
+    Term term = terms[next];
     const Slice window = WindowOf(term.places, term.extents);
     if (!sum) {
       sum = Embedded(Block(term), window, term.type.shape);

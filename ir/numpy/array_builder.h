@@ -67,6 +67,11 @@ class ArrayBuilder {
   // Lets Known use `value` for an input. Call it before any call of Known.
   void Assume(ValueId input, Tensor value) { known_[input] = std::move(value); }
 
+  // For derivatives.h.
+  Builder& builder() { return builder_; }
+  // By Jacobian, the result and the variable that it is of.
+  auto& jacobians() { return jacobians_; }
+
  private:
   bool DependsOnInput(ValueId x);
   // Requires that the operands of `x` are in `known_`.
@@ -77,6 +82,7 @@ class ArrayBuilder {
   std::vector<bool> depends_on_input_;  // By value, as far as it was asked.
   absl::flat_hash_map<ValueId, std::optional<Tensor>> known_;
   double work_done_ = 0;
+  absl::flat_hash_map<ValueId, std::pair<ValueId, ValueId>> jacobians_;
 };
 
 // Makes the error that stands for a ValueError.

@@ -9,6 +9,7 @@
 
 #include "ir/axes.h"
 #include "ir/numpy/contraction_order.h"
+#include "ir/numpy/derivatives.h"
 #include "ir/numpy/einsum_labels.h"
 #include "ir/numpy/elementwise.h"
 #include "ir/numpy/layout.h"
@@ -88,6 +89,9 @@ ValueOr Multiply(ArrayBuilder& b, const Factor& x, const Factor& y,
     return Map(b, Function::kMultiply, {left, right});
   }
   const Contract contract = Contract::Of(x.labels, y.labels, result);
+  if (auto product = MultiplyByJacobian(b, contract, x.value, y.value)) {
+    return *std::move(product);
+  }
   if (b.dtype(x.value) != DType::kBool) {
     return b.Add(contract, {x.value, y.value});
   }

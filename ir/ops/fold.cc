@@ -13,6 +13,7 @@
 namespace yolk::ir {
 namespace {
 
+using derivative::Apply;
 using derivative::Cotangent;
 using derivative::Part;
 using derivative::Site;

@@ -11,6 +11,7 @@
 namespace yolk::ir {
 namespace {
 
+using derivative::Apply;
 using derivative::Cotangent;
 using derivative::Site;
 using derivative::Value;

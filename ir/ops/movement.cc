@@ -12,6 +12,7 @@
 namespace yolk::ir {
 namespace {
 
+using derivative::Apply;
 using derivative::Cotangent;
 using derivative::Site;
 using internal::Refuse;

@@ -8,6 +8,7 @@
 
 namespace yolk::ir {
 
+using derivative::Apply;
 using derivative::Cotangent;
 using derivative::Site;
 using internal::Refuse;

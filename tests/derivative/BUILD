@@ -1,0 +1,33 @@
+load("//tools:cc.bzl", "yolk_binary", "yolk_library", "yolk_test")
+
+yolk_library(
+    name = "harness",
+    testonly = True,
+    srcs = [
+        "campaign.cc",
+        "finite_differences.cc",
+    ],
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//frontend",
+        "//ir:interpreter",
+        "//tests/differential:harness",
+    ],
+)
+
+yolk_binary(
+    name = "campaign",
+    testonly = True,
+    srcs = ["main.cc"],
+    deps = [":harness"],
+)
+
+yolk_test(
+    name = "derivative_test",
+    srcs = glob(["*_test.cc"]),
+    deps = [
+        ":harness",
+        "//ir:printer",
+        "//tests/frontend:results",
+    ],
+)
