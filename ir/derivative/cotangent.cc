@@ -9,6 +9,7 @@
 
 #include "ir/axes.h"
 #include "ir/derivative/sum.h"
+#include "ir/view.h"
 
 namespace yolk::ir::derivative {
 namespace {
@@ -364,6 +365,33 @@ Cotangent Cotangent::Scattered(Value indices, int64_t axis,
     return Apply(Scatter{Addition(type.dtype), along},
                  {Fill(*emitter_, type, 0), indices, x});
   });
+}
+
+// Element p is the sum over j of the elements (p - j, j). The windows go on
+// only the factors that vary along `axis`, so a convolution gives a
+// convolution.
+Cotangent Cotangent::Overlapped(int64_t axis, int64_t other) const {
+  const int64_t width = type_.shape[other];
+  const auto with_windows = [&](Dims shape, int64_t along) {
+    shape[along] += width - 1;
+    shape.insert(shape.begin() + along + 1, width);
+    return shape;
+  };
+  const auto slide = [&](Value x, int along) {
+    Dims padded = x.shape();
+    const Slice inside = Part(padded, along, width - 1, padded[along]);
+    padded[along] += 2 * (width - 1);
+    Dims strides = View::Dense(padded).strides;
+    const int64_t stride = strides[along];
+    strides.insert(strides.begin() + along + 1, -stride);
+    return Apply(
+        Restride{with_windows(x.shape(), along), strides, (width - 1) * stride},
+        {derivative::Embedded(x, inside, padded)});
+  };
+  const int64_t first = std::min(axis + 1, other);
+  return Moved(axis, 1, with_windows(type_.shape, axis), slide)
+      .Diagonal(first, std::max(axis, other) + 1)
+      .Summed({first});
 }
 
 // A write costs only its slice. But it would expand a diagonal, which a

@@ -77,6 +77,10 @@ class Cotangent {
   Cotangent OnDiagonal(int64_t first, int64_t second) const;
   Cotangent Scattered(Value indices, int64_t axis, const Dims& shape) const;
 
+  // Undoes sliding windows: adds each element at the sum of its positions along
+  // the two axes. `axis` grows to hold those, and `other` goes.
+  Cotangent Overlapped(int64_t axis, int64_t other) const;
+
   // With zeros as its `slice`.
   Cotangent Cleared(const Slice& slice) const;
   // The running sums from the far end of `axis`.

@@ -56,7 +56,9 @@ CotangentOr Elementwise::PullBack(const Cotangent& g, const Site& at) const {
       if (x != at.other()) return g * at.other();
       return is_first ? g * 2 * x : Zero(g, at);
     case kDivide:
-      return is_first ? g / at.other() : -(g / x) * y;
+      if (is_first) return g / at.other();
+      // A divisor that repeats comes last, from where it can leave the sum.
+      return x.node().As<Broadcast>() ? -(g * y) / x : -(g / x) * y;
     case kMaximum:
       return g * ShareOfGreater(x, at.other());
     case kMinimum:

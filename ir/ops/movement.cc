@@ -1,8 +1,11 @@
 #include "ir/ops/movement.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdlib>
+#include <optional>
+#include <utility>
 
 #include "ir/axes.h"
 #include "ir/derivative/cotangent.h"
@@ -28,6 +31,68 @@ bool StaysBelow(const View& view, int64_t limit) {
   }
   return view.offset >= 0 && view.offset < limit && view.Lowest() >= 0 &&
          view.Highest() < limit;
+}
+
+// A view in which each axis steps along one axis of the array, as sliding
+// windows do.
+struct Windows {
+  Dims owners;  // By axis of the view. -1 if it stays in place.
+  Dims steps;
+  Slice reach;  // The part of the array that it spans.
+};
+
+std::optional<Windows> AsWindows(const Restride& view, const Dims& array) {
+  const Dims dense = View::Dense(array).strides;
+  Windows windows{.reach = derivative::Everything(Dims(array.size(), 1))};
+  Slice& reach = windows.reach;
+  for (size_t axis = 0; axis < array.size(); ++axis) {
+    reach.start[axis] = view.offset / dense[axis] % array[axis];
+  }
+  for (size_t axis = 0; axis < view.shape.size(); ++axis) {
+    const int64_t stride = view.shape[axis] > 1 ? view.strides[axis] : 0;
+    windows.owners.push_back(-1);
+    windows.steps.push_back(1);
+    if (stride == 0) continue;
+    int64_t owner = 0;
+    while (stride % dense[owner] != 0) ++owner;
+    windows.owners.back() = owner;
+    windows.steps.back() = stride / dense[owner];
+    const int64_t span = windows.steps.back() * (view.shape[axis] - 1);
+    reach.start[owner] += std::min<int64_t>(span, 0);
+    reach.shape[owner] += std::abs(span);
+  }
+  const Type type{.shape = array};
+  if (!reach.Infer({&type}).ok()) return std::nullopt;
+  return windows;
+}
+
+Cotangent OfWindows(Cotangent g, Windows windows, const Dims& array) {
+  Dims& owners = windows.owners;
+  // With zeros between its elements, every axis steps by one.
+  Slice spaced = derivative::Everything(g.type().shape);
+  Dims spans;
+  Dims repeats;
+  for (int64_t axis = 0; axis < std::ssize(owners); ++axis) {
+    spaced.step[axis] = windows.steps[axis];
+    const int64_t span = spaced.step[axis] * (spaced.shape[axis] - 1);
+    spaced.start[axis] = std::max<int64_t>(-span, 0);
+    spans.push_back(std::abs(span) + 1);
+    if (owners[axis] < 0) repeats.push_back(axis);
+  }
+  g = g.Embedded(spaced, spans).Summed(repeats);
+  owners = Difference(owners, {-1});
+  for (int64_t axis = std::ssize(owners) - 1; axis > 0; --axis) {
+    int64_t shorter = IndexOf(owners, owners[axis]);
+    int64_t longer = axis;
+    if (shorter == longer) continue;
+    if (g.type().shape[shorter] >= g.type().shape[longer])
+      std::swap(shorter, longer);
+    g = g.Overlapped(longer, shorter);
+    owners.erase(owners.begin() + shorter);
+  }
+  return g.Transposed(ArgSort(owners))
+      .Reshaped(windows.reach.shape)
+      .Embedded(windows.reach, array);
 }
 
 }  // namespace
@@ -164,6 +229,10 @@ Form Restride::AsForm(OperandTypes) const {
 
 CotangentOr Restride::PullBack(const Cotangent& g, const Site& at) const {
   const Type x = at.operand().type();
+  if (g.type().elements() == 0) return Zero(g, at);
+  if (const std::optional<Windows> windows = AsWindows(*this, x.shape)) {
+    return OfWindows(g, *windows, x.shape);
+  }
   const derivative::Value places =
       Apply(*this, {Enumerate(at.result.emitter(), x.shape)});
   return g.Scattered(places, 0, {x.elements()}).Reshaped(x.shape);

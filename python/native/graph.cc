@@ -30,6 +30,8 @@ namespace {
 using ir::ValueId;
 using Values = std::vector<ValueId>;
 
+constexpr int kArraysLevel = 2;  // ARRAYS in yolk/_trace/trace.py.
+
 // yolk/_native.pyi describes the methods.
 class Graph {
  public:
@@ -89,7 +91,8 @@ class Graph {
 
   int Level(ValueId value) {
     while (std::ssize(levels_) <= value) {
-      int level = 0;
+      // A variable is never worked out while tracing, whatever it stands for.
+      int level = builder_.IsVariable(levels_.size()) ? kArraysLevel : 0;
       for (const ValueId operand : builder_.node(levels_.size()).operands) {
         level = std::max(level, levels_[operand]);
       }
@@ -235,7 +238,9 @@ class Graph {
       }
       ir::ValueIds operands = node.operands;
       for (ValueId& operand : operands) operand = copies.at(operand);
-      copies[x] = builder.Emit(node.op, operands, node.origin);
+      copies[x] = builder_.IsVariable(x)
+                      ? operands[0]
+                      : builder.Emit(node.op, operands, node.origin);
     }
     for (ValueId& output : outputs) output = copies.at(output);
     return {builder.Finish(outputs), std::move(parameters)};

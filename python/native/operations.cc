@@ -8,6 +8,9 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "ir/derivative/derivative.h"
+#include "ir/numpy/derivatives.h"
 #include "ir/numpy/elementwise.h"
 #include "ir/numpy/indexing.h"
 #include "ir/numpy/joins.h"
@@ -56,6 +59,11 @@ numpy::ValueOr Restride(ArrayBuilder& b, ir::ValueId x, const ir::Dims& shape,
   return b.Add(ir::Restride{shape, strides, offset}, {x});
 }
 
+bool VariesWith(ArrayBuilder& b, ir::ValueId y,
+                absl::Span<const ir::ValueId> sources) {
+  return ir::derivative::VariesWith(b.builder(), y, sources);
+}
+
 template <typename T>
 Owned Built(T result) {
   return ToPython(std::move(result));
@@ -101,6 +109,7 @@ Owned AddOperation(ArrayBuilder& builder, absl::string_view name,
       {"einsum", Row<numpy::Einsum>},
       {"eye", Row<numpy::Eye>},
       {"index", Row<numpy::Index>},
+      {"jacobians", Row<numpy::Jacobians>},
       {"map", Row<numpy::Map>},
       {"matmul", Row<numpy::Matmul>},
       {"pad", Row<numpy::Pad>},
@@ -113,6 +122,8 @@ Owned AddOperation(ArrayBuilder& builder, absl::string_view name,
       {"transpose", Row<numpy::Transpose>},
       {"tril", Row<numpy::Tril>},
       {"triu", Row<numpy::Triu>},
+      {"variable", Row<numpy::Variable>},
+      {"varies_with", Row<VariesWith>},
   };
   const auto row = table.find(name);
   if (row != table.end()) return row->second(builder, arguments);

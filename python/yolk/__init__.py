@@ -8,8 +8,19 @@
 (array([1., 1.]), array([1., 1.]))
 """
 
+from yolk._derivatives import grad, hessian, jacobian, value_and_grad
 from yolk._function import Function, compile
 from yolk._jit import Jitted, jit
 from yolk._native import Error
 
-__all__ = ["Error", "Function", "Jitted", "compile", "jit"]
+__all__ = [
+    "Error",
+    "Function",
+    "Jitted",
+    "compile",
+    "grad",
+    "hessian",
+    "jacobian",
+    "jit",
+    "value_and_grad",
+]

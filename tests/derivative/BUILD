@@ -24,10 +24,9 @@ yolk_binary(
 
 yolk_test(
     name = "derivative_test",
-    srcs = glob(["*_test.cc"]),
+    srcs = glob(["*_test.cc"]) + ["//tests/frontend:results.h"],
     deps = [
         ":harness",
         "//ir:printer",
-        "//tests/frontend:results",
     ],
 )

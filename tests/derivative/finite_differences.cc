@@ -102,7 +102,8 @@ Slope Estimate(const double (&f)[5], double scale) {
 }
 
 // Results are known no better than the largest value on the way to them.
-absl::StatusOr<double> LargestValue(ir::Program program, const Tensors& inputs) {
+absl::StatusOr<double> LargestValue(ir::Program program,
+                                    const Tensors& inputs) {
   program.outputs.clear();
   for (ValueId value = 0; value < std::ssize(program.nodes); ++value) {
     if (IsFloat(program.type(value).dtype)) program.outputs.push_back(value);
@@ -111,7 +112,8 @@ absl::StatusOr<double> LargestValue(ir::Program program, const Tensors& inputs) 
   double largest = 1;
   for (const Tensor& x : values) {
     for (int64_t i = 0; i < x.size(); ++i) {
-      if (std::isfinite(x.Get(i))) largest = std::max(largest, std::abs(x.Get(i)));
+      if (std::isfinite(x.Get(i)))
+        largest = std::max(largest, std::abs(x.Get(i)));
     }
   }
   return largest;
@@ -134,7 +136,8 @@ absl::StatusOr<std::vector<std::vector<Slope>>> Slopes(
       x = sum;
       ++direction;
     }
-    YOLK_ASSIGN_OR_RETURN(results.emplace_back(), ir::Interpret(program, moved));
+    YOLK_ASSIGN_OR_RETURN(results.emplace_back(),
+                          ir::Interpret(program, moved));
   }
   YOLK_ASSIGN_OR_RETURN(const double scale, LargestValue(program, inputs));
   std::vector<std::vector<Slope>> slopes(program.outputs.size());
@@ -199,7 +202,8 @@ absl::StatusOr<ir::Program> Predictions(const ir::Program& program, int output,
                                               r.Constant(directions[i]).id()));
     backwards = backwards + r.Weigh(pulled, directions[i]);
     forwards = forwards + Value(r.emitter, pushed);
-    if (!jacobians.empty()) whole = whole + r.Weigh(jacobians[i], directions[i]);
+    if (!jacobians.empty())
+      whole = whole + r.Weigh(jacobians[i], directions[i]);
   }
   std::vector<ValueId> outputs = {backwards.id(), forwards.id()};
   if (!jacobians.empty()) outputs.push_back(whole.id());
@@ -222,7 +226,8 @@ ir::Program Widened(const ir::Program& program) {
       input->type = node.type;
     } else if (auto* constant = std::get_if<ir::Constant>(&node.op)) {
       Tensor copy = Tensor::Allocate(node.type).value();
-      for (int64_t i = 0; i < copy.size(); ++i) copy.SetFrom(i, constant->value, i);
+      for (int64_t i = 0; i < copy.size(); ++i)
+        copy.SetFrom(i, constant->value, i);
       constant->value = copy;
     }
   }
@@ -235,7 +240,8 @@ absl::StatusOr<ir::Program> GradientOf(const ir::Program& program,
   Value sum = Fill(r.emitter, {DType::kF64, {}}, 0);
   for (const ValueId y : r.outputs) {
     const ir::Type type = r.builder.type(y);
-    if (IsFloat(type.dtype)) sum = sum + r.Weigh(y, RandomWeights(type, random));
+    if (IsFloat(type.dtype))
+      sum = sum + r.Weigh(y, RandomWeights(type, random));
   }
   YOLK_ASSIGN_OR_RETURN(
       const std::vector<ValueId> gradients,
@@ -263,7 +269,8 @@ absl::StatusOr<Agreement> Compare(const ir::Program& program,
     }
     YOLK_ASSIGN_OR_RETURN(const ir::Program predictions,
                           Predictions(program, output, weights, directions));
-    YOLK_ASSIGN_OR_RETURN(const Tensors got, ir::Interpret(predictions, inputs));
+    YOLK_ASSIGN_OR_RETURN(const Tensors got,
+                          ir::Interpret(predictions, inputs));
     constexpr absl::string_view kWays[] = {"the backward pass",
                                            "the forward pass", "the Jacobian"};
     for (size_t way = 0; way < got.size(); ++way) {

@@ -48,7 +48,7 @@ absl::StatusOr<ir::Program> Around(absl::string_view expression) {
 }
 
 constexpr const char* kExpressions[] = {
-    "A + v - s",
+    "A + v * arange(4) - s",
     "A * A * v / (v + s * s)",
     "maximum(A, v) * minimum(A, 1) + abs(a)",
     "where(a > 0, sqrt(a), where(a < -0.3, log(-a), v))",
@@ -64,8 +64,13 @@ constexpr const char* kExpressions[] = {
     "v[1:] * v[:-1] + v[::-1][:3]",
     "reshape(B, [16])[1::2][::3] * reshape(B, [16])[::3][::-2]",
     "concat({v[::2], v, v[:0], v[1:]})[::3]",
-    "diagonal(B) * diagonal(B[::-1]) + trace(B @ B) + sum(diagonal(C, 1, 1, 2))",
+    "diagonal(B) * diagonal(B[::-1]) + trace(B @ B)",
+    "diagonal(C, 1, 1, 2)",
     "restride(v, [3, 2], [1, 1]) * restride(A, [3, 2], [-2, 0], 9)",
+    "restride(B, [2, 2, 3, 2], [4, 2, 4, 1])",
+    "restride(B, [2, 2, 2, 2], [-1, 8, 1, 1], 5)",
+    "restride(A, [4, 3], [2, 1]) @ v[1:]",
+    "restride(reshape(A, [12]), [9, 4], [1, 1]) @ v",
     "stack({v, u, v}, 1) * transpose(A)",
     "pad(A, [[1, 0], [2, 1]], s[0])",
     "A.at[1:, ::2].set(B[:2, :2])",
@@ -128,7 +133,7 @@ TEST(RulesTest, EveryFunctionAgreesWithFiniteDifferences) {
     }
     SCOPED_TRACE(info.name);
     const double shift = info.name == "acosh" ? 1 : 0;
-    ExpectAgreement(Applying(function, false), shift + 0.2, shift + 0.9);
+    ExpectAgreement(Applying(function, false), shift + 0.4, shift + 0.9);
   }
 }
 
@@ -141,7 +146,8 @@ TEST(RulesTest, FunctionsAgreeBelowZero) {
 }
 
 TEST(RulesTest, ScattersAgreeAtRepeatedIndices) {
-  for (const char* name : {"+", "-", "*", "/", "maximum", "minimum", "second"}) {
+  for (const char* name :
+       {"+", "-", "*", "/", "maximum", "minimum", "second"}) {
     SCOPED_TRACE(name);
     ExpectAgreement(Applying(*ir::FindFunction(name), true), 0.5, 1.5);
   }

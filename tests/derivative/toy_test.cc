@@ -24,8 +24,7 @@ TEST(GradTest, TiesZerosAndUntakenBranches) {
   } kCases[] = {
       {"tied maxima", "max(x)", "[2, 1, 2, 2, 2]", "<5> 0.25 0 0.25 0.25 0.25"},
       {"tied operands", "sum(maximum(x, 1))", "[0, 1, 2]", "<3> 0 0.5 1"},
-      {"tied running maxima", "sum(cummax(x))", "[1, 1, 0, 2]",
-       "<4> 2 1 0 1"},
+      {"tied running maxima", "sum(cummax(x))", "[1, 1, 0, 2]", "<4> 2 1 0 1"},
       {"tie in a scatter", "x[:1].at[i64([0])].maximum(x[1:])[0]", "[1, 1]",
        "<2> 0.5 0.5"},
       {"abs at zero", "sum(abs(x))", "[-2, 0, 2]", "<3> -1 0 1"},
@@ -65,10 +64,10 @@ TEST(GradTest, TiesZerosAndUntakenBranches) {
       {"empty", "sum(x * x)", "[]", "<0>"},
   };
   for (const auto& c : kCases) {
-    EXPECT_EQ(Outcome(absl::StrCat("def f(x) { return ", c.of_x,
-                                   "; } def main() { return grad(f, ", c.x,
-                                   "); }")),
-              c.want)
+    EXPECT_EQ(
+        Outcome(absl::StrCat("def f(x) { return ", c.of_x,
+                             "; } def main() { return grad(f, ", c.x, "); }")),
+        c.want)
         << c.name;
   }
 }
@@ -122,7 +121,9 @@ TEST(GradTest, Errors) {
     std::string call;
     std::string want;
   } kCases[] = {
-      {"grad(same, v)", ":2:1: error: a gradient is that of a scalar, but the function gives <3>"},
+      {"grad(same, v)",
+       ":2:1: error: a gradient is that of a scalar, but the function gives "
+       "<3>"},
       {"grad(pair, v)", "but 'pair' gives a struct"},
       {"grad(nothing, v)", "but 'nothing' gives nothing"},
       {"grad(same, i64(3))", "with respect to floats, not <i64"},
@@ -149,9 +150,9 @@ TEST(GradTest, Errors) {
 
 TEST(GradTest, LeavesNoTraceOfItsVariables) {
   const auto lower = [](absl::string_view result) {
-    return *frontend::LowerText(
-        absl::StrCat("def f(x) { return sum(exp(x)); } def main(x<3>) { return ",
-                     result, "; }"));
+    return *frontend::LowerText(absl::StrCat(
+        "def f(x) { return sum(exp(x)); } def main(x<3>) { return ", result,
+        "; }"));
   };
   EXPECT_EQ(ir::ToToy(lower("f(x), grad(f, x)")),
             ir::ToToy(lower("f(x), exp(x)")));

@@ -11,6 +11,7 @@ yolk_library(
         ],
     ),
     hdrs = glob(["*.h"]),
+    visibility = ["//tests:__subpackages__"],
     deps = [
         "//backend/codegen",
         "//backend/plan",

@@ -1,6 +1,8 @@
 load("//tools:cc.bzl", "yolk_test")
 load("//tools:python.bzl", "yolk_python_test")
 
+exports_files(["results.h"])
+
 yolk_test(
     name = "frontend_test",
     srcs = glob([

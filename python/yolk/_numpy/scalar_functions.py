@@ -32,9 +32,9 @@ def _sign(x: Any) -> Any:
 
 
 def _ordered(x: Any, y: Any) -> tuple[Any, Any]:
-    """The larger, and how far the other lies below it. Equal infinities have no difference."""
+    """The larger, and how far the other lies below it. Infinities are not subtracted."""
     high, low = np.where(x < y, y, x), np.where(x < y, x, y)
-    return high, np.where((low == high) & np.isinf(high), 0, low - high)
+    return high, low - np.where(np.isinf(high), 0, high)
 
 
 def _logaddexp(x: Any, y: Any) -> Any:

@@ -6,7 +6,7 @@ results turn out otherwise is done again plainly.
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -51,6 +51,7 @@ class HostCall:
     level: int
     place: Place
     step: Step  # Yields what the function returns. It is filled in when the trace is over.
+    float_results: list[int] = field(default_factory=list)  # Their parameters in the graph.
 
     @property
     def name(self) -> str:
@@ -265,6 +266,8 @@ def _stand_in(
     parameter, value = trace.add_input(name, array.dtype, base, made.level + 1)
     conformed = steps.call(_conformer(array, order), step, spelling="{0}")
     trace.inputs[parameter] = Input(conformed)
+    if array.dtype.kind == "f":
+        made.float_results.append(parameter)
     if type(sample) in (bool, int, float):
         return Number(value, type(sample))
     trace.whole_arrays[value] = conformed

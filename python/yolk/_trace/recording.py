@@ -26,7 +26,8 @@ def record(
 
     If its `failure` is set, the script has only guards: under those, call the function plainly.
     """
-    code = getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None)
+    inner = inspect.unwrap(function)
+    code = getattr(inspect.unwrap(getattr(inner, "func", inner)), "__code__", None)
     start = Place.of(code) if code else Place(host.name_of(function), 1)
     regions: list[Region] | None = []
     while regions is not None:
