@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from yolk._trace.trace import KNOWN
+
 # The name of a row of ir/function.cc, or a formula on traced arrays.
 Meaning = str | Callable[..., Any]
 
@@ -31,10 +33,18 @@ def _sign(x: Any) -> Any:
     return np.where(x == x, (x > 0).astype(x.dtype) - (x < 0), x)
 
 
+def _is_finite_constant(x: Any) -> bool:
+    return x.ndim == 0 and x.level == KNOWN and bool(np.isfinite(x.real_value()))
+
+
 def _ordered(x: Any, y: Any) -> tuple[Any, Any]:
     """The larger, and how far the other lies below it. Infinities are not subtracted."""
     high, low = np.where(x < y, y, x), np.where(x < y, x, y)
-    return high, low - np.where(np.isinf(high), 0, high)
+    if _is_finite_constant(x) or _is_finite_constant(y):
+        return high, low - high
+    # With np.where in the place of the clamp, every derivative would carry its mask.
+    largest = np.finfo(high.dtype).max
+    return high, low - np.maximum(np.minimum(high, largest), -largest)
 
 
 def _logaddexp(x: Any, y: Any) -> Any:
