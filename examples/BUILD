@@ -1,3 +1,5 @@
+exports_files(["fit_logistic.py"])
+
 filegroup(
     name = "examples",
     srcs = glob(["*.toy"]),

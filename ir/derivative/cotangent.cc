@@ -115,6 +115,24 @@ void ReshapeFrom(Term& term, int axis, const Dims& shape) {
   }
 }
 
+// Boxes that together are all of `shape` but `box`. Some may be empty.
+std::vector<Slice> Margins(const Slice& box, const Dims& shape) {
+  std::vector<Slice> margins;
+  Slice rest = Everything(shape);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const auto narrow = [&](int64_t start, int64_t end) {
+      rest.start[axis] = start;
+      rest.shape[axis] = end - start;
+      return rest;
+    };
+    const int64_t end = box.start[axis] + box.shape[axis];
+    margins.push_back(narrow(0, box.start[axis]));
+    margins.push_back(narrow(end, shape[axis]));
+    narrow(box.start[axis], end);
+  }
+  return margins;
+}
+
 }  // namespace
 
 Cotangent::Cotangent(Emitter& emitter, Dims batch, Type type)
@@ -394,8 +412,8 @@ Cotangent Cotangent::Overlapped(int64_t axis, int64_t other) const {
       .Summed({first});
 }
 
-// A write costs only its slice. But it would expand a diagonal, which a
-// condition does not.
+// A write costs only its slice. But it would expand a diagonal, which slices
+// and conditions do not.
 Cotangent Cotangent::Cleared(const Slice& slice) const {
   const Slice normal = slice.Normalized();
   const auto clear = [&](Value x, int axis) {
@@ -410,10 +428,17 @@ Cotangent Cotangent::Cleared(const Slice& slice) const {
   };
   if (normal.shape == type_.shape) return ZeroFor(type_);
   if (Sliced(normal).is_zero()) return *this;
-  if (std::ranges::any_of(terms_, [](const Term& t) { return t.IsTied(); })) {
+  if (std::ranges::none_of(terms_, [](const Term& t) { return t.IsTied(); })) {
+    return Moved(0, type_.rank(), type_.shape, clear);
+  }
+  if (normal.step != Dims(type_.rank(), 1)) {
     return Where(clear(Fill(*emitter_, {DType::kBool, type_.shape}, 1), 0));
   }
-  return Moved(0, type_.rank(), type_.shape, clear);
+  Cotangent around = ZeroFor(type_);
+  for (const Slice& margin : Margins(normal, type_.shape)) {
+    around += Sliced(margin).Embedded(margin, type_.shape);
+  }
+  return around;
 }
 
 Cotangent Cotangent::SummedBackwards(int64_t axis) const {

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "ir/axes.h"
+#include "ir/view.h"
 
 namespace yolk::ir::derivative {
 namespace {
@@ -99,6 +102,16 @@ bool IsAddedInPlace(const Term& term) {
   return 2 * NumElements(window.shape) < term.type.elements();
 }
 
+// Whether, along some axis, one lies wholly before the other.
+bool AreApart(const Slice& a, const Slice& b) {
+  for (size_t axis = 0; axis < a.shape.size(); ++axis) {
+    const View x{{a.shape[axis]}, {a.step[axis]}, a.start[axis]};
+    const View y{{b.shape[axis]}, {b.step[axis]}, b.start[axis]};
+    if (x.Highest() < y.Lowest() || y.Highest() < x.Lowest()) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 bool TryAdd(Term& term, const Term& other) {
@@ -136,24 +149,27 @@ Value Total(absl::Span<const Term> terms) {
   for (const Term& term : terms) {
     turns.push_back(IsAddedInPlace(term) ? 2 : term.coefficient < 0);
   }
-  std::optional<Value> sum;
+  const Type& type = terms[0].type;
+  Value sum = Fill(*terms[0].emitter, type, 0);
+  std::vector<Slice> written;
   for (const int64_t next : ArgSort(turns)) {
     Term term = terms[next];
     const Slice window = WindowOf(term.places, term.extents);
-    if (!sum) {
-      sum = Embedded(Block(term), window, term.type.shape);
-      continue;
-    }
-    const Function function =
-        term.coefficient < 0 ? Function::kSubtract : Addition(term.type.dtype);
-    term.coefficient = std::abs(term.coefficient);
+    const bool is_first = std::ranges::all_of(written, [&](const Slice& other) {
+      return IsAddedInPlace(term) && AreApart(window, other);
+    });
+    written.push_back(window);
+    const bool subtracts = !is_first && term.coefficient < 0;
+    if (subtracts) term.coefficient = -term.coefficient;
+    const auto add = [&](Value before, Value x) {
+      return is_first ? x : subtracts ? before - x : before + x;
+    };
     const Value block = Block(term);
-    sum = IsAddedInPlace(term)
-              ? Apply(Update{window.start, window.step},
-                      {*sum, Map(function, Sliced(*sum, window), block)})
-              : Map(function, *sum, Embedded(block, window, term.type.shape));
+    sum = IsAddedInPlace(term) ? Apply(Update{window.start, window.step},
+                                       {sum, add(Sliced(sum, window), block)})
+                               : add(sum, Embedded(block, window, type.shape));
   }
-  return sum.value();
+  return sum;
 }
 
 Term Flatten(absl::Span<const Term> terms) {

@@ -294,7 +294,12 @@ bool Require(Term& term, Condition condition) {
   }
   if (std::ranges::count(term.conditions, !condition) > 0) return false;
   if (std::ranges::count(term.conditions, condition) > 0) return true;
-  term.conditions.push_back(std::move(condition));
+  // In one order, so that equal sets of conditions give one node.
+  const auto id = [](const Condition& c) { return c.test.value.id(); };
+  const auto place = std::ranges::find_if(
+      term.conditions,
+      [&](const Condition& c) { return id(c) > id(condition); });
+  term.conditions.insert(place, std::move(condition));
   term.is_masked = false;
   return true;
 }

@@ -1,5 +1,6 @@
 #include "ir/ops/libm_slopes.h"
 
+#include <cmath>
 #include <numbers>
 #include <optional>
 
@@ -49,6 +50,29 @@ Value BesselSlope(Value x, Value j1) {
   return Where(Equal(x, 0), FillLike(x, 0.5), Map("j0", x) - j1 / x);
 }
 
+// Requires a positive `n`.
+Value WholePower(Value x, int n) {
+  if (n == 1) return x;
+  const Value half = WholePower(x, n / 2);
+  return n % 2 == 0 ? half * half : half * half * x;
+}
+
+// `g` times `x` to the power `n`, with no call of `pow` if a few products and a
+// root will do. Each product may add to the error, which bounds their number.
+Cotangent TimesPower(const Cotangent& g, Value x, double n) {
+  constexpr double kLargestByProducts = 16;
+  const double size = std::abs(n);
+  const int whole = size <= kLargestByProducts ? static_cast<int>(size) : 0;
+  if (size == 0) return g;
+  if (size == whole) {
+    return n > 0 ? g * WholePower(x, whole) : g / WholePower(x, whole);
+  }
+  if (size == 0.5) return n > 0 ? g * Sqrt(x) : g / Sqrt(x);
+  // For a positive power, the root would make the next derivative NaN at zero.
+  if (-n == whole + 0.5) return g / (WholePower(x, whole) * Sqrt(x));
+  return g * Map("pow", x, FillLike(x, n));
+}
+
 Cotangent OfPower(const Cotangent& g, const Site& at) {
   const Value base = at.operands[0];
   const Value exponent = at.operands[1];
@@ -62,12 +86,7 @@ Cotangent OfPower(const Cotangent& g, const Site& at) {
         Map(Function::kAnd, Equal(base, 0), Equal(exponent, 0));
     return g * exponent * Map("pow", base, OneWhere(is_flat, exponent - 1));
   }
-  if (*n == 0) return Zero(g, at);
-  if (*n == 1) return g;
-  if (*n == 2) return g * 2 * base;
-  if (*n == 3) return g * 3 * (base * base);
-  if (*n == 1.5) return g * 1.5 * Sqrt(base);
-  return g * *n * Map("pow", base, FillLike(base, *n - 1));
+  return *n == 0 ? Zero(g, at) : TimesPower(g * *n, base, *n - 1);
 }
 
 // The operand that is picked gets it all, and two equal ones share it.

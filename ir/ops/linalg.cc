@@ -1,5 +1,6 @@
 #include "ir/ops/linalg.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <string>
@@ -7,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "ir/axes.h"
+#include "ir/derivative/cotangent.h"
 #include "ir/ops/expansion.h"
 #include "ir/ops/matrix_routines.h"
 #include "support/status_macros.h"
@@ -14,6 +16,10 @@
 namespace yolk::ir {
 namespace {
 
+using derivative::Apply;
+using derivative::Cotangent;
+using derivative::Site;
+using derivative::Value;
 using internal::Refuse;
 
 // LAPACK's sizes have 32 bits.
@@ -131,6 +137,72 @@ class DeterminantWriter {
   const ValueId diagonal_;
 };
 
+// In derivatives, the result of Factorize stands for the matrix itself. Its
+// cotangent is the matrix's, with a row of zeros below.
+Slice MatrixWithin(const Dims& factors) {
+  const int64_t rows = std::ssize(factors) - 2;
+  return derivative::Part(factors, rows, 0, factors.back());
+}
+
+// The cotangent of the first operand, from that of the matrix that it stands
+// for.
+Cotangent OfGiven(const Cotangent& g, Given given, const Site& at) {
+  const Dims shape = at.operand().shape();
+  if (given == Given::kFactors) return g.Embedded(MatrixWithin(shape), shape);
+  return *Triangle{given == Given::kUpper, 0}.PullBack(g, at);
+}
+
+// The permutation that swaps the last two axes.
+Dims Mirror(int rank) { return Concat(Iota(rank - 2), {rank - 1, rank - 2}); }
+
+// One triangle of `g`, with half of its diagonal.
+Cotangent Halved(const Cotangent& g, bool upper, Value like) {
+  const Dims shape = like.shape();
+  const int rank = like.rank();
+  const Type line{like.dtype(), {shape.back()}};
+  const Type square{like.dtype(), {shape.back(), shape.back()}};
+  const Value weights =
+      Apply(Triangle{upper, 0}, {Fill(like.emitter(), square, 1)}) -
+      Apply(Diag{}, {Fill(like.emitter(), line, 0.5)});
+  return g * Spread(weights, shape, {rank - 2, rank - 1});
+}
+
+// From the cotangent of a symmetric matrix, that of the triangle that it was
+// made of.
+Cotangent OfTriangle(const Cotangent& g, bool upper, Value like) {
+  return Halved(g + g.Transposed(Mirror(like.rank())), upper, like);
+}
+
+// Mᵀ g, or g Mᵀ if not `on_left`.
+Cotangent TimesTransposed(const Cotangent& g, Value m, bool on_left) {
+  const int row = m.rank() - 2;
+  const int column = m.rank() - 1;
+  const int inner = m.rank();
+  const auto labels = [&](int a, int b) { return Concat(Iota(row), {a, b}); };
+  return on_left ? g.Contracted(labels(inner, column), m, labels(inner, row),
+                                Iota(inner))
+                 : g.Contracted(labels(row, inner), m, labels(column, inner),
+                                Iota(inner));
+}
+
+// `solve` of `matrix` and `g`.
+Cotangent Solved(const Cotangent& g, const Solve& solve, Value matrix) {
+  const int batch = matrix.rank() - 2;
+  const Dims front = Concat(Iota(batch), {solve.axis});
+  const Dims order = Concat(front, Complement(front, g.type().rank()));
+  const auto map = [&](Value x, int first) {
+    // The matrices' batch must come before the cotangent's own.
+    Dims moved = Iota(x.rank());
+    std::rotate(moved.begin(), moved.begin() + first,
+                moved.begin() + first + batch);
+    const Value solution =
+        Apply(Solve{solve.given, solve.transposed, first + batch},
+              {matrix, Transposed(x, moved)});
+    return Transposed(solution, Inverse(moved));
+  };
+  return g.Transposed(order).Mapped(batch + 1, map).Transposed(Inverse(order));
+}
+
 }  // namespace
 
 absl::StatusOr<Type> Factorize::Infer(OperandTypes operands) const {
@@ -146,6 +218,11 @@ Form Factorize::AsForm(OperandTypes operands) const {
   return RoutineOf(form::Routine::kFactorize, problem, "");
 }
 
+CotangentOr Factorize::PullBack(const Cotangent& g, const Site& at) const {
+  const Cotangent whole = g.Sliced(MatrixWithin(g.type().shape));
+  return symmetric ? OfTriangle(whole, /*upper=*/true, at.operand()) : whole;
+}
+
 absl::StatusOr<Type> Cholesky::Infer(OperandTypes operands) const {
   return MatrixType(name(), *operands[0], Given::kLower);
 }
@@ -154,6 +231,17 @@ Form Cholesky::AsForm(OperandTypes operands) const {
   return RoutineOf(form::Routine::kCholesky,
                    ProblemOf(*operands[0], Given::kLower),
                    "not positive definite");
+}
+
+// L⁻¹ dL is the lower triangle of L⁻¹ dA L⁻ᵀ, with half of its diagonal.
+CotangentOr Cholesky::PullBack(const Cotangent& g, const Site& at) const {
+  const Value factor = at.result;
+  Cotangent s = Halved(TimesTransposed(g, factor, /*on_left=*/true),
+                       /*upper=*/false, factor);
+  for (const int axis : {factor.rank() - 2, factor.rank() - 1}) {
+    s = Solved(s, {Given::kLower, /*transposed=*/true, axis}, factor);
+  }
+  return OfTriangle(s, /*upper=*/false, factor);
 }
 
 absl::StatusOr<Type> Invert::Infer(OperandTypes operands) const {
@@ -166,6 +254,12 @@ Form Invert::AsForm(OperandTypes operands) const {
   problem.transposed = true;
   problem.outer = problem.order;
   return RoutineOf(form::Routine::kInvert, problem, "singular");
+}
+
+CotangentOr Invert::PullBack(const Cotangent& g, const Site& at) const {
+  const Cotangent left = TimesTransposed(g, at.result, /*on_left=*/true);
+  return OfGiven(-TimesTransposed(left, at.result, /*on_left=*/false), given,
+                 at);
 }
 
 absl::StatusOr<Type> Solve::Infer(OperandTypes operands) const {
@@ -197,6 +291,21 @@ Form Solve::AsForm(OperandTypes operands) const {
   return RoutineOf(form::Routine::kSolve, problem, "singular");
 }
 
+CotangentOr Solve::PullBack(const Cotangent& g, const Site& at) const {
+  const Value matrix = at.operands[0];
+  const Cotangent of_sides = Solved(g, {given, !transposed, axis}, matrix);
+  if (at.index == 1) return of_sides;
+  const Dims own = Iota(at.result.rank());
+  Dims of_solution = own;
+  of_solution[axis] = at.result.rank();
+  Dims of_matrix = {axis, of_solution[axis]};
+  if (transposed) std::swap(of_matrix[0], of_matrix[1]);
+  return OfGiven(
+      -of_sides.Contracted(own, at.result, of_solution,
+                           Concat(Iota(matrix.rank() - 2), of_matrix)),
+      given, at);
+}
+
 absl::StatusOr<Type> Determinant::Infer(OperandTypes operands) const {
   if (part > Part::kLogAbs) return Refuse("a determinant has no such part");
   YOLK_ASSIGN_OR_RETURN(const Type matrix,
@@ -218,6 +327,15 @@ Form Determinant::AsForm(OperandTypes) const {
     return builder.Emit(Elementwise{Function::kMultiply},
                         {writer.Sign(), size});
   }};
+}
+
+CotangentOr Determinant::PullBack(const Cotangent& g, const Site& at) const {
+  if (part == Part::kSign) return Zero(g, at);
+  const Value inverse = Apply(Invert{given}, {at.operand()});
+  const Cotangent of_log = part == Part::kValue ? g * at.result : g;
+  return OfGiven(of_log.Spread(inverse.shape(), Iota(at.result.rank())) *
+                     Transposed(inverse, Mirror(inverse.rank())),
+                 given, at);
 }
 
 }  // namespace yolk::ir

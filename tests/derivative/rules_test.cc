@@ -54,6 +54,7 @@ constexpr const char* kExpressions[] = {
     "where(a > 0, sqrt(a), where(a < -0.3, log(-a), v))",
     "second(A, v) + keep(A)",
     "A ** 3 + A ** 1.5 + A ** -2.5 + A ** v + 2 ** a",
+    "A ** -3 + A ** 7 / 30 + A ** -0.5 + A ** 2.5",
     "A % (v / 3) + A // v",
     "A * (a > 0) + argmax(a, 0)",
     "transpose(C, [2, 0, 1])",
@@ -92,6 +93,13 @@ constexpr const char* kExpressions[] = {
     "A @ B / 4 + v @ B + v @ v / 4",
     "C @ C[0] / 4",
     R"(einsum("ij,bik,j->bk", A, C, v) / 9 + einsum("bii->i", C))",
+    "solve(B, v) + solve(B, transpose(A))[:, 0]",
+    "solve(C, A) + solve(C, v[1:])[..., None]",
+    "inv(C) * det(C)[:, None, None] / 30",
+    "slogdet(C)",
+    "cholesky(C) + cholesky(B)[1:, 1:]",
+    "cho_solve(cho_factor(B), transpose(A))",
+    "tril_solve(B, v) + triu_solve(B, v) + tril_inv(B) + triu_det(B) / 90",
     "sum(a[:0], 0) + transpose(a[:0]) @ s[:0] + v",
 };
 

@@ -33,3 +33,15 @@ yolk_python_test(
     ],
     tags = ["no-sanitizer"],
 )
+
+yolk_python_test(
+    name = "derivatives_test",
+    src = "derivatives_test.py",
+    data = [
+        "//:manual",
+        "//examples:fit_logistic.py",
+        "//python",
+        "//tests/driver:command.py",
+    ],
+    tags = ["no-sanitizer"],
+)

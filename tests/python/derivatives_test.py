@@ -1,0 +1,253 @@
+"""yolk.grad and its kin, against derivatives by hand and finite differences."""
+
+import collections
+import dataclasses
+import functools
+import inspect
+import os
+import pickle
+import re
+import sys
+import unittest
+from pathlib import Path
+
+import numpy as np
+from numpy.testing import assert_allclose
+
+import yolk
+from tests.driver.command import CommandTest
+
+rng = np.random.default_rng(0)
+X, y, w, v = rng.normal(size=(40, 5)), rng.choice([-1.0, 1.0], 40), *rng.normal(size=(2, 5))
+
+
+def differences(function, x, *rest, step=1e-6):
+    """The Jacobian, from plain NumPy."""
+    columns = [
+        function(x + step * e, *rest) - function(x - step * e, *rest)
+        for e in np.eye(x.size).reshape(-1, *x.shape)
+    ]
+    return np.stack(columns, -1).reshape(np.shape(columns[0]) + x.shape) / (2 * step)
+
+
+def logistic(w, X, y):
+    return np.logaddexp(0, -y * (X @ w)).sum()
+
+
+def rosenbrock(x):
+    return (100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2).sum()
+
+
+def square(x):
+    return (x * x).sum()
+
+
+Pair = collections.namedtuple("Pair", "a b")
+
+
+@dataclasses.dataclass(frozen=True)
+class Layer:
+    W: np.ndarray
+    scale: float
+
+    def loss(self, x):
+        return (self.W @ x).sum() * self.scale
+
+
+class ValuesTest(unittest.TestCase):
+    def test_logistic_regression(self):
+        for at in w, np.zeros(5):
+            p = 1 / (1 + np.exp(y * (X @ at)))
+            value, slope = yolk.value_and_grad(logistic)(at, X, y)
+            assert_allclose(value, logistic(at, X, y))
+            assert_allclose(slope, -X.T @ (y * p))
+            assert_allclose(yolk.hessian(logistic)(at, X, y), X.T @ np.diag(p * (1 - p)) @ X)
+
+    def test_code_that_assigns_to_its_arrays(self):
+        def diffuse(u):
+            for _ in range(3):
+                u[1:-1] += 0.2 * np.diff(np.sin(u), 2)
+            out = np.zeros((2, 5))
+            row = out[1]
+            row[:] = u
+            out[0, [0, 3]] = u[:2] ** 2
+            out[out < 0] *= 3
+            np.add.at(row, [1, 1], u[3:])
+            return np.multiply(out, u, out=out)
+
+        before = w.copy()
+        assert_allclose(yolk.jacobian(diffuse)(w), differences(diffuse, w), atol=1e-7)
+        np.testing.assert_array_equal(w, before)
+
+    def test_numpy_functions(self):
+        def system(x):
+            return np.outer(x, x[::-1]) + 4 * np.eye(5)
+
+        for i, function in enumerate([
+            lambda x: np.log(x[x > 0]).sum(),
+            lambda x: np.linalg.norm(x) * x.std() + np.clip(x, -0.5, 0.5),
+            lambda x: np.cumsum(x[np.argsort(x)] * v),
+            lambda x: np.convolve(np.roll(x, 2), np.tile(x, 2)),
+            lambda x: x[0] * np.exp(-x[1] * X[:, 0]) + x[2],
+            lambda x: np.linalg.solve(system(x), x) * np.linalg.slogdet(system(x))[1],
+            lambda x: np.linalg.inv(system(x)) * np.linalg.det(system(x)) / 100,
+            lambda x: np.linalg.cholesky(system(x) + np.eye(5)),
+        ]):  # fmt: skip
+            with self.subTest(i):
+                assert_allclose(yolk.jacobian(function)(w), differences(function, w), atol=1e-6)
+
+    def test_nested_containers(self):
+        def loss(p):
+            return p["layer"].loss(p["pair"].a) + p["pair"].b[0] ** 2
+
+        slope = yolk.grad(loss)({"layer": Layer(X, 2.0), "pair": Pair(w, [3.0, None])})
+        self.assertEqual((type(slope["layer"]), type(slope["pair"])), (Layer, Pair))
+        assert_allclose(slope["layer"].W, np.tile(2 * w, (40, 1)))
+        assert_allclose(slope["layer"].scale, (X @ w).sum())
+        assert_allclose(slope["pair"].a, 2 * X.sum(0))
+        self.assertEqual(slope["pair"].b, [6.0, None])
+
+    def test_jacobians_nest_the_result_outside(self):
+        found = yolk.jacobian(lambda a, b: {"p": a * b, "s": a.sum()}, (0, 1))(w, 2.0)
+        assert_allclose(found["p"][0], 2 * np.eye(5))
+        assert_allclose(found["p"][1], w)
+        assert_allclose(found["s"][0], np.ones(5))
+        self.assertEqual(found["s"][1], 0)
+        (aa, ab), (ba, bb) = yolk.hessian(lambda a, b: a @ X.T @ b, (0, 1))(w, y)
+        for block, want in (aa, np.zeros((5, 5))), (ab, X.T), (ba, X), (bb, np.zeros((40, 40))):
+            assert_allclose(block, want)
+
+    def test_argnums_keywords_and_aux(self):
+        def f(a, b, power=1):
+            return a @ b**power, {"size": len(a), "b": b + 1}
+
+        (value, aux), (da, db) = yolk.value_and_grad(f, (0, -1), has_aux=True)(w, w, power=2)
+        assert_allclose([value], [w @ w**2])
+        assert_allclose([da, db, aux["b"]], [w**2, 2 * w**2, w + 1])
+        self.assertEqual(aux["size"], 5)
+        curvature, aux = yolk.hessian(f, 1, has_aux=True)(v, w, power=2)
+        assert_allclose(curvature, np.diag(2 * v))
+        assert_allclose(aux["b"], w + 1)
+
+    def test_nesting(self):
+        third = yolk.grad(yolk.grad(yolk.grad(lambda x: x**4)))
+        self.assertEqual((third(2.0), third(3.0)), (48, 72))
+        # The inner derivative does not see the outer variable as its own.
+        self.assertEqual(yolk.grad(lambda x: x * yolk.grad(lambda z: x + z)(x))(1.0), 1)
+
+    def test_arguments_that_are_known_while_tracing(self):
+        @yolk.jit
+        def at_constants(x):
+            return x + yolk.grad(square)(np.arange(5.0)) + yolk.grad(lambda p: 2.0**p)(0.0)
+
+        assert_allclose(at_constants(w), w + 2 * np.arange(5) + np.log(2))
+
+    def test_types_follow_the_argument(self):
+        single = w.astype(np.float32)
+        self.assertEqual(yolk.grad(logistic)(single, X, y).dtype, np.float32)
+        self.assertEqual(yolk.jacobian(lambda x: X @ x)(single).dtype, np.float32)
+        value, slope = yolk.value_and_grad(lambda s: (s * single).sum())(2.0)
+        self.assertEqual((type(value), type(slope)), (np.float32, np.float64))
+
+    def test_any_callable_and_what_it_reads(self):
+        scale = np.ones(5)
+        slope = yolk.grad(lambda x: scale @ x)
+        slope(w)
+        scale *= 3
+        assert_allclose(slope(w), scale)
+        self.assertEqual(slope.compilations, 1)
+        assert_allclose(yolk.grad(np.sum)(w), np.ones(5))
+        assert_allclose(yolk.grad(Layer(X, 2.0).loss)(w), 2 * X.sum(0))
+        assert_allclose(yolk.grad(functools.partial(np.dot, v))(w), v)
+        assert_allclose(yolk.jit(yolk.grad(yolk.jit(square)), math="strict")(w), 2 * w)
+        assert_allclose(pickle.loads(pickle.dumps(yolk.grad(square)))(w), 2 * w)
+
+    def test_numpy_may_run_off_the_path(self):
+        slope = yolk.grad(lambda x, c: ((x * np.median(c)).sum(), np.sort(x)), has_aux=True)
+        assert_allclose(slope(w, v), [np.full(5, np.median(v)), np.sort(w)])
+
+
+class StructureTest(unittest.TestCase):
+    """At these sizes, a square that should not be there would not fit in memory."""
+
+    def test_a_product_does_not_form_the_hessian(self):
+        x, u = rng.normal(size=(2, 1_000_000))
+        slope = yolk.grad(rosenbrock)
+        want = (slope(x + 1e-6 * u) - slope(x - 1e-6 * u)) / 2e-6
+        both = yolk.jit(
+            lambda x, u: (yolk.hessian(rosenbrock)(x) @ u, u @ yolk.hessian(rosenbrock)(x))
+        )
+        assert_allclose(both(x, u), [want, want], atol=1e-3)
+
+    def test_a_jacobian_starts_from_its_smaller_end(self):
+        t = np.linspace(0, 1, 1_000_000)
+        tall = yolk.jacobian(lambda p: np.cumsum(p[0] * t + p[1]))(np.ones(2))
+        assert_allclose(tall, np.stack([t, np.ones_like(t)], 1).cumsum(0))
+        wide = yolk.jacobian(lambda x: np.cumsum(x)[[2, -1]])(t)
+        assert_allclose(wide, [np.arange(len(t)) <= 2, np.ones_like(t)])
+
+    def test_the_logistic_hessian_is_one_product(self):
+        program = yolk.hessian(logistic).toy(w, X, y)
+        self.assertNotRegex(program, "eye|diag")
+        self.assertEqual(len(re.findall("@|einsum", program)), 2, program)
+
+
+class ErrorsTest(unittest.TestCase):
+    def assert_refused(self, pattern, function, *args):
+        """The error names the line of `function` that ends in a comment, or else its first."""
+        lines, first = inspect.getsourcelines(function)
+        line = first + next((i for i, text in enumerate(lines) if "# here" in text), 0)
+        place = f"{re.escape(os.path.basename(__file__))}:{line}: "  # noqa: PTH119
+        with self.assertRaisesRegex(yolk.Error, f"{place}.*{pattern}"):
+            function(*args)
+
+    def test_a_result_that_is_no_scalar(self):
+        @yolk.jit
+        def step(x):
+            return x - yolk.grad(np.tanh)(x)  # here
+
+        self.assert_refused(r"float scalar, but .* of shape \(5,\)", step, w)
+        self.assert_refused("float scalar, but .* type tuple", yolk.grad(lambda x: (x, x)), 1.0)
+        self.assert_refused("float scalar, but .*int64", yolk.grad(lambda x: x.argmax()), w)
+        self.assert_refused("must return a pair", yolk.grad(square, has_aux=True), w)
+
+    def test_an_argument_that_is_no_float(self):
+        self.assert_refused("argument 0 is an array of int64", yolk.grad(square), np.arange(3))
+        self.assert_refused("argument 0 holds a value of type int", yolk.grad(square), [1.0, 2])
+        with self.assertRaisesRegex(TypeError, "there are 1 positional"):
+            yolk.grad(square, 1)(w)
+        with self.assertRaisesRegex(ValueError, "twice"):
+            yolk.grad(square, (0, -1))(w)
+
+    def test_a_path_through_numpy(self):
+        def spread(x):
+            middle = np.median(2 * x)  # here
+            return square(x - middle)
+
+        self.assert_refused("goes through np.median", yolk.grad(spread), w)
+
+    def test_what_cannot_be_traced_has_no_derivative(self):
+        def looks(x):
+            return x.sum() * len(x.tobytes().strip())  # here
+
+        self.assert_refused("cannot differentiate looks", yolk.grad(looks), w)
+
+    def test_numpy_raises_its_own_errors(self):
+        with self.assertRaises(IndexError):
+            yolk.grad(lambda x, i: x[i].sum())(w, np.array([7]))
+        with self.assertRaisesRegex(ValueError, "broadcast"):
+            yolk.grad(lambda x: (x * y).sum())(w)
+        with self.assertRaisesRegex(np.linalg.LinAlgError, "singular"):
+            yolk.grad(np.linalg.det)(np.zeros((2, 2)))
+
+
+class ManualTest(CommandTest):
+    def run_python(self, *arguments):
+        package = str(Path("python").absolute())
+        return self.start(sys.executable, "-B", *arguments, PYTHONPATH=package)[0]
+
+    def test_the_example_finds_one_optimum_in_three_ways(self):
+        printed = self.run_python(str(Path("examples/fit_logistic.py").absolute()))
+        losses = re.findall(r"loss (\S+) .* within 0\.[01]", printed)
+        self.assertEqual(losses, losses[:1] * 3, printed)
+        self.assertEqual(len(losses), 3)
