@@ -48,6 +48,18 @@ yolk_binary(
     ],
 )
 
+yolk_binary(
+    name = "guards",
+    srcs = ["guards.cc"],
+    data = glob(["workloads/*/*.toy"]),
+    deps = [
+        "//driver",
+        "//driver:arrays",
+        "//frontend",
+        "//support:file",
+    ],
+)
+
 filegroup(
     name = "workloads",
     srcs = glob(["workloads/*/*.toy"]),

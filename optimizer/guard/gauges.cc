@@ -79,10 +79,15 @@ ValueId EmitGauge(ir::Builder& builder, ValueId value, Gauge::Kind kind) {
     if (type.rank() == 0) return x;
     return builder.Emit(ir::Reduce{function, ir::Iota(type.rank())}, {x});
   };
-  const ValueId size = map(Function::kAbs, {value});
-  if (kind == Gauge::kLargest) return fold(Function::kMaximum, size);
-  if (kind == Gauge::kSmallest) return fold(Function::kMinimum, size);
+  if (kind != Gauge::kTypical) {
+    return fold(
+        kind == Gauge::kLargest ? Function::kMaximum : Function::kMinimum,
+        map(Function::kAbs, {value}));
+  }
 
+  // No `abs`, which another gauge would share, and so cause to be stored.
+  const ValueId size =
+      map(Function::kMaximum, {value, map(Function::kNegate, {value})});
   const ir::Constant least{
       ir::Tensor::Scalar(type.dtype, LeastNormal(type.dtype))};
   const ValueId floor =

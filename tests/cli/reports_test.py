@@ -5,6 +5,8 @@ import os
 import re
 from xml.etree import ElementTree
 
+import numpy as np
+
 from tests.cli.terminal import Terminal
 from tests.driver.command import CommandTest
 
@@ -67,6 +69,12 @@ class ExplainTest(ChainTest):
         self.assertRegex(text, r"f\.toy:\d+:\d+ +exact +[\w-]*transpose")
         self.assertRegex(text, r"f\.toy:3:19 +regrouping +reassociate")
 
+    def test_guards_are_shown_with_the_values_that_they_watch(self):
+        guard = r"Guards.*\n  f\.toy:3:19 +finite.*\n +A @ \(B @ v\)\n"
+        self.assertRegex(self.yolk("explain", "f.toy")[0], guard)
+        self.assertRegex(self.yolk("opt", "f.toy", "--emit=plan")[0], guard)
+        self.assertNotIn("Guards", self.yolk("explain", "f.toy", "--math=fast")[0])
+
     def test_strict_never_regroups(self):
         text, _ = self.yolk("explain", "f.toy", "--strict")
         self.assertIn(" exact ", text)
@@ -109,6 +117,16 @@ class StatsTest(ChainTest):
                 self.assertRegex(stats, r"\nreassociate +[1-9]")
                 self.assertIn("guards:   1, ", stats)
                 self.assertRegex(stats, r"peak memory: 94\d.\d KiB, of which temporaries take \d")
+
+    def test_calls_that_fall_back_are_counted_and_cached_code_keeps_its_guards(self):
+        self.write("g.toy", "def main(a<300,1>, b<400>) { return mean(a - b, [1])[0:99]; }")
+        np.savez(self.directory / "far.npz", a=np.full((300, 1), 1e17), b=np.full(400, 1e17 + 16))
+        self.assertIn(
+            "fell back: 0 calls", self.yolk("run", "g.toy", "--random-inputs", "--stats")[1]
+        )
+        self.assertIn("fell back: 1 call", self.yolk("run", "g.toy", "far.npz", "--stats")[1])
+        for _ in range(2):
+            self.assertEqual(self.yolk("run", "g.toy", "far.npz")[0].split(), ["-16.000000"] * 99)
 
     def test_exact_extraction_says_whether_it_proved_optimality(self):
         self.assertIn("proved optimal", self.yolk("opt", "f.toy", "--extract=exact")[1])

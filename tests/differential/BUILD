@@ -37,3 +37,5 @@ yolk_test(
     srcs = ["differential_test.cc"],
     deps = [":harness"],
 )
+
+exports_files(["random.h"])
