@@ -85,16 +85,18 @@ ValueId EmitGauge(ir::Builder& builder, ValueId value, Gauge::Kind kind) {
         map(Function::kAbs, {value}));
   }
 
-  // No `abs`, which another gauge would share, and so cause to be stored.
-  const ValueId size =
-      map(Function::kMaximum, {value, map(Function::kNegate, {value})});
-  const ir::Constant least{
-      ir::Tensor::Scalar(type.dtype, LeastNormal(type.dtype))};
-  const ValueId floor =
-      builder.Emit(ir::Broadcast{type.shape, {}}, {builder.Emit(least, {})});
-  return fold(Function::kAdd,
-              map(Function::kAdd, {map(Function::kMultiply, {value, value}),
-                                   map(Function::kMinimum, {size, floor})}));
+  const auto filled = [&](double number) {
+    const ir::Constant scalar{ir::Tensor::Scalar(type.dtype, number)};
+    return builder.Emit(ir::Broadcast{type.shape, {}},
+                        {builder.Emit(scalar, {})});
+  };
+  const ValueId zero = filled(0);
+  const ValueId least = filled(LeastNormal(type.dtype));
+  const ValueId floor = map(
+      Function::kWhere, {map(Function::kEqual, {value, zero}), zero, least});
+  return fold(
+      Function::kAdd,
+      map(Function::kAdd, {map(Function::kMultiply, {value, value}), floor}));
 }
 
 }  // namespace

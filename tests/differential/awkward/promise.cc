@@ -47,7 +47,7 @@ driver::Options RandomOptions(optimizer::Math math, Random& random) {
   if (random.Chance(0.5))
     options.optimizer.strategy = optimizer::Strategy::kGreedy;
   if (random.Chance(0.7)) options.optimizer.rules = EagerRules();
-  if (random.Chance(0.6)) options.engine = driver::Engine::kInterpreter;
+  if (random.Chance(0.75)) options.engine = driver::Engine::kInterpreter;
   return options;
 }
 
@@ -100,11 +100,10 @@ class PromiseTrial {
                            const Data& data) {
     YOLK_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> results,
                           executable.Run(data.inputs));
-    const auto evaluate = [&](Rounding rounding) {
-      return EvaluateWide(program_, data.inputs, rounding);
+    const auto evaluate = [&](Precision precision) {
+      return EvaluateWide(program_, dtype_, data.inputs, precision);
     };
-    const std::vector<Wide> truth = evaluate(Rounding::kNone);
-    const std::vector<Wide> forward = evaluate(Rounding::kForward);
+    const std::vector<Wide> truth = evaluate(Precision::kTrue);
     const double eps = dtype_ == ir::DType::kF32 ? FLT_EPSILON : DBL_EPSILON;
     bool all_judged = true;
     for (size_t i = 0; i < results.size(); ++i) {
@@ -112,16 +111,19 @@ class PromiseTrial {
         return Error(x, truth[i], dtype_);
       };
       const double ours = error(Widened(results[i]));
-      double written = std::max(eps, error(forward[i]));
+      // Each further order of the sums can only raise the written error.
+      double written = eps;
       const auto is_broken = [&] {
         return written < kThreeDigits && ours > kAllowedFactor * written;
       };
-      // Further orders of the sums can only raise the written program's error.
+      for (const Precision order :
+           {Precision::kForward, Precision::kBackward}) {
+        if (is_broken()) written = std::max(written, error(evaluate(order)[i]));
+      }
       if (is_broken()) {
         YOLK_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> strict,
                               RunStrictly(data));
-        written = std::max({written, error(evaluate(Rounding::kBackward)[i]),
-                            error(Widened(strict[i]))});
+        written = std::max(written, error(Widened(strict[i])));
       }
       if (is_broken()) return Breach(data, i, ours / eps, written / eps);
       tally_.judged += written < kThreeDigits;

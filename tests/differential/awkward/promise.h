@@ -15,7 +15,7 @@ namespace yolk::differential {
 struct PromiseTally {
   int64_t programs = 0;
   int64_t guarded = 0;
-  int64_t judged = 0;  // Results that the written program has to three digits.
+  int64_t judged = 0;  // Results to which the promise applied.
   // Calls of guarded programs, and how many of them fell back.
   int64_t awkward_calls = 0;
   int64_t awkward_fallbacks = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <numeric>
 #include <utility>
 #include <variant>
 
@@ -16,7 +17,8 @@ namespace {
 using ir::Function;
 namespace form = ir::form;
 
-long double Apply(Function function, long double a, long double b) {
+template <typename Real>
+Real Apply(Function function, Real a, Real b) {
   switch (function) {
     case Function::kAdd:
       return a + b;
@@ -68,15 +70,15 @@ std::vector<int64_t> Offsets(const ir::Dims& extents, const ir::Dims& labels,
   return offsets;
 }
 
+template <typename Real>
 class Evaluator {
  public:
   Evaluator(const ir::Program& program, absl::Span<const ir::Tensor> inputs,
-            Rounding rounding)
-      : program_(program), inputs_(inputs), rounding_(rounding) {}
+            bool backward)
+      : program_(program), inputs_(inputs), backward_(backward) {}
 
   std::vector<Wide> Run() && {
     for (const ir::Node& node : program_.nodes) {
-      dtype_ = node.type.dtype;
       values_.push_back(
           std::visit([&](const auto& form) { return Of(form, node); },
                      program_.form(values_.size())));
@@ -84,95 +86,98 @@ class Evaluator {
     std::vector<Wide> outputs;
     outputs.reserve(program_.outputs.size());
     for (const ir::ValueId output : program_.outputs) {
-      outputs.push_back(values_[output]);
+      outputs.emplace_back(values_[output].begin(), values_[output].end());
     }
     return outputs;
   }
 
  private:
-  long double Round(long double x) const {
-    if (rounding_ == Rounding::kNone) return x;
-    return dtype_ == ir::DType::kF32 ? static_cast<float>(x)
-                                     : static_cast<double>(x);
+  using Reals = std::vector<Real>;
+
+  static Reals Convert(const ir::Tensor& tensor) {
+    Reals reals(tensor.size());
+    int64_t index = 0;
+    for (Real& real : reals) real = tensor.Get(index++);
+    return reals;
   }
 
-  Wide Of(const form::Source& source, const ir::Node& node) const {
-    return Widened(source.kind == form::Source::kParameter
+  Reals Of(const form::Source& source, const ir::Node& node) const {
+    return Convert(source.kind == form::Source::kParameter
                        ? inputs_[source.parameter]
                        : ir::Evaluate(node, {}).value());
   }
 
-  Wide Of(const form::Map& map, const ir::Node& node) const {
-    Wide result = values_[node.operands.front()];
-    const Wide& second = values_[node.operands.back()];
-    for (size_t i = 0; i < result.size(); ++i) {
-      result[i] = Round(Apply(map.function, result[i], second[i]));
-    }
+  Reals Of(const form::Map& map, const ir::Node& node) const {
+    Reals result = values_[node.operands.front()];
+    const Real* second = values_[node.operands.back()].data();
+    for (Real& element : result)
+      element = Apply(map.function, element, *second++);
     return result;
   }
 
-  Wide Of(const form::Fold& fold, const ir::Node& node) const {
+  Reals Of(const form::Fold& fold, const ir::Node& node) const {
     const int64_t rank = node.type.rank();
     const auto offsets = [&](const ir::Dims& labels) {
       std::vector<int64_t> terms =
           Offsets(fold.extents, labels, rank, std::ssize(fold.extents));
-      if (rounding_ == Rounding::kBackward) std::ranges::reverse(terms);
+      if (backward_) std::ranges::reverse(terms);
       return std::pair(Offsets(fold.extents, labels, 0, rank), terms);
     };
     const auto [a_starts, a_terms] = offsets(fold.labels.front());
     const auto [b_starts, b_terms] = offsets(fold.labels.back());
+    const Real* a_elements = values_[node.operands.front()].data();
+    const Real* b_elements = values_[node.operands.back()].data();
+    const int64_t* in_a = a_terms.data();
+    const int64_t* in_b = b_terms.data();
+    const size_t count = a_terms.size();
     const bool multiplies = node.operands.size() == 2;
-    Wide result(node.type.elements());
+    Reals result(node.type.elements());
     for (size_t i = 0; i < result.size(); ++i) {
-      const long double* a = &values_[node.operands.front()][a_starts[i]];
-      const long double* b = &values_[node.operands.back()][b_starts[i]];
-      long double total = multiplies ? 0 : a[a_terms[0]];
-      // Arithmetic on what is not finite is very slow in long double.
-      for (size_t k = multiplies ? 0 : 1; k < a_terms.size(); ++k) {
-        if (std::isnan(total)) break;
-        total = Round(multiplies ? total + Round(a[a_terms[k]] * b[b_terms[k]])
-                                 : Apply(fold.function, total, a[a_terms[k]]));
+      const Real* a = a_elements + a_starts[i];
+      const Real* b = b_elements + b_starts[i];
+      Real total = multiplies ? a[*in_a] * b[*in_b] : a[*in_a];
+      for (size_t k = 1; k < count; ++k) {
+        total = multiplies ? total + a[in_a[k]] * b[in_b[k]]
+                           : Apply(fold.function, total, a[in_a[k]]);
       }
       result[i] = total;
     }
     return result;
   }
 
-  Wide Of(const form::Scan& scan, const ir::Node& node) const {
+  Reals Of(const form::Scan& scan, const ir::Node& node) const {
     YOLK_CHECK(scan.axis == 0);
-    Wide result = values_[node.operands[0]];
+    Reals result = values_[node.operands[0]];
     const size_t row = result.size() / node.type.shape[0];
     for (size_t i = row; i < result.size(); ++i) {
-      result[i] = Round(Apply(scan.function, result[i - row], result[i]));
+      result[i] = Apply(scan.function, result[i - row], result[i]);
     }
     return result;
   }
 
   // The rest only pick elements. Run on the elements' numbers, they show which.
-  Wide Of(const auto& /*form*/, const ir::Node& node) const {
-    Wide pool = {0};
+  Reals Of(const auto& /*form*/, const ir::Node& node) const {
+    Reals pool = {0};
     std::vector<ir::Tensor> operands;
     for (const ir::ValueId operand : node.operands) {
       const ir::Type& type = program_.type(operand);
-      std::vector<double> numbers;
-      for (const long double element : values_[operand]) {
-        numbers.push_back(ir::IsFloat(type.dtype) ? pool.size() : element);
-        pool.push_back(element);
-      }
+      const Reals& elements = values_[operand];
+      std::vector<double> numbers(elements.begin(), elements.end());
+      if (ir::IsFloat(type.dtype))
+        std::iota(numbers.begin(), numbers.end(), pool.size());
+      pool.insert(pool.end(), elements.begin(), elements.end());
       operands.push_back(ir::Tensor::Of(type, numbers));
     }
-    Wide result = Widened(ir::Evaluate(node, operands).value());
+    Reals result = Convert(ir::Evaluate(node, operands).value());
     if (!ir::IsFloat(node.type.dtype)) return result;
-    for (long double& element : result)
-      element = pool[static_cast<double>(element)];
+    for (Real& element : result) element = pool[static_cast<size_t>(element)];
     return result;
   }
 
   const ir::Program& program_;
   const absl::Span<const ir::Tensor> inputs_;
-  const Rounding rounding_;
-  ir::DType dtype_ = ir::DType::kF64;  // Of the value in hand.
-  std::vector<Wide> values_;
+  const bool backward_;
+  std::vector<Reals> values_;
 };
 
 }  // namespace
@@ -183,10 +188,16 @@ Wide Widened(const ir::Tensor& tensor) {
   return wide;
 }
 
-std::vector<Wide> EvaluateWide(const ir::Program& program,
+std::vector<Wide> EvaluateWide(const ir::Program& program, ir::DType dtype,
                                absl::Span<const ir::Tensor> inputs,
-                               Rounding rounding) {
-  return Evaluator(program, inputs, rounding).Run();
+                               Precision precision) {
+  const bool is_true = precision == Precision::kTrue;
+  const bool is_f32 = dtype == ir::DType::kF32;
+  const bool backward = precision == Precision::kBackward;
+  if (is_true && !is_f32)
+    return Evaluator<long double>(program, inputs, backward).Run();
+  return is_true || !is_f32 ? Evaluator<double>(program, inputs, backward).Run()
+                            : Evaluator<float>(program, inputs, backward).Run();
 }
 
 }  // namespace yolk::differential

@@ -1,5 +1,4 @@
-// A program in long double: its true values, and what its own type makes of
-// them.
+// A program's true values, and what its own type makes of them.
 
 #ifndef YOLK_TESTS_DIFFERENTIAL_AWKWARD_WIDE_H_
 #define YOLK_TESTS_DIFFERENTIAL_AWKWARD_WIDE_H_
@@ -15,9 +14,9 @@ namespace yolk::differential {
 
 using Wide = std::vector<long double>;
 
-enum class Rounding : uint8_t {
-  kNone,
-  // To the program's type after each step, with sums taken in this direction.
+enum class Precision : uint8_t {
+  kTrue,  // With twice the digits, or 11 more bits than f64.
+  // In the program's type, with sums taken in this direction.
   kForward,
   kBackward,
 };
@@ -25,10 +24,10 @@ enum class Rounding : uint8_t {
 Wide Widened(const ir::Tensor& tensor);
 
 // The elements of each output. Requires a program that RegroupableSource might
-// have written.
-std::vector<Wide> EvaluateWide(const ir::Program& program,
+// have written for `dtype`.
+std::vector<Wide> EvaluateWide(const ir::Program& program, ir::DType dtype,
                                absl::Span<const ir::Tensor> inputs,
-                               Rounding rounding);
+                               Precision precision);
 
 }  // namespace yolk::differential
 
