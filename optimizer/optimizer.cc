@@ -138,7 +138,11 @@ absl::StatusOr<Outcome> Guard(Rewritten regrouped, const Candidate& written,
       search.Seconds(guarded->program) + guarded->verdict.Seconds();
   Stats& stats = search.stats;
   stats.guard_seconds += watch.seconds();
-  if (search.weighs_guards() && !IsClearlyCheaper(seconds, exact.best.price)) {
+  // What would fall back often has to gain more.
+  constexpr double kRiskOfOffsets = 1.15;
+  const double risk = guarded->opens_difference ? kRiskOfOffsets : 1;
+  if (search.weighs_guards() &&
+      !IsClearlyCheaper(risk * seconds, exact.best.price)) {
     stats.winner = "exact rules alone (regrouping does not pay for its guards)";
     return Outcome{std::move(exact.best)};
   }

@@ -49,6 +49,14 @@ uint64_t Hash(std::initializer_list<uint64_t> words) {
   return 1 + hash % (kPrime - 1);
 }
 
+// Set these hashes apart from all others.
+constexpr uint64_t kRootTag = 0x726f6f74;
+constexpr uint64_t kPowerTag = 0x706f77;
+// Multiplied out, a power up to this rounds at most this many times.
+constexpr double kMaxExponent = 4;
+
+uint64_t Root(uint64_t a) { return Hash({kRootTag, a}); }
+
 uint64_t SizeOf(double number) {
   if (!std::isfinite(number)) return Hash({});
   int exponent = 0;
@@ -78,6 +86,7 @@ class Fingerprinter {
     for (const ir::Node& node : program_.nodes) {
       const ValueId value = prints_.size();
       factors_.emplace_back();
+      bases_.push_back(value);
       prints_.push_back(
           std::visit([&](const auto& form) { return Of(form, node); },
                      program_.form(value)));
@@ -126,24 +135,65 @@ class Fingerprinter {
     return {Hash({source.kind, 1ULL * source.parameter})};
   }
 
-  Fingerprint Of(const form::Map& map, const ir::Node& node) {
-    const auto product = [&](uint64_t a, uint64_t b) -> Fingerprint {
-      factors_.back() = Pair(a, b);
-      return {Times(a, b), Pair(a, b)};
-    };
+  Fingerprint Product(uint64_t a, uint64_t b) {
+    factors_.back() = Pair(a, b);
+    return {Times(a, b), Pair(a, b)};
+  }
+
+  // Notes that the value in hand is a power of whatever `operand` is one of.
+  Fingerprint AsPower(Fingerprint print, ValueId operand) {
+    bases_.back() = bases_[operand];
+    print.power = Hash({kPowerTag, prints_[bases_.back()].value});
+    return print;
+  }
+
+  // The one number that fills `value`, or NaN.
+  double NumberIn(ValueId value) const {
+    const ir::Node* node = &program_.nodes[value];
+    if (node->As<ir::Broadcast>()) node = &program_.nodes[node->operands[0]];
+    const auto* constant = node->As<ir::Constant>();
+    return constant != nullptr && constant->value.size() == 1
+               ? constant->value.Get(0)
+               : NAN;
+  }
+
+  Fingerprint OfPow(const ir::Node& node) {
+    const double exponent = NumberIn(node.operands[1]);
+    const double halves = std::abs(2 * exponent);
+    if (halves != std::floor(halves) || halves > 2 * kMaxExponent)
+      return Opaque(node);
     const uint64_t a = Operand(node, 0);
+    const auto count = static_cast<uint64_t>(halves);
+    const uint64_t power =
+        Times(Power(a, count / 2), count % 2 == 0 ? 1 : Root(a));
+    Fingerprint print =
+        AsPower({exponent < 0 ? Over(1, power) : power}, node.operands[0]);
+    print.rounding = print.power;
+    return print;
+  }
+
+  Fingerprint Of(const form::Map& map, const ir::Node& node) {
+    const ValueId x = node.operands.front();
+    const ValueId y = node.operands.back();
+    const uint64_t a = prints_[x].value;
+    const uint64_t b = prints_[y].value;
     switch (map.function) {
       case Function::kNegate:
         return {a};
       case Function::kAdd:
       case Function::kSubtract:
-        return {Plus(a, Operand(node, 1)), Hash({Pair(a, Operand(node, 1))})};
+        return {Plus(a, b), Hash({Pair(a, b)})};
       case Function::kMultiply:
-        return product(a, Operand(node, 1));
-      case Function::kDivide:
-        return product(a, Over(1, Operand(node, 1)));
+        return bases_[x] == bases_[y] ? AsPower(Product(a, b), x)
+                                      : Product(a, b);
+      case Function::kDivide: {
+        const Fingerprint print = Product(a, Over(1, b));
+        return a == 1 ? AsPower(print, y) : print;
+      }
+      case Function::kSqrt:
+        return AsPower({Root(a), Root(a)}, x);
       default:
-        return Opaque(node);
+        return ir::Name(node.op) == "pow" ? OfPow(node) : Opaque(node);
     }
   }
 
@@ -218,6 +268,8 @@ class Fingerprinter {
   std::vector<Fingerprint> prints_;
   // By value: the Pair of its factors, if it is an elementwise product.
   std::vector<std::optional<uint64_t>> factors_;
+  // By value: what it is a power of, or else itself.
+  std::vector<ValueId> bases_;
 };
 
 }  // namespace

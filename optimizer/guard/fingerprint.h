@@ -22,6 +22,9 @@ struct Fingerprint {
   // Names the arithmetic that gives the value: its kind, and the `value` of its
   // operands. Zero for an operation that rounds nothing.
   uint64_t rounding = 0;
+  // If it is a step in raising one value to a small power by products, roots
+  // and reciprocals: the `rounding` of `pow` on that value, which is as good.
+  uint64_t power = 0;
 };
 
 // One for each value. An identity that these do not see through, such as
@@ -40,7 +43,8 @@ class Roundings {
   void Add(absl::Span<const Fingerprint> prints);
 
   bool Has(const Fingerprint& fingerprint) const {
-    return fingerprint.rounding == 0 || known_.contains(fingerprint.rounding);
+    return fingerprint.rounding == 0 || known_.contains(fingerprint.rounding) ||
+           (fingerprint.power != 0 && known_.contains(fingerprint.power));
   }
 
  private:

@@ -68,8 +68,9 @@ ValueId EmitSample(ir::Builder& builder, ValueId value,
   return builder.Emit(node.op, node.operands);
 }
 
-// For kTypical, the sum of the squares. An element whose square underflows
-// counts as a little too large, so that the sum is zero only if all are.
+// For kTypical, the sum of the squares in f64. An element whose square
+// underflows counts as a little too large, so that the sum is zero only if all
+// are.
 ValueId EmitGauge(ir::Builder& builder, ValueId value, Gauge::Kind kind) {
   const ir::Type type = builder.type(value);
   const auto map = [&](Function function, const ir::ValueIds& operands) {
@@ -85,6 +86,10 @@ ValueId EmitGauge(ir::Builder& builder, ValueId value, Gauge::Kind kind) {
         map(Function::kAbs, {value}));
   }
 
+  if (type.dtype == ir::DType::kF32) {
+    const ValueId wide = map(Function::kToF64, {value});
+    return fold(Function::kAdd, map(Function::kMultiply, {wide, wide}));
+  }
   const auto filled = [&](double number) {
     const ir::Constant scalar{ir::Tensor::Scalar(type.dtype, number)};
     return builder.Emit(ir::Broadcast{type.shape, {}},
@@ -178,7 +183,8 @@ bool Gauges::IsSampled(ValueId value) const {
 
 Term Gauges::Reading(Gauge gauge) {
   return formula_.Read(gauge.value * Gauge::kNumKinds + gauge.kind,
-                       type(gauge.value).dtype);
+                       gauge.kind == Gauge::kTypical ? ir::DType::kF64
+                                                     : type(gauge.value).dtype);
 }
 
 Gauge Gauges::OfReading(int32_t reading) {

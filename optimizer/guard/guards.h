@@ -34,6 +34,9 @@ struct Guarded {
   Formula verdict;
   ir::Program fallback;
   std::vector<Guard> guards;
+  // Whether a difference of inputs is multiplied out, as a centring is. Any
+  // offset in the data then fails a guard.
+  bool opens_difference = false;
 };
 
 // All but the fallback. `seconds` is the time of a call of `regrouped`, which

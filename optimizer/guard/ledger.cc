@@ -71,6 +71,7 @@ void Ledger::Check(ValueId value) {
   if (!noises_[value]) return;
   FormulaBuilder& f = formula_;
   const Noise& noise = *noises_[value];
+  opens_difference_ |= IsFromExactDifference(value);
   const Term size = gauges_.Measured(value, Gauge::kLargest);
   const double allowance = AllowanceForChance(value);
   const Term lost_anyway = allowance > 1 ? noise.of_terms : kZero;
@@ -136,7 +137,7 @@ void Ledger::ExcuseNans() {
 std::optional<Guarded> Ledger::Finish() && {
   if (losses_.empty()) return std::nullopt;
   ExcuseNans();
-  Guarded guarded;
+  Guarded guarded = {.opens_difference = opens_difference_};
   Term worst = kZero;
   for (const auto& [guard, loss] : losses_) {
     const auto& [value, demand] = guard;

@@ -102,6 +102,7 @@ class Ledger {
   Gauges gauges_;
   std::vector<MaybeNoise> noises_;
   std::map<std::pair<ir::ValueId, absl::string_view>, Term> losses_;
+  bool opens_difference_ = false;
 };
 
 }  // namespace yolk::guard

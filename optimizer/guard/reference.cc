@@ -14,7 +14,7 @@ using Counts = absl::flat_hash_map<uint64_t, int>;
 Counts CountRoutes(absl::Span<const Fingerprint> prints) {
   Counts counts;
   for (const Fingerprint& print : prints) {
-    if (print.rounding != 0) ++counts[print.value];
+    if (print.rounding != 0 && print.power == 0) ++counts[print.value];
   }
   return counts;
 }

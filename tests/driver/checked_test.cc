@@ -1,5 +1,6 @@
 // Checked arithmetic, from source text to a call.
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <functional>
@@ -162,6 +163,27 @@ TEST(CheckedTest, GuardsOnlyWhatItMustAndWhatPays) {
       Optimize(Main(kChain, "A @ B @ v"), With(Math::kFast).optimizer).value();
   EXPECT_TRUE(fast.regrouped);
   EXPECT_EQ(fast.guarded, nullptr);
+}
+
+TEST(CheckedTest, SmallPowersAreMultipliedOutWithNoGuards) {
+  const optimizer::Optimized optimized =
+      Optimize(Main("x<5000>", "tanh(x ** 3 + x ** -1.5) * x"),
+               With(Math::kChecked).optimizer)
+          .value();
+  EXPECT_EQ(optimized.guarded, nullptr);
+  EXPECT_TRUE(std::ranges::none_of(
+      optimized.program.nodes,
+      [](const ir::Node& node) { return ir::Name(node.op) == "pow"; }));
+}
+
+TEST(CheckedTest, PassesF32WhoseSquaresAreOutOfRange) {
+  const ir::Program program =
+      Main("A<f32: 190,180>, B<f32: 180,170>, v<f32: 170>", "A @ B @ v");
+  const Compiled compiled = Compile(program, With(Math::kChecked)).value();
+  ASSERT_TRUE(
+      compiled.executable.Run(Inputs(program, Scaled({1e25, 1e-25, 1}))).ok());
+  EXPECT_GT(compiled.report.stats->guards, 0);
+  EXPECT_EQ(compiled.executable.fallbacks(), 0);
 }
 
 TEST(CheckedTest, ThreadsFallBackAtOnce) {
