@@ -6,7 +6,13 @@ load("//tools:cc.bzl", "yolk_binary", "yolk_library")
 DEPS = {
     "array_fuzzer": ["//driver:numpy_formats"],
     "cache_fuzzer": ["//driver:cache"],
+    "einsum_fuzzer": ["//ir/numpy"],
     "json_fuzzer": ["//egraph:json_reader"],
+    "program_fuzzer": [
+        "//frontend",
+        "//ir:interpreter",
+        "//ir:printer",
+    ],
     "rules_fuzzer": [
         "//frontend",
         "//optimizer",
@@ -25,7 +31,10 @@ FUZZERS = [file[:-len(".cc")] for file in glob(["*_fuzzer.cc"])]
 
 [yolk_library(
     name = name + "_library",
-    srcs = [name + ".cc"],
+    srcs = [
+        name + ".cc",
+        "small.h",
+    ],
     deps = DEPS[name],
     alwayslink = True,
 ) for name in FUZZERS]

@@ -10,35 +10,17 @@
 #include "frontend/dump.h"
 #include "frontend/frontend.h"
 #include "frontend/session.h"
+#include "ir/failure.h"
 #include "ir/interpreter.h"
 #include "ir/printer.h"
 #include "support/check.h"
 #include "support/diagnostic.h"
+#include "tests/fuzz/small.h"
 
 namespace yolk {
 namespace {
 
 using Tensors = std::vector<ir::Tensor>;
-
-constexpr int64_t kMaxSteps = 256;
-constexpr size_t kMaxNodes = 2000;
-
-// An empty tensor counts by its other extents, since loops still run over them.
-bool IsSmall(const ir::Type& type) {
-  int64_t steps = 1;
-  for (const int64_t extent : type.shape) steps *= extent == 0 ? 1 : extent;
-  return steps <= kMaxSteps;
-}
-
-bool IsSmall(const ir::Program& program) {
-  for (const ir::Parameter& parameter : program.parameters) {
-    if (!IsSmall(parameter.type)) return false;
-  }
-  for (const ir::Node& node : program.nodes) {
-    if (!IsSmall(node.type)) return false;
-  }
-  return program.nodes.size() <= kMaxNodes;
-}
 
 // The printer may write a contraction with its terms in another order, and the
 // sign of a NaN constant is lost, which copysign can reveal.
@@ -48,16 +30,6 @@ bool ReadsBackExactly(const ir::Program& program) {
       return false;
   }
   return true;
-}
-
-Tensors Run(const ir::Program& program) {
-  Tensors inputs;
-  for (const ir::Parameter& parameter : program.parameters) {
-    ir::Tensor& input =
-        inputs.emplace_back(*ir::Tensor::Allocate(parameter.type));
-    for (int64_t i = 0; i < input.size(); ++i) input.Set(i, i + inputs.size());
-  }
-  return *ir::Interpret(program, inputs);
 }
 
 void CheckSameValues(const Tensors& a, const Tensors& b) {
@@ -81,7 +53,9 @@ void CheckReadsBack(const ir::Program& program) {
     YOLK_CHECK(!ir::ToToyExpression(program, program.outputs[i]).empty());
   }
   if (IsSmall(program) && ReadsBackExactly(program)) {
-    CheckSameValues(Run(program), Run(*again));
+    // An index may be out of range, or a matrix singular.
+    const absl::StatusOr<Tensors> want = RunOnCounts(program);
+    if (want.ok()) CheckSameValues(*want, RunOnCounts(*again).value());
   }
 }
 
@@ -110,7 +84,7 @@ void TryAsSession(const Source& source) {
   for (int round = 0; round < 2; ++round) {
     const absl::Status status = session.Execute(source, evaluate);
     YOLK_CHECK(status.ok() || absl::IsCancelled(status) ||
-               IsDiagnostic(status));
+               IsDiagnostic(status) || ir::PositionOfFailure(status));
   }
 }
 
