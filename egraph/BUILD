@@ -1,4 +1,4 @@
-load("//tools:cc.bzl", "yolk_library")
+load("//tools:cc.bzl", "WHEEL_DEFINES", "yolk_library")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -76,6 +76,7 @@ yolk_library(
         "extract/reduce.h",
     ],
     hdrs = ["extract/exact.h"],
+    local_defines = WHEEL_DEFINES,
     deps = [
         ":extract",
         "//support:memory",

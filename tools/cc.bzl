@@ -17,6 +17,12 @@ _COPTS = [
 # For the few files that include LLVM's headers.
 LLVM_COPTS = ["-idirafter/usr/include/llvm-22", "-idirafter/usr/include/llvm-c-22"]
 
+# For the files that load a library of which the wheel has a private copy.
+WHEEL_DEFINES = select({
+    "//third_party:wheel": ["YOLK_WHEEL"],
+    "//conditions:default": [],
+})
+
 def yolk_library(name, copts = [], **kwargs):
     cc_library(name = name, copts = _COPTS + copts, linkstatic = True, **kwargs)
 

@@ -1,5 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
-load("//tools:cc.bzl", "yolk_library")
+load("//tools:cc.bzl", "WHEEL_DEFINES", "yolk_library")
 
 package(default_visibility = ["//backend:__subpackages__"])
 
@@ -38,6 +38,7 @@ cc_library(
         "-pthread",
     ],
     linkstatic = True,
+    local_defines = WHEEL_DEFINES,
     visibility = [
         "//backend:__subpackages__",
         "//driver:__pkg__",

@@ -29,8 +29,10 @@ namespace {
 
 #ifdef YOLK_WHEEL
 constexpr char kClpLibrary[] = "libyolk_clp.so";
+constexpr bool kMayUseOpenBlas = false;
 #else
 constexpr char kClpLibrary[] = "libClp.so.1";
+constexpr bool kMayUseOpenBlas = true;
 #endif
 
 // What Clp_status returns.
@@ -96,7 +98,7 @@ struct IntegerProgram::Library {
 absl::StatusOr<std::unique_ptr<IntegerProgram>> IntegerProgram::Create(
     std::vector<double> costs) {
   static std::atomic<bool> is_loaded = false;
-  YOLK_RETURN_IF_ERROR(CheckRoomForLapack(is_loaded));
+  if (kMayUseOpenBlas) YOLK_RETURN_IF_ERROR(CheckRoomForLapack(is_loaded));
   static const auto* const kLibrary =
       new absl::StatusOr<Library>([]() -> absl::StatusOr<Library> {
         if (void* handle = dlopen(kClpLibrary, RTLD_LAZY)) {
