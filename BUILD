@@ -1,6 +1,9 @@
 load("//tools:cc.bzl", "yolk_binary")
 
-exports_files(["LICENSE"])
+exports_files([
+    "LICENSE",
+    "pyproject.toml",
+])
 
 yolk_binary(
     name = "yolk",

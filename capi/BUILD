@@ -5,30 +5,17 @@ package(default_visibility = ["//visibility:public"])
 exports_files(["yolk.h"])
 
 yolk_library(
-    name = "options",
-    srcs = ["options.cc"],
-    hdrs = ["options.h"],
-    visibility = ["//python:__pkg__"],
-    deps = [
-        "//backend/plan:target",
-        "//driver",
-        "//support:diagnostic",
-        "//support:file",
-    ],
-)
-
-yolk_library(
     name = "capi",
     srcs = ["yolk.cc"],
     hdrs = ["yolk.h"],
     deps = [
-        ":options",
         "//driver",
+        "//driver:option_table",
         "//frontend",
         "//ir",
         "//optimizer",
         "//support:diagnostic",
-        "//support:file",
+        "//support:version",
     ],
     alwayslink = True,
 )

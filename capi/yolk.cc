@@ -14,14 +14,16 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "capi/options.h"
 #include "driver/compile.h"
+#include "driver/option_table.h"
 #include "frontend/frontend.h"
 #include "ir/type.h"
 #include "optimizer/explain.h"
+#include "support/compiler_scope.h"
 #include "support/diagnostic.h"
 #include "support/source.h"
 #include "support/status_macros.h"
+#include "support/version.h"
 
 // NOLINTBEGIN(readability-identifier-naming): these are C's names.
 struct yolk_error {
@@ -71,6 +73,7 @@ yolk_error* Produce(T** result, Make make) noexcept {
   return Guarded([&]() -> absl::Status {
     if (result == nullptr) return IsNull("the last argument");
     *result = nullptr;
+    const CompilerScope scope;
     YOLK_ASSIGN_OR_RETURN(*result, make());
     return absl::OkStatus();
   });
@@ -200,7 +203,11 @@ absl::Status Call(const driver::Executable& executable,
 
 absl::StatusOr<yolk_program*> Parse(const char* name, absl::string_view text,
                                     const char* const* option_words) {
-  YOLK_ASSIGN_OR_RETURN(driver::Options options, ParseOptions(option_words));
+  std::vector<std::string> words;
+  while (option_words != nullptr && *option_words != nullptr) {
+    words.emplace_back(*option_words++);
+  }
+  YOLK_ASSIGN_OR_RETURN(driver::Options options, driver::ParseOptions(words));
   YOLK_ASSIGN_OR_RETURN(
       Source source, Source::Decode(name == nullptr ? "<source>" : name, text));
   options.optimizer.file_name = source.name();
@@ -248,6 +255,8 @@ absl::StatusOr<char*> Explain(const yolk_program* program,
 }  // namespace yolk::capi
 
 namespace capi = yolk::capi;
+
+const char* yolk_version() { return yolk::kVersion; }
 
 const char* yolk_error_message(const yolk_error* error) {
   return error == nullptr ? "" : error->message.c_str();

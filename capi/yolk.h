@@ -17,6 +17,9 @@ extern "C" {
 
 /* NOLINTBEGIN(modernize-use-using,readability-identifier-naming): this is C. */
 
+/* The library's version, as "0.2.0". */
+const char* yolk_version(void);
+
 /* A function that can fail returns NULL on success. Otherwise it returns an
  * error, which the caller frees, and stores NULL in its last argument. */
 typedef struct yolk_error yolk_error;
@@ -50,14 +53,9 @@ typedef struct yolk_type {
 typedef struct yolk_program yolk_program;
 
 /* `name` is what diagnostics call the source; it may be NULL. `options` is NULL
- * or a list that ends in NULL, of these (the first choice is the default):
- *
- *   "math=checked|strict|fast"       "strict=false|true" (math=strict)
- *   "optimizer=egraph|greedy|none"
- *   "extract=heuristic|exact"        "cache=true|false"
- *   "library=blas|dnnl|none"         "rules=PATH"
- *   "threads=N" (by default, the cores available)
- */
+ * or a list that ends in NULL, of "NAME=VALUE" for the options in
+ * docs/command-line.md, such as "threads=1", "math=strict" or
+ * "rules=PATH". A switch is "true" or "false", as in "cache=false". */
 yolk_error* yolk_parse(const char* name, const char* source, size_t source_size,
                        const char* const* options, yolk_program** program);
 void yolk_program_free(yolk_program* program);

@@ -14,6 +14,7 @@ yolk_library(
         "//driver:ahead_of_time",
         "//driver:arrays",
         "//driver:executable",
+        "//driver:option_table",
         "//frontend",
         "//frontend:dump",
         "//frontend:session",
@@ -25,6 +26,7 @@ yolk_library(
         "//rules:check",
         "//support:file",
         "//support:memory",
+        "//support:version",
         "//third_party:edit",
     ],
 )

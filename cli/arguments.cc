@@ -8,19 +8,18 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "backend/plan/target.h"
+#include "driver/option_table.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"
+#include "support/version.h"
 
 namespace yolk::cli {
 namespace {
-
-constexpr int kMaxThreads = 1024;
 
 struct CommandInfo {
   Command command;
@@ -78,7 +77,8 @@ std::string Overview() {
          "  yolk run model.toy X=x.npy --out=results.npz\n"
          "  yolk explain model.toy\n"
          "  yolk bench model.toy\n"
-         "\n'yolk COMMAND --help' lists a command's options.\n";
+         "\n'yolk COMMAND --help' lists a command's options, and 'yolk "
+         "--version' the version.\n";
 }
 
 // Reads the words of one command into `arguments`.
@@ -87,16 +87,22 @@ class CommandParser {
   CommandParser(const CommandInfo& info, Arguments& arguments)
       : info_(info), arguments_(arguments) {
     arguments_.command = info.command;
-    arguments_.options.optimizer.target.threads = plan::AvailableCores();
+    arguments_.options = driver::DefaultOptions();
     app_.allow_extras();
     app_.option_defaults()->multi_option_policy(
         CLI::MultiOptionPolicy::TakeLast);
     app_.set_help_flag("-h,--help", "Print this text");
     AddOwnOptions();
-    if (info.command != Command::kToyc) AddRuleFiles();
-    if (info.command != Command::kToyc && info.command != Command::kRules) {
-      AddCompilerOptions();
+    if (info.command == Command::kToyc) return;
+    const bool compiles = info.command != Command::kRules;
+    for (const driver::OptionInfo& option : driver::OptionTable()) {
+      if (option.name == "rules") {
+        AddRuleFiles(option);
+      } else if (compiles) {
+        AddShared(option);
+      }
     }
+    if (compiles) AddReportOptions();
   }
 
   absl::Status Parse(std::vector<std::string> words) {
@@ -136,7 +142,11 @@ class CommandParser {
           for (const std::string& text : texts) {
             const absl::Status status = take(text);
             if (!status.ok()) {
-              throw CLI::ValidationError(name, std::string(status.message()));
+              // A shared option's message has its name already.
+              const std::string message(status.message());
+              throw absl::StartsWith(message, "option ")
+                  ? CLI::ValidationError(message)
+                  : CLI::ValidationError(name, message);
             }
           }
           return true;
@@ -239,8 +249,9 @@ class CommandParser {
     });
   }
 
-  void AddRuleFiles() {
-    AddValue("--rules", "FILE", "Add the rules in this file; may be repeated",
+  // They are read later: a bad file is no mistake of usage, and "-" is one.
+  void AddRuleFiles(const driver::OptionInfo& option) {
+    AddValue("--rules", option.values, std::string(option.help),
              [this](const std::string& path) {
                arguments_.rule_files.push_back(path);
                return absl::OkStatus();
@@ -248,52 +259,29 @@ class CommandParser {
         ->take_all();
   }
 
-  void AddCompilerOptions() {
-    using optimizer::Extraction;
-    using optimizer::Math;
-    using optimizer::Strategy;
-    using plan::Library;
+  void AddShared(const driver::OptionInfo& option) {
+    const auto set = [&option, this](const std::string& value) {
+      arguments_.names_optimizer |= option.name == "optimizer";
+      return option.set(value, arguments_.options);
+    };
+    const std::string first = option.values.substr(0, option.values.find('|'));
+    std::string help(option.help);
+    if (option.is_switch()) {
+      const bool is_on = first == "true";
+      app_.add_flag_callback(
+          absl::StrCat(is_on ? "--no-" : "--", option.name),
+          [=] { set(is_on ? "false" : "true").IgnoreError(); }, help);
+      return;
+    }
+    if (first != option.values) absl::StrAppend(&help, " [", first, "]");
+    if (option.name == "optimizer" && info_.command == Command::kBench) {
+      help = "Time only this optimizer";
+    }
+    AddValue(absl::StrCat("--", option.name), option.values, help, set);
+  }
+
+  void AddReportOptions() {
     optimizer::Options& options = arguments_.options.optimizer;
-    AddChoice("--optimizer", options.strategy,
-              info_.command == Command::kBench ? "Time only this optimizer"
-                                               : "How to search [egraph]",
-              {{"egraph", Strategy::kEGraph},
-               {"greedy", Strategy::kGreedy},
-               {"none", Strategy::kNone}})
-        ->each(
-            [this](const std::string&) { arguments_.names_optimizer = true; });
-    AddChoice(
-        "--extract", options.extraction,
-        "'exact' solves an integer program [heuristic]",
-        {{"heuristic", Extraction::kHeuristic}, {"exact", Extraction::kExact}});
-    AddChoice("--math", options.math,
-              "Regroup never, under guards, or freely [checked]",
-              {{"strict", Math::kStrict},
-               {"checked", Math::kChecked},
-               {"fast", Math::kFast}});
-    app_.add_flag("--strict", options.strict, "The same as --math=strict");
-    AddChoice("--engine", arguments_.options.engine,
-              "'interp' is the reference interpreter [jit]",
-              {{"jit", driver::Engine::kJit},
-               {"interp", driver::Engine::kInterpreter}});
-    AddValue("--threads", "N",
-             "How many threads to run on [the cores available]",
-             [&threads = options.target.threads](const std::string& text) {
-               if (absl::SimpleAtoi(text, &threads) && threads >= 1 &&
-                   threads <= kMaxThreads) {
-                 return absl::OkStatus();
-               }
-               return absl::InvalidArgumentError(absl::StrCat(
-                   Quote(text), " is not a number from 1 to ", kMaxThreads));
-             });
-    AddChoice("--library", options.target.library,
-              "What large kernels may be handed to [blas]",
-              {{"blas", Library::kBlas},
-               {"dnnl", Library::kDnnl},
-               {"none", Library::kNone}});
-    app_.add_flag_callback(
-        "--no-cache", [this] { arguments_.options.cache = false; },
-        "Neither use nor store compiled code");
     app_.add_flag("--stats", arguments_.stats,
                   "Report what the optimizer did, in numbers");
     app_.add_flag("--trace")
@@ -431,6 +419,9 @@ absl::Status ParseToycLine(std::vector<std::string> words,
 }  // namespace
 
 absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words) {
+  if (!words.empty() && words[0] == "--version") {
+    return Arguments{.help = absl::StrCat("yolk ", kVersion, "\n")};
+  }
   if (!words.empty() && words[0] == "help") {
     words.erase(words.begin());
     words.emplace_back("--help");

@@ -38,6 +38,23 @@ yolk_library(
 )
 
 yolk_library(
+    name = "option_table",
+    srcs = ["option_table.cc"],
+    hdrs = ["option_table.h"],
+    visibility = [
+        "//capi:__pkg__",
+        "//cli:__pkg__",
+        "//python:__pkg__",
+    ],
+    deps = [
+        ":driver",
+        "//backend/plan:target",
+        "//support:diagnostic",
+        "//support:file",
+    ],
+)
+
+yolk_library(
     name = "ahead_of_time",
     srcs = [
         "ahead_of_time.cc",

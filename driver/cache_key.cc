@@ -16,29 +16,23 @@ namespace yolk::driver {
 namespace {
 
 using Segment = ElfW(Phdr);
-using Note = ElfW(Nhdr);
 
 absl::Span<const Segment> SegmentsOf(const dl_phdr_info& binary) {
   return {binary.dlpi_phdr, binary.dlpi_phnum};
 }
 
-// The linker's hash of a loaded binary, in hexadecimal, or "".
+// A loaded binary's notes from the linker's hash on, in hexadecimal, or "". Its
+// file may have been replaced since, so they are read from memory.
 std::string BuildId(const dl_phdr_info& binary) {
+  constexpr absl::string_view kTypeAndOwner("\3\0\0\0GNU\0", 8);
   for (const Segment& segment : SegmentsOf(binary)) {
-    if (segment.p_type != PT_NOTE || segment.p_align > 4) continue;
-    const auto padded = [](size_t size) { return (size + 3) / 4 * 4; };
+    if (segment.p_type != PT_NOTE) continue;
     const uintptr_t address = binary.dlpi_addr + segment.p_vaddr;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives a number.
-    auto* at = reinterpret_cast<const char*>(address);
-    for (const char* end = at + segment.p_memsz; at < end;) {
-      const Note& note = *reinterpret_cast<const Note*>(at);
-      const absl::string_view owner(at + sizeof note, note.n_namesz);
-      const char* contents = owner.data() + padded(note.n_namesz);
-      if (note.n_type == NT_GNU_BUILD_ID && absl::StartsWith(owner, "GNU")) {
-        return absl::BytesToHexString({contents, note.n_descsz});
-      }
-      at = contents + padded(note.n_descsz);
-    }
+    const absl::string_view notes(reinterpret_cast<const char*>(address),
+                                  segment.p_memsz);
+    const size_t start = notes.find(kTypeAndOwner);
+    if (start != notes.npos) return absl::BytesToHexString(notes.substr(start));
   }
   return "";
 }

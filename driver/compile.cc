@@ -16,6 +16,8 @@
 #include "ir/failure.h"
 #include "ir/serialize.h"
 #include "optimizer/guard/guards.h"
+#include "support/cancellation.h"
+#include "support/compiler_scope.h"
 #include "support/diagnostic.h"
 #include "support/memory.h"
 #include "support/status_macros.h"
@@ -107,6 +109,7 @@ absl::Status Generate(const ir::Program& program, const plan::Target& target,
   entry.flops = cost.flops;
   entry.temporary_bytes = cost.temporary_bytes;
   YOLK_RETURN_IF_ERROR(CheckFits(entry.signature, entry.temporary_bytes));
+  YOLK_RETURN_IF_ERROR(CancellableScope::Check());
   YOLK_ASSIGN_OR_RETURN(entry.object, codegen::EmitObject(plan));
   return absl::OkStatus();
 }
@@ -259,6 +262,7 @@ absl::StatusOr<Compiled> FindOrCompile(const Source& source,
 
 absl::StatusOr<Compiled> Timed(
     absl::FunctionRef<absl::StatusOr<Compiled>()> compile) {
+  const CompilerScope scope;
   const Stopwatch stopwatch;
   absl::StatusOr<Compiled> compiled = compile();
   if (compiled.ok()) compiled->report.compile_seconds = stopwatch.seconds();

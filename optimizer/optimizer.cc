@@ -13,6 +13,7 @@
 #include "optimizer/passes/passes.h"
 #include "optimizer/pipeline.h"
 #include "optimizer/search/strategy.h"
+#include "support/compiler_scope.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"
 #include "support/stopwatch.h"
@@ -193,6 +194,7 @@ absl::StatusOr<Candidate> Prepare(const Candidate& written, Search& search) {
 
 absl::StatusOr<Outcome> RunPipeline(const ir::Program& program,
                                     Search& search) {
+  const CompilerScope scope;
   YOLK_ASSIGN_OR_RETURN(Candidate written, RunPasses(program, search));
   if (search.options.strategy == Strategy::kNone) {
     return Outcome{std::move(written)};

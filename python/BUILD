@@ -8,8 +8,8 @@ yolk_binary(
     linkshared = True,
     deps = [
         "exports.lds",
-        "//capi:options",
         "//driver",
+        "//driver:option_table",
         "//frontend",
         "//ir",
         "//ir:interpreter",
@@ -17,6 +17,7 @@ yolk_binary(
         "//ir/numpy",
         "//optimizer",
         "//support:diagnostic",
+        "//support:version",
         "//third_party:absl",
     ],
 )

@@ -59,3 +59,18 @@ yolk_library(
     hdrs = ["control_group.h"],
     deps = [":file"],
 )
+
+genrule(
+    name = "version_text",
+    srcs = ["//:pyproject.toml"],
+    outs = ["version.inc"],
+    cmd = "sed -n 's/^version = //p' $< > $@",
+)
+
+yolk_library(
+    name = "version",
+    hdrs = [
+        "version.h",
+        "version.inc",
+    ],
+)

@@ -16,21 +16,21 @@ pthread_rwlock_t fork_lock = kUnlocked;
 thread_local int depth = 0;
 
 // A user's rule or sink may fork from inside a scope, and cannot wait for it.
-void BeforeFork() {
+void ExcludeOthers() {
   if (depth == 0) pthread_rwlock_wrlock(&fork_lock);
 }
 
-void InParent() {
+void AdmitOthers() {
   if (depth == 0) pthread_rwlock_unlock(&fork_lock);
 }
 
-void InChild() {
+void ForgetOthers() {
   fork_lock = kUnlocked;
   if (depth > 0) pthread_rwlock_rdlock(&fork_lock);
 }
 
 [[gnu::constructor]] void WatchForks() {
-  pthread_atfork(BeforeFork, InParent, InChild);
+  pthread_atfork(ExcludeOthers, AdmitOthers, ForgetOthers);
 }
 
 }  // namespace
@@ -44,6 +44,11 @@ CompilerScope::CompilerScope() {
 CompilerScope::~CompilerScope() {
   std::fesetenv(&hosts_mode_);
   if (--depth == 0) pthread_rwlock_unlock(&fork_lock);
+}
+
+void CompilerScope::WaitForOthers() {
+  ExcludeOthers();
+  AdmitOthers();
 }
 
 }  // namespace yolk

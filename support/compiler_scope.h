@@ -21,6 +21,9 @@ class CompilerScope {
   CompilerScope& operator=(const CompilerScope&) = delete;
   ~CompilerScope();
 
+  // Returns once the scopes that other threads are in have ended.
+  static void WaitForOthers();
+
  private:
   std::fenv_t hosts_mode_;
 };

@@ -9,12 +9,14 @@
 #include "backend/codegen/llvm_support.h"
 #include "backend/runtime/runtime.h"
 #include "ir/failure.h"
+#include "support/compiler_scope.h"
 #include "support/status_macros.h"
 
 namespace yolk::codegen {
 namespace {
 
 void DisposeJit(LLVMOrcLLJITRef jit) {
+  const CompilerScope scope;
   TakeError(LLVMOrcDisposeLLJIT(jit)).IgnoreError();
 }
 
@@ -29,7 +31,7 @@ class JitObject final : public LoadedObject {
 
   absl::Status Call(const void* const* inputs,
                     void* const* outputs) const override {
-    YolkFailure failure;
+    YolkFailure failure = {};
     const int outcome = YolkCallProgram(&program_, inputs, outputs, &failure);
     if (outcome == kYolkOk) return absl::OkStatus();
     if (outcome == kYolkFailed) {
@@ -37,6 +39,9 @@ class JitObject final : public LoadedObject {
           static_cast<absl::StatusCode>(failure.code), failure.message,
           failure.number,
           {static_cast<int>(failure.line), static_cast<int>(failure.column)});
+    }
+    if (failure.message != nullptr) {
+      return absl::ResourceExhaustedError(failure.message);
     }
     return absl::ResourceExhaustedError(
         absl::StrCat("out of memory: a call needs ", program_.arena_bytes,

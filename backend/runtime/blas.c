@@ -88,11 +88,12 @@ static void* PassMutex(void* mutex) {
 }
 
 // Whether those threads and their buffers can be had. If not, OpenBLAS would
-// spin, or end the process.
+// spin, or end the process. They map theirs in their own time, so there must
+// also be room for the library, and for as many of yolk's threads.
 static int HasRoomForBlasThreads(void) {
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof(cores), &cores) != 0) return 0;
-  const int wanted = CPU_COUNT(&cores);
+  const int wanted = 2 * CPU_COUNT(&cores) + 1;
   pthread_t threads[wanted];
   int started = 0;
   pthread_mutex_lock(&blas_mutex);
@@ -147,13 +148,11 @@ const char* YolkLoadBlas(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   if (__atomic_load_n(&blas_has_buffer, __ATOMIC_ACQUIRE)) return NULL;
   const char* no_room =
-      "out of memory: OpenBLAS needs 136 MiB of address space; raise the "
-      "limit, or use --library=none";
+      "out of memory: OpenBLAS needs 136 MiB of address space";
   if (!HasRoomForBuffers(1)) return no_room;
   pthread_once(&once, OpenBlas);
   if (blas.dgemm == NULL || blas.set_threads == NULL) {
-    return "cannot load OpenBLAS (libopenblas.so.0): install libopenblas0, or "
-           "use --library=none";
+    return "cannot load OpenBLAS (libopenblas.so.0): install libopenblas0";
   }
   return GiveBlasABuffer() ? NULL : no_room;
 }

@@ -38,7 +38,11 @@ static void CallRoutine(struct Frame* frame, const struct YolkRoutineCall* call,
   const YolkKernel kernel =
       call->kernel < 0 ? NULL : frame->program->kernels[call->kernel];
   frame->outcome = YolkCallRoutine(call, kernel, operands, &number);
-  if (frame->outcome != kYolkFailed || frame->failure == NULL) return;
+  if (frame->outcome == kYolkOk || frame->failure == NULL) return;
+  if (frame->outcome == kYolkNoResources) {
+    frame->failure->message = YolkLoadBlas();
+    return;
+  }
   *frame->failure =
       (struct YolkFailure){call->code, call->line, call->column, number,
                            frame->program->constants + call->message};

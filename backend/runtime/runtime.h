@@ -30,9 +30,9 @@ struct YolkFailure {
 YOLK_RUNTIME_API const char* YolkLoadLibrary(int64_t library);
 
 // Returns a YolkOutcome. With kYolkFailed it fills in `failure`, unless that is
-// null. All programs share the memory for their temporaries, so a call
-// allocates only if it needs more than earlier calls did, or more of them run
-// at once.
+// null. If OpenBLAS is what is missing, it may set the message alone. All
+// programs share the memory for their temporaries, so a call allocates only if
+// it needs more than earlier calls did, or more of them run at once.
 YOLK_RUNTIME_API int YolkCallProgram(const struct YolkProgram* program,
                                      const void* const* inputs,
                                      void* const* outputs,

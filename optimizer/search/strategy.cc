@@ -9,6 +9,7 @@
 #include "optimizer/search/greedy.h"
 #include "optimizer/search/parts.h"
 #include "optimizer/search/saturation.h"
+#include "support/cancellation.h"
 #include "support/status_macros.h"
 #include "support/stopwatch.h"
 
@@ -42,6 +43,7 @@ struct Found {
 absl::StatusOr<Found> SaturateAndExtract(const ir::Program& program,
                                          const ir::Program& rival,
                                          Search& search) {
+  YOLK_RETURN_IF_ERROR(CancellableScope::Check());
   ProgramGraph forms(program, search);
   YOLK_ASSIGN_OR_RETURN(const bool saturated, Saturate(forms, search));
   const Stopwatch watch;
@@ -119,6 +121,7 @@ class Sweeper {
   // Appends the steps that it takes to those of `whole`.
   absl::StatusOr<ir::Program> Optimize(const ir::Program& part,
                                        Candidate& whole) {
+    YOLK_RETURN_IF_ERROR(CancellableScope::Check());
     const auto [known, is_new] = known_.try_emplace(part);
     ir::Program& result = known->second;
     if (!is_new) {

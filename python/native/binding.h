@@ -7,6 +7,7 @@
 #define PY_SSIZE_T_CLEAN
 #define Py_LIMITED_API 0x030B0000
 #include <python3.11/Python.h>
+#include <unistd.h>
 
 #include <concepts>
 #include <cstddef>
@@ -49,7 +50,15 @@ class WithoutGil {
  public:
   WithoutGil() = default;
   WithoutGil(const WithoutGil&) = delete;
-  ~WithoutGil() { PyEval_RestoreThread(thread_); }
+  ~WithoutGil() {
+    try {
+      PyEval_RestoreThread(thread_);
+    } catch (...) {
+      // Python is exiting, and ends this daemon thread by unwinding it, which
+      // would free objects without the GIL.
+      while (true) pause();
+    }
+  }
 
  private:
   PyThreadState* thread_ = PyEval_SaveThread();
@@ -269,11 +278,12 @@ struct Converter<std::tuple<T...>> {
   }
 };
 
-// A failure is a yolk.Error.
+// A failure is a yolk.Error, unless an exception is what caused it.
 template <>
 struct Converter<absl::Status> {
   static Owned To(const absl::Status& status) {
     if (status.ok()) return Share(Py_None);
+    if (PyErr_Occurred() != nullptr) return nullptr;
     if (const Owned message = ToPython(status.message())) {
       PyErr_SetObject(error_class, message.get());
     }

@@ -5,6 +5,7 @@
 #include "python/native/ndarray.h"
 #include "python/native/program.h"
 #include "python/native/routine.h"
+#include "support/version.h"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): Python looks for this name.
 PyMODINIT_FUNC PyInit__native() {
@@ -18,6 +19,8 @@ PyMODINIT_FUNC PyInit__native() {
       nullptr, nullptr);
   const bool is_whole =
       PyModule_AddObjectRef(module.get(), "Error", python::error_class) == 0 &&
+      PyModule_AddStringConstant(module.get(), "VERSION", yolk::kVersion) ==
+          0 &&
       python::DefinePrograms(module.get()) &&
       python::DefineGraph(module.get()) && python::DefineRoutine(module.get());
   return is_whole ? module.release() : nullptr;

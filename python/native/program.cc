@@ -1,58 +1,37 @@
 #include "python/native/program.h"
 
-#include <pthread.h>
-
-#include <atomic>
+#include <cstdlib>
 #include <optional>
 #include <variant>
 
 #include "absl/strings/string_view.h"
-#include "absl/time/clock.h"
-#include "absl/time/time.h"
 #include "absl/types/span.h"
-#include "capi/options.h"
+#include "driver/option_table.h"
 #include "frontend/frontend.h"
 #include "ir/printer.h"
 #include "optimizer/explain.h"
 #include "optimizer/optimizer.h"
+#include "python/native/interruptible.h"
 #include "python/native/ir_conversions.h"
+#include "support/compiler_scope.h"
 #include "support/source.h"
 #include "support/status_macros.h"
 
 namespace yolk::python {
 namespace {
 
-std::atomic<int> compilers_at_work = 0;
-
-// Lets other threads run while it lives, but holds back a fork, whose child
-// would inherit the compiler's locks. No work starts meanwhile, for the thread
-// that forks has the GIL.
-class CompilerAtWork {
- public:
-  CompilerAtWork() {
-    ++compilers_at_work;
-    without_gil_.emplace();
-  }
-  CompilerAtWork(const CompilerAtWork&) = delete;
-  ~CompilerAtWork() { --compilers_at_work; }
-
-  static void WaitForAll() {
-    while (compilers_at_work > 0) absl::SleepFor(absl::Milliseconds(1));
-  }
-
- private:
-  std::optional<WithoutGil> without_gil_;
-};
-
 absl::StatusOr<std::unique_ptr<driver::Options>> ParseOptions(
     const std::vector<std::string>& words) {
-  std::vector<const char*> list;
-  list.reserve(words.size() + 1);
-  for (const std::string& word : words) list.push_back(word.c_str());
-  list.push_back(nullptr);
-  YOLK_ASSIGN_OR_RETURN(driver::Options options,
-                        capi::ParseOptions(list.data()));
+  YOLK_ASSIGN_OR_RETURN(driver::Options options, driver::ParseOptions(words));
   return std::make_unique<driver::Options>(std::move(options));
+}
+
+auto ListOptions() {
+  std::vector<std::tuple<absl::string_view, absl::string_view, bool>> rows;
+  for (const driver::OptionInfo& option : driver::OptionTable()) {
+    rows.emplace_back(option.name, option.values, option.is_switch());
+  }
+  return rows;
 }
 
 class Module {
@@ -61,7 +40,7 @@ class Module {
 
   static absl::StatusOr<std::unique_ptr<Module>> Parse(const std::string& name,
                                                        absl::string_view text) {
-    const CompilerAtWork at_work;
+    const WithoutGil without_gil;
     YOLK_ASSIGN_OR_RETURN(Source source, Source::Decode(name, text));
     YOLK_ASSIGN_OR_RETURN(frontend::Module module,
                           frontend::Parse(std::move(source)));
@@ -79,7 +58,7 @@ class Module {
   absl::StatusOr<std::tuple<std::unique_ptr<Program>, int, Program::Warnings>>
   Lower(absl::Span<const ir::Type> types,
         const std::vector<bool>& adaptable) const {
-    const CompilerAtWork at_work;
+    const WithoutGil without_gil;
     YOLK_ASSIGN_OR_RETURN(frontend::Lowered lowered,
                           frontend::Lower(module_, types, adaptable));
     const int num_printed = lowered.program.num_printed;
@@ -102,9 +81,10 @@ class Module {
 absl::StatusOr<
     std::tuple<std::unique_ptr<driver::Executable>, Program::Warnings>>
 Program::Compile(const driver::Options* options) const {
-  const CompilerAtWork at_work;
-  YOLK_ASSIGN_OR_RETURN(driver::Compiled compiled,
-                        driver::Compile(program_, *options));
+  const auto compile = [program = program_, options = *options] {
+    return driver::Compile(program, options);
+  };
+  YOLK_ASSIGN_OR_RETURN(driver::Compiled compiled, Interruptibly(compile));
   return std::tuple(
       std::make_unique<driver::Executable>(std::move(compiled.executable)),
       std::move(compiled.report.warnings));
@@ -112,9 +92,11 @@ Program::Compile(const driver::Options* options) const {
 
 absl::StatusOr<std::tuple<std::unique_ptr<Program>, std::string>>
 Program::Optimize(const driver::Options* options) const {
-  const CompilerAtWork at_work;
+  const auto optimize = [program = program_, options = options->optimizer] {
+    return optimizer::Optimize(program, options);
+  };
   YOLK_ASSIGN_OR_RETURN(optimizer::Optimized optimized,
-                        optimizer::Optimize(program_, options->optimizer));
+                        Interruptibly(optimize));
   const std::string notice(optimized.regrouped ? optimizer::kUnguardedNotice
                                                : "");
   return std::tuple(std::make_unique<Program>(std::move(optimized.program)),
@@ -123,10 +105,11 @@ Program::Optimize(const driver::Options* options) const {
 
 absl::StatusOr<std::string> Program::Explain(
     const driver::Options* options, const std::string& file_name) const {
-  const CompilerAtWork at_work;
   optimizer::Options named = options->optimizer;
   named.file_name = file_name;
-  return optimizer::Explain(program_, named);
+  return Interruptibly([program = program_, named] {
+    return optimizer::Explain(program, named);
+  });
 }
 
 std::string Program::Toy() const { return ir::ToToy(program_); }
@@ -159,11 +142,13 @@ bool DefinePrograms(PyObject* module) {
       Bind<&Program::Nodes>("nodes"),     {},
   };
   static PyMethodDef functions[] = {
+      Bind<ListOptions>("list_options"),
       Bind<ParseOptions>("parse_options"),
       Bind<Module::Parse>("parse"),
       {},
   };
-  pthread_atfork(CompilerAtWork::WaitForAll, nullptr, nullptr);
+  // A daemon thread may be compiling when Python exits.
+  std::atexit(CompilerScope::WaitForOthers);
   return Class<driver::Options>::Define(module, "yolk._native.Options", none) &&
          Class<Module>::Define(module, "yolk._native.Module", of_module) &&
          Class<Program>::Define(module, "yolk._native.Program", of_program) &&

@@ -8,10 +8,17 @@
 (array([1., 1.]), array([1., 1.]))
 """
 
+import sys
+
+if "t" in sys.abiflags:  # Its objects lie otherwise, and loading the extension would crash it.
+    raise ImportError("yolk does not run on free-threaded Python; use a build with the GIL")
+
 from yolk._derivatives import grad, hessian, jacobian, value_and_grad
 from yolk._function import Function, compile
 from yolk._jit import Jitted, jit
-from yolk._native import Error
+from yolk._native import VERSION, Error
+
+__version__ = VERSION
 
 __all__ = [
     "Error",

@@ -12,10 +12,14 @@ _Type: TypeAlias = tuple[tuple[int, ...], str]
 _Node: TypeAlias = tuple[str, tuple[Any, ...], tuple[int, ...], _Type, str]
 
 MISSING: Final[object]
+VERSION: Final[str]
 
 class Error(Exception): ...
 class Options: ...
 class Executable: ...
+
+def list_options() -> tuple[tuple[str, str, bool], ...]:
+    """For each: its name, its values, and whether it is a switch."""
 
 def parse_options(words: Sequence[bytes], /) -> Options:
     """From the "NAME=VALUE" that capi/yolk.h describes."""

@@ -7,26 +7,28 @@ from yolk import _native
 
 
 class Options(TypedDict, total=False):
-    """They mean what they do on the command line."""
+    """For type checkers alone. What counts is the table that the command line has too."""
 
     math: Literal["strict", "checked", "fast"] | None
     strict: bool
     optimizer: Literal["egraph", "greedy", "none"]
     extract: Literal["heuristic", "exact"]
     library: Literal["blas", "dnnl", "none"]
+    engine: Literal["jit", "interp"]
     threads: int | None
     rules: str | os.PathLike[str] | None
     cache: bool
 
 
+_IS_SWITCH = {name: is_switch for name, _, is_switch in _native.list_options()}
+
+
 def parse(options: Options) -> _native.Options:
     words = []
     for name, value in options.items():
-        if name not in Options.__annotations__:
+        if name not in _IS_SWITCH:
             raise TypeError(f"unexpected keyword argument {name!r}")
-        if name == "strict" and not value:
-            continue
-        if name in ("strict", "cache"):
+        if _IS_SWITCH[name]:
             value = "true" if value else "false"
         if value is not None:
             text = os.fsdecode(value) if isinstance(value, os.PathLike | bytes) else value

@@ -15,6 +15,9 @@ class UsageTest(CommandTest):
         self.assertEqual(re.findall(r"^  (\w+)  +[A-Z]", overview, re.M), COMMANDS)
         self.assertEqual(self.yolk("help")[0], overview)
 
+    def test_version(self):
+        self.assertRegex(self.yolk("--version")[0], r"^yolk \d+\.\d+\.\d+\n$")
+
     def test_each_command_has_help_with_examples(self):
         for command in COMMANDS:
             with self.subTest(command):
@@ -36,8 +39,8 @@ class UsageTest(CommandTest):
             "run f.toy --stirct": "unknown option '--stirct'; did you mean '--strict'?",
             "run f.toy --emit=toy": "unknown option '--emit'",
             "run f.toy --optimizer=gredy": "did you mean 'greedy'?",
-            "run f.toy --threads=0": "'0' is not a number from 1 to 1024",
-            "run f.toy --threads=two": "'two' is not a number",
+            "run f.toy --threads=0": "option 'threads' takes 1 to 1024, not '0'",
+            "run f.toy --threads=two": "takes 1 to 1024, not 'two'",
             "run --out= f.toy": "'--out=' needs a value",
             "opt f.toy --cpu=z80": "unknown CPU 'z80'",
             "build f.toy": "'build' needs -o",

@@ -60,6 +60,14 @@ class AheadOfTimeTest(CommandTest):
         self.run_c(main, "2 é*.o")
         self.start("clang++-22", "-fsyntax-only", "-x", "c++", "2 é*.h")
 
+    def test_a_function_keeps_clear_of_the_standard_headers(self):
+        names = ["std", "size_t", "FILE", "assert"]
+        for name in names:
+            self.build("def main() { return 1; }", f"{name}.o")
+        includes = "".join(f'#include "{name}.h"\n' for name in names)
+        self.write("user.cc", f"#include <cassert>\n#include <cstdio>\n{includes}auto f = std_;")
+        self.start("clang++-22", "-fsyntax-only", "user.cc")
+
     def test_prints_as_run_does(self):
         source = "def main() { var a<2,1,2> = [1,2,3,4]; print(a); print(f32(1)); print([5]); }"
         self.build(source, "f.o")

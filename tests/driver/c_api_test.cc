@@ -49,6 +49,10 @@ class CApiTest : public testing::Test {
   yolk_executable* executable = nullptr;
 };
 
+TEST_F(CApiTest, HasAVersion) {
+  EXPECT_THAT(yolk_version(), testing::MatchesRegex("[0-9]+(\\.[0-9]+){2}"));
+}
+
 TEST_F(CApiTest, DescribesAndRunsAProgram) {
   ASSERT_EQ(Parse("def main(a<f32: 2>, b) { print(sum(a)); return a * b; }"),
             "");

@@ -45,3 +45,13 @@ yolk_python_test(
     ],
     tags = ["no-sanitizer"],
 )
+
+yolk_python_test(
+    name = "guest_test",
+    src = "guest_test.py",
+    data = [
+        "//:pyproject.toml",
+        "//python",
+    ],
+    tags = ["no-sanitizer"],
+)

@@ -14,6 +14,7 @@ yolk_test(
     deps = [
         ":scratch",
         "//support:base",
+        "//support:control_group",
         "//support:diagnostic",
         "//support:file",
         "//support:memory",
