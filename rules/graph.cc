@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "absl/container/inlined_vector.h"
+#include "rules/structure.h"
 #include "support/check.h"
 #include "support/status_macros.h"
 
@@ -96,6 +97,7 @@ Facts Analysis::Make(const Graph& graph, const egraph::Node& node) const {
     facts.constant = &std::get<ir::Constant>(interned).value;
     facts.uniform = facts.constant->Uniform();
   }
+  facts.structure = StructureOf(graph, op, operands, facts);
   return facts;
 }
 
@@ -109,6 +111,8 @@ bool Analysis::Join(Facts& into, const Facts& from) {
   bool changed = Adopt(into.constant, from.constant);
   changed |= Adopt(into.uniform, from.uniform);
   changed |= Adopt(into.structured, from.structured);
+  changed |= (from.structure & ~into.structure) != 0;
+  into.structure |= from.structure;
   return changed;
 }
 

@@ -37,9 +37,10 @@ absl::StatusOr<Catalog> MakeBuiltinCatalog() {
   YOLK_ASSIGN_OR_RETURN(const Source text,
                         Source::Decode("<built-in rules>", kBuiltinText));
   YOLK_ASSIGN_OR_RETURN(std::vector<ParsedRule> rules, ParseRuleFile(text));
-  for (const auto make : {ReshapeRules, BroadcastRules, ProductLayoutRules,
-                          AlgebraRules, ScaleRules, SliceRules, JoinRules,
-                          BlockRules, LookupRules, DiagonalRules}) {
+  for (const auto make :
+       {ReshapeRules, BroadcastRules, ProductLayoutRules, AlgebraRules,
+        ScaleRules, SliceRules, JoinRules, BlockRules, LookupRules,
+        DiagonalRules, SolveRules, MatrixIdentityRules}) {
     for (Rule& rule : make()) {
       YOLK_ASSIGN_OR_RETURN(rules.emplace_back(), ParseRule(std::move(rule)));
     }

@@ -9,8 +9,8 @@
 
 enum {
   kPanelWidth = 128,
-  // A pass over both triangles at once goes by squares of this side.
-  kSquare = 16,
+  // A pass over both triangles at once goes by bands of so many columns.
+  kBandWidth = 32,
 };
 
 // Each round takes the panel that was last factored out of the blocks to its
@@ -22,21 +22,6 @@ struct Elimination {
   int64_t next;    // Where the block starts that this round factors.
   bool failed;
 };
-
-// NOLINTNEXTLINE(misc-no-recursion): each level halves the order.
-static bool FactorDefinite(struct Matrix a) {
-  enum { kLargestBlock = 64, kAlignment = 16 };
-  const int64_t n = a.rows;
-  if (n <= kLargestBlock) return YolkPotrf(a);
-  const int64_t half = (n + kAlignment) / 2 / kAlignment * kAlignment;
-  const struct Matrix first = Block(a, 0, 0, half, half);
-  const struct Matrix below = Block(a, half, 0, n - half, half);
-  const struct Matrix last = Block(a, half, half, n - half, n - half);
-  if (!FactorDefinite(first)) return false;
-  YolkSubstitute(first, /*lower=*/true, /*unit=*/false, Transposed(below));
-  YolkSubtractGram(last, below);
-  return FactorDefinite(last);
-}
 
 static void CholeskyBlock(struct Elimination* e, int64_t start, int64_t width) {
   const int64_t end = start + width, rest = e->a.rows - end;
@@ -50,7 +35,7 @@ static void CholeskyBlock(struct Elimination* e, int64_t start, int64_t width) {
                         Transposed(Rows(panel, start, end)));
   }
   if (start != e->next) return;
-  e->failed = !FactorDefinite(square);
+  e->failed = !YolkPotrf(square);
   if (e->failed || rest == 0) return;
   YolkSubstitute(square, /*lower=*/true, /*unit=*/false, Transposed(below));
 }
@@ -106,10 +91,10 @@ static bool Eliminate(struct Matrix a, int32_t* swaps, int64_t tasks) {
 #define YOLK_SPECIALIZED static inline __attribute__((always_inline))
 
 // Runs the statement that follows for each `row` past each `column`.
-#define YOLK_BELOW_DIAGONAL(n)                                      \
-  for (int64_t left = 0; left < (n); left += kSquare)               \
-    for (int64_t row = left + 1; row < (n); ++row)                  \
-      for (int64_t column = left, end = Least(left + kSquare, row); \
+#define YOLK_BELOW_DIAGONAL(n)                                         \
+  for (int64_t left = 0; left < (n); left += kBandWidth)               \
+    for (int64_t row = left + 1; row < (n); ++row)                     \
+      for (int64_t column = left, end = Least(left + kBandWidth, row); \
            column < end; ++column)
 
 YOLK_SPECIALIZED double Epsilon(struct Matrix a) {

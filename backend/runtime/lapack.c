@@ -93,11 +93,11 @@ void YolkSubtractGram(struct Matrix c, struct Matrix a) {
               a.columns, -1, a.data, a.stride, 1, c.data, c.stride);
 }
 
-// OpenBLAS's own `trsm` is far slower than its products, so it gets only the
-// blocks on the diagonal.
-// NOLINTNEXTLINE(misc-no-recursion): each level halves the order.
+// OpenBLAS's own `trsm` takes up to half as long again as its products, so it
+// gets only the blocks on the diagonal. NOLINTNEXTLINE(misc-no-recursion): each
+// level halves the order.
 void YolkSubstitute(struct Matrix t, bool lower, bool unit, struct Matrix x) {
-  enum { kLargestBlock = 48, kAlignment = 16 };
+  enum { kLargestBlock = 32, kAlignment = 16 };
   const int64_t n = t.rows;
   const int diagonal = unit ? kCblasUnit : kCblasNonUnit;
   if (x.columns == 1) {

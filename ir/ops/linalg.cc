@@ -54,15 +54,17 @@ MatrixProblem ProblemOf(const Type& matrix, Given given) {
           .given = given};
 }
 
+// With no `complaint`, it never fails.
 form::Routine RoutineOf(form::Routine::Kind kind, const MatrixProblem& problem,
                         absl::string_view complaint) {
+  const char* which =
+      problem.batch == 1 ? "the matrix" : "matrix $0 of the batch";
   return {.kind = kind,
           .arguments = problem.Arguments(),
           .operations = problem.Operations(kind),
           .failure_code = absl::StatusCode::kFailedPrecondition,
-          .failure_message = absl::StrCat(
-              problem.batch == 1 ? "the matrix" : "matrix $0 of the batch",
-              " is ", complaint),
+          .failure_message =
+              complaint.empty() ? "" : absl::StrCat(which, " is ", complaint),
           .evaluate = [=](absl::Span<const Tensor> operands, Tensor& result) {
             return EvaluateMatrixRoutine(kind, problem, operands, result);
           }};

@@ -9,6 +9,7 @@
 
 #include "absl/strings/string_view.h"
 #include "ir/form.h"
+#include "ir/ops/matrix_routines.h"
 
 namespace yolk::guard {
 namespace {
@@ -258,6 +259,25 @@ class Fingerprinter {
     }
     if (node.As<ir::Triangle>()) return {Opaque(node).value};
     return Opaque(node);
+  }
+
+  // A solve has the value of the product with the inverse.
+  Fingerprint Of(const form::Routine& routine, const ir::Node& node) const {
+    const std::optional<ir::MatrixProblem> problem =
+        ir::MatrixProblem::Of(routine);
+    if (!problem || routine.kind == form::Routine::kCholesky)
+      return Opaque(node);
+    const uint64_t rounding = Opaque(node).rounding;
+    const uint64_t factored = Hash({form::Routine::kFactorize});
+    if (routine.kind == form::Routine::kFactorize)
+      return {Times(factored, Operand(node, 0)), rounding};
+    const uint64_t gain =
+        Over(problem->given == ir::Given::kFactors ? factored : 1,
+             Times(Operand(node, 0), problem->order));
+    return {routine.kind == form::Routine::kSolve
+                ? Times(gain, Operand(node, 1))
+                : Over(gain, problem->order),
+            rounding};
   }
 
   Fingerprint Of(const auto& /*form*/, const ir::Node& node) const {

@@ -9,6 +9,7 @@
 #include "optimizer/guard/fingerprint.h"
 #include "optimizer/guard/forms.h"
 #include "optimizer/guard/ledger.h"
+#include "optimizer/guard/matrices.h"
 #include "support/diagnostic.h"
 #include "support/memory.h"
 

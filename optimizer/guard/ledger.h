@@ -29,6 +29,9 @@ struct Noise {
   Term of_terms = FormulaBuilder::kZero;
   // From additions that cancel, and from underflow: what it may be free of.
   Term excess = FormulaBuilder::kZero;
+  // If it comes from the small solve of Woodbury's identity and is yet to be
+  // added to anything: how many times eps the written solve is sure to lose.
+  Term written_loss = FormulaBuilder::kZero;
   // How many numbers must be small at once for the value to be.
   int64_t freedom = 0;
   bool from_addition = false;  // Whether a new one is behind it.
@@ -56,6 +59,7 @@ class Ledger {
     return program_.nodes[value].operands;
   }
   bool IsNew(ir::ValueId value) const { return reference_.IsNew(value); }
+  const Reference& reference() const { return reference_; }
   FormulaBuilder& formula() { return formula_; }
   Gauges& gauges() { return gauges_; }
 

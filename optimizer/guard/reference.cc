@@ -35,6 +35,9 @@ Reference::Reference(const ir::Program& regrouped,
       fewest = std::min(fewest, count);
     }
     FindOpenedDifferences(*program, prints, kept);
+    for (const ir::Node& node : program->nodes) {
+      if (node.As<ir::Factorize>()) orders_.insert(node.type.shape.back());
+    }
   }
   // Where a value is written in two ways and computed in one, that one is new
   // to the users of the other.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/types/span.h"
 #include "ir/program.h"
 #include "optimizer/guard/fingerprint.h"
@@ -30,6 +31,9 @@ class Reference {
   // cancels with no error, so the written program may then be far the better.
   bool OpensExactDifference(ir::ValueId value) const;
 
+  // Whether the written program factors a matrix of this order.
+  bool Factors(int64_t order) const { return orders_.contains(order); }
+
  private:
   void FindOpenedDifferences(const ir::Program& written,
                              absl::Span<const Fingerprint> prints,
@@ -38,6 +42,7 @@ class Reference {
   const std::vector<Fingerprint> prints_;
   std::vector<bool> is_new_;
   int num_new_ = 0;
+  absl::flat_hash_set<int64_t> orders_;
   absl::flat_hash_map<uint64_t, bool> opens_;  // By Fingerprint::value.
 };
 

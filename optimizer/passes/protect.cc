@@ -2,6 +2,7 @@
 #include <cmath>
 #include <vector>
 
+#include "ir/axes.h"
 #include "optimizer/passes/passes.h"
 
 namespace yolk::optimizer {
@@ -60,18 +61,38 @@ Flags FindDifferences(const Program& program) {
   return differences;
 }
 
+bool IsMatrixProduct(const Node& node) {
+  const auto* product = node.As<ir::Contract>();
+  return product != nullptr &&
+         !ir::Difference(product->lhs, product->rhs).empty() &&
+         !ir::Difference(product->rhs, product->lhs).empty();
+}
+
+bool HasDiagonalOperand(const Program& program, const Node& node) {
+  return std::ranges::any_of(node.operands, [&](ValueId x) {
+    const Node& operand = program.nodes[x];
+    return program.nodes[operand.As<ir::Broadcast>() ? operand.operands[0] : x]
+        .As<ir::Diag>();
+  });
+}
+
+// In a product of matrices, `I - P` is an operator and no centring of data.
 Flags FindMultipliedDifferences(const Program& program) {
   const Flags differences = FindDifferences(program);
-  Flags marked;
+  Flags of_any;
+  Flags of_data;
   for (const Node& node : program.nodes) {
-    marked.push_back(differences[marked.size()] ||
-                     AnyOf(LinearOperands(node), marked));
+    const bool differs = differences[of_any.size()];
+    of_any.push_back(differs || AnyOf(LinearOperands(node), of_any));
+    of_data.push_back((differs && !HasDiagonalOperand(program, node)) ||
+                      AnyOf(LinearOperands(node), of_data));
   }
 
-  Flags multiplied(marked.size());
-  for (ValueId value = std::ssize(marked) - 1; value >= 0; --value) {
+  Flags multiplied(differences.size());
+  for (ValueId value = std::ssize(differences) - 1; value >= 0; --value) {
     const Node& node = program.nodes[value];
     if (differences[value]) continue;
+    const Flags& marked = IsMatrixProduct(node) ? of_data : of_any;
     if (multiplied[value] || (IsProduct(node) && marked[node.operands[0]] &&
                               marked[node.operands[1]])) {
       for (const ValueId operand : LinearOperands(node)) {

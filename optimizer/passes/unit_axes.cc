@@ -133,6 +133,18 @@ class Squeezer {
     return Emit(ir::Take{axis}, operands_);
   }
 
+  ValueId operator()(const ir::Solve& op) {
+    const Dims& sides = WrittenShape(1);
+    if (sides[op.axis] == 1) return AsWritten();
+    const int64_t axis = SqueezedAxes({op.axis}, sides)[0];
+    return Emit(ir::Solve{op.given, op.transposed, axis}, operands_);
+  }
+
+  ValueId operator()(const ir::Factorize&) { return OnMatrices(); }
+  ValueId operator()(const ir::Cholesky&) { return OnMatrices(); }
+  ValueId operator()(const ir::Invert&) { return OnMatrices(); }
+  ValueId operator()(const ir::Determinant&) { return OnMatrices(); }
+
   ValueId operator()(const auto&) { return AsWritten(); }
 
  private:
@@ -143,6 +155,11 @@ class Squeezer {
       operands.push_back(Reshape(operand, WrittenShape(operands.size())));
     }
     return Reshape(Emit(node_.op, operands), shape_);
+  }
+
+  // A batch loses its unit axes, but a matrix of one element keeps them.
+  ValueId OnMatrices() {
+    return WrittenShape(0).back() > 1 ? Emit(node_.op, operands_) : AsWritten();
   }
 
   // For an operation whose first `count` operands have the axes of its result:

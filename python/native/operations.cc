@@ -15,6 +15,7 @@
 #include "ir/numpy/indexing.h"
 #include "ir/numpy/joins.h"
 #include "ir/numpy/layout.h"
+#include "ir/numpy/linalg.h"
 #include "ir/numpy/matrices.h"
 #include "ir/numpy/products.h"
 #include "ir/numpy/reductions.h"
@@ -64,6 +65,19 @@ bool VariesWith(ArrayBuilder& b, ir::ValueId y,
   return ir::derivative::VariesWith(b.builder(), y, sources);
 }
 
+numpy::ValueOr Cholesky(ArrayBuilder& b, ir::ValueId x) {
+  return b.Add(ir::Cholesky{}, {x});
+}
+
+numpy::ValueOr Invert(ArrayBuilder& b, ir::ValueId x, ir::Given given) {
+  return b.Add(ir::Invert{given}, {x});
+}
+
+numpy::ValueOr Determinant(ArrayBuilder& b, ir::ValueId x, ir::Given given,
+                           ir::Determinant::Part part) {
+  return b.Add(ir::Determinant{given, part}, {x});
+}
+
 template <typename T>
 Owned Built(T result) {
   return ToPython(std::move(result));
@@ -103,20 +117,26 @@ Owned AddOperation(ArrayBuilder& builder, absl::string_view name,
       {"assign", Row<numpy::Assign>},
       {"broadcast_to", Row<numpy::BroadcastTo>},
       {"cast", Row<numpy::Cast>},
+      {"cholesky", Row<Cholesky>},
       {"concatenate", Row<numpy::Concatenate>},
+      {"det", Row<Determinant>},
       {"diag", Row<numpy::Diag>},
       {"diagonal", Row<numpy::Diagonal>},
       {"einsum", Row<numpy::Einsum>},
       {"eye", Row<numpy::Eye>},
+      {"factorize", Row<numpy::Factors>},
       {"index", Row<numpy::Index>},
+      {"inv", Row<Invert>},
       {"jacobians", Row<numpy::Jacobians>},
       {"map", Row<numpy::Map>},
       {"matmul", Row<numpy::Matmul>},
+      {"matrix_power", Row<numpy::MatrixPower>},
       {"pad", Row<numpy::Pad>},
       {"power", Row<numpy::Power>},
       {"reduce", Row<numpy::Reduce>},
       {"reshape", Row<numpy::Reshape>},
       {"restride", Row<Restride>},
+      {"solve", Row<numpy::Solve>},
       {"stack", Row<numpy::Stack>},
       {"take", Row<numpy::Take>},
       {"transpose", Row<numpy::Transpose>},

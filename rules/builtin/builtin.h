@@ -30,6 +30,10 @@ std::vector<Rule> BlockRules();
 std::vector<Rule> LookupRules();
 // Diagonals of products, and products with diagonal matrices.
 std::vector<Rule> DiagonalRules();
+// Inverses as solves, and solves and triangles in products.
+std::vector<Rule> SolveRules();
+// Solves, inverses and determinants by the structure of their matrix.
+std::vector<Rule> MatrixIdentityRules();
 
 }  // namespace yolk::rules
 

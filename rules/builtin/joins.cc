@@ -109,7 +109,7 @@ Term StackOperands(const Term& a, const Term& y, const Labels& labels,
   Dims result = ir::Iota(labels.rank);
   Dims layer = ir::Gather(labels.Extents(a.shape(), y.shape()), result);
   if (axis <= labels.rank) layer.insert(layer.begin() + axis, 1);
-  if (axis > labels.rank || layer != shape)
+  if (axis > labels.rank || layer != shape || a.shape() != b.shape())
     return Term::Refusal("the join is no stack");
   const int64_t stacked = labels.num_labels();
   result.insert(result.begin() + axis, stacked);

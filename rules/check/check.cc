@@ -17,6 +17,7 @@
 #include "ir/printer.h"
 #include "rules/catalog.h"
 #include "rules/check/instance.h"
+#include "rules/check/matrices.h"
 #include "rules/conversion.h"
 #include "rules/language/matcher.h"
 #include "support/diagnostic.h"
@@ -145,6 +146,7 @@ std::optional<int64_t> FindDifference(const Tensor& left, const Tensor& right,
 bool MayDivideByZero(const Program& program) {
   const auto is_tiny = [](const ir::Node& node) {
     const auto* constant = node.As<ir::Constant>();
+    if (node.As<ir::Triangle>() || node.As<ir::Diag>()) return true;
     return constant && std::abs(constant->value.Uniform().value_or(1)) < 1e-9;
   };
   const auto divides = [](const ir::Node& node) {
@@ -248,6 +250,7 @@ void CheckInstance(const Rule& rule, absl::Span<const egraph::Rule> matchers,
     const std::vector<Tensor> inputs = RandomInputs(sides, leeway, random);
     // A rule may leave out a lookup that fails, if its rows are not used.
     if (!ir::Interpret(instance, inputs).ok()) continue;
+    if (!leeway.special_values && !IsWellConditioned(sides, inputs)) continue;
     tested = true;
     if (const auto text = Compare(sides, inputs, leeway)) verdict.Refute(*text);
   }

@@ -45,6 +45,12 @@ class Proposer {
   }
 
   Proposal operator()(const ir::Reshape&) {
+    // The four axes of a Kronecker product.
+    if (rank_ == 2 && shape_[0] == shape_[1] && shape_[0] % 2 == 0 &&
+        dice_.OneIn(4)) {
+      const int64_t half = shape_[0] / 2;
+      return On(ir::Reshape{shape_}, {Shape(0, {2, half, 2, half})});
+    }
     return On(ir::Reshape{shape_}, {Shape(0, dice_.Regrouped(shape_))});
   }
 
@@ -154,9 +160,47 @@ class Proposer {
                 {wish_.result, {ir::DType::kI64, indices}, {dtype_, values}}};
   }
 
+  Proposal operator()(const ir::Factorize&) {
+    if (rank_ < 2) return std::nullopt;
+    Dims square = shape_;
+    square[rank_ - 2] = shape_.back();
+    return On(ir::Factorize{Given(0, dice_.Below(2)) != 0}, {square});
+  }
+
+  Proposal operator()(const ir::Invert&) {
+    if (rank_ < 2) return std::nullopt;
+    const auto [given, matrix] = Matrix(rank_ - 2, shape_.back());
+    return On(ir::Invert{given}, {matrix});
+  }
+
+  Proposal operator()(const ir::Solve&) {
+    if (rank_ == 0) return std::nullopt;
+    const int64_t axis = Given(2, dice_.Below(rank_));
+    if (axis < 0 || axis >= rank_) return std::nullopt;
+    const auto [given, matrix] = Matrix(dice_.Below(axis + 1), shape_[axis]);
+    return On(ir::Solve{given, Given(1, dice_.Below(2)) != 0, axis},
+              {matrix, shape_});
+  }
+
+  Proposal operator()(const ir::Determinant&) {
+    const auto [given, matrix] = Matrix(rank_, dice_.Extent());
+    const auto part =
+        static_cast<ir::Determinant::Part>(Given(1, dice_.Below(3)));
+    return On(ir::Determinant{given, part}, {matrix});
+  }
+
   Proposal operator()(const auto&) { return Guess(); }
 
  private:
+  // A way to give a matrix, and the shape that it then has. Its batch is the
+  // first so many axes of the result.
+  std::pair<ir::Given, Dims> Matrix(int64_t batch, int64_t order) {
+    const auto given = static_cast<ir::Given>(Given(0, dice_.Below(3)));
+    const int64_t rows = order + (given == ir::Given::kFactors);
+    return {given,
+            ir::Concat(ir::Gather(shape_, ir::Iota(batch)), {rows, order})};
+  }
+
   // Any attributes, on operands that have about the result's type.
   Draw Guess() {
     Attributes attributes = AnatomyOf(wish_.kind).blanks;

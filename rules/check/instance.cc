@@ -8,6 +8,7 @@
 #include "ir/axes.h"
 #include "rules/check/dice.h"
 #include "rules/check/draw.h"
+#include "rules/check/matrices.h"
 
 namespace yolk::rules {
 namespace {
@@ -89,7 +90,8 @@ class Generator {
         dice_.SomeAxes(kind == 1 ? dice_.Below(rank + 1) : rank, rank);
     const ValueId input = *builder_.AddParameter(
         {variable.substr(1), {type.dtype, ir::Gather(type.shape, kept)}});
-    if (std::ssize(kept) == rank) return input;
+    if (std::ssize(kept) == rank)
+      return MaybeStructured(builder_, input, dice_);
     return builder_.Emit(ir::Broadcast{type.shape, kept}, {input});
   }
 

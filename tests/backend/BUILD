@@ -25,6 +25,7 @@ yolk_test(
         "arrays_test.cc",
         "codegen_test.cc",
         "functions_test.cc",
+        "matrices_test.cc",
         "plan_test.cc",
     ],
     deps = [

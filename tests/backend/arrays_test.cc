@@ -31,6 +31,8 @@ TEST(ArraysTest, AgreeWithTheInterpreter) {
       {"sliced factors",
        "def main(a<80,90>, b<95,70>) { return a[::-1, 3:73] @ b[1:71, ::-1]; "
        "}"},
+      {"a function of f64 after a fold of f32",
+       "def main(x<f32: 70,2>, t<70>) { return prod(x, [1]) * f32(exp(t)); }"},
       {"a diagonal", "def main(a<33,33>) { return diag(a @ a), trace(a); }"},
       {"a stencil",
        "def main(u<100,101>) { var p = pad(u, [[1,1],[1,1]]); return "

@@ -12,6 +12,7 @@ namespace yolk::differential {
 std::vector<Form> ArithmeticForms();
 std::vector<Form> ArrayForms();
 std::vector<Form> IntegerForms();
+std::vector<Form> MatrixForms();
 
 }  // namespace yolk::differential
 

@@ -52,6 +52,7 @@ std::string RandomSource(Random& random) {
   };
   draw_from(ArithmeticForms());
   if (random.Chance(0.7)) draw_from(ArrayForms());
+  if (random.Chance(0.2)) draw_from(MatrixForms());
   const bool has_integers = random.Chance(0.4);
   if (has_integers) draw_from(IntegerForms());
 

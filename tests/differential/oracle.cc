@@ -23,6 +23,7 @@ namespace {
 
 namespace form = ir::form;
 using ir::Function;
+using ir::Given;
 using ir::Tensor;
 
 constexpr double kOpen = std::numeric_limits<double>::infinity();
@@ -51,6 +52,7 @@ struct Ball : Expected {
   // Of the sums and products that it could be regrouped with.
   bool has_sum = false;
   bool extreme = false;
+  const Ball* matrix = nullptr;  // If it is the factors of one.
 };
 
 using Operands = std::vector<const Ball*>;
@@ -88,6 +90,26 @@ double Size(double x) { return std::isfinite(x) ? std::abs(x) : 1; }
 
 Tensor Sizes(const Tensor& value) {
   return Tabulate(value, [&](int64_t i) { return Size(value.Get(i)); });
+}
+
+// Both are NaN if an element is.
+double Largest(const Tensor& tensor) {
+  double largest = 0;
+  for (int64_t i = 0, size = tensor.size(); i < size; ++i) {
+    if (std::isnan(tensor.Get(i))) return NAN;
+    largest = std::max(largest, std::abs(tensor.Get(i)));
+  }
+  return largest;
+}
+
+// The largest sum of sizes along the last axis.
+double RowNorm(const Tensor& matrix) {
+  ir::Dims rows = matrix.type().shape;
+  rows.pop_back();
+  const ir::Reduce sum{Function::kAdd, {std::ssize(rows)}};
+  return Largest(*ir::Evaluate(
+      {.op = sum, .type = {ir::DType::kF64, rows}},
+      {Tabulate(matrix, [&](int64_t i) { return std::abs(matrix.Get(i)); })}));
 }
 
 // `op` on radii or magnitudes.
@@ -155,6 +177,9 @@ class Bounder {
                  : Discrete(map->function);
     }
     if (const auto* arg = node_.As<ir::ArgReduce>()) return Located(*arg);
+    if (const std::optional<Given> given = GivenMatrix()) return Solved(*given);
+    if (node_.As<ir::Cholesky>()) return Solved(Given::kLower);
+    if (node_.As<ir::Factorize>()) return Factored();
     if (LooksUp() && !IsExact(*operands_[1]))
       return Fresh(Filled(value_, kOpen));
     const std::optional<Function> combiner = Combiner();
@@ -251,6 +276,61 @@ class Bounder {
           return IsExact(*x);
         });
     return Fresh(Filled(value_, exact ? 0 : kOpen));
+  }
+
+  std::optional<Given> GivenMatrix() const {
+    return std::visit(
+        [](const auto& op) -> std::optional<Given> {
+          if constexpr (requires { op.given; }) return op.given;
+          return std::nullopt;
+        },
+        node_.op);
+  }
+
+  // The factors are not fixed, but they keep the ball of their matrix.
+  Ball Factored() const {
+    Ball ball = Fresh(Filled(value_, kOpen));
+    ball.matrix = operands_[0];
+    return ball;
+  }
+
+  // By norms: a relative error in the matrix or the sides comes out times the
+  // condition number, of which regrouping may cost a small multiple.
+  Ball Solved(Given given) const {
+    constexpr double kSlack = 16;
+    const Ball& operand = *operands_[0];
+    const Ball& matrix = operand.matrix != nullptr ? *operand.matrix : operand;
+    const Ball& sides = *operands_.back();
+    const ir::Type& square = matrix.value.type();
+    const bool factors = node_.As<ir::Cholesky>() != nullptr;
+    const auto inverse = ir::Evaluate({.op = ir::Invert{given}, .type = square},
+                                      {factors ? value_ : operand.value});
+    const double order = square.shape.back();
+    const auto error = [&](const Ball& x) {
+      return RowNorm(x.radius) +
+             (order + x.terms) * format_.epsilon * RowNorm(x.magnitude);
+    };
+    double gain = inverse.ok() ? RowNorm(*inverse) : kOpen;
+    if (factors) gain *= gain * order;
+    const double relative = kSlack * gain * error(matrix);
+    double size = Largest(value_);
+    double radius = relative * size;
+    if (node_.As<ir::Solve>()) {
+      size = order * gain * Largest(sides.magnitude);
+      radius =
+          (relative + kSlack * (order + sides.terms) * format_.epsilon) * size +
+          order * gain *
+              (Largest(sides.radius) + format_.least / format_.epsilon);
+    } else if (node_.As<ir::Determinant>()) {
+      radius = order * relative * (1 + size);
+    }
+    const bool settled = relative < 0.5 && size < format_.moderate &&
+                         std::isfinite(radius + Largest(value_));
+    return Regroupable(
+        {{value_, Filled(value_, settled ? radius + format_.least : kOpen)},
+         Filled(value_, size),
+         order,
+         /*has_sum=*/true});
   }
 
   Ball Moved() const {
@@ -516,6 +596,7 @@ bool Expected::Allows(int64_t index, const Tensor& actual) const {
 std::vector<Expected> Expect(const ir::Program& program,
                              absl::Span<const Tensor> inputs, bool strict) {
   std::vector<Ball> balls;
+  balls.reserve(program.nodes.size());  // They point at each other.
   for (const ir::Node& node : program.nodes) {
     Operands operands;
     std::vector<Tensor> values;

@@ -15,6 +15,7 @@ load("//tools:python.bzl", "yolk_python_test")
 ) for name in [
     "functions_test",
     "kernels_test",
+    "linalg_test",
     "package_test",
     "process_test",
     "python_test",

@@ -97,6 +97,7 @@ class Placer {
         forms_(forms),
         target_(target),
         num_uses_(ir::CountUses(program)),
+        weighted_grams_(FindWeightedGrams(program)),
         values_(program.nodes.size()) {}
 
   std::vector<Placement> Run() {
@@ -241,8 +242,9 @@ class Placer {
     Uses use = values_[value].uses;
     if (node.operands.empty() || (use.path == kNone && !placement.stored))
       return;
-    placement.symmetric = IsLargeSymmetricProduct(program_, node);
-    placement.for_library = SuitsLibrary(program_, node, target_);
+    const bool weighted = weighted_grams_[value];
+    placement.symmetric = weighted || IsLargeSymmetricProduct(program_, node);
+    placement.for_library = !weighted && SuitsLibrary(program_, node, target_);
     placement.stored = placement.stored || placement.symmetric ||
                        placement.for_library || MustStore(value);
     if (placement.stored)
@@ -322,6 +324,7 @@ class Placer {
   const absl::Span<const ir::Form> forms_;
   const Target& target_;
   const std::vector<int> num_uses_;
+  const std::vector<bool> weighted_grams_;
   std::vector<Facts> values_;
   int num_paths_ = 0;
 };

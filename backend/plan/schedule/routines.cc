@@ -23,8 +23,8 @@ constexpr double kMinTaskLength = 5;
 // What each further task adds, as a share of the first.
 constexpr double kScaling = 0.85;
 
-// The constants below were fitted to OpenBLAS 0.3.30 and to the generated code
-// on Zen 5, for orders from 4 to 2,000.
+// The constants below were fitted to OpenBLAS 0.3.34 and to the generated code
+// on Zen 4, for orders from 4 to 800.
 RoutineSchedule Generated(Kind kind, const MatrixProblem& p, const Cpu& cpu) {
   constexpr double kCyclesPerMovedVector = 3;
   constexpr double kCyclesPerOperation = 0.8;
@@ -54,17 +54,17 @@ double LapackCycles(Kind kind, const MatrixProblem& p, const Cpu& cpu) {
   const double products = p.Operations(kind) / (kShareOfPeak * peak);
   // The rest grows as the elements do: copies, pivoting, and diagonal blocks.
   if (kind == Kind::kFactorize || kind == Kind::kCholesky) {
-    const double per_element = kind == Kind::kCholesky ? 5
-                               : p.symmetric           ? 7
+    const double per_element = kind == Kind::kCholesky ? 7.5
+                               : p.symmetric           ? 5
                                                        : 12;
     return products + p.batch * (kCyclesPerCall + per_element * n * n);
   }
   const double triangles = p.given == ir::Given::kFactors ? 2 : 1;
   const double calls = p.inner > 1 ? p.outer : 1;
   const double sides = 1.0 * p.outer * p.inner;
+  const double per_element = p.inner > 1 ? 3 : 10;
   const double per_triangle =
-      calls * (kCyclesPerCall + (sides > 1 ? 0.5 : 0.2) * n * n) +
-      5 * n * sides;
+      calls * (kCyclesPerCall + 0.15 * n * n) + per_element * n * sides;
   return products + p.batch * triangles * per_triangle;
 }
 

@@ -10,7 +10,7 @@ from typing import Any
 from yolk import _native
 from yolk._call import memory
 from yolk._call.steps import Script, Step
-from yolk._explain import operations
+from yolk._explain import linalg, operations
 from yolk._explain.operations import VIEWS, WRITES, Phrase, Value
 from yolk._trace.fixed import is_fixed
 from yolk._trace.results import spelling_of
@@ -86,6 +86,7 @@ class _Writer:
         program, notice = written.optimize(self._options)
         self.notices |= {notice} - {""}
         nodes, outputs = program.nodes()
+        nodes = linalg.without_factors(nodes)
         uses = Counter([*outputs, *[x for node in nodes for x in node[2]]])
         overwritten = _overwritten(nodes, outputs)
         values: list[Value] = []

@@ -8,6 +8,7 @@ from yolk._numpy import (
     elementwise,
     indexing,
     joins,
+    linalg,
     lookups,
     makers,
     methods,
@@ -32,6 +33,7 @@ def install() -> None:
 __all__ = [
     "elementwise",
     "joins",
+    "linalg",
     "lookups",
     "makers",
     "products",

@@ -7,7 +7,7 @@ import numpy as np
 from yolk._trace import host
 from yolk._trace.array import Array, is_row_major
 from yolk._trace.selection import Selection
-from yolk._trace.table import FUNCTIONS, Declined, Order, Row, accepts
+from yolk._trace.table import Declined, Order, Row, accepts, row_of
 from yolk._trace.trace import give_up
 from yolk._trace.traced import Traced, is_real, leaves
 
@@ -22,7 +22,7 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return _into(out, call(function, args, rest))
     if "out" in kwargs:
         kwargs = {name: value for name, value in kwargs.items() if name != "out"}
-    if (row := FUNCTIONS.get(function)) is not None:
+    if (row := row_of(function)) is not None:
         operands = [x for x in leaves((args, kwargs)) if is_real(x, Traced)]
         fits = row.takes_selections or not any(type(x) is Selection for x in operands)
         if fits and (operands or row.is_maker):

@@ -162,17 +162,6 @@ def multi_dot(arrays: Any) -> Any:
     return functools.reduce(dot, arrays)
 
 
-@compiles("linalg.matrix_power")
-def matrix_power(a: Any, n: int) -> Any:
-    a, n = as_array(a), operator.index(n)
-    if n < 1 or a.ndim < 2 or a.shape[-1] != a.shape[-2]:
-        raise Declined
-    squares = [a]
-    while len(squares) < n.bit_length():
-        squares.append(squares[-1] @ squares[-1])
-    return functools.reduce(matmul, [power for i, power in enumerate(squares) if n >> i & 1])
-
-
 @compiles("correlate")
 def correlate(a: Any, v: Any, mode: str = "valid") -> Any:
     a, v = as_array(a), as_array(v)

@@ -1,6 +1,7 @@
 """The NumPy functions that yolk compiles. The modules of `yolk._numpy` fill these tables."""
 
 import inspect
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -29,7 +30,7 @@ class Order(Enum):
 
 @dataclass(frozen=True)
 class Row:
-    name: str  # Under `numpy`.
+    name: str  # Under `numpy`, or from `scipy` on.
     topic: str
     trace: Callable[..., Any]
     order: Order
@@ -64,6 +65,15 @@ def compiles(
         return function
 
     return register
+
+
+def row_of(function: Any) -> Row | None:
+    """SciPy is never imported for yolk's sake, so its functions are known by name."""
+    if (row := FUNCTIONS.get(function)) is not None:
+        return row
+    name = getattr(function, "__name__", "")
+    is_scipys = getattr(sys.modules.get("scipy.linalg"), name, None) is function
+    return ROWS.get(f"scipy.linalg.{name}") if is_scipys else None
 
 
 def accepts(row: Row, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:

@@ -1,0 +1,60 @@
+#include "rules/check/matrices.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "ir/axes.h"
+#include "ir/interpreter.h"
+
+namespace yolk::rules {
+
+ir::ValueId MaybeStructured(ir::Builder& builder, ir::ValueId x, Dice& dice) {
+  const ir::Type type = builder.type(x);
+  const int rank = type.rank();
+  if (rank < 2 || type.shape[rank - 2] != type.shape.back() ||
+      !ir::IsFloat(type.dtype) || !dice.OneIn(3)) {
+    return x;
+  }
+  const int64_t kind = dice.Below(4);
+  if (kind < 2) return builder.Emit(ir::Triangle{kind == 1, 0}, {x});
+  if (kind == 2) {
+    return builder.Emit(ir::Diag{},
+                        {builder.Emit(ir::Diagonal{rank - 2, rank - 1}, {x})});
+  }
+  ir::Dims swap = ir::Iota(rank);
+  std::swap(swap[rank - 2], swap[rank - 1]);
+  return builder.Emit(ir::Elementwise{ir::Function::kAdd},
+                      {x, builder.Emit(ir::Transpose{swap}, {x})});
+}
+
+bool IsWellConditioned(const ir::Program& program,
+                       absl::Span<const ir::Tensor> inputs) {
+  constexpr double kLargestInverse = 20;
+  ir::Builder builder(program.parameters);
+  for (const ir::Node& node : program.nodes)
+    builder.Emit(node.op, node.operands);
+  std::vector<ir::ValueId> inverses;
+  for (const ir::Node& node : program.nodes) {
+    std::visit(
+        [&](const auto& op) {
+          if constexpr (requires { op.given; })
+            inverses.push_back(
+                builder.Emit(ir::Invert{op.given}, {node.operands[0]}));
+        },
+        node.op);
+  }
+  if (inverses.empty()) return true;
+  const auto results = ir::Interpret(builder.Finish(inverses), inputs);
+  return results.ok() && std::ranges::all_of(*results, [](const ir::Tensor& x) {
+           for (int64_t i = 0; i < x.size(); ++i) {
+             if (!(std::abs(x.Get(i)) < kLargestInverse)) return false;
+           }
+           return true;
+         });
+}
+
+}  // namespace yolk::rules

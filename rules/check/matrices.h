@@ -1,0 +1,23 @@
+// What the checker needs for rules about solves and structure. Internal.
+
+#ifndef YOLK_RULES_CHECK_MATRICES_H_
+#define YOLK_RULES_CHECK_MATRICES_H_
+
+#include "absl/types/span.h"
+#include "ir/program.h"
+#include "ir/tensor.h"
+#include "rules/check/dice.h"
+
+namespace yolk::rules {
+
+// Now and then a triangular, diagonal or symmetric matrix made of `x`, if that
+// is square. Otherwise `x`.
+ir::ValueId MaybeStructured(ir::Builder& builder, ir::ValueId x, Dice& dice);
+
+// Whether no solve, inverse or determinant magnifies rounding errors much.
+bool IsWellConditioned(const ir::Program& program,
+                       absl::Span<const ir::Tensor> inputs);
+
+}  // namespace yolk::rules
+
+#endif  // YOLK_RULES_CHECK_MATRICES_H_
