@@ -52,7 +52,7 @@ concept AnyVectors = (std::same_as<Operands, Lockstep> || ...);
 // The first operand that is no number.
 const Lockstep& Like(const auto& first, const auto&... rest) {
   if constexpr (AnyVectors<std::decay_t<decltype(first)>>) {
-    return first;
+    return first;  // NOLINT(bugprone-return-const-ref-from-parameter)
   } else {
     return Like(rest...);
   }

@@ -69,7 +69,8 @@ std::vector<int64_t> KeyOf(const Kernel& kernel) {
   }
   for (const plan::Access& access : kernel.accesses) {
     append(access.strides);
-    key.push_back(access.index_stride);
+    key.insert(key.end(), {access.index_stride, access.follows,
+                           kernel.DistanceFromLeader(access)});
   }
   key.push_back(kernel.schedule.streams);
   for (const plan::RowFetch& fetch : kernel.schedule.row_fetches) {

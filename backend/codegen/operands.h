@@ -17,9 +17,17 @@ class Operands {
   Operands(const plan::Kernel& kernel, Builder& builder, const Loops& loops,
            Value table)
       : kernel_(kernel), b_(builder), loops_(loops) {
-    const int count = kernel.accesses.size() + (kernel.scratch != plan::kNone);
-    for (int i = 0; i < count; ++i) {
-      pointers_.push_back(b_.LoadPointer(table, i));
+    for (const plan::Access& access : kernel.accesses) {
+      const int i = pointers_.size();
+      pointers_.push_back(
+          access.follows == plan::kNone
+              ? b_.LoadPointer(table, i)
+              : b_.Advance(pointers_[access.follows],
+                           b_.Index(kernel.DistanceFromLeader(access)),
+                           TypeOf(i)));
+    }
+    if (kernel.scratch != plan::kNone) {
+      pointers_.push_back(b_.LoadPointer(table, pointers_.size()));
     }
   }
 
@@ -45,10 +53,14 @@ class Operands {
   Region RegionOf(int access) const {
     const ir::Dims& strides = kernel_.accesses[access].strides;
     const ir::DType dtype = TypeOf(access);
-    return {.origin = Seek(origin(access), strides, dtype),
-            .strides = strides,
-            .dtype = dtype,
-            .counts = access != 0 && LoadOf(access).counts};
+    const plan::Access& own = kernel_.accesses[access];
+    Value leader = origin(own.follows == plan::kNone ? access : own.follows);
+    return {
+        .origin = b_.Advance(Seek(leader, strides, dtype),
+                             b_.Index(kernel_.DistanceFromLeader(own)), dtype),
+        .strides = strides,
+        .dtype = dtype,
+        .counts = access != 0 && LoadOf(access).counts};
   }
 
  private:

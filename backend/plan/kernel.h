@@ -56,6 +56,9 @@ struct Access {
   // How far the origin moves with each strip, and with each task, of a Step.
   int64_t strip_stride = 0;
   int64_t task_stride = 0;
+  // An earlier access that it keeps its distance from, so that one register
+  // can address both.
+  int follows = kNone;
 };
 
 // A scalar at each point of a kernel.
@@ -233,6 +236,12 @@ struct Kernel {
   double Volume(AxisSet axes) const;
   AxisSet free_axes() const { return Only(num_free) - 1; }
   AxisSet all_axes() const { return ~AxisSet{0} >> (kMaxAxes - rank()); }
+  // In elements, from the access that it follows, or zero if there is none.
+  int64_t DistanceFromLeader(const Access& access) const {
+    return access.follows == kNone
+               ? 0
+               : access.offset - accesses[access.follows].offset;
+  }
   // The access that touches most elements. A tie goes to the earlier.
   int LargestAccess() const;
 

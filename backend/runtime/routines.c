@@ -2,18 +2,22 @@
 
 #include "backend/runtime/internal.h"
 
-static int WrapIndices(int64_t* wrapped, const int64_t* indices, int64_t count,
+// The first loop has no branch or comparison, so that any compiler for any
+// x86-64 can vectorise it.
+static int WrapIndices(int64_t* restrict wrapped,
+                       const int64_t* restrict indices, int64_t count,
                        int64_t bound, int64_t* culprit) {
+  uint64_t signs = 0;
   for (int64_t i = 0; i < count; ++i) {
-    const int64_t index = indices[i];
-    const int64_t place = index < 0 ? index + bound : index;
-    if ((uint64_t)place >= (uint64_t)bound) {
-      *culprit = index;
-      return kYolkFailed;
-    }
-    wrapped[i] = place;
+    const uint64_t index = indices[i];
+    const uint64_t place = index + (-(index >> 63) & bound);
+    signs |= place | (bound - 1 - place);
+    wrapped[i] = (int64_t)place;
   }
-  return kYolkOk;
+  if (signs >> 63 == 0) return kYolkOk;
+  while (-bound <= *indices && *indices < bound) ++indices;
+  *culprit = *indices;
+  return kYolkFailed;
 }
 
 int YolkCallRoutine(const struct YolkRoutineCall* call, YolkKernel kernel,

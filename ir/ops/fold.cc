@@ -89,6 +89,60 @@ Cotangent OfRunningExtremum(const Cotangent& g, Value x, Value y,
          Cast(wins, x.dtype());
 }
 
+// The least position at which the element is the extreme one, or NaN.
+ValueId FindExtreme(Builder& builder, Function function, ValueId x,
+                    int64_t axis) {
+  const Type type = builder.type(x);
+  const int64_t extent = type.shape[axis];
+  internal::Expansion e(builder, type.shape);
+  const ValueId extreme = e.Spread(builder.Emit(Reduce{function, {axis}}, {x}),
+                                   Complement({axis}, type.rank()));
+  ValueId wins = e.Map(Function::kEqual, {x, extreme});
+  if (IsFloat(type.dtype)) {
+    wins = e.Map(Function::kOr, {wins, e.Map(Function::kNotEqual, {x, x})});
+  }
+  // Positions that are no wider than the elements fit in as few vectors.
+  const bool narrow = SizeOf(type.dtype) <= 4 && std::in_range<int32_t>(extent);
+  ValueId places = e.Positions(axis);
+  if (narrow) places = e.Map(Function::kToI32, {places});
+  places = e.Map(Function::kWhere,
+                 {wins, places, e.Fill(builder.type(places).dtype, extent)});
+  const ValueId first =
+      builder.Emit(Reduce{Function::kMinimum, {axis}}, {places});
+  return narrow ? e.Map(Function::kToI64, {first}) : first;
+}
+
+// The same, but a long last axis is gone through once, to find the right block.
+ValueId FindExtremeByBlocks(Builder& builder, Function function, ValueId x,
+                            int64_t axis) {
+  constexpr int64_t kMinBlock = 128, kMaxBlock = 2048, kMinBlocks = 4;
+  const Type type = builder.type(x);
+  const int64_t extent = type.shape[axis];
+  int64_t block = std::min(kMaxBlock, extent / kMinBlocks);
+  while (block >= kMinBlock && extent % block != 0) --block;
+  if (block < kMinBlock || axis != type.rank() - 1 || type.elements() == 0) {
+    return FindExtreme(builder, function, x, axis);
+  }
+  const int64_t rows = type.elements() / extent, blocks = extent / block;
+  const ValueId all = builder.Emit(Reshape{{rows * blocks, block}}, {x});
+  const ValueId extremes = builder.Emit(
+      Reshape{{rows, blocks}}, {builder.Emit(Reduce{function, {1}}, {all})});
+  const ValueId best = FindExtreme(builder, function, extremes, 1);
+
+  internal::Expansion e(builder, {rows});
+  const auto scale_and_add = [&](ValueId a, int64_t factor, ValueId b) {
+    return e.Map(
+        Function::kAdd,
+        {e.Map(Function::kMultiply, {a, e.Fill(DType::kI64, factor)}), b});
+  };
+  const ValueId chosen =
+      builder.Emit(Take{0}, {all, scale_and_add(e.Positions(0), blocks, best)});
+  const ValueId place =
+      scale_and_add(best, block, FindExtreme(builder, function, chosen, 1));
+  return builder.Emit(Reshape{{type.shape.begin(), type.shape.end() - 1}},
+                      {place});
+}
+
 }  // namespace
 
 absl::string_view Reduce::name() const {
@@ -220,25 +274,11 @@ absl::StatusOr<Type> ArgReduce::Infer(OperandTypes operands) const {
   return Type{DType::kI64, Gather(x.shape, Complement({axis}, x.rank()))};
 }
 
-// The least position at which the element is the extreme one, or NaN.
 Form ArgReduce::AsForm(OperandTypes) const {
-  return form::Composite{[*this](Builder& builder,
-                                 absl::Span<const ValueId> operands) {
-    const ValueId x = operands[0];
-    const Type type = builder.type(x);
-    internal::Expansion e(builder, type.shape);
-    const ValueId extreme =
-        e.Spread(builder.Emit(Reduce{function, {axis}}, {x}),
-                 Complement({axis}, type.rank()));
-    ValueId wins = e.Map(Function::kEqual, {x, extreme});
-    if (IsFloat(type.dtype)) {
-      wins = e.Map(Function::kOr, {wins, e.Map(Function::kNotEqual, {x, x})});
-    }
-    const ValueId places =
-        e.Map(Function::kWhere,
-              {wins, e.Positions(axis), e.Fill(DType::kI64, type.shape[axis])});
-    return builder.Emit(Reduce{Function::kMinimum, {axis}}, {places});
-  }};
+  return form::Composite{
+      [*this](Builder& builder, absl::Span<const ValueId> operands) {
+        return FindExtremeByBlocks(builder, function, operands[0], axis);
+      }};
 }
 
 CotangentOr ArgReduce::PullBack(const Cotangent& g, const Site& at) const {

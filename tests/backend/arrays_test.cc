@@ -37,6 +37,16 @@ TEST(ArraysTest, AgreeWithTheInterpreter) {
       {"a stencil",
        "def main(u<100,101>) { var p = pad(u, [[1,1],[1,1]]); return "
        "p[:-2,1:-1] + p[2:,1:-1] + p[1:-1,:-2] + p[1:-1,2:]; }"},
+      {"a stencil of stencils",
+       "def main(u<90,101>) { var d = (u[1:] - u[:-1]) * u[1:]; var e = d[:, "
+       "2:] "
+       "- d[:, :-2]; return e[2:] + e[1:-1] * e[:-2] + u[3:, 2:]; }"},
+      {"a long sum of products",
+       "def main(x<40,30>, w<4,27,9>) { return x[:, :-3] @ w[0] + x[:, 1:-2] @ "
+       "w[1] + x[:, 2:-1] @ w[2] - x[:, 3:] @ w[3]; }"},
+      {"the first extreme of long rows",
+       "def main(x<f32: 3,1280>, ids<i32: 2000>) { return argmax(x, 1), "
+       "argmin(x), argmax(ids), argmin(sqrt(f32(ids))); }"},
       {"halves swapped",
        "def main(x<f32: 70,3,20>) { return x * concat({-x[..., 10:], x[..., "
        ":10]}, -1); }"},

@@ -22,6 +22,8 @@ constexpr int kMaxKernelOps = 64;
 constexpr int kMaxEpilogueOps = 8;
 // Recomputing this many light operations on one array beats storing them.
 constexpr int kMaxRecomputedOps = 3;
+// Storing a large array and reading it again takes as long as this many.
+constexpr int kOpsPerLargeStore = 14;
 // A register tile uses each element of an operand about this many times.
 constexpr int64_t kTileReuse = 8;
 // A product this wide both ways packs its operands.
@@ -54,11 +56,19 @@ struct Uses {
   bool admits_fold = true;
   // Whether it is written, as it is, to a part of a stored value's buffer.
   bool is_piece = false;
+  // How often one kernel would compute each element, as a stencil does, through
+  // nothing but maps and slices. Zero if it is used in any other way.
+  int shifts = 1;
 
   void Add(const Uses& use) {
     if (path == kNone) {
       *this = use;
       return;
+    }
+    if (shifts == 0 || use.shifts == 0 || use.root != root) {
+      shifts = 0;
+    } else if (use.path != path) {
+      shifts = std::min(shifts + use.shifts, kMaxKernelOps);
     }
     shared |= use.shared || use.path != path;
     last_turn = std::max(last_turn, use.last_turn);
@@ -123,7 +133,11 @@ class Placer {
     // From its operands.
     Recipe recipe;
     bool follows_product = false;  // It could be part of a product's epilogue.
-    int pieces = 1;                // Of a join, through nested joins.
+    int own_products = 0;          // Those that nothing but its own maps use.
+    // The maps that it is made of, back to movements and sources, or more than
+    // any limit unless all are light.
+    int light_ops = 0;
+    int pieces = 1;  // Of a join, through nested joins.
     // How many of its elements are not in memory in any case.
     int64_t fresh_elements = 0;
     // The write that would reuse its memory, and the first that would reuse
@@ -164,10 +178,19 @@ class Placer {
     const bool passes_on =
         As<form::Map>(value) || KeepsOrder(program_.nodes[value]);
     facts.follows_product = IsProduct(value);
+    facts.own_products = IsProduct(value);
+    const auto* map = As<form::Map>(value);
+    if (!As<form::Movement>(value) && !operands(value).empty())
+      facts.light_ops = map && IsLight(map->function) ? 1 : kMaxKernelOps;
     if (As<form::Pieces>(value)) facts.pieces = 0;
     for (const ValueId operand : operands(value)) {
       const Facts& source = values_[operand];
       facts.follows_product |= passes_on && source.follows_product;
+      if (map != nullptr) {
+        if (num_uses_[operand] == 1) facts.own_products += source.own_products;
+        facts.light_ops =
+            std::min(facts.light_ops + source.light_ops, kMaxKernelOps);
+      }
       if (As<form::Pieces>(value)) {
         facts.pieces =
             std::min(facts.pieces + source.pieces, kMaxFusedPieces + 1);
@@ -204,6 +227,14 @@ class Placer {
     return recipe.cheap() ? recipe : Recipe{};
   }
 
+  // Whether computing it again for each shift beats storing it.
+  bool IsStageOfStencil(ValueId value) const {
+    const Facts& facts = values_[value];
+    return facts.uses.shifts > 1 && facts.uses.demand == Demand::kOnce &&
+           program_.type(value).bytes() > target_.cpu.l2_bytes &&
+           (facts.uses.shifts - 1) * facts.light_ops <= kOpsPerLargeStore;
+  }
+
   bool MustStore(ValueId value) const {
     const Facts& facts = values_[value];
     const Uses& uses = facts.uses;
@@ -227,8 +258,10 @@ class Placer {
     }
     if (kernel.ops >= kMaxKernelOps) return true;
     if (uses.demand == Demand::kRepeated && uses.in_fold) return true;
+    // In a long sum of products, each adds to the total as its epilogue.
+    if (kernel.has_fold && !uses.in_fold && facts.own_products > 1) return true;
     if (uses.shared || uses.demand == Demand::kRepeated)
-      return !facts.recipe.cheap();
+      return !facts.recipe.cheap() && !IsStageOfStencil(value);
     const auto* map = As<form::Map>(value);
     return uses.demand == Demand::kPacked &&
            (facts.follows_product || map == nullptr || !IsLight(map->function));
@@ -262,10 +295,12 @@ class Placer {
     if (!KeepsOrder(node)) use.is_piece = false;
     Contents& kernel = values_[use.root].contents;
     if (const auto* map = As<form::Map>(value)) {
-      kernel.ops += IsCall(map->function) ? kMaxEpilogueOps + 1 : 1;
+      kernel.ops +=
+          IsCall(map->function) ? kMaxEpilogueOps + 1 : std::max(use.shifts, 1);
       if (placement.for_library) use.demand = Demand::kDense;
     } else if (!KeepsOrder(node)) {
       use.path = NewPath();
+      if (!node.As<ir::Slice>()) use.shifts = 0;
       if (Expands(value)) use.demand = std::max(use.demand, Demand::kRepeated);
       if (As<form::Fold>(value)) kernel.has_fold = use.in_fold = true;
       if (As<form::Routine>(value)) use.demand = Demand::kDense;

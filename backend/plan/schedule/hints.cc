@@ -193,9 +193,33 @@ bool StoresWholeLines(const Kernel& kernel, int element_bytes) {
   return true;
 }
 
+// A wide stencil has more accesses than there are registers. Small kernels keep
+// their own addresses, since then more of them have the same code.
+void ShareAddresses(Kernel& kernel) {
+  constexpr size_t kAddressRegisters = 7;
+  constexpr double kMinPoints = 4096;
+  std::vector<Access>& accesses = kernel.accesses;
+  if (accesses.size() <= kAddressRegisters || !kernel.generated() ||
+      kernel.Volume(kernel.all_axes()) < kMinPoints) {
+    return;
+  }
+  for (auto access = accesses.begin(); access != accesses.end(); ++access) {
+    const auto leader =
+        std::find_if(accesses.begin(), access, [&](const Access& other) {
+          return other.buffer == access->buffer &&
+                 other.strides == access->strides &&
+                 other.strip_stride == access->strip_stride &&
+                 other.task_stride == access->task_stride;
+        });
+    if (leader != access) access->follows = leader - accesses.begin();
+  }
+}
+
 }  // namespace
 
 void AddMemoryHints(Plan& plan) {
+  for (Step& step : plan.steps)
+    std::ranges::for_each(step.kernels, ShareAddresses);
   const Cpu& cpu = plan.target.cpu;
   const double footprint = plan.Footprint();
   if (footprint <= cpu.l2_bytes) return;
