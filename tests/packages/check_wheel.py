@@ -13,15 +13,18 @@ assert np.__version__.startswith(sys.argv[1]), np.__version__
 assert yolk.__version__ == importlib.metadata.version("yolk")
 
 rng = np.random.default_rng(0)
-A, B = rng.random((2, 300, 300))
+A, B = rng.random((2, 600, 600))
 
 
 @yolk.jit
-def with_lapack(A, B):
-    return np.tanh(np.linalg.solve(A.T @ A + 300 * np.eye(300), B))
+def traced(A, B):
+    return np.tanh(A[1:] - B[:-1]).sum(0)
 
 
-np.testing.assert_allclose(with_lapack(A, B), with_lapack.__wrapped__(A, B), atol=1e-12)
+np.testing.assert_allclose(traced(A, B), traced.__wrapped__(A, B), atol=1e-11)
+
+with_lapack = yolk.compile("def main(A, B) { return solve(A + 600 * eye(600), B); }")
+np.testing.assert_allclose((A + 600 * np.eye(600)) @ with_lapack(A, B), B, atol=1e-11)
 
 source = "def main(A, B) { return B @ A @ B + A @ A @ A + B @ B @ A; }".encode("utf-16")
 with_clp = yolk.compile(source, extract="exact", cache=False)
