@@ -65,3 +65,14 @@ filegroup(
     srcs = glob(["workloads/*/*.toy"]),
     visibility = ["//tests:__subpackages__"],
 )
+
+# buildifier: disable=native-sh-binary
+sh_binary(
+    name = "jit_costs",
+    srcs = ["jit_costs.py"],
+    data = ["//python"],
+    env = {
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONPATH": "python",
+    },
+)

@@ -39,7 +39,7 @@ COMPILED = {
         np.add(I, J, dtype=np.float32), np.add(A, A, out=I, casting="unsafe")
         np.add.reduce(T, (0, 2)), np.maximum.reduce(A), np.multiply.reduce(J, 1, keepdims=True)
         np.add.reduce(A, 1, where=M, initial=3), np.logical_and.reduce(I, 0)
-        np.add.reduce(A, out=v)
+        np.add.reduce(A, out=v), np.maximum.reduce([A, F]), np.clip(F, 0, 1, F)
         np.add.accumulate(A), np.minimum.accumulate(N, 1), np.logical_or.accumulate(M, 1)
         np.subtract.outer(v, A), np.less.outer(k, p), divmod(I, 3), divmod(A, c)
         np.add.at(w, k, c), np.maximum.at(A, (k, 1), v[0]), np.subtract.at(I, k, 1)
@@ -68,7 +68,9 @@ COMPILED = {
         np.cov(A), np.cov(v, A[0]), np.corrcoef(A, rowvar=False), np.array_equal(A, F)
         np.linalg.norm(A), np.linalg.norm(F, axis=1), np.linalg.norm(v, 1), np.linalg.norm(v, 3)
         np.linalg.norm(A, np.inf), np.linalg.norm(T, 1, (2, 0), True), np.linalg.norm(I, 0, 0)
-        sum(A), max(v), min(v[0], c), any(m), all(m), np.sum([A, A], 0), np.max([v[0], v[1]])
+        sum(A), max(v), min(v[0], v[1]), max(-9, v[1]), getattr(A, "value", 1)
+        v[0] = max(0, v[0]); F[0, 0] = min(F[0, 1], 0.5, F[0, 2]); max(float(v[1]), c)
+        any(m), all(m), np.sum([A, A], 0), np.max([v[0], v[1]])
     """,
     "products": """
         A @ B, T @ v, w @ T, v @ v, F @ B, I @ I.T, M @ M.T, np.matmul(S, S, out=S)
@@ -135,7 +137,8 @@ COMPILED = {
         A[m].T @ A[m], A[m][:, [1, 0]].sum(0), w[m] @ S[m], A[M][A[M] > -9].min(), A[M].size
         X = A[m]; X[:, 1] = 0; X += 1; A[m] = X
         i = np.where(m)[0]; w[i] = S[i, 0]; A[np.nonzero(M)] = 1
-        np.flatnonzero(M).sum(), np.argwhere(M).sum(0), np.extract(M, A).sum(), A.compress(m, 0).sum(0)
+        np.flatnonzero(M).sum(), np.argwhere(M).sum(0), np.extract(M, A).sum()
+        A.compress(m, 0).sum(0)
         np.take(A, k), A.take(k, 1), np.take(v, I, mode="wrap"), np.take(v, I, mode="clip")
         np.take_along_axis(A, A.argmax(1)[:, None], 1), np.put_along_axis(F, p[:, None], 0, 1)
         np.put(A, p, w), np.fill_diagonal(S, w), np.fill_diagonal(F, 0), np.choose(M, [A, c])
@@ -146,7 +149,7 @@ COMPILED = {
 LEFT_TO_NUMPY = """
     np.sort(A * 2, 0) + 1, np.argsort(v)[:2], np.median(A, 1), np.percentile(v, [10, 90])
     np.linalg.svd(A)[1], np.linalg.eigh(S + S.T)[0], np.linalg.qr(B)[1], np.linalg.pinv(A) @ w
-    np.searchsorted(np.sort(v), w), np.interp(v, np.sort(w), w), np.histogram(A, 3)[0], np.isin(I, k)
+    np.searchsorted(np.sort(v), w), np.interp(v, np.sort(w), w), np.histogram(A, 3)[0]
     np.median(A[M]), A[M][0], np.gcd(I, J), np.fmax.reduce(N), np.pad(A, 1, "mean"), np.vander(v)
     A.sort(1); np.negative.at(v, k); A[np.argsort(A[:, 0])], np.sort(np.sort(v) * v) + v.max()
 """

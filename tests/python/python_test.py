@@ -138,6 +138,11 @@ class ArgumentsTest(AgreementTest):
 
         self.agree(f, X.astype("f4"), 0.7, np.float32(2))
 
+    def test_the_winner_of_max_keeps_its_class(self):
+        jitted = yolk.jit(lambda x: [max(x[0], 0), max(min(x[0], 9.0), 0.1) * x.astype("f4")])
+        for x in X, -X, 20 * X:
+            self.agree(jitted.__wrapped__, x, jitted=jitted)
+
     def test_a_function_as_an_argument(self):
         jitted = yolk.jit(lambda f, x: f(x) + 1)
         for scale in 2.0, 3.0:

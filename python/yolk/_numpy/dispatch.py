@@ -1,5 +1,8 @@
 """Sends a call of one of NumPy's functions to its row, or else leaves it to NumPy."""
 
+import functools
+import inspect
+import sys
 from typing import Any
 
 import numpy as np
@@ -17,6 +20,9 @@ _WRITERS = (np.save, np.savez, np.savez_compressed, np.savetxt)
 def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if function in _WRITERS:
         return host.defer(function, args, kwargs)
+    if function in FUNCTIONS and len(args) > (at := _position_of_out(function)):
+        names = _parameters(function)[at : len(args)]
+        args, kwargs = args[:at], dict(zip(names, args[at:], strict=True), **kwargs)
     if (out := kwargs.get("out")) is not None:
         rest = {name: value for name, value in kwargs.items() if name != "out"}
         return _into(out, call(function, args, rest))
@@ -36,13 +42,29 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     return host.call(function, args, kwargs)
 
 
+@functools.cache
+def _parameters(function: Any) -> tuple[str, ...]:
+    """The names of those that may be given by position."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:
+        return ()
+    return tuple([p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD])
+
+
+def _position_of_out(function: Any) -> int:
+    names = _parameters(function)
+    return names.index("out") if "out" in names else sys.maxsize
+
+
 def _settled(result: Any, row: Row, operands: list[Any]) -> Any:
     """Say whether NumPy is sure to lay out a new result as it is here."""
     arrays = [x for x in operands if type(x) is Array]
     if row.order is Order.EXACT or type(result) is not Array or result.ndim < 2:
         return result
     if all(result.cell is not x.cell for x in arrays):
-        is_sure = row.order is Order.ROW_MAJOR and all(map(is_row_major, [result, *arrays]))
+        is_sure = row.order is not Order.UNSURE and all(map(is_row_major, [result, *arrays]))
+        is_sure |= row.order is Order.MATRIX and result.ndim == 2
         result.cell.is_order_sure = is_sure or sum(n > 1 for n in result.shape) < 2
     return result
 

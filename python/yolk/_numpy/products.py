@@ -25,7 +25,7 @@ def _contract(operation: str, operands: Any, *first: Any, dtype: Any = None) -> 
     return unwrapped(as_array(result, dtype))
 
 
-@compiles("matmul", "linalg.matmul", selections=True)
+@compiles("matmul", "linalg.matmul", order=Order.MATRIX, selections=True)
 def matmul(x1: Any, x2: Any, /) -> Any:
     x, y = as_operand(x1), as_operand(x2)
     if type(x) is not Selection and type(y) is not Selection:
@@ -42,11 +42,14 @@ def matmul(x1: Any, x2: Any, /) -> Any:
     return y.like(matmul(x, y.full), x.ndim - 1)
 
 
-@compiles("dot", selections=True)
+@compiles("dot", order=Order.EXACT, selections=True)
 def dot(a: Any, b: Any) -> Any:
     a, b = as_operand(a), as_operand(b)
     if not a.ndim or not b.ndim:
-        return a * b
+        product = a * b
+        if type(product) is Array:
+            product.cell.is_order_sure = product.ndim < 2
+        return product
     return matmul(a, b) if b.ndim <= 2 else tensordot(a, b, (-1, -2))
 
 
@@ -77,12 +80,12 @@ def vecmat(x1: Any, x2: Any, /) -> Any:
     return matmul(as_array(x1)[..., None, :], x2)[..., 0, :]
 
 
-@compiles("outer", "linalg.outer")
+@compiles("outer", "linalg.outer", order=Order.EXACT)
 def outer(a: Any, b: Any) -> Any:
     return as_array(a).flatten()[:, None] * as_array(b).flatten()
 
 
-@compiles("tensordot", "linalg.tensordot")
+@compiles("tensordot", "linalg.tensordot", order=Order.EXACT)
 def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
     a, b = as_array(a), as_array(b)
     mine, theirs = map(as_dims, axes) if np.iterable(axes) else (range(-axes, 0), range(axes))

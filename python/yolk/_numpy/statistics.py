@@ -14,19 +14,10 @@ from yolk._trace.table import Declined, Order, compiles
 from yolk._trace.trace import current
 
 
-def _no_out(out: Any) -> None:
-    """`out=` is handled before a row is called, but not if it is passed by position."""
-    if out is not None:
-        raise Declined
-
-
 def _define_total(name: str, ufunc: np.ufunc) -> None:
     @compiles(name, order=Order.EXACT, selections=True)
-    def total(
-        a: Any, axis: Any = None, dtype: Any = None, out: Any = None, *rest: Any, **named: Any
-    ) -> Any:
-        _no_out(out)
-        return reduce(ufunc, a, axis, dtype, *rest, **named)
+    def total(a: Any, axis: Any = None, dtype: Any = None, **named: Any) -> Any:
+        return reduce(ufunc, a, axis, dtype, **named)
 
     @compiles(f"nan{name}", selections=True)
     def without_nan(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
@@ -42,9 +33,8 @@ def _define_total(name: str, ufunc: np.ufunc) -> None:
 
 def _define_fold(ufunc: np.ufunc, *names: str) -> None:
     @compiles(*names, order=Order.EXACT, selections=True)
-    def fold(a: Any, axis: Any = None, out: Any = None, *rest: Any, **named: Any) -> Any:
-        _no_out(out)
-        return reduce(ufunc, a, axis, None, *rest, **named)
+    def fold(a: Any, axis: Any = None, **named: Any) -> Any:
+        return reduce(ufunc, a, axis, None, **named)
 
 
 def _define_extreme(name: str, ufunc: np.ufunc, worst: float) -> None:
@@ -96,12 +86,10 @@ def mean(
     a: Any,
     axis: Any = None,
     dtype: Any = None,
-    out: Any = None,
     keepdims: bool = False,
     *,
     where: Any = True,
 ) -> Any:
-    _no_out(out)
     a = as_operand(a)
     dtype = promotion.float_type(a.dtype) if dtype is None else np.dtype(dtype)
     if dtype.kind != "f":
@@ -116,14 +104,13 @@ def var(
     a: Any,
     axis: Any = None,
     dtype: Any = None,
-    out: Any = None,
     ddof: Any = 0,
     keepdims: bool = False,
     *,
     where: Any = True,
 ) -> Any:
     a = as_operand(a)
-    deviations = a - mean(a, axis, dtype, out, True, where=where)
+    deviations = a - mean(a, axis, dtype, True, where=where)
     total = reduce(np.add, deviations * deviations, axis, dtype, keepdims, None, where)
     freedom = _count(a, axis, keepdims, where, total.dtype) - ddof
     return total / (
@@ -141,7 +128,7 @@ def std(a: Any, *args: Any, where: Any = True, **kwargs: Any) -> Any:
 @compiles("nanmean")
 def nanmean(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
     a = as_array(a)
-    return mean(a, axis, dtype, None, keepdims, where=a == a)
+    return mean(a, axis, dtype, keepdims, where=a == a)
 
 
 @compiles("nanvar")

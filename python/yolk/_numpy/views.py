@@ -21,6 +21,7 @@ _STRIDES_ONLY = (
     *("split", "array_split", "hsplit", "vsplit", "dsplit", "broadcast_to"),
     "lib.stride_tricks.sliding_window_view",
 )
+_OPERAND_NAMES = ("a", "m", "x", "ary", "array")
 
 
 def through_ghost(function: Callable[..., Any], source: Any, *args: Any, **kwargs: Any) -> Any:
@@ -48,7 +49,8 @@ def through_ghost(function: Callable[..., Any], source: Any, *args: Any, **kwarg
 
 def _define(name: str) -> None:
     @compiles(name, order=Order.EXACT)
-    def view(source: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def view(*given: Any, **kwargs: Any) -> Any:
+        source, *args = given or [kwargs.pop(next(x for x in kwargs if x in _OPERAND_NAMES))]
         result = through_ghost(table.find(name), source, *args, **kwargs)
         keeps_scalar = name in ("transpose", "permute_dims", "squeeze") and type(source) is Scalar
         return source if keeps_scalar else result

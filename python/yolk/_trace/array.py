@@ -92,6 +92,19 @@ class Shaped(Traced):
 class Scalar(Shaped):
     """Such as `np.float64`. It has a cell of its own."""
 
+    # If a plain call may have an equal number of another class here: one that is sure to be of this
+    # class, and the condition. A use other than a store must then give way to a plain call.
+    alike: tuple["Scalar", "Array"] | None = None
+
+    def doubted(self, condition: "Array") -> "Scalar":
+        def read() -> int:
+            current().call_plainly_if(condition.value)
+            return self.value
+
+        other = Scalar(self.cell, self.layout, False)
+        vars(other).update(alike=(self, condition), reader=read)
+        return other
+
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         return self.dtype.type  # type: ignore[no-any-return]
@@ -249,6 +262,8 @@ def check_plain(source: object) -> None:
 
 def coerced(source: Any, dtype: DType) -> Array:
     """What an assignment makes of `source`."""
+    if type(source) is Scalar and source.alike:
+        source = source.alike[0]
     if dtype.kind in "iu" and type(source) is Scalar and source.dtype != dtype:
         # NumPy refuses a scalar that does not fit, though it wraps the elements of an array.
         source = source.item()

@@ -142,8 +142,9 @@ class Cell:
         return None if real is None else real.strides
 
     def may_share_with(self, other: "Cell") -> None:
-        self.twins = other.twins = other.twins or WeakSet([other])
-        self.twins.add(self)
+        twins = WeakSet([self, other, *(self.twins or ()), *(other.twins or ())])
+        for cell in twins:
+            cell.twins = twins
 
     def check_trace(self) -> None:
         if self.trace is not active():

@@ -34,6 +34,7 @@ from yolk._trace.trace import (
 from yolk._trace.traced import Traced, is_real, leaves, map_leaves
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
+Sources = list[tuple[Any, Any]]  # Each operand, and what NumPy was given for it.
 
 # Made-up floats would not show that these give results of varying size.
 _VARYING_SIZE = ("unique", "trim_zeros", "setdiff1d", "intersect1d", "union1d", "setxor1d", "roots")
@@ -120,7 +121,8 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     )
     current().host_calls.append(made)
     is_order_sure = all(is_row_major(x) for x in operands if type(x) is Array)
-    return _stand_in(sample, made.step, made, samples, is_order_sure)
+    sources = list(zip(operands, samples, strict=True))
+    return _stand_in(sample, made.step, made, sources, is_order_sure)
 
 
 def _is_users_callable(operand: Any) -> bool:
@@ -144,13 +146,12 @@ def _call_now(function: Any, args: Any, kwargs: Any, operands: list[Any]) -> Any
     result = function(*real_args, **real_kwargs)
     if any(is_real(operand, np.ndarray) for operand in operands):
         return result  # It may be a view of that operand.
-    arrays = [x for x in leaves((real_args, real_kwargs)) if is_real(x, np.ndarray)]
+    sources = list(zip(operands, leaves((real_args, real_kwargs)), strict=True))
 
     def traced(leaf: Any) -> Any:
-        if type(leaf) is not np.ndarray or leaf.dtype.kind not in "biufc":
+        if type(leaf) is not np.ndarray or leaf.dtype not in memory.TYPE_NAMES:
             return leaf
-        _check_apart(function, leaf, arrays)
-        return adopt(leaf)
+        return _linked(adopt(leaf), leaf, sources)
 
     return map_leaves(traced, result) if any(map(_is_array, leaves(result))) else result
 
@@ -167,9 +168,15 @@ def _read_only(operand: Any) -> Any:
     return operand
 
 
-def _check_apart(function: Any, result: memory.Array, operands: list[memory.Array]) -> None:
-    if any(np.may_share_memory(result, operand) for operand in operands):
-        give_up(f"calls {name_of(function)}, which gives a view")
+def _linked(result: Array, real: memory.Array, sources: Sources) -> Array:
+    """`result` stands for `real`, which may be a view of an operand."""
+    for operand, given in sources:
+        if type(operand) is Array and np.may_share_memory(real, given):
+            result.cell.may_share_with(operand.cell)
+            result.cell.is_order_sure = result.ndim < 2
+        elif _is_array(given) and np.may_share_memory(real, given):
+            give_up("takes a view that yolk cannot follow")
+    return result
 
 
 def _snapshot(operand: Any) -> Any:
@@ -183,13 +190,13 @@ def _snapshot(operand: Any) -> Any:
     return operand
 
 
-def _probe(function: Any, arguments: Arguments) -> tuple[Any, list[memory.Array]]:
-    """What `function` gives for made-up operands, and those of them that are arrays."""
+def _probe(function: Any, arguments: Arguments) -> tuple[Any, list[Any]]:
+    """What `function` gives for made-up operands, and those operands."""
 
-    def attempt(variant: int) -> tuple[Any, list[memory.Array]]:
+    def attempt(variant: int) -> tuple[Any, list[Any]]:
         args, kwargs = map_leaves(lambda x: _read_only(_sample(x, variant)), arguments)
         with np.errstate(all="ignore"), suspended(), warnings.catch_warnings(action="ignore"):
-            return function(*args, **kwargs), list(filter(_is_array, leaves((args, kwargs))))
+            return function(*args, **kwargs), leaves((args, kwargs))
 
     name = name_of(function)
     is_varying = name.rpartition(".")[2].startswith(_VARYING_SIZE)
@@ -241,12 +248,12 @@ def _made_up(shape: layout.Dims, dtype: np.dtype[Any], variant: int) -> memory.A
 
 
 def _stand_in(
-    sample: Any, step: Step, made: HostCall, operands: list[memory.Array], is_order_sure: bool
+    sample: Any, step: Step, made: HostCall, sources: Sources, is_order_sure: bool
 ) -> Any:
     """For what `step` yields, of which `sample` is an example."""
     if is_real(sample, (tuple, list)):
         parts = [
-            _stand_in(part, steps.element(step, i), made, operands, is_order_sure)
+            _stand_in(part, steps.element(step, i), made, sources, is_order_sure)
             for i, part in enumerate(sample)
         ]
         if type(sample) not in (tuple, list) and not hasattr(sample, "_make"):
@@ -258,7 +265,6 @@ def _stand_in(
         give_up(f"calls {made.name}, which gives a {type(sample).__name__}")
     check_plain(sample)
     array = np.asarray(sample)
-    _check_apart(made.function, array, operands)
     type_name(array.dtype)
     trace, order = current(), layout.axis_order(array.shape, array.strides)
     name = made.name.rpartition(".")[2].strip("_")
@@ -272,7 +278,7 @@ def _stand_in(
         return Number(value, type(sample))
     trace.whole_arrays[value] = conformed
     result = fresh(value, order, is_order_sure)
-    return result if _is_array(sample) else unwrapped(result)
+    return _linked(result, array, sources) if _is_array(sample) else unwrapped(result)
 
 
 def _conformer(sample: memory.Array, order: layout.Dims) -> Callable[[Any], memory.Array]:

@@ -87,9 +87,9 @@ def read(reader: "Reader", real: Any, step: Step) -> Any:
 
 
 def called(real: Any) -> Any:
-    """What to call in the place of a class or a ufunc."""
-    if is_real(real, np.ufunc):
-        return partial(_call_ufunc, real)
+    """What to call in the place of a class."""
+    if real is np.ndenumerate:
+        return lambda arr: zip(np.ndindex(np.shape(arr)), as_array(arr).flat, strict=True)
     route = _route(real) if _package(real) else None
     return real if route is None else Routed(real, route)
 
@@ -130,11 +130,24 @@ def _call_numpy(real: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any
     return guarded(Handlers.function, real, args, kwargs)
 
 
-def _call_ufunc(real: np.ufunc, /, *args: Any, **kwargs: Any) -> Any:
+class Ufunc:
     """NumPy would not look for traced values inside a list."""
-    return real(
-        *[guarded(as_array, x) if type(x) in (list, tuple, range) else x for x in args], **kwargs
-    )
+
+    def __init__(self, real: np.ufunc) -> None:
+        self._real = real
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return _call_on_arrays(self._real, self._real.nin, *args, **kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self._real, name)
+        count = {"reduce": 1, "accumulate": 1, "reduceat": 2, "outer": 2}.get(name)
+        return found if count is None else partial(_call_on_arrays, found, count)
+
+
+def _call_on_arrays(function: Any, count: int, /, *args: Any, **kwargs: Any) -> Any:
+    arrays = [guarded(as_array, x) if type(x) in (list, tuple, range) else x for x in args[:count]]
+    return function(*arrays, *args[count:], **kwargs)
 
 
 def _refuse_draw(*_: Any, **__: Any) -> NoReturn:
@@ -259,6 +272,9 @@ class _Computing(Opaque, host.Foreign):
 
     def __matmul__(self, other: Any) -> Any:
         return _leave(operator.matmul, self, other)
+
+    def __mul__(self, other: Any) -> Any:
+        return _leave(operator.mul, self, other)
 
     def __rmatmul__(self, other: Any) -> Any:
         return _leave(operator.matmul, other, self)

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from yolk._trace import host
-from yolk._trace.array import Array, Scalar, as_array
+from yolk._trace.array import Array, Scalar, as_array, built
 from yolk._trace.bytecode import Use
 from yolk._trace.number import Number, depends_on_arrays
 from yolk._trace.selection import Selection
 from yolk._trace.table import guarded
 from yolk._trace.trace import Loop, current, user_place
-from yolk._trace.traced import is_real
+from yolk._trace.traced import Traced, is_real
 
 
 def called(kind: Any, use: Use) -> Any:
@@ -64,23 +64,53 @@ def _convert(kind: type, /, *args: Any, **kwargs: Any) -> Any:
 def _extreme(function: Any, beats: Callable[[Any, Any], Any], ufunc: np.ufunc) -> Any:
     """`max` or `min`, which keep the first of equals, and so a NaN only if it comes first."""
 
-    def choose(best: Any, other: Any) -> Any:
-        if not depends_on_arrays(best) and not depends_on_arrays(other):
-            return function(best, other)
-        chosen = np.where(beats(other, best), other, best)[()]
-        return chosen if Scalar in (type(best), type(other)) else chosen.item()
-
     def extreme(*args: Any, **kwargs: Any) -> Any:
         if kwargs or not args:
             return function(*args, **kwargs)
         if len(args) == 1 and type(x := args[0]) is Array and x.ndim == 1 and x.size:
             return ufunc.reduce(np.where(x == x, x, x[0]))
         items = list(args[0]) if len(args) == 1 else args
-        if any(map(depends_on_arrays, items)) and all(map(_is_number, items)):
-            return functools.reduce(choose, items)
+        if all(map(_is_number, items)) and any(depends_on_arrays(_plain(x)) for x in items):
+            return guarded(_choose, beats, items)
         return function(items)
 
     return extreme
+
+
+def _plain(x: Any) -> Any:
+    return x.alike[0] if type(x) is Scalar and x.alike else x
+
+
+def _choose(beats: Callable[[Any, Any], Any], items: Any) -> Any:
+    """The winner keeps its class, so `max(x[0], 0)` may be an `int`, which only the call knows."""
+    best, *rest = map(_plain, items)
+    winners = []
+    for other in rest:
+        winners.append(beats(other, best))
+        is_weak = not any(isinstance(x, np.generic) for x in (best, other))
+        best = np.where(as_array(winners[-1]), as_array(other) if is_weak else other, best)[()]
+        best = best.item() if is_weak else best
+    doubts = [x.__class__ is not best.__class__ or _doubt(x) for x in items]
+    if all(doubt is False for doubt in doubts):
+        return best
+    doubt = doubts[0]
+    for wins, other in zip(winners, doubts[1:], strict=True):
+        doubt = np.where(as_array(wins), other, doubt)
+    if type(best) is Scalar and all(_is_exact(x, best.dtype) for x in items):
+        return best.doubted(as_array(doubt))
+    current().call_plainly_if(as_array(doubt).value)
+    return best
+
+
+def _doubt(x: Any) -> Any:
+    return x.alike[1] if type(x) is Scalar and x.alike else False
+
+
+def _is_exact(x: Any, dtype: np.dtype[Any]) -> bool:
+    """Whether that type holds its value."""
+    if type(x) in (int, float):
+        return bool(dtype.type(x).item() == x)
+    return x.__class__ is dtype.type or (x.__class__ is float and dtype == np.float64)
 
 
 def _is_number(x: Any) -> bool:
@@ -102,6 +132,17 @@ def _truth(function: Any, reduction: Any) -> Any:
 
 def _len(x: Any, /) -> Any:
     return x.shape[0] if type(x) is Selection else len(x)
+
+
+def _hasattr(x: Any, name: str, /) -> bool:
+    """A stand-in has attributes of its own."""
+    return hasattr(x.__class__ if is_real(x, Traced) else x, name)
+
+
+def _getattr(x: Any, name: str, /, *default: Any) -> Any:
+    return getattr(
+        x.__class__ if is_real(x, Traced) and not _hasattr(x, name) else x, name, *default
+    )
 
 
 def _print(*args: Any, **kwargs: Any) -> None:
@@ -129,6 +170,15 @@ _MATH = {
 }
 
 
+def _libm(function: Any) -> Any:
+    def compute(x: Any, /) -> Any:
+        if not depends_on_arrays(x):
+            return function(x)
+        return built("map", function.__name__, [_convert(float, x).value]).item()
+
+    return compute
+
+
 def _rounding(function: Any) -> Any:
     return lambda x, /: function(_as_number(x))
 
@@ -140,7 +190,10 @@ _REPLACEMENTS: dict[Any, Callable[..., Any]] = {
     any: _truth(any, np.any),
     all: _truth(all, np.all),
     len: _len,
+    hasattr: _hasattr,
+    getattr: _getattr,
     print: _print,
     **{function: _rounding(function) for function in (math.floor, math.ceil, math.trunc)},
+    **{function: _libm(function) for function in (math.erf, math.erfc)},
     **{getattr(math, a): _math(getattr(math, a), getattr(np, b)) for a, b in _MATH.items()},
 }

@@ -115,10 +115,9 @@ class Reader:
 
     def for_use(self, stand_in: Any, frame: FrameType) -> Any:
         """Classes and ufuncs stay themselves, as for `dtype=float`, but for a call."""
-        if (
-            is_real(stand_in, (type, np.ufunc))
-            and (use := bytecode.use_in(frame)) in bytecode.CALLS
-        ):
+        if type(stand_in) is np.ufunc and bytecode.use_in(frame) is not Use.OTHER:
+            return libraries.Ufunc(stand_in)
+        if is_real(stand_in, type) and (use := bytecode.use_in(frame)) in bytecode.CALLS:
             return python_builtins.called(stand_in, use) or libraries.called(stand_in)
         return stand_in
 

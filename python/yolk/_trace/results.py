@@ -87,7 +87,11 @@ class Builder:
         self._outputs.array(x.value, order if is_sure else None, step)
 
     def _array(self, x: Array) -> Step:
-        buffer = self._trace.reader.buffers.by_cell.get(x.cell)
+        buffers = self._trace.reader.buffers.by_cell
+        if (buffer := buffers.get(x.cell)) is None and not buffers.keys().isdisjoint(
+            x.cell.twins or ()
+        ):
+            give_up("returns an array that may or may not be a view of an argument")
         if buffer is not None and not self._trace.is_for_reading:
             return buffer.view(x.layout, x.is_writeable)
         self._views[x.cell].append((x, step := Step("to be filled")))

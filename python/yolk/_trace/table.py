@@ -25,6 +25,7 @@ class Order(Enum):
 
     EXACT = auto()
     ROW_MAJOR = auto()  # If its operands are row-major, so is NumPy's result.
+    MATRIX = auto()  # The same, and a result with two axes is row-major anyway.
     UNSURE = auto()
 
 
