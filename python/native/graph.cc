@@ -101,14 +101,14 @@ class Graph {
     return levels_[value];
   }
 
+  Values InputsOf(const Values& roots) {
+    return InputsBehind(roots, [](ValueId /*any*/) { return false; });
+  }
+
   Values UnsettledInputs(ValueId value) {
-    Values inputs = Cone({value}, [&](ValueId x) {
+    return InputsBehind({value}, [&](ValueId x) {
       return Level(x) == 0 || evaluated_.contains(x);
     });
-    std::erase_if(inputs, [&](ValueId x) {
-      return !builder_.node(x).As<ir::Input>() || evaluated_.contains(x);
-    });
-    return inputs;
   }
 
   void Settle(ValueId input, double value) {
@@ -221,6 +221,14 @@ class Graph {
     return cone;
   }
 
+  Values InputsBehind(const Values& roots, Predicate is_leaf) const {
+    Values inputs = Cone(roots, is_leaf);
+    std::erase_if(inputs, [&](ValueId x) {
+      return builder_.node(x).As<ir::Input>() == nullptr || is_leaf(x);
+    });
+    return inputs;
+  }
+
   // The program of a cone, and the inputs and leaves that are its parameters.
   std::pair<ir::Program, Values> Extract(const Values& cone, Values outputs,
                                          Predicate is_leaf) const {
@@ -264,6 +272,7 @@ bool DefineGraph(PyObject* module) {
       Bind<&Graph::Size>("size"),
       Bind<&Graph::TypeOf>("type"),
       Bind<&Graph::Level>("level"),
+      Bind<&Graph::InputsOf>("inputs_of"),
       Bind<&Graph::UnsettledInputs>("unsettled_inputs"),
       Bind<&Graph::Settle>("settle"),
       Bind<&Graph::Evaluate>("evaluate"),

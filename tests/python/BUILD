@@ -29,6 +29,7 @@ yolk_python_test(
         "//:manual",
         "//capi:libyolk.so",
         "//capi:yolk.h",
+        "//examples",
         "//python",
         "//tests/driver:command.py",
     ],

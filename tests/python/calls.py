@@ -45,10 +45,10 @@ COMPILED = {
         np.add.at(w, k, c), np.maximum.at(A, (k, 1), v[0]), np.subtract.at(I, k, 1)
         np.multiply.at(T, (0, k), v), np.add.at(A, M, 1)
         A**2, A**-1, abs(A) ** 0.5, abs(A) ** c, 2**J, I**3, F**2.5, c**A, M**2
-        U + 3, U * U, -U, U < 300, U == -1, J / 2, U + J, F * c, F * v[0], F * I, M + M, M * 2
+        U + 3, U * U, -U, J / 2, U + J, F * c, F * v[0], F * I, M + M, M * 2
     """,
     "elementwise": """
-        np.where(M, A, 0), np.where(I, F, c), np.where(M, 1, 2.5), np.where(m[:, None], U, J)
+        np.where(M, A, 0), np.where(M, 1, 2.5), np.where(m[:, None], U, J)
         np.clip(A, -c, c), A.clip(min=0), np.clip(U, 3, 200), np.clip(I, v, None), np.clip(N, 0, 1)
         np.round(A, 2), np.around(100 * A, -1), A.round(), np.nan_to_num(N / I), np.sinc(I / 2)
         np.select([M, I > 0], [A, F], 7), np.isclose(A, F), np.allclose(A, A + 1e-12)

@@ -15,6 +15,7 @@ from yolk._numpy.scalar_functions import MEANINGS
 from yolk._trace import table
 
 ONLY_IN_NUMPY_2 = """
+    U < 300, U == -1, np.where(I, F, c)
     np.concat([A, A]), np.permute_dims(T, (2, 0, 1)), np.matrix_transpose(T), T.mT, np.unstack(B)
     np.vecdot(T, v), np.matvec(T, v), np.vecmat(w, T), np.trapezoid(A, v), np.astype(A, int)
     np.linalg.matmul(A, B), np.linalg.outer(v, w), np.linalg.trace(T), np.linalg.diagonal(T)
@@ -52,6 +53,14 @@ class FunctionsTest(unittest.TestCase):
 
     def test_left_to_numpy(self):
         self.check(calls.LEFT_TO_NUMPY, is_compiled=False)
+
+    @unittest.skipIf(IS_NUMPY_2, "it has no other rules")
+    def test_types_follow_numpy_2_under_numpy_1(self):
+        np._set_promotion_state("legacy")
+        self.addCleanup(np._set_promotion_state, "weak")
+        jitted = yolk.jit(lambda x, s: [x * s, x * 2.5, x[0] * 2.5, np.where(x, x, 0.5)])
+        results = jitted(np.ones(2, "f4"), np.float64(2))
+        self.assertEqual([x.dtype.name for x in results], ["float64", *["float32"] * 3])
 
     def test_ufuncs_on_edges(self):
         for dtype in "f8", "f4", "i8", "i2", "u1", "?":

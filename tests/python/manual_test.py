@@ -1,4 +1,4 @@
-"""Runs the Python and C examples of docs/embedding.md."""
+"""Runs the Python and C examples of docs/embedding.md, and those of yolk.jit."""
 
 import re
 import sys
@@ -7,17 +7,26 @@ from pathlib import Path
 from tests.driver.command import CommandTest
 
 
-def example(language):
-    page = Path("docs/embedding.md").read_text()
+def example(language, path="docs/embedding.md"):
+    page = Path(path).read_text()
     (code,) = re.findall(f"```{language}\n(.*?)```", page, re.DOTALL)
     return code
 
 
 class ManualTest(CommandTest):
-    def test_python(self):
+    def python(self, code):
         package = str(Path("python").absolute())
-        printed, _ = self.start(sys.executable, "-Bc", example("python"), PYTHONPATH=package)
-        self.assertIn("A<1000,300>", printed)
+        return self.start(sys.executable, "-Bc", code, PYTHONPATH=package)[0]
+
+    def test_python(self):
+        self.assertIn("A<1000,300>", self.python(example("python")))
+
+    def test_jit(self):
+        self.assertIn("X @ w", self.python(example("python", "docs/numpy.md")))
+        script = Path("examples/numpy_function.py").read_text()
+        self.assertRegex(self.python(script), r"NumPy .* ms\nyolk .* ms")
+        for line in example("python", "README.md").splitlines():
+            self.assertIn(line.partition("(X")[0], script)
 
     def test_c(self):
         self.write("example.c", example("c"))

@@ -186,7 +186,21 @@ class CompileTest(unittest.TestCase):
         source = "def main(a<200,200>, x<200>) { return a @ a @ x; }"
         a, x = np.full((200, 200), 1e200), np.full(200, 1e-200)
         self.assertTrue(np.isinf(yolk.compile(source, strict=True)(a, x)).all())
-        self.assertTrue(np.isfinite(yolk.compile(source)(a, x)).all())
+        self.assertTrue(np.isfinite(yolk.compile(source, math="fast")(a, x)).all())
+
+    def test_fallbacks_are_counted(self):
+        small, large, ones = (np.full((200, 200), x) for x in (1e-200, 1e200, 1.0))
+        toy = yolk.compile("def main(a, b, x) { return a @ b @ x; }")
+        for f in toy, yolk.jit(lambda a, b, x: a @ b @ x):
+            f(ones, ones, ones[0])
+            self.assertTrue(np.isfinite(f(small, large, large[0])).all())
+            self.assertEqual(f.fallbacks, 1)
+
+    def test_a_warning_if_the_written_form_does_not_fit(self):
+        toy = yolk.compile("def main(x) { return transpose(x @ transpose(x)) @ x; }")
+        for f in toy, yolk.jit(lambda x: x @ x.T @ x):
+            with self.assertWarnsRegex(Warning, "memory"):
+                self.assertEqual(f(np.ones((1 << 20, 2)))[0, 0], 1 << 21)
 
     def test_explain(self):
         f = yolk.compile("def main(x) { return transpose(transpose(x)); }")

@@ -141,6 +141,11 @@ class ExplainingTest(unittest.TestCase):
         program = yolk.compile(yolk.jit(lambda A, x: A[1:, ::-1] @ np.exp(x)).toy(A, x))
         assert_same(program(A=A, x=x), A[1:, ::-1] @ np.exp(x))
 
+    def test_numpy_computes_only_a_diagonal(self):
+        A, jitted = self.args[0], yolk.jit(lambda A, B: np.diag(A @ B))
+        self.assertNotIn("@", jitted.numpy(A, A.T))
+        assert_same(from_source(jitted, A, A.T)(A, A.T), np.diag(A @ A.T))
+
     def test_numpy_is_the_optimized_form(self):
         source = self.jitted.numpy(*self.args)
         self.assertTrue(source.startswith("# Regrouped"))

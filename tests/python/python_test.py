@@ -10,6 +10,7 @@ import logging
 import math
 import sys
 import threading
+import tracemalloc
 import types
 from typing import NamedTuple
 
@@ -211,6 +212,19 @@ class WritesTest(AgreementTest):
         self.agree(f, uniform(50, 4))
         self.assertNotIn("np.array(x)", yolk.jit(f).numpy(uniform(50, 4)))
 
+    def test_an_array_that_is_not_read_is_written_in_place(self):
+        def f(x, out):
+            out[:] = 2 * x
+
+        jitted, x = yolk.jit(f), uniform(300, 200)
+        for out in np.empty((300, 200)), np.empty((200, 300)).T, x:
+            self.agree(f, x, out, jitted=jitted)
+        out = np.empty_like(x)
+        tracemalloc.start()
+        self.addCleanup(tracemalloc.stop)
+        jitted(x, out)
+        self.assertLess(tracemalloc.get_traced_memory()[1], x.nbytes / 10)
+
     def test_containers_change(self):
         def f(parameters, layers, seen):
             parameters["w"] -= 1
@@ -273,8 +287,13 @@ class EnvironmentTest(AgreementTest):
             assert_same((ours.weights, ours.log), (theirs.weights, theirs.log))
         self.assertEqual(ours.step.compilations, 1)
         self.assertIn("self_weights", ours.step.toy(X))
+        jitted = yolk.jit(ours)
+        jitted(X)
+        Trained.gain = 5.0
+        self.addCleanup(delattr, Trained, "gain")
+        assert_same(jitted(X), theirs(X))
         ours.gain = theirs.gain = 7.0
-        assert_same(yolk.jit(ours)(X), theirs(X))
+        assert_same(jitted(X), theirs(X))
 
     def test_objects_made_inside(self):
         def f(x):

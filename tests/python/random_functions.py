@@ -10,7 +10,7 @@ import traceback
 import numpy as np
 
 import yolk
-from tests.python.agreement import assert_agrees
+from tests.python.agreement import IS_NUMPY_2, assert_agrees
 
 DTYPES = ["f8", "f8", "f4", "i8", "i4", "i2", "u1", "?"]
 
@@ -81,7 +81,7 @@ class Writer:
         values = [
             f"{x} {self.pick('+', '-', '*', '+', '<', '==', '&', '//', '%')} {y}",
             f"np.{self.pick('maximum', 'minimum', 'subtract')}({y}, {x})",
-            f"np.where({x} > 0, {y}, {x})",
+            f"np.where({x} > 0, {y if IS_NUMPY_2 else x}, {x})",
             f"{x}.{self.pick('sum', 'max', 'min', 'argmax', 'cumsum', 'any')}({axis})",
             *(f"{x} @ {self.operand(shape[::-1])}", f"np.concatenate([{x}, {y}], {axis})"),
             *(f"np.roll({x}, 1, {axis})", f"np.pad({x}, 1)", f"np.zeros_like({x})", f"abs({x})"),

@@ -4,7 +4,7 @@ import inspect
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from yolk import _native
@@ -85,8 +85,8 @@ class _Writer:
         written, offsets = run.detail
         program, notice = written.optimize(self._options)
         self.notices |= {notice} - {""}
-        nodes, outputs = program.nodes()
-        nodes = linalg.without_factors(nodes)
+        listed, outputs = program.nodes()
+        nodes = _with_diagonals_fused(linalg.without_factors(listed), outputs)
         uses = Counter([*outputs, *[x for node in nodes for x in node[2]]])
         overwritten = _overwritten(nodes, outputs)
         values: list[Value] = []
@@ -97,6 +97,8 @@ class _Writer:
                 text = self._text_of(run.operands[fields[0]])
                 is_number = not shape and type_name == "f64"
                 value = value._replace(phrase=Phrase(f"np.float64({text})" if is_number else text))
+            elif not uses[i]:
+                pass
             elif name in WRITES:
                 is_spare = taken[0] in overwritten and overwritten[taken[0]] == i
                 target = str(operands[0]) if is_spare else self._assign(f"np.array({operands[0]})")
@@ -117,7 +119,18 @@ class _Writer:
             self._texts[step] = text if text.isidentifier() else self._assign(text)
 
 
-def _overwritten(nodes: tuple[Any, ...], outputs: tuple[int, ...]) -> dict[int, int]:
+def _with_diagonals_fused(listed: Sequence[Any], outputs: tuple[int, ...]) -> list[Any]:
+    """Compiled code computes only the diagonal of a product that has no other use. So must this."""
+    nodes, uses = list(listed), Counter([*outputs, *[x for node in listed for x in node[2]]])
+    for i, (name, fields, operands, *rest) in enumerate(listed):
+        if name == "diagonal" and nodes[operands[0]][0] == "contract" and uses[operands[0]] == 1:
+            (first, second), (_, (*sides, rank), factors, *_) = fields, nodes[operands[0]]
+            sides = [tuple([first if x == second else x - (x > second) for x in s]) for s in sides]
+            nodes[i] = ("contract", (*sides, rank - 1), factors, *rest)
+    return nodes
+
+
+def _overwritten(nodes: list[Any], outputs: tuple[int, ...]) -> dict[int, int]:
     """The results of writes that a later write may change in place, with that write.
 
     Their views are listed too, with -1.

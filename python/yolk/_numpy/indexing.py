@@ -42,6 +42,8 @@ def get_item(x: Any, key: Any) -> Any:
         return _get_by_selection(x, parts)
     if any(map(_is_unknown_mask, parts)):
         return _Masked.of(x, parts).selection()
+    if len(parts) == 1 and _is_mask(parts[0]) and not parts[0].ndim:
+        return _view(x, [None])[: int(parts[0])].copy()
     subscripts = _subscripts(parts)
     value = current().add("index", x.value, subscripts)
     result = fresh(value, is_order_sure=_keeps_order(x, parts))
@@ -61,6 +63,8 @@ def set_item(x: Any, key: Any, source: Any) -> None:
         _Masked.of(x, parts).assign(source)
     elif type(source) is Selection:
         source.refuse_length()
+    elif len(parts) == 1 and _is_mask(parts[0]) and not parts[0].ndim:
+        _view(x, [None])[: int(parts[0])].assign(source)
     elif all(map(_is_basic, parts)):
         _view(x, parts).assign(source)
     elif not _try_set_known(x, parts, source):
@@ -254,7 +258,7 @@ class _Masked(NamedTuple):
             full = np.moveaxis(fresh(fitted(full, selected.full.shape)), self.axis, self.first)
             source = built("reshape", full.value, self.view.shape)
         mask = self.mask[(..., *[None] * trailing)]
-        self.view.store(fitted(np.where(mask, source, self.view), self.view.shape))
+        self.view.store(fitted(as_array(np.where(mask, source, self.view)), self.view.shape))
 
 
 def _unmasked_key(x: Array, parts: list[Any]) -> tuple[list[Any], Selection, int]:
@@ -283,7 +287,7 @@ def _scatter_by_selection(x: Array, parts: list[Any], source: Any, write: Any) -
     """What is not selected goes to a spare place past the end of an axis."""
     key, model, axis = _unmasked_key(x, parts)
     parts, key = _without_ellipsis(parts, x.ndim), _without_ellipsis(key, x.ndim)
-    widths = []
+    widths: list[tuple[int, int]] = []
     for i, part in enumerate(parts):
         if part is None:
             continue
@@ -291,7 +295,8 @@ def _scatter_by_selection(x: Array, parts: list[Any], source: Any, write: Any) -
         widths.append((0, int(type(part) is Selection)))
         if type(part) is Selection:
             index, mask = as_array(key[i], int), part.spread_mask
-            current().call_plainly_if(np.any(mask & ((index < -extent) | (index >= extent))).value)
+            is_outside = np.any(mask & ((index < -extent) | (index >= extent)))
+            current().call_plainly_if(as_array(is_outside).value)
             key[i] = np.where(mask, np.where(index < 0, index + extent, index), extent)
     spare = np.pad(x, widths)
     write(spare, tuple(key), unmasked_like(model.like(spare[tuple(key)], axis), source))

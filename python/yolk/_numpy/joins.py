@@ -150,7 +150,7 @@ def tile(A: Any, reps: Any) -> Array:
     shape, counts = ((1,) * (rank - len(dims)) + dims for dims in (a.shape, counts))
     spread = a.reshape(shape)[(*(None, slice(None)) * rank, ...)]
     spread = np.broadcast_to(spread, [n for pair in zip(counts, shape, strict=True) for n in pair])
-    return built("reshape", spread.value, tuple(map(operator.mul, counts, shape)))
+    return built("reshape", as_array(spread).value, tuple(map(operator.mul, counts, shape)))
 
 
 @compiles("repeat")
@@ -161,7 +161,7 @@ def repeat(a: Any, repeats: Any, axis: int | None = None) -> Any:
         return np.take(a, np.repeat(np.arange(a.shape[axis]), counts), axis)
     before, after = a.shape[:axis], a.shape[axis + 1 :]
     spread = np.broadcast_to(np.expand_dims(a, axis + 1), (*before, a.shape[axis], *counts, *after))
-    return built("reshape", spread.value, (*before, a.shape[axis] * counts[0], *after))
+    return built("reshape", as_array(spread).value, (*before, a.shape[axis] * counts[0], *after))
 
 
 @compiles("pad")
@@ -248,7 +248,7 @@ def _define_triangle(name: str) -> None:
     @compiles(name)
     def triangle(m: Any, k: int = 0) -> Array:
         m = as_array(m)
-        return built(name, (np.broadcast_to(m, m.shape * 2) if m.ndim == 1 else m).value, k)
+        return built(name, as_array(np.broadcast_to(m, m.shape * 2) if m.ndim == 1 else m).value, k)
 
 
 _define_triangle("tril")

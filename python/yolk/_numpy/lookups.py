@@ -24,7 +24,9 @@ def nonzero(a: Any) -> tuple[Selection, ...]:
     selections = []
     for axis, extent in enumerate(mask.shape):
         positions = built("arange", 0, extent, 1)[(..., *[None] * (mask.ndim - 1 - axis))]
-        selections.append(Selection(np.broadcast_to(positions, mask.shape).flatten(), 0, flat))
+        selections.append(
+            Selection(as_array(np.broadcast_to(positions, mask.shape).flatten()), 0, flat)
+        )
         selections[-1].coordinate = mask, axis
     return tuple(selections)
 
@@ -110,7 +112,7 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Any:
     if weights is not None and np.shape(weights) != x.shape:
         raise Declined
     x = as_array(x, int)
-    current().call_plainly_if(np.any(x < 0).value)
+    current().call_plainly_if(as_array(np.any(x < 0)).value)
     totals = np.zeros_like(x, int if weights is None else float, shape=length)
     np.add.at(totals, x, 1 if weights is None else as_array(weights, float))
     return totals
@@ -121,9 +123,9 @@ def choose(a: Any, choices: Any) -> Any:
     a, operands = as_array(a), list(map(promotion.operand, choices))
     if a.dtype.kind not in "iub":
         raise Declined
-    current().call_plainly_if(np.any((a < 0) | (a >= len(operands))).value)
+    current().call_plainly_if(as_array(np.any((a < 0) | (a >= len(operands)))).value)
     dtype = promotion.common_type(*operands)
-    result = as_array(operands[0], dtype)
+    result: Any = as_array(operands[0], dtype)
     for i, choice in enumerate(operands):
         result = np.where(a == i, as_array(choice, dtype), result)
     return unwrapped(result)

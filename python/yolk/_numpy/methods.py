@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from yolk._numpy import dispatch, makers, views
-from yolk._trace.array import Array, Scalar, as_array, built, fresh
+from yolk._trace.array import Array, Scalar, as_array, built
 from yolk._trace.number import Number
 from yolk._trace.selection import Selection
 from yolk._trace.table import guarded
-from yolk._trace.trace import KNOWN, give_up
+from yolk._trace.trace import KNOWN, current, give_up
 
 # Each takes what NumPy's function of that name takes.
 AS_FUNCTIONS = (
@@ -67,7 +67,7 @@ def _item(x: Any, *index: Any) -> Any:
     if x.level == KNOWN:
         return x.real_value().item()
     if x.dtype == np.uint64:
-        x.escape()
+        current().call_plainly_if((as_array(x, int) < 0).value)
     return Number(as_array(x, kind).value, kind)
 
 
@@ -145,7 +145,7 @@ class _Flat:
 
 
 def _imaginary_part(x: Any) -> Any:
-    zeros = fresh(np.zeros_like(as_array(x)).value)
+    zeros = as_array(np.zeros_like(as_array(x)))
     return zeros[()] if type(x) is Scalar else zeros.viewed(zeros.layout, is_writeable=False)
 
 

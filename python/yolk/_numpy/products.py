@@ -173,7 +173,7 @@ def correlate(a: Any, v: Any, mode: str = "valid") -> Any:
     if len(v) > len(a):
         return correlate(v, a, mode)[::-1].copy()
     reach = len(v) - 1
-    widths = {"valid": 0, "same": (len(v) // 2, reach // 2), "full": reach}[mode]
+    widths: Any = {"valid": 0, "same": (len(v) // 2, reach // 2), "full": reach}[mode]
     return np.lib.stride_tricks.sliding_window_view(np.pad(a, widths), len(v)) @ v
 
 

@@ -117,7 +117,7 @@ def _widened_to_compare(operands: list[Any]) -> list[Any]:
     dtype = promotion.common_type(*operands)
     return [
         as_array(x)
-        if x.__class__ is int
+        if kind_of(x) is int
         and dtype.kind in "iu"
         and (type(x) is Number or not promotion.fits(x, dtype))
         else x
@@ -149,7 +149,7 @@ def _power(base: int, exponent: int, given: Any, dtype: DType) -> int:
     if is_real(given, Traced) and trace.floats.get(given.value) in _EASY_EXPONENTS:
         exponent = trace.constant(np.asarray(given.real_value(), dtype))
     if dtype.kind == "i":
-        is_negative = np.any(fresh(exponent) < 0)
+        is_negative = as_array(np.any(fresh(exponent) < 0))
         if is_negative.level > FLOATS:
             trace.call_plainly_if(is_negative.value)
         elif is_negative:
@@ -211,7 +211,7 @@ def _neutral(ufunc: np.ufunc, dtype: DType) -> Any:
     if ufunc.identity is not None:
         return dtype.type(ufunc.identity)
     if dtype.kind in "iu":
-        ends = np.iinfo(dtype).min, np.iinfo(dtype).max
+        ends: tuple[Any, Any] = np.iinfo(dtype).min, np.iinfo(dtype).max
     else:
         ends = (-np.inf, np.inf) if dtype.kind == "f" else (False, True)
     return dtype.type(ends[ufunc is np.minimum])
@@ -240,7 +240,7 @@ def reduce(
         if needs_element:
             current().call_plainly_if((~array.mask.any()).value)
         array, where = array.full, array.spread_mask & where
-    terms = as_array(array, dtype)
+    terms: Any = as_array(array, dtype)
     if where is not True:
         terms = np.where(np.broadcast_to(where, array.shape), terms, _neutral(ufunc, dtype))
     if initial is not None and 0 in layout.permute(array.shape, axes):

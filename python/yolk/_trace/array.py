@@ -107,7 +107,7 @@ class Scalar(Shaped):
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        return self.dtype.type  # type: ignore[no-any-return]
+        return self.dtype.type
 
     def real_value(self) -> Any:
         return super().real_value()[()]

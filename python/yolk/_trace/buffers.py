@@ -33,6 +33,7 @@ class Region(NamedTuple):
 @dataclass
 class Buffer:
     cell: Cell
+    parameter: int
     step: Step  # Yields an array, which is all of the cell unless that is a region.
     array: memory.Array
     extent: tuple[int, int]  # In bytes, from the array's first element.
@@ -41,6 +42,11 @@ class Buffer:
     @property
     def order(self) -> layout.Dims:
         return layout.axis_order(*self.cell.base[:2])
+
+    def is_all(self, box: tuple[slice, ...]) -> bool:
+        """Whether the box is the whole array, which has no gaps."""
+        is_dense = not self.is_region and self.cell.real_strides is None
+        return is_dense and box == tuple([slice(0, n, 1) for n in self.cell.base.shape])
 
     def view(self, view: Layout, is_writeable: bool) -> Step:
         """Yield that view of the real memory."""
@@ -112,7 +118,7 @@ class Buffers:
         script = self._trace.script
         script.require_like(step, array)
         if not memory.is_addressable(array):
-            cell = RefusedCell(array, partial(_stop_at, array))
+            cell: Cell = RefusedCell(array, partial(_stop_at, array))
             return Array(cell, cell.base)
         address, view = memory.address_of(array), memory.layout_of(array)
         region = next((r for r in self._regions if array.size and r.low <= address < r.high), None)
@@ -145,7 +151,7 @@ class Buffers:
         cell.written = {}
         if not layout.is_dense(view.shape, view.strides, order):
             cell.real_strides = view.strides
-        self.by_cell[cell] = Buffer(cell, step, array, extent, is_region)
+        self.by_cell[cell] = Buffer(cell, parameter, step, array, extent, is_region)
         return self.by_cell[cell]
 
     def shared_regions(self) -> list[Region] | None:

@@ -4,8 +4,8 @@ The types of such a call's results come from trying it on made-up operands. A ca
 results turn out otherwise is done again plainly.
 """
 
-import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -113,7 +113,7 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
 
     def run(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         args, kwargs = map_leaves(_read_only, (args, kwargs))
-        with np.errstate(**settings):  # type: ignore[arg-type]
+        with np.errstate(**settings):
             return function(*args, **kwargs)
 
     made = HostCall(
@@ -195,15 +195,16 @@ def _probe(function: Any, arguments: Arguments) -> tuple[Any, list[Any]]:
 
     def attempt(variant: int) -> tuple[Any, list[Any]]:
         args, kwargs = map_leaves(lambda x: _read_only(_sample(x, variant)), arguments)
-        with np.errstate(all="ignore"), suspended(), warnings.catch_warnings(action="ignore"):
+        with np.errstate(all="ignore"), suspended():
             return function(*args, **kwargs), leaves((args, kwargs))
 
     name = name_of(function)
     is_varying = name.rpartition(".")[2].startswith(_VARYING_SIZE)
     result, arrays = (None, []) if is_varying else attempt(0)
     if not is_varying and any(map(_may_count, leaves(arguments))):
-        shapes = [[np.shape(x) for x in leaves(tried)] for tried in (result, attempt(1)[0])]
-        is_varying = shapes[0] != shapes[1]
+        with suppress(IndexError):  # Of an axis with one element.
+            shapes = [[np.shape(x) for x in leaves(tried)] for tried in (result, attempt(1)[0])]
+            is_varying = shapes[0] != shapes[1]
     if is_varying:
         refuse(
             f"the shape of what {name} gives depends on an array's values",

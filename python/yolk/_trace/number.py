@@ -51,7 +51,11 @@ class Number(Traced):
         """Converted as NumPy would, which refuses a number that does not fit."""
         if self.trace is not current():
             self.escape()
-        if dtype.kind in "iu" and self.kind is not bool and (self.kind, dtype) != (int, np.int64):
+        if (
+            dtype.kind in "iu"
+            and self.kind is not bool
+            and not (self.kind is int and dtype == np.int64)
+        ):
             limits = np.iinfo(dtype)
             wide = self.trace.add("cast", self.value, "f64")
             self._expect_between(wide, limits.min - 1.0, min(limits.max + 1.0, _LARGEST_INTEGER))

@@ -72,7 +72,7 @@ class _ClassAttribute:
             return kind(reader.follow(real.__func__))
         if kind is functools.cached_property:
             return property(lambda _: give_up(f"sets the cached property '{real.attrname}'"))
-        return real if kind.__module__ == "collections" else reader.read(real, self._step)
+        return real if kind.__name__ == "_tuplegetter" else reader.read(real, self._step)
 
     def __get__(self, instance: object, owner: type) -> Any:
         found = self.stand_in
@@ -125,13 +125,15 @@ class Objects:
         if kind not in self._outside_classes:
             self._outside_classes[kind] = Mirror(kind.__name__, (_Outside, mirror), {})
         base = types.SimpleNamespace if issubclass(kind, types.SimpleNamespace) else object
-        instance = base.__new__(self._outside_classes[kind])  # type: ignore[arg-type]
+        instance: Any = base.__new__(self._outside_classes[kind])
         self._loaded[id(instance)] = {}
         return reader.remember(instance, real, step)
 
     def _mirror(self, real: type, step: Step) -> type:
         reader = self._reader
         bases = [reader.read(base, steps.constant(base, base.__name__)) for base in real.__bases__]
+        attributes = steps.constant(vars(real), real.__name__)
+        reader.script.require("length", attributes, types.MappingProxyType, len(vars(real)))
         names = {"__qualname__": real.__qualname__}
         for name, value in vars(real).items():
             if name in _NOT_MIRRORED or type(value) is types.MemberDescriptorType:

@@ -19,7 +19,7 @@ from yolk._trace import bytecode, functions, libraries, objects, python_builtins
 from yolk._trace.array import built, unwrapped
 from yolk._trace.buffers import Buffers, Region
 from yolk._trace.bytecode import Use
-from yolk._trace.fixed import IMMUTABLE, INEXACT
+from yolk._trace.fixed import IMMUTABLE, INEXACT, is_fixed
 from yolk._trace.number import Number
 from yolk._trace.trace import Original, Trace, give_up
 from yolk._trace.traced import is_real
@@ -58,6 +58,8 @@ class Reader:
             self.script.require("type", step, kind)
             value = self.trace.add_float(step, float(real))
             return unwrapped(built("cast", value, "f32" if kind is np.float32 else "f64"))
+        if issubclass(kind, set | frozenset) and not all(map(is_fixed, real)):
+            return libraries.read(self, real, step)
         if issubclass(kind, IMMUTABLE):
             self.script.require("equal", step, real)
             return real

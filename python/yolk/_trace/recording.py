@@ -89,12 +89,6 @@ def _conclude(trace: Trace, result: Any) -> Outputs:
     for function, args, kwargs in trace.effects:
         step = Lender(outputs).call(host.applier(function), host.name_of(function), args, kwargs)
         script.effects.append(step)
-    for buffer in reader.buffers.by_cell.values():
-        for target, box, value in buffer.writes():
-            order = None if buffer.is_region or not box else buffer.order
-            key = steps.constant(box or ..., _spell_box(box))
-            write = target, key, outputs.array(value, order)
-            script.effects.append(steps.call(operator.setitem, *write, spelling="{0}[{1}] = {2}"))
     reader.buffers.require_apart()
     builder = Builder(outputs)
     changed = reader.changed_containers()
@@ -105,11 +99,30 @@ def _conclude(trace: Trace, result: Any) -> Outputs:
         )
     script.result = builder.build(result)
     builder.finish()
+    _write_arrays(trace, outputs)
     if reader.compares_identity:
         reader.require_distinct(list(trace.originals.values()))
     elif changed:
         reader.require_distinct([original for original, _ in reader.containers])
     return outputs
+
+
+def _write_arrays(trace: Trace, outputs: Outputs) -> None:
+    """Store what was written to the caller's arrays, once nothing can fail or read them."""
+    graph, buffers = trace.graph, trace.reader.buffers.by_cell.values()
+    writes = [(buffer, *write) for buffer in buffers for write in buffer.writes()]
+    unread: set[int] = set()
+    if writes and not (trace.host_calls or trace.is_for_reading) and trace.alarm is None:
+        roots = [value for value, _ in outputs.arrays] + [write[-1] for write in writes]
+        if not graph.unused_checks([]):
+            unread = set(trace.inputs) - set(graph.inputs_of(roots))
+    for buffer, target, box, value in writes:
+        if buffer.parameter in unread and buffer.is_all(box):
+            outputs.arrays.append((trace.add("transpose", value, buffer.order), target))
+            continue
+        array = outputs.array(value, buffer.order if box else None)
+        write = target, steps.constant(box or ..., _spell_box(box)), array
+        trace.script.effects.append(steps.call(operator.setitem, *write, spelling="{0}[{1}] = {2}"))
 
 
 def _spell_box(box: tuple[slice, ...]) -> str:
@@ -133,8 +146,9 @@ def _schedule(trace: Trace, last: Outputs) -> None:
         for call in levels[level]:
             call.step.become(lender.call(call.run, call.name, *call.arguments))
         parts.append((outputs, [call.step for call in levels[level]]))
-    has_alarm = trace.alarm is not None and not trace.is_for_reading
-    parts.append((last, [steps.call(_check_quiet, last.array(trace.alarm))] if has_alarm else []))
+    parts.append((last, []))
+    if trace.alarm is not None and not trace.is_for_reading:
+        parts[-1][1].append(steps.call(_check_quiet, last.array(trace.alarm)))
     if not trace.is_for_reading:
         roots = [value for outputs, _ in parts for value, _ in outputs.arrays]
         for check in trace.graph.unused_checks(roots):

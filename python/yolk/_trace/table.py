@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -46,7 +45,10 @@ FUNCTIONS: dict[Any, Row] = {}
 
 def find(name: str) -> Any:
     """The object of that dotted name under `numpy`, or None."""
-    return reduce(lambda owner, part: vars(owner).get(part) if owner else None, name.split("."), np)
+    found: Any = np
+    for part in name.split("."):
+        found = vars(found).get(part) if found else None
+    return found
 
 
 def compiles(

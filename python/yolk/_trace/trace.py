@@ -176,7 +176,7 @@ class Trace:
         if file not in self.files:
             self.files.append(file)
         self.graph.set_position(line, self.files.index(file) + 1)
-        return self.graph.add(operation, *arguments)
+        return self.graph.add(operation, *arguments)  # type: ignore[no-any-return]
 
 
 class _State(threading.local):

@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -47,7 +47,13 @@ UNARY: dict[str, np.ufunc] = {
 TEXT_MARK = re.compile("\U000f0000([0-9]+)\U000f0001")
 
 
-class Traced:
+if TYPE_CHECKING:  # To a type checker too, it passes for whatever NumPy takes.
+    _Anything = Any
+else:
+    _Anything = object
+
+
+class Traced(_Anything):  # type: ignore[misc]
     """`isinstance` takes one for the real thing, so test for this class first."""
 
     __array_priority__ = 1000.0
