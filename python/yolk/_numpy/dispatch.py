@@ -20,7 +20,7 @@ _WRITERS = (np.save, np.savez, np.savez_compressed, np.savetxt)
 def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if function in _WRITERS:
         return host.defer(function, args, kwargs)
-    if function in FUNCTIONS and len(args) > (at := _position_of_out(function)):
+    if row_of(function) and len(args) > (at := _position_of_out(function)):
         names = _parameters(function)[at : len(args)]
         args, kwargs = args[:at], dict(zip(names, args[at:], strict=True), **kwargs)
     if (out := kwargs.get("out")) is not None:
