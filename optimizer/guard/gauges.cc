@@ -29,19 +29,24 @@ bool IsMeasurable(const ir::Type& type) {
 }
 
 double SizeOfConstant(const ir::Tensor& tensor, Gauge::Kind kind) {
-  long double largest = 0;
-  long double smallest = HUGE_VALL;
-  long double squares = 0;
-  for (int64_t i = 0, count = tensor.size(); i < count; ++i) {
-    const long double size = std::abs(tensor.Get(i));
+  const int64_t count = tensor.size();
+  double largest = 0;
+  double smallest = INFINITY;
+  for (int64_t i = 0; i < count; ++i) {
+    const double size = std::abs(tensor.Get(i));
+    if (std::isnan(size)) return size;
     largest = std::max(largest, size);
     smallest = std::min(smallest, size);
-    squares += size * size;
   }
-  if (kind == Gauge::kTypical || std::isnan(squares)) {
-    return std::sqrt(squares / tensor.size());
+  if (kind == Gauge::kSmallest) return smallest;
+  if (kind == Gauge::kLargest || largest == 0 || std::isinf(largest))
+    return largest;
+  double squares = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    const double share = tensor.Get(i) / largest;
+    squares += share * share;
   }
-  return kind == Gauge::kLargest ? largest : smallest;
+  return largest * std::sqrt(squares / count);
 }
 
 // Whether a kernel can compute `value` from the inputs as it goes.

@@ -53,10 +53,10 @@ driver::Options RandomOptions(optimizer::Math math, Random& random) {
 
 // Relative to the largest true element, and infinite for a NaN.
 double Error(const Wide& result, const Wide& truth, ir::DType dtype) {
-  long double largest = dtype == ir::DType::kF32 ? FLT_MIN : DBL_MIN;
-  long double worst = 0;
+  WideReal largest = dtype == ir::DType::kF32 ? FLT_MIN : DBL_MIN;
+  WideReal worst = 0;
   for (size_t i = 0; i < truth.size(); ++i) {
-    const long double gap = std::abs(result[i] - truth[i]);
+    const WideReal gap = std::abs(result[i] - truth[i]);
     if (!std::isfinite(gap)) return INFINITY;
     worst = std::max(worst, gap);
     largest = std::max(largest, std::abs(truth[i]));

@@ -195,7 +195,7 @@ std::vector<Wide> EvaluateWide(const ir::Program& program, ir::DType dtype,
   const bool is_f32 = dtype == ir::DType::kF32;
   const bool backward = precision == Precision::kBackward;
   if (is_true && !is_f32)
-    return Evaluator<long double>(program, inputs, backward).Run();
+    return Evaluator<WideReal>(program, inputs, backward).Run();
   return is_true || !is_f32 ? Evaluator<double>(program, inputs, backward).Run()
                             : Evaluator<float>(program, inputs, backward).Run();
 }

@@ -12,7 +12,9 @@
 
 namespace yolk::differential {
 
-using Wide = std::vector<long double>;
+// NOLINTNEXTLINE(google-runtime-float): it only has to be wider than double.
+using WideReal = long double;
+using Wide = std::vector<WideReal>;
 
 enum class Precision : uint8_t {
   kTrue,  // With twice the digits, or 11 more bits than f64.
