@@ -1,4 +1,4 @@
-"""Measures the workloads, and rewrites the tables and the chart of docs/benchmarks.md."""
+"""Measures the benchmarks, and rewrites the tables and the chart of docs/benchmarks.md."""
 
 import argparse
 import json
@@ -15,6 +15,8 @@ import workload
 
 PAGE = Path("docs/benchmarks.md")
 CHART = Path("docs/optimizers.svg")
+BINARY = "bazel-bin/yolk"
+GROUPS = ["jobs", "linalg", "search", "grad", "arrays", "kernels"]
 
 
 def run_pinned(command: list[str], threads: int) -> Any:
@@ -54,45 +56,81 @@ def describe_machine(versions: str) -> str:
     )
 
 
+def python(script: str, *arguments: object) -> list[str]:
+    return [sys.executable, "-B", f"bench/{script}.py", *map(str, arguments)]
+
+
+def race(only: str, threads: int, sides: tuple[str, ...] = ()) -> dict[str, tables.Row]:
+    races = {}
+    for group in GROUPS:
+        for path in sorted(Path("bench/functions", group).glob("*.py")):
+            if re.search(only, name := f"{group}/{path.stem}"):
+                print(name, file=sys.stderr)
+                races[name] = run_pinned(python("race", path, *sides), threads)
+    return races
+
+
+def measure_functions(only: str) -> dict[str, str]:
+    races = race(only, threads=1)
+    return {"summary": tables.race_summary(races), "functions": tables.races(races)}
+
+
+def measure_functions_on_two_threads(only: str) -> dict[str, str]:
+    races = race(f"^jobs/(?=.*{only})", threads=2, sides=("yolk", "numpy", "jax"))
+    return {"functions on two threads": tables.race_summary(races)}
+
+
+def measure_workloads(only: str) -> dict[str, str]:
+    runs = measure_optimizers(workload.load(only))
+    if not runs:
+        return {}
+    one = run_pinned(python("peers", BINARY, only), threads=1)
+    if not only:
+        speedups = {
+            Path(name).name: [tables.speedup(run, "none"), tables.speedup(run, "greedy")]
+            for name, run in runs.items()
+        }
+        title = "How many times as fast the e-graph's program runs"
+        series = ["than as written", "than greedy's"]
+        CHART.write_text(chart.speedup_chart(title, series, speedups))
+    return {
+        "machine": describe_machine(one["versions"]),
+        "optimizers": tables.optimizers(runs),
+        "workloads": tables.peers(one["rows"], runs),
+        "compile time": tables.compile_times(one["rows"]),
+        "call overhead": tables.call_overhead(one["overhead_us"]),
+    }
+
+
+def measure_cost_model(only: str) -> dict[str, str]:
+    if only:
+        return {}
+    return {"cost model": tables.cost_model(run_pinned(python("cost_model", BINARY), threads=1))}
+
+
 def main() -> None:
+    parts = {
+        "functions": measure_functions,
+        "two-threads": measure_functions_on_two_threads,
+        "workloads": measure_workloads,
+        "cost-model": measure_cost_model,
+    }
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("--part", action="append", choices=parts, help="just these; may repeat")
     parser.add_argument(
         "--only",
         default="",
         metavar="REGEX",
-        help="just these workloads; prints, and writes nothing",
+        help="just these programs; prints, and writes nothing",
     )
-    only = parser.parse_args().only
-    programs = workload.load(only)
-    if not programs:
-        parser.error(f"no workload matches {only!r}")
-    runs = measure_optimizers(programs)
-    peers = [sys.executable, "-B", "bench/peers.py", "bazel-bin/yolk", only]
-    one, two = run_pinned(peers, threads=1), run_pinned(peers, threads=2)
-    sections = {
-        "machine": describe_machine(one["versions"]),
-        "optimizers": tables.optimizers(runs),
-        "predictions": tables.predictions(runs),
-        "one thread": tables.peers(one["rows"], runs),
-        "two threads": tables.peers(two["rows"], runs),
-        "compile time": tables.compile_times(one["rows"]),
-        "call overhead": tables.call_overhead(one["overhead_us"]),
-    }
-    print(*[f"## {name}\n\n{text}\n" for name, text in sections.items()], sep="\n")
-    if only:
-        return
-    page = PAGE.read_text()
-    for name, text in sections.items():
-        opening, closing = f"<!-- bench/run: {name} -->\n", "<!-- end -->"
-        before, rest = page.split(opening)
-        page = f"{before}{opening}{text}\n\n{rest[rest.index(closing) :]}"
-    PAGE.write_text(page)
-    speedups = {
-        Path(name).name: [tables.speedup(run, "none"), tables.speedup(run, "greedy")]
-        for name, run in runs.items()
-    }
-    title = "How many times as fast the e-graph's program runs"
-    CHART.write_text(chart.speedup_chart(title, ["than as written", "than greedy's"], speedups))
+    arguments = parser.parse_args()
+    for part in arguments.part or parts:
+        for name, text in parts[part](arguments.only).items():
+            print(f"## {name}\n\n{text}\n")
+            if not arguments.only:
+                opening, closing = f"<!-- bench/run: {name} -->\n", "<!-- end -->"
+                before, rest = PAGE.read_text().split(opening)
+                PAGE.write_text(f"{before}{opening}{text}\n\n{rest[rest.index(closing) :]}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Measurements as Markdown."""
 
 from collections.abc import Iterable
+from itertools import combinations
 from statistics import geometric_mean, median
 from typing import Any, TypeAlias
 
@@ -9,6 +10,14 @@ Row: TypeAlias = dict[str, Any]
 Runs: TypeAlias = dict[str, dict[str, Row]]
 
 OPTIMIZERS = ["none", "greedy", "egraph"]
+RIVALS = {
+    "numpy": "NumPy",
+    "jax": "JAX",
+    "numba": "Numba",
+    "expert": "expert",
+    "best": "best",
+    "greedy": "greedy",
+}
 
 
 def table(header: list[str], rows: Iterable[list[str]]) -> str:
@@ -50,16 +59,79 @@ def optimizers(runs: Runs) -> str:
     )
 
 
-def predictions(runs: Runs) -> str:
-    rows = []
-    for name, which in [*[(o, [o]) for o in OPTIMIZERS], ("all", OPTIMIZERS)]:
-        ratios = [
-            run[o]["predicted_ms"] / run[o]["real_time"] for run in runs.values() for o in which
+def cost_model(programs: list[list[Row]]) -> str:
+    """Each program has its forms as written, and last what the optimizer makes of the first."""
+    pairs = [
+        sorted(pair, key=lambda plan: plan["predicted_ms"])
+        for plans in programs
+        for pair in combinations(plans[:-1], 2)
+    ]
+    wrong = sum(first["run_ms"] > 1.2 * second["run_ms"] for first, second in pairs)
+    ratios = [plan["predicted_ms"] / plan["run_ms"] for plans in programs for plan in plans]
+    close = sum(0.5 <= ratio <= 2 for ratio in ratios)
+    losses = [plans[-1]["run_ms"] / plans[0]["run_ms"] for plans in programs]
+    rows = [
+        ["pairs of forms ranked wrongly by over 20%", _share(wrong, len(pairs))],
+        ["plans predicted within a factor of two", _share(close, len(ratios))],
+        ["predicted over measured time: least, median, greatest", _spread(ratios)],
+        [
+            "programs that the optimizer made over 20% slower",
+            _share(sum(loss > 1.2 for loss in losses), len(losses)),
+        ],
+    ]
+    return table(["", ""], rows)
+
+
+def _share(count: int, total: int) -> str:
+    return f"{count} of {total} ({count / total:.1%})"
+
+
+def _spread(values: list[float]) -> str:
+    return ", ".join(f"{pick(values):.2f}" for pick in (min, median, max))
+
+
+def _ratio(ratio: float | None) -> str:
+    """A loss is in bold."""
+    return "" if ratio is None else figure(ratio) if ratio >= 1 else f"**{ratio:.2f}**"
+
+
+def _against(race: Row) -> dict[str, float]:
+    """How many times as long each rival of a NumPy function takes, if it can run it."""
+    ms = race["ms"]
+    ratios = {side: ms[side] / ms["yolk"] for side in ms if side != "yolk"}
+    return ratios | {"best": min(ratio for side, ratio in ratios.items() if side != "greedy")}
+
+
+def races(by_name: dict[str, Row]) -> str:
+    header = ["function", "yolk, ms", *RIVALS.values(), "first call, ms", "JAX's"]
+    rows = [
+        [
+            name,
+            figure(race["ms"]["yolk"]),
+            *[_ratio(_against(race).get(side)) for side in RIVALS],
+            *[f"{race['first_ms'][s]:.0f}" if s in race["ms"] else "" for s in ["yolk", "jax"]],
         ]
-        close = sum(0.5 <= ratio <= 2 for ratio in ratios)
-        share = f"{close} of {len(ratios)} ({close / len(ratios):.0%})"
-        rows.append([name, share, *[f"{pick(ratios):.2f}" for pick in (min, median, max)]])
-    return table(["plans", "within a factor of two", "least", "median", "greatest"], rows)
+        for name, race in by_name.items()
+    ]
+    return table(header, rows)
+
+
+def race_summary(by_name: dict[str, Row]) -> str:
+    groups: dict[str, list[dict[str, float]]] = {}
+    for name, race in by_name.items():
+        groups.setdefault(name.split("/")[0], []).append(_against(race))
+    rows = []
+    for group, members in groups.items():
+        columns = {side: [m[side] for m in members if side in m] for side in RIVALS}
+        means = [
+            _ratio(geometric_mean(column)) + f" ({len(column)})" * (len(column) < len(members))
+            if column
+            else ""
+            for column in columns.values()
+        ]
+        extremes = [_ratio(pick(columns["best"])) for pick in (median, min)]
+        rows.append([f"`{group}`", str(len(members)), *means, *extremes])
+    return table(["group", "functions", *RIVALS.values(), "best: median", "best: worst"], rows)
 
 
 def _ratios(row: Row) -> list[float]:
@@ -89,7 +161,7 @@ def peers(rows: list[Row], runs: Runs) -> str:
         cells.setdefault(row["name"], []).extend(
             [
                 figure(row["run_ms"]),
-                *[f"{ratio:.2f}" if ratio >= 1 else f"**{ratio:.2f}**" for ratio in _ratios(row)],
+                *map(_ratio, _ratios(row)),
                 "" if _is_tiny(row) else _share_of_peak(row, runs, peaks[row["dtype"]]),
             ]
         )
@@ -97,8 +169,9 @@ def peers(rows: list[Row], runs: Runs) -> str:
     for dtype in ["f64", "f32"]:
         header += [f"{dtype}: yolk, ms", "NumPy", "XLA", "best", "of peak"]
         counted = [_ratios(row) for row in rows if row["dtype"] == dtype and not _is_tiny(row)]
-        means = [f"{geometric_mean(column):.2f}" for column in zip(*counted, strict=True)]
-        cells.setdefault("geometric mean", []).extend(["", *(means or [""] * 3), ""])
+        for name, pick in [("geometric mean", geometric_mean), ("median", median), ("worst", min)]:
+            picked = [_ratio(pick(column)) for column in zip(*counted, strict=True)]
+            cells.setdefault(name, []).extend(["", *(picked or [""] * 3), ""])
     return (
         f"{table(header, [[name, *row] for name, row in cells.items()])}\n\n"
         f"Peak arithmetic was {peaks['f64'] / 1e6:.0f} GFLOP/s in f64 "

@@ -152,9 +152,10 @@ absl::StatusOr<std::string> EmitText(const Invocation& invocation) {
                                      : optimizer::PictureFormat::kJson);
   }
 
+  YOLK_ASSIGN_OR_RETURN(const Invocation tuned, invocation.TunedFor(program));
   YOLK_ASSIGN_OR_RETURN(const optimizer::Optimized optimized,
-                        invocation.Optimize(program));
-  return EmitOptimized(invocation, module.source(), optimized);
+                        tuned.Optimize(program));
+  return EmitOptimized(tuned, module.source(), optimized);
 }
 
 absl::Status Opt(const Invocation& invocation) {
@@ -172,7 +173,8 @@ absl::Status Toyc(const Invocation& invocation) {
 
 absl::Status Explain(const Invocation& invocation) {
   YOLK_ASSIGN_OR_RETURN(const ir::Program program, LowerFile(invocation));
-  YOLK_ASSIGN_OR_RETURN(const std::string text, invocation.Explain(program));
+  YOLK_ASSIGN_OR_RETURN(const Invocation tuned, invocation.TunedFor(program));
+  YOLK_ASSIGN_OR_RETURN(const std::string text, tuned.Explain(program));
   return invocation.console().Print(text);
 }
 
@@ -193,9 +195,10 @@ absl::Status Bench(const Invocation& invocation) {
 
 absl::Status Build(const Invocation& invocation) {
   YOLK_ASSIGN_OR_RETURN(const ir::Program program, LowerFile(invocation));
-  YOLK_RETURN_IF_ERROR(invocation.ReportStatsOf(program));
+  YOLK_ASSIGN_OR_RETURN(const Invocation tuned, invocation.TunedFor(program));
+  YOLK_RETURN_IF_ERROR(tuned.ReportStatsOf(program));
   const Progress progress(invocation.console(), "building");
-  return driver::BuildLibrary(program, invocation.options().optimizer,
+  return driver::BuildLibrary(program, tuned.options().optimizer,
                               invocation.arguments().output,
                               [&](absl::string_view line) {
                                 invocation.console().Warn({std::string(line)});

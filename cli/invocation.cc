@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "backend/plan/planner.h"
 #include "cli/bench.h"
+#include "driver/tuning.h"
 #include "ir/failure.h"
 #include "optimizer/explain.h"
 #include "optimizer/guard/guards.h"
@@ -73,6 +74,16 @@ absl::StatusOr<Invocation> Invocation::Start(const Arguments& arguments,
     invocation.options_.cache = false;
   }
   return invocation;
+}
+
+absl::StatusOr<Invocation> Invocation::TunedFor(
+    const ir::Program& program) const {
+  Invocation tuned = *this;
+  if (!options_.tune) return tuned;
+  const Progress progress(console_, "tuning");
+  YOLK_ASSIGN_OR_RETURN(tuned.options_.optimizer,
+                        driver::Tune(program, options_.optimizer));
+  return tuned;
 }
 
 absl::StatusOr<optimizer::Optimized> Invocation::Optimize(

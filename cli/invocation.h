@@ -35,6 +35,9 @@ class Invocation {
   Console& console() const { return console_; }
   const driver::Options& options() const { return options_; }
 
+  // With --tune, one whose options are those that ran `program` fastest.
+  absl::StatusOr<Invocation> TunedFor(const ir::Program& program) const;
+
   absl::StatusOr<optimizer::Optimized> Optimize(
       const ir::Program& program) const;
   absl::StatusOr<std::string> Explain(const ir::Program& program) const;

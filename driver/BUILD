@@ -15,10 +15,12 @@ yolk_library(
         "compile.cc",
         "interpreted.cc",
         "interpreted.h",
+        "tuning.cc",
     ],
     hdrs = [
         "cache_key.h",
         "compile.h",
+        "tuning.h",
     ],
     linkopts = ["-Wl,--build-id"],  # The cache's key has it.
     visibility = ["//visibility:public"],
@@ -90,6 +92,7 @@ yolk_library(
         "inputs.h",
     ],
     deps = [
+        ":executable",
         ":numpy_formats",
         "//frontend",
     ],

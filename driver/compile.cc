@@ -13,6 +13,7 @@
 #include "driver/disk_cache.h"
 #include "driver/interpreted.h"
 #include "driver/memory_cache.h"
+#include "driver/tuning.h"
 #include "ir/failure.h"
 #include "ir/serialize.h"
 #include "optimizer/guard/guards.h"
@@ -204,8 +205,11 @@ class CacheSlot {
 
 absl::StatusOr<Compiled> CompileAnew(const ir::Program& program,
                                      std::vector<std::string> warnings,
-                                     const Options& options,
+                                     Options options,
                                      const std::optional<CacheSlot>& slot) {
+  if (options.tune && options.engine == Engine::kJit) {
+    YOLK_ASSIGN_OR_RETURN(options.optimizer, Tune(program, options.optimizer));
+  }
   Report report;
   YOLK_ASSIGN_OR_RETURN(const optimizer::Optimized optimized,
                         Optimize(program, options, report));
@@ -237,6 +241,7 @@ std::optional<CacheSlot> SlotFor(
   if (!options.cache || options.engine != Engine::kJit) return std::nullopt;
   std::optional<std::string> key = make_key();
   if (!key) return std::nullopt;
+  if (options.tune) key->append("tuned");
   return CacheSlot(*std::move(key));
 }
 

@@ -30,6 +30,9 @@ struct Options {
   // Whether compiled code is looked for and kept, in memory and on disk. A hit
   // skips the optimizer, so turn this off to see its statistics or its trace.
   bool cache = true;
+  // Whether to time a few plans on this machine, and keep the fastest. Equal
+  // calls may then give different plans.
+  bool tune = false;
 };
 
 // How a compilation went.

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
-#include <random>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -15,6 +14,7 @@
 #include "absl/strings/strip.h"
 #include "driver/npy.h"
 #include "driver/npz.h"
+#include "driver/timing.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
 #include "support/memory.h"
@@ -29,26 +29,6 @@ struct Location {
   std::optional<int> archive;  // An index into the archives, unless a .npy.
   int member = 0;
 };
-
-absl::StatusOr<ir::Tensor> RandomTensor(const ir::Type& type, int seed) {
-  YOLK_ASSIGN_OR_RETURN(ir::Tensor tensor, ir::Tensor::Allocate(type));
-  std::mt19937_64 random(seed);
-  if (!IsFloat(type.dtype)) {
-    // Only these two are indices into every axis that has a choice of any.
-    for (int64_t i = 0, size = tensor.size(); i < size; ++i) {
-      tensor.SetInteger(i, static_cast<int64_t>(random() >> 63));
-    }
-    return tensor;
-  }
-  // No more bits than the type has, so that nothing rounds up to 1.5.
-  const int bits = type.dtype == ir::DType::kF32 ? 23 : 52;
-  const double step = 1.0 / static_cast<double>(int64_t{1} << bits);
-  for (int64_t i = 0, size = tensor.size(); i < size; ++i) {
-    const auto steps = static_cast<int64_t>(random() >> (64 - bits));
-    tensor.Set(i, 0.5 + step * static_cast<double>(steps));
-  }
-  return tensor;
-}
 
 bool IsIdentifier(absl::string_view word) {
   return !word.empty() && std::ranges::all_of(word, [](char c) {

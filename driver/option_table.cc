@@ -102,6 +102,8 @@ std::vector<OptionInfo> MakeTable() {
              {{"blas", Library::kBlas},
               {"dnnl", Library::kDnnl},
               {"none", Library::kNone}}),
+      Choice("tune", "Time a few plans here, and keep the fastest",
+             YOLK_FIELD(tune), {{"false", false}, {"true", true}}),
       Choice("cache", "Neither use nor store compiled code", YOLK_FIELD(cache),
              {{"true", true}, {"false", false}}),
   };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <random>
 
 #include "support/status_macros.h"
 #include "support/stopwatch.h"
@@ -43,6 +44,26 @@ absl::Status TakeTurn(const Executable& executable, const Addresses& addresses,
 }
 
 }  // namespace
+
+absl::StatusOr<ir::Tensor> RandomTensor(const ir::Type& type, int seed) {
+  YOLK_ASSIGN_OR_RETURN(ir::Tensor tensor, ir::Tensor::Allocate(type));
+  std::mt19937_64 random(seed);
+  if (!IsFloat(type.dtype)) {
+    // Only these two are indices into every axis that has a choice of any.
+    for (int64_t i = 0, size = tensor.size(); i < size; ++i) {
+      tensor.SetInteger(i, static_cast<int64_t>(random() >> 63));
+    }
+    return tensor;
+  }
+  // No more bits than the type has, so that nothing rounds up to 1.5.
+  const int bits = type.dtype == ir::DType::kF32 ? 23 : 52;
+  const double step = 1.0 / static_cast<double>(int64_t{1} << bits);
+  for (int64_t i = 0, size = tensor.size(); i < size; ++i) {
+    const auto steps = static_cast<int64_t>(random() >> (64 - bits));
+    tensor.Set(i, 0.5 + step * static_cast<double>(steps));
+  }
+  return tensor;
+}
 
 absl::StatusOr<std::vector<double>> TimeCalls(
     absl::Span<const Executable> executables,

@@ -10,6 +10,9 @@
 
 namespace yolk::driver {
 
+// Floats are uniform in [0.5, 1.5), and anything else is 0 or 1. Internal.
+absl::StatusOr<ir::Tensor> RandomTensor(const ir::Type& type, int seed);
+
 // The least wall time, in seconds, of one whole call of each executable on
 // warm buffers. They must have one signature. They share buffers and take
 // turns, so that a busy moment on the machine does not single one out.

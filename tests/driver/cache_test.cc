@@ -192,6 +192,17 @@ TEST_F(CachedCompileTest, AProgramWithNoSourceIsKnownByItsSerialForm) {
   EXPECT_FALSE(hits("def main(i<i32: 2>) { return i < 1, i * 3; }"));
 }
 
+TEST_F(CachedCompileTest, ATunedPlanHasAnEntryOfItsOwn) {
+  EXPECT_FALSE(Hits(5));
+  EXPECT_FALSE(Hits(5, {.tune = true}));
+  EXPECT_TRUE(Hits(5, {.tune = true}));
+}
+
+TEST(TuningTest, AcceptsAProgramThatRandomInputsFail) {
+  const Source source = Text("def main(x<3>, i<i64: 2>) { return x[i + 7]; }");
+  EXPECT_TRUE(Compile(source, {.cache = false, .tune = true}).ok());
+}
+
 TEST_F(CachedCompileTest, AnotherProcessHitsOnDisk) {
   EXPECT_EXIT(std::_Exit(Hits(3) ? 1 : 0), testing::ExitedWithCode(0), "");
   EXPECT_TRUE(Hits(3));
