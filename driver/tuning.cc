@@ -77,8 +77,9 @@ absl::StatusOr<optimizer::Options> Tune(const ir::Program& program,
 
   std::vector<ir::Tensor> inputs;
   for (const ir::Parameter& parameter : program.parameters) {
-    YOLK_ASSIGN_OR_RETURN(inputs.emplace_back(),
+    YOLK_ASSIGN_OR_RETURN(ir::Tensor input,
                           RandomTensor(parameter.type, inputs.size()));
+    inputs.push_back(std::move(input));
   }
   absl::StatusOr<std::vector<double>> seconds = TimeCalls(executables, inputs);
   if (!seconds.ok()) return options;
