@@ -67,7 +67,7 @@ absl::Status AddRules(absl::string_view value, Options& options) {
   return absl::OkStatus();
 }
 
-#define YOLK_FIELD(path) +[](Options& all) -> auto& { return all.path; }
+#define YOLK_FIELD(path) (+[](Options& all) -> auto& { return all.path; })
 
 std::vector<OptionInfo> MakeTable() {
   using optimizer::Extraction;

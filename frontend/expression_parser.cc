@@ -145,8 +145,9 @@ class ExpressionParser {
     }
     YOLK_ASSIGN_OR_RETURN(std::optional<ast::Literal> literal,
                           ParseLiteral(cursor_));
-    if (literal) YOLK_RETURN_IF_ERROR(Append(*std::move(literal), position));
-    return literal.has_value();
+    if (!literal) return false;
+    YOLK_RETURN_IF_ERROR(Append(*std::move(literal), position));
+    return true;
   }
 
   // suffix = "." NAME | subscripts
