@@ -88,7 +88,7 @@ TEST_F(CApiTest, RefusesBadSourcesAndOptions) {
       {"def main() { print(x); }", nullptr, "f.toy:1:20: error: "},
       {good, "thraeds=1", "did you mean 'threads'?"},
       {good, "threads=0", "takes 1 to"},
-      {good, "strict", "takes true|false"},
+      {good, "strict", "takes false|true"},
       {good, "optimizer=best", "takes egraph|greedy|none, not 'best'"},
       {good, "rules=missing", "missing: cannot open"},
   };
