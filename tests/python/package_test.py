@@ -198,7 +198,7 @@ class CompileTest(unittest.TestCase):
 
     def test_a_warning_if_the_written_form_does_not_fit(self):
         toy = yolk.compile("def main(x) { return transpose(x @ transpose(x)) @ x; }")
-        for f in toy, yolk.jit(lambda x: x @ x.T @ x):
+        for f in toy, yolk.jit(lambda x: (x @ x.T).T @ x):
             with self.assertWarnsRegex(Warning, "memory"):
                 self.assertEqual(f(np.ones((1 << 20, 2)))[0, 0], 1 << 21)
 
