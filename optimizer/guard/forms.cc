@@ -8,6 +8,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
+#include "optimizer/guard/matrices.h"
 
 namespace yolk::guard {
 namespace {
@@ -102,12 +103,7 @@ MaybeNoise OfAddition(ValueId value, Ledger& ledger) {
     result->excess = f.Larger(result->excess, gauges.Largest(cheaper));
     result->from_addition = true;
   }
-  if (result->written_loss != FormulaBuilder::kZero) {
-    const Term excuse = f.Larger(result->written_loss, one);
-    result->of_terms = f.Ratio(result->of_terms, excuse);
-    result->excess = f.Ratio(result->excess, excuse);
-    result->written_loss = FormulaBuilder::kZero;
-  }
+  ApplyExcuse(value, *result, ledger);
   return result;
 }
 

@@ -40,7 +40,7 @@ void Ledger::Inherit(Noise& result, const Noise& operand, Term for_terms,
       f.Larger(result.of_terms, f.Product(operand.of_terms, for_terms));
   result.excess =
       f.Larger(result.excess, f.Product(operand.excess, for_excess));
-  result.written_loss = f.Larger(result.written_loss, operand.written_loss);
+  if (operand.excuse) result.excuse = operand.excuse;
   result.from_addition |= operand.from_addition;
   result.from_exact_difference |= operand.from_exact_difference;
 }

@@ -20,6 +20,14 @@
 
 namespace yolk::guard {
 
+// What a written solve with a matrix of low rank plus a diagonal is sure to
+// lose, and so its regrouped form may.
+struct Excuse {
+  Term loss;  // Of a quadratic form, as a multiple of eps.
+  int64_t order;
+  int64_t rank;
+};
+
 // The error that new arithmetic has left in the worst element of a value,
 // beyond rounding that element itself. In units of eps, so that it compares
 // with the value's size.
@@ -29,9 +37,8 @@ struct Noise {
   Term of_terms = FormulaBuilder::kZero;
   // From additions that cancel, and from underflow: what it may be free of.
   Term excess = FormulaBuilder::kZero;
-  // If it comes from the small solve of Woodbury's identity and is yet to be
-  // added to anything: how many times eps the written solve is sure to lose.
-  Term written_loss = FormulaBuilder::kZero;
+  // Set from the small solve of Woodbury's identity to the next addition.
+  std::optional<Excuse> excuse;
   // How many numbers must be small at once for the value to be.
   int64_t freedom = 0;
   bool from_addition = false;  // Whether a new one is behind it.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "ir/axes.h"
@@ -129,9 +130,9 @@ void GuardShift(ValueId factors, ValueId shift, Ledger& ledger) {
 // Given s I + V U of order k, what a solve with the larger s I + U V loses to
 // the rounding of U V. All but k of its eigenvalues are s, so that is the
 // diagonal of U V over s. The k largest elements of it could be a mere scaling,
-// which costs nothing, and are left out. Zero if the matrix is not of this
+// which costs nothing, and are left out. Nullopt if the matrix is not of this
 // form.
-Term LossAsWritten(const Shifted& small, Ledger& ledger) {
+std::optional<Excuse> ExcuseFor(const Shifted& small, Ledger& ledger) {
   FormulaBuilder& f = ledger.formula();
   Gauges& gauges = ledger.gauges();
   const std::vector<ir::Node>& nodes = ledger.program().nodes;
@@ -147,21 +148,21 @@ Term LossAsWritten(const Shifted& small, Ledger& ledger) {
   const auto* product = node->As<ir::Contract>();
   if (product == nullptr || product->rank < 2 || node->type.elements() == 0 ||
       product->num_labels() != product->rank + 1) {
-    return FormulaBuilder::kZero;
+    return std::nullopt;
   }
   const int64_t row = product->rank - 2;
   ir::Dims lhs = product->lhs;
   ir::Dims rhs = product->rhs;
   for (ir::Dims* labels : {&lhs, &rhs}) {
     if (ir::Contains(*labels, row) == ir::Contains(*labels, row + 1))
-      return FormulaBuilder::kZero;
+      return std::nullopt;
     std::ranges::replace(*labels, row + 1, row);
   }
   const int64_t k = node->type.shape.back();
   const int64_t n =
       gauges.type(node->operands[0]).shape[ir::IndexOf(lhs, product->rank)];
   if (n <= k || !ledger.reference().Factors(n) || node->type.shape[row] != k)
-    return FormulaBuilder::kZero;
+    return std::nullopt;
 
   const auto map = [&](Function function, const ir::ValueIds& operands) {
     return gauges.Emit(ir::Elementwise{function}, operands);
@@ -185,8 +186,10 @@ Term LossAsWritten(const Shifted& small, Ledger& ledger) {
   const ValueId rest = map(Function::kMaximum,
                            {map(Function::kSubtract, {total, top}), filled(0)});
   // The other elements of U V are sums of k terms of either sign.
-  return f.Scaled(f.Product(gauges.Measured(rest, Gauge::kSmallest), scale),
-                  1 / (n * std::sqrt(k)));
+  return Excuse{
+      f.Scaled(f.Product(gauges.Measured(rest, Gauge::kSmallest), scale),
+               1 / (n * std::sqrt(k))),
+      n, k};
 }
 
 }  // namespace
@@ -203,12 +206,29 @@ MaybeNoise NoiseOf(const ir::form::Routine& routine, ValueId value,
     GuardCondition(value, ledger);
     if (const std::optional<Shifted> shifted = AsShifted(matrix, ledger)) {
       GuardShift(value, shifted->shift, ledger);
-      result->written_loss = LossAsWritten(*shifted, ledger);
+      result->excuse = ExcuseFor(*shifted, ledger);
     }
   } else if (const MaybeNoise& factors = ledger.noise(matrix)) {
-    result->written_loss = factors->written_loss;
+    result->excuse = factors->excuse;
   }
   return result;
+}
+
+// The written solve errs where V is blind. So a solution shows all of that
+// error, and its product with V none.
+void ApplyExcuse(ValueId value, Noise& noise, Ledger& ledger) {
+  const std::optional<Excuse> excuse =
+      std::exchange(noise.excuse, std::nullopt);
+  if (!excuse) return;
+  const ir::Dims& shape = ledger.program().type(value).shape;
+  const bool is_solution = ir::Contains(shape, excuse->order);
+  if (!is_solution && ir::Contains(shape, excuse->rank)) return;
+  FormulaBuilder& f = ledger.formula();
+  const Term factor = f.Larger(
+      f.Scaled(excuse->loss, is_solution ? std::sqrt(excuse->order) : 1),
+      f.Constant(1));
+  noise.of_terms = f.Ratio(noise.of_terms, factor);
+  noise.excess = f.Ratio(noise.excess, factor);
 }
 
 }  // namespace yolk::guard

@@ -12,6 +12,9 @@ namespace yolk::guard {
 MaybeNoise NoiseOf(const ir::form::Routine& routine, ir::ValueId value,
                    Ledger& ledger);
 
+// Uses up the excuse that `noise` has, if any, on the addition `value`.
+void ApplyExcuse(ir::ValueId value, Noise& noise, Ledger& ledger);
+
 }  // namespace yolk::guard
 
 #endif  // YOLK_OPTIMIZER_GUARD_MATRICES_H_

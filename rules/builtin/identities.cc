@@ -25,6 +25,8 @@ constexpr absl::string_view kNoMatrixProduct = "it is no product of matrices";
 
 // Structure.
 
+constexpr absl::string_view kNotSymmetric = "it is not known to be symmetric";
+
 Matrix AsDiagonal(const Term& a) {
   if (Has(a.facts(), kDiagonal)) return MatrixOf(a);
   return NoMatrix("it is not known to be diagonal");
@@ -37,8 +39,18 @@ Matrix AsTriangular(const Term& a) {
 }
 
 Matrix AsSymmetric(const Term& a) {
-  if (a.facts().structure == kSymmetric) return MatrixOf(a);
-  return NoMatrix("it is not known to be symmetric");
+  if (a.facts().structure != kSymmetric) return NoMatrix(kNotSymmetric);
+  return Symmetric(AsGiven(Apply(ir::Factorize{true}, {a}), Given::kFactors));
+}
+
+// A factor that the program asks for exists, or else the call fails anyway.
+Matrix FromKnownFactor(const Term& a) {
+  if (!Has(a.facts(), kSymmetric)) return NoMatrix(kNotSymmetric);
+  const std::optional<ClassId> known =
+      Lookup(a.graph(), ir::Cholesky{}, {a.id()});
+  if (!known) return NoMatrix("the program has no Cholesky factor of it");
+  const Matrix factor = AsGiven(Term(a.graph(), *known), Given::kLower);
+  return Symmetric(ProductOf(factor, Transposed(factor, a.rank()), a.rank()));
 }
 
 // (triangle a upper 0)
@@ -223,6 +235,13 @@ std::vector<Rule> MatrixIdentityRules() {
               "the same by Cholesky's method, if ?a is symmetric; by LU at run "
               "time if it is not definite",
               AsSymmetric);
+  AddIdentity(
+      rules,
+      {"solve-by-known-factor", "invert-by-known-factor",
+       "det-by-known-factor"},
+      "?a",
+      "the same from (cholesky ?a), if the program has it and ?a is symmetric",
+      FromKnownFactor);
   AddIdentity(rules, Of("transpose"), "(transpose ?a ?p)",
               "the same from the factors of ?a", OfTranspose);
   AddIdentity(rules, Of("product"), "(contract ?x ?y ?labels)",

@@ -72,6 +72,11 @@ std::pair<Term, Matrix> Capacitance(const LowRankUpdate& update) {
 Term SolveByWoodbury(const LowRankUpdate& update, const Term& b,
                      bool transposed, int64_t axis) {
   const Factors& f = update.factors;
+  const auto is_b = [&](const Labeled& factor) {
+    return b.ok() && b.graph().Find(b.id()) == b.graph().Find(factor.term.id());
+  };
+  if (is_b(f.u) || is_b(f.v))
+    return Term::Refusal("it would cancel, and pushing through does not");
   const auto [solved, small] = Capacitance(update);
   const Labeled left{solved, f.u.labels};
   const Term first = update.a.solve(b, transposed, axis);
@@ -112,13 +117,15 @@ Matrix MatrixOf(const Term& a) {
   }
   if (Has(facts, kLowerTriangular)) return AsGiven(a, Given::kLower);
   if (Has(facts, kUpperTriangular)) return AsGiven(a, Given::kUpper);
-  const bool symmetric = Has(facts, kSymmetric);
-  Matrix m = AsGiven(Apply(ir::Factorize{symmetric}, {a}), Given::kFactors);
-  if (symmetric) {
-    m.solve = [solve = m.solve](const Term& b, bool, int64_t axis) {
-      return solve(b, false, axis);
-    };
-  }
+  // Identities look only into this kind of factorization.
+  const Matrix m = AsGiven(Apply(ir::Factorize{false}, {a}), Given::kFactors);
+  return Has(facts, kSymmetric) ? Symmetric(m) : m;
+}
+
+Matrix Symmetric(Matrix m) {
+  m.solve = [solve = m.solve](const Term& b, bool, int64_t axis) {
+    return solve(b, false, axis);
+  };
   return m;
 }
 

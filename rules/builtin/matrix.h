@@ -30,8 +30,11 @@ Matrix NoMatrix(absl::string_view reason);
 // What `operand` stands for, if it is `given` in that way.
 Matrix AsGiven(const Term& operand, ir::Given given);
 
-// `a` by the quickest means that its structure allows.
+// `a` as a diagonal or a triangle if it is one, and otherwise by its factors.
 Matrix MatrixOf(const Term& a);
+
+// The same, given that it is its own transpose.
+Matrix Symmetric(Matrix m);
 
 Matrix DiagonalMatrix(const Term& diagonal);
 Matrix Transposed(const Matrix& m, int rank);

@@ -37,7 +37,8 @@ class Generator {
     type.shape = KnownShape(left_.root).value_or(type.shape);
     const std::optional<ValueId> output = Tensor(left_.root, type);
     if (!output) return std::nullopt;
-    return builder_.Finish({*output});
+    outputs_.insert(outputs_.begin(), *output);
+    return builder_.Finish(outputs_);
   }
 
  private:
@@ -91,7 +92,7 @@ class Generator {
     const ValueId input = *builder_.AddParameter(
         {variable.substr(1), {type.dtype, ir::Gather(type.shape, kept)}});
     if (std::ssize(kept) == rank)
-      return MaybeStructured(builder_, input, dice_);
+      return MaybeStructured(builder_, input, dice_, outputs_);
     return builder_.Emit(ir::Broadcast{type.shape, kept}, {input});
   }
 
@@ -126,6 +127,7 @@ class Generator {
   const LeftSide& left_;
   Dice dice_;
   ir::Builder builder_;
+  std::vector<ValueId> outputs_;
   std::vector<std::optional<Attribute>> attributes_;  // These two by variable.
   std::vector<std::optional<ValueId>> tensors_;
 };

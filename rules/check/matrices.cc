@@ -12,18 +12,27 @@
 
 namespace yolk::rules {
 
-ir::ValueId MaybeStructured(ir::Builder& builder, ir::ValueId x, Dice& dice) {
+ir::ValueId MaybeStructured(ir::Builder& builder, ir::ValueId x, Dice& dice,
+                            std::vector<ir::ValueId>& outputs) {
   const ir::Type type = builder.type(x);
   const int rank = type.rank();
   if (rank < 2 || type.shape[rank - 2] != type.shape.back() ||
       !ir::IsFloat(type.dtype) || !dice.OneIn(3)) {
     return x;
   }
-  const int64_t kind = dice.Below(4);
+  const int64_t kind = dice.Below(5);
   if (kind < 2) return builder.Emit(ir::Triangle{kind == 1, 0}, {x});
   if (kind == 2) {
     return builder.Emit(ir::Diag{},
                         {builder.Emit(ir::Diagonal{rank - 2, rank - 1}, {x})});
+  }
+  if (kind == 3) {
+    const ir::Dims batch = ir::Iota(rank - 2);
+    const ir::Contract labels{ir::Concat(batch, {rank - 2, rank}),
+                              ir::Concat(batch, {rank - 1, rank}), rank};
+    const ir::ValueId gram = builder.Emit(labels, {x, x});
+    outputs.push_back(builder.Emit(ir::Cholesky{}, {gram}));
+    return gram;
   }
   ir::Dims swap = ir::Iota(rank);
   std::swap(swap[rank - 2], swap[rank - 1]);

@@ -3,6 +3,8 @@
 #ifndef YOLK_RULES_CHECK_MATRICES_H_
 #define YOLK_RULES_CHECK_MATRICES_H_
 
+#include <vector>
+
 #include "absl/types/span.h"
 #include "ir/program.h"
 #include "ir/tensor.h"
@@ -11,8 +13,10 @@
 namespace yolk::rules {
 
 // Now and then a triangular, diagonal or symmetric matrix made of `x`, if that
-// is square. Otherwise `x`.
-ir::ValueId MaybeStructured(ir::Builder& builder, ir::ValueId x, Dice& dice);
+// is square. Otherwise `x`. It may add the Cholesky factor of that to
+// `outputs`.
+ir::ValueId MaybeStructured(ir::Builder& builder, ir::ValueId x, Dice& dice,
+                            std::vector<ir::ValueId>& outputs);
 
 // Whether no solve, inverse or determinant magnifies rounding errors much.
 bool IsWellConditioned(const ir::Program& program,

@@ -49,6 +49,14 @@ TEST(LinalgTest, FindsTheExpertsForm) {
        "var L = cholesky(X + 90 * eye(70)); return y @ solve(transpose(L), "
        "solve(L, y));",
        "var z = tril_solve(cholesky(X + 90 * eye(70)), y); return z @ z;"},
+      {"a factor that is there anyway", "X<70,9>, d<70>, y<70>",
+       "var K = (X @ transpose(X)) * (X @ transpose(X)) + diag(d); return "
+       "cholesky(K) @ y, solve(K, y);",
+       "var G = X @ transpose(X); var L = cholesky(G * G + diag(d)); return L "
+       "@ y, tril_solve(L, tril_solve(L, y), 1);"},
+      {"Joseph's form", "P<90,90>, K<90,4>, H<4,90>",
+       "var A = eye(90) - K @ H; return A @ P @ transpose(A);",
+       "var Y = P - K @ (H @ P); return Y - Y @ transpose(H) @ transpose(K);"},
       {"Kronecker", "A<9,9>, B<8,8>, y<72>",
        "var K = (A + eye(9))[:, None, :, None] * (B + eye(8))[:, None]; return "
        "solve(reshape(K, [72,72]), y);",
