@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "ir/printer.h"
+#include "optimizer/guard/matrices.h"
 #include "optimizer/guard/spoilers.h"
 
 namespace yolk::guard {
@@ -73,6 +74,7 @@ void Ledger::Check(ValueId value) {
   FormulaBuilder& f = formula_;
   const Noise& noise = *noises_[value];
   opens_difference_ |= IsFromExactDifference(value);
+  if (noise.excuse) GuardProjection(value, *noise.excuse, *this);
   const Term size = gauges_.Measured(value, Gauge::kLargest);
   const double allowance = AllowanceForChance(value);
   const Term lost_anyway = allowance > 1 ? noise.of_terms : kZero;

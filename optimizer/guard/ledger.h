@@ -23,7 +23,8 @@ namespace yolk::guard {
 // What a written solve with a matrix of low rank plus a diagonal is sure to
 // lose, and so its regrouped form may.
 struct Excuse {
-  Term loss;  // Of a quadratic form, as a multiple of eps.
+  Term loss;    // Of a quadratic form, as a multiple of eps.
+  Term spread;  // Of the pivots of the small matrix.
   int64_t order;
   int64_t rank;
 };

@@ -132,7 +132,8 @@ void GuardShift(ValueId factors, ValueId shift, Ledger& ledger) {
 // diagonal of U V over s. The k largest elements of it could be a mere scaling,
 // which costs nothing, and are left out. Nullopt if the matrix is not of this
 // form.
-std::optional<Excuse> ExcuseFor(const Shifted& small, Ledger& ledger) {
+std::optional<Excuse> ExcuseFor(ValueId factors, const Shifted& small,
+                                Ledger& ledger) {
   FormulaBuilder& f = ledger.formula();
   Gauges& gauges = ledger.gauges();
   const std::vector<ir::Node>& nodes = ledger.program().nodes;
@@ -189,7 +190,7 @@ std::optional<Excuse> ExcuseFor(const Shifted& small, Ledger& ledger) {
   return Excuse{
       f.Scaled(f.Product(gauges.Measured(rest, Gauge::kSmallest), scale),
                1 / (n * std::sqrt(k))),
-      n, k};
+      SpreadOfPivots(factors, gauges), n, k};
 }
 
 }  // namespace
@@ -206,7 +207,7 @@ MaybeNoise NoiseOf(const ir::form::Routine& routine, ValueId value,
     GuardCondition(value, ledger);
     if (const std::optional<Shifted> shifted = AsShifted(matrix, ledger)) {
       GuardShift(value, shifted->shift, ledger);
-      result->excuse = ExcuseFor(*shifted, ledger);
+      result->excuse = ExcuseFor(value, *shifted, ledger);
     }
   } else if (const MaybeNoise& factors = ledger.noise(matrix)) {
     result->excuse = factors->excuse;
@@ -214,15 +215,28 @@ MaybeNoise NoiseOf(const ir::form::Routine& routine, ValueId value,
   return result;
 }
 
-// The written solve errs where V is blind. So a solution shows all of that
-// error, and its product with V none.
+// The written solve errs most where V is blind. So their product may lose as
+// little as the root of what the small solve does.
+bool GuardProjection(ValueId value, const Excuse& excuse, Ledger& ledger) {
+  const ir::Node& node = ledger.program().nodes[value];
+  if (node.As<ir::Factorize>() || ir::Contains(node.type.shape, excuse.order) ||
+      !ir::Contains(node.type.shape, excuse.rank)) {
+    return false;
+  }
+  ledger.Require(
+      value, "from a small matrix that is not ill conditioned",
+      ledger.formula().Scaled(excuse.spread, 1 / (kMaxSpread * kMaxSpread)));
+  return true;
+}
+
 void ApplyExcuse(ValueId value, Noise& noise, Ledger& ledger) {
   const std::optional<Excuse> excuse =
       std::exchange(noise.excuse, std::nullopt);
-  if (!excuse) return;
-  const ir::Dims& shape = ledger.program().type(value).shape;
-  const bool is_solution = ir::Contains(shape, excuse->order);
-  if (!is_solution && ir::Contains(shape, excuse->rank)) return;
+  if (!excuse || GuardProjection(value, *excuse, ledger)) return;
+  // A solution shows all of the written error, and a quadratic form averages
+  // it.
+  const bool is_solution =
+      ir::Contains(ledger.program().type(value).shape, excuse->order);
   FormulaBuilder& f = ledger.formula();
   const Term factor = f.Larger(
       f.Scaled(excuse->loss, is_solution ? std::sqrt(excuse->order) : 1),

@@ -171,6 +171,16 @@ class LinalgTest(unittest.TestCase):
             self.assert_promise(solved, (w, noise, y), exact)
         self.assertEqual(solved.fallbacks, 0)
 
+    def test_the_small_side_may_not_square_a_condition_number(self):
+        hat = yolk.jit(lambda w, shift: w.T @ solve(w @ w.T + shift * np.eye(len(w)), w))
+        for condition in 1, 1e3, 1e5:
+            w, shift = conditioned(90, 4, condition), 0.1 / condition**2
+            wide = w.astype(np.longdouble)
+            matrix = wide @ wide.T + shift * np.eye(90)
+            exact = wide.T @ np.transpose([eliminate(matrix, column)[0] for column in wide.T])
+            self.assert_promise(hat, (w, shift), exact)
+            self.assertEqual(hat.fallbacks > 0, condition > 1)
+
     def test_a_general_solve_keeps_the_promise(self):
         compiled = yolk.jit(lambda a, b, c: inv(a) @ b @ c)
         b, c = normal(70, 9), normal(9)
