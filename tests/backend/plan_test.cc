@@ -78,6 +78,25 @@ TEST(PlanTest, GoesThroughMemoryAsFewTimesAsItCan) {
   }
 }
 
+TEST(PlanTest, ABackwardPassRecomputesWhatIsLight) {
+  const auto arena_for = [](int depth) {
+    std::string net = "x";
+    for (int i = 0; i < depth; ++i) net = absl::StrCat("layer(", net, ", W)");
+    return PlanOf(absl::StrCat(
+                      "def layer(h, W) { var z = h @ W;"
+                      "return 0.5 * z * (1 + tanh(z + 0.04 * z * z * z)); }"
+                      "def loss(x, W) { return sum(",
+                      net,
+                      "); }"
+                      "def main(x<4096,64>, W<64,64>) { return grad(loss, x, "
+                      "W); }"))
+        .arena_bytes;
+  };
+  // Each further layer keeps only z and its tanh.
+  constexpr int64_t kArrayBytes = int64_t{4096} * 64 * 8;
+  EXPECT_LT(arena_for(8) - arena_for(4), 4 * 2.5 * kArrayBytes);
+}
+
 TEST(PlanTest, ShowsWhatTheLibraryGets) {
   constexpr char kLarge[] = "def main(a<2000,2000>) { return a @ a; }";
   constexpr char kGram[] =

@@ -24,6 +24,9 @@ constexpr int kMaxEpilogueOps = 8;
 constexpr int kMaxRecomputedOps = 3;
 // Storing a large array and reading it again takes as long as this many.
 constexpr int kOpsPerLargeStore = 14;
+// A value that is used again after so many products is in memory whatever else
+// is fused, as those of a forward pass are for the backward pass.
+constexpr int kProductsOutlived = 2;
 // A register tile uses each element of an operand about this many times.
 constexpr int64_t kTileReuse = 8;
 // A product this wide both ways packs its operands.
@@ -79,14 +82,16 @@ struct Uses {
   }
 };
 
-// What it takes to compute a value from the inputs alone.
+// What it takes to compute a value from the inputs and the values that are kept
+// for much later.
 struct Recipe {
   static constexpr int kTooMany = kMaxRecomputedOps + 1;
 
   bool cheap() const { return ops <= kMaxRecomputedOps && arrays <= 1; }
 
   int ops = kTooMany;
-  int arrays = 0;  // Of the value's own size.
+  int arrays = 0;        // Of the value's own size.
+  ValueId kept = kNone;  // The one array, if it is a kept value read in place.
 };
 
 // What has been fused into a stored value's kernel so far.
@@ -117,6 +122,7 @@ class Placer {
       const ValueId base = SkipReshapes(program_, operands(value)[0]);
       if (!operands(base).empty()) values_[base].overwritten_at = value;
     }
+    FindKeptValues();
     for (ValueId value = 0; value < size; ++value) Describe(value);
 
     std::vector<Placement> placements(size);
@@ -145,6 +151,7 @@ class Placer {
     ValueId overwritten_at = kNever;
     ValueId expires_at = kNever;
     // From its users.
+    bool is_kept = false;
     Uses uses;
     Contents contents;
   };
@@ -170,6 +177,19 @@ class Placer {
   bool IsNeverFused(ValueId value) const {
     return IsWrite(forms_[value]) || As<form::Scan>(value) ||
            As<form::Routine>(value);
+  }
+
+  void FindKeptValues() {
+    std::vector<int> products_so_far;
+    int products = 0;
+    for (ValueId value = 0; value < std::ssize(values_); ++value) {
+      for (const ValueId operand : operands(value)) {
+        values_[operand].is_kept =
+            num_uses_[operand] > 1 &&
+            products - products_so_far[operand] >= kProductsOutlived;
+      }
+      products_so_far.push_back(products += IsProduct(value));
+    }
   }
 
   void Describe(ValueId value) {
@@ -216,13 +236,20 @@ class Placer {
       return {.ops = 0, .arrays = source->kind != form::Source::kPositions};
     }
     if (Expands(value)) return {.ops = 0};
-    if (As<form::Movement>(value)) return values_[operands(value)[0]].recipe;
+    if (As<form::Movement>(value)) {
+      Recipe moved = IngredientOf(operands(value)[0]);
+      moved.kept = kNone;
+      return moved;
+    }
     const auto* map = As<form::Map>(value);
     if (map == nullptr || !IsLight(map->function)) return {};
     Recipe recipe{.ops = 1};
     for (const ValueId operand : operands(value)) {
-      recipe.ops += values_[operand].recipe.ops;
-      recipe.arrays += values_[operand].recipe.arrays;
+      const Recipe part = IngredientOf(operand);
+      recipe.ops += part.ops;
+      if (part.kept != kNone && part.kept == recipe.kept) continue;
+      recipe.arrays += part.arrays;
+      if (part.arrays > 0) recipe.kept = part.kept;
     }
     return recipe.cheap() ? recipe : Recipe{};
   }
@@ -233,6 +260,13 @@ class Placer {
     return facts.uses.shifts > 1 && facts.uses.demand == Demand::kOnce &&
            program_.type(value).bytes() > target_.cpu.l2_bytes &&
            (facts.uses.shifts - 1) * facts.light_ops <= kOpsPerLargeStore;
+  }
+
+  // What `value` adds to the recipe of one of its users.
+  Recipe IngredientOf(ValueId value) const {
+    const Facts& facts = values_[value];
+    if (facts.recipe.cheap() || !facts.is_kept) return facts.recipe;
+    return {.ops = 0, .arrays = 1, .kept = value};
   }
 
   bool MustStore(ValueId value) const {
