@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "ir/axes.h"
 #include "ir/derivative/derivative.h"
+#include "ir/numpy/elementwise.h"
 #include "ir/numpy/layout.h"
 #include "support/status_macros.h"
 
@@ -17,43 +19,99 @@ namespace {
 // Forming a Jacobian is like multiplying it by the identity, whose structure
 // saves some of the work. So it pays to avoid that only for far fewer vectors.
 constexpr int64_t kColumnsPerVector = 8;
+// How many sums, scales and transposes to look through for a Jacobian.
+constexpr int kDeepestJacobian = 5;
 
-std::optional<ValueOr> MultiplyIfJacobian(ArrayBuilder& b, ValueId matrix,
-                                          Dims labels, ValueId vectors,
-                                          const Dims& vector_labels, int rank) {
-  for (; !b.jacobians().contains(matrix); matrix = b.node(matrix).operands[0]) {
-    const auto* transpose = b.node(matrix).As<ir::Transpose>();
-    if (transpose == nullptr) return std::nullopt;
-    labels = Gather(labels, Inverse(transpose->permutation));
-  }
-  const auto [y, variable] = b.jacobians().at(matrix);
-  const Dims rows = Gather(labels, Iota(b.rank(y)));
-  const Dims columns = Difference(labels, rows);
-  const Dims summed = Difference(labels, Iota(rank));
-  const bool sums_rows = Sorted(rows) == Sorted(summed);
-  if ((!sums_rows && Sorted(columns) != Sorted(summed)) ||
-      Intersection(labels, vector_labels) != summed) {
-    return std::nullopt;
-  }
-  const Dims batch = Difference(vector_labels, summed);
-  const int64_t count =
-      NumElements(Gather(b.shape(vectors), Positions(vector_labels, batch)));
-  const int64_t columns_formed =
-      std::min(b.type(y).elements(), b.type(variable).elements());
-  if (count > 1 && count * kColumnsPerVector > columns_formed) {
-    return std::nullopt;
+// Multiplies matrices by given vectors. Each function gives nullopt unless it
+// found a Jacobian that it need not form.
+class VectorProducts {
+ public:
+  VectorProducts(ArrayBuilder& b, ValueId vectors, Dims labels, int rank)
+      : b_(b), vectors_(vectors), labels_(std::move(labels)), rank_(rank) {}
+
+  std::optional<ValueOr> With(ValueId matrix, const Dims& labels,
+                              int depth = 0) {
+    if (b_.jacobians().contains(matrix)) return WithJacobian(matrix, labels);
+    if (depth == kDeepestJacobian) return std::nullopt;
+    const Node node = b_.node(matrix);
+    if (const auto* transpose = node.As<ir::Transpose>()) {
+      return With(node.operands[0],
+                  Gather(labels, Inverse(transpose->permutation)), depth + 1);
+    }
+    const auto* map = node.As<Elementwise>();
+    if (map == nullptr || !IsLinear(node)) return std::nullopt;
+    const bool scales =
+        node.Applies(Function::kMultiply) || node.Applies(Function::kDivide);
+    std::vector<std::optional<ValueOr>> found;
+    for (const ValueId x : node.operands)
+      found.push_back(With(x, labels, depth + 1));
+    if (std::ranges::none_of(found,
+                             [](const auto& x) { return x.has_value(); }))
+      return std::nullopt;
+    ValueIds parts;
+    for (const ValueId x : node.operands) {
+      const auto otherwise = [&]() -> ValueOr {
+        if (scales) return b_.node(x).operands[0];
+        return b_.Add(Contract::Of(labels, labels_, Iota(rank_)),
+                      {x, vectors_});
+      };
+      const std::optional<ValueOr>& product = found[parts.size()];
+      YOLK_ASSIGN_OR_RETURN(parts.emplace_back(),
+                            product ? *product : otherwise());
+    }
+    return Map(b_, map->function, parts);
   }
 
-  YOLK_ASSIGN_OR_RETURN(
-      const ValueId weights,
-      Transpose(b, vectors, Positions(vector_labels, Concat(batch, summed))));
-  const auto multiply = sums_rows ? derivative::VectorJacobianProduct
-                                  : derivative::JacobianVectorProduct;
-  YOLK_ASSIGN_OR_RETURN(const ValueId product,
-                        multiply(b.builder(), y, variable, weights));
-  return Transpose(b, product,
-                   Inverse(Concat(batch, sums_rows ? columns : rows)));
-}
+ private:
+  bool IsRepeatedScalar(ValueId x) const {
+    const auto* broadcast = b_.node(x).As<Broadcast>();
+    return broadcast != nullptr && broadcast->kept.empty() &&
+           !b_.jacobians().contains(x);
+  }
+
+  bool IsLinear(const Node& node) const {
+    using enum Function;
+    const bool scales_by_last = IsRepeatedScalar(node.operands.back());
+    return node.Applies(kAdd) || node.Applies(kSubtract) ||
+           node.Applies(kNegate) || (node.Applies(kDivide) && scales_by_last) ||
+           (node.Applies(kMultiply) &&
+            (scales_by_last || IsRepeatedScalar(node.operands[0])));
+  }
+
+  std::optional<ValueOr> WithJacobian(ValueId matrix, const Dims& labels) {
+    const auto [y, variable] = b_.jacobians().at(matrix);
+    const Dims rows = Gather(labels, Iota(b_.rank(y)));
+    const Dims columns = Difference(labels, rows);
+    const Dims summed = Difference(labels, Iota(rank_));
+    const bool sums_rows = summed == rows;
+    if ((!sums_rows && summed != columns) ||
+        Intersection(labels, labels_) != summed) {
+      return std::nullopt;
+    }
+    const Dims batch = Difference(labels_, summed);
+    const int64_t count =
+        NumElements(Gather(b_.shape(vectors_), Positions(labels_, batch)));
+    const int64_t columns_formed =
+        std::min(b_.type(y).elements(), b_.type(variable).elements());
+    if (count > 1 && count * kColumnsPerVector > columns_formed)
+      return std::nullopt;
+
+    YOLK_ASSIGN_OR_RETURN(
+        const ValueId weights,
+        Transpose(b_, vectors_, Positions(labels_, Concat(batch, summed))));
+    const auto multiply = sums_rows ? derivative::VectorJacobianProduct
+                                    : derivative::JacobianVectorProduct;
+    YOLK_ASSIGN_OR_RETURN(const ValueId product,
+                          multiply(b_.builder(), y, variable, weights));
+    return Transpose(b_, product,
+                     Inverse(Concat(batch, sums_rows ? columns : rows)));
+  }
+
+  ArrayBuilder& b_;
+  ValueId vectors_;
+  Dims labels_;
+  int rank_;  // Of a product.
+};
 
 }  // namespace
 
@@ -90,13 +148,14 @@ absl::StatusOr<std::vector<ValueId>> Jacobians(
 std::optional<ValueOr> MultiplyByJacobian(ArrayBuilder& b,
                                           const Contract& contract, ValueId lhs,
                                           ValueId rhs) {
-  if (b.jacobians().empty() || b.dtype(lhs) != b.dtype(rhs))
+  if (b.jacobians().empty() || b.dtype(lhs) != b.dtype(rhs)) {
     return std::nullopt;
-  std::optional<ValueOr> product = MultiplyIfJacobian(
-      b, lhs, contract.lhs, rhs, contract.rhs, contract.rank);
-  if (product) return product;
-  return MultiplyIfJacobian(b, rhs, contract.rhs, lhs, contract.lhs,
-                            contract.rank);
+  }
+  const auto& [left, right, rank] = contract;
+  if (auto product = VectorProducts(b, rhs, right, rank).With(lhs, left)) {
+    return product;
+  }
+  return VectorProducts(b, lhs, left, rank).With(rhs, right);
 }
 
 }  // namespace yolk::ir::numpy

@@ -27,7 +27,8 @@ absl::StatusOr<std::vector<ValueId>> Jacobians(
     ArrayBuilder& b, ValueId y, absl::Span<const ValueId> variables);
 
 // If `contract` multiplies a result of Jacobians by a few vectors, from either
-// side: the product, as one more pass that does not form the Jacobian.
+// side: the product, as one more pass that does not form the Jacobian. That may
+// be scaled, transposed or added to another matrix first.
 std::optional<ValueOr> MultiplyByJacobian(ArrayBuilder& b,
                                           const Contract& contract, ValueId lhs,
                                           ValueId rhs);
