@@ -69,7 +69,8 @@ Value Reshaped(Value x, const Dims& shape) {
 }
 
 Value Spread(Value x, const Dims& shape, const Dims& kept) {
-  return kept.size() == shape.size() ? x : Apply(Broadcast{shape, kept}, {x});
+  const bool repeats = NumElements(shape) != x.type().elements();
+  return repeats ? Apply(Broadcast{shape, kept}, {x}) : Reshaped(x, shape);
 }
 
 Value Reduced(Function function, Value x, const Dims& axes) {

@@ -4,7 +4,7 @@ import copy
 import functools
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -78,7 +78,7 @@ def _call(
     positions = _positions(argnums, len(args))
     if not active():
         derived = functools.partial(_call, kind, fun, argnums, has_aux)
-        _explain_failure(derived, fun, positions, args, kwargs)
+        return _recover(derived, fun, positions, args, kwargs)
     variables = differentiation.Variables()
     given = list(args)
     for position in positions:
@@ -109,15 +109,26 @@ def _positions(argnums: int | tuple[int, ...], count: int) -> list[int]:
     return positions
 
 
-def _explain_failure(
-    derived: Function, fun: Function, positions: list[int], args: Any, kwargs: Any
-) -> NoReturn:
-    """Where `jit` would fall back on plain NumPy, which has no derivatives."""
-    failure = recording.record(functools.update_wrapper(derived, fun, (), ()), args, kwargs).failure
+def _recover(derived: Function, fun: Function, positions: list[int], args: Any, kwargs: Any) -> Any:
+    """For where `jit` would fall back on plain NumPy, which has no derivatives."""
+    functools.update_wrapper(derived, fun, (), ())
+    failure = recording.record(derived, args, kwargs).failure
     # If NumPy raises, that is all there was to it.
     fun(*[copy.deepcopy(x) if i in positions else x for i, x in enumerate(args)], **kwargs)
     if failure is not None:
         raise Error(f"{failure}, so yolk cannot differentiate {_name_of(fun)}")
+    # Compiled code leaves some arithmetic on Python's floats to Python, as on a NaN.
+    converted = []
+
+    def convert(x: Any) -> Any:
+        if type(x) is not float:
+            return x
+        converted.append(x)
+        return np.float64(x)
+
+    numbers = [differentiation.map_nested(convert, x) for x in args]
+    if converted:
+        return Jitted(derived, {})(*numbers, **kwargs)
     raise np.linalg.LinAlgError(
         f"the derivative of {_name_of(fun)} cannot be computed for these arguments, "
         "as when it needs the inverse of a singular matrix"

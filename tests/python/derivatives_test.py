@@ -91,7 +91,7 @@ class ValuesTest(unittest.TestCase):
             lambda x: x[0] * np.exp(-x[1] * X[:, 0]) + x[2],
             lambda x: np.linalg.solve(system(x), x) * np.linalg.slogdet(system(x))[1],
             lambda x: np.linalg.inv(system(x)) * np.linalg.det(system(x)) / 100,
-            lambda x: np.linalg.cholesky(system(x) + np.eye(5)),
+            lambda x: np.linalg.cholesky(system(x) + 20 * np.eye(5)),
         ]):  # fmt: skip
             with self.subTest(i):
                 assert_allclose(yolk.jacobian(function)(w), differences(function, w), atol=1e-6)
@@ -134,6 +134,13 @@ class ValuesTest(unittest.TestCase):
         self.assertEqual((third(2.0), third(3.0)), (48, 72))
         # The inner derivative does not see the outer variable as its own.
         self.assertEqual(yolk.grad(lambda x: x * yolk.grad(lambda z: x + z)(x))(1.0), 1)
+
+    def test_a_float_that_is_not_finite(self):
+        slope = yolk.grad(lambda x: x**3)
+        assert_allclose([slope(2.0), slope(np.nan), slope(-np.inf)], [12, np.nan, np.inf])
+
+    def test_jit_of_a_gradient_inside_a_trace(self):
+        assert_allclose(yolk.jit(lambda x: yolk.jit(yolk.grad(square))(x))(w), 2 * w)
 
     def test_arguments_that_are_known_while_tracing(self):
         @yolk.jit
@@ -178,6 +185,32 @@ class StructureTest(unittest.TestCase):
             lambda x, u: (yolk.hessian(rosenbrock)(x) @ u, u @ yolk.hessian(rosenbrock)(x))
         )
         assert_allclose(both(x, u), [want, want], atol=1e-3)
+
+    def test_nor_does_it_form_a_damped_one(self):
+        def damped(x, u, c):
+            H = yolk.hessian(rosenbrock)(x)
+            return (c * np.eye(len(x)) - (H + H.T) / 2) @ u
+
+        x, u = rng.normal(size=(2, 1_000_000))
+        product = yolk.jit(lambda x, u: yolk.hessian(rosenbrock)(x) @ u)
+        assert_allclose(yolk.jit(damped)(x, u, 0.3), 0.3 * u - product(x, u), atol=1e-9)
+
+    def test_products_with_a_jacobian_from_every_side(self):
+        def field(A):
+            return np.sin(A @ X.T)[:, ::2] * A[0, 0]
+
+        def products(J, A, B):
+            return (
+                np.tensordot(J, A),
+                np.einsum("ijkl,ij", -2 * J + 1, B),
+                np.einsum("ijkl,blk->jbi", J, np.stack([A.T, A.T**2])),
+                np.einsum("ijkl,jl->ik", J, X[:20]),
+            )
+
+        A, B = rng.normal(size=(4, 5)), rng.normal(size=(4, 20))
+        found = yolk.jit(lambda A, B: products(yolk.jacobian(field)(A), A, B))(A, B)
+        for got, want in zip(found, products(differences(field, A), A, B), strict=True):
+            assert_allclose(got, want, atol=1e-6)
 
     def test_a_jacobian_starts_from_its_smaller_end(self):
         t = np.linspace(0, 1, 1_000_000)
@@ -251,3 +284,17 @@ class ManualTest(CommandTest):
         losses = re.findall(r"loss (\S+) .* within 0\.[01]", printed)
         self.assertEqual(losses, losses[:1] * 3, printed)
         self.assertEqual(len(losses), 3)
+
+    def test_the_manuals_gradient_forms_no_square(self):
+        (code,) = re.findall("```python\n(.*?)```", Path("docs/derivatives.md").read_text(), re.S)
+        names = {}
+        source = self.run_python("-c", code)
+        exec(source, names)
+        self.assertNotIn("A @ B", source)
+        A, B, W, x = (
+            rng.normal(size=s) / 30 for s in [(1024, 8), (8, 1024), (1024, 1024), (32, 1024)]
+        )
+        whole = x.T @ np.cosh(x @ (W + A @ B)) ** -2
+        dA, dB = names["grad_loss"](A, B, W, x)
+        assert_allclose(dA, whole @ B.T, atol=1e-10)
+        assert_allclose(dB, A.T @ whole, atol=1e-10)

@@ -1,6 +1,5 @@
 """What `explain`, `toy` and `numpy` give."""
 
-import inspect
 import linecache
 import re
 from collections.abc import Callable
@@ -78,4 +77,4 @@ def numpy(
     function: Callable[..., Any], args: Arguments, kwargs: Keywords, options: _native.Options
 ) -> str:
     script = _traced(function, args, kwargs).script
-    return Text(source.of_script(inspect.unwrap(function), script, options))
+    return Text(source.of_script(function, script, options))

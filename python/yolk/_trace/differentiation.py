@@ -136,7 +136,7 @@ class Variables:
             if self._varies(result, call.float_results):
                 refuse(
                     f"the derivative goes through {call.name}, which is left to NumPy and has none",
-                    "write it with functions that yolk compiles, as x[np.argsort(x)] for a sort",
+                    "write that step with functions that yolk compiles",
                     call.place,
                 )
 
