@@ -27,11 +27,12 @@ def main() -> None:
     y = np.sign(X @ truth + rng.logistic(size=len(X)))
 
     objective = yolk.value_and_grad(loss)
-    for method, second_order in [
-        ("L-BFGS-B", {}),
-        ("Newton-CG", {"hessp": curvature_along}),
-        ("trust-exact", {"hess": yolk.hessian(loss)}),
-    ]:
+    methods: dict[str, dict[str, Any]] = {
+        "L-BFGS-B": {},
+        "Newton-CG": {"hessp": curvature_along},
+        "trust-exact": {"hess": yolk.hessian(loss)},
+    }
+    for method, second_order in methods.items():
         fit = minimize(objective, np.zeros(20), (X, y), method, jac=True, **second_order)
         error = np.abs(fit.x - truth).max()
         print(f"{method:12} loss {fit.fun:.3f} in {fit.nit} steps, weights within {error:.2f}")
