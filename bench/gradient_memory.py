@@ -69,7 +69,7 @@ def first_call(side: str, name: str, depth: int, batch: int) -> Callable[[], Any
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--depth", type=int, default=24)
-    parser.add_argument("--batch", type=int, default=16384)
+    parser.add_argument("--batch", type=int, default=8192)
     parser.add_argument("--one", nargs=2, metavar=("SIDE", "NETWORK"), help="print one figure")
     options = parser.parse_args()
     if options.one:
