@@ -103,8 +103,7 @@ MaybeNoise OfAddition(ValueId value, Ledger& ledger) {
     result->excess = f.Larger(result->excess, gauges.Largest(cheaper));
     result->from_addition = true;
   }
-  ApplyExcuse(value, *result, ledger);
-  return result;
+  return Excused(value, *result, ledger);
 }
 
 MaybeNoise OfScaling(ValueId value, bool divides, Ledger& ledger) {

@@ -72,9 +72,8 @@ void Ledger::Require(ValueId value, absl::string_view demand, Term loss) {
 void Ledger::Check(ValueId value) {
   if (!noises_[value]) return;
   FormulaBuilder& f = formula_;
-  const Noise& noise = *noises_[value];
+  const Noise noise = Excused(value, *noises_[value], *this);
   opens_difference_ |= IsFromExactDifference(value);
-  if (noise.excuse) GuardProjection(value, *noise.excuse, *this);
   const Term size = gauges_.Measured(value, Gauge::kLargest);
   const double allowance = AllowanceForChance(value);
   const Term lost_anyway = allowance > 1 ? noise.of_terms : kZero;

@@ -215,34 +215,28 @@ MaybeNoise NoiseOf(const ir::form::Routine& routine, ValueId value,
   return result;
 }
 
-// The written solve errs most where V is blind. So their product may lose as
-// little as the root of what the small solve does.
-bool GuardProjection(ValueId value, const Excuse& excuse, Ledger& ledger) {
-  const ir::Node& node = ledger.program().nodes[value];
-  if (node.As<ir::Factorize>() || ir::Contains(node.type.shape, excuse.order) ||
-      !ir::Contains(node.type.shape, excuse.rank)) {
-    return false;
-  }
-  ledger.Require(
-      value, "from a small matrix that is not ill conditioned",
-      ledger.formula().Scaled(excuse.spread, 1 / (kMaxSpread * kMaxSpread)));
-  return true;
-}
-
-void ApplyExcuse(ValueId value, Noise& noise, Ledger& ledger) {
+Noise Excused(ValueId value, Noise noise, Ledger& ledger) {
   const std::optional<Excuse> excuse =
       std::exchange(noise.excuse, std::nullopt);
-  if (!excuse || GuardProjection(value, *excuse, ledger)) return;
+  const ir::Node& node = ledger.program().nodes[value];
+  if (!excuse || node.As<ir::Factorize>()) return noise;
+  FormulaBuilder& f = ledger.formula();
+  const bool is_solution = ir::Contains(node.type.shape, excuse->order);
+  if (!is_solution && ir::Contains(node.type.shape, excuse->rank)) {
+    // It looks like V times a solution. The written solve errs most where V is
+    // blind, so that may lose as little as the root of what the small one does.
+    ledger.Require(value, "from a small matrix that is not ill conditioned",
+                   f.Scaled(excuse->spread, 1 / (kMaxSpread * kMaxSpread)));
+    return noise;
+  }
   // A solution shows all of the written error, and a quadratic form averages
   // it.
-  const bool is_solution =
-      ir::Contains(ledger.program().type(value).shape, excuse->order);
-  FormulaBuilder& f = ledger.formula();
   const Term factor = f.Larger(
       f.Scaled(excuse->loss, is_solution ? std::sqrt(excuse->order) : 1),
       f.Constant(1));
   noise.of_terms = f.Ratio(noise.of_terms, factor);
   noise.excess = f.Ratio(noise.excess, factor);
+  return noise;
 }
 
 }  // namespace yolk::guard

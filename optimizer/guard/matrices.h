@@ -12,12 +12,9 @@ namespace yolk::guard {
 MaybeNoise NoiseOf(const ir::form::Routine& routine, ir::ValueId value,
                    Ledger& ledger);
 
-// Sets a guard if `value` looks like V times a solve with a matrix that has U V
-// in it, and returns whether it does.
-bool GuardProjection(ir::ValueId value, const Excuse& excuse, Ledger& ledger);
-
-// Uses up the excuse that `noise` has, if any, on the addition `value`.
-void ApplyExcuse(ir::ValueId value, Noise& noise, Ledger& ledger);
+// `noise`, which is that of `value`, less what its excuse allows, if it has
+// one. That may set a guard.
+Noise Excused(ir::ValueId value, Noise noise, Ledger& ledger);
 
 }  // namespace yolk::guard
 
