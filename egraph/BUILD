@@ -49,15 +49,17 @@ yolk_library(
 yolk_library(
     name = "extract",
     srcs = [
-        "extract/bottom_up.h",
         "extract/extract.cc",
         "extract/flat_graph.cc",
         "extract/local_search.cc",
         "extract/local_search.h",
+        "extract/selection.cc",
     ],
     hdrs = [
+        "extract/bottom_up.h",
         "extract/extract.h",
         "extract/flat_graph.h",
+        "extract/selection.h",
     ],
     deps = [":egraph"],
 )
@@ -66,7 +68,6 @@ yolk_library(
 yolk_library(
     name = "exact",
     srcs = [
-        "extract/bottom_up.h",
         "extract/exact.cc",
         "extract/integer_program.cc",
         "extract/integer_program.h",

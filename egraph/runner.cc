@@ -158,7 +158,9 @@ class Runner::Session {
     const uint32_t filter = internal::Matcher::RootFilter(rule);
     const bool finished =
         std::ranges::all_of(roots.For(rule, since), [&](const auto& root) {
-          return (root.op_filter & filter) == 0 || matcher.Run(root.id, *this);
+          return (root.op_filter & filter) == 0 ||
+                 (options_.focus && !options_.focus(root.id)) ||
+                 matcher.Run(root.id, *this);
         });
     applier_.Flush();
     stats.matches += matches_ - matches_before;

@@ -2,6 +2,7 @@
 #define YOLK_EGRAPH_RUNNER_H_
 
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <vector>
@@ -98,6 +99,9 @@ struct RunOptions {
   Limits limits;
   std::optional<BackOff> back_off;  // Without it, every rule runs every time.
   Observer* observer = nullptr;
+  // If set, only the classes that it accepts are the roots of matches. It must
+  // not come to accept a class that it has refused.
+  std::function<bool(ClassId)> focus;
 };
 
 // Applies rules to a graph until nothing changes or a limit is reached. An

@@ -13,6 +13,7 @@
 #include "optimizer/passes/passes.h"
 #include "optimizer/pipeline.h"
 #include "optimizer/search/strategy.h"
+#include "optimizer/solve/solvers.h"
 #include "support/compiler_scope.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"
@@ -29,6 +30,9 @@ absl::Status CheckTracedRules(const Options& options) {
     std::vector<absl::string_view> names;
     for (const auto& parsed : options.rules.catalog().rules) {
       names.emplace_back(parsed->rule.name);
+    }
+    for (const solve::Solver& solver : solve::kSolvers) {
+      names.push_back(solver.name);
     }
     if (std::ranges::find(names, name) == names.end()) {
       return absl::InvalidArgumentError(absl::StrCat(

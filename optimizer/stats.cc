@@ -47,10 +47,12 @@ void AppendRules(const Stats& stats, std::string& text) {
 
 std::string FormatStats(const Stats& stats) {
   std::string text = absl::StrFormat(
-      "phases:   passes %.2f ms, greedy %.2f ms, saturation %.2f ms, "
+      "phases:   passes %.2f ms, solvers %.2f ms, %s %.2f ms, "
       "extraction %.2f ms\n",
-      1e3 * stats.pass_seconds, 1e3 * stats.greedy_seconds,
-      1e3 * stats.saturation_seconds, 1e3 * stats.extraction_seconds);
+      1e3 * stats.pass_seconds, 1e3 * stats.solver_seconds,
+      stats.greedy_seconds > 0 ? "greedy" : "saturation",
+      1e3 * (stats.greedy_seconds + stats.saturation_seconds),
+      1e3 * stats.extraction_seconds);
   if (stats.nodes > 0) {
     absl::StrAppend(&text, "e-graph:  ", stats.nodes, " nodes in ",
                     stats.classes, " classes\n");

@@ -30,6 +30,7 @@ struct Stats {
     int64_t changes = 0;
   };
   double pass_seconds = 0;
+  double solver_seconds = 0;  // Normalizing included.
   double greedy_seconds = 0;
   double saturation_seconds = 0;
   double extraction_seconds = 0;

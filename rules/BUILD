@@ -40,6 +40,7 @@ yolk_library(
         ],
         exclude = ["check.h"],
     ) + [
+        "builtin/einsum.h",
         "builtin/narrowing.h",
         "builtin/refinement.h",
         "builtin/windows.h",

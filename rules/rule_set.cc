@@ -39,8 +39,8 @@ absl::StatusOr<Catalog> MakeBuiltinCatalog() {
   YOLK_ASSIGN_OR_RETURN(std::vector<ParsedRule> rules, ParseRuleFile(text));
   for (const auto make :
        {ReshapeRules, BroadcastRules, ProductLayoutRules, AlgebraRules,
-        ScaleRules, SliceRules, JoinRules, BlockRules, LookupRules,
-        DiagonalRules, SolveRules, MatrixIdentityRules}) {
+        ScaleRules, ExtremumRules, SliceRules, JoinRules, BlockRules,
+        LookupRules, DiagonalRules, SolveRules, MatrixIdentityRules}) {
     for (Rule& rule : make()) {
       YOLK_ASSIGN_OR_RETURN(rules.emplace_back(), ParseRule(std::move(rule)));
     }

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "egraph/proof.h"
+#include "optimizer/solve/solvers.h"
 #include "rules/conversion.h"
 #include "support/status_macros.h"
 
@@ -42,6 +43,9 @@ rules::NumericClass ClassOf(const rules::Matchers& matchers,
   auto worst = rules::NumericClass::kExact;
   for (const rules::Rule* rule : matchers.rules) {
     if (rule->name == name) worst = std::max(worst, rule->numeric_class);
+  }
+  for (const solve::Solver& solver : solve::kSolvers) {
+    if (solver.name == name) worst = std::max(worst, solver.numeric_class);
   }
   return worst;
 }

@@ -84,18 +84,20 @@ absl::StatusOr<std::string> DrawEGraph(const ir::Program& program,
     start = outcome.best;
   }
   search.StartFrom(start.program);
-  ProgramGraph forms(start.program, search);
+  ProgramGraph forms(
+      start.program, search,
+      saturates ? ProgramGraph::Seeds::kDescents : ProgramGraph::Seeds::kNone);
   if (saturates) YOLK_RETURN_IF_ERROR(Saturate(forms, search).status());
   const Alternatives alternatives(forms, options.target);
-  YOLK_ASSIGN_OR_RETURN(const Selection selection,
-                        Extract(alternatives, {&start.program}, search));
+  YOLK_ASSIGN_OR_RETURN(const Extracted selection,
+                        Extract(alternatives, search));
 
   const egraph::FlatGraph& flat = alternatives.flat();
   egraph::Labels labels;
   for (int node = 0; node < flat.num_nodes(); ++node) {
-    labels.nodes.push_back(
-        Label(rules::Decode(forms.graph, alternatives.node(node)),
-              alternatives.facts(flat.class_of(node)).type, program));
+    labels.nodes.push_back(Label(alternatives.op(node),
+                                 alternatives.facts(flat.class_of(node)).type,
+                                 program));
   }
   for (int eclass = 0; eclass < flat.num_classes(); ++eclass) {
     const rules::Facts& facts = alternatives.facts(eclass);

@@ -16,21 +16,21 @@ std::string Where(const Options& options, Position position) {
                       position.column);
 }
 
-Tracer::Tracer(const Options& options, Strategy strategy,
-               const rules::Graph& graph, const ir::Program& program)
-    : options_(options), strategy_(strategy), graph_(graph) {
+Tracer::Tracer(const Options& options, const rules::Graph& graph,
+               const ir::Program& program)
+    : options_(options), graph_(graph) {
   if (!options.trace) return;
   first_forms_.parameters = program.parameters;
-  Follow("");
+  CatchUp();
 }
 
-void Tracer::Refused(const std::string& rule, ClassId root,
+void Tracer::Refused(absl::string_view rule, ClassId root,
                      absl::string_view reason) {
   if (!Follow(rule) || reason.empty()) return;
   Write(rule, root, absl::StrCat(": not applied, since ", reason));
 }
 
-void Tracer::Rewrote(const std::string& rule, ClassId root, ClassId result,
+void Tracer::Rewrote(absl::string_view rule, ClassId root, ClassId result,
                      absl::string_view remark) {
   if (!Follow(rule)) return;
   // A transpose that a product has absorbed is still printed as a transpose.
@@ -39,7 +39,7 @@ void Tracer::Rewrote(const std::string& rule, ClassId root, ClassId result,
   Write(rule, root, absl::StrCat(" => ", shown, " (", remark, ")"));
 }
 
-bool Tracer::Follow(const std::string& rule) {
+bool Tracer::Follow(absl::string_view rule) {
   if (!options_.trace) return false;
   for (ClassId id = values_.size(); id < graph_.id_limit(); ++id) {
     values_.push_back(first_forms_.nodes.size());
@@ -61,11 +61,11 @@ std::string Tracer::Show(ClassId id) const {
   return ir::ToToyExpression(first_forms_, values_[id], /*max_length=*/60);
 }
 
-void Tracer::Write(const std::string& rule, ClassId root,
+void Tracer::Write(absl::string_view rule, ClassId root,
                    absl::string_view outcome) {
-  std::string line =
-      absl::StrCat(Where(options_, graph_.data(root).position), ": ",
-                   Name(strategy_), ": ", rule, ": ", Show(root), outcome);
+  std::string line = absl::StrCat(Where(options_, graph_.data(root).position),
+                                  ": ", Name(options_.strategy), ": ", rule,
+                                  ": ", Show(root), outcome);
   // A rule is tried with its operands in each order, often to the same end.
   if (line != last_line_) options_.trace(line);
   last_line_ = std::move(line);

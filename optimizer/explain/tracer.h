@@ -19,24 +19,25 @@ std::string Where(const Options& options, Position position);
 class Tracer {
  public:
   // `graph` holds `program`, and has had no merge.
-  Tracer(const Options& options, Strategy strategy, const rules::Graph& graph,
+  Tracer(const Options& options, const rules::Graph& graph,
          const ir::Program& program);
 
   // One of these two must follow each attempt, before the graph is rebuilt.
-  void Refused(const std::string& rule, rules::ClassId root,
+  void Refused(absl::string_view rule, rules::ClassId root,
                absl::string_view reason);
-  void Rewrote(const std::string& rule, rules::ClassId root,
+  void Rewrote(absl::string_view rule, rules::ClassId root,
                rules::ClassId result, absl::string_view remark);
+  // Or this, for classes that were made in other ways.
+  void CatchUp() { Follow(""); }
 
  private:
   // Catches up with the graph. Returns whether `rule` is traced.
-  bool Follow(const std::string& rule);
+  bool Follow(absl::string_view rule);
   std::string Show(rules::ClassId id) const;
-  void Write(const std::string& rule, rules::ClassId root,
+  void Write(absl::string_view rule, rules::ClassId root,
              absl::string_view outcome);
 
   const Options& options_;
-  const Strategy strategy_;
   const rules::Graph& graph_;
   ir::Program first_forms_;
   std::vector<ir::ValueId> values_;  // By class.

@@ -14,9 +14,9 @@ constexpr double kSecondsPerByte = 1 / 50e9;
 
 }  // namespace
 
-double EstimateSeconds(const ir::Program& program, const Roundings& written,
-                       double seconds) {
-  const std::vector<Fingerprint> prints = FingerprintsOf(program);
+double EstimateSeconds(const ir::Program& program,
+                       absl::Span<const Fingerprint> prints,
+                       const Roundings& written, double seconds) {
   // Whether a value reaches an output, or arithmetic as written.
   std::vector<bool> exposed(prints.size());
   for (const ir::ValueId output : program.outputs) exposed[output] = true;

@@ -81,7 +81,8 @@ uint64_t NameOf(const ir::Tensor& constant) {
 
 class Fingerprinter {
  public:
-  explicit Fingerprinter(const ir::Program& program) : program_(program) {}
+  Fingerprinter(const ir::Program& program, absl::Span<const uint64_t> given)
+      : program_(program), given_(given) {}
 
   std::vector<Fingerprint> Run() && {
     for (const ir::Node& node : program_.nodes) {
@@ -131,7 +132,9 @@ class Fingerprinter {
                  all)};
   }
 
-  static Fingerprint Of(const form::Source& source, const ir::Node&) {
+  Fingerprint Of(const form::Source& source, const ir::Node& node) const {
+    if (node.As<ir::Input>() && !given_.empty())
+      return {given_[source.parameter]};
     if (source.constant != nullptr) return {NameOf(*source.constant)};
     return {Hash({source.kind, 1ULL * source.parameter})};
   }
@@ -285,6 +288,7 @@ class Fingerprinter {
   }
 
   const ir::Program& program_;
+  const absl::Span<const uint64_t> given_;
   std::vector<Fingerprint> prints_;
   // By value: the Pair of its factors, if it is an elementwise product.
   std::vector<std::optional<uint64_t>> factors_;
@@ -294,8 +298,9 @@ class Fingerprinter {
 
 }  // namespace
 
-std::vector<Fingerprint> FingerprintsOf(const ir::Program& program) {
-  return Fingerprinter(program).Run();
+std::vector<Fingerprint> FingerprintsOf(const ir::Program& program,
+                                        absl::Span<const uint64_t> given) {
+  return Fingerprinter(program, given).Run();
 }
 
 bool OnlyPicks(const ir::Program& program, ValueId value) {

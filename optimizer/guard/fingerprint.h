@@ -29,7 +29,9 @@ struct Fingerprint {
 
 // One for each value. An identity that these do not see through, such as
 // Woodbury's, makes all that follows from it look new, which costs only guards.
-std::vector<Fingerprint> FingerprintsOf(const ir::Program& program);
+// If the program is a part of another, `given` has each parameter's `value`.
+std::vector<Fingerprint> FingerprintsOf(const ir::Program& program,
+                                        absl::Span<const uint64_t> given = {});
 
 // Whether each element of `value` is zero or an element of an operand.
 bool OnlyPicks(const ir::Program& program, ir::ValueId value);

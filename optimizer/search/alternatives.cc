@@ -1,5 +1,8 @@
 #include "optimizer/search/alternatives.h"
 
+#include <algorithm>
+#include <variant>
+
 #include "absl/container/inlined_vector.h"
 #include "backend/plan/cost.h"
 #include "rules/conversion.h"
@@ -8,10 +11,11 @@ namespace yolk::optimizer {
 
 using rules::ClassId;
 
-Alternatives::Alternatives(ProgramGraph& forms, const plan::Target& target)
-    : forms_(forms), flat_classes_(forms.graph.id_limit(), -1) {
-  const rules::Graph& graph = forms.graph;
-  for (const ClassId root : forms.roots) flat_.AddRoot(FlatClass(root));
+Alternatives::Alternatives(const ProgramGraph& forms,
+                           const plan::Target& target)
+    : forms_(forms), flat_classes_(forms.graph().id_limit(), -1) {
+  const rules::Graph& graph = forms.graph();
+  for (const ClassId root : forms.roots()) flat_.AddRoot(FlatClass(root));
   // Each class brings in those of its operands.
   for (int eclass = 0; eclass < flat_.num_classes(); ++eclass) {
     for (const egraph::Node& node : graph.Nodes(classes_[eclass])) {
@@ -23,16 +27,20 @@ Alternatives::Alternatives(ProgramGraph& forms, const plan::Target& target)
       }
       // No operation is quite free, so that ties go to the shorter program.
       constexpr double kLeastSeconds = 1e-9;
-      const double seconds = plan::EstimateSeconds(
-          rules::Decode(graph, node), types, facts(eclass).type, target);
+      const ir::Op op = rules::Decode(graph, node);
+      const double seconds =
+          plan::EstimateSeconds(op, types, facts(eclass).type, target);
       flat_.AddNode(eclass, kLeastSeconds + seconds, children);
       nodes_.push_back(&node);
+      is_free_.push_back(children.empty() || ir::IsLayout(op) ||
+                         std::holds_alternative<ir::Slice>(op) ||
+                         std::holds_alternative<ir::Diagonal>(op));
     }
   }
 }
 
 int Alternatives::FlatClass(ClassId id) {
-  id = forms_.graph.Find(id);
+  id = forms_.graph().Find(id);
   if (flat_classes_[id] < 0) {
     flat_classes_[id] = flat_.AddClass();
     classes_.push_back(id);
@@ -40,37 +48,30 @@ int Alternatives::FlatClass(ClassId id) {
   return flat_classes_[id];
 }
 
-std::optional<ir::Program> Alternatives::ProgramOf(
-    const egraph::Choices& choices) const {
-  return rules::Export(forms_.graph, forms_.written, forms_.roots,
-                       [&](ClassId id) -> const egraph::Node& {
-                         return node(choices[flat_classes_[id]]);
-                       });
-}
-
-std::optional<egraph::Choices> Alternatives::ChoicesFor(
-    const ir::Program& program, egraph::Choices choices) const {
-  rules::Graph& graph = forms_.graph;
-  const auto classes = rules::Locate(graph, program);
-  if (!classes) return std::nullopt;
-  // Backwards: where two values share a class the first stands, as only it is
-  // sure not to depend on the other.
-  for (int value = std::ssize(*classes) - 1; value >= 0; --value) {
-    const int eclass = flat_classes_[(*classes)[value]];
-    if (eclass < 0) return std::nullopt;
-    const ir::Node& wanted = program.nodes[value];
-    absl::InlinedVector<ClassId, 3> operands;
-    for (const ir::ValueId operand : wanted.operands) {
-      operands.push_back((*classes)[operand]);
-    }
-    const auto [op, children] = rules::Encode(graph, wanted.op, operands);
-    for (const int n : flat_.nodes(eclass)) {
-      if (node(n).op() == op && node(n).children() == children) {
-        choices[eclass] = n;
+std::vector<int> Alternatives::NodesOf(const ProgramGraph::Terms& terms) const {
+  const rules::Graph& graph = forms_.graph();
+  std::vector<int> found;
+  for (const ClassId term : terms) {
+    const int eclass = flat_classes_[graph.Find(term)];
+    if (eclass < 0) continue;
+    const egraph::Node& wanted = forms_.definition(term);
+    for (const int node : flat_.nodes(eclass)) {
+      if (nodes_[node]->op() == wanted.op() &&
+          std::ranges::equal(nodes_[node]->children(), wanted.children(), {},
+                             {}, [&](ClassId id) { return graph.Find(id); })) {
+        found.push_back(node);
+        break;
       }
     }
   }
-  return choices;
+  return found;
+}
+
+ir::Program Alternatives::ProgramOf(const egraph::Choices& choices) const {
+  return *rules::Export(forms_.graph(), forms_.written(), forms_.roots(),
+                        [&](ClassId id) -> const egraph::Node& {
+                          return *nodes_[choices[flat_classes_[id]]];
+                        });
 }
 
 }  // namespace yolk::optimizer

@@ -1,13 +1,13 @@
 #ifndef YOLK_OPTIMIZER_SEARCH_ALTERNATIVES_H_
 #define YOLK_OPTIMIZER_SEARCH_ALTERNATIVES_H_
 
-#include <optional>
 #include <vector>
 
 #include "backend/plan/target.h"
 #include "egraph/extract/flat_graph.h"
+#include "ir/op.h"
 #include "ir/program.h"
-#include "optimizer/search/saturation.h"
+#include "optimizer/search/program_graph.h"
 
 namespace yolk::optimizer {
 
@@ -16,29 +16,35 @@ namespace yolk::optimizer {
 class Alternatives {
  public:
   // `forms` must outlive this, and not be rebuilt.
-  Alternatives(ProgramGraph& forms, const plan::Target& target);
+  Alternatives(const ProgramGraph& forms, const plan::Target& target);
 
+  const ProgramGraph& forms() const { return forms_; }
   const egraph::FlatGraph& flat() const { return flat_; }
-  const egraph::Node& node(int flat_node) const { return *nodes_[flat_node]; }
-  const rules::Facts& facts(int flat_class) const {
-    return forms_.graph.data(classes_[flat_class]);
+  ir::Op op(int flat_node) const {
+    return rules::Decode(forms_.graph(), *nodes_[flat_node]);
   }
+  const rules::Facts& facts(int flat_class) const {
+    return forms_.graph().data(classes_[flat_class]);
+  }
+  // Whether it is a source, or a view of its operand.
+  bool IsFree(int flat_node) const { return is_free_[flat_node]; }
 
-  // Nullopt if `choices` form a cycle.
-  std::optional<ir::Program> ProgramOf(const egraph::Choices& choices) const;
+  // The flat nodes of `terms`, in order. Where two are in one class, the first
+  // should stand, as only it is sure not to depend on the other.
+  std::vector<int> NodesOf(const ProgramGraph::Terms& terms) const;
 
-  // `choices`, changed so as to select `program`, if the graph has that.
-  std::optional<egraph::Choices> ChoicesFor(const ir::Program& program,
-                                            egraph::Choices choices) const;
+  // Requires that `choices` form no cycle.
+  ir::Program ProgramOf(const egraph::Choices& choices) const;
 
  private:
   int FlatClass(rules::ClassId id);
 
-  ProgramGraph& forms_;
+  const ProgramGraph& forms_;
   egraph::FlatGraph flat_;
   std::vector<const egraph::Node*> nodes_;  // By flat node.
-  std::vector<rules::ClassId> classes_;     // By flat class,
-  std::vector<int> flat_classes_;           // and back; -1 if there is none.
+  std::vector<bool> is_free_;
+  std::vector<rules::ClassId> classes_;  // By flat class,
+  std::vector<int> flat_classes_;        // and back; -1 if there is none.
 };
 
 }  // namespace yolk::optimizer

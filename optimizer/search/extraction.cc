@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -10,6 +11,8 @@
 #include "absl/strings/str_format.h"
 #include "egraph/extract/exact.h"
 #include "egraph/extract/extract.h"
+#include "egraph/extract/selection.h"
+#include "optimizer/search/appraiser.h"
 #include "support/cancellation.h"
 #include "support/status_macros.h"
 
@@ -18,83 +21,246 @@ namespace {
 
 using egraph::Choices;
 using egraph::FlatGraph;
+using egraph::internal::Selection;
 
-// A change is priced only if its estimate is within this factor of the best's.
-constexpr double kMaxEstimateRatio = 2;
+using Move = std::vector<int>;  // Nodes to choose together.
+
+// A program with no more classes than this is planned whole at each change.
+constexpr size_t kMostPlannedWhole = 64;
+// Steps of a Selection, for each node of the graph.
+constexpr int64_t kStepsPerNode = 100;
+// ExtractDag finds more sharing, but only where its walks are short.
+constexpr int kMostNodesForDag = 20'000;
+
+// Where `to` differs from `from`, as moves that touch no class in common.
+std::vector<Move> Differences(const FlatGraph& flat, const Selection& from,
+                              const Selection& to) {
+  const auto node_in = [](const Selection& selection, int eclass) {
+    return selection.uses(eclass) > 0 ? selection.choices()[eclass]
+                                      : egraph::kNoChoice;
+  };
+  const auto differs = [&](int eclass) {
+    return node_in(from, eclass) != node_in(to, eclass);
+  };
+  std::vector<int> leaders(flat.num_classes());
+  std::iota(leaders.begin(), leaders.end(), 0);
+  const auto find = [&](int eclass) {
+    while (leaders[eclass] != eclass) {
+      eclass = leaders[eclass] = leaders[leaders[eclass]];
+    }
+    return eclass;
+  };
+  for (const Selection* selection : {&from, &to}) {
+    for (const int eclass : selection->ClassesInUse()) {
+      if (!differs(eclass)) continue;
+      for (const int child : flat.children(selection->choices()[eclass])) {
+        // One constant may serve all over the program.
+        const int node = selection->choices()[child];
+        if (differs(child) && !flat.children(node).empty()) {
+          leaders[find(child)] = find(eclass);
+        }
+      }
+    }
+  }
+  std::vector<Move> moves(flat.num_classes());
+  for (const int eclass : to.ClassesInUse()) {
+    if (differs(eclass)) moves[find(eclass)].push_back(to.choices()[eclass]);
+  }
+  std::erase_if(moves, [](const Move& move) { return move.empty(); });
+  return moves;
+}
 
 class Climber {
  public:
   Climber(const Alternatives& alternatives, Search& search)
       : alternatives_(alternatives),
         flat_(alternatives.flat()),
-        search_(search) {}
-
-  // Returns whether `choices` are the best so far.
-  bool Offer(const Choices& choices) {
-    std::optional<std::vector<int>> nodes = ChosenClasses(flat_, choices);
-    if (!nodes) return false;
-    for (int& entry : *nodes) entry = choices[entry];
-    work_ += nodes->size() / 8 + 1;
-    if (!priced_.insert(*nodes).second) return false;
-    work_ += nodes->size();
-    const double price = search_.Price(*alternatives_.ProgramOf(choices));
-    if (best_ && price >= best_->price) return false;
-    best_ = {choices, price};
-    return true;
+        users_(flat_),
+        search_(search),
+        appraiser_(alternatives, users_, search) {
+    for (const ProgramGraph::Terms& terms : alternatives.forms().programs()) {
+      Choices choices(flat_.num_classes(), egraph::kNoChoice);
+      for (const int node : alternatives.NodesOf(terms)) {
+        int& choice = choices[flat_.class_of(node)];
+        if (choice == egraph::kNoChoice) choice = node;
+      }
+      AddStart(std::move(choices));
+    }
   }
 
-  Selection Climb() && {
-    while (work_ < max_work_ && Improve()) {
+  void AddStart(Choices choices) {
+    AddStart(Selection(flat_, users_, std::move(choices)));
+  }
+
+  // Adds the program that is cheapest by the estimates.
+  absl::Status AddEstimated() {
+    const int64_t steps = kStepsPerNode * flat_.num_nodes();
+    std::vector<Selection> found;
+    for (int round = 0; round < 2; ++round) {
+      found.push_back(
+          (round == 0 ? starts_.back().selection : found.back()).Reshared());
+      found.back().Descend(steps);
     }
-    return *std::move(best_);
+    if (flat_.num_nodes() <= kMostNodesForDag) {
+      YOLK_ASSIGN_OR_RETURN(Choices shared, ExtractDag(flat_, {.effort = 30}));
+      found.emplace_back(flat_, users_, std::move(shared));
+    }
+    AddStart(std::ranges::min(found, {}, [&](const Selection& selection) {
+      return DagCost(flat_, selection.choices());
+    }));
+    return absl::OkStatus();
+  }
+
+  // With `switches`, it also tries each other node of each class in use.
+  absl::StatusOr<Extracted> Climb(bool switches) && {
+    const Start& first = *std::ranges::min_element(starts_, {}, &Start::price);
+    best_ = first.selection;
+    price_ = first.price;
+    work_limit_ = appraiser_.work() +
+                  search_.PricingAllowance(alternatives_.forms().written());
+    step_limit_ = best_->steps() + 10 * kStepsPerNode * flat_.num_nodes();
+
+    std::vector<Move> moves;
+    if (switches) {
+      for (const Start& other : starts_) {
+        const std::vector<Move> parts =
+            Differences(flat_, *best_, other.selection);
+        if (parts.size() < 2) continue;
+        moves.insert(moves.end(), parts.begin(), parts.end());
+      }
+    }
+    for (const ProgramGraph::Terms& terms : alternatives_.forms().proposals()) {
+      moves.push_back(alternatives_.NodesOf(terms));
+    }
+    constexpr int kMostSweeps = 12;
+    for (int sweep = 0; sweep < kMostSweeps && HasWork(); ++sweep) {
+      YOLK_RETURN_IF_ERROR(CancellableScope::Check());
+      if (!Sweep(moves, switches)) break;
+    }
+
+    // A window is priced without the rest, so the whole has the last word.
+    if (!price_) price_ = appraiser_.Price(*best_);
+    return Extracted{
+        (*price_ < first.price ? *best_ : first.selection).choices(),
+        std::min(*price_, first.price), starts_[0].price};
   }
 
  private:
-  struct Change {
-    double estimate;
-    int node;
-
-    auto operator<=>(const Change&) const = default;
+  struct Start {
+    Selection selection;
+    double price;
   };
 
-  // Tries each other node of each class in use, the most promising first.
-  bool Improve() {
+  // Returns whether the nodes in use are new to it.
+  bool Remember(const Selection& selection) {
+    std::vector<int> nodes = selection.ClassesInUse();
+    for (int& entry : nodes) entry = selection.choices()[entry];
+    return priced_.insert(std::move(nodes)).second;
+  }
+
+  void AddStart(Selection selection) {
+    if (!Remember(selection)) return;
+    const double price = appraiser_.Price(selection);
+    starts_.push_back({std::move(selection), price});
+  }
+
+  bool HasWork() const {
+    return appraiser_.work() < work_limit_ && best_->steps() < step_limit_;
+  }
+
+  // Tries the moves, the most promising first. Returns whether any was kept.
+  bool Sweep(std::vector<Move> moves, bool switches) {
+    best_->CompleteUnused();
+    const std::vector<int> in_use = best_->ClassesInUse();
+    plans_whole_ = in_use.size() <= kMostPlannedWhole;
+    if (plans_whole_ && !price_) price_ = appraiser_.Price(*best_);
+    for (const int eclass : in_use) {
+      for (const int node : flat_.nodes(eclass)) {
+        if (switches && node != best_->choices()[eclass]) {
+          moves.push_back({node});
+        }
+      }
+    }
+    const double total = DagCost(flat_, best_->choices());
+    std::vector<std::pair<double, const Move*>> ranked;
+    for (const Move& move : moves) {
+      if (!HasWork()) break;
+      const std::optional<Selection::Trade> trade = best_->Try(move);
+      if (!trade) continue;
+      best_->Undo();
+      if (IsPromising(*trade, total)) {
+        // Estimates are off by this much, so of two moves that seem to change
+        // nothing, the one on the dearer operations may gain more.
+        constexpr double kDoubt = 1.25;
+        ranked.emplace_back(trade->paid - kDoubt * trade->saved, &move);
+      }
+    }
+    std::ranges::sort(ranked);
     bool improved = false;
-    for (const Change& change : Changes()) {
-      if (work_ >= max_work_) break;
-      Choices choices = best_->choices;
-      choices[flat_.class_of(change.node)] = change.node;
-      improved |= Offer(choices);
+    for (const auto& [rank, move] : ranked) {
+      if (appraiser_.work() >= work_limit_) break;
+      const std::optional<Selection::Trade> trade = best_->Try(*move);
+      if (!trade) continue;
+      if (!IsPromising(*trade, total)) {
+        best_->Undo();
+      } else {
+        improved |= plans_whole_ ? JudgeWhole() : JudgeWindow(*move);
+      }
     }
     return improved;
   }
 
-  std::vector<Change> Changes() const {
-    Choices choices = best_->choices;
-    const double limit = kMaxEstimateRatio * DagCost(flat_, choices);
-    std::vector<Change> changes;
-    const std::vector<int> in_use = *ChosenClasses(flat_, choices);
-    for (const int eclass : in_use) {
-      const int chosen = choices[eclass];
-      for (const int node : flat_.nodes(eclass)) {
-        if (node == chosen || flat_.cost(node) > limit) continue;
-        choices[eclass] = node;
-        const double estimate = DagCost(flat_, choices);
-        if (estimate <= limit) changes.push_back({estimate, node});
-      }
-      choices[eclass] = chosen;
+  // Whether the estimate at most doubles: that of a small program, or that of
+  // the part of a large one that changes.
+  bool IsPromising(const Selection::Trade& trade, double total) const {
+    constexpr double kSlack = 0.01;  // Of the average class's time.
+    const double slack =
+        plans_whole_ ? total
+                     : trade.saved + kSlack * total / flat_.num_classes();
+    return trade.paid - trade.saved <= slack;
+  }
+
+  // These two keep or undo the change that is being tried, and say which.
+  bool JudgeWhole() {
+    const bool is_new = Remember(*best_);
+    const double price = is_new ? appraiser_.Price(*best_) : 0;
+    if (!is_new || price >= *price_) {
+      best_->Undo();
+      return false;
     }
-    std::ranges::sort(changes);
-    return changes;
+    best_->Keep();
+    price_ = price;
+    return true;
+  }
+
+  bool JudgeWindow(const Move& move) {
+    const Appraiser::Window window = appraiser_.Around(*best_);
+    // A move that has failed is tried again only if it touches other classes.
+    std::vector<int> attempt = move;
+    attempt.insert(attempt.end(), window.begin(), window.end());
+    const bool is_new = priced_.insert(std::move(attempt)).second;
+    const double after = is_new ? appraiser_.Price(*best_, window) : 0;
+    best_->Undo();
+    if (!is_new || after >= appraiser_.Price(*best_, window)) return false;
+    best_->Try(move);
+    best_->Keep();
+    price_.reset();
+    return true;
   }
 
   const Alternatives& alternatives_;
   const FlatGraph& flat_;
+  const egraph::internal::Users users_;
   Search& search_;
-  std::optional<Selection> best_;
+  Appraiser appraiser_;
+  std::vector<Start> starts_;  // The written program first.
   absl::flat_hash_set<std::vector<int>> priced_;
-  int64_t work_ = 0;  // In operations priced.
-  const int64_t max_work_ = search_.Allowance() / 8;
+
+  std::optional<Selection> best_;
+  std::optional<double> price_;  // Of the whole, where that is known.
+  bool plans_whole_ = false;
+  int64_t work_limit_ = 0;
+  int64_t step_limit_ = 0;
 };
 
 absl::StatusOr<Choices> SolveExactly(const FlatGraph& flat, Search& search) {
@@ -120,23 +286,21 @@ absl::StatusOr<Choices> SolveExactly(const FlatGraph& flat, Search& search) {
 
 }  // namespace
 
-absl::StatusOr<Selection> Extract(const Alternatives& alternatives,
-                                  absl::Span<const ir::Program* const> known,
+absl::StatusOr<Extracted> Extract(const Alternatives& alternatives,
                                   Search& search) {
-  const FlatGraph& flat = alternatives.flat();
   Climber climber(alternatives, search);
-  YOLK_ASSIGN_OR_RETURN(const Choices shared, ExtractDag(flat, {.effort = 30}));
-  for (const ir::Program* program : known) {
-    if (const auto choices = alternatives.ChoicesFor(*program, shared)) {
-      climber.Offer(*choices);
-    }
-  }
-  climber.Offer(shared);
+  YOLK_RETURN_IF_ERROR(climber.AddEstimated());
   if (search.options.extraction == Extraction::kExact) {
-    YOLK_ASSIGN_OR_RETURN(const Choices exact, SolveExactly(flat, search));
-    climber.Offer(exact);
+    YOLK_ASSIGN_OR_RETURN(Choices exact,
+                          SolveExactly(alternatives.flat(), search));
+    climber.AddStart(std::move(exact));
   }
-  return std::move(climber).Climb();
+  return std::move(climber).Climb(/*switches=*/true);
+}
+
+absl::StatusOr<Extracted> TakeProposals(const Alternatives& alternatives,
+                                        Search& search) {
+  return Climber(alternatives, search).Climb(/*switches=*/false);
 }
 
 }  // namespace yolk::optimizer

@@ -1,27 +1,60 @@
 #include "optimizer/search/saturation.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "egraph/runner.h"
 #include "optimizer/explain/tracer.h"
-#include "rules/conversion.h"
+#include "support/cancellation.h"
 #include "support/status_macros.h"
 #include "support/stopwatch.h"
 
 namespace yolk::optimizer {
 namespace {
 
+using rules::ClassId;
+
 constexpr int64_t kMaxIterations = 60;
-constexpr egraph::BackOff kBackOff = {.changes = 64, .iterations = 1};
+
+// Each limit is so much for any program, and so much more for each operation
+// that is worth searching.
+struct Allowance {
+  int64_t For(int64_t operations) const { return base + each * operations; }
+
+  int64_t base;
+  int64_t each;
+};
+constexpr Allowance kNodes = {2'500, 4};
+constexpr Allowance kMatches = {20'000, 32};
+constexpr Allowance kChangesOfOneRule = {64, 1};
+constexpr int64_t kStepsPerMatch = 100;
+
+// By class: whether only operations that are not worth searching are in it.
+std::vector<bool> FindIdleClasses(const ProgramGraph& forms) {
+  const rules::Graph& graph = forms.graph();
+  std::vector<bool> idle(graph.id_limit());
+  if (!IsLong(forms.written())) return idle;
+  const auto is_small = [&](ClassId id) {
+    return IsSmall(graph.data(id).type);
+  };
+  for (ClassId id = 0; id < graph.id_limit(); ++id) {
+    idle[id] =
+        is_small(id) &&
+        std::ranges::all_of(rules::Operands(forms.definition(id)), is_small);
+  }
+  for (ClassId id = 0; id < graph.id_limit(); ++id) {
+    if (!idle[id]) idle[graph.Find(id)] = false;
+  }
+  return idle;
+}
 
 class Reporter : public egraph::Observer {
  public:
-  Reporter(const ProgramGraph& forms, const Search& search)
-      : search_(search),
-        tracer_(search.options, Strategy::kEGraph, forms.graph, forms.written) {
-  }
+  Reporter(Tracer& tracer, const Search& search)
+      : search_(search), tracer_(tracer) {}
 
   void OnAttempt(const egraph::Attempt& attempt) override {
     if (!search_.options.trace) return;
@@ -40,9 +73,11 @@ class Reporter : public egraph::Observer {
         "saturating: ", search_.stats.nodes + stats.nodes, " nodes"));
   }
 
+  bool ShouldCancel() override { return !CancellableScope::Check().ok(); }
+
  private:
   const Search& search_;
-  Tracer tracer_;
+  Tracer& tracer_;
 };
 
 void Accumulate(const egraph::Report& report, const rules::Matchers& matchers,
@@ -69,33 +104,31 @@ void Accumulate(const egraph::Report& report, const rules::Matchers& matchers,
 
 }  // namespace
 
-ProgramGraph::ProgramGraph(const ir::Program& program, const Search& search)
-    : written(program) {
-  if (search.explains) graph.EnableProofs();
-  roots = rules::Import(graph, program);
-  graph.Rebuild();
-}
-
 absl::StatusOr<bool> Saturate(ProgramGraph& forms, Search& search) {
   const Stopwatch watch;
   const rules::Matchers& matchers = search.matchers();
-  Reporter reporter(forms, search);
-  const int64_t allowance = search.Allowance();
+  rules::Graph& graph = forms.graph();
+  Reporter reporter(forms.tracer(), search);
+  const std::vector<bool> idle = FindIdleClasses(forms);
+  const int64_t size = CountWorthSearching(forms.written());
   const egraph::Report report =
-      egraph::Runner(forms.graph, matchers.compiled)
+      egraph::Runner(graph, matchers.compiled)
           .Run({.limits = {.iterations = kMaxIterations,
-                           .nodes = forms.graph.num_nodes() + allowance / 8,
-                           .matches = allowance,
-                           .search_steps = 100 * allowance},
-                .back_off = kBackOff,
-                .observer = &reporter});
-  YOLK_RETURN_IF_ERROR(forms.graph.analysis().mistake());
+                           .nodes = graph.num_nodes() + kNodes.For(size),
+                           .matches = kMatches.For(size),
+                           .search_steps = kStepsPerMatch * kMatches.For(size)},
+                .back_off = {{kChangesOfOneRule.For(size), /*iterations=*/1}},
+                .observer = &reporter,
+                .focus = [&](ClassId id) {
+                  return id >= idle.size() || !idle[id];
+                }});
+  YOLK_RETURN_IF_ERROR(graph.analysis().mistake());
+  YOLK_RETURN_IF_ERROR(CancellableScope::Check());
 
-  for (const auto& rule : report.rules) search.work += rule.matches;
   Stats& stats = search.stats;
   Accumulate(report, matchers, stats);
-  stats.nodes += forms.graph.num_nodes();
-  stats.classes += forms.graph.num_classes();
+  stats.nodes += graph.num_nodes();
+  stats.classes += graph.num_classes();
   stats.saturation_seconds += watch.seconds();
   return report.stop_reason == egraph::StopReason::kSaturated;
 }

@@ -1,6 +1,8 @@
 #include "optimizer/search/search.h"
 
 #include <algorithm>
+#include <iterator>
+#include <utility>
 
 #include "backend/plan/cost.h"
 #include "backend/plan/planner.h"
@@ -26,6 +28,30 @@ bool Beats(const Candidate& challenger, const Candidate& holder) {
           Length(challenger.program) < Length(holder.program));
 }
 
+void Adopt(Candidate next, Candidate& best) {
+  best.program = std::move(next.program);
+  best.price = next.price;
+  best.steps.insert(best.steps.end(),
+                    std::make_move_iterator(next.steps.begin()),
+                    std::make_move_iterator(next.steps.end()));
+}
+
+bool IsLong(const ir::Program& program) { return program.nodes.size() > 512; }
+
+bool IsSmall(const ir::Type& type) { return type.elements() <= 256; }
+
+int64_t CountWorthSearching(const ir::Program& program) {
+  const auto is_small = [&](ir::ValueId x) { return IsSmall(program.type(x)); };
+  return std::ranges::count_if(program.nodes, [&](const ir::Node& node) {
+    // A view of a large tensor reads only what it shows.
+    const bool reads_all = !node.As<ir::Slice>() && !node.As<ir::Update>();
+    return !node.operands.empty() &&
+           (!IsLong(program) ||
+            (reads_all && !(IsSmall(node.type) &&
+                            std::ranges::all_of(node.operands, is_small))));
+  });
+}
+
 bool Search::weighs_guards() const {
   const rules::Catalog& catalog = options.rules.catalog();
   return options.arithmetic() == Math::kChecked &&
@@ -43,10 +69,20 @@ double Search::Seconds(const ir::Program& program) {
 }
 
 double Search::Price(const ir::Program& program) {
-  constexpr double kSurcharge = 1.0 / 1024;
+  if (!written) return Price(program, {});
+  return Price(program, guard::FingerprintsOf(program));
+}
+
+double Search::Price(const ir::Program& program,
+                     absl::Span<const guard::Fingerprint> prints) {
+  // A thousandth for each of the first operations, and an eighth for them all.
+  const double length = program.nodes.size();
+  const double surcharge = length / (8 * length + 1024);
   double seconds = Seconds(program);
-  if (written) seconds += guard::EstimateSeconds(program, *written, seconds);
-  return seconds * (1 + kSurcharge * program.nodes.size());
+  if (written) {
+    seconds += guard::EstimateSeconds(program, prints, *written, seconds);
+  }
+  return seconds * (1 + surcharge);
 }
 
 void Search::StartFrom(const ir::Program& program) {
@@ -58,6 +94,10 @@ int64_t Search::Allowance() const {
   constexpr int64_t kLeast = 2'000;
   constexpr int64_t kSpentAtHalf = 200'000;
   return std::max(kLeast, kMost * kSpentAtHalf / (kSpentAtHalf + work));
+}
+
+int64_t Search::PricingAllowance(const ir::Program& program) {
+  return 5'000 + 8 * CountWorthSearching(program);
 }
 
 }  // namespace yolk::optimizer

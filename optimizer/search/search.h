@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "absl/types/span.h"
 #include "ir/program.h"
 #include "optimizer/explain/derivation.h"
 #include "optimizer/guard/fingerprint.h"
@@ -29,6 +30,15 @@ bool IsClearlyCheaper(double challenger, double holder);
 // shorter and no dearer.
 bool Beats(const Candidate& challenger, const Candidate& holder);
 
+// Makes `next`, which was derived from `best`, the best.
+void Adopt(Candidate next, Candidate& best);
+
+// In a long program, an operation on small tensors alone is not worth
+// searching: no rule saves as much time as it takes to start a kernel.
+bool IsLong(const ir::Program& program);
+bool IsSmall(const ir::Type& type);
+int64_t CountWorthSearching(const ir::Program& program);
+
 struct Search {
   bool is_strict() const { return options.arithmetic() == Math::kStrict; }
   // Whether regrouping must gain more than its guards cost. It need not if the
@@ -44,14 +54,19 @@ struct Search {
   // That, plus a trifle for each operation: where the model sees next to no
   // difference, the simpler form is the better. Regrouping pays for its guards.
   double Price(const ir::Program& program);
+  // `prints` are the program's, if guards are weighed.
+  double Price(const ir::Program& program,
+               absl::Span<const guard::Fingerprint> prints);
 
   // From now on, prices are of forms of `program`.
   void StartFrom(const ir::Program& program);
 
-  // The work that either strategy may spend on the next part of the program. It
-  // shrinks as work is spent, so that the last parts of a long program are
-  // still searched, and soon.
+  // The work that greedy may spend on the next part of the program. It shrinks
+  // as work is spent, so that the last parts of a long program are still
+  // searched, and soon.
   int64_t Allowance() const;
+  // The operations that choosing among the forms of `program` may price.
+  static int64_t PricingAllowance(const ir::Program& program);
 
   const Options& options;
   bool explains = false;

@@ -1,194 +1,102 @@
 #include "optimizer/search/strategy.h"
 
-#include <iterator>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "optimizer/search/alternatives.h"
 #include "optimizer/search/extraction.h"
 #include "optimizer/search/greedy.h"
-#include "optimizer/search/parts.h"
+#include "optimizer/search/program_graph.h"
 #include "optimizer/search/saturation.h"
-#include "support/cancellation.h"
+#include "optimizer/search/sweeps.h"
 #include "support/status_macros.h"
 #include "support/stopwatch.h"
 
 namespace yolk::optimizer {
 namespace {
 
-// A program of up to this many operations is first searched whole.
-constexpr int kMaxWholeOperations = 48;
-// A search that runs out of work starts afresh from its best program.
-constexpr int kMaxRounds = 3;
-// Each sweep over a program cuts it in other places. Small parts saturate where
-// large ones run out of work.
-constexpr int kPartSizes[] = {32, 12, 20};
-constexpr int kMaxSweeps = 48;
-// No further sweep starts once this much work is spent.
-constexpr int64_t kMaxSweepingWork = 1'000'000;
+constexpr int kMaxRounds = 4;
 
-void Adopt(Candidate next, Candidate& best) {
-  best.program = std::move(next.program);
-  best.price = next.price;
-  best.steps.insert(best.steps.end(),
-                    std::make_move_iterator(next.steps.begin()),
-                    std::make_move_iterator(next.steps.end()));
-}
-
-struct Found {
-  Candidate best;
-  bool saturated;
-};
-
-absl::StatusOr<Found> SaturateAndExtract(const ir::Program& program,
-                                         const ir::Program& rival,
-                                         Search& search) {
-  YOLK_RETURN_IF_ERROR(CancellableScope::Check());
-  ProgramGraph forms(program, search);
-  YOLK_ASSIGN_OR_RETURN(const bool saturated, Saturate(forms, search));
+// Replaces `best`, which `forms` was made from, with what `extract` finds there
+// unless that is no better. Returns whether it is clearly cheaper.
+absl::StatusOr<bool> Choose(ProgramGraph& forms, decltype(Extract) extract,
+                            Search& search, Candidate& best) {
   const Stopwatch watch;
   const Alternatives alternatives(forms, search.options.target);
-  YOLK_ASSIGN_OR_RETURN(const Selection selection,
-                        Extract(alternatives, {&program, &rival}, search));
-  Candidate best{*alternatives.ProgramOf(selection.choices), selection.price};
+  YOLK_ASSIGN_OR_RETURN(const Extracted found, extract(alternatives, search));
+  Candidate next{alternatives.ProgramOf(found.choices), found.price};
   search.stats.extraction_seconds += watch.seconds();
+  if (next.program == best.program) return false;
   if (search.explains) {
-    YOLK_RETURN_IF_ERROR(AppendProof(forms.graph, search.matchers(), program,
-                                     best.program, best.steps));
+    YOLK_RETURN_IF_ERROR(AppendProof(forms.graph(), search.matchers(),
+                                     best.program, next.program, next.steps));
   }
-  return Found{std::move(best), saturated};
+  Adopt(std::move(next), best);
+  return IsClearlyCheaper(found.price, found.written_price);
 }
 
-// The best form of a small program, or else `rival`, which is one of them.
-absl::StatusOr<Found> SearchEGraph(const ir::Program& program, Candidate rival,
+// A graph that runs out of work is full of forms that have lost. So the next
+// round starts afresh from the best program.
+absl::Status SearchEGraph(Candidate& best, Search& search) {
+  search.StartFrom(best.program);
+  for (int round = 0; round < kMaxRounds; ++round) {
+    ProgramGraph forms(best.program, search, ProgramGraph::Seeds::kDescents);
+    YOLK_ASSIGN_OR_RETURN(const bool saturated, Saturate(forms, search));
+    YOLK_ASSIGN_OR_RETURN(const bool gained,
+                          Choose(forms, Extract, search, best));
+    if (saturated || !gained) break;
+  }
+  return absl::OkStatus();
+}
+
+// Takes the solvers' proposals for as long as they help. Returns whether any
+// did.
+absl::StatusOr<bool> SolveGreedily(const ir::Program& written, Candidate& best,
                                    Search& search) {
-  YOLK_ASSIGN_OR_RETURN(Found found,
-                        SaturateAndExtract(program, rival.program, search));
-  Candidate& best = found.best;
-  if (!Beats(best, rival)) best = std::move(rival);
-  double start_price = search.Price(program);
-  for (int round = 1; round < kMaxRounds && !found.saturated &&
-                      IsClearlyCheaper(best.price, start_price);
-       ++round) {
-    start_price = best.price;
-    YOLK_ASSIGN_OR_RETURN(
-        Found next, SaturateAndExtract(best.program, best.program, search));
-    found.saturated = next.saturated;
-    if (Beats(next.best, best)) Adopt(std::move(next.best), best);
+  search.StartFrom(written);
+  int round = 0;
+  for (; round < kMaxRounds; ++round) {
+    ProgramGraph forms(best.program, search, ProgramGraph::Seeds::kProposals);
+    YOLK_RETURN_IF_ERROR(forms.graph().analysis().mistake());
+    if (forms.proposals().empty()) break;
+    YOLK_ASSIGN_OR_RETURN(const bool gained,
+                          Choose(forms, TakeProposals, search, best));
+    if (!gained) break;
   }
-  return found;
+  return round > 0;
 }
 
-// Searches a program part by part. Equal parts, such as the layers of a
-// network, are searched once.
-class Sweeper {
- public:
-  Sweeper(Strategy strategy, Search& search)
-      : strategy_(strategy), search_(search) {}
-
-  absl::Status Improve(Candidate& best) && {
-    int idle_sweeps = 0;
-    for (int sweep = 0; sweep < kMaxSweeps && idle_sweeps < 2; ++sweep) {
-      if (sweep > 0 && search_.work > kMaxSweepingWork) break;
-      const int part_size = kPartSizes[sweep % std::size(kPartSizes)];
-      if (CountOperations(best.program) <= part_size) continue;
-      const Order order =
-          sweep % 2 == 0 ? Order::kDeepFirst : Order::kShallowFirst;
-      YOLK_ASSIGN_OR_RETURN(const bool improved, Sweep(part_size, order, best));
-      idle_sweeps = improved ? 0 : idle_sweeps + 1;
+// The solvers and the rules take turns.
+absl::Status SearchGreedily(Candidate& best, Search& search) {
+  const ir::Program written = best.program;
+  for (int round = 0; round < kMaxRounds; ++round) {
+    YOLK_ASSIGN_OR_RETURN(const bool solved,
+                          SolveGreedily(written, best, search));
+    if (round > 0 && !solved) break;
+    search.work = 0;
+    const bool is_small = IsOnePart(best.program);
+    const int64_t allowance = search.Allowance();
+    if (is_small) {
+      YOLK_ASSIGN_OR_RETURN(Candidate found,
+                            RewriteGreedily(best.program, search));
+      Adopt(std::move(found), best);
     }
-    return absl::OkStatus();
-  }
-
- private:
-  // Returns whether it improved `best`.
-  absl::StatusOr<bool> Sweep(int part_size, Order order, Candidate& best) {
-    Candidate next;
-    YOLK_ASSIGN_OR_RETURN(next.program,
-                          MapParts(Reorder(best.program, order), part_size,
-                                   [&](const ir::Program& part) {
-                                     return Optimize(part, next);
-                                   }));
-    // Parts are priced without their neighbours, so the whole has the last
-    // word.
-    next.price = search_.Seconds(next.program);
-    best.price = search_.Seconds(best.program);
-    const bool improved = Beats(next, best);
-    if (improved || next.price < best.price) Adopt(std::move(next), best);
-    return improved;
-  }
-
-  // Appends the steps that it takes to those of `whole`.
-  absl::StatusOr<ir::Program> Optimize(const ir::Program& part,
-                                       Candidate& whole) {
-    YOLK_RETURN_IF_ERROR(CancellableScope::Check());
-    const auto [known, is_new] = known_.try_emplace(part);
-    ir::Program& result = known->second;
-    if (!is_new) {
-      // Its names and positions are those of the part that it was made for.
-      for (ir::Node& node : result.nodes) {
-        node.origin = {part.nodes.back().origin.position};
-      }
-      return result;
+    if (!is_small || search.work > allowance) {
+      YOLK_RETURN_IF_ERROR(SweepGreedily(best, search));
     }
-    search_.StartFrom(part);
-    YOLK_ASSIGN_OR_RETURN(Candidate best, RewriteGreedily(part, search_));
-    if (strategy_ == Strategy::kEGraph) {
-      YOLK_ASSIGN_OR_RETURN(Found found,
-                            SearchEGraph(part, std::move(best), search_));
-      best = std::move(found.best);
-    }
-    result = best.program;
-    Adopt(std::move(best), whole);
-    return result;
   }
-
-  const Strategy strategy_;
-  Search& search_;
-  absl::flat_hash_map<ir::Program, ir::Program> known_;
-};
+  return absl::OkStatus();
+}
 
 }  // namespace
 
 absl::Status Improve(Candidate& best, Search& search) {
   if (best.program.nodes.empty()) return absl::OkStatus();
-  const ir::Program written = best.program;
-  const bool is_small = CountOperations(written) <= kMaxWholeOperations;
-
-  Candidate found{written};
-  const int64_t work_limit = search.work + search.Allowance();
-  if (is_small) {
-    search.StartFrom(written);
-    YOLK_ASSIGN_OR_RETURN(found, RewriteGreedily(written, search));
-  }
-  if (!is_small || search.work > work_limit) {
-    YOLK_RETURN_IF_ERROR(Sweeper(Strategy::kGreedy, search).Improve(found));
-  }
   if (search.options.strategy == Strategy::kGreedy) {
-    Adopt(std::move(found), best);
-    return absl::OkStatus();
+    return SearchGreedily(best, search);
   }
-
-  // The e-graph has a budget of its own, and greedy's result to beat.
-  search.work = 0;
-  const double greedy_seconds = search.Seconds(found.program);
-  bool saturated = false;
-  if (is_small) {
-    search.StartFrom(written);
-    YOLK_ASSIGN_OR_RETURN(Found whole,
-                          SearchEGraph(written, std::move(found), search));
-    found = std::move(whole.best);
-    saturated = whole.saturated;
-  }
-  if (!saturated) {
-    YOLK_RETURN_IF_ERROR(Sweeper(Strategy::kEGraph, search).Improve(found));
-  }
-  search.stats.winner =
-      IsClearlyCheaper(search.Seconds(found.program), greedy_seconds)
-          ? "e-graph"
-      : found.program == written ? "as written"
-                                 : "greedy (a tie)";
-  Adopt(std::move(found), best);
+  const ir::Program written = best.program;
+  YOLK_RETURN_IF_ERROR(SearchEGraph(best, search));
+  search.stats.winner = best.program == written ? "as written" : "e-graph";
   return absl::OkStatus();
 }
 

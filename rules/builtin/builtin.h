@@ -20,6 +20,8 @@ std::vector<Rule> ProductLayoutRules();
 std::vector<Rule> AlgebraRules();
 // Factors and divisors that are constant along some axis.
 std::vector<Rule> ScaleRules();
+// The largest and the smallest of sums.
+std::vector<Rule> ExtremumRules();
 // Slices through whatever computes each part of its result apart.
 std::vector<Rule> SliceRules();
 // Reductions and products over joins, pads and blocks of zeros.

@@ -1,0 +1,62 @@
+// Rewrites that take a whole chain, sum or join in one step, where rules would
+// have to enumerate its orders. Both strategies have them. Internal.
+
+#ifndef YOLK_OPTIMIZER_SOLVE_SOLVERS_H_
+#define YOLK_OPTIMIZER_SOLVE_SOLVERS_H_
+
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "rules/graph.h"
+#include "rules/rule.h"
+
+namespace yolk::solve {
+
+struct Solver {
+  absl::string_view name;
+  rules::NumericClass numeric_class;
+};
+
+inline constexpr Solver kOrderProducts = {"order-products",
+                                          rules::NumericClass::kRegrouping};
+inline constexpr Solver kOpenSum = {"open-sum",
+                                    rules::NumericClass::kRegrouping};
+inline constexpr Solver kBatchAddends = {"batch-addends",
+                                         rules::NumericClass::kRegrouping};
+inline constexpr Solver kBatchPieces = {"batch-pieces",
+                                        rules::NumericClass::kExact};
+inline constexpr Solver kMergeProducts = {"merge-products",
+                                          rules::NumericClass::kExact};
+inline constexpr Solver kSolvers[] = {kOrderProducts, kOpenSum, kBatchAddends,
+                                      kBatchPieces, kMergeProducts};
+
+// Terms that are equal, and that pay only if they are all replaced.
+struct Proposal {
+  struct Equality {
+    rules::ClassId from;
+    rules::ClassId to;
+  };
+
+  Solver solver;
+  std::vector<Equality> equalities;
+  rules::ClassId first_new = 0;  // The terms from here on were made for it.
+};
+
+struct Scope {
+  bool strict = false;
+  // Whether to go on from what is proposed, and not just from the program.
+  bool follows = false;
+};
+
+// Adds the terms that it proposes to `graph`, which has had no merge. `terms`
+// are those that `roots` depend on, operands first. The work is linear in their
+// number, and goes first to what is nearest the roots.
+std::vector<Proposal> Propose(rules::Graph& graph,
+                              absl::Span<const rules::ClassId> terms,
+                              absl::Span<const rules::ClassId> roots,
+                              Scope scope);
+
+}  // namespace yolk::solve
+
+#endif  // YOLK_OPTIMIZER_SOLVE_SOLVERS_H_
