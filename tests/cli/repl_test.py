@@ -92,7 +92,7 @@ class PipedTest(CommandTest):
         variables = "var A<64,64> = 1; var v<64> = 1;\n"
         for lines in (":explain A @ A @ v", "A @ A @ v;\n:explain", ":load f.toy\n:explain"):
             with self.subTest(lines):
-                self.assertRegex(self.repl(variables + lines)[0], "regrouping +reassociate")
+                self.assertRegex(self.repl(variables + lines)[0], "regrouping +order-products")
 
     def test_time(self):
         output, _ = self.repl("var a<8,8> = 1;\n:time a @ a")

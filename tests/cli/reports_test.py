@@ -67,7 +67,7 @@ class ExplainTest(ChainTest):
             re.findall(r"^  (\w+) .*FLOP", text, re.M), ["written", "greedy", "egraph"]
         )
         self.assertRegex(text, r"f\.toy:\d+:\d+ +exact +[\w-]*transpose")
-        self.assertRegex(text, r"f\.toy:3:19 +regrouping +reassociate")
+        self.assertRegex(text, r"f\.toy:3:19 +regrouping +order-products")
 
     def test_guards_are_shown_with_the_values_that_they_watch(self):
         guard = r"Guards.*\n  f\.toy:3:19 +finite.*\n +A @ \(B @ v\)\n"
@@ -88,7 +88,7 @@ class TraceTest(ChainTest):
                 output, trace = self.yolk("opt", "f.toy", "--trace", f"--optimizer={optimizer}")
                 self.assertEqual(output, self.yolk("opt", "f.toy", f"--optimizer={optimizer}")[0])
                 self.assertRegex(
-                    trace, rf"f\.toy:3:19: {optimizer}: reassociate: .* => A @ \(B @ v\)"
+                    trace, rf"f\.toy:3:19: {optimizer}: order-products: .* => A @ \(B @ v\)"
                 )
                 self.assertRegex(
                     trace, rf"{optimizer}: identity-transpose: .*\(is-sorted \?p\) is false"
