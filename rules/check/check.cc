@@ -146,14 +146,14 @@ std::optional<int64_t> FindDifference(const Tensor& left, const Tensor& right,
 bool MayDivideByZero(const Program& program) {
   const auto is_tiny = [](const ir::Node& node) {
     const auto* constant = node.As<ir::Constant>();
-    if (node.As<ir::Triangle>() || node.As<ir::Diag>()) return true;
     return constant && std::abs(constant->value.Uniform().value_or(1)) < 1e-9;
   };
   const auto divides = [](const ir::Node& node) {
     return node.Applies(ir::Function::kDivide);
   };
-  return std::ranges::any_of(program.nodes, is_tiny) &&
-         std::ranges::any_of(program.nodes, divides);
+  return DividesByStructure(program) ||
+         (std::ranges::any_of(program.nodes, is_tiny) &&
+          std::ranges::any_of(program.nodes, divides));
 }
 
 std::string Element(const Tensor& tensor, int64_t index) {

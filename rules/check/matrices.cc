@@ -40,6 +40,21 @@ ir::ValueId MaybeStructured(ir::Builder& builder, ir::ValueId x, Dice& dice,
                       {x, builder.Emit(ir::Transpose{swap}, {x})});
 }
 
+bool DividesByStructure(const ir::Program& program) {
+  std::vector<bool> has_zeros;
+  for (const ir::Node& node : program.nodes) {
+    if (node.Applies(ir::Function::kDivide) && has_zeros[node.operands[1]])
+      return true;
+    const bool inherits =
+        !node.As<ir::Diagonal>() &&
+        std::ranges::any_of(node.operands,
+                            [&](ir::ValueId x) { return has_zeros[x]; });
+    has_zeros.push_back(inherits || node.As<ir::Triangle>() ||
+                        node.As<ir::Diag>());
+  }
+  return false;
+}
+
 bool IsWellConditioned(const ir::Program& program,
                        absl::Span<const ir::Tensor> inputs) {
   constexpr double kLargestInverse = 20;

@@ -18,6 +18,9 @@ namespace yolk::rules {
 ir::ValueId MaybeStructured(ir::Builder& builder, ir::ValueId x, Dice& dice,
                             std::vector<ir::ValueId>& outputs);
 
+// Whether a divisor may hold the zeros of a triangular or diagonal matrix.
+bool DividesByStructure(const ir::Program& program);
+
 // Whether no solve, inverse or determinant magnifies rounding errors much.
 bool IsWellConditioned(const ir::Program& program,
                        absl::Span<const ir::Tensor> inputs);
