@@ -353,7 +353,7 @@ inline PyMethodDef Raw(const char* name,
                        PyObject* (*function)(PyObject*, PyObject* const*,
                                              Py_ssize_t)) {
   return {name,
-          reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(function)),
+          reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function)),
           METH_FASTCALL};
 }
 

@@ -57,3 +57,17 @@ yolk_python_test(
     ],
     tags = ["no-sanitizer"],
 )
+
+# buildifier: disable=native-sh-binary
+sh_binary(
+    name = "random_functions",
+    srcs = ["random_functions.py"],
+    data = [
+        "agreement.py",
+        "//python",
+    ],
+    env = {
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONPATH": ".:python",
+    },
+)

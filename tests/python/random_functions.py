@@ -1,3 +1,4 @@
+#!/usr/bin/python3
 """Random NumPy functions with views, writes and mixed types, compared with NumPy.
 
 random_functions.py FIRST_SEED COUNT

@@ -7,7 +7,7 @@
 | `traced.py`, `array.py`, `number.py`, `selection.py` | what the function computes with |
 | `table.py`, `host.py` | which NumPy function is compiled; the rest, left to NumPy |
 | `reader.py`, `fixed.py` | what the function reads from Python, and the guards on that |
-| `buffers.py`, `functions.py`, `objects.py`, `libraries.py` | the same for each kind of thing |
+| `buffers.py`, `functions.py`, `objects.py`, `libraries.py`, `opaque.py` | each kind of it |
 | `bytecode.py`, `python_builtins.py` | how a name is used; `float`, `max`, `print` and the like |
 | `differentiation.py` | variables, and derivatives with respect to them |
 | `results.py`, `recording.py` | from a finished trace to the steps of a call |

@@ -1,10 +1,7 @@
-"""Stand-ins for modules, and for the functions and objects of libraries."""
+"""Stand-ins for modules, and for the functions and classes of libraries."""
 
 import enum
-import inspect
-import logging
 import operator
-import random
 import sys
 import types
 from collections.abc import Callable
@@ -15,13 +12,12 @@ import numpy as np
 
 from yolk._call import steps
 from yolk._call.steps import Step
-from yolk._trace import host, python_builtins
+from yolk._trace import host, opaque, python_builtins
 from yolk._trace.array import as_array
 from yolk._trace.functions import refuse_rebinding
-from yolk._trace.number import depends_on_arrays
 from yolk._trace.table import FUNCTIONS, Handlers, guarded
-from yolk._trace.trace import active, give_up, package_of, refuse
-from yolk._trace.traced import ARITHMETIC, COMPARISONS, any_traced, is_real, leaves
+from yolk._trace.trace import active, give_up, package_of
+from yolk._trace.traced import is_real
 
 if TYPE_CHECKING:
     from yolk._trace.reader import Reader
@@ -38,20 +34,11 @@ _NUMERIC = ("numpy", "scipy")
 _READERS = ("load", "loadtxt", "genfromtxt", "fromfile", "fromregex", "memmap", "open", "input")
 _DRAWS = ("rand", "randn", "random", "random_array")  # Such as SciPy has.
 _SEEDED = ("default_rng", "RandomState", "Random", "SeedSequence", "PCG64", "MT19937", "Philox")
-# Objects of these modules compute, and calling their methods does not change them.
-_COMPUTING_OBJECTS = (
-    *("scipy.sparse", "scipy.interpolate", "scipy.stats", "scipy.spatial", "numpy.polynomial"),
-    *("numpy.poly1d", "numpy.vectorize", "yolk._function"),
-)
 _INERT = (
     *(np.ufunc, np.finfo, np.iinfo, np.errstate, type(np.s_), types.GenericAlias, types.UnionType),
     *(types.NotImplementedType, types.MethodDescriptorType, types.WrapperDescriptorType),
     *(operator.itemgetter, operator.attrgetter, type(sys.float_info), type(sys.version_info)),
 )
-
-
-def _is_function(real: Any) -> bool:
-    return callable(real) and inspect.isroutine(real)
 
 
 def _package(real: Any) -> str:
@@ -66,7 +53,7 @@ def _package(real: Any) -> str:
 
 def read(reader: "Reader", real: Any, step: Step) -> Any:
     """For whatever is neither data nor the user's code."""
-    kind, owner = type(real), getattr(real, "__self__", None) if _is_function(real) else None
+    kind, owner = type(real), getattr(real, "__self__", None) if opaque.is_function(real) else None
     if owner is not None and not is_real(owner, (types.ModuleType, type)):
         reader.script.require("type", step, kind)
         reader.script.require("equal", steps.attribute(step, "__name__", str(step)), real.__name__)
@@ -78,12 +65,12 @@ def read(reader: "Reader", real: Any, step: Step) -> Any:
     if is_token or is_class or issubclass(kind, _INERT):
         reader.script.require("is", step, real)
         return real
-    if _is_function(real):
+    if opaque.is_function(real):
         reader.script.require("is", step, real)
         route = _route(real)
         return real if route is None else reader.remember(Routed(real, route), real, step)
     reader.script.require("type", step, kind)
-    return reader.remember(_opaque_class(real)(reader, real, step), real, step)
+    return reader.remember(opaque.class_for(real)(reader, real, step), real, step)
 
 
 def called(real: Any) -> Any:
@@ -150,18 +137,11 @@ def _call_on_arrays(function: Any, count: int, /, *args: Any, **kwargs: Any) -> 
     return function(*arrays, *args[count:], **kwargs)
 
 
-def _refuse_draw(*_: Any, **__: Any) -> NoReturn:
-    refuse(
-        "a random draw would be the same at every call",
-        "draw the numbers outside the function and pass them in",
-    )
-
-
 def _call_random(real: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """A generator that is seeded here gives the same numbers at every plain call too."""
     seeds = [*args, *kwargs.values()]
     if real.__name__ not in (*_SEEDED, "Generator") or not seeds or seeds[0] is None:
-        _refuse_draw()
+        opaque.refuse_draw()
     return real(*args, **kwargs)
 
 
@@ -196,114 +176,3 @@ class Module:
     def __setattr__(self, name: str, value: Any) -> None:
         if getattr(self, name, None) is not value:
             refuse_rebinding(f"the global '{name}'")
-
-
-class Opaque:
-    """An object that a trace cannot see into. It may be passed around, and no more."""
-
-    def __init__(self, reader: "Reader", real: Any, step: Step) -> None:
-        vars(self).update(_reader=reader, _real=real, _step=step)
-
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        return type(self._real)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__") or not hasattr(self._real, name):
-            raise AttributeError(name)
-        return self._attribute(name)
-
-    def _attribute(self, name: str) -> Any:
-        self._stop()
-
-    def _stop(self, *_: Any, **__: Any) -> NoReturn:
-        give_up(f"uses {self._step}, which is a {type(self._real).__name__}")
-
-
-for _name in (
-    *("call", "setattr", "getitem", "setitem", "iter", "next", "len", "contains", "bool", "float"),
-    *("index", "str", "repr", "format", "array", "enter", "exit", "neg", "reduce_ex"),
-    *COMPARISONS,
-    *ARITHMETIC,
-    *[f"r{name}" for name in ARITHMETIC],
-):
-    setattr(Opaque, f"__{_name}__", Opaque._stop)
-
-
-class Grown(Opaque):
-    """A container that is added to. Traced values go in at each call, and others only now."""
-
-    def _attribute(self, name: str) -> Any:
-        def grow(item: Any) -> None:
-            if any_traced(item):
-                host.defer(host.method_named(name), (self, item), {})
-            else:
-                self._reader.appends.append(partial(getattr(self._real, name), item))
-
-        return grow if name in ("append", "extend", "add") else self._stop()
-
-
-class _Generator(Opaque):
-    def _attribute(self, name: str) -> Any:
-        return _refuse_draw
-
-
-class _Sink(Opaque):
-    """A logger or a stream. What goes to it does so at each call, as with `print`."""
-
-    def _attribute(self, name: str) -> Any:
-        if name not in ("debug", "info", "warning", "error", "critical", "log", "write", "flush"):
-            self._stop()
-        return lambda *args, **kwargs: host.defer(host.method_named(name), (self, *args), kwargs)
-
-
-class _Computing(Opaque, host.Foreign):
-    """Such as a sparse matrix. It computes between compiled parts."""
-
-    def _attribute(self, name: str) -> Any:
-        if name == "rvs":
-            return _refuse_draw
-        if not _is_function(value := getattr(self._real, name)):
-            return self._reader.read(value, steps.attribute(self._step, name))
-        return lambda *args, **kwargs: _leave(host.method_named(name), self, *args, **kwargs)
-
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return _leave(host.method_named("__call__"), self, *args, **kwargs)
-
-    def __matmul__(self, other: Any) -> Any:
-        return _leave(operator.matmul, self, other)
-
-    def __mul__(self, other: Any) -> Any:
-        return _leave(operator.mul, self, other)
-
-    def __rmatmul__(self, other: Any) -> Any:
-        return _leave(operator.matmul, other, self)
-
-
-def _leave(function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    return guarded(host.call, function, args, kwargs)
-
-
-class _Subscripted(Opaque):
-    """`np.mgrid`, `np.ogrid`, `np.r_` or `np.c_`."""
-
-    def __getitem__(self, key: Any) -> Any:
-        parts = key if type(key) is tuple else (key,)
-        is_plain = not any(type(part) in (str, slice) for part in parts)
-        if is_plain and any(map(depends_on_arrays, leaves(parts))):
-            if self._real is np.r_ and max(map(np.ndim, parts)) < 2:
-                return _call_numpy(np.concatenate, (parts, None), {})
-            if self._real is np.c_ and max(map(np.ndim, parts)) < 3:
-                return _call_numpy(np.column_stack, (parts,), {})
-        return _leave(self._real.__getitem__, key)
-
-
-def _opaque_class(real: Any) -> type[Opaque]:
-    name = f"{type(real).__module__}.{type(real).__name__}"
-    if any(real is maker for maker in (np.mgrid, np.ogrid, np.r_, np.c_)):
-        return _Subscripted
-    if name.startswith("numpy.random") or is_real(real, random.Random):
-        return _Generator
-    if is_real(real, logging.Logger) or real is sys.stdout or real is sys.stderr:
-        return _Sink
-    return _Computing if name.startswith(_COMPUTING_OBJECTS) else Opaque

@@ -15,7 +15,7 @@ import numpy as np
 
 from yolk._call import steps
 from yolk._call.steps import Step
-from yolk._trace import bytecode, functions, libraries, objects, python_builtins
+from yolk._trace import bytecode, functions, libraries, objects, opaque, python_builtins
 from yolk._trace.array import built, unwrapped
 from yolk._trace.buffers import Buffers, Region
 from yolk._trace.bytecode import Use
@@ -129,7 +129,7 @@ class Reader:
             return self.read(real, step)
         self.script.require("type", step, type(real))
         self._grown.add(id(real))
-        return libraries.Grown(self, real, step)
+        return opaque.Grown(self, real, step)
 
     def require_distinct(self, originals: list[Original]) -> None:
         """That these be different objects at a later call too."""

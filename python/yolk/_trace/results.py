@@ -17,9 +17,10 @@ from yolk._trace.array import Array, Scalar, order_like
 from yolk._trace.buffers import view_step
 from yolk._trace.cell import Cell
 from yolk._trace.fixed import is_fixed
-from yolk._trace.libraries import Grown, Routed
+from yolk._trace.libraries import Routed
 from yolk._trace.number import Number
 from yolk._trace.objects import Mirror
+from yolk._trace.opaque import Grown
 from yolk._trace.selection import Selection
 from yolk._trace.trace import Trace, give_up, package_of
 from yolk._trace.traced import TEXT_MARK, Traced, is_real
