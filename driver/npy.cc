@@ -93,6 +93,7 @@ std::optional<double> Convert(const char* from, int64_t count, void* to,
         return static_cast<double>(value);
       }
     }
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number here.
     static_cast<To*>(to)[i * stride] = static_cast<To>(value);
   }
   return std::nullopt;

@@ -124,7 +124,10 @@ def _self_contained_wheel(scratch: Path) -> Path:
     for name in BUNDLED:
         files[f"{INFO}/licenses/{name}"] = Path("/usr/share/doc", name, "copyright").read_bytes()
     _run(
-        *[conda / "bin/auditwheel", "repair", "-w", scratch / "dist", _write_wheel(scratch, files)],
+        conda / "bin/auditwheel",
+        "repair",
+        f"--wheel-dir={scratch}/dist",
+        _write_wheel(scratch, files),
         PATH=f"{conda}/bin:{os.environ['PATH']}",
         # Clp gets the small reference LAPACK, and not a second OpenBLAS.
         LD_LIBRARY_PATH=f"{LIBRARIES}/lapack:{LIBRARIES}/blas",
