@@ -72,8 +72,11 @@ class SymmetryProver {
         forms.push_back(std::move(form));
     };
     add(x.id, x.labels);
-    for (size_t i = 0; i < forms.size(); ++i) {
-      const Factor form = forms[i];
+    for (size_t seen = 0; seen < forms.size();) {
+      // A copy, since adding to the forms moves them.
+      const Factor form(
+          forms
+              [seen++]);  // NOLINT(performance-unnecessary-copy-initialization)
       ForEach<ir::Transpose>(graph_, form.id, [&](const auto& op, Children of) {
         add(of[0], ir::Gather(form.labels, ir::Inverse(op.permutation)));
       });

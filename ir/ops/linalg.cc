@@ -295,7 +295,7 @@ Form Solve::AsForm(OperandTypes operands) const {
 
 CotangentOr Solve::PullBack(const Cotangent& g, const Site& at) const {
   const Value matrix = at.operands[0];
-  const Cotangent of_sides = Solved(g, {given, !transposed, axis}, matrix);
+  Cotangent of_sides = Solved(g, {given, !transposed, axis}, matrix);
   if (at.index == 1) return of_sides;
   const Dims own = Iota(at.result.rank());
   Dims of_solution = own;

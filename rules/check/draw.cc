@@ -46,8 +46,7 @@ class Proposer {
 
   Proposal operator()(const ir::Reshape&) {
     // The four axes of a Kronecker product.
-    if (rank_ == 2 && shape_[0] == shape_[1] && shape_[0] % 2 == 0 &&
-        dice_.OneIn(4)) {
+    if (rank_ == 2 && IsSquare() && shape_[0] % 2 == 0 && dice_.OneIn(4)) {
       const int64_t half = shape_[0] / 2;
       return On(ir::Reshape{shape_}, {Shape(0, {2, half, 2, half})});
     }
@@ -73,7 +72,9 @@ class Proposer {
   }
 
   Proposal operator()(const ir::Contract&) {
-    const ir::Contract labels = Given(0, dice_.Labels(rank_));
+    const ir::Contract labels =
+        Given(0, IsSquare() && dice_.OneIn(2) ? MatrixProduct()
+                                              : dice_.Labels(rank_));
     if (labels.rank != rank_) return std::nullopt;
     Dims extents = shape_;
     while (std::ssize(extents) < labels.num_labels()) {
@@ -192,6 +193,18 @@ class Proposer {
   Proposal operator()(const auto&) { return Guess(); }
 
  private:
+  bool IsSquare() const {
+    return rank_ >= 2 && shape_[rank_ - 2] == shape_.back();
+  }
+
+  // Of two matrices that lie either way.
+  ir::Contract MatrixProduct() {
+    const auto factor = [&](int64_t own) {
+      return ir::Concat(ir::Iota(rank_ - 2), dice_.Shuffled({own, rank_}));
+    };
+    return {factor(rank_ - 2), factor(rank_ - 1), rank_};
+  }
+
   // A way to give a matrix, and the shape that it then has. Its batch is the
   // first so many axes of the result.
   std::pair<ir::Given, Dims> Matrix(int64_t batch, int64_t order) {
