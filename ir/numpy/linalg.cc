@@ -39,7 +39,10 @@ ValueOr Factors(ArrayBuilder& b, absl::string_view name, ValueId a,
 ValueOr Solve(ArrayBuilder& b, ValueId matrix, Given given, bool transposed,
               ValueId sides) {
   const Type operand = b.type(matrix);
-  YOLK_ASSIGN_OR_RETURN(const Type square, Invert{given}.Infer({&operand}));
+  const absl::StatusOr<Type> inverse = Invert{given}.Infer({&operand});
+  // The operation says what is wrong with its matrix.
+  if (!inverse.ok()) return b.Add(ir::Solve{given, false, 0}, {matrix, sides});
+  const Type& square = *inverse;
   const Dims shape = b.shape(sides);
   const int core = shape.size() == 1 ? 1 : 2;
   const Dims own = Leading(square.shape, 2);

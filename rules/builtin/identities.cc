@@ -82,8 +82,8 @@ Matrix OfProduct(const Term& x, const Term& y, const Labels& labels) {
 }
 
 // (f a (broadcast s shape kept))
-Matrix OfScaled(Operator f, const Term& a, const Term& s, Dims shape,
-                Dims kept) {
+Matrix OfScaled(Operator f, const Term& a, const Term& s, const Dims& shape,
+                const Dims& kept) {
   const int rank = a.rank();
   const bool divides = f == Operator{Function::kDivide};
   const bool by_column = ir::Contains(kept, rank - 1);
@@ -92,9 +92,10 @@ Matrix OfScaled(Operator f, const Term& a, const Term& s, Dims shape,
     return NoMatrix("it scales neither rows nor columns");
   }
   if (Has(a.facts(), kDiagonal)) return NoMatrix("it is diagonal as it stands");
-  shape.pop_back();
-  if (by_column) --kept.back();
-  const Term diagonal = Broadcast(s, shape, kept);
+  Dims along = kept;
+  if (by_column) --along.back();
+  const Term diagonal =
+      Broadcast(s, Dims(shape.begin(), shape.end() - 1), along);
   const Matrix scale =
       DiagonalMatrix(divides ? Fill(diagonal, 1) / diagonal : diagonal);
   return by_column ? ProductOf(MatrixOf(a), scale, rank)
@@ -147,7 +148,7 @@ Matrix OfRankOneUpdate(Operator f, const Term& u, const Dims& shape,
 // of those in the layout of a solve along `axis`.
 std::optional<Factors> LedBy(const Term& x, const Term& y, const Labels& labels,
                              bool transposed, int64_t axis) {
-  const std::optional<Factors> f = Factors::Of(x, y, labels);
+  std::optional<Factors> f = Factors::Of(x, y, labels);
   if (!f || labels.lhs[axis] != (transposed ? f->column() : f->row) ||
       f->width() >= f->order()) {
     return std::nullopt;

@@ -73,12 +73,13 @@ bool IsWellConditioned(const ir::Program& program,
   }
   if (inverses.empty()) return true;
   const auto results = ir::Interpret(builder.Finish(inverses), inputs);
-  return results.ok() && std::ranges::all_of(*results, [](const ir::Tensor& x) {
-           for (int64_t i = 0; i < x.size(); ++i) {
-             if (!(std::abs(x.Get(i)) < kLargestInverse)) return false;
-           }
-           return true;
-         });
+  if (!results.ok()) return false;
+  for (const ir::Tensor& inverse : *results) {
+    for (int64_t i = 0; i < inverse.size(); ++i) {
+      if (!(std::abs(inverse.Get(i)) < kLargestInverse)) return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace yolk::rules

@@ -184,6 +184,30 @@ TEST(ArraysTest, MadeArraysAndShapes) {
   });
 }
 
+TEST(ArraysTest, LinearAlgebra) {
+  ExpectValues({
+      {"a vector and a matrix", "solve(A[:, :2], [5, 14]), solve(A[:, :2], A)",
+       "<2> 1 2; <2,3> 1 0 -1 0 1 2"},
+      {"one matrix for a batch", "solve(diag(v[:2]), stack({A, -A}))[1, 1]",
+       "<3> -2 -2.5 -3"},
+      {"integers become floats", "inv(diag(ids)), inv(diag(s))",
+       "<2,2> 1 0 0 0.5; <f32: 2,2> 1 0 0 0.5"},
+      {"determinants", "det(A[:, :2]), slogdet(eye(2)[::-1]), det(A[:0, :0])",
+       "<> -3; <2> -1 0; <> 1"},
+      {"only the lower triangle counts", "cholesky([[4, 7], [2, 10]])",
+       "<2,2> 2 0 1 3"},
+      {"powers",
+       "matrix_power(diag(ids), 5), matrix_power(diag(s), -2), "
+       "matrix_power(A[:, 1:], 0)",
+       "<i64: 2,2> 1 0 0 32; <f32: 2,2> 1 0 0 0.25; <2,2> 1 0 0 1"},
+      {"a triangle, transposed and along an axis",
+       "triu_solve(A[:, :2], [1, 7], 1), tril_solve(A[:, :2], [[1, 9]], 0, 1)",
+       "<2> 1 1; <1,2> 1 1"},
+      {"a symmetric matrix", "cho_solve(cho_factor(A[:, :2]), [3, 7])",
+       "<2> 1 1"},
+  });
+}
+
 TEST(ArraysTest, ElementTypes) {
   ExpectValues({
       {"a float's type wins", "ids * s, (ids > 1) + s",
@@ -284,6 +308,17 @@ TEST(ArrayErrorsTest, Indexing) {
        "1: error: cannot broadcast the values <2> to the selected shape [2,3]"},
       {"no such method", "v.at[0].put(1)",
        "5: error: 'x.at[...]' has no method 'put'"},
+  });
+}
+
+TEST(ArrayErrorsTest, LinearAlgebra) {
+  ExpectErrors({
+      {"not square", "inv(A)",
+       "1: error: 'inv' needs a square matrix, not <2,3>"},
+      {"other sides", "solve(A[:, :2], v)",
+       "1: error: cannot solve with <2,2> for <3>"},
+      {"no factors", "lu_solve(A, v)",
+       "1: error: 'solve' needs the factors of a matrix, not <2,3>"},
   });
 }
 
