@@ -88,9 +88,9 @@ void ReshapeAxes(Term& term, int first, int count, const Dims& shape) {
     term.places.erase(term.places.begin() + first);
     term.type.shape.erase(term.type.shape.begin() + first);
   }
-  for (auto extent = shape.rbegin(); extent != shape.rend(); ++extent) {
-    term.places.insert(term.places.begin() + first, term.NewLabel(*extent));
-    term.type.shape.insert(term.type.shape.begin() + first, *extent);
+  for (int axis = first; const int64_t extent : shape) {
+    term.places.insert(term.places.begin() + axis, term.NewLabel(extent));
+    term.type.shape.insert(term.type.shape.begin() + axis++, extent);
   }
   Normalize(term);
 }
@@ -211,6 +211,14 @@ Cotangent Cotangent::Placed(
   });
 }
 
+Cotangent Cotangent::Picked(const Dims& axes) const {
+  const auto pick = [&](Term&, std::vector<Place>& places) {
+    const std::vector<Place> all = std::exchange(places, {});
+    for (const int64_t axis : axes) places.push_back(all[axis]);
+  };
+  return Placed(Gather(type_.shape, axes), pick);
+}
+
 Cotangent Cotangent::Moved(int64_t first, int count, const Dims& shape,
                            AxisMap map) const {
   const int64_t after = type_.rank() - first - count;
@@ -265,13 +273,7 @@ Cotangent Cotangent::Cast(DType dtype) const {
 }
 
 Cotangent Cotangent::Transposed(const Dims& permutation) const {
-  return Placed(Gather(type_.shape, permutation),
-                [&](Term&, std::vector<Place>& places) {
-                  const std::vector<Place> old = places;
-                  for (size_t axis = 0; axis < old.size(); ++axis) {
-                    places[axis] = old[permutation[axis]];
-                  }
-                });
+  return Picked(permutation);
 }
 
 Cotangent Cotangent::Reshaped(const Dims& shape) const {
@@ -290,12 +292,7 @@ Cotangent Cotangent::Spread(const Dims& shape, const Dims& kept) const {
 }
 
 Cotangent Cotangent::Summed(const Dims& axes) const {
-  return Placed(Gather(type_.shape, Complement(axes, type_.rank())),
-                [&](Term&, std::vector<Place>& places) {
-                  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
-                    places.erase(places.begin() + *axis);
-                  }
-                });
+  return Picked(Complement(axes, type_.rank()));
 }
 
 Cotangent Cotangent::Sliced(const Slice& slice) const {

@@ -99,6 +99,8 @@ class Cotangent {
   Cotangent Placed(
       const Dims& shape,
       absl::FunctionRef<void(Term&, std::vector<Place>&)> change) const;
+  // With those axes, in that order, and summed over the others.
+  Cotangent Picked(const Dims& axes) const;
   // Changed, by MapAxes with a function that moves elements.
   Cotangent Moved(int64_t first, int count, const Dims& shape,
                   AxisMap map) const;

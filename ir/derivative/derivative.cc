@@ -50,7 +50,7 @@ class Varying {
 };
 
 absl::Status CheckSize(const Dims& batch, const Type& type) {
-  const absl::Status status = CheckShape(Concat(batch, type.shape));
+  absl::Status status = CheckShape(Concat(batch, type.shape));
   if (status.ok()) return status;
   return absl::InvalidArgumentError(
       absl::StrCat("the derivative is too large: ", status.message()));
@@ -143,7 +143,7 @@ absl::StatusOr<std::vector<ValueId>> Jacobians(
     return jacobians;
   }
   for (const ValueId x : variables) {
-    const Type type = builder.type(x);
+    const Type type = Value(emitter, x).type();
     YOLK_ASSIGN_OR_RETURN(
         const Value transposed,
         PushForward(result, x, Cotangent::Identity(emitter, type)));

@@ -135,7 +135,7 @@ absl::StatusOr<std::vector<ValueId>> Jacobians(
                   ToString(b.type(y)));
   }
   const ValueId first_new = b.builder().size();
-  YOLK_ASSIGN_OR_RETURN(const std::vector<ValueId> jacobians,
+  YOLK_ASSIGN_OR_RETURN(std::vector<ValueId> jacobians,
                         derivative::Jacobians(b.builder(), y, variables));
   for (size_t i = 0; i < jacobians.size(); ++i) {
     // One that was there already costs nothing to form.

@@ -71,7 +71,7 @@ absl::Status TryDerivatives(uint64_t seed, bool compiles,
   ++tally.drawn;
   if (!IsSmall(trial.program)) return absl::OkStatus();
   Random random(seed);
-  const absl::Status status = Try(trial, compiles, random, tally);
+  absl::Status status = Try(trial, compiles, random, tally);
   if (status.ok()) return status;
   return absl::InternalError(absl::StrCat("seed ", seed, ": ", status.message(),
                                           "\n", ir::ToToy(trial.program)));
