@@ -65,7 +65,7 @@ def det(a: Any) -> Any:
 def slogdet(a: Any) -> Any:
     parts = _determinant(a, Part.SIGN), _determinant(a, Part.LOG_ABS)
     with suspended():
-        kind = type(np.linalg.slogdet(np.eye(1)))
+        kind: Any = type(np.linalg.slogdet(np.eye(1)))
     return getattr(kind, "_make", kind)(parts)
 
 
