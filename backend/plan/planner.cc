@@ -1,5 +1,9 @@
 #include "backend/plan/planner.h"
 
+#include <utility>
+#include <vector>
+
+#include "backend/plan/cost.h"
 #include "backend/plan/lower/lowering.h"
 #include "backend/plan/schedule/arena.h"
 #include "backend/plan/schedule/hints.h"
@@ -8,13 +12,18 @@
 
 namespace yolk::plan {
 
-Plan MakePlan(const ir::Program& program, const Target& target) {
-  Plan plan{.target = target};
-  FormSteps(LowerToKernels(program, plan), plan);
+namespace {
+
+// Storing takes more memory than computing again, so it has to be this much
+// faster.
+constexpr double kLeastGainFromStoring = 1.05;
+
+void ScheduleKernels(std::vector<Kernel> kernels, Plan& plan) {
+  FormSteps(std::move(kernels), plan);
   for (Step& step : plan.steps) {
     for (Kernel& kernel : step.kernels) {
       if (!kernel.generated()) continue;
-      kernel.schedule = ChooseSchedule(kernel, target.cpu);
+      kernel.schedule = ChooseSchedule(kernel, plan.target.cpu);
       if (const int64_t bytes = kernel.schedule.scratch_bytes; bytes > 0) {
         kernel.scratch = plan.buffers.size();
         plan.buffers.push_back({.space = Buffer::kArena,
@@ -26,6 +35,21 @@ Plan MakePlan(const ir::Program& program, const Target& target) {
   }
   LayOutArena(plan);
   AddMemoryHints(plan);
+}
+
+}  // namespace
+
+Plan MakePlan(const ir::Program& program, const Target& target) {
+  Plan plan{.target = target};
+  Lowered lowered = LowerToKernels(program, Recompute::kWhereLight, plan);
+  ScheduleKernels(std::move(lowered.kernels), plan);
+  if (!lowered.recomputes) return plan;
+
+  Plan storing{.target = target};
+  ScheduleKernels(LowerToKernels(program, Recompute::kNo, storing).kernels,
+                  storing);
+  if (kLeastGainFromStoring * Predict(storing).seconds < Predict(plan).seconds)
+    return storing;
   return plan;
 }
 

@@ -92,6 +92,7 @@ struct Recipe {
   int ops = kTooMany;
   int arrays = 0;        // Of the value's own size.
   ValueId kept = kNone;  // The one array, if it is a kept value read in place.
+  bool from_inputs = true;
 };
 
 // What has been fused into a stored value's kernel so far.
@@ -107,10 +108,11 @@ bool KeepsOrder(const ir::Node& node) {
 class Placer {
  public:
   Placer(const ir::Program& program, absl::Span<const ir::Form> forms,
-         const Target& target)
+         const Target& target, Recompute recompute)
       : program_(program),
         forms_(forms),
         target_(target),
+        recomputes_(recompute == Recompute::kWhereLight),
         num_uses_(ir::CountUses(program)),
         weighted_grams_(FindWeightedGrams(program)),
         values_(program.nodes.size()) {}
@@ -122,7 +124,7 @@ class Placer {
       const ValueId base = SkipReshapes(program_, operands(value)[0]);
       if (!operands(base).empty()) values_[base].overwritten_at = value;
     }
-    FindKeptValues();
+    if (recomputes_) FindKeptValues();
     for (ValueId value = 0; value < size; ++value) Describe(value);
 
     std::vector<Placement> placements(size);
@@ -247,6 +249,7 @@ class Placer {
     for (const ValueId operand : operands(value)) {
       const Recipe part = IngredientOf(operand);
       recipe.ops += part.ops;
+      recipe.from_inputs &= part.from_inputs;
       if (part.kept != kNone && part.kept == recipe.kept) continue;
       recipe.arrays += part.arrays;
       if (part.arrays > 0) recipe.kept = part.kept;
@@ -257,7 +260,8 @@ class Placer {
   // Whether computing it again for each shift beats storing it.
   bool IsStageOfStencil(ValueId value) const {
     const Facts& facts = values_[value];
-    return facts.uses.shifts > 1 && facts.uses.demand == Demand::kOnce &&
+    return recomputes_ && facts.uses.shifts > 1 &&
+           facts.uses.demand == Demand::kOnce &&
            program_.type(value).bytes() > target_.cpu.l2_bytes &&
            (facts.uses.shifts - 1) * facts.light_ops <= kOpsPerLargeStore;
   }
@@ -266,7 +270,7 @@ class Placer {
   Recipe IngredientOf(ValueId value) const {
     const Facts& facts = values_[value];
     if (facts.recipe.cheap() || !facts.is_kept) return facts.recipe;
-    return {.ops = 0, .arrays = 1, .kept = value};
+    return {.ops = 0, .arrays = 1, .kept = value, .from_inputs = false};
   }
 
   bool MustStore(ValueId value) const {
@@ -314,6 +318,11 @@ class Placer {
     placement.for_library = !weighted && SuitsLibrary(program_, node, target_);
     placement.stored = placement.stored || placement.symmetric ||
                        placement.for_library || MustStore(value);
+    const Recipe& recipe = values_[value].recipe;
+    placement.recomputed = !placement.stored && use.shared &&
+                           As<form::Map>(value) &&
+                           !(recipe.cheap() && recipe.from_inputs) &&
+                           node.type.bytes() > target_.cpu.l2_bytes / 2;
     if (placement.stored)
       use = {.path = NewPath(),
              .root = value,
@@ -392,6 +401,7 @@ class Placer {
   const ir::Program& program_;
   const absl::Span<const ir::Form> forms_;
   const Target& target_;
+  const bool recomputes_;
   const std::vector<int> num_uses_;
   const std::vector<bool> weighted_grams_;
   std::vector<Facts> values_;
@@ -408,8 +418,8 @@ ValueId SkipReshapes(const ir::Program& program, ValueId value) {
 
 std::vector<Placement> PlaceValues(const ir::Program& program,
                                    absl::Span<const ir::Form> forms,
-                                   const Target& target) {
-  return Placer(program, forms, target).Run();
+                                   const Target& target, Recompute recompute) {
+  return Placer(program, forms, target, recompute).Run();
 }
 
 }  // namespace yolk::plan

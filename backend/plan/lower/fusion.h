@@ -13,11 +13,17 @@
 
 namespace yolk::plan {
 
+// Whether a value with several uses may be computed again for each, from values
+// that are stored in any case. From inputs alone it always may.
+enum class Recompute : bool { kNo, kWhereLight };
+
 struct Placement {
   bool stored = false;
   // These two imply `stored`.
   bool for_library = false;  // Its operands are in memory, as the library asks.
   bool symmetric = false;    // A product of a matrix and its own transpose.
+  // Whether it is large, and would be stored under Recompute::kNo.
+  bool recomputed = false;
 };
 
 // The value under any reshapes and keeps, which has the same bytes.
@@ -34,7 +40,7 @@ inline bool IsWrite(const ir::Form& form) {
 // it needs more than once.
 std::vector<Placement> PlaceValues(const ir::Program& program,
                                    absl::Span<const ir::Form> forms,
-                                   const Target& target);
+                                   const Target& target, Recompute recompute);
 
 }  // namespace yolk::plan
 

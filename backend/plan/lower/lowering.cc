@@ -61,13 +61,14 @@ std::vector<ir::Form> FormsOf(const ir::Program& program) {
 // Goes from the last value to the first, and computes those that have a buffer.
 class Lowering {
  public:
-  Lowering(const ir::Program& program, Plan& plan)
+  Lowering(const ir::Program& program, Recompute recompute, Plan& plan)
       : program_(program),
         target_(plan.target),
         forms_(FormsOf(program)),
-        memory_(program, PlaceValues(program, forms_, plan.target), plan) {}
+        memory_(program, PlaceValues(program, forms_, plan.target, recompute),
+                plan) {}
 
-  std::vector<Kernel> Run() && {
+  Lowered Run() && {
     backwards_.reserve(program_.nodes.size() / 2 + 1);
     for (size_t i = 0; i < program_.outputs.size(); ++i) {
       const ValueId value = SkipReshapes(program_, program_.outputs[i]);
@@ -80,12 +81,14 @@ class Lowering {
         memory_.Assign(value, output);
       }
     }
+    bool recomputes = false;
     for (ValueId value = program_.nodes.size() - 1; value >= 0; --value) {
+      recomputes |= memory_.placement(value).recomputed;
       if (memory_.HasBuffer(value) && program_.type(value).elements() > 0)
         Store(value);
     }
     std::ranges::reverse(backwards_);
-    return std::move(backwards_);
+    return {InterleavePieces(std::move(backwards_)), recomputes};
   }
 
  private:
@@ -286,9 +289,10 @@ class Lowering {
 
 }  // namespace
 
-std::vector<Kernel> LowerToKernels(const ir::Program& program, Plan& plan) {
+Lowered LowerToKernels(const ir::Program& program, Recompute recompute,
+                       Plan& plan) {
   const std::optional<ir::Program> prepared = PrepareForLowering(program);
-  return InterleavePieces(Lowering(prepared ? *prepared : program, plan).Run());
+  return Lowering(prepared ? *prepared : program, recompute, plan).Run();
 }
 
 }  // namespace yolk::plan

@@ -6,15 +6,21 @@
 #include <vector>
 
 #include "backend/plan/kernel.h"
+#include "backend/plan/lower/fusion.h"
 #include "backend/plan/plan.h"
 #include "ir/program.h"
 
 namespace yolk::plan {
 
-// The kernels that compute `program`, unscheduled, in an order that can be run.
-// Adds their buffers and constants to `plan`. A buffer may have several
+struct Lowered {
+  std::vector<Kernel> kernels;  // Unscheduled, in an order that can be run.
+  bool recomputes;  // Whether Recompute::kNo would store more large arrays.
+};
+
+// Adds the kernels' buffers and constants to `plan`. A buffer may have several
 // writers.
-std::vector<Kernel> LowerToKernels(const ir::Program& program, Plan& plan);
+Lowered LowerToKernels(const ir::Program& program, Recompute recompute,
+                       Plan& plan);
 
 }  // namespace yolk::plan
 
