@@ -97,7 +97,7 @@ def draw_forms(rng: random.Random, family: str) -> list[str]:
 def measure(binary: str, source: str, optimizer: str) -> dict[str, Any]:
     command = [binary, "bench", "-", "--json", f"--optimizer={optimizer}", "--threads=1"]
     (result,) = json.loads(subprocess.check_output(command, input=source.encode()))["results"]
-    return {"source": source, "optimizer": optimizer} | result
+    return {"source": source, **result}
 
 
 def main() -> None:

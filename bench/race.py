@@ -51,7 +51,7 @@ class Race:
         if side == "jax":
             return self.under_jax()
         if side in ("yolk", "greedy"):
-            optimizer = "egraph" if side == "yolk" else side
+            optimizer: Any = "egraph" if side == "yolk" else side
             kernel = self.load(self.source)["kernel"]
             function = yolk.jit(kernel, threads=self.threads, optimizer=optimizer, cache=False)
         elif self.differentiates:

@@ -1,6 +1,6 @@
 """Measurements as Markdown."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import combinations
 from statistics import geometric_mean, median
 from typing import Any, TypeAlias
@@ -10,6 +10,11 @@ Row: TypeAlias = dict[str, Any]
 Runs: TypeAlias = dict[str, dict[str, Row]]
 
 OPTIMIZERS = ["none", "greedy", "egraph"]
+SUMMARIES: dict[str, Callable[[Iterable[float]], float]] = {
+    "geometric mean": geometric_mean,
+    "median": median,
+    "worst": min,
+}
 RIVALS = {
     "numpy": "NumPy",
     "jax": "JAX",
@@ -169,7 +174,7 @@ def peers(rows: list[Row], runs: Runs) -> str:
     for dtype in ["f64", "f32"]:
         header += [f"{dtype}: yolk, ms", "NumPy", "XLA", "best", "of peak"]
         counted = [_ratios(row) for row in rows if row["dtype"] == dtype and not _is_tiny(row)]
-        for name, pick in [("geometric mean", geometric_mean), ("median", median), ("worst", min)]:
+        for name, pick in SUMMARIES.items():
             picked = [_ratio(pick(column)) for column in zip(*counted, strict=True)]
             cells.setdefault(name, []).extend(["", *(picked or [""] * 3), ""])
     return (
