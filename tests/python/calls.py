@@ -79,6 +79,7 @@ COMPILED = {
         np.tensordot(T, A), np.tensordot(T, B, (2, 0)), np.tensordot(v, w, 0)
         np.einsum("ijk,kl,j->il", T, B, w), np.einsum("ii", S), np.einsum("...k,k", T, v)
         np.einsum(A, [0, 1], B, [1, 2], [2, 0]), np.einsum("ij->ji", A), np.einsum("ij->j", U)
+        np.einsum("ij,jk,ki", S, S, S, optimize=True), np.einsum("ij,ij", A, A)
         np.einsum("ii->i", S).fill(0)
         S.trace(), np.trace(T, 1, 1, 2), np.linalg.multi_dot([w, A, B])
         np.linalg.matrix_power(S, 5)

@@ -67,7 +67,7 @@ def _item(x: Any, *index: Any) -> Any:
     if x.level == KNOWN:
         return x.real_value().item()
     if x.dtype == np.uint64:
-        current().call_plainly_if((as_array(x, int) < 0).value)
+        current().call_plainly_if(as_array(as_array(x, int) < 0).value)
     return Number(as_array(x, kind).value, kind)
 
 
@@ -94,7 +94,7 @@ def _set_shape(x: Any, shape: Any) -> None:
     reshaped = views.reshape(x, shape)
     if type(x) is not Array or reshaped.cell is not x.cell or x.cell.written is not None:
         give_up("sets the shape of an array")
-    vars(x).update(layout=reshaped.layout, reader=None, _version=-1)
+    x.__dict__.update(layout=reshaped.layout, reader=None, _version=-1)
 
 
 def _strides(x: Any) -> tuple[int, ...]:

@@ -111,7 +111,9 @@ def einsum(*operands: Any, dtype: Any = None, optimize: Any = False) -> Any:
         or type(x := arrays[0]) is not Array
         or not x.ndim
     ):
-        return _contract("einsum", arrays, subscripts, dtype=dtype)
+        result = _contract("einsum", arrays, subscripts, dtype=dtype)
+        # Asked to optimize a product, NumPy gives an array even if that has no axes.
+        return as_array(result) if optimize and len(arrays) > 1 else result
     view = through_ghost(lambda ghost: np.einsum(subscripts, ghost), x)
     if view is not x:
         vars(view)["reader"] = lambda: current().add("einsum", subscripts, [x.value])

@@ -26,7 +26,7 @@ class Shaped(Traced):
     _version = -1
 
     def __init__(self, cell: Cell, view: Layout, is_writeable: bool = True) -> None:
-        vars(self).update(cell=cell, layout=view, is_writeable=is_writeable)
+        self.__dict__.update(cell=cell, layout=view, is_writeable=is_writeable)
 
     cell: Cell
     layout: Layout
@@ -35,7 +35,7 @@ class Shaped(Traced):
     @property
     def value(self) -> int:
         """Its present value in the graph."""
-        cell, own = self.cell, vars(self)
+        cell, own = self.cell, self.__dict__
         if self._version != cell.version or cell.trace is not current():
             own["_value"] = self.reader() if self.reader else cell.read(self.layout)
             own["_version"] = cell.version
@@ -102,7 +102,7 @@ class Scalar(Shaped):
             return self.value
 
         other = Scalar(self.cell, self.layout, False)
-        vars(other).update(alike=(self, condition), reader=read)
+        other.__dict__.update(alike=(self, condition), reader=read)
         return other
 
     @property  # type: ignore[misc]
