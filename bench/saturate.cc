@@ -1,10 +1,12 @@
 // saturate FILE.egg [--stats]
 //
-// Runs a program in a part of egglog's syntax (datatype, rewrite, birewrite,
-// let and run) and prints the size of the e-graph as egglog counts it.
+// Runs a program in the part of egglog's syntax that is plain equality
+// saturation, and prints the size of the e-graph as egglog counts it.
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdio>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -33,20 +35,7 @@ namespace yolk::egraph {
 namespace {
 
 using internal::Sexpr;
-using Form = absl::Span<const Sexpr>;  // One s-expression: its head is last.
-
-// Splits adjacent s-expressions.
-std::vector<Form> Split(Form all) {
-  std::vector<Form> backward;
-  for (; !all.empty(); all.remove_suffix(all.back().size)) {
-    backward.push_back(all.last(all.back().size));
-  }
-  return {backward.rbegin(), backward.rend()};
-}
-
-std::vector<Form> Items(Form form) {
-  return Split(form.first(form.size() - 1));
-}
+using Form = internal::Sexprs;  // One s-expression: its head is last.
 
 // One spelling for each value of a primitive sort, or nullopt for a name.
 std::optional<std::string> Literal(absl::string_view word) {
@@ -104,12 +93,19 @@ class Interpreter {
       YOLK_RETURN_IF_ERROR(AddRule(items[0], items[1]));
       return name == "rewrite" ? absl::OkStatus() : AddRule(items[1], items[0]);
     }
-    if (name == "let" && items.size() == 2)
+    if (name == "let" && items.size() == 2) {
       return Let(items[0].back(), items[1]);
+    }
+    if (name == "union" && items.size() == 2) return Union(items[0], items[1]);
     if (name == "run" && items.size() == 1) return Saturate(items[0].back());
+    if (name == "check") return Check(items);
+    if (name == "print-size" && items.size() <= 1) return PrintSizes(items);
+    // That is egglog's own account of its time.
+    if (name == "print-stats") return absl::OkStatus();
+    if (arities_.contains(name)) return AddTerm(command).status();
     return Error(command.back(),
-                 "expected (datatype SORT VARIANT...), (rewrite LHS RHS), "
-                 "(birewrite LHS RHS), (let NAME TERM) or (run N)");
+                 "expected a term, datatype, rewrite, birewrite, let, "
+                 "union, run, check or print-size, with no options");
   }
 
   void Declare(Form variant) {
@@ -171,20 +167,82 @@ class Interpreter {
     return absl::OkStatus();
   }
 
+  absl::StatusOr<Pattern> ToTerm(Form form) {
+    YOLK_ASSIGN_OR_RETURN(Pattern term, ToPattern(form));
+    if (term.variables().empty()) return term;
+    return Error(form.back(),
+                 absl::StrCat("'", term.variables()[0], "' is undefined"));
+  }
+
+  absl::StatusOr<ClassId> AddTerm(Form form) {
+    YOLK_ASSIGN_OR_RETURN(const Pattern term, ToTerm(form));
+    return term.AddTo(graph_);
+  }
+
   absl::Status Let(const Sexpr& name, Form term) {
-    YOLK_ASSIGN_OR_RETURN(const Pattern pattern, ToPattern(term));
-    if (!pattern.variables().empty()) {
-      return Error(term.back(),
-                   absl::StrCat("'", pattern.variables()[0], "' is undefined"));
-    }
+    YOLK_ASSIGN_OR_RETURN(const ClassId value, AddTerm(term));
     const Op op = Symbol(absl::StrCat("let ", name.head));
     if (name.is_list || !globals_.emplace(name.head, op).second) {
       return Error(name, "expected a new name");
     }
-    const ClassId value = pattern.AddTo(graph_);
     graph_.Merge(value, graph_.Add(op));
     graph_.Rebuild();
     return absl::OkStatus();
+  }
+
+  absl::Status Union(Form a, Form b) {
+    YOLK_ASSIGN_OR_RETURN(const ClassId first, AddTerm(a));
+    YOLK_ASSIGN_OR_RETURN(const ClassId second, AddTerm(b));
+    graph_.Merge(first, second);
+    graph_.Rebuild();
+    return absl::OkStatus();
+  }
+
+  // Each fact is a term that must be there, or (= TERM TERM).
+  absl::Status Check(const std::vector<Form>& facts) {
+    constexpr ClassId kAbsent = ~ClassId{0};
+    for (const Form fact : facts) {
+      std::optional<ClassId> common;
+      for (const Form side :
+           fact.back().head == "=" ? Items(fact) : std::vector{fact}) {
+        YOLK_ASSIGN_OR_RETURN(const Pattern term, ToTerm(side));
+        const ClassId found = term.Fold({}, [&](Op op, Children children) {
+          if (std::ranges::count(children, kAbsent) > 0) return kAbsent;
+          const std::optional<ClassId> id = graph_.Lookup(op, children);
+          return id.has_value() ? graph_.Find(*id) : kAbsent;
+        });
+        if (found == kAbsent || found != common.value_or(found)) {
+          return Error(fact.back(), "this does not hold");
+        }
+        common = found;
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  // The nodes of one constructor, or of each.
+  absl::Status PrintSizes(const std::vector<Form>& named) {
+    graph_.Rebuild();
+    if (!named.empty()) {
+      const Sexpr& name = named[0].back();
+      if (!arities_.contains(name.head))
+        return Error(name, "unknown constructor");
+      absl::PrintF("%d\n", CountNodes()[Symbol(name.head)]);
+      return absl::OkStatus();
+    }
+    absl::flat_hash_map<Op, int64_t> counts = CountNodes();
+    for (const auto& [name, arity] : arities_) {
+      absl::PrintF("%s: %d\n", name, counts[Symbol(name)]);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::flat_hash_map<Op, int64_t> CountNodes() const {
+    absl::flat_hash_map<Op, int64_t> counts;
+    for (const ClassId id : graph_.Classes()) {
+      for (const Node& node : graph_.Nodes(id)) ++counts[node.op()];
+    }
+    return counts;
   }
 
   absl::Status Saturate(const Sexpr& count) {
@@ -212,7 +270,7 @@ class Interpreter {
   EGraph<SymbolLanguage> graph_;
   std::vector<Rule> rules_;
   std::optional<Runner> runner_;
-  absl::flat_hash_map<absl::string_view, int> arities_;
+  std::map<absl::string_view, int> arities_;
   absl::flat_hash_map<absl::string_view, Op> globals_;
   absl::flat_hash_map<std::string, Op> literals_;
   int wildcards_ = 0;

@@ -42,7 +42,10 @@ yolk_library(
     name = "sexpr",
     srcs = ["internal/sexpr.cc"],
     hdrs = ["internal/sexpr.h"],
-    visibility = ["//bench:__pkg__"],
+    visibility = [
+        "//bench:__pkg__",
+        "//rules:__pkg__",
+    ],
     deps = ["//support:base"],
 )
 

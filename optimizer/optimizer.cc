@@ -70,10 +70,7 @@ void NotePass(const Search& search, absl::string_view name,
   if (!search.explains || before == after) return;
   steps.push_back({.name = std::string(name),
                    .numeric_class = numeric_class,
-                   .before = before,
-                   .after = after,
-                   .position = FirstChange(before, after),
-                   .is_pass = true});
+                   .position = FirstChange(before, after)});
 }
 
 absl::Status RunPass(const Pass& pass, Candidate& current, Search& search) {

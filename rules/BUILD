@@ -48,6 +48,7 @@ yolk_library(
     visibility = ["//visibility:public"],
     deps = [
         "//egraph",
+        "//egraph:sexpr",
         "//ir",
         "//support:diagnostic",
     ],

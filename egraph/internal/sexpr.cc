@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -14,62 +16,113 @@
 namespace yolk::egraph::internal {
 namespace {
 
-// Takes a parenthesis, a string or a word off `rest`; nothing at its end.
-absl::StatusOr<absl::string_view> NextToken(absl::string_view text,
-                                            absl::string_view& rest) {
-  rest = absl::StripLeadingAsciiWhitespace(rest);
-  while (!rest.empty() && rest[0] == ';') {
-    rest.remove_prefix(std::min(rest.find('\n'), rest.size()));
-    rest = absl::StripLeadingAsciiWhitespace(rest);
-  }
-  if (rest.empty()) return rest;
-  size_t length = 1;
-  if (rest[0] == '"') {
-    while (length < rest.size() && rest[length] != '"') {
-      length += rest[length] == '\\' ? 2 : 1;
+class Reader {
+ public:
+  Reader(absl::string_view text, Dialect dialect, Complaint complain)
+      : rest_(text), dialect_(dialect), complain_(complain) {}
+
+  absl::StatusOr<std::vector<Sexpr>> Read() && {
+    while (true) {
+      YOLK_ASSIGN_OR_RETURN(const absl::string_view token, NextToken());
+      if (token.empty()) break;
+      YOLK_RETURN_IF_ERROR(Take(token));
     }
-    if (++length > rest.size()) {
-      return SyntaxError(text, rest, "this string is not closed");
-    }
-  } else if (rest[0] != '(' && rest[0] != ')') {
-    length = std::min(rest.find_first_of("(); \t\n\v\f\r"), rest.size());
+    if (open_.empty()) return std::move(done_);
+    const absl::string_view start = open_.back().start;
+    return complain_(start, absl::StrCat("this '", start, "' is not closed"));
   }
-  const absl::string_view token = rest.substr(0, length);
-  rest.remove_prefix(length);
-  return token;
-}
+
+ private:
+  bool IsPunctuation(char c) const {
+    return c == '(' || c == ')' ||
+           (dialect_ == Dialect::kVectors &&
+            (c == '[' || c == ']' || c == ','));
+  }
+
+  // A mark of punctuation, a string or a word; nothing at the text's end.
+  absl::StatusOr<absl::string_view> NextToken() {
+    rest_ = absl::StripLeadingAsciiWhitespace(rest_);
+    while (!rest_.empty() && rest_[0] == ';') {
+      rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
+      rest_ = absl::StripLeadingAsciiWhitespace(rest_);
+    }
+    if (rest_.empty()) return rest_;
+    size_t length = 1;
+    if (rest_[0] == '"' && dialect_ == Dialect::kStrings) {
+      while (length < rest_.size() && rest_[length] != '"') {
+        length += rest_[length] == '\\' ? 2 : 1;
+      }
+      if (++length > rest_.size()) {
+        return complain_(rest_, "this string is not closed");
+      }
+    } else if (!IsPunctuation(rest_[0])) {
+      length = std::ranges::find_if(rest_,
+                                    [&](char c) {
+                                      return IsPunctuation(c) || c == ';' ||
+                                             absl::ascii_isspace(c);
+                                    }) -
+               rest_.begin();
+    }
+    const absl::string_view token = rest_.substr(0, length);
+    rest_.remove_prefix(length);
+    return token;
+  }
+
+  absl::Status Take(absl::string_view token) {
+    const absl::string_view inside = open_.empty() ? "" : open_.back().start;
+    if (!IsPunctuation(token[0])) {
+      Finish({.head = token, .start = token});
+    } else if (token == "(") {
+      YOLK_ASSIGN_OR_RETURN(const absl::string_view head, NextToken());
+      if (!head.empty() && IsPunctuation(head[0])) {
+        return complain_(token, "expected a name after '('");
+      }
+      open_.push_back({.head = head, .start = token, .is_list = true});
+    } else if (token == "[") {
+      open_.push_back({.head = token, .start = token, .is_list = true});
+    } else if (token == (inside == "[" ? "]" : ")") && !open_.empty()) {
+      const Sexpr list = open_.back();
+      open_.pop_back();
+      Finish(list);
+    } else if (token != "," || inside != "[") {
+      return complain_(token, absl::StrCat("unexpected '", token, "'"));
+    }
+    return absl::OkStatus();
+  }
+
+  void Finish(const Sexpr& sexpr) {
+    done_.push_back(sexpr);
+    if (open_.empty()) return;
+    ++open_.back().arity;
+    open_.back().size += sexpr.size;
+  }
+
+  absl::string_view rest_;
+  const Dialect dialect_;
+  const Complaint complain_;
+  std::vector<Sexpr> done_;
+  std::vector<Sexpr> open_;
+};
 
 }  // namespace
 
+absl::StatusOr<std::vector<Sexpr>> ReadSexprs(absl::string_view text,
+                                              Dialect dialect,
+                                              Complaint complain) {
+  return Reader(text, dialect, complain).Read();
+}
+
 absl::StatusOr<std::vector<Sexpr>> ReadSexprs(absl::string_view text) {
-  std::vector<Sexpr> done;
-  std::vector<Sexpr> open;
-  for (absl::string_view rest = text;;) {
-    YOLK_ASSIGN_OR_RETURN(const absl::string_view token, NextToken(text, rest));
-    if (token.empty()) break;
-    if (token == "(") {
-      YOLK_ASSIGN_OR_RETURN(const absl::string_view head,
-                            NextToken(text, rest));
-      if (head.empty() || head == "(" || head == ")") {
-        return SyntaxError(text, token, "expected a name after '('");
-      }
-      open.push_back({.head = head, .is_list = true});
-      continue;
-    }
-    if (token == ")") {
-      if (open.empty()) return SyntaxError(text, token, "unexpected ')'");
-      done.push_back(open.back());
-      open.pop_back();
-    } else {
-      done.push_back({.head = token});
-    }
-    if (!open.empty()) {
-      ++open.back().arity;
-      open.back().size += done.back().size;
-    }
+  return ReadSexprs(text, Dialect::kStrings,
+                    std::bind_front(SyntaxError, text));
+}
+
+std::vector<Sexprs> Split(Sexprs all) {
+  std::vector<Sexprs> backward;
+  for (; !all.empty(); all.remove_suffix(all.back().size)) {
+    backward.push_back(all.last(all.back().size));
   }
-  if (open.empty()) return done;
-  return SyntaxError(text, open.back().head, "this list is not closed");
+  return {backward.rbegin(), backward.rend()};
 }
 
 absl::Status SyntaxError(absl::string_view text, absl::string_view where,

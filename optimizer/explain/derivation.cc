@@ -72,13 +72,22 @@ absl::Status AppendProof(rules::Graph& graph, const rules::Matchers& matchers,
     builder.Emit(node.op, node.operands, node.origin);
   }
   const std::vector<ir::ValueId> values = AddValues(graph, terms, builder);
-  for (const auto& [rule, before, after, backward] : proof) {
-    steps.push_back({.name = rule,
-                     .numeric_class = ClassOf(matchers, rule),
-                     .before = builder.Finish({values[before]}),
-                     .after = builder.Finish({values[after]}),
-                     .position = builder.node(values[before]).origin.position,
-                     .backward = backward});
+  std::vector<ir::ValueId> sides;
+  for (const egraph::ProofStep& step : proof) {
+    sides.insert(sides.end(), {values[step.before], values[step.after]});
+  }
+  const auto shared =
+      std::make_shared<const ir::Program>(builder.Finish(sides));
+  const ir::ValueId* side = shared->outputs.data();
+  for (const egraph::ProofStep& step : proof) {
+    steps.push_back({.name = step.rule,
+                     .numeric_class = ClassOf(matchers, step.rule),
+                     .values = shared,
+                     .before = side[0],
+                     .after = side[1],
+                     .position = shared->nodes[side[0]].origin.position,
+                     .backward = step.backward});
+    side += 2;
   }
   return absl::OkStatus();
 }

@@ -3,6 +3,7 @@
 #ifndef YOLK_OPTIMIZER_EXPLAIN_DERIVATION_H_
 #define YOLK_OPTIMIZER_EXPLAIN_DERIVATION_H_
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -16,14 +17,15 @@ namespace yolk::optimizer {
 
 // One use of a rule, or one pass.
 struct Inference {
+  bool is_pass() const { return values == nullptr; }
+
   std::string name;
   rules::NumericClass numeric_class;
-  // Two programs with equal parameters and equal results. For a rule they are
-  // the rewritten value alone.
-  ir::Program before;
-  ir::Program after;
+  // Of a rule: two equal values, in a program that a proof's steps share.
+  std::shared_ptr<const ir::Program> values;
+  ir::ValueId before = 0;
+  ir::ValueId after = 0;
   Position position;
-  bool is_pass = false;
   bool backward = false;  // From the rule's right side to its left.
 };
 

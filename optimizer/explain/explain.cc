@@ -1,6 +1,5 @@
 #include "optimizer/explain.h"
 
-#include <algorithm>
 #include <initializer_list>
 #include <utility>
 #include <vector>
@@ -11,7 +10,7 @@
 #include "backend/plan/cost.h"
 #include "backend/plan/planner.h"
 #include "ir/printer.h"
-#include "optimizer/explain/tracer.h"
+#include "optimizer/explain/steps.h"
 #include "optimizer/guard/guards.h"
 #include "optimizer/pipeline.h"
 #include "support/status_macros.h"
@@ -19,9 +18,8 @@
 namespace yolk::optimizer {
 namespace {
 
-constexpr size_t kColumns = 80;
-// With more steps than this, exact ones are only named.
-constexpr size_t kMaxDetailedSteps = 5;
+// Of a longer program, only so many lines from each end are shown.
+constexpr size_t kLinesAtEachEnd = 16;
 
 // "1.5 G" and the like, in steps of a thousand from the first prefix.
 std::string Scaled(double value,
@@ -48,85 +46,15 @@ std::string CostRow(absl::string_view form, const ir::Program& program,
 std::string Listing(absl::string_view title, const ir::Program& program) {
   std::string text = absl::StrCat(title, "\n");
   const std::string toy = ir::ToToy(program, {.abridge_constants = true});
-  for (const absl::string_view line :
-       absl::StrSplit(toy, '\n', absl::SkipEmpty())) {
-    absl::StrAppend(&text, "  ", line, "\n");
-  }
-  return text;
-}
-
-// What a rule changed, or nothing if both sides print alike.
-std::string Change(const Inference& step) {
-  const auto expression = [](const ir::Program& side) {
-    return ir::ToToyExpression(side, side.outputs[0], kColumns - 8);
-  };
-  const std::string before = expression(step.before);
-  const std::string after = expression(step.after);
-  if (before == after) return "";
-  const bool fits = before.size() + after.size() + 10 <= kColumns;
-  return absl::StrCat("      ", before, fits ? " " : "\n   ", "=> ", after,
-                      "\n");
-}
-
-// One step, or several exact ones at one place.
-struct Row {
-  std::string place;
-  rules::NumericClass numeric_class;
-  std::vector<std::pair<std::string, int>> uses;  // By rule.
-  std::string change;
-
-  void Add(const Inference& step) {
-    const std::string name =
-        absl::StrCat(step.name, step.backward ? " (backwards)" : "");
-    const auto known = std::ranges::find_if(
-        uses, [&](const auto& use) { return use.first == name; });
-    ++(known == uses.end() ? uses.emplace_back(name, 0) : *known).second;
-  }
-};
-
-std::vector<Row> MakeRows(const Derivation& steps, const Options& options) {
-  std::vector<Row> rows;
-  size_t run = 0;  // The first row that an exact step may join.
-  for (const Inference& step : steps) {
-    const std::string place = Where(options, step.position);
-    const bool detailed = steps.size() <= kMaxDetailedSteps ||
-                          step.numeric_class != rules::NumericClass::kExact;
-    const auto shared =
-        std::ranges::find(rows.begin() + run, rows.end(), place, &Row::place);
-    if (!detailed && shared != rows.end()) {
-      shared->Add(step);
-      continue;
+  const std::vector<absl::string_view> lines =
+      absl::StrSplit(toy, '\n', absl::SkipEmpty());
+  for (size_t i = 0; i < lines.size(); ++i) {
+    if (i == kLinesAtEachEnd && lines.size() > 3 * kLinesAtEachEnd) {
+      const size_t skipped = lines.size() - 2 * kLinesAtEachEnd;
+      absl::StrAppend(&text, "    # ... ", skipped, " more lines\n");
+      i += skipped;
     }
-    rows.push_back({.place = place,
-                    .numeric_class = step.numeric_class,
-                    .change = detailed && !step.is_pass ? Change(step) : ""});
-    rows.back().Add(step);
-    if (detailed) run = rows.size();
-  }
-  return rows;
-}
-
-std::string StepList(const Derivation& steps, const Options& options) {
-  if (steps.empty()) return "No rewrite makes it faster.\n";
-  const std::vector<Row> rows = MakeRows(steps, options);
-  size_t width = 0;
-  for (const Row& row : rows) width = std::max(width, row.place.size());
-
-  std::string text = "Steps\n";
-  for (const Row& row : rows) {
-    std::string line = absl::StrFormat("  %-*s  %-10s ", width, row.place,
-                                       Name(row.numeric_class));
-    for (const auto& use : row.uses) {
-      const auto& [name, count] = use;
-      const std::string item =
-          absl::StrCat(" ", name, count > 1 ? absl::StrCat(" x", count) : "",
-                       &use == &row.uses.back() ? "" : ",");
-      if (line.back() == ',' && line.size() + item.size() > kColumns) {
-        absl::StrAppend(&text, std::exchange(line, "     "), "\n");
-      }
-      line += item;
-    }
-    absl::StrAppend(&text, line, "\n", row.change);
+    absl::StrAppend(&text, "  ", lines[i], "\n");
   }
   return text;
 }
@@ -155,7 +83,7 @@ absl::StatusOr<std::string> Explain(const ir::Program& program,
   }
   return absl::StrCat(
       Listing("Before", program), Listing("After", chosen.best.program), "\n",
-      costs, "\n", StepList(chosen.best.steps, options),
+      costs, "\n", DescribeSteps(chosen.best.steps, options),
       chosen.guarded
           ? "\n" + guard::Describe(*chosen.guarded, options.file_name)
           : "");

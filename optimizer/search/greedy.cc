@@ -1,5 +1,6 @@
 #include "optimizer/search/greedy.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -52,14 +53,17 @@ class Greedy {
 
   Roots Apply(const Rewrite& rewrite, const std::vector<ClassId>& live,
               Roots roots) {
-    absl::flat_hash_map<ClassId, ClassId> replaced = {
-        {rewrite.from, store_.Normalize(rewrite.to)}};
+    absl::flat_hash_map<ClassId, ClassId> replaced;
+    for (const auto& [from, to] : rewrite.changes) {
+      replaced[from] = store_.Normalize(to);
+    }
+    const ClassId first = std::ranges::min(rewrite.changes).first;
     const auto replace = [&](ClassId term) {
       const auto found = replaced.find(term);
       return found == replaced.end() ? term : found->second;
     };
     for (const ClassId term : live) {
-      if (term <= rewrite.from) continue;
+      if (term < first || replaced.contains(term)) continue;
       const ClassId rebuilt = store_.WithOperands(term, replace);
       if (rebuilt != term) replaced[term] = store_.Normalize(rebuilt);
     }
@@ -78,6 +82,7 @@ class Greedy {
   std::optional<Move> BestMove(const Roots& roots) {
     const double current = Price(roots);
     std::optional<Move> best;
+    graph_.Rebuild();
     const std::vector<ClassId> live = store_.LiveTerms(roots);
     for (const ClassId term : live) {
       const auto [known, is_new] = rewrites_.try_emplace(term);
@@ -86,8 +91,10 @@ class Greedy {
         if (store_.OutOfWork()) return best;
         Roots next = Apply(rewrite, live, roots);
         const double price = Price(next);
-        store_.tracer().Rewrote(rewrite.rule, term, rewrite.to,
-                                price < current ? "cheaper" : "no cheaper");
+        for (const auto& [from, to] : rewrite.changes) {
+          store_.tracer().Rewrote(rewrite.rule, from, to,
+                                  price < current ? "cheaper" : "no cheaper");
+        }
         if (price < (best ? best->price : current)) {
           best = {rewrite, std::move(next), price};
         }

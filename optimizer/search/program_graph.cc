@@ -45,7 +45,7 @@ void ProgramGraph::AddProposals(const TermStore::Roots& roots,
     Terms& terms = proposals_.emplace_back();
     absl::flat_hash_set<ClassId> seen;
     for (const auto& [from, to] : proposal.equalities) {
-      store_.Record({proposal.solver.name, from, to}, "proposed");
+      store_.Record({proposal.solver.name, {{from, to}}}, "proposed");
       if (seen.insert(to).second) terms.push_back(to);
     }
     for (size_t i = 0; i < terms.size(); ++i) {

@@ -63,7 +63,8 @@ class Reporter : public egraph::Observer {
     const bool is_new = attempt.outcome == egraph::Attempt::Outcome::kChanged;
     tracer_.Refused(rule, root, attempt.failed_condition);
     for (const auto& equality : attempt.equalities) {
-      tracer_.Rewrote(rule, root, equality.built, is_new ? "new" : "known");
+      tracer_.Rewrote(rule, equality.matched, equality.built,
+                      is_new ? "new" : "known");
     }
   }
 

@@ -40,10 +40,17 @@ absl::Status SearchEGraph(Candidate& best, Search& search) {
   search.StartFrom(best.program);
   for (int round = 0; round < kMaxRounds; ++round) {
     ProgramGraph forms(best.program, search, ProgramGraph::Seeds::kDescents);
-    YOLK_ASSIGN_OR_RETURN(const bool saturated, Saturate(forms, search));
+    // In a long program, what the solvers make needless is pruned first, or the
+    // rules would spend their work on it.
+    const bool prunes =
+        round == 0 && IsLong(best.program) && !forms.proposals().empty();
+    bool saturated = false;
+    if (!prunes) {
+      YOLK_ASSIGN_OR_RETURN(saturated, Saturate(forms, search));
+    }
     YOLK_ASSIGN_OR_RETURN(const bool gained,
                           Choose(forms, Extract, search, best));
-    if (saturated || !gained) break;
+    if (!prunes && (saturated || !gained)) break;
   }
   return absl::OkStatus();
 }

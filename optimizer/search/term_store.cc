@@ -1,5 +1,8 @@
 #include "optimizer/search/term_store.h"
 
+#include <string>
+#include <utility>
+
 #include "absl/container/inlined_vector.h"
 #include "rules/conversion.h"
 
@@ -53,10 +56,11 @@ std::vector<TermStore::Rewrite> TermStore::Match(ClassId term,
       ++search_.stats.rules[rule.name].matches;
       const egraph::Yield yield = matcher.Build(graph_, match);
       tracer_.Refused(rule.name, term, yield.refusal());
-      for (const auto& equality : yield.equalities()) {
-        if (equality.built == equality.matched) continue;
-        rewrites.push_back({rule.name, equality.matched, equality.built});
+      Rewrite rewrite{rule.name};
+      for (const auto& [matched, built, via] : yield.equalities()) {
+        if (built != matched) rewrite.changes.emplace_back(matched, built);
       }
+      if (!rewrite.changes.empty()) rewrites.push_back(std::move(rewrite));
       return true;
     });
     if (normalizing && !rewrites.empty()) break;
@@ -86,7 +90,7 @@ ClassId TermStore::Normalize(ClassId term, int depth) {
     const std::vector<Rewrite> rewrites = Match(term, /*normalizing=*/true);
     if (rewrites.empty()) return term;
     Record(rewrites[0], "normalizes");
-    next = rewrites[0].to;
+    next = rewrites[0].changes[0].second;
   }
   const ClassId normal = normalize(next);
   return normal_forms_[term] = normal;
@@ -103,12 +107,16 @@ TermStore::Roots TermStore::NormalRoots() {
 void TermStore::Record(const Rewrite& rewrite, absl::string_view remark) {
   recorded_.push_back(rewrite);
   ++search_.stats.rules[std::string(rewrite.rule)].changes;
-  tracer_.Rewrote(rewrite.rule, rewrite.from, rewrite.to, remark);
+  for (const auto& [from, to] : rewrite.changes) {
+    tracer_.Rewrote(rewrite.rule, from, to, remark);
+  }
 }
 
 void TermStore::MergeRecorded() {
   tracer_.CatchUp();
-  for (const auto& [rule, from, to] : recorded_) graph_.Merge(from, to, rule);
+  for (const auto& [rule, changes] : recorded_) {
+    for (const auto& [from, to] : changes) graph_.Merge(from, to, rule);
+  }
   graph_.Rebuild();
 }
 

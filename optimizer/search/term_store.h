@@ -2,10 +2,11 @@
 #define YOLK_OPTIMIZER_SEARCH_TERM_STORE_H_
 
 #include <cstdint>
-#include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
@@ -26,8 +27,8 @@ class TermStore {
 
   struct Rewrite {
     absl::string_view rule;
-    ClassId from;
-    ClassId to;
+    // Pairs of a term and what it becomes. A multi-pattern has several.
+    absl::InlinedVector<std::pair<ClassId, ClassId>, 1> changes;
   };
 
   // `program` must outlive this. Normalizing stops once `work` has been spent.
@@ -42,7 +43,8 @@ class TermStore {
   // The tensors that `roots` depend on, operands first.
   std::vector<ClassId> LiveTerms(absl::Span<const ClassId> roots) const;
 
-  // What the rules that normalize, or the others, make of `term`.
+  // What the rules that normalize, or the others, make of `term`. A
+  // multi-pattern finds its other sides among the terms of the last Rebuild.
   std::vector<Rewrite> Match(ClassId term, bool normalizing);
 
   ClassId WithOperands(ClassId term, absl::FunctionRef<ClassId(ClassId)> map);

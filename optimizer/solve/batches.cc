@@ -52,6 +52,40 @@ bool AreOne(const Lanes& lanes) {
       lanes, [&](const Term& lane) { return lane.id() == lanes[0].id(); });
 }
 
+// Windows that are the pieces of one window, in order along `axis`.
+struct Tiling {
+  ir::Slice whole;
+  int axis;
+};
+
+// Nullopt unless they are evenly spaced rows, or blocks that follow each other.
+// Requires two windows.
+std::optional<Tiling> Tile(const std::vector<ir::Slice>& windows) {
+  ir::Slice whole = windows[0];
+  const Dims& second = windows[1].start;
+  const int axis =
+      std::ranges::mismatch(whole.start, second).in1 - whole.start.begin();
+  if (axis == std::ssize(second)) return std::nullopt;
+  const int64_t stride = second[axis] - whole.start[axis];
+  ir::Slice expected = whole;
+  for (const ir::Slice& window : windows) {
+    if (window != expected) return std::nullopt;
+    expected.start[axis] += stride;
+  }
+  if (whole.shape[axis] == 1) whole.step[axis] = stride;
+  if (stride != whole.shape[axis] * whole.step[axis]) return std::nullopt;
+  whole.shape[axis] *= std::ssize(windows);
+  return Tiling{whole, axis};
+}
+
+// The shape of `count` pieces along `axis`, with that axis split in two unless
+// the pieces are rows.
+Dims SplitShape(Dims piece, int axis, int64_t count) {
+  if (piece[axis] == 1) piece.erase(piece.begin() + axis);
+  piece.insert(piece.begin() + axis, count);
+  return piece;
+}
+
 // Computes stacks of tensors, along a new first axis, from stacks of their
 // operands.
 class Stacker {
@@ -181,33 +215,20 @@ class Stacker {
                          ir::Concat(lane, ir::Iota(labels.rank))));
   }
 
-  // Slices of one array are a view of it if they are evenly spaced rows, or
-  // blocks that follow each other.
+  // Slices of one array may be a view of it.
   static std::optional<Term> Windows(const std::vector<Definition>& slices,
                                      const Dims& shape) {
-    ir::Slice all = *slices[0].As<ir::Slice>();
-    const Dims& second = slices[1].As<ir::Slice>()->start;
-    const int axis =
-        std::ranges::mismatch(all.start, second).in1 - all.start.begin();
-    if (axis == std::ssize(second)) return std::nullopt;
-    const int64_t stride = second[axis] - all.start[axis];
-    ir::Slice expected = all;
+    std::vector<ir::Slice> windows;
+    windows.reserve(slices.size());
     for (const Definition& slice : slices) {
-      if (*slice.As<ir::Slice>() != expected) return std::nullopt;
-      expected.start[axis] += stride;
+      windows.push_back(*slice.As<ir::Slice>());
     }
-    Dims split = all.shape;
-    if (split[axis] == 1) {
-      all.step[axis] = stride;
-      split[axis] = shape[0];
-    } else if (stride == split[axis] * all.step[axis]) {
-      split.insert(split.begin() + axis, shape[0]);
-    } else {
-      return std::nullopt;
-    }
-    all.shape[axis] *= shape[0];
-    const Term whole = rules::Apply(all, slices[0].operands);
-    return Reshaped(MoveAxis(rules::Reshape(whole, split), axis, 0), shape);
+    const std::optional<Tiling> tiling = Tile(windows);
+    if (!tiling) return std::nullopt;
+    const Term split =
+        rules::Reshape(rules::Apply(tiling->whole, slices[0].operands),
+                       SplitShape(windows[0].shape, tiling->axis, shape[0]));
+    return Reshaped(MoveAxis(split, tiling->axis, 0), shape);
   }
 
   absl::flat_hash_map<std::vector<ClassId>, Term> stacks_;
@@ -215,6 +236,20 @@ class Stacker {
   int num_computed_ = 0;
   int num_copied_ = 0;
 };
+
+// The join of `pieces` along `axis`, as one computation.
+Term JoinAsBatch(const Lanes& pieces, int axis) {
+  Stacker stacker;
+  const Term stack = stacker.Stack(pieces);
+  if (stacker.num_computed() == 0) {
+    return Term::Refusal("the pieces are not computed alike");
+  }
+  Dims split = SplitShape(pieces[0].shape(), axis, std::ssize(pieces));
+  std::rotate(split.begin(), split.begin() + axis, split.begin() + axis + 1);
+  Dims joined = pieces[0].shape();
+  joined[axis] *= std::ssize(pieces);
+  return Reshaped(MoveAxis(Reshaped(stack, split), 0, axis), joined);
+}
 
 // One of several products with a common operand.
 struct Member {
@@ -286,15 +321,33 @@ Term BatchPieces(const Term& join, const Sharing& sharing) {
       return Term::Refusal("the pieces have different shapes");
     }
   }
-  Stacker stacker;
-  const Term stack = stacker.Stack(pieces);
-  if (stacker.num_computed() == 0) {
-    return Term::Refusal("the pieces are not computed alike");
+  return JoinAsBatch(pieces, axis);
+}
+
+Term BatchWrites(const Term& write, const Sharing& sharing) {
+  Lanes pieces;
+  std::vector<ir::Slice> windows;
+  Term array = write;
+  while (pieces.empty() || !sharing.IsShared(array)) {
+    const Definition definition(array);
+    const auto* update = definition.As<ir::Update>();
+    if (update == nullptr) break;
+    const Term& piece = definition.operands[1];
+    if (!pieces.empty() && piece.type() != pieces[0].type()) break;
+    pieces.push_back(piece);
+    windows.push_back({update->start, update->step, piece.shape()});
+    array = definition.operands[0];
   }
-  Dims shape = pieces[0].shape();
-  if (shape[axis] == 1) shape.erase(shape.begin() + axis);
-  shape.insert(shape.begin(), pieces.size());
-  return Reshaped(MoveAxis(Reshaped(stack, shape), 0, axis), join.shape());
+  if (pieces.size() < 2) return Term::Refusal("there is only one write");
+  // Windows that tile do not overlap, so they may be written in any order.
+  if (windows[1].start < windows[0].start) {
+    std::ranges::reverse(pieces);
+    std::ranges::reverse(windows);
+  }
+  const std::optional<Tiling> tiling = Tile(windows);
+  if (!tiling) return Term::Refusal("the windows do not follow each other");
+  return rules::Apply(ir::Update{tiling->whole.start, tiling->whole.step},
+                      {array, JoinAsBatch(pieces, tiling->axis)});
 }
 
 Term BatchAddends(const Term& sum, const Sharing& sharing) {

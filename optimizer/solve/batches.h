@@ -17,6 +17,9 @@ namespace yolk::solve {
 // alike.
 Term BatchPieces(const Term& join, const Sharing& sharing);
 
+// The same for a run of writes to neighbouring windows, which ends in `write`.
+Term BatchWrites(const Term& write, const Sharing& sharing);
+
 // `sum` as a sum along a further axis, if most of its addends are computed
 // alike from slices of the same arrays.
 Term BatchAddends(const Term& sum, const Sharing& sharing);

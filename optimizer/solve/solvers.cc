@@ -22,6 +22,14 @@ constexpr int64_t kMostOpened = 1 << 14;
 // Squaring a matrix again and again makes a chain of exponential length.
 constexpr int64_t kMostOpenedIfShared = 1 << 10;
 
+// Whether two operations are parts of one sum, one join or one run of writes.
+bool Continues(const Definition& inner, const Definition& outer) {
+  if (outer.IsAddition()) return inner.IsAddition();
+  if (outer.As<ir::Join>()) return inner.op == outer.op;
+  return inner.As<ir::Update>() != nullptr &&
+         inner.operands[1].type() == outer.operands[1].type();
+}
+
 class Proposer {
  public:
   Proposer(rules::Graph& graph, absl::Span<const ClassId> terms,
@@ -68,20 +76,20 @@ class Proposer {
       if (regroups) VisitProduct(term, /*is_ordered=*/is_inner);
       return;
     }
-    if (!definition.As<ir::Join>() && !definition.IsAddition()) return;
+    const bool writes = definition.As<ir::Update>() != nullptr;
+    if (!writes && !definition.As<ir::Join>() && !definition.IsAddition())
+      return;
     for (const Term& operand : definition.operands) {
-      const Definition inner(operand);
       if (sharing_.IsShared(operand)) continue;
-      covered_[operand.id()] = definition.IsAddition()
-                                   ? inner.IsAddition()
-                                   : inner.op == definition.op;
+      covered_[operand.id()] = Continues(Definition(operand), definition);
     }
     if (is_inner) return;
     Begin(term);
-    if (definition.As<ir::Join>()) {
-      Offer(kBatchPieces, term, BatchPieces(term, sharing_));
-    } else if (regroups) {
-      Offer(kBatchAddends, term, BatchAddends(term, sharing_));
+    if (definition.IsAddition()) {
+      if (regroups) Offer(kBatchAddends, term, BatchAddends(term, sharing_));
+    } else {
+      Offer(kBatchPieces, term,
+            writes ? BatchWrites(term, sharing_) : BatchPieces(term, sharing_));
     }
   }
 

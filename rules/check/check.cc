@@ -228,12 +228,13 @@ void CheckInstance(const Rule& rule, absl::Span<const egraph::Rule> matchers,
                    Verdict& verdict) {
   Graph graph;
   const ClassId root = Import(graph, instance)[0];
-  std::vector<ClassId> results;
+  graph.Rebuild();
+  std::vector<egraph::Yield::Equality> results;
   for (const egraph::Rule& matcher : matchers) {
     matcher.Search(graph, root, [&](const egraph::Match& match) {
       const egraph::Yield yield = matcher.Build(graph, match);
       for (const auto& equality : yield.equalities()) {
-        results.push_back(equality.built);
+        results.push_back(equality);
       }
       return true;
     });
@@ -243,8 +244,9 @@ void CheckInstance(const Rule& rule, absl::Span<const egraph::Rule> matchers,
   if (tested) {
     verdict.Refute(absl::StrCat(ir::ToToy(instance), mistake.message()));
   }
-  for (const ClassId result : results) {
-    const Program sides = Export(graph, instance, {root, result});
+  for (const auto& result : results) {
+    const Program sides =
+        Export(graph, instance, {result.matched, result.built});
     const Leeway leeway = LeewayFor(rule.numeric_class, sides);
     if (!leeway.special_values && MayDivideByZero(sides)) continue;
     const std::vector<Tensor> inputs = RandomInputs(sides, leeway, random);

@@ -34,11 +34,19 @@ class Generator {
     Type type{dice_.ElementType()};
     for (int rank = dice_.Below(5); rank > 0; --rank)
       type.shape.push_back(dice_.Extent());
-    type.shape = KnownShape(left_.root).value_or(type.shape);
-    const std::optional<ValueId> output = Tensor(left_.root, type);
-    if (!output) return std::nullopt;
-    outputs_.insert(outputs_.begin(), *output);
-    return builder_.Finish(outputs_);
+    ir::ValueIds outputs;
+    for (size_t i = 0; i <= left_.others.size(); ++i) {
+      const Pattern& side = i == 0 ? left_.root : left_.others[i - 1];
+      // Sides that share variables mostly have shapes that are nearly alike.
+      for (int64_t& extent : type.shape) {
+        if (i > 0 && dice_.Below(3) == 0) extent = dice_.Extent();
+      }
+      type.shape = KnownShape(side).value_or(type.shape);
+      const std::optional<ValueId> output = Tensor(side, type);
+      if (!output) return std::nullopt;
+      outputs.push_back(*output);
+    }
+    return builder_.Finish(outputs);
   }
 
  private:

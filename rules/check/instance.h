@@ -11,7 +11,7 @@
 
 namespace yolk::rules {
 
-// A small program whose one output has the form of `left`, or nullopt if this
+// A small program whose outputs have the forms of `left`, or nullopt if this
 // draw failed. The shapes are those that expose mistakes: equal extents, unit
 // and empty axes, backward steps, and permutations that are not their own
 // inverse. Elements are of any type that the pattern allows. A tensor variable

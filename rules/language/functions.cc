@@ -88,6 +88,17 @@ Term ReshapedConstant(const Term& x, const Dims& shape) {
   return internal::Source(x, ir::Constant{constant->Reshaped(shape)});
 }
 
+// The first or the last `count` positions of `x` along `axis`.
+template <bool kFromEnd>
+Term Part(const Term& x, int64_t axis, int64_t count) {
+  if (axis < 0 || axis >= x.rank() || count < 0 || count > x.shape()[axis]) {
+    return Mistake(x.shape(), absl::StrCat(" has no ", count,
+                                           " positions along axis ", axis));
+  }
+  const int64_t start = kFromEnd ? x.shape()[axis] - count : 0;
+  return Apply(Band(x.shape(), axis, start, count), {x});
+}
+
 std::vector<NamedFunction> MakeFunctions() {
   return {
       // Lists.
@@ -113,6 +124,8 @@ std::vector<NamedFunction> MakeFunctions() {
       {"rank", [](const Term& x) -> double { return x.rank(); }},
       {"size", [](const Term& x) -> double { return x.type().elements(); }},
       // Tensors.
+      {"front", Part<false>},
+      {"back", Part<true>},
       {"reciprocal", Reciprocal},
       {"reshaped-constant", ReshapedConstant},
       // Conditions.

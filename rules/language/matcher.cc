@@ -29,6 +29,7 @@ struct Slot {
 struct Arrangement {
   std::vector<Slot> variables;
   std::vector<std::pair<Slot, Value>> literals;
+  std::vector<Slot> others;  // Where a multi-pattern's other sides are found.
 };
 
 bool CanSwap(const Pattern& pattern) {
@@ -53,17 +54,29 @@ class Arranger {
     arrangement_.variables.resize(left.variables.size());
   }
 
-  // Nullopt if some variable would be both swapped and not.
-  std::optional<std::pair<egraph::Pattern, Arrangement>> Arrange() && {
-    egraph::Pattern pattern = Lower(left_.root, /*swapped=*/false);
+  // Lacks a name and a right side. Nullopt if some variable would be both
+  // swapped and not.
+  std::optional<std::pair<egraph::RuleSpec<Graph>, Arrangement>> Arrange() && {
+    egraph::RuleSpec<Graph> spec{.lhs = Lower(left_.root, /*swapped=*/false)};
+    // In the order of egraph::Rule::variables.
+    std::vector<std::string> names(spec.lhs.variables().begin(),
+                                   spec.lhs.variables().end());
+    for (const Pattern& other : left_.others) {
+      names.push_back(absl::StrCat("and ", spec.clauses.size()));
+      arrangement_.others.push_back({names.back()});
+      spec.clauses.push_back({names.back(), Lower(other, /*swapped=*/false)});
+      for (const std::string& name : spec.clauses.back().pattern.variables()) {
+        if (std::ranges::count(names, name) == 0) names.push_back(name);
+      }
+    }
     if (!consistent_) return std::nullopt;
-    for (Slot& slot : arrangement_.variables) {
-      slot.index = *pattern.IndexOf(slot.name);
-    }
-    for (auto& [slot, value] : arrangement_.literals) {
-      slot.index = *pattern.IndexOf(slot.name);
-    }
-    return std::pair(std::move(pattern), std::move(arrangement_));
+    const auto locate = [&](Slot& slot) {
+      slot.index = std::ranges::find(names, slot.name) - names.begin();
+    };
+    std::ranges::for_each(arrangement_.variables, locate);
+    std::ranges::for_each(arrangement_.others, locate);
+    for (auto& [slot, value] : arrangement_.literals) locate(slot);
+    return std::pair(std::move(spec), std::move(arrangement_));
   }
 
  private:
@@ -157,12 +170,25 @@ void Blame(const ParsedRule& parsed, const Term& root, const Term& result) {
                            ir::ToString(root.type()), ", but ", problem)));
 }
 
+// Whether `result` can stand for `root`. If not, says why.
+bool Accept(const ParsedRule& parsed, const Term& root, const Term& result,
+            egraph::Yield& yield) {
+  if (result.ok() && result.type() == root.type()) return true;
+  if (!result.ok() && result.mistake().ok()) {
+    yield.Refuse(result.refusal());
+  } else if (absl::IsResourceExhausted(result.mistake())) {
+    yield.Refuse("the result would be too large");
+  } else {
+    Blame(parsed, root, result);
+  }
+  return false;
+}
+
 void Rewrite(const ParsedRule& parsed, const Arrangement& arrangement,
              Graph& graph, const egraph::Match& match, egraph::Yield& yield) {
   for (const auto& [slot, literal] : arrangement.literals) {
     if (!Equals(Read(graph, match, slot), literal)) return;
   }
-  const Term root(graph, match.root);
   absl::InlinedVector<Value, 10> bindings;
   for (const Variable& variable : parsed.left.variables) {
     bindings.push_back(
@@ -173,41 +199,47 @@ void Rewrite(const ParsedRule& parsed, const Arrangement& arrangement,
       return;
     }
   }
-  bindings.emplace_back(root);
-
-  graph.analysis().SetOrigin(root.facts().position);
-  const Term result = std::get<Term>(parsed.rule.rewrite.call(bindings));
-  if (result.ok() && result.type() == root.type()) {
-    yield(result.id());
-  } else if (!result.ok() && result.mistake().ok()) {
-    yield.Refuse(result.refusal());
-  } else if (absl::IsResourceExhausted(result.mistake())) {
-    yield.Refuse("the result would be too large");
-  } else {
-    Blame(parsed, root, result);
+  absl::InlinedVector<ClassId, 2> matched = {match.root};
+  for (const Slot& slot : arrangement.others) {
+    if (std::ranges::count(matched, match[slot.index]) > 0) return;
+    matched.push_back(match[slot.index]);
   }
+
+  absl::InlinedVector<ClassId, 2> built;
+  for (const ClassId id : matched) {
+    const Term side(graph, id);
+    const Callable& rewrite =
+        built.empty() ? parsed.rule.rewrite : parsed.others[built.size() - 1];
+    graph.analysis().SetOrigin(side.facts().position);
+    bindings.emplace_back(side);
+    const Term result = std::get<Term>(rewrite.call(bindings));
+    bindings.pop_back();
+    if (!Accept(parsed, side, result, yield)) return;
+    built.push_back(result.id());
+  }
+  for (size_t i = 0; i < built.size(); ++i) yield.Equate(matched[i], built[i]);
 }
 
 }  // namespace
 
 std::vector<egraph::Rule> MakeMatchers(
     const std::shared_ptr<const ParsedRule>& rule) {
-  const int num_swaps =
-      rule->rule.ordered ? 0 : std::min(CountSwaps(rule->left.root), kMaxSwaps);
+  int num_swaps = CountSwaps(rule->left.root);
+  for (const Pattern& other : rule->left.others) num_swaps += CountSwaps(other);
+  num_swaps = rule->rule.ordered ? 0 : std::min(num_swaps, kMaxSwaps);
   std::vector<egraph::Rule> matchers;
   for (uint32_t swaps = 0; swaps < 1U << num_swaps; ++swaps) {
     auto arranged = Arranger(rule->left, swaps).Arrange();
     if (!arranged) continue;
-    const auto apply = [rule, arrangement = std::move(arranged->second)](
-                           Graph& graph, const egraph::Match& match,
-                           egraph::Yield& yield) {
+    egraph::RuleSpec<Graph>& spec = arranged->first;
+    spec.name = rule->rule.name;
+    spec.reads = egraph::Reads::kData;
+    spec.compute = [rule, arrangement = std::move(arranged->second)](
+                       Graph& graph, const egraph::Match& match,
+                       egraph::Yield& yield) {
       Rewrite(*rule, arrangement, graph, match, yield);
     };
-    matchers.push_back(
-        *egraph::Rule::Create<Graph>({.name = rule->rule.name,
-                                      .lhs = std::move(arranged->first),
-                                      .compute = apply,
-                                      .reads = egraph::Reads::kData}));
+    matchers.push_back(*egraph::Rule::Create(std::move(spec)));
   }
   return matchers;
 }

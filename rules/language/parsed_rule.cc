@@ -1,5 +1,6 @@
 #include "rules/language/parsed_rule.h"
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -13,11 +14,13 @@
 namespace yolk::rules {
 namespace {
 
-// The parts of (rule NAME :class CLASS LEFT RIGHT :when CONDITION ...).
+// The parts of (rule NAME :class CLASS LEFT RIGHT :and LEFT RIGHT :when
+// CONDITION ...).
 struct Parts {
   Rule rule;
   std::optional<NumericClass> numeric_class;
-  std::vector<const Syntax*> sides;
+  std::vector<const Syntax*> sides;  // Left, right, left and so on.
+  size_t num_sides = 2;              // That it is to have.
   std::vector<const Syntax*> conditions;
 };
 
@@ -33,12 +36,21 @@ absl::StatusOr<bool> ReadOption(const Source& source, const Syntax& keyword,
     parts.rule.*flag = true;
     return false;
   }
+  if (keyword.text == ":and") {
+    if (parts.sides.size() != parts.num_sides) {
+      return ErrorAt(source, keyword.position,
+                     "':and' must follow a left and a right side");
+    }
+    parts.num_sides += 2;
+    return false;
+  }
   if (keyword.text != ":class" && keyword.text != ":when") {
     return ErrorAt(
         source, keyword.position,
-        absl::StrCat("unknown option ", Quote(keyword.text),
-                     DidYouMean(keyword.text, {":class", ":when", ":normalizes",
-                                               ":ordered", ":all-types"})));
+        absl::StrCat(
+            "unknown option ", Quote(keyword.text),
+            DidYouMean(keyword.text, {":class", ":when", ":and", ":normalizes",
+                                      ":ordered", ":all-types"})));
   }
   if (value == nullptr) {
     return ErrorAt(source, keyword.position,
@@ -71,16 +83,20 @@ absl::StatusOr<Parts> Split(const Source& source, const Syntax& form) {
       YOLK_ASSIGN_OR_RETURN(const bool took_next,
                             ReadOption(source, items[i], next, parts));
       i += took_next;
-    } else if (parts.sides.size() == 2) {
+    } else if (parts.sides.size() == parts.num_sides) {
       return ErrorAt(source, items[i].position,
                      "a rule has two sides; a condition follows ':when'");
     } else {
       parts.sides.push_back(&items[i]);
     }
   }
-  if (parts.sides.size() < 2) {
+  if (parts.sides.size() < parts.num_sides) {
     return ErrorAt(source, items[1].position,
                    "this rule needs a left and a right side");
+  }
+  if (parts.rule.normalizes && parts.num_sides > 2) {
+    return ErrorAt(source, items[1].position,
+                   "a rule with ':and' cannot normalize");
   }
   if (!parts.numeric_class) {
     return ErrorAt(source, items[1].position,
@@ -107,7 +123,12 @@ Value Rewrite(const std::vector<Condition>& conditions, const Expression& right,
 absl::StatusOr<ParsedRule> ParseForm(
     const std::shared_ptr<const Source>& source, const Syntax& form) {
   YOLK_ASSIGN_OR_RETURN(Parts parts, Split(*source, form));
-  YOLK_ASSIGN_OR_RETURN(LeftSide left, ParseLeftSide(*source, *parts.sides[0]));
+  std::vector<const Syntax*> lefts;
+  for (size_t i = 2; i < parts.sides.size(); i += 2) {
+    lefts.push_back(parts.sides[i]);
+  }
+  YOLK_ASSIGN_OR_RETURN(LeftSide left,
+                        ParseLeftSide(*source, *parts.sides[0], lefts));
   YOLK_ASSIGN_OR_RETURN(
       Expression right,
       Expression::Parse(*source, left, *parts.sides[1], Sort::kTensor));
@@ -116,6 +137,16 @@ absl::StatusOr<ParsedRule> ParseForm(
   rule.numeric_class = *parts.numeric_class;
   rule.pattern = parts.sides[0]->text;
   rule.outcome = parts.sides[1]->text;
+  std::vector<Callable> others;
+  for (size_t i = 3; i < parts.sides.size(); i += 2) {
+    YOLK_ASSIGN_OR_RETURN(
+        Expression other,
+        Expression::Parse(*source, left, *parts.sides[i], Sort::kTensor));
+    others.emplace_back().call =
+        std::bind_front(&Expression::Evaluate, std::move(other));
+    absl::StrAppend(&rule.outcome, " :and ", parts.sides[i - 1]->text, " => ",
+                    parts.sides[i]->text);
+  }
   std::vector<Condition> conditions;
   for (const Syntax* syntax : parts.conditions) {
     YOLK_ASSIGN_OR_RETURN(
@@ -130,7 +161,7 @@ absl::StatusOr<ParsedRule> ParseForm(
     return Rewrite(conditions, right, bindings);
   };
   return ParsedRule{std::move(rule), std::move(left), source,
-                    form.items[1].position};
+                    form.items[1].position, std::move(others)};
 }
 
 absl::Status CheckSignature(const Source& source, const Rule& rule,

@@ -21,6 +21,8 @@ struct ParsedRule {
   // Where its name stands.
   std::shared_ptr<const Source> source;
   Position position;
+  // The right side for each of `left.others`, called like `rule.rewrite`.
+  std::vector<Callable> others;
 };
 
 // Checks that the rule's function suits its pattern.

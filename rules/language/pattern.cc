@@ -25,17 +25,24 @@ class PatternParser {
  public:
   explicit PatternParser(const Source& source) : source_(source) {}
 
-  absl::StatusOr<LeftSide> Parse(const Syntax& syntax) && {
-    if (syntax.kind != Syntax::Kind::kForm) {
-      return ErrorAt(source_, syntax.position,
-                     "a rule's left side must be an operation");
+  absl::StatusOr<LeftSide> Parse(const Syntax& syntax,
+                                 absl::Span<const Syntax* const> others) && {
+    YOLK_ASSIGN_OR_RETURN(side_.root, ParseSide(syntax));
+    for (const Syntax* other : others) {
+      YOLK_ASSIGN_OR_RETURN(side_.others.emplace_back(), ParseSide(*other));
     }
-    YOLK_ASSIGN_OR_RETURN(side_.root,
-                          Parse(syntax, Sort::kTensor, /*selects=*/false));
     return std::move(side_);
   }
 
  private:
+  absl::StatusOr<Pattern> ParseSide(const Syntax& syntax) {
+    if (syntax.kind != Syntax::Kind::kForm) {
+      return ErrorAt(source_, syntax.position,
+                     "a rule's left side must be an operation");
+    }
+    return Parse(syntax, Sort::kTensor, /*selects=*/false);
+  }
+
   absl::StatusOr<Pattern> Parse(const Syntax& syntax, Sort sort, bool selects) {
     if (syntax.kind == Syntax::Kind::kVariable) {
       if (!side_.IndexOf(syntax.text)) {
@@ -106,8 +113,9 @@ std::optional<int> LeftSide::IndexOf(absl::string_view name) const {
 }
 
 absl::StatusOr<LeftSide> ParseLeftSide(const Source& source,
-                                       const Syntax& syntax) {
-  return PatternParser(source).Parse(syntax);
+                                       const Syntax& syntax,
+                                       absl::Span<const Syntax* const> others) {
+  return PatternParser(source).Parse(syntax, others);
 }
 
 std::optional<Value> ParseLiteral(const Syntax& syntax) {

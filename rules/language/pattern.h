@@ -45,13 +45,15 @@ struct Variable {
 
 struct LeftSide {
   Pattern root;
+  std::vector<Pattern> others;      // To be found anywhere, by a multi-pattern.
   std::vector<Variable> variables;  // In the order of their first appearance.
 
   std::optional<int> IndexOf(absl::string_view name) const;
 };
 
-absl::StatusOr<LeftSide> ParseLeftSide(const Source& source,
-                                       const Syntax& syntax);
+absl::StatusOr<LeftSide> ParseLeftSide(
+    const Source& source, const Syntax& syntax,
+    absl::Span<const Syntax* const> others = {});
 
 // The value of a number, a list or a function's name.
 std::optional<Value> ParseLiteral(const Syntax& syntax);

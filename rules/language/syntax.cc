@@ -1,133 +1,117 @@
 #include "rules/language/syntax.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "egraph/internal/sexpr.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"
 
 namespace yolk::rules {
 namespace {
 
+using egraph::internal::Sexpr;
+using egraph::internal::Sexprs;
 using Kind = Syntax::Kind;
 
-class Reader {
+// Gives the s-expressions of a rule file their kinds and positions.
+class Classifier {
  public:
-  explicit Reader(const Source& source)
-      : source_(source), rest_(source.text()) {}
+  explicit Classifier(const Source& source)
+      : source_(source), reached_(source.text().data()) {}
 
-  absl::StatusOr<std::vector<Syntax>> ReadAll() {
+  absl::StatusOr<std::vector<Syntax>> Run() && {
+    YOLK_ASSIGN_OR_RETURN(
+        const std::vector<Sexpr> sexprs,
+        ReadSexprs(source_.text(), egraph::internal::Dialect::kVectors,
+                   [&](absl::string_view where, absl::string_view message) {
+                     return Error(where, message);
+                   }));
     std::vector<Syntax> all;
-    while (SkipBlanks()) {
+    for (const Sexprs sexpr : Split(sexprs)) {
       words_ = 0;
-      YOLK_ASSIGN_OR_RETURN(all.emplace_back(), Read(/*depth=*/0));
+      YOLK_ASSIGN_OR_RETURN(all.emplace_back(), Classify(sexpr, /*depth=*/0));
     }
     return all;
   }
 
  private:
-  // expression ::= word | '(' expression+ ')' | '[' (integer ','?)* ']'
-  absl::StatusOr<Syntax> Read(int depth) {
-    if (depth > kMaxRuleDepth || ++words_ > kMaxRuleWords) {
-      return Error(position_, "a rule is limited to ", kMaxRuleWords,
+  absl::StatusOr<Syntax> Classify(Sexprs sexpr, int depth) {
+    const Sexpr& top = sexpr.back();
+    words_ += top.start == "(" ? 2 : 1;
+    if (depth > kMaxRuleDepth || words_ > kMaxRuleWords) {
+      return Error(top.start, "a rule is limited to ", kMaxRuleWords,
                    " words, nested ", kMaxRuleDepth, " deep");
     }
-    if (rest_[0] == '(') return ReadForm(depth);
-    if (rest_[0] == '[') return ReadList();
-    return ReadWord();
-  }
+    if (!top.is_list) return Word(top.head);
+    if (top.start == "[") return List(sexpr);
 
-  absl::StatusOr<Syntax> ReadForm(int depth) {
-    Syntax form{Kind::kForm, position_, "("};
-    Advance();
-    while (!Consume(')')) {
-      if (rest_.empty()) return Error(form.position, "this '(' is not closed");
-      YOLK_ASSIGN_OR_RETURN(Syntax item, Read(depth + 1));
-      absl::StrAppend(&form.text, form.items.empty() ? "" : " ", item.text);
-      form.items.push_back(std::move(item));
+    Syntax form{Kind::kForm, PositionOf(top.start),
+                absl::StrCat("(", top.head)};
+    YOLK_ASSIGN_OR_RETURN(form.items.emplace_back(), Word(top.head));
+    for (const Sexprs item : Items(sexpr)) {
+      YOLK_ASSIGN_OR_RETURN(form.items.emplace_back(),
+                            Classify(item, depth + 1));
+      absl::StrAppend(&form.text, " ", form.items.back().text);
     }
-    if (form.items.empty()) return Error(form.position, "'()' has no meaning");
     form.text += ')';
     return form;
   }
 
-  absl::StatusOr<Syntax> ReadList() {
-    Syntax list{Kind::kList, position_};
-    Advance();
-    while (!Consume(']')) {
-      if (rest_.empty()) return Error(list.position, "this '[' is not closed");
-      YOLK_ASSIGN_OR_RETURN(const Syntax word, ReadWord());
+  absl::StatusOr<Syntax> List(Sexprs sexpr) {
+    Syntax list{Kind::kList, PositionOf(sexpr.back().start)};
+    for (const Sexprs item : Items(sexpr)) {
+      const absl::string_view word = item.back().start;
       int64_t value;
-      if (!absl::SimpleAtoi(word.text, &value) || value < 0) {
-        return Error(word.position, "expected an axis or an extent, not ",
-                     Quote(word.text));
+      if (!absl::SimpleAtoi(word, &value) || value < 0) {
+        return Error(word, "expected an axis or an extent, not ", Quote(word));
       }
       if (list.list.size() == ir::kMaxRank) {
-        return Error(word.position, "a list is limited to ", ir::kMaxRank,
-                     " numbers");
+        return Error(word, "a list is limited to ", ir::kMaxRank, " numbers");
       }
       list.list.push_back(value);
-      Consume(',');
     }
     list.text = ir::ToString(list.list);
     return list;
   }
 
-  absl::StatusOr<Syntax> ReadWord() {
-    Syntax word{Kind::kWord, position_};
-    while (!rest_.empty() && !EndsWord(rest_[0])) {
-      word.text += rest_[0];
-      Advance();
+  absl::StatusOr<Syntax> Word(absl::string_view text) {
+    const auto* control = std::ranges::find_if(text, absl::ascii_iscntrl);
+    if (control != text.end()) {
+      const absl::string_view stray(control, 1);
+      return Error(stray, "unexpected ", Quote(stray));
     }
-    if (word.text.empty()) {
-      return Error(position_, "unexpected ", Quote(rest_.substr(0, 1)));
-    }
-    if (word.text[0] == '?') {
+    Syntax word{Kind::kWord, PositionOf(text), std::string(text)};
+    if (text[0] == '?') {
       word.kind = Kind::kVariable;
-    } else if (word.text[0] == ':') {
+    } else if (text[0] == ':') {
       word.kind = Kind::kKeyword;
-    } else if (absl::SimpleAtod(word.text, &word.number)) {
+    } else if (absl::SimpleAtod(text, &word.number)) {
       word.kind = Kind::kNumber;
     }
     return word;
   }
 
-  static bool EndsWord(char c) {
-    return absl::ascii_isspace(c) || absl::ascii_iscntrl(c) ||
-           absl::string_view("()[],;").find(c) != absl::string_view::npos;
-  }
-
-  bool Consume(char c) {
-    if (!SkipBlanks() || rest_[0] != c) return false;
-    Advance();
-    return true;
-  }
-
-  // Returns whether any text is left.
-  bool SkipBlanks() {
-    for (bool in_comment = false; !rest_.empty(); Advance()) {
-      in_comment = rest_[0] == ';' || (in_comment && rest_[0] != '\n');
-      if (!in_comment && !absl::ascii_isspace(rest_[0])) return true;
+  // Requires that no later part of the text has been asked for.
+  Position PositionOf(absl::string_view part) {
+    for (; reached_ < part.data(); ++reached_) {
+      position_ = *reached_ == '\n'
+                      ? Position{position_.line + 1, 1}
+                      : Position{position_.line, position_.column + 1};
     }
-    return false;
-  }
-
-  void Advance() {
-    position_ = rest_[0] == '\n'
-                    ? Position{position_.line + 1, 1}
-                    : Position{position_.line, position_.column + 1};
-    rest_.remove_prefix(1);
+    return position_;
   }
 
   template <typename... Pieces>
-  absl::Status Error(Position position, const Pieces&... pieces) const {
-    return ErrorAt(source_, position, absl::StrCat(pieces...));
+  absl::Status Error(absl::string_view where, const Pieces&... pieces) {
+    return ErrorAt(source_, PositionOf(where), absl::StrCat(pieces...));
   }
 
   const Source& source_;
-  absl::string_view rest_;
+  const char* reached_;
   Position position_{1, 1};
   int words_ = 0;  // In the current top-level expression.
 };
@@ -135,7 +119,7 @@ class Reader {
 }  // namespace
 
 absl::StatusOr<std::vector<Syntax>> ReadSyntax(const Source& source) {
-  return Reader(source).ReadAll();
+  return Classifier(source).Run();
 }
 
 }  // namespace yolk::rules

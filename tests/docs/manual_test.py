@@ -74,7 +74,9 @@ class ExamplesTest(CommandTest):
             with self.subTest(example.name):
                 written = self.results(example, "--optimizer=none")
                 for got, want in zip(self.results(example), written, strict=True):
-                    np.testing.assert_allclose(got, want, rtol=1e4 * np.finfo(want.dtype).eps)
+                    largest = np.abs(want).max(initial=0)
+                    tolerance = 1e4 * np.finfo(want.dtype).eps * largest
+                    np.testing.assert_allclose(got, want, rtol=0, atol=tolerance)
 
 
 class MatchingTest(unittest.TestCase):

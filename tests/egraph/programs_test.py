@@ -54,6 +54,14 @@ class SaturateTest(unittest.TestCase):
                 done = run_on("bench/saturate", DATATYPE + program)
                 self.assertEqual(json.loads(done.stdout), {"nodes": nodes, "classes": classes})
 
+    def test_takes_bare_terms_unions_and_checks_and_prints_sizes(self):
+        program = f"""{DATATYPE} {ORDER} (Add (Nil) (Num 1)) (union (Num 1) (Num 2)) (run 3)
+            (check (= (Add (Nil) (Num 1)) (Add (Num 2) (Nil))))
+            (print-size Add) (print-size) (print-stats)"""
+        lines = run_on("bench/saturate", program).stdout.splitlines()
+        self.assertEqual(lines[:3], ["2", "Add: 2", "If: 0"])
+        self.assertEqual(json.loads(lines[-1]), {"nodes": 5, "classes": 3})
+
     def test_says_where_a_program_is_wrong(self):
         cases = {
             "(let $t (Mul))": "2:10: unknown constructor",
@@ -61,7 +69,9 @@ class SaturateTest(unittest.TestCase):
             "(let $t (Neg x))": "2:10: 'x' is undefined",
             "(rewrite (Neg a) b)": "2:18: rule '1': nothing binds ?b",
             "(run many)": "2:6: expected a number of iterations",
-            "(check (Nil))": "2:2: expected (datatype",
+            "(check (Nil))": "2:9: this does not hold",
+            "(Nil) (Neg (Nil)) (check (= (Nil) (Neg (Nil))))": "2:27: this does not hold",
+            "(push)": "2:2: expected a term, datatype",
         }
         for program, message in cases.items():
             with self.subTest(program):

@@ -166,7 +166,7 @@ TEST(RuleTest, RefusesBadText) {
   } kCases[] = {
       {" ", "a", "1:1: expected a pattern"},
       {"a b", "a", "1:3: expected only one pattern"},
-      {"(f\n (g a", "a", "2:3: this list is not closed"},
+      {"(f\n (g a", "a", "2:2: this '(' is not closed"},
       {"(f a))", "a", "1:6: unexpected ')'"},
       {"(f ())", "a", "1:4: expected a name after '('"},
       {"(f \"a)", "a", "1:4: this string is not closed"},

@@ -6,6 +6,7 @@
 #include "backend/plan/cost.h"
 #include "backend/plan/planner.h"
 #include "gtest/gtest.h"
+#include "optimizer/passes/passes.h"
 #include "optimizer/pipeline.h"
 #include "optimizer/search/strategy.h"
 #include "rules/conversion.h"
@@ -139,16 +140,21 @@ void Replay(const ir::Program& program, Strategy strategy) {
   const Options options = FixedOptions(strategy);
   Search search{options, /*explains=*/true};
   const Candidate start = Prepare({program}, search).value();
-  for (const Inference& step : start.steps)
-    EXPECT_TRUE(Agree(step.before, step.after));
+  EXPECT_TRUE(Agree(program, RestoreUnitAxes(start.program, program)));
   Candidate end{start.program};
   ASSERT_TRUE(Improve(end, search).ok());
 
   rules::Graph graph;
   for (const Inference& step : end.steps) {
-    EXPECT_TRUE(Agree(step.before, step.after)) << step.name;
+    ir::Builder builder(step.values->parameters);
+    for (const ir::Node& node : step.values->nodes) {
+      builder.Emit(node.op, node.operands);
+    }
+    const ir::Program before = builder.Finish({step.before});
+    const ir::Program after = builder.Finish({step.after});
+    EXPECT_TRUE(Agree(before, after)) << step.name;
     EXPECT_TRUE(step.position.known()) << step.name;
-    graph.Merge(Import(graph, step.before)[0], Import(graph, step.after)[0]);
+    graph.Merge(Import(graph, before)[0], Import(graph, after)[0]);
   }
   const rules::ClassId from = Import(graph, start.program)[0];
   const rules::ClassId to = Import(graph, end.program)[0];

@@ -109,6 +109,19 @@ TEST(CheckTest, ARuleIsForFloatsUnlessItSaysOtherwise) {
   EXPECT_TRUE(CheckRule("exact", kOnlyForFloats[1]).ok());
 }
 
+TEST(CheckTest, TestsEachSideOfAMultiPattern) {
+  const auto merge = [](absl::string_view second) {
+    return CheckRule(
+        "exact",
+        absl::StrCat(
+            "(@ ?a ?x) (front (@ ?a (join ?x ?y 1)) 1 (element (shape ?x) 1)) "
+            ":and (@ ?a ?y) (",
+            second, " (@ ?a (join ?x ?y 1)) 1 (element (shape ?y) 1))"));
+  };
+  EXPECT_TRUE(merge("back").ok()) << merge("back").text;
+  EXPECT_EQ(merge("front").num_wrong, 1);
+}
+
 TEST(CheckTest, ReportsARuleThatItCannotInstantiate) {
   const CheckReport report =
       CheckRule("exact", "(abs ?x) ?x :when (< 1e9 (size ?x))");
@@ -123,6 +136,12 @@ TEST(RuleFileTest, PointsAtEachMistake) {
   } kCases[] = {
       {"(rule", "1:1: error: this '(' is not closed"},
       {")", "1:1: error: unexpected ')'"},
+      {"(rule r :class exact (sum ?x [0) ?x)", "1:32: error: unexpected ')'"},
+      {"(rule r :class exact (abs ?x) :and", "1:1: error: this '(' is not"},
+      {"(rule r :class exact (abs ?x) :and ?x)",
+       "1:31: error: ':and' must follow"},
+      {"(rule r :class exact (abs ?x) ?x :and (neg ?x))",
+       "1:7: error: this rule needs a left"},
       {"(rewrite a b)", "1:1: error: expected (rule NAME"},
       {"(rule r (abs ?x) ?x)", "1:7: error: this rule needs ':class exact'"},
       {"(rule r :class fast)", "1:16: error: a rule's class is"},
