@@ -1,6 +1,7 @@
 #include "optimizer/explain/steps.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <map>
 #include <utility>
@@ -143,7 +144,9 @@ std::vector<Row> ByRule(const Derivation& steps, const Options& options) {
   std::map<rules::NumericClass, Row> others;
   for (const Group& group : groups) {
     const Inference& step = *group.best;
-    if (rows.size() < kLeadingRules) {
+    constexpr double kLeastShare = 0.01;
+    if (rows.size() < kLeadingRules &&
+        std::abs(group.saved) >= kLeastShare * std::abs(groups[0].saved)) {
       rows.push_back({Where(options, step.position),
                       step.numeric_class,
                       {{step.name, group.count}},

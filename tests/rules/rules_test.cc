@@ -1,6 +1,8 @@
 #include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "rules/builtin/refinement.h"
@@ -165,7 +167,10 @@ TEST(RuleFileTest, PointsAtEachMistake) {
        "2:11: error: expected an axis or an extent"},
       {"(rule r :class exact (abs ?x) ?x)\n(rule r :class exact (abs ?x) ?x)",
        "2:7: error: there is already a rule named 'r'"},
-      {std::string(100'000, '('), "1:34: error: a rule is limited to"},
+      {std::string(100'000, '('), "1:1: error: expected a name after '('"},
+      {absl::StrJoin(std::vector<std::string>(100'000, "(a"), " ") +
+           std::string(100'000, ')'),
+       "1:100: error: a rule is limited to"},
   };
   for (const auto& c : kCases) {
     EXPECT_THAT(std::string(Load(c.text).status().message()),
