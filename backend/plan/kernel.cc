@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <ranges>
 #include <utility>
 
 namespace yolk::plan {
@@ -88,11 +89,11 @@ Transfer ChooseTransfer(const Dims& strides, const Dims& tile, int lane_axis) {
   bool seamless = true;
   bool transposable = false;
   const Dims axes = OutermostFirst(strides);
-  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
-    if (tile[*axis] == 1 || strides[*axis] >= lane_stride) continue;
-    seamless &= strides[*axis] == run;
-    transposable |= strides[*axis] == 1;
-    run *= tile[*axis];
+  for (const int64_t axis : std::views::reverse(axes)) {
+    if (tile[axis] == 1 || strides[axis] >= lane_stride) continue;
+    seamless &= strides[axis] == run;
+    transposable |= strides[axis] == 1;
+    run *= tile[axis];
   }
   if (lane_stride <= kMaxInterleave && seamless) {
     if (run == lane_stride) return Transfer::kInterleaved;

@@ -91,7 +91,7 @@ class ValuesTest(unittest.TestCase):
             lambda x: x[0] * np.exp(-x[1] * X[:, 0]) + x[2],
             lambda x: np.linalg.solve(system(x), x) * np.linalg.slogdet(system(x))[1],
             lambda x: np.linalg.inv(system(x)) * np.linalg.det(system(x)) / 100,
-            lambda x: np.linalg.cholesky(system(x) + 20 * np.eye(5)),
+            lambda x: np.linalg.cholesky(system(x) @ system(x).T + np.eye(5)),
         ]):  # fmt: skip
             with self.subTest(i):
                 assert_allclose(yolk.jacobian(function)(w), differences(function, w), atol=1e-6)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <ranges>
 
 #include "absl/types/span.h"
 
@@ -36,13 +37,13 @@ Burst FindBurst(const Kernel& kernel, const Dims& strides,
   for (int depth = std::ssize(loops) - 1; depth >= 0; --depth) {
     burst = {};
     int open_axis = kNone;  // The one that continues the run.
-    for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
-      const int64_t stride = std::abs(strides[*axis]);
+    for (const int64_t axis : std::views::reverse(axes)) {
+      const int64_t stride = std::abs(strides[axis]);
       if (open_axis == kNone && burst.rows == 1 && stride == burst.run) {
-        burst.run *= covered[*axis];
-        if (covered[*axis] < kernel.extents[*axis]) open_axis = *axis;
-      } else if (covered[*axis] > 1) {
-        burst.rows *= covered[*axis];
+        burst.run *= covered[axis];
+        if (covered[axis] < kernel.extents[axis]) open_axis = axis;
+      } else if (covered[axis] > 1) {
+        burst.rows *= covered[axis];
         if (burst.row_stride == 0) burst.row_stride = stride;
       }
     }

@@ -108,7 +108,7 @@ bool SuitsLibrary(const ir::Program& program, const ir::Node& node,
   const Traits traits = TraitsOf(target.library);
   if (target.cpu.vector_bytes > traits.vector_bytes) return false;
   if (node.type.dtype != ir::DType::kF32 &&
-      !(node.type.dtype == ir::DType::kF64 && traits.f64))
+      (node.type.dtype != ir::DType::kF64 || !traits.f64))
     return false;
   if (const auto* elementwise = node.As<ir::Elementwise>()) {
     return traits.add_and_multiply &&
