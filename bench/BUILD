@@ -1,4 +1,5 @@
 load("//tools:cc.bzl", "yolk_binary")
+load("//tools:python.bzl", "yolk_python_binary")
 
 yolk_binary(
     name = "saturate",
@@ -66,13 +67,8 @@ filegroup(
     visibility = ["//tests:__subpackages__"],
 )
 
-# buildifier: disable=native-sh-binary
-sh_binary(
+yolk_python_binary(
     name = "jit_costs",
-    srcs = ["jit_costs.py"],
+    src = "jit_costs.py",
     data = ["//python"],
-    env = {
-        "PYTHONDONTWRITEBYTECODE": "1",
-        "PYTHONPATH": "python",
-    },
 )

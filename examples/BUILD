@@ -1,3 +1,5 @@
+load("//tools:python.bzl", "yolk_python_binary")
+
 exports_files(["fit_logistic.py"])
 
 filegroup(
@@ -9,13 +11,8 @@ filegroup(
     visibility = ["//tests:__subpackages__"],
 )
 
-# buildifier: disable=native-sh-binary
-sh_binary(
+yolk_python_binary(
     name = "numpy_function",
-    srcs = ["numpy_function.py"],
+    src = "numpy_function.py",
     data = ["//python"],
-    env = {
-        "PYTHONDONTWRITEBYTECODE": "1",
-        "PYTHONPATH": "python",
-    },
 )

@@ -4,5 +4,3 @@ filegroup(
     srcs = ["BUILD"],
     visibility = ["//visibility:public"],
 )
-
-exports_files(["run_python_test"])

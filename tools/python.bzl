@@ -1,22 +1,40 @@
-"""Python tests. Bazel 4's own py_test starts `python`, which Debian lacks."""
+"""Python programs and tests, under the system's Python, which has NumPy.
 
-def _script_test_impl(ctx):
-    script = ctx.actions.declare_file(ctx.label.name)
-    ctx.actions.symlink(output = script, target_file = ctx.file._runner, is_executable = True)
-    runfiles = ctx.runfiles(ctx.files.data)
+Bazel 4's own rules start `python`, which Debian lacks, and Bazel 8 has none.
+"""
+
+_LAUNCHER = """#!/bin/sh
+export PYTHONPATH=.:python PYTHONDONTWRITEBYTECODE=1
+[ -z "$TEST_TMPDIR" ] || export XDG_CACHE_HOME="$TEST_TMPDIR/cache"
+exec /usr/bin/python3 {flags} {src} "$@"
+"""
+
+def _launcher_impl(ctx):
+    launcher = ctx.actions.declare_file(ctx.label.name)
+    text = _LAUNCHER.format(flags = ctx.attr._flags, src = ctx.file.src.short_path)
+    ctx.actions.write(launcher, text, is_executable = True)
+    runfiles = ctx.runfiles([ctx.file.src] + ctx.files.data)
     for target in ctx.attr.data:
         runfiles = runfiles.merge(target[DefaultInfo].default_runfiles)
-    return [DefaultInfo(executable = script, runfiles = runfiles)]
+    return [DefaultInfo(executable = launcher, runfiles = runfiles)]
 
-_script_test = rule(
-    implementation = _script_test_impl,
-    test = True,
-    attrs = {
+def _attributes(flags):
+    return {
+        "src": attr.label(allow_single_file = True, mandatory = True),
         "data": attr.label_list(allow_files = True),
-        "_runner": attr.label(default = "//tools:run_python_test", allow_single_file = True),
-    },
+        "_flags": attr.string(default = flags),
+    }
+
+yolk_python_binary = rule(
+    implementation = _launcher_impl,
+    doc = "Runs `src` from the top of its runfiles.",
+    executable = True,
+    attrs = _attributes(""),
 )
 
-def yolk_python_test(name, src, data = [], **kwargs):
-    """Runs the unittest cases of `src` under the system's Python, which has NumPy."""
-    _script_test(name = name, args = ["$(rootpath {})".format(src)], data = [src] + data, **kwargs)
+yolk_python_test = rule(
+    implementation = _launcher_impl,
+    doc = "Runs the unittest cases of `src`.",
+    test = True,
+    attrs = _attributes("-m unittest --verbose"),
+)

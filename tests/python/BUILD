@@ -1,4 +1,4 @@
-load("//tools:python.bzl", "yolk_python_test")
+load("//tools:python.bzl", "yolk_python_binary", "yolk_python_test")
 
 [yolk_python_test(
     name = name,
@@ -58,16 +58,11 @@ yolk_python_test(
     tags = ["no-sanitizer"],
 )
 
-# buildifier: disable=native-sh-binary
-sh_binary(
+yolk_python_binary(
     name = "random_functions",
-    srcs = ["random_functions.py"],
+    src = "random_functions.py",
     data = [
         "agreement.py",
         "//python",
     ],
-    env = {
-        "PYTHONDONTWRITEBYTECODE": "1",
-        "PYTHONPATH": ".:python",
-    },
 )
