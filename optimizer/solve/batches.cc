@@ -177,7 +177,9 @@ class Stacker {
                           {stack(0)});
     }
     std::optional<Term> lifted;
-    if (first.As<ir::Elementwise>() || first.As<ir::Keep>()) {
+    // A pinned value may have other users, which must see the same computation.
+    const auto* keep = first.As<ir::Keep>();
+    if (first.As<ir::Elementwise>() || (keep != nullptr && !keep->pinned)) {
       Lanes stacks;
       for (size_t i = 0; i < operands.size(); ++i) stacks.push_back(stack(i));
       lifted = rules::Apply(first.op, stacks);
