@@ -34,7 +34,7 @@ std::pair<ValueId, Dims> SkipTransposes(const ir::Program& program,
 // The same, also under a scale that does not vary along the label `own`.
 std::pair<ValueId, Dims> SkipWeights(const ir::Program& program, ValueId value,
                                      Dims labels, int64_t own) {
-  std::tie(value, labels) = SkipTransposes(program, value, std::move(labels));
+  std::tie(value, labels) = SkipTransposes(program, value, labels);
   const ir::Node& node = program.nodes[value];
   const bool multiplies = node.Applies(ir::Function::kMultiply);
   if (!multiplies && !node.Applies(ir::Function::kDivide))
