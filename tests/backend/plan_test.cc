@@ -97,6 +97,13 @@ TEST(PlanTest, ABackwardPassRecomputesWhatIsLight) {
   EXPECT_LT(arena_for(8) - arena_for(4), 4 * 2.5 * kArrayBytes);
 }
 
+TEST(PlanTest, ASmallMapLeavesAProductWhole) {
+  const Plan plan = PlanOf(
+      "def main(X<2000,1500>, V<1500,16>) { var p = X @ V; return p, p + 1; }");
+  ASSERT_EQ(plan.steps.size(), 2U);
+  EXPECT_EQ(plan.steps[0].strips, 1);
+}
+
 TEST(PlanTest, ShowsWhatTheLibraryGets) {
   constexpr char kLarge[] = "def main(a<2000,2000>) { return a @ a; }";
   constexpr char kGram[] =

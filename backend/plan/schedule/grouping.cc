@@ -134,19 +134,21 @@ class Grouper {
     const int axis = shared == nullptr ? kNone : OutermostAxis(*shared);
     if (axis == kNone || !RunsWellInStrips(kernel, axis)) return false;
 
+    const Kernel& first = group.kernels[0];
     // Sharing a small array does not repay partial sums or packing again. Nor
     // does it repay taking turns on two large ones, which upsets the
     // prefetchers.
     if (!IsLarge(BufferOf(*shared)) &&
         (kernel.IsReduced(axis) || CutsProduct(kernel, axis) ||
+         (group.kernels.size() == 1 && CutsProduct(first, first.strip_axis)) ||
          (kernel.fold != kNone && IsLarge(LargestBuffer(kernel))))) {
       return false;
     }
     // A strip may depend only on the same strip of the other kernels.
-    const auto crosses_strips = [&](const Kernel& earlier, const Access& first,
-                                    const Access& second) {
-      return !GoesThroughInOrder(plan_, earlier, first, earlier.strip_axis) ||
-             !GoesThroughInOrder(plan_, kernel, second, axis);
+    const auto crosses_strips = [&](const Kernel& earlier, const Access& theirs,
+                                    const Access& ours) {
+      return !GoesThroughInOrder(plan_, earlier, theirs, earlier.strip_axis) ||
+             !GoesThroughInOrder(plan_, kernel, ours, axis);
     };
     if (AnyDependence(group, kernel, crosses_strips)) return false;
 
