@@ -46,6 +46,7 @@ class Generator {
       if (!output) return std::nullopt;
       outputs.push_back(*output);
     }
+    outputs.insert(outputs.end(), outputs_.begin(), outputs_.end());
     return builder_.Finish(outputs);
   }
 
