@@ -167,7 +167,7 @@ std::string Serialize(const Program& program) {
 }
 
 absl::StatusOr<Program> Deserialize(absl::string_view bytes) {
-  const absl::Status damaged = absl::DataLossError("not a serialized program");
+  absl::Status damaged = absl::DataLossError("not a serialized program");
   Reader reader(bytes);
   std::vector<Parameter> parameters(reader.ReadCount());
   for (Parameter& parameter : parameters) {

@@ -107,6 +107,7 @@ Attributes AttributesOf(const ir::Op& op) {
       op);
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): they are consumed.
 ir::Op OperationOf(Kind kind, Attributes attributes) {
   return Tables<ir::Op>::kAssemblers[kind](attributes);
 }

@@ -74,9 +74,8 @@ class SymmetryProver {
     add(x.id, x.labels);
     for (size_t seen = 0; seen < forms.size();) {
       // A copy, since adding to the forms moves them.
-      const Factor form(
-          forms
-              [seen++]);  // NOLINT(performance-unnecessary-copy-initialization)
+      // NOLINTNEXTLINE(performance-unnecessary-copy-initialization)
+      const Factor form = forms[seen++];
       ForEach<ir::Transpose>(graph_, form.id, [&](const auto& op, Children of) {
         add(of[0], ir::Gather(form.labels, ir::Inverse(op.permutation)));
       });

@@ -173,6 +173,7 @@ ValueOr Einsum(ArrayBuilder& b, absl::string_view subscripts,
   YOLK_ASSIGN_OR_RETURN(const EinsumLabels labels,
                         ParseEinsum(subscripts, types));
   std::vector<Factor> factors;
+  factors.reserve(operands.size());
   for (size_t i = 0; i < operands.size(); ++i) {
     factors.push_back({operands[i], labels.operands[i]});
   }

@@ -327,6 +327,7 @@ class Speller {
 
   Phrase SpellOp(const Pad& op, const Node& self) const {
     std::vector<std::string> pairs;
+    pairs.reserve(op.before.size());
     for (size_t axis = 0; axis < op.before.size(); ++axis) {
       pairs.push_back(ToString(Dims{op.before[axis], op.after[axis]}));
     }

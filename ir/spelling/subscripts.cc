@@ -32,6 +32,7 @@ std::string Subscripts(const Slice& slice, const Dims& whole,
                        const Dims& dropped) {
   const auto [start, step, shape] = slice.Normalized();
   std::vector<std::string> items;
+  items.reserve(whole.size());
   for (size_t axis = 0; axis < whole.size(); ++axis) {
     items.push_back(Contains(dropped, axis) ? Place(start[axis], whole[axis])
                                             : Range(start[axis], step[axis],

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <ranges>
 #include <utility>
 #include <variant>
 
@@ -38,8 +39,8 @@ class Appraiser::Excerpt {
       const size_t height = pending.size();
       if (!values_.contains(eclass)) {
         const absl::Span<const int> operands = OperandsOf(eclass);
-        for (auto it = operands.rbegin(); it != operands.rend(); ++it) {
-          if (!values_.contains(*it)) pending.push_back(*it);
+        for (const int operand : std::views::reverse(operands)) {
+          if (!values_.contains(operand)) pending.push_back(operand);
         }
         if (pending.size() > height) continue;
         Append(eclass);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <ranges>
 #include <utility>
 
 #include "optimizer/solve/batches.h"
@@ -42,11 +43,11 @@ class Proposer {
         shared_work_(kSharedWork + kSharedWorkPerTerm * std::ssize(terms)) {}
 
   std::vector<Proposal> Run() && {
-    for (auto id = terms_.rbegin(); id != terms_.rend(); ++id) {
+    for (const auto id : std::views::reverse(terms_)) {
       // No term may starve all the others.
       const int64_t granted = shared_work_ / 2;
       work_ = granted + kOwnWork;
-      Visit(Term(graph_, *id));
+      Visit(Term(graph_, id));
       while (!pending_.empty() && work_ > 0) {
         const auto [product, is_ordered] = pending_.back();
         pending_.pop_back();

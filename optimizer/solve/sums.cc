@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <ranges>
 #include <utility>
 
 #include "optimizer/solve/network.h"
@@ -104,8 +105,8 @@ Term OpenSum(const Term& product, int side, Sharing& sharing) {
     sharing.Share(definition.operands[1 - side]);
   }
   for (auto& [term, negative] : apart) {
-    for (auto layout = layouts.rbegin(); layout != layouts.rend(); ++layout) {
-      term = rules::Apply(*layout, {term});
+    for (const auto& layout : std::views::reverse(layouts)) {
+      term = rules::Apply(layout, {term});
     }
     definition.operands[side] = term;
     term = rules::Apply(definition.op, definition.operands);

@@ -231,9 +231,9 @@ class Proposer {
 
   // What the wish says, or else `drawn`.
   template <typename T>
-  T Given(int attribute, T drawn) const {
+  T Given(int attribute, const T& drawn) const {
     const std::optional<Attribute>& given = wish_.attributes[attribute];
-    return given ? std::get<T>(*given) : std::move(drawn);
+    return given ? std::get<T>(*given) : drawn;
   }
   Dims Shape(int operand, Dims drawn) const {
     return wish_.operand_shapes[operand].value_or(std::move(drawn));
