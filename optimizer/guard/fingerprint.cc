@@ -151,6 +151,15 @@ class Fingerprinter {
     return print;
   }
 
+  // The value under any broadcasts and reshapes.
+  ValueId Unspread(ValueId value) const {
+    while (program_.nodes[value].As<ir::Broadcast>() ||
+           program_.nodes[value].As<ir::Reshape>()) {
+      value = program_.nodes[value].operands[0];
+    }
+    return value;
+  }
+
   // The one number that fills `value`, or NaN.
   double NumberIn(ValueId value) const {
     const ir::Node* node = &program_.nodes[value];
@@ -185,8 +194,12 @@ class Fingerprinter {
       case Function::kNegate:
         return {a};
       case Function::kAdd:
-      case Function::kSubtract:
         return {Plus(a, b), Hash({Pair(a, b)})};
+      case Function::kSubtract:
+        // A mean has the value of what it is the mean of, but `mean - mean` is
+        // not the arithmetic of `x - mean`.
+        return {Plus(a, b), Unspread(x) == Unspread(y) ? Hash({a, a, a})
+                                                       : Hash({Pair(a, b)})};
       case Function::kMultiply:
         return bases_[x] == bases_[y] ? AsPower(Product(a, b), x)
                                       : Product(a, b);

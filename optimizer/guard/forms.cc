@@ -84,8 +84,12 @@ MaybeNoise OfAddition(ValueId value, Ledger& ledger) {
   MaybeNoise result = ledger.Fresh(value);
   const Term one = f.Constant(1);
   int64_t freedom = 1;
-  bool on_rounded = false;
-  for (const ValueId operand : ledger.Operands(value)) {
+  // A value that cancels itself takes along what the written program rounded.
+  const ir::ValueIds& operands = ledger.Operands(value);
+  bool on_rounded =
+      ledger.program().nodes[value].Applies(Function::kSubtract) &&
+      gauges.Base(operands[0]) == gauges.Base(operands[1]);
+  for (const ValueId operand : operands) {
     const MaybeNoise noise = Entering(value, operand, ledger);
     freedom = std::max(
         freedom, noise ? noise->freedom : gauges.DistinctElements(operand));

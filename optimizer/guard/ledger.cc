@@ -92,6 +92,11 @@ void Ledger::CheckOperands(ValueId value) {
 
 void Ledger::CheckEachElement(ValueId value, ir::Function function) {
   Check(value);
+  // Taking sizes leaves each small element as small, and as wrong.
+  const ir::Node& base = program_.nodes[gauges_.Base(value)];
+  if (base.Applies(ir::Function::kAbs)) {
+    CheckEachElement(base.operands[0], function);
+  }
   if (!noises_[value] || gauges_.DistinctElements(value) == 1) return;
   FormulaBuilder& f = formula_;
   const Noise& noise = *noises_[value];
