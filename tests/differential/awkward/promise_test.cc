@@ -27,6 +27,22 @@ TEST(PromiseTest, HoldsOnAwkwardData) {
   EXPECT_LT(tally.ordinary_fallbacks, tally.ordinary_calls / 10);
 }
 
+TEST(PromiseTest, HoldsOnRareKindsOfProgram) {
+  const struct {
+    const char* name;
+    uint64_t seed;
+  } kCases[] = {
+      {"centring twice", 19610},
+      {"the logarithm of a size", 22118},
+      {"a huge term that is taken away and added again", 24333},
+  };
+  for (const auto& c : kCases) {
+    PromiseTally tally;
+    EXPECT_EQ(TryPromise(c.seed, Math::kChecked, tally), absl::OkStatus())
+        << c.name;
+  }
+}
+
 TEST(PromiseTest, IsBrokenWithoutGuards) {
   PromiseTally tally;
   absl::Status status;
