@@ -150,7 +150,11 @@ Split SplitExponential(const Wide<Lockstep>& x) {
 
 Lockstep Join(const Split& x) {
   const plan::Cpu& cpu = x.n.builder().cpu();
-  if (cpu.vector_bytes == 64 && !cpu.splits_vectors) {
+  // After an f32 fold, a vector of f64 may take two registers.
+  Value vector = x.n.vectors()[0];
+  const int bytes =
+      Builder::LanesOf(vector) * ir::SizeOf(Builder::DTypeOf(vector));
+  if (cpu.vector_bytes == 64 && bytes <= 64 && !cpu.splits_vectors) {
     return Map(&Builder::ScaleByPowerOfTwo, x.fraction + 1.0, x.n);
   }
   // 2^n may be out of range when the result is not, so it comes in halves.

@@ -47,6 +47,11 @@ TEST(ArraysTest, AgreeWithTheInterpreter) {
       {"the first extreme of long rows",
        "def main(x<f32: 3,1280>, ids<i32: 2000>) { return argmax(x, 1), "
        "argmin(x), argmax(ids), argmin(sqrt(f32(ids))); }"},
+      {"f64 functions after an f32 fold",
+       "def main(x<f32: 5,70>) { var s = f64(sum(x, [0])); "
+       "return f32(exp(s) + s ** s); }"},
+      {"f32 determinants",
+       "def main(x<f32: 45,6,6>) { return det(x + f32(12 * eye(6))); }"},
       {"halves swapped",
        "def main(x<f32: 70,3,20>) { return x * concat({-x[..., 10:], x[..., "
        ":10]}, -1); }"},
