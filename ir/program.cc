@@ -44,7 +44,10 @@ absl::StatusOr<ValueId> Builder::Add(Op op, absl::Span<const ValueId> operands,
   for (const ValueId operand : operands) types.push_back(&type(operand));
   YOLK_ASSIGN_OR_RETURN(Type result, InferType(key.first, types));
   const ValueId value = size();
-  nodes_.push_back({key.first, key.second, std::move(result), origin});
+  Node added{key.first, key.second, std::move(result), origin};
+  // Nodes are large, and each time that they move they touch fresh pages.
+  if (nodes_.size() == nodes_.capacity()) nodes_.reserve(4 * nodes_.size() + 8);
+  nodes_.push_back(std::move(added));
   known_.emplace(std::move(key), value);
   return value;
 }
@@ -82,6 +85,7 @@ Program Builder::Finish(absl::Span<const ValueId> outputs,
   }
 
   Program program{.parameters = parameters_, .num_printed = num_printed};
+  program.nodes.reserve(std::count(live.begin(), live.end(), true));
   std::vector<ValueId> renumbered(nodes_.size());
   std::vector<bool> is_variable;
   for (ValueId value = 0; value < size(); ++value) {
