@@ -106,16 +106,7 @@ absl::Span<const Matcher::Entry> Matcher::LookUp(int level) {
     first += (first[size / 2 - 1].key < key) * (size / 2);
   }
   const Entry* end = first;
-  const auto has_key = [key](const Entry& entry) { return entry.key == key; };
-  while (end != index->end() && has_key(*end)) {
-    // Most runs are short, but the caller may want only the start of a long
-    // one.
-    if (end - first == kMinIndexed) {
-      end = std::partition_point(end, index->end(), has_key);
-      break;
-    }
-    ++end;
-  }
+  while (end != index->end() && end->key == key) ++end;
   return absl::MakeConstSpan(first, end);
 }
 
