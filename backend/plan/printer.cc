@@ -173,11 +173,12 @@ class KernelPrinter {
 
 std::string ToString(const Plan& plan) {
   const Cost cost = Predict(plan);
-  std::string text =
-      absl::StrCat("target: ", ToString(plan.target),
-                   "\npredicted: ", Duration(cost.seconds),
-                   "\nmemory: ", cost.peak_bytes, " bytes at peak, ",
-                   plan.arena_bytes, " of them in the arena\n\nbuffers\n");
+  std::string text = absl::StrCat(
+      "target: ", ToString(plan.target),
+      "\npredicted: ", Duration(cost.seconds), "\nwork: ", cost.flops,
+      " operations, and ", cost.bytes, " bytes read and written",
+      "\nmemory: ", cost.peak_bytes, " bytes at peak, ", plan.arena_bytes,
+      " of them in the arena\n\nbuffers\n");
   for (size_t id = 0; id < plan.buffers.size(); ++id) {
     const Buffer& buffer = plan.buffers[id];
     if (buffer.space == Buffer::kPositions) continue;
