@@ -22,6 +22,7 @@ import jax
 import numpy as np
 
 import peers
+import plans
 import yolk
 
 Call = Callable[[], Any]
@@ -114,15 +115,20 @@ class Race:
             least = {side: min(least[side], self.least_ms(call)) for side, call in calls.items()}
         return {"ms": least, "first_ms": first}
 
+    def sizes(self, binary: str) -> dict[str, float]:
+        return plans.sizes(binary, self.load(self.source)["kernel"], self.arguments)
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", help="the yolk command")
     parser.add_argument("file", type=Path)
     parser.add_argument("sides", nargs="*", default=SIDES)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     peers.configure()
-    json.dump(Race(arguments.file, len(os.sched_getaffinity(0))).run(arguments.sides), sys.stdout)
+    race = Race(arguments.file, len(os.sched_getaffinity(0)))
+    json.dump(race.run(arguments.sides) | race.sizes(arguments.binary), sys.stdout)
 
 
 if __name__ == "__main__":

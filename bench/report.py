@@ -16,6 +16,7 @@ import workload
 PAGE = Path("docs/benchmarks.md")
 CHART = Path("docs/optimizers.svg")
 BINARY = "bazel-bin/yolk"
+FUNCTIONS = Path("bench/functions")
 GROUPS = ["jobs", "linalg", "search", "grad", "arrays", "kernels"]
 
 
@@ -60,19 +61,35 @@ def python(script: str, *arguments: object) -> list[str]:
     return [sys.executable, "-B", f"bench/{script}.py", *map(str, arguments)]
 
 
+def find_functions(only: str) -> dict[str, Path]:
+    """The files whose GROUP/NAME matches the regular expression `only`."""
+    paths = [path for group in GROUPS for path in sorted((FUNCTIONS / group).glob("*.py"))]
+    by_name = {f"{path.parent.name}/{path.stem}": path for path in paths}
+    return {name: path for name, path in by_name.items() if re.search(only, name)}
+
+
 def race(only: str, threads: int, sides: tuple[str, ...] = ()) -> dict[str, tables.Row]:
     races = {}
-    for group in GROUPS:
-        for path in sorted(Path("bench/functions", group).glob("*.py")):
-            if re.search(only, name := f"{group}/{path.stem}"):
-                print(name, file=sys.stderr)
-                races[name] = run_pinned(python("race", path, *sides), threads)
+    for name, path in find_functions(only).items():
+        print(name, file=sys.stderr)
+        races[name] = run_pinned(python("race", BINARY, path, *sides), threads)
     return races
 
 
 def measure_functions(only: str) -> dict[str, str]:
     races = race(only, threads=1)
-    return {"summary": tables.race_summary(races), "functions": tables.races(races)}
+    return {
+        "summary": tables.race_summary(races),
+        "functions": tables.races(races),
+        "functions against greedy": tables.races_against_greedy(races),
+    }
+
+
+def measure_roofline(only: str) -> dict[str, str]:
+    if not (paths := find_functions(only)):
+        return {}
+    rows = run_pinned(python("roofline", BINARY, *paths.values()), threads=1)
+    return {"roofline": tables.roofline(dict(zip(paths, rows, strict=True)))}
 
 
 def measure_functions_on_two_threads(only: str) -> dict[str, str]:
@@ -111,6 +128,7 @@ def measure_cost_model(only: str) -> dict[str, str]:
 def main() -> None:
     parts = {
         "functions": measure_functions,
+        "roofline": measure_roofline,
         "two-threads": measure_functions_on_two_threads,
         "workloads": measure_workloads,
         "cost-model": measure_cost_model,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from itertools import combinations
 from statistics import geometric_mean, median
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 Row: TypeAlias = dict[str, Any]
 # Google Benchmark's rows, by workload and then by optimizer.
@@ -108,17 +108,40 @@ def _against(race: Row) -> dict[str, float]:
 
 
 def races(by_name: dict[str, Row]) -> str:
-    header = ["function", "yolk, ms", *RIVALS.values(), "first call, ms", "JAX's"]
+    sides = [side for side in RIVALS if side != "greedy"]
+    header = ["function", "yolk, ms", *map(RIVALS.__getitem__, sides), "first call, ms", "JAX's"]
     rows = [
         [
             name,
             figure(race["ms"]["yolk"]),
-            *[_ratio(_against(race).get(side)) for side in RIVALS],
+            *[_ratio(_against(race).get(side)) for side in sides],
             *[f"{race['first_ms'][s]:.0f}" if s in race["ms"] else "" for s in ["yolk", "jax"]],
         ]
         for name, race in by_name.items()
     ]
     return table(header, rows)
+
+
+def races_against_greedy(by_name: dict[str, Row]) -> str:
+    leads = {name: _against(race)["greedy"] for name, race in by_name.items()}
+    rows = [
+        [
+            name,
+            figure(race["ms"]["greedy"]),
+            _ratio(leads[name]),
+            *[f"{race[size]:,.0f}" for size in ["nodes", "classes"]],
+        ]
+        for name, race in by_name.items()
+    ]
+    text = table(["function", "greedy, ms", "greedy / egraph", "nodes", "classes"], rows)
+    searched = [lead for name, lead in leads.items() if name.startswith(("search/", "linalg/"))]
+    if not searched:
+        return text
+    return (
+        f"{text}\n\nOver the {len(searched)} functions of `search` and `linalg` together, the "
+        f"e-graph's program is {figure(geometric_mean(searched))} times as fast as greedy's in the "
+        f"geometric mean, and {figure(median(searched))} times in the median."
+    )
 
 
 def race_summary(by_name: dict[str, Row]) -> str:
@@ -145,10 +168,49 @@ def _ratios(row: Row) -> list[float]:
     return [ms / row["run_ms"] for ms in (peers["numpy"], peers["xla"], min(peers.values()))]
 
 
-def _share_of_peak(row: Row, runs: Runs, flops_per_ms: float) -> str:
-    arithmetic_ms = runs[row["name"]]["egraph"]["flops"] / flops_per_ms
-    bound_ms, limit = max((arithmetic_ms, "A"), (row["read_ms"], "B"))
-    return f"{bound_ms / row['run_ms']:.0%} {limit}"
+class Share(NamedTuple):
+    """Of the roofline: the least time that arithmetic (A) or bandwidth (B) allow, over a call's."""
+
+    fraction: float
+    limit: str
+
+    def __str__(self) -> str:
+        return f"{self.fraction:.0%} {self.limit}"
+
+
+def _share_of_peak(row: Row, operations: float, peaks: dict[str, float]) -> Share:
+    bound_ms, limit = max((operations / peaks[row["dtype"]], "A"), (row["read_ms"], "B"))
+    return Share(bound_ms / row["run_ms"], limit)
+
+
+def _peaks(rows: Iterable[Row]) -> dict[str, float]:
+    """By type, the most operations in a millisecond that any row saw."""
+    ascending = sorted(rows, key=lambda row: row["peak_flops_per_ms"])
+    return {row["dtype"]: row["peak_flops_per_ms"] for row in ascending}
+
+
+def _describe_peaks(peaks: dict[str, float]) -> str:
+    rates = [f"{peaks[dtype] / 1e6:.0f} GFLOP/s in {dtype}" for dtype in sorted(peaks)[::-1]]
+    return f"Peak arithmetic was {' and '.join(rates)}."
+
+
+def roofline(by_name: dict[str, Row]) -> str:
+    """Worst first."""
+    peaks = _peaks(by_name.values())
+    shares = {name: _share_of_peak(row, row["operations"], peaks) for name, row in by_name.items()}
+    rows = [
+        [
+            name,
+            row["dtype"],
+            *[figure(row[amount] / row["run_ms"] / 1e6) for amount in ["operations", "bytes"]],
+            str(shares[name]),
+        ]
+        for name, row in sorted(by_name.items(), key=lambda item: shares[item[0]])
+    ]
+    return (
+        f"{table(['function', 'type', 'GFLOP/s', 'GB/s', 'of peak'], rows)}\n\nThe median share is "
+        f"{median(share.fraction for share in shares.values()):.0%}. {_describe_peaks(peaks)}"
+    )
 
 
 def _is_tiny(row: Row) -> bool:
@@ -157,17 +219,15 @@ def _is_tiny(row: Row) -> bool:
 
 
 def peers(rows: list[Row], runs: Runs) -> str:
-    peaks = {
-        dtype: max(row["peak_flops_per_ms"] for row in rows if row["dtype"] == dtype)
-        for dtype in ["f64", "f32"]
-    }
+    peaks = _peaks(rows)
     cells: dict[str, list[str]] = {}
     for row in rows:
+        share = _share_of_peak(row, runs[row["name"]]["egraph"]["flops"], peaks)
         cells.setdefault(row["name"], []).extend(
             [
                 figure(row["run_ms"]),
                 *map(_ratio, _ratios(row)),
-                "" if _is_tiny(row) else _share_of_peak(row, runs, peaks[row["dtype"]]),
+                "" if _is_tiny(row) else str(share),
             ]
         )
     header = ["workload"]
@@ -177,11 +237,8 @@ def peers(rows: list[Row], runs: Runs) -> str:
         for name, pick in SUMMARIES.items():
             picked = [_ratio(pick(column)) for column in zip(*counted, strict=True)]
             cells.setdefault(name, []).extend(["", *(picked or [""] * 3), ""])
-    return (
-        f"{table(header, [[name, *row] for name, row in cells.items()])}\n\n"
-        f"Peak arithmetic was {peaks['f64'] / 1e6:.0f} GFLOP/s in f64 "
-        f"and {peaks['f32'] / 1e6:.0f} in f32."
-    )
+    text = table(header, [[name, *row] for name, row in cells.items()])
+    return f"{text}\n\n{_describe_peaks(peaks)}"
 
 
 def compile_times(rows: list[Row]) -> str:
