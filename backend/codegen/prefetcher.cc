@@ -48,7 +48,8 @@ void Prefetcher::BeforeFold(const Tile& results) {
 void Prefetcher::BesideTile(const Tile& tile) {
   if (schedule_.next_block_fetch) FetchFromPiece(*schedule_.next_block_fetch);
   for (const auto& [access, distance] : schedule_.nest.prefetches) {
-    Fetch(operands_.RegionOf(access), tile, distance);
+    // A product looks a few tiles ahead, and a map a whole block.
+    Fetch(operands_.RegionOf(access), tile, distance, schedule_.product);
   }
   for (size_t i = 0; i < read_ahead_cursors_.size(); ++i) {
     Advance(schedule_.read_aheads[i], read_ahead_cursors_[i], tile);
@@ -77,14 +78,13 @@ void Prefetcher::FetchRow(const plan::RowFetch& fetch, Value last_row,
   }
 }
 
-void Prefetcher::Fetch(const Region& region, const Tile& tile,
-                       int64_t distance) {
+void Prefetcher::Fetch(const Region& region, const Tile& tile, int64_t distance,
+                       bool near) {
   if (region.counts) return;
   const int size = ir::SizeOf(region.dtype);
   for (const int64_t offset :
        tile.LineOffsets(region.strides, kCacheLineBytes / size)) {
-    b_.Prefetch(region.origin, b_.Index((offset + distance) * size),
-                /*near=*/true);
+    b_.Prefetch(region.origin, b_.Index((offset + distance) * size), near);
   }
 }
 

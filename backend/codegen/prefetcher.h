@@ -25,8 +25,10 @@ class Prefetcher {
   void BeforeFold(const Tile& results);
   void BesideTile(const Tile& tile);  // In the innermost loop.
 
-  // Brings into L1 the lines that are `distance` elements past the tile's.
-  void Fetch(const Region& region, const Tile& tile, int64_t distance);
+  // Brings the lines that are `distance` elements past the tile's into L1, or
+  // if not `near` into L2.
+  void Fetch(const Region& region, const Tile& tile, int64_t distance,
+             bool near = true);
 
  private:
   void FetchRow(const plan::RowFetch& fetch, Value last_row, const Tile& tile);

@@ -73,17 +73,29 @@ class Counter {
   void AddShuffles(double count) { shuffles_ += count; }
 
   double Cycles(double at_least = 0) const {
-    const double rate = cpu_.multiply_adds_per_cycle;
+    const double rate = MultiplyAddsPerCycle();
     const double busiest =
         std::max({arithmetic_ / rate, (arithmetic_ + shuffles_) / (rate + 0.5),
                   shuffles_ / kShufflesPerCycle, loads_ / kLoadsPerCycle,
                   stores_, cache_cycles_, at_least});
-    // A little of the rest fails to overlap.
+    // A little of the rest fails to overlap. Reading again from L2 takes the
+    // buffers that would be fetching from further away.
     return busiest + 0.05 * (loads_ + shuffles_) +
+           (reads_far_ ? std::min(cache_cycles_, busiest / 2) : 0) +
            kCyclesPerIteration * Times(0);
   }
 
  private:
+  // Where a whole vector takes two turns in a multiplier, half of one takes
+  // one.
+  double MultiplyAddsPerCycle() const {
+    const int bytes = schedule_.lanes * ir::SizeOf(kernel_.dtype());
+    const bool short_vectors = ir::IsFloat(kernel_.dtype()) &&
+                               cpu_.vector_bytes >= 32 &&
+                               2 * bytes <= cpu_.vector_bytes;
+    return short_vectors ? 2 : cpu_.multiply_adds_per_cycle;
+  }
+
   double WeightOf(const Expr& expr) const {
     if (MayShareDivisor(kernel_, expr, cpu_) &&
         Times(kernel_.exprs[expr.operands[1]].axes) * (kVectorsPerDivisor - 1) <
@@ -108,9 +120,12 @@ class Counter {
     if (schedule_.product) return;
     // With no blocking, each further pass comes from the cache that fits it.
     const double footprint = kernel_.Volume(load.axes) * ir::SizeOf(load.dtype);
-    if (footprint <= cpu_.l1_bytes) return;
+    reads_far_ |= footprint > cpu_.l3_bytes / 4.0;
+    if (footprint <= cpu_.l1_bytes / 4.0) return;
+    // As much again of the other operands goes through the cache meanwhile.
     const double passes = times / Times(load.axes, load.axes);
-    cache_cycles_ += (passes - 1) * footprint / BytesPerCycle(footprint, cpu_);
+    cache_cycles_ +=
+        (passes - 1) * footprint / BytesPerCycle(2 * footprint, cpu_);
   }
 
   double Times(AxisSet axes, AxisSet domain) const {
@@ -163,6 +178,7 @@ class Counter {
   const AxisSet domain_;
   double arithmetic_ = 0, shuffles_ = 0, loads_ = 0, stores_ = 0;
   double cache_cycles_ = 0;
+  bool reads_far_ = false;
 };
 
 // How often the first `depth` loops repeat along `axes`.

@@ -27,6 +27,9 @@ struct ProductShape {
 // Takes a fold of two operands, and the rank of its result.
 ProductShape ShapeOfProduct(const ir::form::Fold& fold, int rank);
 
+// Whether rows that are so far apart compete for a few sets of L1.
+inline bool RowsAlias(int64_t bytes) { return bytes % 2048 == 0; }
+
 }  // namespace yolk::plan
 
 #endif  // YOLK_BACKEND_PLAN_COST_CYCLES_H_

@@ -18,8 +18,8 @@ int FindAccess(const Kernel& kernel, BufferId buffer) {
 
 // What it takes to hide memory's latency.
 constexpr int64_t kLeadBytes = 2 << 10;
-// The hardware's prefetcher does well on rows this long, and on no shorter. It
-// needs longer ones in a strip, where it starts anew for each kernel.
+// Zen 3's prefetcher does best alone on rows this long. It needs longer ones in
+// a strip, where it starts anew for each kernel. Zen 4 gains from help on all.
 constexpr int64_t kLongRowBytes = 4 << 10;
 constexpr int64_t kLongStripRowBytes = 8 << 10;
 constexpr size_t kMaxReadAheads = 3;
@@ -41,10 +41,14 @@ void AddReadAhead(Kernel& kernel, int access, double start, double bytes) {
                          bytes / kernel.Volume(kernel.all_axes())});
 }
 
-// Whether a fold reads several long rows of the access side by side.
+// Whether a fold reads several rows of the access side by side, which are long
+// enough to be left to the hardware.
 bool ReadsLongRows(const Plan& plan, const Kernel& kernel, const Access& access,
                    int64_t row_bytes) {
-  if (kernel.fold == kNone || kernel.schedule.product) return false;
+  if (kernel.fold == kNone || kernel.schedule.product ||
+      plan.target.cpu.vector_bytes == kCacheLineBytes) {
+    return false;
+  }
   const int inner = ir::IndexOf(access.strides, 1);
   return inner != kNone && std::ssize(OutermostFirst(access.strides)) > 1 &&
          kernel.extents[inner] * ElementBytes(plan, access) >= row_bytes;
@@ -118,6 +122,28 @@ void FetchNextChunks(const Plan& plan, Kernel& kernel) {
     const double bytes = kernel.Volume(expr.axes) * size;
     if (chunk_bytes <= std::min(bytes / 4, plan.target.cpu.l2_bytes / 6.0)) {
       AddReadAhead(kernel, expr.access, chunk_bytes + kLeadBytes, bytes);
+    }
+  }
+}
+
+// A map that goes block by block fetches the next block during this one.
+void FetchNextBlocks(const Plan& plan, Kernel& kernel) {
+  Schedule& schedule = kernel.schedule;
+  const absl::Span<const Loop> loops = schedule.nest.loops;
+  if (kernel.fold != kNone || std::ssize(loops) <= kernel.rank() ||
+      !schedule.read_aheads.empty()) {
+    return;
+  }
+  const Loop* next = nullptr;
+  for (const Loop& loop : loops.first(kernel.rank())) {
+    if (loop.step < kernel.extents[loop.axis]) next = &loop;
+  }
+  if (next == nullptr) return;
+  for (int i = schedule.streams ? 1 : 0; i < std::ssize(kernel.accesses); ++i) {
+    const Access& access = kernel.accesses[i];
+    if (IsFar(plan, access) && access.axes() == kernel.store().axes()) {
+      schedule.nest.prefetches.push_back(
+          {i, next->step * access.strides[next->axis]});
     }
   }
 }
@@ -215,6 +241,29 @@ void ShareAddresses(Kernel& kernel) {
   }
 }
 
+// Sends the step's large results past the caches.
+void StreamResults(const Plan& plan, Step& step) {
+  for (auto kernel = step.kernels.begin(); kernel != step.kernels.end();
+       ++kernel) {
+    const BufferId id = kernel->store().buffer;
+    const Buffer& buffer = plan.buffers[id];
+    const bool covers_most =
+        8 * step.strips * kernel->Volume(kernel->free_axes()) >=
+        buffer.elements;
+    // A temporary is soon read again, and may be the one that it replaces.
+    if (!kernel->generated() || kernel->ordered_axes != 0 ||
+        buffer.overwritten || buffer.space != Buffer::kOutput ||
+        buffer.bytes() < plan.target.cpu.l3_bytes / 8 || !covers_most) {
+      continue;
+    }
+    const bool reread = std::any_of(
+        kernel + 1, step.kernels.end(),
+        [&](const Kernel& later) { return FindAccess(later, id) != kNone; });
+    kernel->schedule.streams =
+        !reread && StoresWholeLines(*kernel, ir::SizeOf(buffer.dtype));
+  }
+}
+
 }  // namespace
 
 void AddMemoryHints(Plan& plan) {
@@ -223,35 +272,19 @@ void AddMemoryHints(Plan& plan) {
   const Cpu& cpu = plan.target.cpu;
   const double footprint = plan.Footprint();
   if (footprint <= cpu.l2_bytes) return;
-  const bool overflows = cpu.streams_stores && footprint > 0.7 * cpu.l3_bytes;
   for (Step& step : plan.steps) {
+    // Other cores, and the caller's other arrays, take their share of L3.
+    if (cpu.streams_stores && footprint > cpu.l3_bytes / 2.0) {
+      StreamResults(plan, step);
+    }
     if (step.kernels.size() > 1) {
       FetchNextStrips(plan, step);
     } else if (step.kernels[0].generated() && footprint > cpu.l3_bytes / 4.0) {
       FetchNextChunks(plan, step.kernels[0]);
+      FetchNextBlocks(plan, step.kernels[0]);
     }
     for (Kernel& kernel : step.kernels) {
       if (kernel.generated()) FetchNextRows(plan, kernel);
-    }
-    if (!overflows) continue;
-    for (auto kernel = step.kernels.begin(); kernel != step.kernels.end();
-         ++kernel) {
-      const BufferId id = kernel->store().buffer;
-      const Buffer& buffer = plan.buffers[id];
-      const bool covers_most =
-          8 * step.strips * kernel->Volume(kernel->free_axes()) >=
-          buffer.elements;
-      // A temporary is soon read again, and may be the one that it replaces.
-      if (!kernel->generated() || kernel->ordered_axes != 0 ||
-          buffer.overwritten || buffer.space != Buffer::kOutput ||
-          buffer.bytes() < cpu.l3_bytes / 8 || !covers_most) {
-        continue;
-      }
-      const bool reread = std::any_of(
-          kernel + 1, step.kernels.end(),
-          [&](const Kernel& later) { return FindAccess(later, id) != kNone; });
-      kernel->schedule.streams =
-          !reread && StoresWholeLines(*kernel, ir::SizeOf(buffer.dtype));
     }
   }
 }

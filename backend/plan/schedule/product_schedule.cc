@@ -25,10 +25,10 @@ constexpr double kMinUnrolledTerms = 1e6;
 // B goes by if at most this many rows use it. It is read in place by fewer.
 constexpr double kMaxStreamedRows = 128;
 constexpr double kMaxUnpackedRows = 32;
-// The rows of B that go by side by side, if one tile is all that uses them.
+// With so few rows, a product only waits for B, which the hardware fetches best
+// when this many of its rows go by side by side.
+constexpr double kMaxMemoryBoundRows = 4;
 constexpr int64_t kStreams = 8;
-// Rows whose distance is a multiple of this compete for a few sets of L1.
-constexpr int64_t kAliasingBytes = 2048;
 constexpr int64_t kL1Ways = 8;
 // A fold this long lasts until a line has come from memory.
 constexpr int64_t kMinHidingTerms = 32;
@@ -137,7 +137,7 @@ class ProductScheduler {
   }
 
   bool Aliases(int factor, int axis) const {
-    return StridesOf(factor)[axis] * element_bytes_ % kAliasingBytes == 0;
+    return RowsAlias(StridesOf(factor)[axis] * element_bytes_);
   }
 
   double Bytes(AxisSet axes) const {
@@ -224,16 +224,13 @@ class ProductScheduler {
   }
 
   void StreamB(double rows) {
-    const bool once = rows == tile(m_);
-    const bool pack = rows > kMaxUnpackedRows || (Aliases(b_[0], k_) && !once);
+    const bool once = rows == tile(m_) && rows <= kMaxMemoryBoundRows;
+    const bool pack =
+        rows > kMaxUnpackedRows || (Aliases(b_[0], k_) && rows > 2 * tile(m_));
     // Deep blocks spare the result some updates, and shallow ones suit the
     // prefetchers. Only a B that is wider than the tile is read out of order.
     const bool wide = kernel_.extents[n_] > tile(n_);
-    const int64_t terms = !wide                  ? 32 * kStreams
-                          : pack                 ? 8 * kStreams
-                          : once                 ? kStreams
-                          : rows <= 2 * tile(m_) ? 2 * kStreams
-                                                 : 4 * kStreams;
+    const int64_t terms = kStreams * (!wide ? 32 : pack ? 8 : once ? 1 : 4);
     ChooseBlock(k_, terms / inner_depth_);
     // L2 holds a block of the result, and this block of B and the next.
     const double column = rows + (pack ? 3 : 2) * block_[k_] * inner_depth_;

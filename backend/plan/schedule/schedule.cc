@@ -26,10 +26,8 @@ constexpr double kMaxF32ProductChain = 512;
 // Rows that a sum down columns reads side by side.
 constexpr int64_t kStreams = 8;
 // The contiguous bytes that a transposition reads, and writes, in one block.
-// It needs no blocks if both sides have short runs in common.
-constexpr int64_t kReadRunBytes = 2048;
-constexpr int64_t kShortRunBytes = 512;
-constexpr int64_t kWriteRunBytes = 512;
+// It needs no blocks if both sides have such runs in common.
+constexpr int64_t kRunBytes = 512;
 
 // Schedules a kernel whose tile has no packed operands.
 class LoopScheduler {
@@ -235,49 +233,52 @@ class LoopScheduler {
     return axes;
   }
 
-  // Grows `block` until it has runs of `bytes` in the access.
-  void CoverRuns(const Dims& strides, int64_t bytes, const Dims& tile,
-                 Dims& block) const {
+  // Grows `block` until it has long runs in the access.
+  void CoverRuns(const Dims& strides, const Dims& tile, Dims& block) const {
     for (int axis = 0; axis < kernel_.num_free; ++axis) {
       if (strides[axis] == 0) continue;
-      const int64_t extent = bytes / (std::abs(strides[axis]) * element_bytes_);
+      const int64_t extent =
+          kRunBytes / (std::abs(strides[axis]) * element_bytes_);
       block[axis] = std::max(block[axis], RoundUp(extent, tile[axis]));
     }
   }
 
+  // Whether an access as large as the store has short runs in the store's
+  // order.
+  bool CrossesStore(const Access& access) const {
+    if (AxesOf(access.strides) != AxesOf(kernel_.store().strides)) return false;
+    const Dims order = OutermostFirst(access.strides);
+    for (int i = 0; i < std::ssize(order); ++i) {
+      if (order[i] != i &&
+          std::abs(access.strides[order[i]]) * element_bytes_ < kRunBytes) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // Loops follow the store. If a load crosses it, they go block by block in the
+  // order of that load.
   void OrderMapLoops(Nest& nest) const {
-    // Loops follow the store. If a load of its size runs another way, they go
-    // block by block, and within a block follow whichever has more to gain.
-    const Dims& store = kernel_.store().strides;
-    const double volume = kernel_.Volume(kernel_.free_axes());
+    const bool large = kernel_.Volume(kernel_.free_axes()) * element_bytes_ >
+                       cpu_.l1_bytes / 2.0;
     Dims block = nest.tile;
     const Dims* crossing = nullptr;
-    int votes = 0;  // For the order of the crossing loads.
     for (const Access& access : kernel_.accesses) {
-      if (volume * element_bytes_ <= cpu_.l1_bytes / 2.0) break;
-      if (AxesOf(access.strides) != AxesOf(store)) continue;
-      const Dims order = OutermostFirst(access.strides);
-      for (int i = order.size() - 1; i >= 0; --i) {
-        if (std::abs(access.strides[order[i]]) * element_bytes_ >=
-            kShortRunBytes)
-          break;
-        if (order[i] == i) continue;
-        CoverRuns(access.strides, kReadRunBytes, nest.tile, block);
-        crossing = &access.strides;
-      }
-      votes += crossing == &access.strides ? 1 : -1;
+      if (!large || !CrossesStore(access)) continue;
+      CoverRuns(access.strides, nest.tile, block);
+      crossing = &access.strides;
     }
     Dims order = ir::Iota(kernel_.num_free);
     if (crossing != nullptr) {
-      CoverRuns(store, kWriteRunBytes, nest.tile, block);
-      for (const int64_t axis : order) {
+      CoverRuns(kernel_.store().strides, nest.tile, block);
+      for (const int64_t axis : OutermostFirst(*crossing)) {
         nest.loops.push_back({static_cast<int>(axis), block[axis]});
       }
-      const Dims source_order = OutermostFirst(*crossing);
-      const bool one_run =
-          store[source_order.back()] > 1 &&
-          store[source_order.back()] * element_bytes_ <= 2 * kWriteRunBytes;
-      if (votes >= 0 && !one_run) order = source_order;
+      // A line that two tiles share must last from one to the other.
+      if (RowsAlias(crossing->back() * element_bytes_)) {
+        order = OutermostFirst(*crossing);
+      }
     }
     for (const int64_t axis : order) {
       if (crossing == nullptr || block[axis] != nest.tile[axis]) {

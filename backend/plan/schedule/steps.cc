@@ -14,8 +14,10 @@ namespace {
 
 // A task takes at least this many times as long as it does to start one.
 constexpr double kMinTaskLength = 5;
-// A strip has enough rows to fill a tile, and for a product to repay packing.
+// A strip has enough rows to fill a tile, for a fold down the rows to repay
+// updating its results, and for a product to repay packing.
 constexpr int64_t kMinRows = 4;
+constexpr int64_t kMinFoldedRows = 8;
 constexpr int64_t kMinProductRows = 96;
 // With this many strips for each task, it hardly matters if one has one more.
 constexpr int64_t kManyStrips = 8;
@@ -179,13 +181,15 @@ class StepFormer {
           kernel.extents[kernel.strip_axis] / group.units;
       const Buffer& largest =
           plan_.buffers[kernel.accesses[kernel.LargestAccess()].buffer];
-      const double bytes = 1.0 * largest.bytes() / group.units;
+      const double bytes = std::max(1.0, 1.0 * largest.bytes() / group.units);
       unit_bytes = std::max(unit_bytes, bytes);
-      if (CutsProduct(kernel, kernel.strip_axis)) {
-        least = std::max(least, CeilDiv(kMinProductRows, rows_per_unit));
-      } else if (bytes * kMinRows <= cpu_.l2_bytes / 4.0) {
-        least = std::max(least, CeilDiv(kMinRows, rows_per_unit));
-      }
+      const int64_t room =
+          std::bit_floor<uint64_t>(cpu_.l2_bytes / 4.0 / bytes);
+      const int64_t rows =
+          CutsProduct(kernel, kernel.strip_axis) ? kMinProductRows
+          : kernel.IsReduced(kernel.strip_axis) ? std::min(room, kMinFoldedRows)
+                                                : std::min(room, kMinRows);
+      least = std::max(least, CeilDiv(rows, rows_per_unit));
     }
     const int64_t fitting =
         std::bit_ceil<uint64_t>(cpu_.l1_bytes / 3.0 / unit_bytes);
