@@ -249,7 +249,8 @@ class CommandParser {
     });
   }
 
-  // They are read later: a bad file is no mistake of usage, and "-" is one.
+  // Only the paths are kept. The files are read later, since a bad one is not a
+  // mistake of usage, and "-" must mean standard input.
   void AddRuleFiles(const driver::OptionInfo& option) {
     AddValue("--rules", option.values, std::string(option.help),
              [this](const std::string& path) {

@@ -25,7 +25,8 @@ std::string SourceName(const std::string& path) {
 }
 
 // Puts its place before the error of a program that has no source text.
-absl::Status Located(const absl::Status& status, absl::string_view file_name) {
+absl::Status WithPlace(const absl::Status& status,
+                       absl::string_view file_name) {
   const std::optional<Position> position = ir::PositionOfFailure(status);
   if (!position || !position->known()) return status;
   return {status.code(),
@@ -67,8 +68,8 @@ absl::StatusOr<Invocation> Invocation::Start(const Arguments& arguments,
       console.Log(absl::StrCat(line, "\n")).IgnoreError();
     };
   }
-  // A cached program would leave nothing to report.
-  // An entry in the REPL is seldom seen again.
+  // A cached program would leave nothing to report, and an entry in the REPL is
+  // seldom seen again.
   if (arguments.trace || arguments.stats ||
       arguments.command == Command::kRepl) {
     invocation.options_.cache = false;
@@ -140,7 +141,7 @@ absl::StatusOr<std::vector<ir::Tensor>> Invocation::Run(
   const Stopwatch stopwatch;
   absl::StatusOr<std::vector<ir::Tensor>> outputs = executable.Run(inputs);
   if (!outputs.ok())
-    return Located(outputs.status(), options_.optimizer.file_name);
+    return WithPlace(outputs.status(), options_.optimizer.file_name);
   if (arguments_.stats) {
     console_
         .Log(absl::StrCat("ran in ", FormatSeconds(stopwatch.seconds()), "\n",

@@ -136,7 +136,7 @@ constexpr absl::string_view kIncludes = R"(
 #include <string.h>
 )";
 
-// A single word.
+// One word, since it is also part of the name of a printer.
 std::string CType(ir::DType dtype) {
   if (ir::IsFloat(dtype)) return dtype == ir::DType::kF32 ? "float" : "double";
   if (dtype == ir::DType::kBool) return "bool";
@@ -158,7 +158,7 @@ struct Argument {
   bool is_input;
 };
 
-// Inputs then results, under distinct names. Those of the results come first.
+// Inputs then results, under distinct names. Where two clash, the input yields.
 std::vector<Argument> ArgumentsOf(const Signature& signature) {
   std::vector<Argument> results;
   absl::flat_hash_set<std::string> taken;

@@ -19,7 +19,7 @@ std::optional<std::string> CacheKey(const Source& source,
                                     const optimizer::Options& options,
                                     absl::Span<const ir::Type> input_types);
 
-// The same for a program that has no source text.
+// Internal. The same for a program that has no source text.
 std::optional<std::string> CacheKey(const ir::Program& program,
                                     const optimizer::Options& options);
 

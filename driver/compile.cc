@@ -89,7 +89,7 @@ const ir::Program& Primary(const optimizer::Optimized& optimized) {
   return optimized.guarded ? optimized.guarded->program : optimized.program;
 }
 
-// An entry that lacks only the code, and what is known of that.
+// An entry that is complete but for what Generate adds: the code and its costs.
 CacheEntry Describe(const optimizer::Optimized& optimized,
                     const plan::Target& target) {
   CacheEntry entry = {.signature = Signature::Of(Primary(optimized))};
@@ -259,12 +259,11 @@ absl::StatusOr<Compiled> FindOrCompile(const Source& source,
         compiled, CompileAnew(lowered.program, std::move(lowered.warnings),
                               options, slot));
   }
-  Executable& executable = compiled->executable;
-  executable = {executable.signature(),
-                std::make_shared<LocatingRunner>(executable, source)};
+  compiled->executable = Located(compiled->executable, source);
   return *std::move(compiled);
 }
 
+// Runs `compile` shielded from the host, and reports how long it took.
 absl::StatusOr<Compiled> Timed(
     absl::FunctionRef<absl::StatusOr<Compiled>()> compile) {
   const CompilerScope scope;

@@ -49,7 +49,7 @@ absl::StatusOr<ir::Tensor> RandomTensor(const ir::Type& type, int seed) {
   YOLK_ASSIGN_OR_RETURN(ir::Tensor tensor, ir::Tensor::Allocate(type));
   std::mt19937_64 random(seed);
   if (!IsFloat(type.dtype)) {
-    // Only these two are indices into every axis that has a choice of any.
+    // Integers may be indices, and 0 and 1 fit any axis of two or more.
     for (int64_t i = 0, size = tensor.size(); i < size; ++i) {
       tensor.SetInteger(i, static_cast<int64_t>(random() >> 63));
     }

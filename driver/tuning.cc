@@ -63,14 +63,16 @@ absl::StatusOr<optimizer::Options> Tune(const ir::Program& program,
   for (optimizer::Options& variation : Variations(options)) {
     absl::StatusOr<Compiled> compiled =
         Compile(program, {.optimizer = variation, .cache = false});
-    if (tried.empty() || absl::IsCancelled(compiled.status())) {
-      YOLK_RETURN_IF_ERROR(compiled.status());
-      first_prediction = compiled->report.predicted_seconds;
-    }
-    if (!compiled.ok() || compiled->report.predicted_seconds >
-                              kMostPredictedLoss * first_prediction) {
+    if (!compiled.ok()) {
+      // A variation may fail, as for lack of memory, but not the first.
+      if (tried.empty() || absl::IsCancelled(compiled.status())) {
+        return compiled.status();
+      }
       continue;
     }
+    const double predicted = compiled->report.predicted_seconds;
+    if (tried.empty()) first_prediction = predicted;
+    if (predicted > kMostPredictedLoss * first_prediction) continue;
     tried.push_back(std::move(variation));
     executables.push_back(std::move(compiled->executable));
   }

@@ -18,13 +18,14 @@ using ir::Given;
 using numpy::ValueOr;
 using Part = ir::Determinant::Part;
 
-// The start of a function's name says how it is given its matrix.
+// The prefix of a function's name, such as "lu_" or "tril_", says how it is
+// given its matrix.
 Given GivenTo(const Arguments& a) {
   if (absl::StartsWith(a.name, "tril_")) return Given::kLower;
   return absl::StartsWith(a.name, "triu_") ? Given::kUpper : Given::kFactors;
 }
 
-// With no such start, the matrix is yet to be factored.
+// With no prefix, the matrix is yet to be factored.
 ValueOr MatrixOf(Arguments& a, ir::ValueId x) {
   return absl::StrContains(a.name, "_") ? x : numpy::Factors(a.b, a.name, x);
 }

@@ -58,7 +58,8 @@ constexpr double kMaxExponent = 4;
 
 uint64_t Root(uint64_t a) { return Hash({kRootTag, a}); }
 
-uint64_t SizeOf(double number) {
+// The absolute value of `number`, modulo the prime.
+uint64_t ResidueOf(double number) {
   if (!std::isfinite(number)) return Hash({});
   int exponent = 0;
   const auto digits = static_cast<uint64_t>(
@@ -71,10 +72,10 @@ uint64_t SizeOf(double number) {
 uint64_t NameOf(const ir::Tensor& constant) {
   constexpr int64_t kMostElements = 16;
   const int64_t size = constant.size();
-  if (size == 1) return SizeOf(constant.Get(0));
+  if (size == 1) return ResidueOf(constant.Get(0));
   uint64_t hash = size;
   for (int64_t i = 0; i < size; i += size / kMostElements + 1) {
-    hash = Hash({hash, SizeOf(constant.Get(i))});
+    hash = Hash({hash, ResidueOf(constant.Get(i))});
   }
   return hash;
 }
@@ -294,10 +295,6 @@ class Fingerprinter {
                 ? Times(gain, Operand(node, 1))
                 : Over(gain, problem->order),
             rounding};
-  }
-
-  Fingerprint Of(const auto& /*form*/, const ir::Node& node) const {
-    return Opaque(node);
   }
 
   const ir::Program& program_;

@@ -22,7 +22,7 @@ namespace form = ir::form;
 constexpr double kDamping = 0.8;
 
 // The largest of `count` random errors, as a multiple of the typical one.
-double Spread(int64_t count) { return std::sqrt(1 + std::log(count)); }
+double PeakFactor(int64_t count) { return std::sqrt(1 + std::log(count)); }
 
 // Whether `function` magnifies the errors of this operand's small elements.
 bool IsSingular(Function function, size_t operand) {
@@ -242,13 +242,13 @@ MaybeNoise NoiseOf(const form::Fold& fold, ValueId value, Ledger& ledger) {
   for (size_t i = type.rank(); i < fold.extents.size(); ++i) {
     count *= fold.extents[i];
   }
-  const double spread = Spread(type.elements());
+  const double peak = PeakFactor(type.elements());
   const Term sizes[] = {
       gauges.Typical(operands[0]),
       operands.size() == 2 ? gauges.Typical(operands[1]) : f.Constant(1)};
   const Term term = f.Product(sizes[0], sizes[1]);
   const Term size = gauges.Typical(value);
-  result->of_terms = f.Scaled(term, std::sqrt(count) * spread);
+  result->of_terms = f.Scaled(term, std::sqrt(count) * peak);
   result->excess = Underflow(value, sizes[0], sizes[1], count, ledger);
   for (size_t side = 0; side < operands.size(); ++side) {
     const ValueId x = operands[side];
@@ -263,7 +263,7 @@ MaybeNoise NoiseOf(const form::Fold& fold, ValueId value, Ledger& ledger) {
     if (!noise) continue;
     // Errors add up at random, or else just as the elements do.
     const double at_random =
-        std::sqrt(count) * spread / Spread(gauges.DistinctElements(x));
+        std::sqrt(count) * peak / PeakFactor(gauges.DistinctElements(x));
     const Term gain = f.Scaled(f.Larger(f.Scaled(sizes[1 - side], at_random),
                                         f.Ratio(size, sizes[side])),
                                kDamping);

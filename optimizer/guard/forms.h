@@ -5,6 +5,8 @@
 #ifndef YOLK_OPTIMIZER_GUARD_FORMS_H_
 #define YOLK_OPTIMIZER_GUARD_FORMS_H_
 
+#include <concepts>
+
 #include "ir/form.h"
 #include "optimizer/guard/ledger.h"
 
@@ -21,9 +23,15 @@ MaybeNoise NoiseOf(const ir::form::Scan& scan, ir::ValueId value,
 MaybeNoise NoiseOf(const ir::form::IndexedWrite& write, ir::ValueId value,
                    Ledger& ledger);
 
-// Any other operation gets operands that have passed a guard, and if it is new
-// its result must be finite.
-MaybeNoise NoiseOf(const auto& /*form*/, ir::ValueId value, Ledger& ledger) {
+template <typename Form, typename... Listed>
+concept OneOf = (std::same_as<Form, Listed> || ...);
+
+// An operation of these forms gets operands that have passed a guard, and if it
+// is new its result must be finite. matrices.h has the routines.
+template <OneOf<ir::form::Source, ir::form::Movement, ir::form::Pieces,
+                ir::form::Overwrite, ir::form::IndexedRead, ir::form::Composite>
+              Form>
+MaybeNoise NoiseOf(const Form& /*form*/, ir::ValueId value, Ledger& ledger) {
   ledger.CheckOperands(value);
   return ledger.Fresh(value);
 }

@@ -116,6 +116,11 @@ double LeastNormal(ir::DType dtype) {
                                   : std::numeric_limits<double>::min();
 }
 
+double Epsilon(ir::DType dtype) {
+  return dtype == ir::DType::kF32 ? std::numeric_limits<float>::epsilon()
+                                  : std::numeric_limits<double>::epsilon();
+}
+
 Gauges::Gauges(const ir::Program& program, int64_t whole_elements,
                FormulaBuilder& formula)
     : program_(program),

@@ -15,6 +15,9 @@ namespace yolk::guard {
 // The size below which a float of this type loses digits.
 double LeastNormal(ir::DType dtype);
 
+// The gap between one and the next float of this type.
+double Epsilon(ir::DType dtype);
+
 // One number about the sizes of a value's elements. It is NaN if one that it
 // looks at is.
 struct Gauge {

@@ -100,9 +100,7 @@ void Ledger::CheckEachElement(ValueId value, ir::Function function) {
   if (!noises_[value] || gauges_.DistinctElements(value) == 1) return;
   FormulaBuilder& f = formula_;
   const Noise& noise = *noises_[value];
-  const double eps = program_.type(value).dtype == ir::DType::kF32
-                         ? std::numeric_limits<float>::epsilon()
-                         : std::numeric_limits<double>::epsilon();
+  const double eps = Epsilon(program_.type(value).dtype);
   Term size = gauges_.Measured(value, Gauge::kSmallest);
   Term loss = f.Scaled(f.Ratio(f.Larger(noise.of_terms, noise.excess), size),
                        kSignMargin * eps);
@@ -116,8 +114,8 @@ void Ledger::CheckEachElement(ValueId value, ir::Function function) {
   Require(value, "no element so small that its errors matter", loss);
 }
 
-// Nothing is measured for the sake of this alone.
-void Ledger::ExcuseNans() {
+// Only readings that the guards take anyway are tested for NaN.
+void Ledger::WaiveForNans() {
   std::vector<bool> regrouped;
   regrouped.reserve(noises_.size());
   for (const MaybeNoise& noise : noises_)
@@ -143,7 +141,7 @@ void Ledger::ExcuseNans() {
 
 std::optional<Guarded> Ledger::Finish() && {
   if (losses_.empty()) return std::nullopt;
-  ExcuseNans();
+  WaiveForNans();
   Guarded guarded = {.opens_difference = opens_difference_};
   Term worst = kZero;
   for (const auto& [guard, loss] : losses_) {

@@ -20,8 +20,8 @@
 
 namespace yolk::guard {
 
-// What a written solve with a matrix of low rank plus a diagonal is sure to
-// lose, and so its regrouped form may.
+// The digits that a written solve is sure to lose if its matrix is a diagonal
+// plus a product of low rank. The regrouped form may lose as many.
 struct Excuse {
   Term loss;    // Of a quadratic form, as a multiple of eps.
   Term spread;  // Of the pivots of the small matrix.
@@ -36,21 +36,22 @@ struct Noise {
   // From rounding the terms of sums of products. The written program has the
   // same terms in another order, and as a rule about as much of this.
   Term of_terms = FormulaBuilder::kZero;
-  // From additions that cancel, and from underflow: what it may be free of.
+  // From additions that cancel, and from underflow. The written program may
+  // have none of this.
   Term excess = FormulaBuilder::kZero;
   // Set from the small solve of Woodbury's identity to the next addition.
   std::optional<Excuse> excuse;
   // How many numbers must be small at once for the value to be.
   int64_t freedom = 0;
-  bool from_addition = false;  // Whether a new one is behind it.
+  bool from_addition = false;  // Whether a new addition is behind it.
   // Whether it has since gone through arithmetic as written, and if so whether
   // it stems from an exact difference: see Reference::OpensExactDifference.
   bool carried = false;
   bool from_exact_difference = false;
 };
 
-using MaybeNoise =
-    std::optional<Noise>;  // None for a value that is as written.
+// Nullopt for a value that is computed as written.
+using MaybeNoise = std::optional<Noise>;
 
 // The noise of the values seen so far, and the guards that they have needed.
 class Ledger {
@@ -106,7 +107,7 @@ class Ledger {
  private:
   double AllowanceForChance(ir::ValueId value) const;
   // Waives each guard where a NaN makes its value NaN however it is computed.
-  void ExcuseNans();
+  void WaiveForNans();
 
   const ir::Program& program_;
   const Reference& reference_;

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -116,9 +115,7 @@ std::optional<Shifted> AsShifted(ValueId matrix, Ledger& ledger) {
 void GuardShift(ValueId factors, ValueId shift, Ledger& ledger) {
   FormulaBuilder& f = ledger.formula();
   Gauges& gauges = ledger.gauges();
-  const double eps = gauges.type(factors).dtype == ir::DType::kF32
-                         ? std::numeric_limits<float>::epsilon()
-                         : std::numeric_limits<double>::epsilon();
+  const double eps = Epsilon(gauges.type(factors).dtype);
   const Term largest =
       gauges.Measured(Pivots(factors, gauges), Gauge::kLargest);
   ledger.Require(ledger.Operands(factors)[0],

@@ -16,10 +16,10 @@ using ir::Function;
 using ir::ValueId;
 
 // Following no more than these keeps the work linear.
-constexpr size_t kMaxSpreads = 8;
+constexpr size_t kMaxReaches = 8;
 
 // A NaN anywhere in `source` makes a value NaN all along some of its axes.
-struct Spread {
+struct Reach {
   ValueId source;
   uint64_t axes;  // A bit for each.
 };
@@ -61,43 +61,43 @@ std::vector<ir::Dims> LabelsOf(const ir::Program& program, ValueId value) {
   return {fold->labels.begin(), fold->labels.end()};
 }
 
-std::vector<Spread> SpreadsInto(const ir::Program& program, ValueId value,
-                                const std::vector<std::vector<Spread>>& known) {
+std::vector<Reach> ReachesInto(const ir::Program& program, ValueId value,
+                               const std::vector<std::vector<Reach>>& known) {
   const ir::Node& node = program.nodes[value];
-  std::vector<Spread> spreads;
+  std::vector<Reach> reaches;
   if (node.As<ir::Reshape>()) {
     const uint64_t whole = AllAxes(program.type(node.operands[0]));
     for (const auto [source, axes] : known[node.operands[0]]) {
-      spreads.push_back({source, axes == whole ? AllAxes(node.type) : 0});
+      reaches.push_back({source, axes == whole ? AllAxes(node.type) : 0});
     }
   }
   const std::vector<ir::Dims> labels = LabelsOf(program, value);
   for (size_t i = 0; i < labels.size(); ++i) {
     for (const auto [source, axes] : known[node.operands[i]]) {
-      spreads.push_back({source, Follow(axes, labels[i], node.type)});
+      reaches.push_back({source, Follow(axes, labels[i], node.type)});
     }
   }
-  std::ranges::sort(spreads, {}, [](const Spread& spread) {
-    return std::tuple(-std::popcount(spread.axes), spread.source, spread.axes);
+  std::ranges::sort(reaches, {}, [](const Reach& reach) {
+    return std::tuple(-std::popcount(reach.axes), reach.source, reach.axes);
   });
-  spreads.resize(std::min(spreads.size(), kMaxSpreads));
-  return spreads;
+  reaches.resize(std::min(reaches.size(), kMaxReaches));
+  return reaches;
 }
 
 }  // namespace
 
 std::vector<ir::ValueIds> FindSpoilers(const ir::Program& program,
                                        const std::vector<bool>& regrouped) {
-  std::vector<std::vector<Spread>> spreads;
+  std::vector<std::vector<Reach>> reaches;
   std::vector<ir::ValueIds> spoilers;
   for (const ir::Node& node : program.nodes) {
-    const ValueId value = spreads.size();
+    const ValueId value = reaches.size();
     const bool follows =
         regrouped[value] || ir::IsLayout(node.op) || node.As<ir::Keep>();
-    spreads.push_back(follows ? SpreadsInto(program, value, spreads)
-                              : std::vector<Spread>{{value, 0}});
+    reaches.push_back(follows ? ReachesInto(program, value, reaches)
+                              : std::vector<Reach>{{value, 0}});
     spoilers.emplace_back();
-    for (const auto [source, axes] : spreads.back()) {
+    for (const auto [source, axes] : reaches.back()) {
       if (axes == AllAxes(node.type)) spoilers.back().push_back(source);
     }
   }

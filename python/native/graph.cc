@@ -180,7 +180,8 @@ class Graph {
  private:
   using Predicate = absl::FunctionRef<bool(ValueId)>;
 
-  // The least that fails whenever `x` does, if it can.
+  // The cheapest value that fails whenever `x` does. Nullopt if `x` cannot
+  // fail.
   std::optional<ValueId> CheckOf(ValueId x) {
     const ir::Form form = builder_.form(x);
     const auto check_indices = [&](int axis) -> std::optional<ValueId> {
@@ -200,7 +201,9 @@ class Graph {
     return can_fail ? std::optional(x) : std::nullopt;
   }
 
-  // What depends on no input may be a structure, and a movement costs nothing.
+  // Whether a later stage should read `x` from memory, and not compute it
+  // again.
+  // What depends on no input may have structure to use, and a movement is free.
   bool IsWorthHandingOn(ValueId x) {
     const ir::Form form = builder_.form(x);
     return Level(x) > 0 && !std::holds_alternative<ir::form::Source>(form) &&

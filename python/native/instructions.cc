@@ -167,7 +167,8 @@ PyObject* HasDistance(Operands x, int64_t bytes) {
 // whether it is written.
 using Extent = std::tuple<int64_t, int64_t, bool>;
 
-// Whether it is as `expected` that no array that is written overlaps another.
+// Tests that the written arrays overlap no others or, unless that is
+// `expected`, that one of them does.
 PyObject* AreApart(Operands x, const std::vector<Extent>& extents,
                    bool expected) {
   absl::FixedArray<Extent, 32> placed(extents.begin(), extents.end());

@@ -36,7 +36,7 @@ class Operands {
 // if it does not hold.
 using Instruction = std::function<PyObject*(Operands)>;
 
-// `_native.MISSING`: the item or the attribute that there is not.
+// `_native.MISSING`, which stands for an item or an attribute that is absent.
 PyObject* Missing();
 // A test's verdict, which no other instruction yields.
 PyObject* Failed();
