@@ -10,6 +10,7 @@ import copy
 import json
 import math
 import os
+import re
 import sys
 import time
 import warnings
@@ -29,10 +30,17 @@ Call = Callable[[], Any]
 SIDES = ["yolk", "greedy", "numpy", "jax", "numba", "expert"]
 
 
+def source_of(path: Path) -> str:
+    """A file that sets EXTENDS continues the one of that name, as to give it other sizes."""
+    text = path.read_text()
+    base = re.search(r'^EXTENDS = "(\w+)"', text, re.MULTILINE)
+    return source_of(path.with_stem(base[1])) + text if base else text
+
+
 class Race:
     def __init__(self, path: Path, threads: int) -> None:
         self.path, self.threads = path, threads
-        self.source = path.read_text()
+        self.source = source_of(path)
         self.differentiates = "from yolk import" in self.source
         self.plain = self.load(self.source.replace("from yolk import", "from jax import"))
         self.original = tuple(self.plain["inputs"](np.random.default_rng(1)))

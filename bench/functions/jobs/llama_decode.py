@@ -2,6 +2,8 @@
 
 import numpy as np
 
+LAYERS, PAST = 1, 2048
+
 
 def rms(x, g):
     return x / np.sqrt((x * x).mean(-1, keepdims=True) + 1e-6) * g
@@ -48,12 +50,12 @@ def layer(rng, past):
 
 
 def inputs(rng):
-    T, past = 1, 2048
+    T, past = 1, PAST
     ang = np.tile(np.arange(past, past + T)[:, None] * 1e4 ** (-np.arange(32) / 32), 2).astype(
         np.float32
     )
     x = rng.standard_normal((T, 512)).astype(np.float32)
-    return (x, np.cos(ang), np.sin(ang), *[a for _ in range(1) for a in layer(rng, past)])
+    return (x, np.cos(ang), np.sin(ang), *[a for _ in range(LAYERS) for a in layer(rng, past)])
 
 
 def kernel(x, cos, sin, *w):
