@@ -10,7 +10,7 @@
 
 import sys
 
-if "t" in sys.abiflags:  # Its objects lie otherwise, and loading the extension would crash it.
+if "t" in sys.abiflags:  # Its objects have another layout, so the extension would crash it.
     raise ImportError("yolk does not run on free-threaded Python; use a build with the GIL")
 
 from yolk._derivatives import grad, hessian, jacobian, value_and_grad

@@ -43,7 +43,7 @@ class Function:
         self._routines = self._variants.routines
         self._ready: _Code | None = None  # For row-major inputs of the declared types.
         self._warned: set[str] = set()
-        types = [type for type in self._declared.values() if type is not None]
+        types = [declared for declared in self._declared.values() if declared is not None]
         if len(types) == len(self._declared):
             self._ready = self._compile(types, [None] * len(types), Script())
 
@@ -213,9 +213,9 @@ def _require_apart(script: Script, inputs: dict[Step, Array], targets: dict[Step
 def compile(source: str | bytes | os.PathLike[str], **options: Unpack[Options]) -> Function:
     """Compile Toy text, or the file that a `pathlib.Path` names.
 
-    The options are those of the command line: `math`, `strict`, `optimizer`, `extract`, `library`,
-    `threads`, `rules` and `cache`. If a parameter declares no shape, compiling waits for the first
-    call, and happens once for each choice of shapes, strides and element types.
+    The options are those of the command line, such as `math="strict"`, `threads=1` and
+    `cache=False`. If a parameter declares no shape, compiling waits for the first call, and happens
+    once for each choice of shapes, strides and element types.
 
     Raises `yolk.Error` for a mistake in the program or the options.
     """

@@ -7,7 +7,7 @@ from yolk import _native
 
 
 class Options(TypedDict, total=False):
-    """For type checkers alone. What counts is the table that the command line has too."""
+    """For type checkers alone. At run time, driver/option_table.cc says what there is."""
 
     math: Literal["strict", "checked", "fast"] | None
     strict: bool

@@ -20,6 +20,7 @@ load("//tools:python.bzl", "yolk_python_binary", "yolk_python_test")
     "process_test",
     "python_test",
     "refusals_test",
+    "special_test",
 ]]
 
 yolk_python_test(

@@ -41,6 +41,9 @@ COMPILED = {
         np.add.reduce(A, 1, where=M, initial=3), np.logical_and.reduce(I, 0)
         np.add.reduce(A, out=v), np.maximum.reduce([A, F]), np.clip(F, 0, 1, F)
         np.add.accumulate(A), np.minimum.accumulate(N, 1), np.logical_or.accumulate(M, 1)
+        np.logaddexp.reduce(T, (0, 2)), np.logaddexp.reduce(A, keepdims=True)
+        np.logaddexp.accumulate(A, 1), np.logaddexp.accumulate(T.flat[:13]), np.logaddexp.reduce(v)
+        np.fmax.reduce(N, 1), np.fmin.reduce(N, None), np.fmax.accumulate(N), np.fmin.accumulate(v)
         np.subtract.outer(v, A), np.less.outer(k, p), divmod(I, 3), divmod(A, c)
         np.add.at(w, k, c), np.maximum.at(A, (k, 1), v[0]), np.subtract.at(I, k, 1)
         np.multiply.at(T, (0, k), v), np.add.at(A, M, 1)
@@ -53,6 +56,8 @@ COMPILED = {
         np.round(A, 2), np.around(100 * A, -1), A.round(), np.nan_to_num(N / I), np.sinc(I / 2)
         np.select([M, I > 0], [A, F], 7), np.isclose(A, F), np.allclose(A, A + 1e-12)
         np.isposinf(A / I), np.isneginf(A / I), np.polyval(w, A), np.real(A), A.imag, A.conj()
+        np.piecewise(A, [A < 0, A > c], [lambda x: -x, 2, np.exp]), np.piecewise(v, v > 0, [c])
+        np.vander(v), np.vander(F[0], 3, increasing=True), np.vander(p, 1)
         np.copyto(A, v, where=M), np.putmask(F, M, 0)
     """,
     "statistics": """
@@ -61,6 +66,7 @@ COMPILED = {
         M.any(), np.all(I, 1), np.ptp(A, 0), np.count_nonzero(I, 1), np.sum(A, 0, out=v)
         A.argmax(), np.argmin(N, 1), M.argmax(0), np.argmax(T, 1, keepdims=True)
         A.cumsum(), np.cumsum(U, 1), np.cumprod(F, 0), np.cumsum(M, axis=-1)
+        np.nancumsum(N), np.nancumprod(N, 1), np.nancumsum(J, 0)
         A.mean(), I.mean(0), np.mean(F, 1, keepdims=True), np.mean(A, where=M), M.mean()
         A.var(), np.var(F, 0, ddof=1), I.std(1), np.std(T, axis=(0, 1), keepdims=True)
         np.nansum(N), np.nanprod(N, 0), np.nanmax(N, 1), np.nanmin(N), np.nanmean(N, 1)
@@ -144,6 +150,7 @@ COMPILED = {
         np.take_along_axis(A, A.argmax(1)[:, None], 1), np.put_along_axis(F, p[:, None], 0, 1)
         np.put(A, p, w), np.fill_diagonal(S, w), np.fill_diagonal(F, 0), np.choose(M, [A, c])
         np.bincount(p // 2, minlength=4), np.bincount(p, w, 5)
+        np.unravel_index(T.argmax(), T.shape), np.unravel_index(p, (2, 2))
     """,
 }
 
@@ -151,7 +158,7 @@ LEFT_TO_NUMPY = """
     np.sort(A * 2, 0) + 1, np.argsort(v)[:2], np.median(A, 1), np.percentile(v, [10, 90])
     np.linalg.svd(A)[1], np.linalg.eigh(S + S.T)[0], np.linalg.qr(B)[1], np.linalg.pinv(A) @ w
     np.searchsorted(np.sort(v), w), np.interp(v, np.sort(w), w), np.histogram(A, 3)[0]
-    np.median(A[M]), A[M][0], np.gcd(I, J), np.fmax.reduce(N), np.pad(A, 1, "mean"), np.vander(v)
+    np.median(A[M]), A[M][0], np.gcd(I, J), np.hypot.reduce(A), np.pad(A, 1, "mean")
     A.sort(1); np.negative.at(v, k); A[np.argsort(A[:, 0])], np.sort(np.sort(v) * v) + v.max()
 """
 

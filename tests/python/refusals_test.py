@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import normal
 
 import yolk
-from tests.python.agreement import assert_same, uniform
+from tests.python.agreement import assert_same, compiled_only, uniform
 
 X = uniform(4)
 GENERATOR = np.random.default_rng(0)
@@ -96,6 +96,23 @@ class RefusalsTest(unittest.TestCase):
             with self.subTest(inspect.getsource(function)):
                 self.assert_refused(function, cause, function.__code__.co_firstlineno)
 
+    def test_a_test_that_only_raises_is_no_branch(self):
+        def validated(x):
+            assert (x > 0).all() and np.allclose(x, x), "not positive"
+            if np.isnan(x).any() or x.max() > 5:
+                raise ValueError(f"too large: {x.max()}")
+            if x[:1] != 3:
+                return x * 2
+            raise KeyError
+
+        jitted = yolk.jit(validated)
+        with compiled_only():
+            assert_same(jitted(X), X * 2)
+            self.assertRaisesRegex(AssertionError, "not positive", jitted, -X)
+            self.assertRaisesRegex(ValueError, "too large: 9.0", jitted, np.full_like(X, 9))
+            self.assertRaises(KeyError, jitted, np.full_like(X, 3))
+        self.assertEqual(jitted.compilations, 1)
+
     def test_statements(self):
         counter = Counter()
         functions = counter.add, counter.add_to_class, rebinds_a_global, closure()
@@ -146,7 +163,7 @@ class RefusalsTest(unittest.TestCase):
             ("text", lambda x: len(str(x))),
             ("needs the real one", lambda x: "%.2f" % x[0]),  # noqa: UP031
             ("another type", lambda x: x.view(int)),
-            ("passes a function", lambda x: np.piecewise(x, [x > 1], [lambda y: -y, 0])),
+            ("passes a function", lambda x: np.apply_over_axes(lambda y, i: y.sum(i), x, 0)),
             ("floating-point error", lambda x: np.errstate(all="raise") and x),
             ("identity", lambda x: np.allclose(x, x) is True),
         ]:

@@ -80,6 +80,8 @@ def spell(name: str, result: Value, operands: list[Value], fields: tuple[Any, ..
 
 
 def ufunc_of(function: str) -> str:
+    if function in ("erf", "erfc"):
+        return f"scipy.special.{function}"
     return f"np.{_UFUNCS.get(function, function)}"
 
 

@@ -14,6 +14,7 @@ from yolk._numpy import (
     methods,
     products,
     queries,
+    special,
     statistics,
     ufuncs,
     views,
@@ -38,6 +39,7 @@ __all__ = [
     "makers",
     "products",
     "queries",
+    "special",
     "statistics",
     "views",
 ]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from yolk._numpy import indexing, methods, ufuncs
-from yolk._numpy.scalar_functions import MEANINGS
+from yolk._numpy import folds, indexing, methods, ufuncs
+from yolk._numpy.scalar_functions import MEANINGS, SCIPY_MEANINGS
 from yolk._trace.table import ROWS
 
 # By the module that has the rows.
@@ -23,11 +23,13 @@ TOPICS = {
 def markdown() -> str:
     rows: dict[str, Iterable[str]] = {
         "ufuncs, and their `outer`": MEANINGS,
-        "`reduce` and `accumulate` of": [ufunc.__name__ for ufunc in ufuncs.FOLDS],
+        "`reduce` and `accumulate` of": [ufunc.__name__ for ufunc in (*ufuncs.FOLDS, *folds.SCANS)],
         "`at` of": [ufunc.__name__ for ufunc in indexing.SCATTERS],
     }
     for module, topic in TOPICS.items():
         rows[topic] = [name for name, row in ROWS.items() if row.topic == module]
+    reductions = [name.rpartition(".")[2] for name, row in ROWS.items() if row.topic == "special"]
+    rows["`scipy.special`"] = [*SCIPY_MEANINGS, *reductions]
     rows["methods"] = [
         *[name for name in methods.AS_FUNCTIONS if name in ROWS],
         *[name for name in methods.METHODS if name not in methods.NOT_COMPILED],

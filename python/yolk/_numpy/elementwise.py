@@ -87,6 +87,20 @@ def select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     return result
 
 
+@compiles("piecewise", order=Order.UNSURE)
+def piecewise(x: Any, condlist: Any, funclist: Any, *args: Any, **kwargs: Any) -> Any:
+    x, conditions = as_array(x), as_array(condlist, bool)
+    masks = [conditions] if conditions.ndim == x.ndim else list(conditions)
+    if len(funclist) == len(masks) + 1:
+        masks.append(~np.stack(masks).any(0))
+    if not x.ndim or any(mask.shape != x.shape for mask in masks):
+        raise Declined
+    result = np.zeros_like(x)
+    for mask, piece in zip(masks, funclist, strict=True):
+        result[mask] = piece(x[mask], *args, **kwargs) if callable(piece) else piece
+    return result
+
+
 @compiles("isclose", selections=True)
 def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Any:
     a, b = operand(a), np.multiply(as_operand(b), 1.0) if np.ndim(b) else operand(b) * 1.0
@@ -123,6 +137,17 @@ def polyval(p: Any, x: Any) -> Any:
     for coefficient in as_array(p):
         total = total * x + coefficient
     return total
+
+
+@compiles("vander")
+def vander(x: Any, N: int | None = None, increasing: bool = False) -> Any:
+    x = as_array(x)
+    count = x.size if N is None else N
+    if x.ndim != 1 or count < 1:
+        raise Declined
+    x = as_array(x, np.promote_types(x.dtype, int))
+    powers = np.cumprod(np.where(np.arange(count) > 0, x[:, None], 1), 1)
+    return powers if increasing else powers[:, ::-1].copy()
 
 
 @compiles("copyto")

@@ -1,11 +1,13 @@
 """Functions that find, take and put elements by position."""
 
+import math
 import operator
 from typing import Any
 
 import numpy as np
 
 from yolk._numpy import promotion
+from yolk._numpy.views import as_dims
 from yolk._trace import layout
 from yolk._trace.array import Array, as_array, built, unwrapped
 from yolk._trace.selection import Selection
@@ -50,9 +52,8 @@ def extract(condition: Any, arr: Any) -> Any:
 @compiles("compress", order=Order.UNSURE)
 def compress(condition: Any, a: Any, axis: int | None = None) -> Any:
     a, mask = (as_array(a).ravel() if axis is None else as_array(a)), as_array(condition, bool)
-    return a[(*[_ALL] * range(a.ndim)[axis or 0], slice(len(mask)))][
-        (*[_ALL] * range(a.ndim)[axis or 0], mask)
-    ]
+    before = [_ALL] * range(a.ndim)[axis or 0]
+    return a[(*before, slice(len(mask)))][(*before, mask)]
 
 
 @compiles("take")
@@ -129,6 +130,16 @@ def choose(a: Any, choices: Any) -> Any:
     for i, choice in enumerate(operands):
         result = np.where(a == i, as_array(choice, dtype), result)
     return unwrapped(result)
+
+
+@compiles("unravel_index", order=Order.UNSURE)
+def unravel_index(indices: Any, shape: Any) -> tuple[Any, ...]:
+    flat, grid = as_array(indices), layout.dense(as_dims(shape))
+    if flat.dtype.kind != "i" or min(grid.shape, default=0) < 1:
+        raise Declined
+    flat = as_array(flat, int)
+    current().call_plainly_if(as_array(np.any((flat < 0) | (flat >= math.prod(grid.shape)))).value)
+    return tuple([flat // stride % n for n, stride in zip(grid.shape, grid.strides, strict=True)])
 
 
 @compiles("ix_", order=Order.EXACT)

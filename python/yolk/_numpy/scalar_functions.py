@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from yolk._trace.array import built
+from yolk._trace.table import is_in
 from yolk._trace.trace import KNOWN
 
 # The name of a row of ir/function.cc, or a formula on traced arrays.
@@ -117,5 +119,47 @@ _BY_UFUNC = {
 }
 
 
+def _decay(x: Any) -> Any:
+    """`exp(-abs(x))`, but with the slope of one side at zero, where `abs` has none."""
+    return np.exp(np.where(x < 0, x, -x))
+
+
+def _logit(p: Any) -> Any:
+    # Around one half, the odds are near one, and their logarithm would lose its digits.
+    return np.where(p < 0.3, np.log(p / (1 - p)), np.log1p((2 * p - 1) / (1 - p)))
+
+
+def _ndtr(x: Any) -> Any:
+    # In the lower tail, erfc magnifies the rounding of its operand, so that is done in f64.
+    tails: Any = built("map", "erfc", [(x.astype(float) * -math.sqrt(0.5)).value])
+    return (0.5 * tails).astype(x.dtype)
+
+
+def _times_logarithm(log: np.ufunc, lowest: float) -> Meaning:
+    """`x * log(y)`, which is 0 where `x` is, unless `y` is NaN. `log(lowest)` is infinite."""
+
+    def product(x: Any, y: Any) -> Any:
+        is_waived = (x == 0) & ((y <= lowest) | (y == math.inf))
+        return x * log(np.where(is_waived, 1, y)) + 0.0
+
+    return product
+
+
+# The ufuncs of `scipy.special`, by name, on floats.
+SCIPY_MEANINGS: dict[str, Meaning] = {
+    "erf": "erf",
+    "erfc": "erfc",
+    "ndtr": _ndtr,
+    "expit": lambda x: np.where(x < 0, _decay(x), 1) / (1 + _decay(x)),
+    "log_expit": lambda x: np.where(x < 0, x, 0) - np.log1p(_decay(x)),
+    "logit": _logit,
+    "xlogy": _times_logarithm(np.log, 0),
+    "xlog1py": _times_logarithm(np.log1p, -1),
+}
+
+
 def meaning_of(ufunc: np.ufunc, dtype: np.dtype[Any]) -> Meaning | None:
-    return _BY_UFUNC.get((ufunc, dtype.kind))
+    if (meaning := _BY_UFUNC.get((ufunc, dtype.kind))) is not None:
+        return meaning
+    is_scipys = dtype.kind == "f" and is_in("scipy.special", ufunc)
+    return SCIPY_MEANINGS.get(ufunc.__name__) if is_scipys else None

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from yolk._numpy import promotion
+from yolk._numpy import folds, promotion
 from yolk._numpy.elementwise import scalar_if_0d
 from yolk._numpy.ufuncs import accumulate, axes_of, reduce
 from yolk._trace.array import as_array, built, unwrapped
@@ -30,6 +30,11 @@ def _define_total(name: str, ufunc: np.ufunc) -> None:
     def running(a: Any, axis: int | None = None, dtype: Any = None) -> Any:
         return accumulate(ufunc, as_array(a).ravel() if axis is None else a, axis or 0, dtype)
 
+    @compiles(f"nancum{name}")
+    def running_without_nan(a: Any, axis: int | None = None, dtype: Any = None) -> Any:
+        a = as_array(a)
+        return running(np.where(a == a, a, a.dtype.type(ufunc.identity)), axis, dtype)
+
 
 def _define_fold(ufunc: np.ufunc, *names: str) -> None:
     @compiles(*names, order=Order.EXACT, selections=True)
@@ -50,8 +55,7 @@ def _define_extreme(name: str, ufunc: np.ufunc, worst: float) -> None:
     def without_nan(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
         if (a := as_operand(a)).dtype.kind != "f":
             return reduce(ufunc, a, axis, None, keepdims)
-        best = reduce(ufunc, np.where(a == a, a, worst), axis, None, keepdims)
-        return scalar_if_0d(np.where(np.any(a == a, axis, keepdims=keepdims), best, math.nan))
+        return scalar_if_0d(folds.extreme_of_numbers(ufunc, worst, a, axis, keepdims))
 
 
 _define_total("sum", np.add)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from yolk._numpy import indexing, promotion
+from yolk._numpy import folds, indexing, promotion
 from yolk._numpy.promotion import kind_of, operand, value_as
 from yolk._numpy.scalar_functions import meaning_of
 from yolk._trace import host, layout
@@ -26,7 +26,7 @@ from yolk._trace.trace import FLOATS, current, give_up, type_name
 from yolk._trace.traced import COMPARISONS, Traced, is_real
 
 _ARRAY_LIKE = (Traced, np.ndarray, np.generic, int, float, complex, list, tuple, range)
-# The ufuncs whose `reduce` and `accumulate` are compiled.
+# The ufuncs that the IR folds with. folds.py writes some others in terms of them.
 FOLDS = (np.add, np.multiply, np.maximum, np.minimum, np.logical_and, np.logical_or)
 # Exponents for which NumPy takes a shorter way than `pow`.
 _EASY_EXPONENTS = (2.0, 0.5, -1.0, 1.0)
@@ -55,6 +55,8 @@ def apply(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[st
         result = apply(ufunc, method, inputs, {"dtype": out.dtype} | kwargs)
         return _write(out, np.broadcast_to(result, out.shape), True)
     try:
+        if ufunc in folds.REDUCTIONS:
+            return _fold_by_formula(ufunc, method, inputs[0], **kwargs)
         if method == "reduce":
             return reduce(ufunc, *inputs, **kwargs)
         if method == "accumulate":
@@ -62,6 +64,21 @@ def apply(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[st
     except Declined:
         pass
     return host.call(getattr(ufunc, method), inputs, kwargs)
+
+
+def _fold_by_formula(
+    ufunc: np.ufunc, method: str, array: Any, axis: Any = 0, keepdims: bool = False, **rest: Any
+) -> Any:
+    if method == "reduceat" or rest.pop("dtype", None) is not None or rest:
+        raise Declined
+    x = as_operand(array)
+    if type(x) is Selection or x.dtype.kind != "f" or not x.ndim or not x.size:
+        raise Declined
+    if method == "reduce":
+        result = folds.REDUCTIONS[ufunc](x, axes_of(axis, x.ndim), keepdims)
+    else:
+        result = folds.SCANS[ufunc](x, operator.index(axis))
+    return unwrapped(fresh(result.value, is_order_sure=False))
 
 
 def _defer_to(stranger: Any, ufunc: np.ufunc, inputs: tuple[Any, ...]) -> Any:

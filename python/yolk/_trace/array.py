@@ -215,7 +215,7 @@ def fresh(value: int, order: Dims | None = None, is_order_sure: bool = True) -> 
 
 
 def built(operation: str, *arguments: object) -> Array:
-    """A new array from a row of python/operations.cc."""
+    """A new array from a row of python/native/operations.cc."""
     return fresh(current().add(operation, *arguments))
 
 

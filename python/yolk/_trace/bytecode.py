@@ -1,11 +1,13 @@
-"""What a function's bytecode says of how it uses names."""
+"""What a function's bytecode says of how it uses names, and of its tests and loops."""
 
+import bisect
 import dis
 import weakref
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import pairwise
+from itertools import islice, pairwise
 from types import CodeType, FrameType
 
 _ATTRIBUTE_LOADS = {"LOAD_ATTR", "LOAD_METHOD"}
@@ -32,6 +34,8 @@ class Summary:
     only_grown: frozenset[str]  # Free variables.
     stores: dict[str, int]  # The line that rebinds each global, free variable or ".attribute".
     loops: list[tuple[int, int, int]]  # First offset, last offset and line; outermost first.
+    # By the offset of each test that raises on one outcome, as `assert` does: the other outcome.
+    checks: dict[int, bool]
     compares_identity: bool  # Other than with a constant.
     compares_with_truth: bool  # By identity.
 
@@ -93,6 +97,7 @@ def _summarize(code: CodeType) -> Summary:
             for i in instructions
             if "JUMP_BACKWARD" in i.opname
         ),
+        checks=dict(_checks(instructions)),
         compares_identity=any(summary.compares_identity for summary in nested)
         or any(
             i.opname == "IS_OP" and before.opname != "LOAD_CONST"
@@ -104,6 +109,29 @@ def _summarize(code: CodeType) -> Summary:
             for before, i in pairwise(instructions)
         ),
     )
+
+
+def _checks(instructions: list[dis.Instruction]) -> Iterator[tuple[int, bool]]:
+    """The offsets of each test that raises on one outcome alone, and its other outcome."""
+
+    def raises_from(index: int) -> bool:
+        ends = (
+            i.opname
+            for i in islice(instructions, index, None)
+            if _may_leave(i) or "JUMP" in i.opname
+        )
+        return next(ends, "") == "RAISE_VARARGS"
+
+    for index, jump in enumerate(instructions):
+        if not (jump.opname.startswith("POP_JUMP") and jump.opname.endswith(("TRUE", "FALSE"))):
+            continue
+        # The target itself may be one of the prefixes that were left out.
+        target = bisect.bisect_left(instructions, jump.argval, key=lambda i: i.offset)
+        if (raises_if_taken := raises_from(target)) != raises_from(index + 1):
+            # From Python 3.13 on, it is the instruction before the jump that takes the truth.
+            first = index - (instructions[index - 1].opname in ("TO_BOOL", "COMPARE_OP"))
+            for at in range(instructions[first].offset, instructions[index + 1].offset, 2):
+                yield at, jump.opname.endswith("TRUE") != raises_if_taken
 
 
 def use_in(frame: FrameType) -> Use:

@@ -132,13 +132,14 @@ class Reader:
         return opaque.Grown(self, real, step)
 
     def require_distinct(self, originals: list[Original]) -> None:
-        """That these be different objects at a later call too."""
+        """Guard that these are different objects at a later call too."""
 
         def count(*given: object) -> int:
             return len(set(map(id, given)))
 
         if len(originals) > 1:
-            counted = steps.call(count, *[x.step for x in originals], spelling="what is what")
+            spelling = "which objects are the same"
+            counted = steps.call(count, *[x.step for x in originals], spelling=spelling)
             self.script.require("equal", counted, len(originals))
 
     def changed_containers(self) -> list[Original]:

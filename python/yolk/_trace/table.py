@@ -14,6 +14,8 @@ from yolk._trace.trace import Untraceable, give_up
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_SCIPY_MODULES = ("scipy.linalg", "scipy.special")
+
 
 class Declined(Exception):
     """Raised by a row that does not compile these arguments, which leaves the call to NumPy."""
@@ -70,13 +72,16 @@ def compiles(
     return register
 
 
-def row_of(function: Any) -> Row | None:
+def is_in(module: str, function: Any) -> bool:
     """SciPy is never imported for yolk's sake, so its functions are known by name."""
+    return getattr(sys.modules.get(module), getattr(function, "__name__", ""), None) is function
+
+
+def row_of(function: Any) -> Row | None:
     if (row := FUNCTIONS.get(function)) is not None:
         return row
-    name = getattr(function, "__name__", "")
-    is_scipys = getattr(sys.modules.get("scipy.linalg"), name, None) is function
-    return ROWS.get(f"scipy.linalg.{name}") if is_scipys else None
+    module = next((name for name in _SCIPY_MODULES if is_in(name, function)), None)
+    return ROWS.get(f"{module}.{function.__name__}") if module else None
 
 
 def accepts(row: Row, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:

@@ -102,8 +102,8 @@ class Trace:
         # Each value that was put in a string, with the function that shows it and its spelling.
         self.texts: list[tuple[Any, Callable[[Any], str], str]] = []
         self.shown_texts: set[int] = set()
-        self.compares_with_truth = False  # Whether the code has such as `x is True`.
-        self.alarm: int | None = None
+        self.compares_with_truth = False  # Whether the code has a test like `x is True`.
+        self.alarm: int | None = None  # A boolean value. See `call_plainly_if`.
         self.loops: list[Loop] = []
         # The first reason to stop. It stands even if the function catches it.
         self.failure: Exception | None = None
@@ -146,7 +146,7 @@ class Trace:
         return np.frombuffer(data, memory.DTYPES[name]).reshape(shape)
 
     def call_plainly_if(self, condition: int) -> None:
-        """Where a boolean scalar is true, Python would raise or compute something else."""
+        """Have a call run plainly if this boolean scalar is true, as where Python would raise."""
         if self.alarm is not None:
             condition = self.add("map", "bitwise_or", (self.alarm, condition))
         self.alarm = condition
@@ -227,6 +227,12 @@ def user_place() -> Place:
     """The line of the user's code that is running."""
     frames = _user_frames()
     return Place(frames[0].f_code.co_filename, frames[0].f_lineno) if frames else current().start
+
+
+def outcome_that_goes_on() -> bool | None:
+    """The outcome of the user's running test that does not lead straight to a `raise`, if any."""
+    frames = _user_frames()
+    return bytecode.summarize(frames[0].f_code).checks.get(frames[0].f_lasti) if frames else None
 
 
 def _outermost_loop() -> Place | None:

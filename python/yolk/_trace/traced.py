@@ -9,7 +9,7 @@ import numpy as np
 
 from yolk._call.steps import literally
 from yolk._trace.table import Handlers, guarded
-from yolk._trace.trace import ARRAYS, KNOWN, active, give_up, refuse
+from yolk._trace.trace import ARRAYS, KNOWN, active, current, give_up, outcome_that_goes_on, refuse
 
 # Python's operators, and the ufuncs that they stand for.
 ARITHMETIC: dict[str, np.ufunc] = {
@@ -89,12 +89,17 @@ class Traced(_Anything):  # type: ignore[misc]
         return array
 
     def __bool__(self) -> bool:
-        if self.level >= ARRAYS:
+        if self.level < ARRAYS:
+            return bool(self.real_value())
+        if (expected := outcome_that_goes_on()) is None or np.size(self) != 1:
             refuse(
                 "a branch depends on an array's value",
                 "choose with np.where, or decide outside the function and pass it in",
             )
-        return bool(self.real_value())
+        # It is an `assert` or the like. If it fails, a plain call raises the user's exception.
+        fails: Any = np.any(np.logical_not(self) if expected else self)
+        current().call_plainly_if(fails.value)
+        return expected
 
     def __index__(self) -> int:
         if self.level >= ARRAYS:
