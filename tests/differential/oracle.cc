@@ -1,15 +1,8 @@
-// Every element is a ball around the interpreter's value. Sums and
-// transcendental functions give it a radius, and other operations pass that on.
-// Roundings are counted against the magnitude: what the value would be if no
-// terms cancelled, which is the same however they are grouped.
-
 #include "tests/differential/oracle.h"
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <initializer_list>
-#include <limits>
 #include <optional>
 #include <utility>
 #include <variant>
@@ -17,6 +10,7 @@
 #include "ir/axes.h"
 #include "ir/function.h"
 #include "ir/interpreter.h"
+#include "tests/differential/ball.h"
 
 namespace yolk::differential {
 namespace {
@@ -26,90 +20,13 @@ using ir::Function;
 using ir::Given;
 using ir::Tensor;
 
-constexpr double kOpen = std::numeric_limits<double>::infinity();
-// The contract's four, one for libm's own error and one for a change of binade.
-constexpr double kTranscendentalUlps = 6;
 // For the factors and addends that regrouping moves across a sum.
 constexpr double kSpareRoundings = 4;
-
-struct Format {
-  template <typename T>
-  static Format Of() {
-    using Limits = std::numeric_limits<T>;
-    return {Limits::epsilon(), Limits::denorm_min(), Limits::max(),
-            std::ldexp(1, Limits::max_exponent / 5)};
-  }
-
-  double epsilon;
-  double least;
-  double greatest;
-  double moderate;  // No order of a few factors below it overflows.
-};
-
-struct Ball : Expected {
-  Tensor magnitude;
-  double terms = 1;  // Of the nested sums that it is.
-  // Of the sums and products that it could be regrouped with.
-  bool has_sum = false;
-  bool extreme = false;
-  const Ball* matrix = nullptr;  // If it is the factors of one.
-};
-
-using Operands = std::vector<const Ball*>;
-
-// An f64 tensor shaped as `like`.
-template <typename F>
-Tensor Tabulate(const Tensor& like, F element) {
-  Tensor result = *Tensor::Allocate({ir::DType::kF64, like.type().shape});
-  for (int64_t i = 0, size = result.size(); i < size; ++i) {
-    result.Set(i, element(i));
-  }
-  return result;
-}
-
-template <typename F>
-bool AnyElement(const Tensor& tensor, F holds) {
-  for (int64_t i = 0, size = tensor.size(); i < size; ++i) {
-    if (holds(tensor.Get(i))) return true;
-  }
-  return false;
-}
 
 bool IsFloat(const Tensor& tensor) { return ir::IsFloat(tensor.type().dtype); }
 
 bool IsExact(const Ball& ball) {
   return !AnyElement(ball.radius, [](double radius) { return radius != 0; });
-}
-
-Tensor Filled(const Tensor& like, double value) {
-  return Tabulate(like, [=](int64_t) { return value; });
-}
-
-// An infinity or a NaN decides a sum whatever its size is taken to be.
-double Size(double x) { return std::isfinite(x) ? std::abs(x) : 1; }
-
-Tensor Sizes(const Tensor& value) {
-  return Tabulate(value, [&](int64_t i) { return Size(value.Get(i)); });
-}
-
-// Both are NaN if an element is.
-double Largest(const Tensor& tensor) {
-  double largest = 0;
-  for (int64_t i = 0, size = tensor.size(); i < size; ++i) {
-    if (std::isnan(tensor.Get(i))) return NAN;
-    largest = std::max(largest, std::abs(tensor.Get(i)));
-  }
-  return largest;
-}
-
-// The largest sum of sizes along the last axis.
-double RowNorm(const Tensor& matrix) {
-  ir::Dims rows = matrix.type().shape;
-  rows.pop_back();
-  const ir::Reduce sum{Function::kAdd, {std::ssize(rows)}};
-  return Largest(*ir::Evaluate(
-      {.op = sum, .type = {ir::DType::kF64, rows}},
-      {Tabulate(matrix, [&](int64_t i) { return std::abs(matrix.Get(i)); })}));
 }
 
 // `op` on radii or magnitudes.
@@ -118,42 +35,6 @@ Tensor Apply(const ir::Op& op, const Tensor& like,
   return *ir::Evaluate({.op = op, .type = {ir::DType::kF64, like.type().shape}},
                        operands);
 }
-
-bool SameBits(double a, double b) {
-  return std::isnan(a) ? std::isnan(b)
-                       : a == b && std::signbit(a) == std::signbit(b);
-}
-
-// What the contract and the calculus say of an elementwise function.
-struct Traits {
-  explicit Traits(Function function) {
-    const auto is = [&](std::initializer_list<absl::string_view> names) {
-      return std::count(names.begin(), names.end(), Info(function).name) > 0;
-    };
-    regroups = is({"+", "-", "*", "/", "neg"});
-    picks_a_zero = is({"maximum", "minimum", "fmax", "fmin"});
-    is_power = is({"pow"});
-    reads_a_sign = is({"copysign"});
-    exact = regroups || picks_a_zero ||
-            is({"abs", "sqrt", "f32", "f64", "ceil", "floor", "fabs", "logb",
-                "nearbyint", "rint", "round", "roundeven", "trunc", "copysign",
-                "fdim", "fmod", "nextafter", "remainder", "fma"});
-    if (is({"sin", "cos"})) widest = 0.1;
-    if (is({"tan", "tgamma", "lgamma", "j0", "j1", "y0", "y1", "fmod", "acos",
-            "asin", "atanh", "remainder", "pow", "atan2", "logb",
-            "nextafter"})) {
-      widest = 0;
-    }
-  }
-
-  bool regroups;
-  bool picks_a_zero;
-  bool is_power;
-  bool reads_a_sign;
-  bool exact;
-  // On a ball of up to this radius, it strays furthest at a corner.
-  double widest = std::numeric_limits<double>::max();
-};
 
 class Bounder {
  public:
@@ -164,8 +45,7 @@ class Bounder {
         operands_(std::move(operands)),
         value_(std::move(value)),
         strict_(strict),
-        format_(node.type.dtype == ir::DType::kF32 ? Format::Of<float>()
-                                                   : Format::Of<double>()) {}
+        format_(Format::Of(node.type.dtype)) {}
 
   Ball Run() const {
     if (operands_.empty()) return Fresh(Filled(value_, 0));
@@ -294,43 +174,8 @@ class Bounder {
     return ball;
   }
 
-  // By norms: a relative error in the matrix or the sides comes out times the
-  // condition number, of which regrouping may cost a small multiple.
   Ball Solved(Given given) const {
-    constexpr double kSlack = 16;
-    const Ball& operand = *operands_[0];
-    const Ball& matrix = operand.matrix != nullptr ? *operand.matrix : operand;
-    const Ball& sides = *operands_.back();
-    const ir::Type& square = matrix.value.type();
-    const bool factors = node_.As<ir::Cholesky>() != nullptr;
-    const auto inverse = ir::Evaluate({.op = ir::Invert{given}, .type = square},
-                                      {factors ? value_ : operand.value});
-    const double order = square.shape.back();
-    const auto error = [&](const Ball& x) {
-      return RowNorm(x.radius) +
-             (order + x.terms) * format_.epsilon * RowNorm(x.magnitude);
-    };
-    double gain = inverse.ok() ? RowNorm(*inverse) : kOpen;
-    if (factors) gain *= gain * order;
-    const double relative = kSlack * gain * error(matrix);
-    double size = Largest(value_);
-    double radius = relative * size;
-    if (node_.As<ir::Solve>()) {
-      size = order * gain * Largest(sides.magnitude);
-      radius =
-          (relative + kSlack * (order + sides.terms) * format_.epsilon) * size +
-          order * gain *
-              (Largest(sides.radius) + format_.least / format_.epsilon);
-    } else if (node_.As<ir::Determinant>()) {
-      radius = order * relative * (1 + size);
-    }
-    const bool settled = relative < 0.5 && size < format_.moderate &&
-                         std::isfinite(radius + Largest(value_));
-    return Regroupable(
-        {{value_, Filled(value_, settled ? radius + format_.least : kOpen)},
-         Filled(value_, size),
-         order,
-         /*has_sum=*/true});
+    return Regroupable(BoundSolution(node_, given, operands_, value_));
   }
 
   Ball Moved() const {
@@ -488,87 +333,9 @@ class Bounder {
   }
 
   Ball Mapped(Function function) const {
-    const Traits traits(function);
-    const Tensor magnitude =
-        traits.regroups
-            ? Tabulate(value_,
-                       [&](int64_t i) { return Magnitude(function, i); })
-            : Sizes(value_);
-    const Tensor radius = Tabulate(value_, [&](int64_t i) {
-      return Radius(function, traits, i, magnitude.Get(i));
-    });
-    if (!traits.regroups) return Fresh(radius);
-    Ball ball = {{value_, radius}, magnitude};
-    if (function == Function::kDivide) {
-      ball.extreme = AnyElement(operands_[1]->value, [&](double divisor) {
-        return std::abs(divisor) < 1 / format_.moderate;
-      });
-    }
-    return Regroupable(std::move(ball));
-  }
-
-  double Magnitude(Function function, int64_t i) const {
-    const double a = operands_[0]->magnitude.Get(i);
-    switch (function) {
-      case Function::kNegate:
-        return a;
-      case Function::kMultiply:
-        return a * operands_[1]->magnitude.Get(i);
-      case Function::kDivide:
-        return a / Size(operands_[1]->value.Get(i));
-      default:
-        return a + operands_[1]->magnitude.Get(i);
-    }
-  }
-
-  double Radius(Function function, const Traits& traits, int64_t i,
-                double magnitude) const {
-    const int arity = operands_.size();
-    double centre[3];
-    double radii[3];
-    bool exact = true;
-    for (int k = 0; k < arity; ++k) {
-      centre[k] = operands_[k]->value.Get(i);
-      radii[k] = operands_[k]->radius.Get(i);
-      if (radii[k] > traits.widest) return kOpen;
-      exact &= radii[k] == 0;
-    }
-    // Regrouping writes a power with roots, which differ at -0 and -infinity.
-    if (traits.is_power && !strict_ &&
-        (!(std::abs(centre[0]) < format_.moderate) ||
-         std::abs(centre[0]) < 1 / format_.moderate)) {
-      return kOpen;
-    }
-    if (traits.reads_a_sign && std::isnan(centre[1])) return kOpen;
-    if (function == Function::kDivide && radii[1] > 0 &&
-        radii[1] >= std::abs(centre[1]) / 2) {
-      return kOpen;
-    }
-    const double value = value_.Get(i);
-    if (exact && (traits.exact || !std::isfinite(value))) {
-      const bool tie = traits.picks_a_zero && centre[0] == 0 && centre[1] == 0;
-      return tie ? format_.least : 0;
-    }
-
-    double stray = 0;
-    for (int corner = 0; !exact && corner < 1 << arity; ++corner) {
-      double at[3];
-      for (int k = 0; k < arity; ++k) {
-        const double sign = (corner >> k & 1) != 0 ? 1 : -1;
-        at[k] = radii[k] == 0 ? centre[k] : centre[k] + sign * radii[k];
-      }
-      const double there = Info(function).evaluate(at);
-      if (std::isfinite(value) && std::isfinite(there)) {
-        stray = std::max(stray, std::abs(there - value));
-      } else if (!SameBits(value, there)) {
-        return kOpen;
-      }
-    }
-    if (!std::isfinite(value)) return 0;
-    const double ulps = traits.exact ? 2 : kTranscendentalUlps;
-    const double radius =
-        stray + ulps * (format_.epsilon * (magnitude + stray) + format_.least);
-    return std::abs(value) + radius < format_.greatest ? radius : kOpen;
+    Ball ball = BoundFunction(function, operands_, value_, strict_);
+    return Regroups(function) ? Regroupable(std::move(ball))
+                              : Fresh(std::move(ball.radius));
   }
 
   const ir::Node& node_;
