@@ -92,14 +92,7 @@ std::optional<Failure> FindFailure(uint64_t begin, uint64_t end, Tally& tally,
   const Report batch = InChild({tally}, [&](Report& report) {
     for (uint64_t seed = begin; seed < end && !report.failed(); ++seed) {
       report.seed = seed;
-      const Trial trial = trial_of(seed);
-      // A pool's idle threads spin for longer than a trial takes, unless their
-      // process ends.
-      if (trial.options.target.threads > 1) {
-        report = InChild(report, [&](Report& own) { RunTimed(trial, own); });
-      } else {
-        RunTimed(trial, report);
-      }
+      RunTimed(trial_of(seed), report);
     }
   });
   tally = batch.tally;
