@@ -16,6 +16,17 @@ constexpr char kPasses[] = "function(mem2reg,early-cse,dce)";
 
 using Machine = Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine>;
 
+// As LLVM names them. In a virtual machine, each query takes dozens of traps.
+struct Host {
+  static const Host& Get() {
+    static const Host* const kHost = new Host;
+    return *kHost;
+  }
+
+  std::string model = TakeMessage(LLVMGetHostCPUName());
+  std::string features = TakeMessage(LLVMGetHostCPUFeatures());
+};
+
 absl::StatusOr<Machine> MakeMachine(const plan::Cpu& cpu) {
   InitializeLlvm();
   const std::string triple = TakeMessage(LLVMGetDefaultTargetTriple());
@@ -26,10 +37,9 @@ absl::StatusOr<Machine> MakeMachine(const plan::Cpu& cpu) {
   }
   const bool host = cpu.name == plan::Cpu::Host().name;
   return Machine(LLVMCreateTargetMachine(
-      target, triple.c_str(),
-      (host ? TakeMessage(LLVMGetHostCPUName()) : cpu.name).c_str(),
-      (host ? TakeMessage(LLVMGetHostCPUFeatures()) : "").c_str(),
-      LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall));
+      target, triple.c_str(), (host ? Host::Get().model : cpu.name).c_str(),
+      host ? Host::Get().features.c_str() : "", LLVMCodeGenLevelLess,
+      LLVMRelocPIC, LLVMCodeModelSmall));
 }
 
 // An optimized module, and what it belongs to.
@@ -105,8 +115,7 @@ std::string Fingerprint() {
   unsigned patch = 0;
   LLVMGetVersion(&major, &minor, &patch);
   return absl::StrCat("LLVM ", major, ".", minor, ".", patch, " ",
-                      TakeMessage(LLVMGetHostCPUName()), " ",
-                      TakeMessage(LLVMGetHostCPUFeatures()));
+                      Host::Get().model, " ", Host::Get().features);
 }
 
 }  // namespace yolk::codegen
