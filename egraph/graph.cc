@@ -15,6 +15,7 @@
 
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "egraph/internal/lists.h"
 #include "egraph/internal/node_table.h"
 #include "egraph/internal/proof_log.h"
 #include "egraph/node.h"
@@ -23,14 +24,12 @@
 namespace yolk::egraph {
 namespace {
 
-using internal::NodeTable;
-
 // What a Node's note can hold: an epoch, or a class plus one.
 constexpr uint32_t kMaxNote = (1 << 30) - 1;
 
 }  // namespace
 
-Graph::Graph() = default;
+Graph::Graph() { static_assert(sizeof(Class) == 32); }
 Graph::Graph(bool analyzed) : analyzed_(analyzed) {}
 Graph::~Graph() = default;
 
@@ -41,19 +40,18 @@ void Graph::EnableProofs() {
 
 ClassId Graph::Add(Op op, Children children) {
   const Node key = CanonicalKey(op, children, key_scratch_);
-  Node* slot = table_.Probe(key);
-  const ClassId id = NodeTable::IsVacant(slot)
-                         ? AddClass(slot, key)
-                         : FindAndCompress(NodeTable::ClassIn(slot));
+  Slot& slot = table_.Probe(key);
+  const ClassId id =
+      slot.vacant() ? AddClass(slot, key) : FindAndCompress(slot.eclass());
   if (proof_log_ != nullptr) proof_log_->NoteAdd(op, children, id);
   return id;
 }
 
 std::optional<ClassId> Graph::Lookup(Op op, Children children) const {
   std::vector<ClassId> scratch;
-  const Node* slot = table_.Probe(CanonicalKey(op, children, scratch));
-  if (NodeTable::IsVacant(slot)) return std::nullopt;
-  return Find(NodeTable::ClassIn(slot));
+  const Slot& slot = table_.Probe(CanonicalKey(op, children, scratch));
+  if (slot.vacant()) return std::nullopt;
+  return Find(slot.eclass());
 }
 
 bool Graph::Merge(ClassId a, ClassId b, absl::string_view reason) {
@@ -90,7 +88,7 @@ Node Graph::CanonicalKey(Op op, Children children,
   return key;
 }
 
-ClassId Graph::AddClass(Node* slot, Node key) {
+ClassId Graph::AddClass(Slot& slot, Node key) {
   const ClassId id = id_limit();
   YOLK_CHECK(id < kMaxNote);
   OwnChildren(key);
@@ -102,13 +100,13 @@ ClassId Graph::AddClass(Node* slot, Node key) {
   Attach(key, id);
   if (proof_log_ != nullptr) proof_log_->NoteClass(key);
   if (analyzed_) {
-    MakeData(classes_[id].nodes.front());
+    MakeData(*classes_[id].nodes.begin());
     to_modify_.push_back(id);
   }
   return id;
 }
 
-void Graph::AddToClass(Node* slot, Node key, ClassId id) {
+void Graph::AddToClass(Slot& slot, Node key, ClassId id) {
   OwnChildren(key);
   table_.Fill(slot, key, id);
   key.note_ = id;
@@ -119,26 +117,21 @@ void Graph::AddToClass(Node* slot, Node key, ClassId id) {
 void Graph::OwnChildren(Node& node) {
   if (!node.spilled()) return;
   const size_t words = 1 + node.arity();
-  if (spills_.empty() ||
-      spills_.back().capacity() - spills_.back().size() < words) {
-    const size_t chunk = size_t{256} << std::min<size_t>(spills_.size(), 10);
-    spills_.emplace_back().reserve(std::max(words, chunk));
-  }
-  std::vector<ClassId>& chunk = spills_.back();
-  chunk.insert(chunk.end(), node.spill_, node.spill_ + words);
-  node.spill_ = &chunk[chunk.size() - words];
+  ClassId* copy = spills_.Allocate<ClassId>(words);
+  std::uninitialized_copy_n(node.spill_, words, copy);
+  node.spill_ = copy;
 }
 
 void Graph::Attach(Node node, ClassId id) {
   node.note_ = epoch_;
   Class& owner = classes_[id];
-  owner.nodes.push_back(node);
+  node_pool_.Append(owner.nodes, node);
   owner.op_filter |= FilterBit(node.op());
   ++owner.weight;
   Touch(id);
   for (const ClassId child : node.children()) {
     Class& used = classes_[child];
-    if (used.users.empty() || used.users.back() != id) used.users.push_back(id);
+    user_pool_.Add(used.users, id);
     ++used.weight;
   }
 }
@@ -204,20 +197,29 @@ void Graph::Rebuild() {
 }
 
 void Graph::AttachLooseNodes() {
-  constexpr size_t kLookAhead = 8;
+  constexpr size_t kLookAhead = 12;
   for (size_t i = 0; i < loose_nodes_.size(); ++i) {
-    if (i + kLookAhead < loose_nodes_.size())
-      PrefetchRename(loose_nodes_[i + kLookAhead]);
+    if (i + kLookAhead < loose_nodes_.size()) {
+      PrefetchAttach(loose_nodes_[i + kLookAhead]);
+    }
     Node& node = loose_nodes_[i];
     const ClassId id = FindAndCompress(node.note_);
     if (IsStale(node)) {
       if (!Rename(node, id)) continue;
     } else if (id != node.note_) {
-      NodeTable::SetClass(table_.Probe(node), id);
+      table_.Probe(node).set_eclass(id);
     }
     Attach(node, id);
   }
   loose_nodes_.clear();
+}
+
+void Graph::PrefetchAttach(const Node& node) const {
+  if (leaders_[node.note_] != node.note_ || IsStale(node)) PrefetchRename(node);
+  __builtin_prefetch(classes_[node.note_].nodes.end());
+  for (const ClassId child : node.children()) {
+    __builtin_prefetch(&classes_[child]);
+  }
 }
 
 void Graph::AbsorbMergedClasses() {
@@ -225,38 +227,40 @@ void Graph::AbsorbMergedClasses() {
     const ClassId id = FindAndCompress(loser);
     Class absorbed = std::exchange(classes_[loser], {});
     Class& leader = classes_[id];
-    for (const Node& node : absorbed.nodes)
-      table_.Prefetch(NodeTable::Hash(node));
+    for (const Node& node : absorbed.nodes) table_.Prefetch(node);
     for (Node node : absorbed.nodes) {
-      NodeTable::SetClass(table_.Probe(node), id);
+      table_.Probe(node).set_eclass(id);
       node.note_ = epoch_;
-      leader.nodes.push_back(node);
+      node_pool_.Append(leader.nodes, node);
     }
+    node_pool_.Release(absorbed.nodes);
     leader.op_filter |= absorbed.op_filter;
     Touch(id);
-    QueueUsers(absorbed.users);
-    leader.users.insert(leader.users.end(), absorbed.users.begin(),
-                        absorbed.users.end());
+    QueueUsers(absorbed.users, leader.users);
   }
   merged_.clear();
 }
 
-void Graph::QueueUsers(Users& users) {
-  for (ClassId& user : users) {
+// Also moves them, each once, to `into`, which may be the same list.
+void Graph::QueueUsers(Users& users, Users& into) {
+  std::vector<ClassId>& ids = user_scratch_;
+  user_pool_.Take(users, ids);
+  for (ClassId& user : ids) {
     user = FindAndCompress(user);
     if (classes_[user].queued) continue;
     classes_[user].queued = true;
     queue_.push_back(user);
   }
-  std::ranges::sort(users);
-  users.erase(std::ranges::unique(users).begin(), users.end());
+  std::ranges::sort(ids);
+  ids.erase(std::ranges::unique(ids).begin(), ids.end());
+  for (const ClassId user : ids) user_pool_.Add(into, user);
 }
 
 void Graph::RepairQueuedClasses() {
   std::vector<Node> renamed;
   for (const ClassId id : queue_) {
     classes_[id].queued = false;
-    std::vector<Node>& nodes = classes_[id].nodes;
+    const absl::Span<Node> nodes = classes_[id].nodes.span();
     renamed.clear();
     for (const Node& node : nodes) {
       if (IsStale(node)) PrefetchRename(node);
@@ -270,8 +274,8 @@ void Graph::RepairQueuedClasses() {
         renamed.push_back(node);
       }
     }
-    nodes.resize(kept);
-    nodes.insert(nodes.end(), renamed.begin(), renamed.end());
+    std::ranges::copy(renamed, nodes.begin() + kept);
+    classes_[id].nodes.Truncate(kept + renamed.size());
     if (!renamed.empty()) Touch(id);
     if (!analyzed_) continue;
     for (Node node : renamed) {
@@ -288,10 +292,10 @@ bool Graph::IsStale(const Node& node) const {
 }
 
 void Graph::PrefetchRename(Node node) const {
-  table_.Prefetch(NodeTable::Hash(node));
+  table_.Prefetch(node);
   if (node.spilled()) return;  // Its children are not the copy's own.
   for (ClassId& child : node.mutable_children()) child = Find(child);
-  table_.Prefetch(NodeTable::Hash(node));
+  table_.Prefetch(node);
 }
 
 // Files `node` of class `id` under its children's leaders. If the graph has
@@ -299,12 +303,12 @@ void Graph::PrefetchRename(Node node) const {
 bool Graph::Rename(Node& node, ClassId id) {
   table_.Erase(node);
   for (ClassId& child : node.mutable_children()) child = FindAndCompress(child);
-  Node* slot = table_.Probe(node);
-  if (NodeTable::IsVacant(slot)) {
+  Slot& slot = table_.Probe(node);
+  if (slot.vacant()) {
     table_.Fill(slot, node, id);
     return true;
   }
-  Unite(NodeTable::ClassIn(slot), id);
+  Unite(slot.eclass(), id);
   return false;
 }
 
@@ -320,7 +324,9 @@ void Graph::PropagateData() {
   for (ClassId& id : new_data_) id = FindAndCompress(id);
   std::ranges::sort(new_data_);
   new_data_.erase(std::ranges::unique(new_data_).begin(), new_data_.end());
-  for (const ClassId id : new_data_) QueueUsers(classes_[id].users);
+  for (const ClassId id : new_data_) {
+    QueueUsers(classes_[id].users, classes_[id].users);
+  }
   const std::vector<ClassId> changed = std::exchange(new_data_, {});
   const auto has_changed = [&](ClassId id) {
     return std::ranges::binary_search(changed, id);
@@ -344,8 +350,8 @@ void Graph::SortTouchedClasses() {
   std::erase_if(touched_, [&](ClassId id) { return leaders_[id] != id; });
   std::vector<Node> sorted;
   for (const ClassId id : touched_) {
-    std::vector<Node>& nodes = classes_[id].nodes;
-    const auto rest = std::ranges::is_sorted_until(nodes, {}, &Node::op);
+    const absl::Span<Node> nodes = classes_[id].nodes.span();
+    Node* const rest = std::ranges::is_sorted_until(nodes, {}, &Node::op);
     if (rest == nodes.end()) continue;
     std::ranges::sort(rest, nodes.end(), {}, &Node::op);
     sorted.resize(nodes.size());

@@ -9,9 +9,10 @@
 #include <optional>
 #include <vector>
 
-#include "absl/container/inlined_vector.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "egraph/internal/arena.h"
+#include "egraph/internal/lists.h"
 #include "egraph/internal/node_table.h"
 #include "egraph/node.h"
 
@@ -66,7 +67,7 @@ class Graph {
   // The nodes of a class as of the last Rebuild, or the first node of a newer
   // class; ordered by operator, never empty, and valid until the next Rebuild.
   absl::Span<const Node> Nodes(ClassId id) const {
-    return classes_[classes_[id].nodes.empty() ? Find(id) : id].nodes;
+    return classes_[classes_[id].nodes.empty() ? Find(id) : id].nodes.span();
   }
   // Those of them that have `op`.
   absl::Span<const Node> Nodes(ClassId id, Op op) const;
@@ -104,14 +105,18 @@ class Graph {
   friend class internal::Matcher;
   friend class internal::Roots;
 
-  using Users = absl::InlinedVector<ClassId, 4>;
+  using Slot = internal::NodeTable::Slot;
+  using Users = internal::UserPool::List;
+  template <typename T>
+  using BigVector = internal::BigVector<T>;
 
+  // Half a cache line.
   struct Class {
     // Ordered by operator, then by epoch. Empty once the class has been merged
     // into another and rebuilt.
-    std::vector<Node> nodes;
+    [[no_unique_address]] internal::NodeList nodes;
     // Classes with a node that uses this one, under any of their ids.
-    Users users;
+    Users users = Users::kEmpty;
     uint32_t op_filter = 0;  // The FilterBit of each node.
     uint32_t weight = 0;     // Nodes and uses: the work of renaming the class.
     uint32_t epoch = 0;  // Of the last change to nodes or data, or a child's.
@@ -147,8 +152,8 @@ class Graph {
   }
 
   // These two take the vacant slot that the table gave for `key`.
-  ClassId AddClass(Node* slot, Node key);
-  void AddToClass(Node* slot, Node key, ClassId id);
+  ClassId AddClass(Slot& slot, Node key);
+  void AddToClass(Slot& slot, Node key, ClassId id);
 
   Node CanonicalKey(Op op, Children children,
                     std::vector<ClassId>& scratch) const;
@@ -164,8 +169,9 @@ class Graph {
 
   // The steps of Rebuild.
   void AttachLooseNodes();
+  void PrefetchAttach(const Node& node) const;
   void AbsorbMergedClasses();
-  void QueueUsers(Users& users);
+  void QueueUsers(Users& users, Users& into);
   void RepairQueuedClasses();
   bool IsStale(const Node& node) const;
   void PrefetchRename(Node node) const;
@@ -175,26 +181,29 @@ class Graph {
   void SortTouchedClasses();
 
   internal::NodeTable table_;
-  std::vector<ClassId> leaders_;  // The union-find.
-  std::vector<Class> classes_;
-  std::vector<std::vector<ClassId>> spills_;  // Chunks that never move.
+  BigVector<ClassId> leaders_;  // The union-find.
+  BigVector<Class> classes_;
+  internal::NodePool node_pool_;
+  internal::UserPool user_pool_;
+  internal::Arena spills_;  // The children of nodes that have over two.
   int64_t num_classes_ = 0;
 
   uint32_t epoch_ = 1;
-  ClassId rebuilt_limit_ = 0;          // id_limit() at the last Rebuild,
-  std::vector<ClassId> last_touched_;  // and the classes that it changed.
+  ClassId rebuilt_limit_ = 0;        // id_limit() at the last Rebuild,
+  BigVector<ClassId> last_touched_;  // and the classes that it changed.
 
   // Work for Rebuild.
   bool dirty_ = false;
-  std::vector<Node> loose_nodes_;  // Each notes the class that it is to join,
-  std::vector<Node> to_analyze_;   // or that it is in.
+  BigVector<Node> loose_nodes_;   // Each notes the class that it is to join,
+  std::vector<Node> to_analyze_;  // or that it is in.
   std::vector<ClassId> merged_;
   std::vector<ClassId> queue_;
-  std::vector<ClassId> touched_;
+  BigVector<ClassId> touched_;
   std::vector<ClassId> new_data_;
   std::vector<ClassId> to_modify_;
 
   std::vector<ClassId> key_scratch_;
+  std::vector<ClassId> user_scratch_;
   bool analyzed_ = false;
   std::unique_ptr<internal::ProofLog> proof_log_;
 };

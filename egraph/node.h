@@ -76,7 +76,7 @@ class Node {
 
   Op op_;
   uint32_t form_ : 2 = 0;   // The arity, or kSpilled.
-  uint32_t note_ : 30 = 0;  // The epoch. In a NodeTable, the class.
+  uint32_t note_ : 30 = 0;  // The epoch. Outside a class, the class.
   union {
     ClassId pair_[2] = {0, 0};  // Zero where there is no child.
     ClassId* spill_;            // The arity, then the children.

@@ -27,6 +27,10 @@ using Outcome = Attempt::Outcome;
 constexpr int kWide = -1;  // An arity over two.
 constexpr ClassId kMissing = ~ClassId{0};
 
+// Rows between a prefetch and its use. Prefetching a whole batch at once is
+// slower on a large table.
+constexpr int kLookAhead = 20;
+
 }  // namespace
 
 void BuildRightSide(Graph& graph, const CompiledRule& rule, const Match& match,
@@ -169,10 +173,12 @@ void Applier::ApplyConstruct(const Construct& construct) {
 
   NodeTable& table = graph_.table_;
   const int size = size_;
+  std::array<NodeTable::Key, kBatch> keys;
   std::array<uint64_t, kBatch> hashes;
   for (int row = 0; row < size; ++row) {
-    hashes[row] = NodeTable::Hash(key(row));
-    table.Prefetch(hashes[row]);
+    keys[row] = NodeTable::Key(key(row));
+    hashes[row] = keys[row].Hash();
+    if (row < kLookAhead) table.Prefetch(hashes[row]);
   }
 
   const bool is_top = &construct == &rule_->compiled().constructs.back();
@@ -180,17 +186,17 @@ void Applier::ApplyConstruct(const Construct& construct) {
   ClassId* results = column(construct.result);
   bool any_missing = false;
   for (int row = 0; row < size; ++row) {
-    const Node node = key(row);
-    Node* slot = table.Probe(node, hashes[row]);
-    if (!NodeTable::IsVacant(slot)) {
-      results[row] = NodeTable::ClassIn(slot);
+    if (row + kLookAhead < size) table.Prefetch(hashes[row + kLookAhead]);
+    NodeTable::Slot& slot = table.Probe(keys[row], hashes[row]);
+    if (!slot.vacant()) {
+      results[row] = slot.eclass();
       if (is_top && results[row] != roots[row])
         MergeWithRoot(row, results[row]);
     } else if (is_top) {
-      graph_.AddToClass(slot, node, results[row] = roots[row]);
+      graph_.AddToClass(slot, key(row), results[row] = roots[row]);
       NoteChange(row);
     } else if (backlog_ == nullptr) {
-      results[row] = graph_.AddClass(slot, node);
+      results[row] = graph_.AddClass(slot, key(row));
     } else {
       results[row] = kMissing;
       any_missing = true;
@@ -202,7 +208,8 @@ void Applier::ApplyConstruct(const Construct& construct) {
 void Applier::SpillKeys(const Construct& construct) {
   const size_t arity = construct.operands.size();
   const size_t end = size_ * (1 + arity);
-  wide_keys_.assign(end, arity);
+  if (wide_keys_.size() < end) wide_keys_.resize(end);
+  for (size_t word = 0; word < end; word += 1 + arity) wide_keys_[word] = arity;
   for (size_t i = 0; i < arity; ++i) {
     const ClassId* cell = column(construct.operands[i]);
     for (size_t word = 1 + i; word < end; word += 1 + arity)

@@ -19,17 +19,27 @@ namespace {
 // Fewer nodes than this are quicker to scan than to index.
 constexpr size_t kMinIndexed = 12;
 
-// `nodes` are ordered by operator. Most classes have one, or few nodes.
+// The first of `items`, which are not empty, of which `is_before` is false. It
+// is a binary search with no branch to mispredict.
+template <typename T, typename IsBefore>
+const T* PartitionPoint(absl::Span<const T> items, IsBefore is_before) {
+  const T* first = items.begin();
+  for (size_t size = items.size(); size > 1; size -= size / 2) {
+    first += is_before(first[size / 2 - 1]) * (size / 2);
+  }
+  return first + is_before(*first);
+}
+
+// `nodes` are ordered by operator.
 absl::Span<const Node> WithOp(absl::Span<const Node> nodes, Op op) {
-  const Node* begin = nodes.begin();
-  const Node* end = nodes.end();
-  if (begin->op() != op) {
-    begin = std::ranges::lower_bound(begin, end, op, {}, &Node::op);
-  }
-  if (nodes.back().op() != op) {
-    end = std::ranges::upper_bound(begin, end, op, {}, &Node::op);
-  }
-  return absl::MakeConstSpan(begin, end);
+  if (nodes.empty()) return nodes;
+  return absl::MakeConstSpan(
+      PartitionPoint(
+          nodes,
+          [&](const Node& node) { return node.op().bits() < op.bits(); }),
+      PartitionPoint(nodes, [&](const Node& node) {
+        return node.op().bits() <= op.bits();
+      }));
 }
 
 }  // namespace
@@ -38,7 +48,8 @@ Matcher::Matcher(const Graph& graph, const CompiledRule& rule, uint32_t since)
     : graph_(graph),
       rule_(rule),
       since_(since),
-      pure_(rule.pure()),
+      pure_(rule.pure() ||
+            (rule.spec.reads == Reads::kData && !graph.analyzed_)),
       registers_(rule.num_registers, 0),
       loops_(rule.scans.size()) {}
 
@@ -66,13 +77,13 @@ void Matcher::Open(int level, bool recent) {
   }
   const ClassId id = registers_[scan.eclass];
   const Graph::Class& eclass = graph_.classes_[id];
-  if ((eclass.op_filter & Graph::FilterBit(scan.op)) == 0) return;
   // The innermost loop is the last chance to make the match a recent one.
   const bool only_recent = !recent && pure_ && level + 1 == std::ssize(loops_);
   if (only_recent && eclass.epoch < since_) return;
 
   Candidates& candidates = loop.candidates;
-  if (candidates.eclass != id) candidates = {id, WithOp(eclass.nodes, scan.op)};
+  if (candidates.eclass != id)
+    candidates = {id, WithOp(eclass.nodes.span(), scan.op)};
   const absl::Span<const Node> nodes =
       only_recent ? Recent(candidates) : candidates.nodes;
   if (scan.key >= 0 && nodes.size() >= kMinIndexed) {
@@ -99,12 +110,9 @@ absl::Span<const Matcher::Entry> Matcher::LookUp(int level) {
   const Scan& scan = rule_.scans[level];
   if (scan.key < 0 || index->empty()) return *index;
 
-  // A binary search with no branch to mispredict.
   const ClassId key = registers_[scan.operands[scan.key].reg];
-  const Entry* first = index->begin();
-  for (size_t size = index->size(); size > 1; size -= size / 2) {
-    first += (first[size / 2 - 1].key < key) * (size / 2);
-  }
+  const Entry* first =
+      PartitionPoint(*index, [&](const Entry& row) { return row.key < key; });
   const Entry* end = first;
   while (end != index->end() && end->key == key) ++end;
   return absl::MakeConstSpan(first, end);
@@ -141,15 +149,18 @@ Roots::Roots(const Graph& graph, int height) : graph_(graph) {
   // Beyond this much work it is quicker to search everywhere.
   int64_t budget = graph.num_classes() / 4 - std::ssize(graph.last_touched_);
   if (budget < 0) return;
-  std::vector<ClassId> found = graph.last_touched_;
+  std::vector<ClassId> found(graph.last_touched_.begin(),
+                             graph.last_touched_.end());
   absl::flat_hash_set<ClassId> seen(found.begin(), found.end());
+  const auto visit = [&](ClassId user) {
+    const ClassId id = graph.Find(user);
+    if (seen.insert(id).second) found.push_back(id);
+    return --budget >= 0;
+  };
   for (size_t next = 0; height > 0; --height) {
     for (const size_t end = found.size(); next < end; ++next) {
-      for (const ClassId user : graph.classes_[found[next]].users) {
-        if (--budget < 0) return;
-        const ClassId id = graph.Find(user);
-        if (seen.insert(id).second) found.push_back(id);
-      }
+      const Graph::Users users = graph.classes_[found[next]].users;
+      if (!graph.user_pool_.All(users, visit)) return;
     }
   }
   std::ranges::sort(found);

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/base/attributes.h"
 #include "absl/container/fixed_array.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/types/span.h"
@@ -69,19 +70,27 @@ class Matcher {
     Candidates candidates;
   };
 
+  // Most loops are empty, as the filter shows without a call.
+  bool MayFind(const Scan& scan) const {
+    return scan.any_class ||
+           (graph_.classes_[registers_[scan.eclass]].op_filter &
+            Graph::FilterBit(scan.op)) != 0;
+  }
   void Open(int level, bool recent);
   absl::Span<const Node> Recent(Candidates& candidates) const;
   absl::Span<const Entry> LookUp(int level);
   absl::Span<const Entry> Index(int level);
   bool InputsChanged() const;
 
-  bool Bind(const Scan& scan, const Node& node) {
+  ABSL_ATTRIBUTE_ALWAYS_INLINE bool Bind(const Scan& scan, const Node& node) {
     const Children children = node.children();
     if (children.size() != scan.operands.size()) return false;
+    ClassId* registers = registers_.data();
+    const Scan::Operand* operands = scan.operands.data();
     const auto bind = [&](size_t i) {
-      const auto [reg, compare] = scan.operands[i];
-      if (compare) return registers_[reg] == children[i];
-      registers_[reg] = children[i];
+      const auto [reg, compare] = operands[i];
+      if (compare) return registers[reg] == children[i];
+      registers[reg] = children[i];
       return true;
     };
     if (children.size() == 2) return bind(0) && bind(1);
@@ -94,7 +103,7 @@ class Matcher {
   const Graph& graph_;
   const CompiledRule& rule_;
   const uint32_t since_;
-  const bool pure_;
+  const bool pure_;  // Only a new node can make a match worth another try.
   absl::FixedArray<ClassId, 32> registers_;
   absl::FixedArray<Loop, 8> loops_;
   // Built on demand, by level and class.
@@ -140,6 +149,7 @@ bool Matcher::Run(ClassId root, Sink& sink) {
     if (!sink.Step()) return false;
     if (!Bind(scan, *node)) continue;
     if (level < last) {
+      if (!MayFind(rule_.scans[level + 1])) continue;
       Open(++level, loop.recent || node->epoch() >= since_);
     } else if (!accept(loop, *node)) {
       return false;

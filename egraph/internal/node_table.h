@@ -1,12 +1,12 @@
 #ifndef YOLK_EGRAPH_INTERNAL_NODE_TABLE_H_
 #define YOLK_EGRAPH_INTERNAL_NODE_TABLE_H_
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
-#include <memory>
 
+#include "egraph/internal/arena.h"
 #include "egraph/node.h"
 
 namespace yolk::egraph::internal {
@@ -16,41 +16,88 @@ namespace yolk::egraph::internal {
 // many to do can prefetch.
 class NodeTable {
  public:
+  // A node as the table holds it. Three children are packed into the key if
+  // their ids are small. Otherwise it points at them, as the node does.
+  class Key {
+   public:
+    Key() = default;
+    explicit Key(const Node& node)
+        : head_(uint64_t{node.op_.bits()} << 32 | uint64_t{node.form_} << 30),
+          body_(node.spilled()
+                    ? Pack(node.spill_)
+                    : uint64_t{node.pair_[1]} << 32 | node.pair_[0]) {}
+
+    uint64_t Hash() const {
+      const uint64_t children = points() ? HashWords() : body_;
+      const uint64_t x = ((kind() * kMultiplier) ^ children) * kMultiplier;
+      return (x ^ x >> 32) * kMultiplier;
+    }
+
+   private:
+    friend class NodeTable;
+
+    static constexpr uint64_t kMultiplier = 0x9e3779b97f4a7c15;
+    static constexpr int kPackedBits = 21;
+
+    // `words` are the arity and then the children. A pointer is even.
+    static uint64_t Pack(const ClassId* words) {
+      if (words[0] != 3 || (words[1] | words[2] | words[3]) >> kPackedBits != 0)
+        return std::bit_cast<uint64_t>(words);
+      const uint64_t pair = uint64_t{words[1]} << kPackedBits | words[2];
+      return (pair << kPackedBits | words[3]) << 1 | 1;
+    }
+
+    uint64_t kind() const { return head_ >> 30; }
+    bool points() const {
+      return (kind() & 3) == Node::kSpilled && (body_ & 1) == 0;
+    }
+    const ClassId* words() const {
+      return std::bit_cast<const ClassId*>(body_);
+    }
+    uint64_t HashWords() const;
+
+    uint64_t head_;  // The operator, the form, and 30 bits for a Slot.
+    uint64_t body_;
+  };
+
+  // Zero if vacant, and otherwise a key with its class plus one.
+  class Slot {
+   public:
+    bool vacant() const { return (key_.head_ & kClassMask) == 0; }
+    ClassId eclass() const { return (key_.head_ & kClassMask) - 1; }
+    void set_eclass(ClassId id) {
+      key_.head_ = (key_.head_ & ~kClassMask) | (id + 1);
+    }
+
+   private:
+    friend class NodeTable;
+
+    static constexpr uint64_t kClassMask = (1 << 30) - 1;
+
+    Key key_;
+  };
+
   NodeTable() { Resize(kFirstCapacity); }
 
-  static uint64_t Hash(const Node& node) {
-    uint64_t hash = node.op_.bits() * kMultiplier;
-    if (node.spilled()) {
-      for (const ClassId child : node.children())
-        hash = (std::rotl(hash, 32) ^ child) * kMultiplier;
-      return Mix(hash);
-    }
-    return Mix(hash ^ (uint64_t{node.pair_[1]} << 32 | node.pair_[0]));
-  }
-
   void Prefetch(uint64_t hash) const {
+    // A run of slots may go on in the next cache line.
     __builtin_prefetch(&slots_[hash >> shift_]);
+    __builtin_prefetch(&slots_[((hash >> shift_) + 2) & mask_]);
   }
+  void Prefetch(const Node& node) const { Prefetch(Key(node).Hash()); }
 
-  // The slot that holds `node`, or else the vacant one where it belongs. Valid
+  // The slot that holds `key`, or else the vacant one where it belongs. Valid
   // until the next Fill or Erase.
-  Node* Probe(const Node& node, uint64_t hash) const {
-    for (size_t i = hash >> shift_;; i = (i + 1) & mask_) {
-      Node* slot = &slots_[i];
-      if (Equal(*slot, node) || IsVacant(slot)) return slot;
-    }
+  Slot& Probe(const Key& key, uint64_t hash) {
+    return slots_[Position(key, hash)];
   }
-  Node* Probe(const Node& node) const { return Probe(node, Hash(node)); }
-
-  // A slot stores its class plus one, so that zeroed memory is vacant.
-  static bool IsVacant(const Node* slot) { return slot->note_ == 0; }
-  static ClassId ClassIn(const Node* slot) { return slot->note_ - 1; }
-  static void SetClass(Node* slot, ClassId id) { slot->note_ = id + 1; }
+  Slot& Probe(const Node& node) { return slots_[Position(node)]; }
+  const Slot& Probe(const Node& node) const { return slots_[Position(node)]; }
 
   // Requires that `slot` is what Probe gave for `node`, and vacant.
-  void Fill(Node* slot, const Node& node, ClassId id) {
-    *slot = node;
-    SetClass(slot, id);
+  void Fill(Slot& slot, const Node& node, ClassId id) {
+    slot.key_ = Key(node);
+    slot.set_eclass(id);
     if (++size_ > mask_ / 2) Resize(2 * (mask_ + 1));
   }
   // Requires that `node` is present.
@@ -60,32 +107,28 @@ class NodeTable {
 
  private:
   static constexpr size_t kFirstCapacity = 64;
-  static constexpr uint64_t kMultiplier = 0x9e3779b97f4a7c15;
 
-  struct Free {
-    void operator()(Node* slots) const { std::free(slots); }
-  };
-
-  static uint64_t Mix(uint64_t x) {
-    x *= kMultiplier;
-    return (x ^ x >> 32) * kMultiplier;
+  size_t Position(const Key& key, uint64_t hash) const {
+    if (key.points()) return PositionOfWords(key, hash);
+    const auto is_other = [&](const Slot& slot) {
+      const uint64_t difference =
+          (slot.key_.kind() ^ key.kind()) | (slot.key_.body_ ^ key.body_);
+      return std::min(difference, slot.key_.head_) != 0;
+    };
+    // The first step is hard to predict, so it is taken without a branch.
+    size_t i = hash >> shift_;
+    i = (i + is_other(slots_[i])) & mask_;
+    while (is_other(slots_[i])) i = (i + 1) & mask_;
+    return i;
   }
-  static bool Equal(const Node& a, const Node& b) {
-    if (b.spilled()) {
-      if (a.op_ != b.op_ || !a.spilled() || a.arity() != b.arity())
-        return false;
-      ClassId difference = 0;  // Quicker than memcmp on so few.
-      for (uint32_t i = b.arity(); i > 0; --i)
-        difference |= a.spill_[i] ^ b.spill_[i];
-      return difference == 0;
-    }
-    return a.pair_[0] == b.pair_[0] && a.pair_[1] == b.pair_[1] &&
-           a.op_ == b.op_ && a.form_ == b.form_;
+  size_t Position(const Node& node) const {
+    const Key key(node);
+    return Position(key, key.Hash());
   }
-
+  size_t PositionOfWords(const Key& key, uint64_t hash) const;
   void Resize(size_t capacity);
 
-  std::unique_ptr<Node[], Free> slots_;
+  BigVector<Slot> slots_;
   size_t mask_ = 0;  // The capacity, a power of two, less one.
   int shift_ = 0;    // Leaves the top bits of a hash, as an index.
   size_t size_ = 0;

@@ -48,7 +48,7 @@ class Reader {
     }
     if (rest_.empty()) return rest_;
     size_t length = 1;
-    if (rest_[0] == '"' && dialect_ == Dialect::kStrings) {
+    if (rest_[0] == '"' && dialect_ != Dialect::kVectors) {
       while (length < rest_.size() && rest_[length] != '"') {
         length += rest_[length] == '\\' ? 2 : 1;
       }
@@ -73,9 +73,13 @@ class Reader {
     if (!IsPunctuation(token[0])) {
       Finish({.head = token, .start = token});
     } else if (token == "(") {
-      YOLK_ASSIGN_OR_RETURN(const absl::string_view head, NextToken());
+      YOLK_ASSIGN_OR_RETURN(absl::string_view head, NextToken());
       if (!head.empty() && IsPunctuation(head[0])) {
-        return complain_(token, "expected a name after '('");
+        if (dialect_ != Dialect::kEgglog) {
+          return complain_(token, "expected a name after '('");
+        }
+        rest_ = {head.data(), head.size() + rest_.size()};  // Read it again.
+        head = token.substr(0, 0);
       }
       open_.push_back({.head = head, .start = token, .is_list = true});
     } else if (token == "[") {

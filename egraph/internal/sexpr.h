@@ -30,6 +30,7 @@ using Sexprs = absl::Span<const Sexpr>;
 enum class Dialect : uint8_t {
   kStrings,  // "a b"
   kVectors,  // [1, 2], a list whose head is its bracket.
+  kEgglog,   // Strings, and () and ((a) b), lists whose head is empty.
 };
 
 // Makes the error for `where`, a part of the text.
