@@ -20,6 +20,8 @@ from yolk._trace.trace import Untraceable, active
 P = ParamSpec("P")
 R = TypeVar("R")
 
+PLAIN_CALLS_BEFORE_WARNING = 12
+
 _numpy.install()
 
 
@@ -36,6 +38,7 @@ class Jitted(Inlined, Generic[P, R]):
         self._variants = Variants(self._name)
         self._routines = self._variants.routines
         self._warned: set[str] = set()
+        self._plain_calls = 0
 
     @property
     def compilations(self) -> int:
@@ -95,9 +98,22 @@ class Jitted(Inlined, Generic[P, R]):
                 step.detail = executable, offsets
                 for note in notes:
                     self._warn(f"{trace.start}: {note}")
-        result = dispatch([self._variants.add(script, function)], args, kwargs)
+        result = dispatch([self._variants.add(script, self._recover)], args, kwargs)
         # Another thread may have changed what the function reads.
         return function(*args, **kwargs) if result is MISSING else result
+
+    def _recover(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Called when compiled code fails, to raise NumPy's exception or to do without it."""
+        result = self.__wrapped__(*args, **kwargs)
+        self._plain_calls += 1
+        if self._plain_calls == PLAIN_CALLS_BEFORE_WARNING:
+            warnings.warn(
+                f"{self._name} runs as plain NumPy again and again, after its compiled code, "
+                "because the data is of a kind that its trace does not cover",
+                RuntimeWarning,
+                stacklevel=3,
+            )
+        return result
 
     def _warn(self, message: str) -> None:
         if message not in self._warned:

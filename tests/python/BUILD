@@ -8,6 +8,7 @@ load("//tools:python.bzl", "yolk_python_binary", "yolk_python_test")
         "calls.py",
         "kernels.py",
         "random_functions.py",
+        "scipy_test.py",
         "//:manual",
         "//python",
     ],
@@ -20,6 +21,7 @@ load("//tools:python.bzl", "yolk_python_binary", "yolk_python_test")
     "process_test",
     "python_test",
     "refusals_test",
+    "scipy_test",
     "special_test",
 ]]
 

@@ -58,6 +58,7 @@ COMPILED = {
         np.isposinf(A / I), np.isneginf(A / I), np.polyval(w, A), np.real(A), A.imag, A.conj()
         np.piecewise(A, [A < 0, A > c], [lambda x: -x, 2, np.exp]), np.piecewise(v, v > 0, [c])
         np.vander(v), np.vander(F[0], 3, increasing=True), np.vander(p, 1)
+        np.modf(A * 3), np.modf(N / I)
         np.copyto(A, v, where=M), np.putmask(F, M, 0)
     """,
     "statistics": """
@@ -119,6 +120,24 @@ COMPILED = {
         np.delete(A, 1, 0), np.delete(A, np.s_[::2]), np.insert(v, 2, c), np.insert(A, -1, w, 1)
         np.insert(v, 0, w), np.apply_along_axis(lambda x: x[:2] * x.sum(), 1, T)
     """,
+    "calculus": """
+        np.gradient(A, np.cumsum(w), axis=0), np.gradient(F, c, axis=-1, edge_order=2)
+        list(np.gradient(A, w.cumsum(), np.arange(5) ** 2, edge_order=2)), np.ediff1d(A)
+        np.unwrap(9 * A), np.unwrap(300 * F, axis=0, period=360), np.unwrap(I * 1.0, period=4)
+    """,
+    "interpolation": """
+        np.interp(N, w.cumsum() - 2, w), np.interp(c, [0, 1], v[:2]), np.interp(I, [-3, 2, 2, 5], w)
+        np.interp(T, np.linspace(-1, 1, 120), np.tile(A, 6).ravel(), -7, c)
+        np.searchsorted(w.cumsum(), N), np.arange(-9, 9).searchsorted(I, "right")
+        [np.searchsorted(np.arange(n) // 3, J, s) for n in (64, 65, 128) for s in ("left", "right")]
+        np.polynomial.polynomial.polyval(A, w), np.polynomial.chebyshev.chebval(F, F[0])
+        np.polynomial.legendre.legval(A, k), np.polynomial.chebyshev.chebval(c, v[:2])
+    """,
+    "numbers of either class": """
+        x = min(c, w.max() + 9); x, x / 2 * F[0].astype(float), np.sqrt(x), np.clip(A, -x, x)
+        x = max(v[0] - 9, 0); x, -x * A, x**2, x / 2, 1 / (-x * w), np.where(M, A, x), float(x)
+        x = max(v[0] + 9, 0); x, x**2, x * c, A[min(p[0] + 9, 3)]
+    """,
     "makers": """
         np.zeros((2, 3), int), np.ones(4, order="F") * w, np.full((2, 2), c), np.full(5, v)
         np.zeros_like(U), np.ones_like(B, bool), np.full_like(I, 2.5), np.empty_like(A).shape
@@ -146,6 +165,9 @@ COMPILED = {
         i = np.where(m)[0]; w[i] = S[i, 0]; A[np.nonzero(M)] = 1
         np.flatnonzero(M).sum(), np.argwhere(M).sum(0), np.extract(M, A).sum()
         A.compress(m, 0).sum(0)
+        i = p[0]; T.ravel()[i : i + 3] * 1, T[..., i : i + 2].sum(0), np.roll(A, -i, 1)
+        i = int(p[1]); T.reshape(4, 15)[:, 3 * i : 3 * (i + 1) : 2] += 1; np.roll(v, k[0])
+        i = p[0] // 2 + 1; X = A[i - 1 : i + 2, None, i : 2 + i]; X *= 2; A[i] = 0; X.sum(0)
         np.take(A, k), A.take(k, 1), np.take(v, I, mode="wrap"), np.take(v, I, mode="clip")
         np.take_along_axis(A, A.argmax(1)[:, None], 1), np.put_along_axis(F, p[:, None], 0, 1)
         np.put(A, p, w), np.fill_diagonal(S, w), np.fill_diagonal(F, 0), np.choose(M, [A, c])
@@ -157,7 +179,7 @@ COMPILED = {
 LEFT_TO_NUMPY = """
     np.sort(A * 2, 0) + 1, np.argsort(v)[:2], np.median(A, 1), np.percentile(v, [10, 90])
     np.linalg.svd(A)[1], np.linalg.eigh(S + S.T)[0], np.linalg.qr(B)[1], np.linalg.pinv(A) @ w
-    np.searchsorted(np.sort(v), w), np.interp(v, np.sort(w), w), np.histogram(A, 3)[0]
+    np.digitize(v, np.sort(w)), np.interp(v, w, w, period=2), np.histogram(A, 3)[0]
     np.median(A[M]), A[M][0], np.gcd(I, J), np.hypot.reduce(A), np.pad(A, 1, "mean")
     A.sort(1); np.negative.at(v, k); A[np.argsort(A[:, 0])], np.sort(np.sort(v) * v) + v.max()
 """

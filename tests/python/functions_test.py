@@ -40,6 +40,7 @@ class FunctionsTest(unittest.TestCase):
                 for seed in 0, 1:
                     assert_agrees(function, lambda seed=seed: arguments(seed), jitted)
                 self.assertEqual(jitted.compilations, 1)
+                self.assertEqual(jitted._plain_calls, 0)
                 self.assertEqual(not left_to_numpy(jitted), is_compiled, left_to_numpy(jitted))
                 if "strides" not in line:  # The source is for row-major arrays.
                     assert_agrees(
@@ -80,7 +81,8 @@ class FunctionsTest(unittest.TestCase):
 
     def test_every_row_is_tried(self):
         tried = "".join(Path(path).read_text() for path in (calls.__file__, __file__))
-        tried += Path(calls.__file__).with_name("kernels.py").read_text()
+        for name in "kernels.py", "scipy_test.py":
+            tried += Path(calls.__file__).with_name(name).read_text()
         by_row = {}
         for name, row in table.ROWS.items():
             if row.topic in catalog.TOPICS and row.topic not in ("queries", "linalg"):

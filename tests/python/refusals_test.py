@@ -137,6 +137,7 @@ class RefusalsTest(unittest.TestCase):
             (ValueError, lambda a, b: a**b, (ids, ids), (ids, -ids)),
             (OverflowError, lambda a, n: a + n, (ids.astype("u1"), 1), (ids.astype("u1"), 256)),
             (ZeroDivisionError, lambda a, s: a * (1 / s), (X, 2.0), (X, 0.0)),
+            (ZeroDivisionError, lambda a: a * (1 / max(a[0], 0)), (X,), (-X,)),
             (np.linalg.LinAlgError, lambda a: np.linalg.cholesky(a), (-negative,), (negative,)),
             (KeyError, lambda d: d["x"], ({"x": X},), ({"y": X},)),
         ]:
@@ -145,6 +146,25 @@ class RefusalsTest(unittest.TestCase):
                 for _ in range(2):
                     assert_same(jitted(*good), function(*good))
                     self.assertRaises(error, jitted, *bad)
+
+    def test_data_that_a_trace_does_not_cover_runs_plainly(self):
+        for function, good, bad in [
+            (lambda x, i: x[i : i + 2] * 1, np.array(1), np.array(3)),
+            (lambda x, i: x[i : i + 2] * 1, np.array(1), np.array(-1)),
+            (lambda x, t: np.searchsorted(t, x), np.sort(X), np.sort(X)[::-1].copy()),
+            (lambda x, y: np.interp(x, [0, 1], y), np.ones(2), np.array([np.inf, np.inf])),
+            (lambda x, t: x.astype("f4") * min(t[0], 2.0), X, X + 2),
+            (lambda x, t: np.clip(x.astype("f4"), 0, min(t[0], 2.0)), X, X + 2),
+            (lambda x, t: x.astype(int) * max(t[0], 0), X, -X),
+        ]:
+            with self.subTest(inspect.getsource(function)):
+                jitted = yolk.jit(function)
+                with warnings.catch_warnings(record=True, action="always") as seen:
+                    for given in [good, bad] * 15:
+                        assert_same(jitted(X, given), function(X, given))
+                (warning,) = seen
+                self.assertIn("again and again", str(warning.message))
+                self.assertEqual(warning.filename, __file__)
 
     def test_an_exception_may_be_caught_inside(self):
         def is_definite(a):

@@ -4,9 +4,12 @@ To compile one more function, give it a row: `@compiles("name")` in the module o
 """
 
 from yolk._numpy import (
+    calculus,
+    convolutions,
     dispatch,
     elementwise,
     indexing,
+    interpolation,
     joins,
     linalg,
     lookups,
@@ -32,7 +35,10 @@ def install() -> None:
 
 
 __all__ = [
+    "calculus",
+    "convolutions",
     "elementwise",
+    "interpolation",
     "joins",
     "linalg",
     "lookups",

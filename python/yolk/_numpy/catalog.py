@@ -11,6 +11,9 @@ TOPICS = {
     "elementwise": "other elementwise functions",
     "statistics": "reductions and statistics",
     "products": "products",
+    "convolutions": "convolutions",
+    "calculus": "differences and integrals",
+    "interpolation": "polynomials and tables",
     "linalg": "linear algebra",
     "views": "views",
     "joins": "joins and rearrangements",
@@ -28,8 +31,10 @@ def markdown() -> str:
     }
     for module, topic in TOPICS.items():
         rows[topic] = [name for name, row in ROWS.items() if row.topic == module]
-    reductions = [name.rpartition(".")[2] for name, row in ROWS.items() if row.topic == "special"]
-    rows["`scipy.special`"] = [*SCIPY_MEANINGS, *reductions]
+    rows["more of `scipy`"] = [
+        *[f"special.{name}" for name in SCIPY_MEANINGS],
+        *[name.removeprefix("scipy.") for name, row in ROWS.items() if row.topic == "special"],
+    ]
     rows["methods"] = [
         *[name for name in methods.AS_FUNCTIONS if name in ROWS],
         *[name for name in methods.METHODS if name not in methods.NOT_COMPILED],

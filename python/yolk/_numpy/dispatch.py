@@ -7,19 +7,27 @@ from typing import Any
 
 import numpy as np
 
+from yolk._numpy import doubts
 from yolk._trace import host
-from yolk._trace.array import Array, is_row_major
+from yolk._trace.array import Array, doubt_of, is_row_major
 from yolk._trace.selection import Selection
 from yolk._trace.table import Declined, Order, Row, accepts, row_of
 from yolk._trace.trace import give_up
-from yolk._trace.traced import Traced, is_real, leaves
+from yolk._trace.traced import Traced, is_real, leaves, map_leaves
 
 _WRITERS = (np.save, np.savez, np.savez_compressed, np.savetxt)
+# The position from which a function converts its operands to one type.
+_PROMOTED_FROM: dict[Any, int] = {np.clip: 0, np.where: 1}
 
 
 def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if function in _WRITERS:
         return host.defer(function, args, kwargs)
+    if any(map(doubt_of, leaves((args, kwargs)))):
+        if function in _PROMOTED_FROM and len(args) == 3:
+            first = _PROMOTED_FROM[function]
+            args = (*args[:first], *doubts.for_promotion(args[first:]))
+        args, kwargs = map_leaves(doubts.committed, (args, kwargs))
     if row_of(function) and len(args) > (at := _position_of_out(function)):
         names = _parameters(function)[at : len(args)]
         args, kwargs = args[:at], dict(zip(names, args[at:], strict=True), **kwargs)

@@ -130,26 +130,6 @@ def sinc(x: Any) -> Any:
     return np.sin(angle) / angle
 
 
-@compiles("polyval", selections=True)
-def polyval(p: Any, x: Any) -> Any:
-    x = as_operand(x)
-    total = np.zeros_like(x)
-    for coefficient in as_array(p):
-        total = total * x + coefficient
-    return total
-
-
-@compiles("vander")
-def vander(x: Any, N: int | None = None, increasing: bool = False) -> Any:
-    x = as_array(x)
-    count = x.size if N is None else N
-    if x.ndim != 1 or count < 1:
-        raise Declined
-    x = as_array(x, np.promote_types(x.dtype, int))
-    powers = np.cumprod(np.where(np.arange(count) > 0, x[:, None], 1), 1)
-    return powers if increasing else powers[:, ::-1].copy()
-
-
 @compiles("copyto")
 def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
     src = operand(src)

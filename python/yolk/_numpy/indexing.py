@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from yolk._numpy import windows
 from yolk._numpy.scalar_functions import meaning_of
 from yolk._trace import host, layout
 from yolk._trace.array import (
@@ -13,6 +14,7 @@ from yolk._trace.array import (
     Scalar,
     as_array,
     built,
+    certain,
     coerced,
     fitted,
     fresh,
@@ -32,7 +34,8 @@ SCATTERS = (np.add, np.subtract, np.multiply, np.maximum, np.minimum)
 def get_item(x: Any, key: Any) -> Any:
     if type(x) is Selection:
         return _get_of_selection(x, key)
-    x, parts = as_array(x), _parse(key)
+    x, key = _through_windows(as_array(x), key)
+    parts = _parse(key)
     if all(map(_is_basic, parts)):
         view = _view(x, parts)
         if view.shape or Ellipsis in parts:
@@ -55,6 +58,7 @@ def get_item(x: Any, key: Any) -> Any:
 def set_item(x: Any, key: Any, source: Any) -> None:
     if type(x) is Selection:
         return _set_of_selection(x, key, source)
+    x, key = _through_windows(x, key)
     parts = _parse(key)
     is_masked = any(map(_is_unknown_mask, parts))
     if any(type(part) is Selection for part in parts):
@@ -102,6 +106,23 @@ def _as_source(source: Any, target: Array) -> int:
     return coerced(source, target.dtype).value
 
 
+def _through_windows(x: Array, key: Any) -> tuple[Array, Any]:
+    """A view of the windows that `key` names, and the key into that."""
+    given = key if is_real(key, tuple) else (key,)
+    if not any(type(part) is slice and is_real(part.start, Traced) for part in given):
+        return x, key
+    lengths = list(map(windows.length_of, given))
+    rest = tuple([_ALL if length else part for part, length in zip(given, lengths, strict=True)])
+    parts = list(map(_parse_part, rest))
+    for i, length in enumerate(lengths):
+        if length:
+            axis = sum(map(_axes_taken, parts[:i]))
+            if any(part is Ellipsis for part in parts[:i]):
+                axis = x.ndim - sum(map(_axes_taken, parts[i:]))
+            x = windows.view(x, axis, given[i], length)
+    return x, rest
+
+
 def _parse(key: Any) -> list[Any]:
     """Each part is basic, an Array, a Selection, or a Scalar that only the call knows."""
     parts = [_parse_part(part) for part in (key if is_real(key, tuple) else (key,))]
@@ -124,6 +145,7 @@ def _parse_part(part: Any) -> Any:
         return slice(*[None if bound is None else operator.index(bound) for bound in bounds])
     if is_real(part, np.integer):
         return int(part)
+    part = certain(part)
     array = as_array(part)
     if not array.size and is_real(part, (list, tuple)):
         return as_array(array, int)

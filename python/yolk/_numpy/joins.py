@@ -85,7 +85,8 @@ def block(arrays: Any) -> Any:
     return join(arrays, depth(arrays))
 
 
-def _along(x: Any, axis: int, part: slice) -> Any:
+def along(x: Any, axis: int, part: slice) -> Any:
+    """`x`, sliced on one axis."""
     return x[(*[slice(None)] * range(x.ndim)[axis], part)]
 
 
@@ -97,7 +98,21 @@ def _rearranged(function: Any, x: Any, axis: int, *args: Any) -> Any:
     runs = np.split(places, np.flatnonzero(np.diff(places) != 1) + 1)
     if not places.size or len(runs) > _MAX_RUNS:
         return np.take(x, places, axis)
-    return concatenate([_along(x, axis, slice(run[0], run[-1] + 1)) for run in runs], axis)
+    return concatenate([along(x, axis, slice(run[0], run[-1] + 1)) for run in runs], axis)
+
+
+@compiles("scipy.linalg.block_diag")
+def block_diag(*arrs: Any) -> Any:
+    blocks = [np.atleast_2d(as_array(x)) for x in arrs]
+    if any(x.ndim > 2 or not x.size for x in blocks):
+        raise Declined
+    ends = np.cumsum([x.shape[1] for x in blocks]).tolist()
+    return concatenate(
+        [
+            pad(x, ((0, 0), (end - x.shape[1], ends[-1] - end)))
+            for x, end in zip(blocks, ends, strict=True)
+        ]
+    )
 
 
 @compiles("delete")
@@ -114,9 +129,7 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Any:
         raise Declined
     values = np.moveaxis(values[(*[None] * (x.ndim - values.ndim), ...)], 0, axis)
     values = np.broadcast_to(values, (*x.shape[:axis], values.shape[axis], *x.shape[axis + 1 :]))
-    return concatenate(
-        [_along(x, axis, slice(obj)), values, _along(x, axis, slice(obj, None))], axis
-    )
+    return concatenate([along(x, axis, slice(obj)), values, along(x, axis, slice(obj, None))], axis)
 
 
 @compiles("resize")
@@ -131,15 +144,23 @@ def resize(a: Any, new_shape: Any) -> Any:
 @compiles("roll")
 def roll(a: Any, shift: Any, axis: Any = None) -> Any:
     a = as_array(a)
-    if depends_on_arrays(shift):
-        raise Declined
     if axis is None:
         return built("reshape", roll(a.flatten(), shift, 0).value, a.shape)
+    if any(map(depends_on_arrays, leaves(shift))):
+        if (
+            np.ndim(shift)
+            or type(axis) is not int
+            or not a.size
+            or as_array(shift).dtype.kind != "i"
+        ):
+            raise Declined
+        extent = a.shape[axis]
+        return np.take(a, (np.arange(extent) - as_array(shift, int) % extent) % extent, axis)
     result = a.copied()
-    for by, along in np.broadcast(as_dims(shift), as_dims(axis)):
-        if cut := -int(by) % max(a.shape[along], 1):
-            parts = [_along(result, along, part) for part in (slice(cut, None), slice(cut))]
-            result = concatenate(parts, along)
+    for by, each in np.broadcast(as_dims(shift), as_dims(axis)):
+        if cut := -int(by) % max(a.shape[each], 1):
+            parts = [along(result, each, part) for part in (slice(cut, None), slice(cut))]
+            result = concatenate(parts, each)
     return result
 
 
@@ -186,51 +207,16 @@ def _border(x: Array, axis: int, width: int, mode: str, side: int) -> Any:
     """What `pad` puts before an axis, or after it if `side` is 1."""
     backwards = slice(None, None, -1)
     if side:
-        return _along(_border(_along(x, axis, backwards), axis, width, mode, 0), axis, backwards)
+        return along(_border(along(x, axis, backwards), axis, width, mode, 0), axis, backwards)
     extent = x.shape[axis]
     if mode == "edge":
         shape = (*x.shape[:axis], width, *x.shape[axis + 1 :])
-        return np.broadcast_to(_along(x, axis, slice(1)), shape)
+        return np.broadcast_to(along(x, axis, slice(1)), shape)
     start = {"wrap": extent - width, "symmetric": 0, "reflect": 1}.get(mode, -1)
     if not 0 <= start <= extent - width:
         raise Declined
-    border = _along(x, axis, slice(start, start + width))
-    return border if mode == "wrap" else _along(border, axis, backwards)
-
-
-@compiles("diff")
-def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Any:
-    if n <= 0:
-        raise Declined
-    a = as_array(a)
-    if prepend is not None or append is not None:
-        parts = [as_array(part) for part in (prepend, a, append) if part is not None]
-        edge = _along(a, axis, slice(1)).shape
-        a = concatenate([x if x.ndim else np.broadcast_to(x, edge) for x in parts], axis)
-    subtract = np.not_equal if a.dtype == bool else np.subtract
-    for _ in range(n):
-        a = subtract(_along(a, axis, slice(1, None)), _along(a, axis, slice(-1)))
-    return a
-
-
-@compiles("gradient")
-def gradient(f: Any, *varargs: Any, axis: Any = None) -> Any:
-    f = as_array(f)
-    axes = range(f.ndim) if axis is None else as_dims(axis)
-    spacings = varargs * len(axes) if len(varargs) == 1 else varargs or (1.0,) * len(axes)
-    if any(map(np.ndim, spacings)) or min([f.shape[i] for i in axes], default=0) < 2:
-        raise Declined
-    f = as_array(f, promotion.float_type(f.dtype))
-    slopes = []
-    for along, spacing in zip(axes, spacings, strict=True):
-        inside = _along(f, along, slice(2, None)) - _along(f, along, slice(-2))
-        first, last = (
-            diff(_along(f, along, end), axis=along) for end in (slice(2), slice(-2, None))
-        )
-        slope = concatenate([first / spacing, inside / (2.0 * spacing), last / spacing], along)
-        slopes.append(as_array(slope, f.dtype))
-        slopes[-1].cell.is_order_sure = f.ndim < 2
-    return slopes[0] if len(slopes) == 1 else tuple(slopes)
+    border = along(x, axis, slice(start, start + width))
+    return border if mode == "wrap" else along(border, axis, backwards)
 
 
 @compiles("diag", order=Order.EXACT, maker=True)

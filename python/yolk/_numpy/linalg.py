@@ -10,6 +10,9 @@ from yolk._trace.array import Array, as_array, built, unwrapped
 from yolk._trace.table import Declined, Order, compiles
 from yolk._trace.trace import current, suspended
 
+# Its square is far from overflowing.
+_LARGEST_NORM = 1e140
+
 
 class Given(IntEnum):
     """As in ir/ops/linalg.h."""
@@ -174,6 +177,24 @@ def scipy_solve(
     # Any other element shows in the result, so the matrix need not be formed for this.
     _check(check_finite, np.diagonal(a), result)
     return result
+
+
+@compiles("scipy.linalg.norm")
+def scipy_norm(
+    a: Any, ord: Any = None, axis: Any = None, keepdims: bool = False, check_finite: bool = True
+) -> Any:
+    a = as_array(a)
+    # SciPy scales the terms of a vector's norm, and gives a Python float for it.
+    is_scaled = a.ndim == 1 and axis is None and not keepdims and ord in (None, 2)
+    if a.dtype != np.float64 or not a.size or not (is_scaled or axis is not None):
+        raise Declined
+    _check(check_finite, a)
+    result = np.linalg.norm(a, ord, axis, keepdims)
+    if not is_scaled:
+        return result
+    is_in_range = (result < _LARGEST_NORM) & ((result > 1 / _LARGEST_NORM) | ~np.any(a))
+    current().call_plainly_if((~is_in_range).value)
+    return result.item()
 
 
 @compiles("scipy.linalg.inv", order=Order.UNSURE)

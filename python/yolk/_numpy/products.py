@@ -165,21 +165,3 @@ def multi_dot(arrays: Any) -> Any:
     if len(arrays) < 2:
         raise Declined
     return functools.reduce(dot, arrays)
-
-
-@compiles("correlate")
-def correlate(a: Any, v: Any, mode: str = "valid") -> Any:
-    a, v = as_array(a), as_array(v)
-    if a.ndim != 1 or v.ndim != 1 or not a.size or not v.size:
-        raise Declined
-    if len(v) > len(a):
-        return correlate(v, a, mode)[::-1].copy()
-    reach = len(v) - 1
-    widths: Any = {"valid": 0, "same": (len(v) // 2, reach // 2), "full": reach}[mode]
-    return np.lib.stride_tricks.sliding_window_view(np.pad(a, widths), len(v)) @ v
-
-
-@compiles("convolve")
-def convolve(a: Any, v: Any, mode: str = "full") -> Any:
-    longer, shorter = sorted([np.atleast_1d(as_array(x)) for x in (a, v)], key=len, reverse=True)
-    return correlate(longer, shorter[::-1], mode)

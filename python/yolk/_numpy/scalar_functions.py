@@ -35,6 +35,11 @@ def _sign(x: Any) -> Any:
     return np.where(x == x, (x > 0).astype(x.dtype) - (x < 0), x)
 
 
+def _modf(x: Any) -> tuple[Any, Any]:
+    whole = np.trunc(x)
+    return np.copysign(np.where(abs(x) == math.inf, 0, x - whole), x), whole
+
+
 def _is_finite_constant(x: Any) -> bool:
     return x.ndim == 0 and x.level == KNOWN and bool(np.isfinite(x.real_value()))
 
@@ -75,6 +80,7 @@ MEANINGS: dict[str, dict[str, Meaning]] = {
     "remainder": {"fiu": "mod"},
     "fmod": {"f": "fmod", "iu": _integer_fmod},
     "divmod": {"fiu": lambda x, y: (x // y, x % y)},
+    "modf": {"f": _modf},
     "power": {"fiu": "power"},
     "float_power": {"f": "power"},
     "square": {"fiu": lambda x: x * x},
@@ -129,7 +135,7 @@ def _logit(p: Any) -> Any:
     return np.where(p < 0.3, np.log(p / (1 - p)), np.log1p((2 * p - 1) / (1 - p)))
 
 
-def _ndtr(x: Any) -> Any:
+def ndtr(x: Any) -> Any:
     # In the lower tail, erfc magnifies the rounding of its operand, so that is done in f64.
     tails: Any = built("map", "erfc", [(x.astype(float) * -math.sqrt(0.5)).value])
     return (0.5 * tails).astype(x.dtype)
@@ -149,7 +155,7 @@ def _times_logarithm(log: np.ufunc, lowest: float) -> Meaning:
 SCIPY_MEANINGS: dict[str, Meaning] = {
     "erf": "erf",
     "erfc": "erfc",
-    "ndtr": _ndtr,
+    "ndtr": ndtr,
     "expit": lambda x: np.where(x < 0, _decay(x), 1) / (1 + _decay(x)),
     "log_expit": lambda x: np.where(x < 0, x, 0) - np.log1p(_decay(x)),
     "logit": _logit,

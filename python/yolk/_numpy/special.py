@@ -1,10 +1,13 @@
-"""The reductions of `scipy.special`. Its ufuncs are with NumPy's, in scalar_functions.py."""
+"""SciPy's softmax, normal distribution and distances. Its ufuncs are in scalar_functions.py."""
 
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from yolk._numpy.folds import finite_maximum, log_sum_exp
+from yolk._numpy.scalar_functions import ndtr
 from yolk._trace.array import Array, as_array
 from yolk._trace.table import Declined, Order, compiles
 
@@ -33,3 +36,38 @@ def log_softmax(x: Any, axis: Any = None) -> Any:
     x = _floats(x)
     shifted = x - finite_maximum(x, axis)
     return shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
+
+
+def _define_normal(name: str, of_score: Callable[[Any, Any], Any]) -> None:
+    """`of_score` takes the standard score, and the scale."""
+
+    @compiles(f"scipy.stats.norm.{name}", order=Order.UNSURE)
+    def normal(x: Any, loc: Any = 0.0, scale: Any = 1.0) -> Any:
+        x, loc, scale = (as_array(operand) for operand in (x, loc, scale))
+        # SciPy's versions differ in the precision that they use for f32.
+        if any(operand.dtype == np.float32 for operand in (x, loc, scale)):
+            raise Declined
+        x, loc, scale = (as_array(operand, float) for operand in (x, loc, scale))
+        return np.where(scale > 0, of_score(as_array((x - loc) / scale), scale), math.nan)[()]
+
+
+_ROOT_OF_TWO_PI = math.sqrt(2 * math.pi)
+_define_normal("cdf", lambda z, _: ndtr(z))
+_define_normal("sf", lambda z, _: ndtr(as_array(-z)))
+_define_normal("pdf", lambda z, scale: np.exp(-z * z / 2) / _ROOT_OF_TWO_PI / scale)
+_define_normal("logpdf", lambda z, scale: -z * z / 2 - math.log(_ROOT_OF_TWO_PI) - np.log(scale))
+
+# Each takes differences, along the last axis.
+_METRICS: dict[str, Callable[[Any], Any]] = {
+    "euclidean": lambda d: np.sqrt((d * d).sum(-1)),
+    "sqeuclidean": lambda d: (d * d).sum(-1),
+    "cityblock": lambda d: abs(d).sum(-1),
+}
+
+
+@compiles("scipy.spatial.distance.cdist", order=Order.UNSURE)
+def cdist(XA: Any, XB: Any, metric: Any = "euclidean") -> Any:
+    a, b = as_array(XA, float), as_array(XB, float)
+    if metric not in _METRICS or a.ndim != 2 or b.ndim != 2 or a.shape[1] != b.shape[1]:
+        raise Declined
+    return _METRICS[metric](a[:, None] - b)

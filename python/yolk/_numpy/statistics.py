@@ -192,15 +192,6 @@ def corrcoef(x: Any, y: Any = None, rowvar: bool = True) -> Any:
     return np.clip(covariance / spread[:, None] / spread, -1, 1)
 
 
-@compiles("trapezoid", "trapz")
-def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Any:
-    y = np.moveaxis(as_array(y), axis, -1)
-    if x is not None:
-        x = as_array(x)
-        dx = np.diff(x if x.ndim == 1 else np.moveaxis(x, axis, -1))
-    return (dx * (y[..., 1:] + y[..., :-1]) / 2.0).sum(-1)
-
-
 @compiles("linalg.norm", selections=True)
 def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
     x = as_operand(x)

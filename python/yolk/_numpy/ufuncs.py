@@ -1,11 +1,12 @@
 """Calls of ufuncs, and their methods."""
 
 import operator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from yolk._numpy import folds, indexing, promotion
+from yolk._numpy import doubts, folds, indexing, promotion, windows
 from yolk._numpy.promotion import kind_of, operand, value_as
 from yolk._numpy.scalar_functions import meaning_of
 from yolk._trace import host, layout
@@ -14,6 +15,7 @@ from yolk._trace.array import (
     DType,
     as_array,
     cast,
+    doubt_of,
     fitted,
     fresh,
     order_like,
@@ -44,6 +46,9 @@ def apply(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[st
         if ufunc.signature:  # Such as matmul.
             (out,) = kwargs.get("out", (None,))
             return Handlers.function(ufunc, inputs, kwargs | {"out": out})
+        if set(kwargs) <= {"out"} and any(map(doubt_of, inputs)):
+            is_operator = method == "operator"
+            return doubts.apply(ufunc, is_operator, inputs, partial(call, ufunc, **kwargs))
         return call(ufunc, *inputs, **kwargs)
     if method == "outer":
         first, second = map(as_array, inputs)
@@ -155,7 +160,14 @@ def _compute(ufunc: np.ufunc, operands: list[Any], types: tuple[DType, ...]) -> 
     if meaning == "power":
         return [_power(values[0], values[1], operands[1], dtype)]
     if isinstance(meaning, str):
-        return [current().add("map", meaning, values)]
+        result = current().add("map", meaning, values)
+        if (
+            ufunc in windows.LINEAR_UFUNCS
+            and dtype.kind == "i"
+            and not any(map(promotion.shape_of, operands))
+        ):
+            windows.note_arithmetic(ufunc, values[0], values[1], result)
+        return [result]
     arrays = tuple(map(fresh, values))
     results = meaning(*arrays) if meaning else host.call(ufunc, arrays, {})
     return [as_array(x).value for x in (results if ufunc.nout > 1 else [results])]

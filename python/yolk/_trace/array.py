@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -89,20 +89,28 @@ class Shaped(Traced):
         return np
 
 
+class Doubt(NamedTuple):
+    """Of a scalar that a plain call may have as an equal number of one of Python's classes."""
+
+    sure: "Scalar"  # The same value, with no doubt about it.
+    condition: "Array"  # Whether this call has Python's.
+    classes: frozenset[type]
+
+
 class Scalar(Shaped):
     """Such as `np.float64`. It has a cell of its own."""
 
-    # If a plain call may have an equal number of another class here: one that is sure to be of this
-    # class, and the condition. A use other than a store must then give way to a plain call.
-    alike: tuple["Scalar", "Array"] | None = None
+    doubt: Doubt | None = None
 
-    def doubted(self, condition: "Array") -> "Scalar":
+    def doubted(self, condition: "Array", classes: frozenset[type]) -> "Scalar":
+        """To read the result's `value` is to have a call run plainly if the condition holds."""
+
         def read() -> int:
             current().call_plainly_if(condition.value)
             return self.value
 
         other = Scalar(self.cell, self.layout, False)
-        other.__dict__.update(alike=(self, condition), reader=read)
+        other.__dict__.update(doubt=Doubt(self, condition, classes), reader=read)
         return other
 
     @property  # type: ignore[misc]
@@ -206,6 +214,15 @@ def define_in_place_operators(kind: type) -> None:
 define_in_place_operators(Array)
 
 
+def doubt_of(x: Any) -> Doubt | None:
+    return x.doubt if type(x) is Scalar else None
+
+
+def certain(x: Any) -> Any:
+    """`x`, for a use in which the class of a scalar makes no difference."""
+    return doubt.sure if (doubt := doubt_of(x)) else x
+
+
 def fresh(value: int, order: Dims | None = None, is_order_sure: bool = True) -> Array:
     """A new array that holds `value`."""
     shape, name = current().graph.type(value)
@@ -262,8 +279,7 @@ def check_plain(source: object) -> None:
 
 def coerced(source: Any, dtype: DType) -> Array:
     """What an assignment makes of `source`."""
-    if type(source) is Scalar and source.alike:
-        source = source.alike[0]
+    source = certain(source)
     if dtype.kind in "iu" and type(source) is Scalar and source.dtype != dtype:
         # NumPy refuses a scalar that does not fit, though it wraps the elements of an array.
         source = source.item()

@@ -198,7 +198,7 @@ class Cell:
 
 
 class RowCell(Cell):
-    """`x[i]`, where only the call knows the integer `i`. It is a view all the same."""
+    """`x[i]` or `x[i : i + n]`, where only the call knows `i`. It is a view all the same."""
 
     def __init__(
         self, parent: Cell, base: Layout, get: Callable[[], int], put: Callable[[int], None]

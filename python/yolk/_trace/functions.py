@@ -150,8 +150,9 @@ class Functions:
             for name in _changed(dict(names.items()), names.loaded):
                 if name != "__warningregistry__":
                     refuse_rebinding(f"the global '{name}'", self._place_of_store(name))
-        for name, variable in [(variable.name, variable) for variable in self._variables.values()]:
+        for variable in self._variables.values():
             if _contents(variable.cell) is not variable.contents:
+                name = variable.name
                 refuse_rebinding(f"the nonlocal '{name}'", self._place_of_store(name))
         for function, before in self._attributes:
             for name in _changed(vars(function), before):

@@ -5,7 +5,6 @@ results turn out otherwise is done again plainly.
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -15,33 +14,26 @@ import numpy as np
 from yolk._call import memory, steps
 from yolk._call.steps import Input, Step
 from yolk._trace import layout
-from yolk._trace.array import Array, Scalar, adopt, check_plain, fresh, is_row_major, unwrapped
+from yolk._trace.array import Array, adopt, check_plain, fresh, is_row_major, unwrapped
+from yolk._trace.cell import Cell
 from yolk._trace.number import Number
-from yolk._trace.selection import Selection
+from yolk._trace.probe import probe
 from yolk._trace.table import F
 from yolk._trace.trace import (
     ARRAYS,
     FLOATS,
+    KNOWN,
     Place,
     current,
     give_up,
     package_of,
-    refuse,
-    suspended,
     type_name,
     user_place,
 )
-from yolk._trace.traced import Traced, is_real, leaves, map_leaves
+from yolk._trace.traced import Foreign, Traced, is_real, leaves, map_leaves, read_only
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 Sources = list[tuple[Any, Any]]  # Each operand, and what NumPy was given for it.
-
-# Made-up floats would not show that these give results of varying size.
-_VARYING_SIZE = ("unique", "trim_zeros", "setdiff1d", "intersect1d", "union1d", "setxor1d", "roots")
-
-
-class Foreign:
-    """Stands for a library's object, such as a sparse matrix, which may differ at each call."""
 
 
 @dataclass
@@ -101,18 +93,18 @@ def name_of(function: Any) -> str:
 def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Have NumPy run `function`: now if no operand depends on an array, or else at each call."""
     operands = leaves((args, kwargs))
-    level = max([_level(operand) for operand in operands], default=0)
+    level = level_of(operands)
     is_ufunc = is_real(function, np.ufunc)
     if level < FLOATS or (level == FLOATS and not is_ufunc):
         return _call_now(function, args, kwargs, operands)
     if any(map(_is_users_callable, operands)):
         give_up(f"passes a function to {name_of(function)}")
     arguments = map_leaves(_snapshot, (args, kwargs))
-    sample, samples = _probe(function, arguments)
+    sample, samples = probe(function, name_of(function), arguments)
     settings = np.geterr()
 
     def run(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        args, kwargs = map_leaves(_read_only, (args, kwargs))
+        args, kwargs = map_leaves(read_only, (args, kwargs))
         with np.errstate(**settings):
             return function(*args, **kwargs)
 
@@ -132,18 +124,24 @@ def _is_users_callable(operand: Any) -> bool:
     return callable(operand) and (is_real(operand, partial) or not is_library)
 
 
-def _level(operand: Any) -> int:
-    if is_real(operand, Traced):
-        return int(operand.level)
-    return ARRAYS if is_real(operand, Foreign) else 0
+def level_of(operands: Any) -> int:
+    """The highest in a nesting."""
+    levels = [x.level for x in leaves(operands) if is_real(x, Traced)]
+    return int(max([KNOWN, *levels, *[x._level for x in leaves(operands) if is_real(x, Foreign)]]))
 
 
 def _call_now(function: Any, args: Any, kwargs: Any, operands: list[Any]) -> Any:
     def real(operand: Any) -> Any:
-        return _read_only(operand.real_value()) if is_real(operand, Traced) else operand
+        if is_real(operand, Foreign):
+            return operand._real
+        return read_only(operand.real_value()) if is_real(operand, Traced) else operand
 
     real_args, real_kwargs = map_leaves(real, (args, kwargs))
     result = function(*real_args, **real_kwargs)
+    # An object that holds the user's function would call it when the trace is over.
+    made = None if any(map(_is_users_callable, operands)) else current().reader.made(result)
+    if made is not None:
+        return _holding(made, operands)
     if any(is_real(operand, np.ndarray) for operand in operands):
         return result  # It may be a view of that operand.
     sources = list(zip(operands, leaves((real_args, real_kwargs)), strict=True))
@@ -160,14 +158,6 @@ def _is_array(value: object) -> bool:
     return is_real(value, np.ndarray)
 
 
-def _read_only(operand: Any) -> Any:
-    """So that a function that writes to it fails, where its write would otherwise be lost."""
-    if _is_array(operand):
-        operand = operand.view()
-        operand.flags.writeable = False
-    return operand
-
-
 def _linked(result: Array, real: memory.Array, sources: Sources) -> Array:
     """`result` stands for `real`, which may be a view of an operand."""
     for operand, given in sources:
@@ -179,73 +169,30 @@ def _linked(result: Array, real: memory.Array, sources: Sources) -> Array:
     return result
 
 
+def _holding(made: Any, operands: list[Any]) -> Any:
+    """A library's object may keep the arrays that it was made from, and so see writes."""
+    held = vars(made).setdefault("_held", [])
+    for operand in operands:
+        if type(operand) is Array:
+            held.append(twin := Cell.holding(np.zeros(0)))
+            twin.may_share_with(operand.cell)
+        elif is_real(operand, Foreign):
+            held.append(operand)
+    return made
+
+
 def _snapshot(operand: Any) -> Any:
+    if is_real(operand, Foreign):
+        vars(operand)["_is_lent"] = True
+        return operand
     if is_real(operand, Traced):
         return operand.snapshot()
     if _is_array(operand):
         check_plain(operand)
         return operand.copy()
-    if id(operand) in current().originals and not (is_real(operand, Foreign) or callable(operand)):
+    if id(operand) in current().originals and not callable(operand):
         give_up(f"passes a {operand.__class__.__name__} to NumPy")
     return operand
-
-
-def _probe(function: Any, arguments: Arguments) -> tuple[Any, list[Any]]:
-    """What `function` gives for made-up operands, and those operands."""
-
-    def attempt(variant: int) -> tuple[Any, list[Any]]:
-        args, kwargs = map_leaves(lambda x: _read_only(_sample(x, variant)), arguments)
-        with np.errstate(all="ignore"), suspended():
-            return function(*args, **kwargs), leaves((args, kwargs))
-
-    name = name_of(function)
-    is_varying = name.rpartition(".")[2].startswith(_VARYING_SIZE)
-    result, arrays = (None, []) if is_varying else attempt(0)
-    if not is_varying and any(map(_may_count, leaves(arguments))):
-        with suppress(IndexError):  # Of an axis with one element.
-            shapes = [[np.shape(x) for x in leaves(tried)] for tried in (result, attempt(1)[0])]
-            is_varying = shapes[0] != shapes[1]
-    if is_varying:
-        refuse(
-            f"the shape of what {name} gives depends on an array's values",
-            "call it outside the function and pass in the result, or use np.where",
-        )
-    return result, arrays
-
-
-def _may_count(operand: Any) -> bool:
-    """Whether its values could well decide a shape."""
-    if type(operand) is Selection:
-        return True
-    if not is_real(operand, Traced) or operand.level < ARRAYS:
-        return False
-    return bool(np.dtype(operand.kind if type(operand) is Number else operand.dtype).kind != "f")
-
-
-def _sample(operand: Any, variant: int) -> Any:
-    """An operand that few functions refuse: a vector ascends, and a square is positive definite."""
-    if not is_real(operand, Traced):
-        return current().originals[id(operand)].real if is_real(operand, Foreign) else operand
-    if type(operand) is Selection:
-        kept = np.arange(max(operand.mask.size >> variant, 1))
-        return _made_up(operand.full.shape, operand.dtype, variant).take(kept, operand.axis)
-    if operand.level < FLOATS:
-        return operand.real_value()
-    if type(operand) is Number:
-        return current().floats.get(operand.value, 0.75 if operand.kind is float else variant)
-    array = _made_up(operand.shape, operand.dtype, variant)
-    return array[()] if type(operand) is Scalar else array
-
-
-def _made_up(shape: layout.Dims, dtype: np.dtype[Any], variant: int) -> memory.Array:
-    if dtype.kind != "f":
-        return np.full(shape, variant, dtype)
-    if len(shape) == 1:
-        return np.linspace(0.5, 0.9, shape[0], dtype=dtype)
-    array = np.random.default_rng(0).uniform(0.5, 0.9, shape).astype(dtype)
-    if len(shape) > 1 and shape[-1] == shape[-2]:
-        array = (array + array.swapaxes(-1, -2)) / 2 + shape[-1] * np.eye(shape[-1], dtype=dtype)
-    return array
 
 
 def _stand_in(
@@ -262,6 +209,8 @@ def _stand_in(
         return getattr(sample, "_make", type(sample))(parts)
     if sample is None:
         return None
+    if (foreign := current().reader.made(sample, step, made.level)) is not None:
+        return _holding(foreign, [operand for operand, _ in sources])
     if not is_real(sample, (np.ndarray, np.generic, int, float, complex)):
         give_up(f"calls {made.name}, which gives a {type(sample).__name__}")
     check_plain(sample)

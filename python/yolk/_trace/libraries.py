@@ -12,7 +12,7 @@ import numpy as np
 
 from yolk._call import steps
 from yolk._call.steps import Step
-from yolk._trace import host, opaque, python_builtins
+from yolk._trace import foreign, host, opaque, python_builtins
 from yolk._trace.array import as_array
 from yolk._trace.functions import refuse_rebinding
 from yolk._trace.table import FUNCTIONS, Handlers, guarded
@@ -70,7 +70,8 @@ def read(reader: "Reader", real: Any, step: Step) -> Any:
         route = _route(real)
         return real if route is None else reader.remember(Routed(real, route), real, step)
     reader.script.require("type", step, kind)
-    return reader.remember(opaque.class_for(real)(reader, real, step), real, step)
+    stand_in = foreign.Given if foreign.computes(kind) else opaque.class_for(real)
+    return reader.remember(stand_in(reader, real, step), real, step)
 
 
 def called(real: Any) -> Any:
@@ -92,7 +93,8 @@ def _route(real: Any) -> Route | None:
     if real is np.errstate or real is np.seterr:
         return _set_errors
     if package in _NUMERIC:
-        return _call_numpy if real in FUNCTIONS or not is_real(real, type) else None
+        is_routed = real in FUNCTIONS or not is_real(real, type) or foreign.computes(real)
+        return _call_numpy if is_routed else None
     if replacement := python_builtins.replacement_of(real):
         return lambda _, args, kwargs: replacement(*args, **kwargs)
     is_wrapper = package == "functools" and hasattr(real, "__wrapped__")

@@ -2,7 +2,6 @@
 
 import inspect
 import logging
-import operator
 import random
 import sys
 from functools import partial
@@ -10,7 +9,6 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from yolk._call import steps
 from yolk._call.steps import Step
 from yolk._trace import host
 from yolk._trace.number import depends_on_arrays
@@ -20,12 +18,6 @@ from yolk._trace.traced import ARITHMETIC, COMPARISONS, any_traced, is_real, lea
 
 if TYPE_CHECKING:
     from yolk._trace.reader import Reader
-
-# Objects of these modules compute, and calling their methods does not change them.
-_COMPUTING_OBJECTS = (
-    *("scipy.sparse", "scipy.interpolate", "scipy.stats", "scipy.spatial", "numpy.polynomial"),
-    *("numpy.poly1d", "numpy.vectorize", "yolk._function"),
-)
 
 
 def is_function(real: Any) -> bool:
@@ -98,33 +90,6 @@ class _Sink(Opaque):
         return lambda *args, **kwargs: host.defer(host.method_named(name), (self, *args), kwargs)
 
 
-class _Computing(Opaque, host.Foreign):
-    """Such as a sparse matrix. It computes between compiled parts."""
-
-    def _attribute(self, name: str) -> Any:
-        if name == "rvs":
-            return refuse_draw
-        if not is_function(value := getattr(self._real, name)):
-            return self._reader.read(value, steps.attribute(self._step, name))
-        return lambda *args, **kwargs: _leave(host.method_named(name), self, *args, **kwargs)
-
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return _leave(host.method_named("__call__"), self, *args, **kwargs)
-
-    def __matmul__(self, other: Any) -> Any:
-        return _leave(operator.matmul, self, other)
-
-    def __mul__(self, other: Any) -> Any:
-        return _leave(operator.mul, self, other)
-
-    def __rmatmul__(self, other: Any) -> Any:
-        return _leave(operator.matmul, other, self)
-
-
-def _leave(function: Any, /, *args: Any, **kwargs: Any) -> Any:
-    return guarded(host.call, function, args, kwargs)
-
-
 class _Subscripted(Opaque):
     """`np.mgrid`, `np.ogrid`, `np.r_` or `np.c_`."""
 
@@ -136,7 +101,7 @@ class _Subscripted(Opaque):
                 return guarded(Handlers.function, np.concatenate, (parts, None), {})
             if self._real is np.c_ and max(map(np.ndim, parts)) < 3:
                 return guarded(Handlers.function, np.column_stack, (parts,), {})
-        return _leave(self._real.__getitem__, key)
+        return guarded(host.call, self._real.__getitem__, (key,), {})
 
 
 def class_for(real: Any) -> type[Opaque]:
@@ -147,4 +112,4 @@ def class_for(real: Any) -> type[Opaque]:
         return _Generator
     if is_real(real, logging.Logger) or real is sys.stdout or real is sys.stderr:
         return _Sink
-    return _Computing if name.startswith(_COMPUTING_OBJECTS) else Opaque
+    return Opaque

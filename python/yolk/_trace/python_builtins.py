@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from yolk._trace import host
-from yolk._trace.array import Array, Scalar, as_array, built
+from yolk._trace.array import Array, Scalar, as_array, built, certain, doubt_of
 from yolk._trace.bytecode import Use
 from yolk._trace.number import Number, depends_on_arrays
 from yolk._trace.selection import Selection
@@ -52,7 +52,7 @@ def _type(*args: Any) -> Any:
 
 
 def _as_number(x: Any) -> Any:
-    return x.item() if type(x) is Scalar or (type(x) is Array and not x.ndim) else x
+    return certain(x).item() if type(x) is Scalar or (type(x) is Array and not x.ndim) else x
 
 
 def _convert(kind: type, /, *args: Any, **kwargs: Any) -> Any:
@@ -70,40 +70,43 @@ def _extreme(function: Any, beats: Callable[[Any, Any], Any], ufunc: np.ufunc) -
         if len(args) == 1 and type(x := args[0]) is Array and x.ndim == 1 and x.size:
             return ufunc.reduce(np.where(x == x, x, x[0]))
         items = list(args[0]) if len(args) == 1 else args
-        if all(map(_is_number, items)) and any(depends_on_arrays(_plain(x)) for x in items):
+        if all(map(_is_number, items)) and any(depends_on_arrays(certain(x)) for x in items):
             return guarded(_choose, beats, items)
         return function(items)
 
     return extreme
 
 
-def _plain(x: Any) -> Any:
-    return x.alike[0] if type(x) is Scalar and x.alike else x
-
-
 def _choose(beats: Callable[[Any, Any], Any], items: Any) -> Any:
     """The winner keeps its class, so `max(x[0], 0)` may be an `int`, which only the call knows."""
-    best, *rest = map(_plain, items)
+    best, *rest = map(certain, items)
     winners = []
     for other in rest:
         winners.append(beats(other, best))
         is_weak = not any(isinstance(x, np.generic) for x in (best, other))
         best = np.where(as_array(winners[-1]), as_array(other) if is_weak else other, best)[()]
         best = best.item() if is_weak else best
-    doubts = [x.__class__ is not best.__class__ or _doubt(x) for x in items]
+    doubts = [_is_pythons(x, best) for x in items]
     if all(doubt is False for doubt in doubts):
         return best
     doubt = doubts[0]
     for wins, other in zip(winners, doubts[1:], strict=True):
         doubt = np.where(as_array(wins), other, doubt)
     if type(best) is Scalar and all(_is_exact(x, best.dtype) for x in items):
-        return best.doubted(as_array(doubt))
+        return best.doubted(as_array(doubt), frozenset().union(*map(_python_classes, items)))
     current().call_plainly_if(as_array(doubt).value)
     return best
 
 
-def _doubt(x: Any) -> Any:
-    return x.alike[1] if type(x) is Scalar and x.alike else False
+def _is_pythons(x: Any, best: Any) -> Any:
+    """Whether `x` has another class than `best`. Only the call may know."""
+    return x.__class__ is not best.__class__ or (
+        doubt.condition if (doubt := doubt_of(x)) else False
+    )
+
+
+def _python_classes(x: Any) -> frozenset[type]:
+    return doubt.classes if (doubt := doubt_of(x)) else frozenset({x.__class__} & {int, float})
 
 
 def _is_exact(x: Any, dtype: np.dtype[Any]) -> bool:

@@ -15,13 +15,13 @@ import numpy as np
 
 from yolk._call import steps
 from yolk._call.steps import Step
-from yolk._trace import bytecode, functions, libraries, objects, opaque, python_builtins
+from yolk._trace import bytecode, foreign, functions, libraries, objects, opaque, python_builtins
 from yolk._trace.array import built, unwrapped
 from yolk._trace.buffers import Buffers, Region
 from yolk._trace.bytecode import Use
 from yolk._trace.fixed import IMMUTABLE, INEXACT, is_fixed
 from yolk._trace.number import Number
-from yolk._trace.trace import Original, Trace, give_up
+from yolk._trace.trace import KNOWN, Original, Trace, give_up
 from yolk._trace.traced import is_real
 
 _DICTS = (dict, collections.OrderedDict, collections.defaultdict)
@@ -130,6 +130,18 @@ class Reader:
         self.script.require("type", step, type(real))
         self._grown.add(id(real))
         return opaque.Grown(self, real, step)
+
+    def made(self, real: Any, step: Step | None = None, level: int = KNOWN) -> Any:
+        """The stand-in for a library's result if that is an object that computes, or else None.
+
+        With a `step`, each call makes its own, and `real` is only a sample.
+        """
+        if not foreign.computes(type(real)):
+            return None
+        if step is None:
+            return foreign.Constant(self, real)
+        conformed = steps.call(foreign.conformer(real), step, spelling="{0}")
+        return foreign.Made(self, real, conformed, level)
 
     def require_distinct(self, originals: list[Original]) -> None:
         """Guard that these are different objects at a later call too."""

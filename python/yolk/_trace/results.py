@@ -17,6 +17,7 @@ from yolk._trace.array import Array, Scalar, order_like
 from yolk._trace.buffers import view_step
 from yolk._trace.cell import Cell
 from yolk._trace.fixed import is_fixed
+from yolk._trace.foreign import Made
 from yolk._trace.libraries import Routed
 from yolk._trace.number import Number
 from yolk._trace.objects import Mirror
@@ -101,6 +102,9 @@ class Builder:
     def _selection(self, x: Selection) -> Step:
         x.refuse_length(x.place)
 
+    def _made(self, x: Made) -> Step:
+        return x.kept()
+
     def _other(self, x: Any) -> Step:
         give_up(f"returns a {type(x).__name__}")
 
@@ -110,6 +114,14 @@ class Builder:
             return self._array(x)
         if kind is Selection:
             return self._selection(x)
+        if kind is Scalar and x.doubt and len(x.doubt.classes) == 1:
+            (python_class,) = x.doubt.classes
+            return steps.call(
+                lambda value, is_pythons: python_class(value) if is_pythons else value,
+                self.build(x.doubt.sure),
+                self._outputs.array(x.doubt.condition.value),
+                spelling=f"({python_class.__name__}({{0}}) if {{1}} else {{0}})",
+            )
         if kind is Scalar:
             return steps.item(self._outputs.array(x.value), ())
         if kind is Number:
@@ -122,6 +134,8 @@ class Builder:
             return steps.constant(x, spelling_of(x))
         if kind is Grown:
             return x._step  # type: ignore[no-any-return]
+        if issubclass(kind, Made):
+            return self._made(x)
         if kind is Routed:
             return self.build(x.__wrapped__)
         if kind in (list, set, dict):
@@ -185,6 +199,9 @@ class Lender(Builder):
     def _selection(self, x: Selection) -> Step:
         operands = self._array(x.mask), self._array(x.full), self.build(x.axis)
         return steps.call(np.compress, *operands, spelling="np.compress({0}, {1}, {2})")
+
+    def _made(self, x: Made) -> Step:
+        return x._step  # type: ignore[no-any-return]
 
     def _other(self, x: Any) -> Step:
         if is_real(x, Traced) or type(type(x)) is Mirror:

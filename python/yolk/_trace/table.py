@@ -14,7 +14,12 @@ from yolk._trace.trace import Untraceable, give_up
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_SCIPY_MODULES = ("scipy.linalg", "scipy.special")
+# These are never imported for yolk's sake, so their functions are known by name.
+_LAZY_MODULES = (
+    *[f"scipy.{name}" for name in ("linalg", "special", "integrate", "signal", "ndimage")],
+    "scipy.spatial.distance",
+    *[f"numpy.polynomial.{name}" for name in ("polynomial", "chebyshev", "legendre")],
+)
 
 
 class Declined(Exception):
@@ -73,15 +78,17 @@ def compiles(
 
 
 def is_in(module: str, function: Any) -> bool:
-    """SciPy is never imported for yolk's sake, so its functions are known by name."""
     return getattr(sys.modules.get(module), getattr(function, "__name__", ""), None) is function
 
 
 def row_of(function: Any) -> Row | None:
     if (row := FUNCTIONS.get(function)) is not None:
         return row
-    module = next((name for name in _SCIPY_MODULES if is_in(name, function)), None)
-    return ROWS.get(f"{module}.{function.__name__}") if module else None
+    module = next((name for name in _LAZY_MODULES if is_in(name, function)), None)
+    normal = getattr(sys.modules.get("scipy.stats"), "norm", None)
+    if normal is not None and getattr(function, "__self__", None) is normal:
+        module = "scipy.stats.norm"
+    return ROWS.get(f"{module.removeprefix('numpy.')}.{function.__name__}") if module else None
 
 
 def accepts(row: Row, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:

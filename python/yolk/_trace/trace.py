@@ -75,6 +75,14 @@ class Loop:
     remaining: Iterator[int]
 
 
+class Linear(NamedTuple):
+    """An integer, as `scale * base + offset`. A constant has no base."""
+
+    base: int | None
+    scale: int
+    offset: int
+
+
 class Original(NamedTuple):
     """What a stand-in for an argument, a global or an attribute stands for."""
 
@@ -97,6 +105,7 @@ class Trace:
         self.floats: dict[int, float] = {}  # The present values of the inputs that are floats.
         self.whole_arrays: dict[int, Step] = {}  # Values that a call has in an array anyway.
         self.originals: dict[int, Original] = {}  # By the stand-in's id.
+        self.linear_forms: dict[int, Linear] = {}  # Of integer scalars, by value.
         self.host_calls: list[HostCall] = []
         self.effects: list[tuple[Any, tuple[Any, ...], dict[str, Any]]] = []
         # Each value that was put in a string, with the function that shows it and its spelling.

@@ -149,6 +149,14 @@ class Traced(_Anything):  # type: ignore[misc]
         return f"\U000f0000{len(texts) - 1}\U000f0001"
 
 
+class Foreign:
+    """Stands for a library's object, such as a sparse matrix, which may differ at each call."""
+
+    _real: Any
+    _level = ARRAYS
+    _is_lent = False  # To a function that runs at each call, so it must stay as it is.
+
+
 def _define_operators() -> None:
     def forward(ufunc: np.ufunc) -> Callable[..., Any]:
         return lambda self, *other: self.operate(ufunc, self, *other)
@@ -168,6 +176,14 @@ _define_operators()
 def is_real(value: object, kind: Any) -> bool:
     """`isinstance`, which no stand-in fools."""
     return issubclass(type(value), kind)
+
+
+def read_only(operand: Any) -> Any:
+    """So that a function that writes to it fails, where its write would otherwise be lost."""
+    if is_real(operand, np.ndarray):
+        operand = operand.view()
+        operand.flags.writeable = False
+    return operand
 
 
 def leaves(tree: Any) -> list[Any]:
