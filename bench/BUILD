@@ -3,10 +3,11 @@ load("//tools:python.bzl", "yolk_python_binary")
 
 yolk_binary(
     name = "saturate",
-    srcs = ["saturate.cc"],
+    srcs = ["saturate.cc"] + glob(["egglog/*"]),
     visibility = ["//tests/egraph:__pkg__"],
     deps = [
         "//egraph",
+        "//egraph:extract",
         "//egraph:sexpr",
         "//support:file",
     ],

@@ -62,16 +62,62 @@ class SaturateTest(unittest.TestCase):
         self.assertEqual(lines[:3], ["2", "Add: 2", "If: 0"])
         self.assertEqual(json.loads(lines[-1]), {"nodes": 5, "classes": 3})
 
+    def test_runs_the_rest_of_the_language(self):
+        cases = {
+            "a join of relations": (
+                """(relation edge (i64 i64)) (relation path (i64 i64))
+                (edge 1 2) (edge 2 3) (edge 3 4)
+                (rule ((edge a b)) ((path a b))) (rule ((path a b) (edge b c)) ((path a c)))
+                (run 9) (fail (check (path 4 1))) (print-size path)""",
+                "6",
+            ),
+            "primitives and a condition": (
+                """(rewrite (Add (Num a) (Num b)) (Num (/ a b)) :when ((!= b 0)))
+                (let $t (Add (Add (Num 12) (Num 4)) (Add (Num 1) (Num 0)))) (run 9) (extract $t)""",
+                "(Add (Num 3) (Add (Num 1) (Num 0)))",
+            ),
+            "a condition on terms": (
+                """(rewrite (Add a b) a :when ((= (Neg b) b)))
+                (union (Nil) (Neg (Nil))) (let $t (Add (Add (Num 1) (Nil)) (Num 2)))
+                (run 9) (extract $t)""",
+                "(Add (Num 1) (Num 2))",
+            ),
+            "costs": (
+                """(constructor Dear () T :cost 9) (constructor Hidden () T :unextractable)
+                (union (Dear) (Hidden)) (union (Dear) (Neg (Nil))) (extract (Dear))""",
+                "(Neg (Nil))",
+            ),
+            "a schedule of rule sets": (
+                """(ruleset up) (ruleset down)
+                (rule ((Num n)) ((Num (+ n 1))) :ruleset up)
+                (rule ((Num n) (> n -4)) ((Num (- n 1))) :ruleset down)
+                (Num 0) (run-schedule (repeat 2 up) (saturate (run down))) (print-size Num)""",
+                "7",
+            ),
+            "a goal": (
+                "(rule ((Num n)) ((Num (+ n 1)))) (Num 0) (run 99 :until (Num 4)) (print-size Num)",
+                "5",
+            ),
+            "push and pop": ("(Num 1) (push) (Num 2) (pop) (print-size Num)", "1"),
+        }
+        for name, (program, printed) in cases.items():
+            with self.subTest(name):
+                done = run_on("bench/saturate", DATATYPE + program)
+                self.assertEqual((done.stderr, done.stdout.partition("\n")[0]), ("", printed))
+
     def test_says_where_a_program_is_wrong(self):
         cases = {
-            "(let $t (Mul))": "2:10: unknown constructor",
+            "(let $t (Mul))": "2:10: 'Mul' is neither declared nor supported",
             "(let $t (Neg))": "2:10: its arity is 1",
             "(let $t (Neg x))": "2:10: 'x' is undefined",
-            "(rewrite (Neg a) b)": "2:18: rule '1': nothing binds ?b",
-            "(run many)": "2:6: expected a number of iterations",
-            "(check (Nil))": "2:9: this does not hold",
-            "(Nil) (Neg (Nil)) (check (= (Nil) (Neg (Nil))))": "2:27: this does not hold",
-            "(push)": "2:2: expected a term, datatype",
+            "(rewrite (Neg a) b)": "2:18: 'b' is undefined",
+            "(run many)": "2:6: expected a number",
+            "(check (Nil))": "2:2: this does not hold",
+            "(Nil) (Neg (Nil)) (check (= (Nil) (Neg (Nil))))": "2:20: this does not hold",
+            "(Num (/ 1 0))": "2:2: a primitive here has no result",
+            "(pop)": "2:2: nothing was pushed",
+            "(sort List (Vec T))": "2:2: containers are not supported",
+            "(function size (T) i64 :merge (min old new))": "2:2: 'function' is neither",
         }
         for program, message in cases.items():
             with self.subTest(program):
