@@ -1,5 +1,7 @@
 #include "cli/commands.h"
 
+#include <algorithm>
+#include <iterator>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,6 +16,7 @@
 #include "driver/ahead_of_time.h"
 #include "driver/array_file.h"
 #include "driver/inputs.h"
+#include "driver/solver_check.h"
 #include "frontend/dump.h"
 #include "frontend/frontend.h"
 #include "ir/printer.h"
@@ -21,6 +24,7 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/picture.h"
 #include "rules/check.h"
+#include "rules/check/verdict.h"
 #include "support/check.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
@@ -210,11 +214,16 @@ absl::Status Rules(const Invocation& invocation) {
   const bool added_only = !invocation.arguments().file.empty();
   Console& console = invocation.console();
   if (!invocation.arguments().check) {
-    return console.Print(rules.List(added_only));
+    return console.Print((added_only ? "" : driver::ListSolvers()) +
+                         rules.List(added_only));
   }
 
   const Progress progress(console, "checking");
-  const rules::CheckReport report = rules::Check(rules, added_only);
+  std::vector<rules::Verdict> verdicts;
+  if (!added_only) verdicts = driver::CheckSolvers();
+  std::ranges::move(rules::CheckEach(rules, added_only),
+                    std::back_inserter(verdicts));
+  const rules::CheckReport report = rules::Summarize(verdicts);
   YOLK_RETURN_IF_ERROR(console.Print(report.text));
   return report.ok() ? absl::OkStatus()
                      : absl::CancelledError("reported already");

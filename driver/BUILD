@@ -57,6 +57,19 @@ yolk_library(
 )
 
 yolk_library(
+    name = "solver_check",
+    srcs = ["solver_check.cc"],
+    hdrs = ["solver_check.h"],
+    deps = [
+        "//frontend",
+        "//ir:printer",
+        "//optimizer:internal",
+        "//rules",
+        "//rules:check",
+    ],
+)
+
+yolk_library(
     name = "ahead_of_time",
     srcs = [
         "ahead_of_time.cc",

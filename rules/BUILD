@@ -56,8 +56,14 @@ yolk_library(
 
 yolk_library(
     name = "check",
-    srcs = glob(["check/*"]),
-    hdrs = ["check.h"],
+    srcs = glob(
+        ["check/*"],
+        exclude = ["check/verdict.h"],
+    ),
+    hdrs = [
+        "check.h",
+        "check/verdict.h",
+    ],
     visibility = ["//visibility:public"],
     deps = [
         ":rules",

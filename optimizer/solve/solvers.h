@@ -16,18 +16,29 @@ namespace yolk::solve {
 struct Solver {
   absl::string_view name;
   rules::NumericClass numeric_class;
+  absl::string_view reads;  // These two are for `yolk rules`.
+  absl::string_view proposes;
 };
 
-inline constexpr Solver kOrderProducts = {"order-products",
-                                          rules::NumericClass::kRegrouping};
-inline constexpr Solver kOpenSum = {"open-sum",
-                                    rules::NumericClass::kRegrouping};
-inline constexpr Solver kBatchAddends = {"batch-addends",
-                                         rules::NumericClass::kRegrouping};
-inline constexpr Solver kBatchPieces = {"batch-pieces",
-                                        rules::NumericClass::kExact};
-inline constexpr Solver kMergeProducts = {"merge-products",
-                                          rules::NumericClass::kExact};
+inline constexpr Solver kOrderProducts = {
+    "order-products", rules::NumericClass::kRegrouping,
+    "a chain or a network of products", "its cheapest order"};
+inline constexpr Solver kOpenSum = {
+    "open-sum", rules::NumericClass::kRegrouping,
+    "a product with a sum of any length",
+    "a product with each addend that has structure"};
+inline constexpr Solver kBatchAddends = {
+    "batch-addends", rules::NumericClass::kRegrouping,
+    "a sum of terms that are computed alike from slices",
+    "one computation with a further axis, summed"};
+inline constexpr Solver kBatchPieces = {
+    "batch-pieces", rules::NumericClass::kExact,
+    "a join, or a run of writes, of pieces that are computed alike",
+    "one computation with a further axis"};
+inline constexpr Solver kMergeProducts = {
+    "merge-products", rules::NumericClass::kExact,
+    "independent products that share their larger operand",
+    "one product, and a slice of it for each"};
 inline constexpr Solver kSolvers[] = {kOrderProducts, kOpenSum, kBatchAddends,
                                       kBatchPieces, kMergeProducts};
 

@@ -194,6 +194,10 @@ class RulesTest(CommandTest):
             text, _ = self.yolk("rules", "right.rules", *flags)
             self.assertIn("abs-twice", text)
             self.assertNotIn("reassociate", text)
+            self.assertNotIn("order-products", text)
+
+    def test_the_solvers_are_listed(self):
+        self.assertIn("order-products (regrouping)\n", self.yolk("rules")[0])
 
     def test_a_wrong_rule_fails_the_check(self):
         text, _ = self.yolk("rules", "--check", self.write("wrong.rules", self.WRONG), status=1)

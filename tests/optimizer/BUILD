@@ -8,6 +8,7 @@ yolk_test(
     ]),
     deps = [
         "//backend/plan",
+        "//driver:solver_check",
         "//frontend",
         "//ir:interpreter",
         "//ir:printer",

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <map>
 #include <random>
 #include <string>
 #include <vector>
@@ -14,12 +13,12 @@
 #include "absl/strings/str_replace.h"
 #include "backend/plan/cost.h"
 #include "backend/plan/planner.h"
+#include "driver/solver_check.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "ir/axes.h"
 #include "optimizer/explain.h"
 #include "optimizer/solve/order.h"
-#include "rules/conversion.h"
 #include "tests/optimizer/programs.h"
 
 namespace yolk::optimizer {
@@ -105,76 +104,12 @@ TEST(OrderTest, AGridIsNoDearerThanRowByRow) {
   }
 }
 
-// Random linear operators on vectors of 12, made of all that solvers see
-// through.
-std::string RandomOperator(int depth, std::mt19937& random) {
-  constexpr const char* kLeaves[] = {
-      "A",
-      "S",
-      "eye(12)",
-      "diag(d)",
-      "(U @ transpose(U))",
-      "(d[:, None] * v)",
-      "broadcast(v, [12,12])",
-      "broadcast(3, [12,12])",
-      "reshape(reshape(B, [3,1,3,1]) * reshape(C, [4,1,4]), [12,12])",
-      "reshape(reshape(eye(4), [4,1,4,1]) * reshape(B, [3,1,3]), [12,12])",
-      "reshape(transpose(reshape(A, [8,18])), [12,12])",
-      "sum(T * 2, [1])",
-      "stack({$}, 1)",
-      "(0 #)",
-      "A.at[9].set(exp(A[2])).at[5].set(exp(A[3])).at[1].set(exp(A[4]))"};
-  constexpr const char* kOperations[] = {
-      "(X @ Y)",      "(X @ Y)",      "(X + Y)", "(X - Y)",
-      "(X * Y)",      "transpose(X)", "(-X)",    "(X / 3)",
-      "(X / d)",      "(s * X)",      "(X / s)", "(d[:, None] * X)",
-      "diag(diag(X))"};
-  if (depth == 0) {
-    return absl::StrReplaceAll(
-        kLeaves[random() % std::size(kLeaves)],
-        {{"$", Each(11, "tanh(T[$, 0] @ A), ") + "tanh(T[11, 0] @ A)"},
-         {"#", Each(5, "- A[$][:, None] * A[:, %] ")}});
-  }
-  const char* operation = kOperations[random() % std::size(kOperations)];
-  const std::string x = RandomOperator(depth - 1, random);
-  return absl::StrReplaceAll(
-      operation, {{"X", x}, {"Y", RandomOperator(random() % depth, random)}});
-}
-
 TEST(SolversTest, EveryProposalIsAnEquality) {
-  constexpr const char* kUses[] = {
-      "X @ v",
-      "transpose(U) @ X",
-      "trace(X)",
-      "sum(X, [0])",
-      "X",
-      "v @ X @ v + sum(W @ v) + sum(W @ d) + sum(W @ U) + sum(W @ X[:, :3])"};
-  std::mt19937 random(1);
-  std::map<absl::string_view, int> counts;
-  for (int trial = 0; trial < 150; ++trial) {
-    const std::string shared = RandomOperator(0, random);
-    const ir::Program program = Main(
-        "A<12,12>, B<3,3>, C<4,4>, T<12,2,12>, U<12,2>, W<90,12>, d<12>, "
-        "v<12>, s<>",
-        absl::StrCat(
-            "var S = A @ A; var X = ", RandomOperator(1 + trial % 4, random),
-            " @ ", shared, "; return ", kUses[trial % std::size(kUses)], ";"));
-    rules::Graph graph;
-    const std::vector<rules::ClassId> roots = rules::Import(graph, program);
-    const std::vector<rules::ClassId> terms = *rules::Locate(graph, program);
-    for (const solve::Proposal& proposal :
-         solve::Propose(graph, terms, roots, {.follows = true})) {
-      ++counts[proposal.solver.name];
-      for (const auto& [from, to] : proposal.equalities) {
-        ASSERT_EQ(graph.data(from).type, graph.data(to).type);
-        ASSERT_TRUE(Agree(rules::Export(graph, program, {from}),
-                          rules::Export(graph, program, {to})))
-            << proposal.solver.name;
-      }
-    }
-  }
-  for (const solve::Solver& solver : solve::kSolvers) {
-    EXPECT_GE(counts[solver.name], 10) << solver.name;
+  const std::vector<rules::Verdict> verdicts = driver::CheckSolvers();
+  EXPECT_EQ(verdicts.size(), std::size(solve::kSolvers));
+  for (const rules::Verdict& verdict : verdicts) {
+    EXPECT_EQ(verdict.counterexample, "") << verdict.name;
+    EXPECT_GE(verdict.instances, 10) << verdict.name;
   }
 }
 
