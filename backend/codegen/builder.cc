@@ -156,6 +156,29 @@ Values Builder::If(Value condition, const Values& otherwise,
   return results;
 }
 
+Values Builder::IfElse(Value condition, absl::FunctionRef<Values()> body,
+                       absl::FunctionRef<Values()> otherwise) {
+  LLVMBasicBlockRef first = NewBlock("then"), second = NewBlock("else");
+  LLVMBasicBlockRef after = NewBlock("join");
+  LLVMBuildCondBr(builder_, condition, first, second);
+  const auto emit = [&](LLVMBasicBlockRef& block,
+                        absl::FunctionRef<Values()> branch) {
+    LLVMPositionBuilderAtEnd(builder_, block);
+    Values results = branch();
+    block = LLVMGetInsertBlock(builder_);
+    LLVMBuildBr(builder_, after);
+    return results;
+  };
+  Values results = emit(first, body), others = emit(second, otherwise);
+
+  LLVMPositionBuilderAtEnd(builder_, after);
+  for (size_t i = 0; i < results.size(); ++i) {
+    results[i] = Phi(results[i], first);
+    LLVMAddIncoming(results[i], &others[i], &second, 1);
+  }
+  return results;
+}
+
 Value Builder::NewCounter() {
   Value counter = LLVMBuildAlloca(builder_, LLVMTypeOf(Index(0)), "");
   Reset(counter);
@@ -426,6 +449,20 @@ Value Builder::ScaleByPowerOfTwo(Value a, Value n) {
   return Resize(scaled, count, count);
 }
 
+Value Builder::LookUp(const std::array<double, 16>& table, Value bits) {
+  constexpr int kLanes = 8;
+  Values entries;
+  for (const double entry : table)
+    entries.push_back(LLVMConstReal(ScalarType(ir::DType::kF64), entry));
+  const int count = LanesOf(bits);
+  Value picked = CallIntrinsic(
+      "llvm.x86.avx512.vpermi2var.pd.512", {},
+      {LLVMConstVector(entries.data(), kLanes),
+       Cast(LLVMBitCast, Resize(bits, count, kLanes), ir::DType::kI64),
+       LLVMConstVector(entries.data() + kLanes, kLanes)});
+  return Resize(picked, count, count);
+}
+
 Value Builder::Call(const std::string& name, Values arguments) {
   std::vector<LLVMTypeRef> types(arguments.size(), LLVMTypeOf(arguments[0]));
   LLVMTypeRef type = LLVMFunctionType(types[0], types.data(), types.size(), 0);
@@ -454,6 +491,28 @@ Value Builder::CallEach(const std::string& name, const Values& arguments,
         builder_, results, Call(name, std::move(scalars)), Int32(lane), "");
   }
   return results;
+}
+
+Value Builder::CallWhere(Value conditions, const std::string& name,
+                         const Values& arguments, Value otherwise) {
+  LLVMTypeRef mask = LLVMIntTypeInContext(context_, LanesOf(conditions));
+  Value bits =
+      LLVMBuildZExt(builder_, LLVMBuildBitCast(builder_, conditions, mask, ""),
+                    LLVMTypeOf(Index(0)), "");
+  const auto call_lowest = [&](Value, const Values& state) -> Values {
+    Value results = state[0], pending = state[1];
+    Value lane = Intrinsic("llvm.cttz", {pending, Bool(true)});
+    Values scalars;
+    for (Value vector : arguments)
+      scalars.push_back(LLVMBuildExtractElement(builder_, vector, lane, ""));
+    return {LLVMBuildInsertElement(builder_, results,
+                                   Call(name, std::move(scalars)), lane, ""),
+            And(pending, Subtract(pending, Index(1)))};
+  };
+  return If(Less(Index(0), bits), {otherwise}, [&]() -> Values {
+    Value count = Intrinsic("llvm.ctpop", {bits});
+    return {Loop(Index(0), count, 1, {otherwise, bits}, call_lowest)[0]};
+  })[0];
 }
 
 LLVMTypeRef Builder::ScalarType(ir::DType dtype) const {

@@ -5,6 +5,7 @@
 
 #include <llvm-c/Core.h>
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -58,6 +59,8 @@ class Builder {
   // What `body` gives if `condition` holds, or else `otherwise`.
   Values If(Value condition, const Values& otherwise,
             absl::FunctionRef<Values()> body);
+  Values IfElse(Value condition, absl::FunctionRef<Values()> body,
+                absl::FunctionRef<Values()> otherwise);
 
   // An integer that starts at zero. Requires that no loop has been emitted.
   Value NewCounter();
@@ -127,13 +130,19 @@ class Builder {
   Value SubtractBits(Value a, Value b);
   Value ShiftBitsLeft(Value a, int bits);
   Value ShiftBitsRight(Value a, int bits);
-  // a * 2^n for whole n. Requires AVX-512.
+  // a * 2^floor(n). Requires AVX-512.
   Value ScaleByPowerOfTwo(Value a, Value n);
+  // The entries that the lowest four bits of f64 lanes pick. Requires AVX-512.
+  Value LookUp(const std::array<double, 16>& table, Value bits);
   // A function without side effects that returns the type of its first
   // argument.
   Value Call(const std::string& name, Values arguments);
   // The same for a scalar function, on each of the first `count` lanes.
   Value CallEach(const std::string& name, const Values& arguments, int count);
+  // The same on the lanes where `conditions` holds, which should be few. The
+  // others are those of `otherwise`.
+  Value CallWhere(Value conditions, const std::string& name,
+                  const Values& arguments, Value otherwise);
 
  private:
   LLVMTypeRef ScalarType(ir::DType dtype) const;

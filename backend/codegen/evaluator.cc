@@ -4,7 +4,7 @@
 
 #include "backend/codegen/division.h"
 #include "backend/codegen/functions.h"
-#include "backend/codegen/transcendental.h"
+#include "backend/codegen/libm.h"
 
 namespace yolk::codegen {
 
@@ -123,11 +123,16 @@ void Evaluator::TryBatch(int index, int first) {
   if (regions_[index] || expr.kind != Expr::kApply) return;
   if (IsLongSequence(expr.function, b_.cpu())) {
     const std::vector<int> batch = Pending(index, first, kMaxChains);
-    std::vector<Lockstep> arguments;
-    arguments.reserve(expr.operands.size());
-    for (const int operand : expr.operands)
-      arguments.emplace_back(b_, AtPositions(operand, batch));
-    Record(index, batch, EmitInLockstep(expr.function, arguments));
+    std::vector<VectorCall> calls;
+    calls.reserve(batch.size());
+    for (const int position : batch)
+      calls.push_back({.count = tile_.CountAt(tile_.points()[position])});
+    for (const int operand : expr.operands) {
+      const Values vectors = AtPositions(operand, batch);
+      for (size_t i = 0; i < calls.size(); ++i)
+        calls[i].arguments.push_back(vectors[i]);
+    }
+    Record(index, batch, EmitLibm(b_, expr.function, calls));
   } else if (plan::MayShareDivisor(kernel_, expr, b_.cpu())) {
     const std::vector<int> batch = Pending(
         index, first, plan::kVectorsPerDivisor, /*alike=*/expr.operands[1]);

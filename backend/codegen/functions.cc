@@ -1,12 +1,7 @@
 #include "backend/codegen/functions.h"
 
-#include <algorithm>
-#include <numeric>
 #include <utility>
-#include <vector>
 
-#include "absl/strings/string_view.h"
-#include "absl/types/span.h"
 #include "backend/codegen/integers.h"
 #include "backend/codegen/libm.h"
 
@@ -20,26 +15,6 @@ Value Extremum(Builder& b, Function function, Value x, Value y) {
   if (LLVMIsConstant(y)) std::swap(x, y);
   return b.IfNan(
       x, function == Function::kMaximum ? b.Greater(x, y) : b.Lesser(x, y));
-}
-
-// After a fold in f32, values of f64 take two registers, and libm takes one.
-// NOLINTNEXTLINE(misc-no-recursion): each level halves the lanes.
-Value EmitInHalves(Builder& b, absl::string_view name, const Values& arguments,
-                   int count) {
-  const int lanes = Builder::LanesOf(arguments[0]);
-  if (lanes * ir::SizeOf(Builder::DTypeOf(arguments[0])) <=
-      b.cpu().vector_bytes)
-    return EmitLibm(b, name, arguments, count);
-  std::vector<int> all(lanes);
-  std::iota(all.begin(), all.end(), 0);
-  const auto half = [&](int begin) {
-    Values parts = arguments;
-    for (Value& x : parts)
-      x = b.Shuffle(x, x, absl::MakeSpan(all).subspan(begin, lanes / 2));
-    return EmitInHalves(b, name, parts, std::min(count - begin, lanes / 2));
-  };
-  Value low = half(0);
-  return b.Shuffle(low, count > lanes / 2 ? half(lanes / 2) : low, all);
 }
 
 }  // namespace
@@ -87,7 +62,7 @@ Value EmitFunction(Builder& b, Function function, ir::DType dtype,
     case Function::kNotEqual:
       return compare(LLVMRealUNE);
     default:
-      return EmitInHalves(b, ir::Info(function).name, arguments, count);
+      return EmitLibm(b, function, {{arguments, count}})[0];
   }
 }
 

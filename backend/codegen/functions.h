@@ -8,8 +8,7 @@
 
 namespace yolk::codegen {
 
-// For any function that is not a long sequence (see transcendental.h). `dtype`
-// is that of the last argument.
+// `dtype` is that of the last argument.
 // Only the first `count` lanes of the result mean anything. A lane's bits do
 // not depend on its position or on the width of the vector, so a value is the
 // same wherever it is computed.

@@ -42,23 +42,17 @@ class Integers {
   Value IsNegative(Value x) { return Less(x, Number(0)); }
   Value Negate(Value x) { return b_.Binary(LLVMSub, Number(0), x); }
 
-  // The divider traps on a divisor of 0 and may on one of -1, so it gets
-  // neither.
+  // LLVM multiplies in place of dividing by a constant. Otherwise, only floats
+  // are divided a vector at a time.
   Value FloorDivide(Value x, Value y) {
     x = Defined(x);
     y = Defined(y);
-    if (!is_signed_) {
-      return b_.Select(
-          Is(y, 0), y,
-          b_.Binary(LLVMUDiv, x, b_.Select(Is(y, 0), Number(1), y)));
-    }
-    Value special = b_.Or(Is(y, 0), Is(y, -1));
-    Value quotient = b_.Binary(LLVMSDiv, x, b_.Select(special, Number(1), y));
-    Value inexact = b_.Compare(LLVMIntNE, b_.Binary(LLVMMul, quotient, y), x);
-    Value too_high = b_.And(inexact, IsNegative(b_.Binary(LLVMXor, x, y)));
-    quotient =
-        b_.Select(too_high, b_.Binary(LLVMSub, quotient, Number(1)), quotient);
-    return b_.Select(special, b_.Binary(LLVMMul, x, y), quotient);
+    if (LLVMIsConstant(y)) return DivideIntegers(x, y);
+    if (bits_ < 64) return DivideFloats(x, y);
+    return b_.IfElse(
+        b_.All(b_.And(IsShort(x), IsShort(y))),
+        [&] { return Values{DivideFloats(x, y)}; },
+        [&] { return Values{DivideIntegers(x, y)}; })[0];
   }
 
   Value Modulo(Value x, Value y) {
@@ -74,10 +68,16 @@ class Integers {
     return opcode == LLVMAShr ? shifted : b_.Select(fits, shifted, Number(0));
   }
 
-  // By squaring, one bit of the exponent at a time.
+  // By squaring, one bit of the exponent at a time, up to the highest that any
+  // lane has.
   Value Power(Value base, Value exponent) {
+    Value present =
+        b_.Intrinsic("llvm.vector.reduce.or",
+                     {b_.Cast(LLVMZExt, Defined(exponent), DType::kI64)});
+    Value unused =
+        b_.Intrinsic("llvm.ctlz", {b_.Or(present, b_.Index(1)), b_.Bool(true)});
     const Values last = b_.Loop(
-        b_.Index(0), b_.Index(bits_), 1, {Number(1), base, exponent},
+        unused, b_.Index(64), 1, {Number(1), base, exponent},
         [&](Value, const Values& state) -> Values {
           Value even = Is(b_.And(state[2], Number(1)), 0);
           return {
@@ -89,7 +89,61 @@ class Integers {
   }
 
  private:
-  Value Number(int value) const { return b_.SplatLike(value, like_); }
+  // Adding this to an f64 below 2^51 leaves its whole part in the low bits.
+  static constexpr double kShifter = 0x1.8p52;
+
+  // The divider traps on a divisor of 0 and may on one of -1, so it gets
+  // neither.
+  Value DivideIntegers(Value x, Value y) {
+    if (!is_signed_) {
+      return b_.Select(
+          Is(y, 0), y,
+          b_.Binary(LLVMUDiv, x, b_.Select(Is(y, 0), Number(1), y)));
+    }
+    Value special = b_.Or(Is(y, 0), Is(y, -1));
+    Value quotient = b_.Binary(LLVMSDiv, x, b_.Select(special, Number(1), y));
+    Value inexact = b_.Compare(LLVMIntNE, b_.Binary(LLVMMul, quotient, y), x);
+    Value too_high = b_.And(inexact, IsNegative(b_.Binary(LLVMXor, x, y)));
+    quotient =
+        b_.Select(too_high, b_.Binary(LLVMSub, quotient, Number(1)), quotient);
+    return b_.Select(special, b_.Binary(LLVMMul, x, y), quotient);
+  }
+
+  // A quotient of numbers that a float holds exactly is never rounded up to a
+  // whole number. Requires that 64-bit operands are short.
+  Value DivideFloats(Value x, Value y) {
+    Value whole =
+        b_.Intrinsic("llvm.floor", {b_.FDivide(ToFloat(x), ToFloat(y))});
+    whole = b_.Select(Is(y, 0), b_.SplatLike(0, whole), whole);
+    const DType narrow = Builder::DTypeOf(like_);
+    if (bits_ < 32)
+      return b_.Cast(LLVMTrunc, b_.Cast(LLVMFPToSI, whole, DType::kI32),
+                     narrow);
+    Value shifter = b_.SplatLike(kShifter, whole);
+    Value bits = b_.SubtractBits(b_.FAdd(whole, shifter), shifter);
+    return b_.Cast(LLVMTrunc, b_.Cast(LLVMBitCast, bits, DType::kI64), narrow);
+  }
+
+  // Only AVX-512 has an instruction for 64 bits.
+  Value ToFloat(Value x) {
+    if (bits_ < 64) {
+      return b_.Cast(is_signed_ ? LLVMSIToFP : LLVMUIToFP, x,
+                     bits_ < 32 ? DType::kF32 : DType::kF64);
+    }
+    Value bits = b_.Cast(LLVMBitCast, x, DType::kF64);
+    Value shifter = b_.SplatLike(kShifter, bits);
+    return b_.FSubtract(b_.AddBits(bits, shifter), shifter);
+  }
+
+  // Whether a 64-bit number is small enough for kShifter.
+  Value IsShort(Value x) {
+    constexpr double kLimit = 0x1p51;
+    Value raised = is_signed_ ? b_.Binary(LLVMAdd, x, Number(kLimit)) : x;
+    return b_.Compare(LLVMIntULT, raised,
+                      Number(is_signed_ ? 2 * kLimit : kLimit));
+  }
+
+  Value Number(double value) const { return b_.SplatLike(value, like_); }
   Value Defined(Value x) { return LLVMIsConstant(x) ? x : b_.Freeze(x); }
 
   Builder& b_;

@@ -2,126 +2,58 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <limits>
 #include <optional>
 #include <string>
 #include <utility>
+#include <variant>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "backend/codegen/libmvec.h"
 #include "backend/codegen/lockstep.h"
+#include "backend/codegen/special_functions.h"
+#include "backend/codegen/transcendental.h"
 
 namespace yolk::codegen {
 namespace lockstep {
 namespace {
 
-#ifdef __x86_64__
-constexpr bool kHasLibmvec = true;
-#else
-constexpr bool kHasLibmvec = false;
-#endif
+using Arguments = absl::Span<const Lockstep>;
 
-constexpr double kFinite = std::numeric_limits<double>::max();
+// Fused multiply-adds come with 256-bit vectors.
+bool Fuses(const plan::Cpu& cpu) { return cpu.vector_bytes >= 32; }
 
-bool IsF32(Value x) { return Builder::DTypeOf(x) == ir::DType::kF32; }
-
-// libm's f32 functions are not all within 4 ulp, so this goes through f64.
-Value CallForEachLane(Builder& b, absl::string_view name, Values arguments,
-                      int count) {
-  const ir::DType dtype = Builder::DTypeOf(arguments[0]);
-  for (Value& x : arguments) x = b.Convert(x, ir::DType::kF64);
-  return b.Convert(b.CallEach(std::string(name), arguments, count), dtype);
+Lockstep Convert(const Lockstep& x, ir::DType dtype) {
+  return Map([=](Builder& b, Value v) { return b.Convert(v, dtype); }, x);
 }
 
-// A function of libmvec, which is NaN outside its domain.
-struct VectorFunction {
-  absl::string_view name;
-  double lowest = -INFINITY, highest = INFINITY;
-};
+// Calls to libm. Its f32 functions are not all within 4 ulp, so they go through
+// f64.
 
-constexpr VectorFunction kLibmvec[] = {
-    {"acos", -1, 1},
-    {"acosh", 1},
-    {"asin", -1, 1},
-    {"asinh"},
-    {"atan"},
-    {"atan2"},
-    {"atanh", -1, 1},
-    {"cbrt"},
-    {"cos", -kFinite, kFinite},
-    {"cosh"},
-    {"erf"},
-    {"erfc"},
-    {"exp"},
-    {"hypot"},
-    {"log", 0},
-    {"sin", -kFinite, kFinite},
-    {"sinh"},
-    {"tan", -kFinite, kFinite},
-    {"tanh"},
-};
-
-Value CallLibmvec(Builder& b, absl::string_view name, Values arguments,
-                  int count) {
-  const bool f32 = IsF32(arguments[0]);
-  const int wanted = Builder::LanesOf(arguments[0]);
-  const int bytes = b.cpu().vector_bytes;
-  const int lanes = bytes / (f32 ? 4 : 8);
-  const char* isa = bytes == 64 ? "e" : bytes == 32 ? "d" : "b";
-  for (Value& x : arguments) x = b.Resize(x, count, lanes);
-  const std::string symbol =
-      absl::StrCat("_ZGV", isa, "N", lanes, std::string(arguments.size(), 'v'),
-                   "_", name, f32 ? "f" : "");
-  return b.Resize(b.Call(symbol, std::move(arguments)), wanted, wanted);
+Lockstep CallForEachLane(absl::string_view name, Arguments arguments,
+                         int count) {
+  const Lockstep results = ForEachChain(arguments, [&](Builder& b, Values x) {
+    for (Value& vector : x) vector = b.Convert(vector, ir::DType::kF64);
+    return b.CallEach(std::string(name), x, count);
+  });
+  return Convert(results, arguments[0].dtype());
 }
 
-// libmvec takes a NaN, or an argument outside the domain, lane by lane. Missing
-// data is common, so such lanes are given a harmless number instead.
-Value CallWithinDomain(Builder& b, const VectorFunction& function,
-                       Value argument, int count) {
-  const Lockstep x(b, {argument});
-  const auto in_type = [&](double bound) {
-    return IsF32(argument) && std::abs(bound) == kFinite
-               ? std::copysign(std::numeric_limits<float>::max(), bound)
-               : bound;
+// Replaces the lanes of `result` that are `hard`, which should be rare.
+Lockstep CallWhere(const Lockstep& hard, absl::string_view name,
+                   const Lockstep& result, const auto&... arguments) {
+  const auto call = [&](Builder& b, Value where, Value otherwise, auto... x) {
+    return b.CallWhere(where, std::string(name), {x...}, otherwise);
   };
-  const Lockstep inside =
-      (in_type(function.lowest) <= x) & (x <= in_type(function.highest));
-  const double harmless = std::max(function.lowest, 0.0) + 0.5;
-  const Lockstep result(
-      b, {CallLibmvec(b, function.name, Where(inside, x, harmless).vectors(),
-                      count)});
-  return Where(inside, result, NAN).vectors()[0];
+  return Map(call, hard, result, arguments...);
 }
 
-// x - q y is exact for the right whole q. A rounded quotient is at most one too
-// large, unless it is huge; only then is libm called.
-Value Fmod(Builder& b, const Values& arguments, int count) {
-  const Lockstep x(
-      b, {b.Resize(arguments[0], count, Builder::LanesOf(arguments[0]))});
-  const Lockstep y(
-      b, {b.Resize(arguments[1], count, Builder::LanesOf(arguments[1]))});
-  const Lockstep dividend = Abs(x), divisor = Abs(y);
-  const Lockstep quotient = Trunc(dividend / divisor);
-  const Lockstep rest = Fma(-quotient, divisor, dividend);
-  const Lockstep result = CopySign(Where(rest < 0.0, rest + divisor, rest), x);
-  const double huge = IsF32(arguments[0]) ? 0x1p23 : 0x1p52;
-  const Lockstep easy =
-      Compare(LLVMRealULT, quotient, huge) & Unequal(divisor, INFINITY);
-  return b.If(b.Not(b.All(easy.vectors()[0])), result.vectors(), [&] {
-    return Values{CallForEachLane(b, "fmod", arguments, count)};
-  })[0];
-}
+// Exact functions.
 
-// One step of Newton's method makes the root of a cube exact.
-Value RefineCubeRoot(const Lockstep& root, const Lockstep& x) {
-  const Lockstep square = root * root;
-  const Lockstep excess =
-      Fma(Fma(root, root, -square), root, Fma(square, root, -x));
-  const Lockstep step = excess / (3.0 * square);
-  return Where(Abs(step) < INFINITY, root - step, root).vectors()[0];
-}
-
-// The intrinsic, for the exact functions that LLVM expands in line.
+// The intrinsic, for those that LLVM expands in line.
 std::optional<std::string> FindIntrinsic(absl::string_view name) {
   for (const char* same :
        {"ceil", "copysign", "fabs", "floor", "fma", "nearbyint", "rint",
@@ -133,36 +65,150 @@ std::optional<std::string> FindIntrinsic(absl::string_view name) {
   return std::nullopt;
 }
 
-Value Emit(Builder& b, absl::string_view name, const Values& arguments,
-           int count) {
-  if (const std::optional<std::string> intrinsic = FindIntrinsic(name)) {
-    return b.Intrinsic(intrinsic->c_str(), arguments);
-  }
-  if (name == "fdim") {
-    const Lockstep x(b, {arguments[0]}), y(b, {arguments[1]});
-    return Where(x <= y, 0.0, x - y).vectors()[0];
-  }
-  const bool fuses = b.cpu().vector_bytes >= 32;
-  if (name == "fmod" && fuses) return Fmod(b, arguments, count);
+// Floats of one sign are in the order of their bits.
+Lockstep NextAfter(const Lockstep& x, const Lockstep& y) {
+  constexpr double kLowestBit = std::numeric_limits<double>::denorm_min();
+  const Lockstep outwards = ((0.0 < x) & (x < y)) | ((x < 0.0) & (y < x));
+  const Lockstep next = Where(outwards, Map(&Builder::AddBits, x, kLowestBit),
+                              Map(&Builder::SubtractBits, x, kLowestBit));
+  return Where(Compare(LLVMRealONE, x, y),
+               Where(Equal(x, 0.0), CopySign(kLowestBit, y), next),
+               Where(Equal(x, y), y, NAN));
+}
 
-  const auto* function =
-      std::ranges::find(kLibmvec, name, &VectorFunction::name);
-  if (!kHasLibmvec || function == std::end(kLibmvec) ||
-      (name == "cbrt" && !fuses) || b.cpu().splits_vectors) {
-    return CallForEachLane(b, name, arguments, count);
+// fmod and remainder. x - q y is exact for the right whole q and for its
+// neighbours. A rounded quotient is one of those, unless it is huge.
+Lockstep Residue(absl::string_view name, const Lockstep& x, const Lockstep& y) {
+  const bool nearest = name == "remainder";
+  const Lockstep dividend = Abs(x), divisor = Abs(y);
+  const Lockstep quotient = (nearest ? RoundEven : Trunc)(dividend / divisor);
+  const Lockstep rest = Fma(-quotient, divisor, dividend);
+  const Lockstep overshot = nearest ? divisor < Abs(rest + rest) : rest < 0.0;
+  const Lockstep residue =
+      Where(overshot, rest - CopySign(divisor, rest), rest) * CopySign(1.0, x);
+  const Lockstep result =
+      Where(Equal(quotient, 0.0) & Not(overshot), x, residue);
+  const double huge = x.is_f32() ? 0x1p22 : 0x1p51;
+  const Lockstep hard =
+      (huge <= quotient) & (dividend < INFINITY) & (0.0 < divisor);
+  return CallWhere(hard, absl::StrCat(name, x.is_f32() ? "f" : ""), result, x,
+                   y);
+}
+
+// One step of Newton's method makes the root of a cube exact.
+Lockstep RefineCubeRoot(const Lockstep& root, const Lockstep& x) {
+  const Lockstep square = root * root;
+  const Lockstep excess =
+      Fma(Fma(root, root, -square), root, Fma(square, root, -x));
+  const Lockstep step = excess / (3.0 * square);
+  return Where(Abs(step) < INFINITY, root - step, root);
+}
+
+// Long sequences.
+
+using Unary = Lockstep (*)(const Lockstep&);
+using Binary = Lockstep (*)(const Lockstep&, const Lockstep&);
+using Estimator = Estimate (*)(const Lockstep&);  // It works in f64.
+using Sequence = std::variant<std::monostate, Unary, Binary, Estimator>;
+
+Sequence FindSequence(absl::string_view name, const plan::Cpu& cpu) {
+  static constexpr std::pair<absl::string_view, Sequence> kTable[] = {
+      {"exp", Exp},         {"exp2", Exp2},   {"exp10", Exp10},
+      {"expm1", Expm1},     {"tanh", Tanh},   {"log", Log},
+      {"log2", Log2},       {"log10", Log10}, {"log1p", Log1p},
+      {"logb", Logb},       {"pow", Pow},     {"tgamma", Gamma},
+      {"lgamma", LogGamma}, {"j0", J0},       {"j1", J1},
+      {"y0", Y0},           {"y1", Y1}};
+  for (const auto& [key, sequence] : kTable) {
+    if (key == name && Fuses(cpu)) return sequence;
   }
-  if (arguments.size() > 1) return CallLibmvec(b, name, arguments, count);
-  Value result = CallWithinDomain(b, *function, arguments[0], count);
-  if (name != "cbrt") return result;
-  return RefineCubeRoot({b, {result}}, {b, arguments});
+  return {};
+}
+
+// libm gets the lanes whose estimate may be off by more than 4 ulp.
+Lockstep EstimateOrCall(absl::string_view name, Estimator estimator,
+                        const Lockstep& x) {
+  constexpr double kSpareDigitsOfF32 = 0x1p-26;
+  const Lockstep wide = Convert(x, ir::DType::kF64);
+  const auto [value, scale] = estimator(wide);
+  const Lockstep hard =
+      Abs(value) < (x.is_f32() ? scale * kSpareDigitsOfF32 : scale);
+  return Convert(CallWhere(hard, name, value, wide), x.dtype());
+}
+
+// On vectors that fit in a register. Their lanes from `count` on repeat others.
+Lockstep Emit(absl::string_view name, Arguments arguments, int count) {
+  const Lockstep &x = arguments.front(), &y = arguments.back();
+  const plan::Cpu& cpu = x.builder().cpu();
+  const Sequence sequence = FindSequence(name, cpu);
+  if (const auto* f = std::get_if<Unary>(&sequence)) return (*f)(x);
+  if (const auto* f = std::get_if<Binary>(&sequence)) return (*f)(x, y);
+  if (const auto* f = std::get_if<Estimator>(&sequence))
+    return EstimateOrCall(name, *f, x);
+  if (name == "fdim") return Where(x <= y, 0.0, x - y);
+  if (name == "nextafter") return NextAfter(x, y);
+  if ((name == "fmod" || name == "remainder") && Fuses(cpu))
+    return Residue(name, x, y);
+  if (!HasLibmvec(name, cpu) || (name == "cbrt" && !Fuses(cpu)))
+    return CallForEachLane(name, arguments, count);
+  const Lockstep result = CallLibmvec(name, arguments);
+  return name == "cbrt" ? RefineCubeRoot(result, x) : result;
+}
+
+// `width` lanes of each argument, from `begin` on. Those that do not matter
+// repeat ones that do, so that they lead to no slow path.
+std::vector<Lockstep> Slice(Builder& b, absl::Span<const VectorCall> calls,
+                            int begin, int width) {
+  std::vector<Lockstep> arguments;
+  for (size_t k = 0; k < calls[0].arguments.size(); ++k) {
+    Values vectors;
+    for (const auto& [operands, count] : calls) {
+      std::vector<int> lanes(width);
+      for (int i = 0; i < width; ++i) lanes[i] = (begin + i) % count;
+      vectors.push_back(b.Shuffle(operands[k], operands[k], lanes));
+    }
+    arguments.emplace_back(b, std::move(vectors));
+  }
+  return arguments;
 }
 
 }  // namespace
 }  // namespace lockstep
 
-Value EmitLibm(Builder& b, absl::string_view name, const Values& arguments,
-               int count) {
-  return lockstep::Emit(b, name, arguments, count);
+bool IsLongSequence(ir::Function function, const plan::Cpu& cpu) {
+  return !std::holds_alternative<std::monostate>(
+      lockstep::FindSequence(ir::Info(function).name, cpu));
+}
+
+Values EmitLibm(Builder& b, ir::Function function,
+                absl::Span<const VectorCall> calls) {
+  const absl::string_view name = ir::Info(function).name;
+  Values results(calls.size());
+  if (const auto intrinsic = lockstep::FindIntrinsic(name)) {
+    for (size_t i = 0; i < calls.size(); ++i)
+      results[i] = b.Intrinsic(intrinsic->c_str(), calls[i].arguments);
+    return results;
+  }
+
+  // Work in f64 takes two registers if f32 set the number of lanes. It is done
+  // a register at a time.
+  Value like = calls[0].arguments[0];
+  const bool widens = std::holds_alternative<lockstep::Estimator>(
+      lockstep::FindSequence(name, b.cpu()));
+  const ir::DType dtype = widens ? ir::DType::kF64 : Builder::DTypeOf(like);
+  const int lanes = Builder::LanesOf(like);
+  const int width = std::min(lanes, b.cpu().vector_bytes / ir::SizeOf(dtype));
+  const int count = std::ranges::max(calls, {}, &VectorCall::count).count;
+  for (int begin = 0; begin < count; begin += width) {
+    const Lockstep slice =
+        lockstep::Emit(name, lockstep::Slice(b, calls, begin, width),
+                       std::min(width, count - begin));
+    for (size_t i = 0; i < calls.size(); ++i) {
+      Value repeated = b.Resize(slice.vectors()[i], width, lanes);
+      results[i] = begin == 0 ? repeated : b.Blend(results[i], repeated, begin);
+    }
+  }
+  return results;
 }
 
 }  // namespace yolk::codegen

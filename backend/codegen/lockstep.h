@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "absl/types/span.h"
 #include "backend/codegen/builder.h"
 
 namespace yolk::codegen {
@@ -23,6 +24,8 @@ class Lockstep {
 
   Builder& builder() const { return *builder_; }
   const Values& vectors() const { return vectors_; }
+  ir::DType dtype() const { return Builder::DTypeOf(vectors_[0]); }
+  bool is_f32() const { return dtype() == ir::DType::kF32; }
 
   // Calls `operation` of the builder for each chain. An operand is a Lockstep,
   // or a number, which takes the type of these floats.
@@ -98,8 +101,12 @@ Lockstep Equal(const Lockstep& x, const auto& y) {
 Lockstep Unequal(const Lockstep& x, const auto& y) {
   return Compare(LLVMRealUNE, x, y);
 }
+inline Lockstep Not(const Lockstep& x) { return Map(&Builder::Not, x); }
 inline Lockstep Abs(const Lockstep& x) { return Map(&Builder::Abs, x); }
 inline Lockstep Trunc(const Lockstep& x) { return Intrinsic("llvm.trunc", x); }
+inline Lockstep RoundEven(const Lockstep& x) {
+  return Intrinsic("llvm.roundeven", x);
+}
 Lockstep CopySign(const auto& size, const auto& sign) {
   return Map(&Builder::CopySign, size, sign);
 }
@@ -119,6 +126,60 @@ inline Lockstep AtLeast(double limit, const Lockstep& x) {
 }
 inline Lockstep Constant(double number, const Lockstep& like) {
   return like.Map([](Builder&, Value x) { return x; }, number);
+}
+
+// Whether it holds in some lane of some chain, for Builder::If.
+inline Value Any(const Lockstep& condition) {
+  Builder& b = condition.builder();
+  Value any = nullptr;
+  for (Value chain : condition.vectors()) any = any ? b.Or(any, chain) : chain;
+  return b.Not(b.All(b.Not(any)));
+}
+
+// Calls `emit` with the builder and each chain's vectors of `arguments`.
+Lockstep ForEachChain(absl::Span<const Lockstep> arguments, auto emit) {
+  Builder& b = arguments[0].builder();
+  Values results(arguments[0].vectors().size());
+  for (size_t i = 0; i < results.size(); ++i) {
+    Values vectors;
+    for (const Lockstep& x : arguments) vectors.push_back(x.vectors()[i]);
+    results[i] = emit(b, std::move(vectors));
+  }
+  return {b, std::move(results)};
+}
+
+// Of degree one or more, with the lowest coefficient first.
+inline Lockstep Polynomial(absl::Span<const double> coefficients,
+                           const Lockstep& x) {
+  auto c = coefficients.rbegin();
+  Lockstep sum = Fma(c[0], x, c[1]);
+  for (c += 2; c != coefficients.rend(); ++c) sum = Fma(sum, x, *c);
+  return sum;
+}
+
+// Numbers with twice the digits: `low` is what rounding to `high` left out.
+template <typename T>
+struct Wide {
+  T high, low;
+};
+
+template <typename T>
+Wide<Lockstep> Times(const Lockstep& x, const Wide<T>& y) {
+  const Lockstep high = x * y.high;
+  return {high, Fma(x, y.low, Fma(x, y.high, -high))};
+}
+
+template <typename T>
+Wide<Lockstep> Times(const Wide<Lockstep>& x, const Wide<T>& y) {
+  const auto [high, low] = Times(x.high, y);
+  return {high, Fma(x.low, y.high, low)};
+}
+
+// Requires that `large` is zero or the larger.
+inline Wide<Lockstep> Plus(const Wide<Lockstep>& large,
+                           const Wide<Lockstep>& small) {
+  const Lockstep high = large.high + small.high;
+  return {high, (large.high - high + small.high) + (large.low + small.low)};
 }
 
 }  // namespace lockstep

@@ -1,16 +1,18 @@
 #include "backend/codegen/transcendental.h"
 
+#include <array>
 #include <cmath>
+#include <cstddef>
 #include <numbers>
 
-#include "absl/strings/string_view.h"
+#include "absl/types/span.h"
+#include "backend/codegen/special_coefficients.h"
 
-namespace yolk::codegen {
-namespace lockstep {
+namespace yolk::codegen::lockstep {
 namespace {
 
-// What the functions need to know of a floating-point type. Polynomials have
-// their lowest coefficient first, and match at the Chebyshev nodes.
+// What the functions need to know of a floating-point type. Polynomials match
+// at the Chebyshev nodes.
 struct Format {
   int mantissa_bits;
   int exponent_bias;
@@ -61,25 +63,11 @@ Format FormatOf(const Lockstep& x) {
                                            0.1333480879881234,
                                            0.11706126464563398,
                                            0.11724327060846744};
-  if (Builder::DTypeOf(x.vectors()[0]) == ir::DType::kF32) {
+  if (x.is_f32()) {
     return {23, 127, kExpF32, kLogF32, kWideLogF32};
   }
   return {52, 1023, kExpF64, kLogF64, kWideLogF64};
 }
-
-Lockstep Polynomial(absl::Span<const double> coefficients, const Lockstep& x) {
-  auto c = coefficients.rbegin();
-  Lockstep sum = Fma(c[0], x, c[1]);
-  for (c += 2; c != coefficients.rend(); ++c) sum = Fma(sum, x, *c);
-  return sum;
-}
-
-// Numbers with twice the digits: `low` is what rounding to `high` left out.
-
-template <typename T>
-struct Wide {
-  T high, low;
-};
 
 constexpr Wide<double> kLn2 = {std::numbers::ln2, 2.3190468138462996e-17};
 constexpr Wide<double> kLn10 = {std::numbers::ln10, -2.1707562233822494e-16};
@@ -90,24 +78,6 @@ constexpr Wide<double> kTwoThirds = {2.0 / 3, 3.700743415417188e-17};
 Wide<double> Fit(Wide<double> c, const Lockstep& like) {
   const double high = FormatOf(like).Round(c.high);
   return {high, c.high - high + c.low};
-}
-
-template <typename T>
-Wide<Lockstep> Times(const Lockstep& x, const Wide<T>& y) {
-  const Lockstep high = x * y.high;
-  return {high, Fma(x, y.low, Fma(x, y.high, -high))};
-}
-
-template <typename T>
-Wide<Lockstep> Times(const Wide<Lockstep>& x, const Wide<T>& y) {
-  const auto [high, low] = Times(x.high, y);
-  return {high, Fma(x.low, y.high, low)};
-}
-
-// Requires that `large` is zero or the larger.
-Wide<Lockstep> Plus(const Wide<Lockstep>& large, const Wide<Lockstep>& small) {
-  const Lockstep high = large.high + small.high;
-  return {high, (large.high - high + small.high) + (large.low + small.low)};
 }
 
 // 2^n (1 + fraction), for a whole n.
@@ -148,15 +118,14 @@ Split SplitExponential(const Wide<Lockstep>& x) {
   return {n, high + Fma(Polynomial(FormatOf(r).exp_polynomial, r), r * r, low)};
 }
 
+bool HasAvx512(const Lockstep& x) {
+  const plan::Cpu& cpu = x.builder().cpu();
+  return cpu.vector_bytes == 64 && !cpu.splits_vectors;
+}
+
 Lockstep Join(const Split& x) {
-  const plan::Cpu& cpu = x.n.builder().cpu();
-  // After an f32 fold, a vector of f64 may take two registers.
-  Value vector = x.n.vectors()[0];
-  const int bytes =
-      Builder::LanesOf(vector) * ir::SizeOf(Builder::DTypeOf(vector));
-  if (cpu.vector_bytes == 64 && bytes <= 64 && !cpu.splits_vectors) {
+  if (HasAvx512(x.n))
     return Map(&Builder::ScaleByPowerOfTwo, x.fraction + 1.0, x.n);
-  }
   // 2^n may be out of range when the result is not, so it comes in halves.
   const double biased = FormatOf(x.n).biased_shifter();
   const Lockstep first = Fma(x.n, 0.5, biased);
@@ -165,49 +134,24 @@ Lockstep Join(const Split& x) {
          ToExponent(x.n - (first - biased) + biased);
 }
 
-// A result of zero is selected and not computed, since an instruction that
-// underflows is slow on some processors, and half of a causal softmax does.
-Lockstep Exp(const Lockstep& x) {
-  const Format format = FormatOf(x);
-  const Lockstep vanishes = x < format.exp_underflow();
-  const Lockstep tame = Where(vanishes, 0.0, AtMost(format.exp_overflow(), x));
-  return Where(vanishes, 0.0, Join(SplitExponential(tame)));
+// In f64 with AVX-512, two registers hold a table of 2^(k / 16). So n goes in
+// sixteenths, and what is left of `x` needs half the polynomial.
+Lockstep ExpByTable(const Lockstep& x) {
+  std::array<double, 16> powers;
+  for (size_t k = 0; k < powers.size(); ++k)
+    powers[k] = std::exp2(static_cast<double>(k) / powers.size());
+  const double shifter = FormatOf(x).shifter() / powers.size();
+  const Lockstep shifted = Fma(x, std::numbers::log2e, shifter);
+  const Lockstep n = shifted - shifter;
+  const Lockstep power =
+      Map([&](Builder& b, Value k) { return b.LookUp(powers, k); }, shifted);
+  const Lockstep r = Fma(n, -kLn2.low, Fma(n, -kLn2.high, x));
+  const Lockstep slope = Fma(Polynomial(fitted::kShortExp, r), r, 1.0);
+  return Map(&Builder::ScaleByPowerOfTwo, Fma(power * r, slope, power), n);
 }
-
-Lockstep Exp(const Wide<Lockstep>& x) {
-  const Format format = FormatOf(x.high);
-  const Lockstep vanishes = x.high < format.exp_underflow();
-  const Wide<Lockstep> tame = {
-      Where(vanishes, 0.0, AtMost(format.exp_overflow(), x.high)),
-      Where(Abs(x.high) < -format.exp_underflow(), x.low, 0.0)};
-  return Where(vanishes, 0.0, Join(SplitExponential(tame)));
-}
-
-Lockstep Exp2(const Lockstep& x) { return Exp(Times(x, Fit(kLn2, x))); }
-
-Lockstep Exp10(const Lockstep& x) { return Exp(Times(x, Fit(kLn10, x))); }
 
 // From here on, exp(-x) is lost beside 1.
 constexpr double kSaturation = 40;
-
-// It works on half of the result, since 2^n may be out of range.
-Lockstep Expm1(const Lockstep& x) {
-  const Format format = FormatOf(x);
-  const auto [n, fraction] =
-      SplitExponential(AtMost(format.exp_overflow(), AtLeast(-kSaturation, x)));
-  const Lockstep scale = ToExponent(n + (format.biased_shifter() - 1));
-  const Lockstep half = Fma(fraction, scale, scale - 0.5);
-  return CopySign(half + half, x);
-}
-
-// tanh |x| = e / (e + 2), for e = exp(2 |x|) - 1 found with no cancellation.
-Lockstep Tanh(const Lockstep& x) {
-  const Lockstep size = AtMost(kSaturation / 2, Abs(x));
-  const auto [n, fraction] = SplitExponential(size + size);
-  const Lockstep scale = ToExponent(n + FormatOf(x).biased_shifter());
-  const Lockstep e = Fma(fraction, scale, scale - 1.0);
-  return CopySign(e / (e + 2.0), x);
-}
 
 // Logarithms.
 
@@ -247,6 +191,51 @@ Lockstep PlusLn2Times(const Lockstep& n, const Lockstep& rest) {
   return Fma(n, ln2.high, Fma(n, ln2.low, rest));
 }
 
+}  // namespace
+
+// A result of zero is selected and not computed, since an instruction that
+// underflows is slow on some processors, and half of a causal softmax does.
+Lockstep Exp(const Lockstep& x) {
+  const Format format = FormatOf(x);
+  const Lockstep vanishes = x < format.exp_underflow();
+  const Lockstep tame = Where(vanishes, 0.0, AtMost(format.exp_overflow(), x));
+  const bool by_table = HasAvx512(x) && !x.is_f32();
+  return Where(vanishes, 0.0,
+               by_table ? ExpByTable(tame) : Join(SplitExponential(tame)));
+}
+
+Lockstep ExpOfWide(const Wide<Lockstep>& x) {
+  const Format format = FormatOf(x.high);
+  const Lockstep vanishes = x.high < format.exp_underflow();
+  const Wide<Lockstep> tame = {
+      Where(vanishes, 0.0, AtMost(format.exp_overflow(), x.high)),
+      Where(Abs(x.high) < -format.exp_underflow(), x.low, 0.0)};
+  return Where(vanishes, 0.0, Join(SplitExponential(tame)));
+}
+
+Lockstep Exp2(const Lockstep& x) { return ExpOfWide(Times(x, Fit(kLn2, x))); }
+
+Lockstep Exp10(const Lockstep& x) { return ExpOfWide(Times(x, Fit(kLn10, x))); }
+
+// It works on half of the result, since 2^n may be out of range.
+Lockstep Expm1(const Lockstep& x) {
+  const Format format = FormatOf(x);
+  const auto [n, fraction] =
+      SplitExponential(AtMost(format.exp_overflow(), AtLeast(-kSaturation, x)));
+  const Lockstep scale = ToExponent(n + (format.biased_shifter() - 1));
+  const Lockstep half = Fma(fraction, scale, scale - 0.5);
+  return CopySign(half + half, x);
+}
+
+// tanh |x| = e / (e + 2), for e = exp(2 |x|) - 1 found with no cancellation.
+Lockstep Tanh(const Lockstep& x) {
+  const Lockstep size = AtMost(kSaturation / 2, Abs(x));
+  const auto [n, fraction] = SplitExponential(size + size);
+  const Lockstep scale = ToExponent(n + FormatOf(x).biased_shifter());
+  const Lockstep e = Fma(fraction, scale, scale - 1.0);
+  return CopySign(e / (e + 2.0), x);
+}
+
 Lockstep Log(const Lockstep& x) {
   const auto [n, f] = SplitLogarithm(x);
   return WithLimitsOfLog(x, PlusLn2Times(n, LogNearOne(f)));
@@ -266,8 +255,6 @@ Lockstep Log1p(const Lockstep& x) {
   return CopySign(WithLimitsOfLog(u, log), x);
 }
 
-// Of a positive `x`, to twelve bits more than its type has: enough for any
-// power that is in range.
 Wide<Lockstep> WideLog(const Lockstep& x) {
   const auto [n, f] = SplitLogarithm(x);
   const Lockstep reciprocal = 1.0 / (f + 2.0);
@@ -295,7 +282,7 @@ Lockstep Pow(const Lockstep& x, const Lockstep& y) {
   const auto [high, low] = WideLog(size);
   const Wide<Lockstep> log = {WithLimitsOfLog(size, high), low};
   const Lockstep power =
-      Where(Equal(y, 0.0) | Equal(size, 1.0), 1.0, Exp(Times(y, log)));
+      Where(Equal(y, 0.0) | Equal(size, 1.0), 1.0, ExpOfWide(Times(y, log)));
   const Lockstep half = y * 0.5;
   const Lockstep whole = Equal(Trunc(y), y);
   const Lockstep odd = whole & Unequal(Trunc(half), half);
@@ -304,37 +291,9 @@ Lockstep Pow(const Lockstep& x, const Lockstep& y) {
                Where(no_root, NAN, power));
 }
 
-using Unary = Lockstep (*)(const Lockstep&);
-
-Unary FindUnary(absl::string_view name) {
-  constexpr struct {
-    absl::string_view name;
-    Unary emit;
-  } kTable[] = {{"exp", Exp},     {"exp2", Exp2},   {"exp10", Exp10},
-                {"expm1", Expm1}, {"tanh", Tanh},   {"log", Log},
-                {"log2", Log2},   {"log10", Log10}, {"log1p", Log1p}};
-  for (const auto& row : kTable) {
-    if (row.name == name) return row.emit;
-  }
-  return nullptr;
+Lockstep Logb(const Lockstep& x) {
+  const auto [n, f] = SplitLogarithm(Abs(x));
+  return WithLimitsOfLog(Abs(x), Where(f < 0.0, n - 1.0, n));
 }
 
-}  // namespace
-}  // namespace lockstep
-
-bool IsLongSequence(ir::Function function, const plan::Cpu& cpu) {
-  const absl::string_view name = ir::Info(function).name;
-  // They need fused multiply-adds, which come with 256-bit vectors.
-  return cpu.vector_bytes >= 32 &&
-         (name == "pow" || lockstep::FindUnary(name) != nullptr);
-}
-
-Values EmitInLockstep(ir::Function function,
-                      absl::Span<const Lockstep> arguments) {
-  const lockstep::Unary unary = lockstep::FindUnary(ir::Info(function).name);
-  return (unary ? unary(arguments[0])
-                : lockstep::Pow(arguments[0], arguments[1]))
-      .vectors();
-}
-
-}  // namespace yolk::codegen
+}  // namespace yolk::codegen::lockstep

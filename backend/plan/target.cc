@@ -27,27 +27,28 @@ struct KnownCpu {
   int vector_bytes;
   int l1_kib;
   int l2_kib;
+  int l3_mib;  // What one core sees, in a typical model.
   Design design = kPlain;
 };
 
 constexpr KnownCpu kKnownCpus[] = {
-    {"x86-64", 16, 32, 256},
-    {"x86-64-v2", 16, 32, 256},
-    {"x86-64-v3", 32, 32, 256},
-    {"x86-64-v4", 64, 32, 1024},
-    {"haswell", 32, 32, 256},
-    {"broadwell", 32, 32, 256},
-    {"skylake", 32, 32, 256},
-    {"alderlake", 32, 48, 1280},
-    {"skylake-avx512", 64, 32, 1024, kEarlyMesh},
-    {"cascadelake", 64, 32, 1024, kEarlyMesh},
-    {"icelake-server", 64, 48, 1280, kMesh},
-    {"sapphirerapids", 64, 48, 2048, kMesh},
-    {"znver1", 32, 32, 512, kHalfWidth},
-    {"znver2", 32, 32, 512},
-    {"znver3", 32, 32, 512},
-    {"znver4", 64, 32, 1024, kHalfWidth},
-    {"znver5", 64, 48, 1024, kZen5},
+    {"x86-64", 16, 32, 256, 16},
+    {"x86-64-v2", 16, 32, 256, 16},
+    {"x86-64-v3", 32, 32, 256, 16},
+    {"x86-64-v4", 64, 32, 1024, 16},
+    {"haswell", 32, 32, 256, 8},
+    {"broadwell", 32, 32, 256, 8},
+    {"skylake", 32, 32, 256, 8},
+    {"alderlake", 32, 48, 1280, 24},
+    {"skylake-avx512", 64, 32, 1024, 32, kEarlyMesh},
+    {"cascadelake", 64, 32, 1024, 32, kEarlyMesh},
+    {"icelake-server", 64, 48, 1280, 32, kMesh},
+    {"sapphirerapids", 64, 48, 2048, 32, kMesh},
+    {"znver1", 32, 32, 512, 8, kHalfWidth},
+    {"znver2", 32, 32, 512, 16},
+    {"znver3", 32, 32, 512, 32},
+    {"znver4", 64, 32, 1024, 32, kHalfWidth},
+    {"znver5", 64, 48, 1024, 32, kZen5},
 };
 
 Cpu Describe(const KnownCpu& known) {
@@ -55,7 +56,8 @@ Cpu Describe(const KnownCpu& known) {
           .vector_bytes = known.vector_bytes,
           .vector_registers = known.vector_bytes == 64 ? 32 : 16,
           .l1_bytes = int64_t{known.l1_kib} << 10,
-          .l2_bytes = int64_t{known.l2_kib} << 10};
+          .l2_bytes = int64_t{known.l2_kib} << 10,
+          .l3_bytes = int64_t{known.l3_mib} << 20};
   if (known.vector_bytes >= 32 && known.design != kHalfWidth) {
     cpu.multiply_adds_per_cycle = 2;
   }
@@ -72,7 +74,7 @@ Cpu Describe(const KnownCpu& known) {
 }
 
 KnownCpu IdentifyHost() {
-  KnownCpu host{"native", 16, 32, 512};
+  KnownCpu host{"native", 16, 32, 512, 16};
 #ifdef __x86_64__
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) {
     return host;
@@ -85,6 +87,8 @@ KnownCpu IdentifyHost() {
     host.design = __builtin_cpu_supports("avx512vbmi") ? kMesh : kEarlyMesh;
   } else if (wide) {
     host.design = __builtin_cpu_is("amdfam19h") ? kHalfWidth : kZen5;
+  } else if (__builtin_cpu_is("znver1")) {
+    host.design = kHalfWidth;
   }
 #endif
   return host;

@@ -33,5 +33,6 @@ yolk_test(
         "//backend/codegen",
         "//backend/plan",
         "//frontend",
+        "//ir:interpreter",
     ],
 )

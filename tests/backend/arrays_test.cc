@@ -50,6 +50,9 @@ TEST(ArraysTest, AgreeWithTheInterpreter) {
       {"f64 functions after an f32 fold",
        "def main(x<f32: 5,70>) { var s = f64(sum(x, [0])); "
        "return f32(exp(s) + s ** s); }"},
+      {"calls in f64 after an f32 fold",
+       "extern atan(x); extern lgamma(x); def main(x<f32: 5,75>) { "
+       "var s = f64(sum(x, [0])); return f32(atan(s) + lgamma(s)); }"},
       {"f32 determinants",
        "def main(x<f32: 45,6,6>) { return det(x + f32(12 * eye(6))); }"},
       {"halves swapped",

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <random>
 #include <string>
 #include <vector>
@@ -8,6 +10,7 @@
 #include "backend/plan/target.h"
 #include "frontend/frontend.h"
 #include "gtest/gtest.h"
+#include "ir/interpreter.h"
 #include "ir/program.h"
 #include "tests/backend/harness.h"
 
@@ -35,9 +38,10 @@ double Error(double got, Exact want, DType dtype) {
 }
 
 constexpr double kSpecial[] = {
-    0,     1,     2,     3,     0.5,  1.5,  INFINITY, NAN,   5e-324, 1e-310,
-    1e-45, 1e-40, 709.7, 709.8, 745,  88.7, 88.8,     103,   1e300,  1e155,
-    2e19,  1e103, 1e206, 1e26,  1023, 1074, 0.999999, 1.0001};
+    0,      1,     2,     3,     0.5,  1.5,   INFINITY, NAN,    5e-324, 1e-310,
+    1e-45,  1e-40, 709.7, 709.8, 745,  88.7,  88.8,     103,    1e300,  1e155,
+    2e19,   1e103, 1e206, 1e26,  1023, 1074,  0.999999, 1.0001, 6,      10,
+    10.125, 27,    27.5,  89.4,  90,   710.4, 711};
 
 // Each pair of special values, and then both signs of every magnitude that
 // matters.
@@ -55,7 +59,7 @@ std::vector<Tensor> HardArguments(DType dtype) {
     const double size = std::ldexp(1 + 0x1p-52 * (random() >> 12), exponent);
     return random() % 3 == 0 ? -size : size;
   };
-  while (x.size() < 6001) {
+  while (x.size() < 8001) {
     x.push_back(draw());
     y.push_back(draw());
   }
@@ -69,6 +73,8 @@ struct Case {
   Exact (*exact)(Exact, Exact);
   double max_error = 4;
   std::optional<double> constant;
+  // Where libm is itself further off, its result will do.
+  double (*libm)(double) = nullptr;
 };
 
 void Check(const std::vector<Case>& cases, const std::vector<Tensor>& inputs) {
@@ -99,6 +105,8 @@ void Check(const std::vector<Case>& cases, const std::vector<Tensor>& inputs) {
         const double q = c.constant.value_or(inputs[1].Get(i));
         if (Error(got[f].Get(i), c.exact(p, q), type.dtype) <= c.max_error)
           continue;
+        if (c.libm && Error(got[f].Get(i), c.libm(p), type.dtype) == 0)
+          continue;
         ADD_FAILURE() << c.name << "(" << p << ", " << q << ") is "
                       << got[f].Get(i) << " in " << Name(type.dtype) << " on "
                       << cpu.name << ", off by "
@@ -114,21 +122,85 @@ void Check(const std::vector<Case>& cases, const std::vector<Tensor>& inputs) {
 
 TEST(FunctionsTest, AreWithinFourUlp) {
   std::vector<Case> cases = {
-      {YOLK_OF_X(exp)},      {YOLK_OF_X(exp2)},    {YOLK_OF_X(exp10)},
-      {YOLK_OF_X(expm1)},    {YOLK_OF_X(log)},     {YOLK_OF_X(log2)},
-      {YOLK_OF_X(log10)},    {YOLK_OF_X(log1p)},   {YOLK_OF_X(sin)},
-      {YOLK_OF_X(cos)},      {YOLK_OF_X(tan)},     {YOLK_OF_X(sinh)},
-      {YOLK_OF_X(cosh)},     {YOLK_OF_X(tanh)},    {YOLK_OF_X(asin)},
-      {YOLK_OF_X(acos)},     {YOLK_OF_X(atan)},    {YOLK_OF_X(asinh)},
-      {YOLK_OF_X(acosh)},    {YOLK_OF_X(atanh)},   {YOLK_OF_X(cbrt)},
-      {YOLK_OF_X(erf)},      {YOLK_OF_X(erfc)},    {YOLK_OF_XY(atan2)},
-      {YOLK_OF_XY(hypot)},   {YOLK_OF_XY(pow)},    {YOLK_OF_XY(fdim)},
-      {YOLK_OF_X(round), 0}, {YOLK_OF_XY(fmod), 0}};
+      {YOLK_OF_X(exp)},      {YOLK_OF_X(exp2)},     {YOLK_OF_X(exp10)},
+      {YOLK_OF_X(expm1)},    {YOLK_OF_X(log)},      {YOLK_OF_X(log2)},
+      {YOLK_OF_X(log10)},    {YOLK_OF_X(log1p)},    {YOLK_OF_X(sin)},
+      {YOLK_OF_X(cos)},      {YOLK_OF_X(tan)},      {YOLK_OF_X(sinh)},
+      {YOLK_OF_X(cosh)},     {YOLK_OF_X(tanh)},     {YOLK_OF_X(asin)},
+      {YOLK_OF_X(acos)},     {YOLK_OF_X(atan)},     {YOLK_OF_X(asinh)},
+      {YOLK_OF_X(acosh)},    {YOLK_OF_X(atanh)},    {YOLK_OF_X(cbrt)},
+      {YOLK_OF_X(erf)},      {YOLK_OF_X(erfc)},     {YOLK_OF_XY(atan2)},
+      {YOLK_OF_XY(hypot)},   {YOLK_OF_XY(pow)},     {YOLK_OF_XY(fdim)},
+      {YOLK_OF_X(round), 0}, {YOLK_OF_XY(fmod), 0}, {YOLK_OF_XY(remainder), 0},
+      {YOLK_OF_X(logb), 0}};
   for (int halves = -11; halves <= 11; ++halves) {
     cases.push_back({YOLK_OF_XY(pow), 4, halves / 2.0});
   }
   Check(cases, HardArguments(DType::kF32));
   Check(cases, HardArguments(DType::kF64));
+}
+
+#define YOLK_OR_LIBM(f) {YOLK_OF_X(f), 4, std::nullopt, ::f}
+
+// Both sides of every pole, change of formula and zero, at every distance.
+std::vector<Tensor> ArgumentsNearSeams(DType dtype) {
+  constexpr double kSeams[] = {
+      0, 0.5, 1, 1.5, 2, 3, 7.5, 8, 35, 170, 171.62, 172, 178, 184, 0x1p45,
+      // Zeros of J0, J1, Y0 and Y1, and with a minus sign of lgamma.
+      2.404825557695773, 313.3742660775278, 3.8317059702075125,
+      0.8935769662791675, 3.957678419314858, 2.197141326031017,
+      2.4570247382208006, 2.7476826467274127, 3.14358088834998};
+  std::vector<double> x;
+  for (const double seam : kSeams) {
+    for (int i = 0; i < 68; ++i) {
+      const double step = std::pow(1.7, -i);
+      for (const double near : {seam, seam + step, seam - step})
+        x.insert(x.end(), {near, -near});
+    }
+  }
+  for (int i = 0; i < 1400; ++i) {
+    const double large = i < 1300 ? std::pow(1.03, i) : std::pow(1e3, i - 1300);
+    x.insert(x.end(), {large, -large, 1 / large});
+  }
+  const Tensor both = Tensor::Of({dtype, {std::ssize(x)}}, x);
+  return {both, both};
+}
+
+TEST(FunctionsTest, GammaAndBesselAreWithinFourUlpOrLibms) {
+  const std::vector<Case> cases = {YOLK_OR_LIBM(tgamma), YOLK_OR_LIBM(lgamma),
+                                   YOLK_OR_LIBM(j0),     YOLK_OR_LIBM(j1),
+                                   YOLK_OR_LIBM(y0),     YOLK_OR_LIBM(y1)};
+  for (const DType dtype : {DType::kF32, DType::kF64}) {
+    Check(cases, HardArguments(dtype));
+    Check(cases, ArgumentsNearSeams(dtype));
+  }
+}
+
+TEST(FunctionsTest, NextAfterIsExact) {
+  const auto next = [](Exact x, Exact y) -> Exact {
+    return std::nextafter(static_cast<double>(x), static_cast<double>(y));
+  };
+  // A bound above zero has every CPU tried.
+  Check({{"nextafter", next, 0.1}}, HardArguments(DType::kF64));
+}
+
+// Quotients that are whole or halfway, and their neighbours, of every size.
+TEST(FunctionsTest, RemaindersAreExactAtTies) {
+  for (const DType dtype : {DType::kF32, DType::kF64}) {
+    const double ulp = dtype == DType::kF32 ? 0x1p-23 : 0x1p-52;
+    std::vector<double> x, y;
+    for (const double divisor : {1.0, 3.0, 0.1, -7e-42, 1e-310, 3e38, 1e308}) {
+      for (int64_t halves = 1; halves >> 56 == 0; halves += 1 + halves / 3) {
+        for (const double nudge : {1.0, 1 + ulp, 1 - ulp, -1.0}) {
+          x.push_back(0.5 * halves * divisor * nudge);
+          y.push_back(divisor);
+        }
+      }
+    }
+    const ir::Type type = {dtype, {std::ssize(x)}};
+    Check({{YOLK_OF_XY(fmod), 0}, {YOLK_OF_XY(remainder), 0}},
+          {Tensor::Of(type, x), Tensor::Of(type, y)});
+  }
 }
 
 TEST(FunctionsTest, AreExactWhereUsersExpectIt) {
@@ -142,6 +214,7 @@ TEST(FunctionsTest, AreExactWhereUsersExpectIt) {
         of["power of two"].push_back(std::ldexp(1, n - base));
         of["small"].push_back(n % 11);
         of["power of ten"].push_back(std::pow(10, n % 11));
+        of["count"].push_back(1 + base % (dtype == DType::kF32 ? 14 : 23));
         of["cube"].push_back(base * base * base);
         of["short side"].push_back(2 * base + 1);
         of["long side"].push_back(2 * base * (base + 1));
@@ -156,8 +229,59 @@ TEST(FunctionsTest, AreExactWhereUsersExpectIt) {
     check({YOLK_OF_X(exp10), 0}, "small");
     check({YOLK_OF_X(log2), 0}, "power of two");
     check({YOLK_OF_X(log10), 0}, "power of ten");
+    check({YOLK_OF_X(tgamma), 0}, "count");
     check({YOLK_OF_X(cbrt), 0}, "cube");
     check({YOLK_OF_XY(hypot), 0}, "short side", "long side");
+  }
+}
+
+// Every pair of numbers that are near a power of two. Whole vectors of them are
+// small enough to be divided as floats, and others are not.
+std::vector<Tensor> HardIntegers(DType dtype) {
+  std::vector<int64_t> numbers, x, y;
+  for (const int bits : {0, 1, 3, 7, 8, 15, 16, 24, 31, 32, 50, 51, 53, 63}) {
+    for (const uint64_t near : {0, 1, 2}) {
+      const uint64_t number = (uint64_t{1} << bits) + near - 1;
+      numbers.push_back(number);
+      numbers.push_back(-number);
+    }
+  }
+  // The small ones then lie together, whether or not the type is signed.
+  std::ranges::sort(numbers);
+  for (const int64_t a : numbers) {
+    x.insert(x.end(), numbers.size(), a);
+    y.insert(y.end(), numbers.begin(), numbers.end());
+  }
+  const ir::Type type = {dtype, {std::ssize(x)}};
+  return {Tensor::OfIntegers(type, x), Tensor::OfIntegers(type, y)};
+}
+
+TEST(FunctionsTest, IntegerQuotientsAndPowersAreTheInterpreters) {
+  using enum ir::Function;
+  for (const DType dtype :
+       {DType::kI8, DType::kI16, DType::kI32, DType::kI64, DType::kU8,
+        DType::kU16, DType::kU32, DType::kU64}) {
+    const std::vector<Tensor> inputs = HardIntegers(dtype);
+    ir::Builder b;
+    const ir::ValueId x = b.AddParameter({"x", inputs[0].type()}).value();
+    const ir::ValueId y = b.AddParameter({"y", inputs[1].type()}).value();
+    const ir::Program program =
+        b.Finish({b.Emit(ir::Elementwise{kFloorDivide}, {x, y}),
+                  b.Emit(ir::Elementwise{kModulo}, {x, y}),
+                  b.Emit(ir::Elementwise{kIntegerPower}, {x, y})});
+    const std::vector<Tensor> want = ir::Interpret(program, inputs).value();
+    for (const Cpu& cpu : RunnableCpus()) {
+      const std::vector<Tensor> got =
+          RunCompiled(program, {cpu}, inputs).value();
+      for (size_t f = 0; f < want.size(); ++f) {
+        for (int64_t i = 0; i < want[f].size(); ++i) {
+          ASSERT_EQ(got[f].GetInteger(i), want[f].GetInteger(i))
+              << "result " << f << " of " << inputs[0].GetInteger(i) << " and "
+              << inputs[1].GetInteger(i) << " in " << Name(dtype) << " on "
+              << cpu.name;
+        }
+      }
+    }
   }
 }
 

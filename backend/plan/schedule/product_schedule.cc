@@ -127,9 +127,9 @@ class ProductScheduler {
     return kernel_.accesses[AccessOf(factor)].strides;
   }
 
-  // Whether each term is one multiply-add.
+  // Whether each term is one multiply-add. Those come with 256-bit vectors.
   bool IsPlain() const {
-    if (!kernel_.SumsProducts()) return false;
+    if (!kernel_.SumsProducts() || cpu_.vector_bytes < 32) return false;
     const auto& factors = kernel_.exprs[kernel_.term()].operands;
     return std::all_of(factors.begin(), factors.end(), [&](int factor) {
       return factor == a_[0] || factor == b_[0];
