@@ -9,9 +9,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <sstream>
 #include <tuple>
 
 #include "absl/strings/ascii.h"
+#include "support/file.h"
 #include "support/source.h"
 
 namespace yolk::cli {
@@ -19,6 +21,34 @@ namespace {
 
 constexpr int kHistoryLines = 1000;
 
+// Reads a saved session, in whatever encoding and line ends it has.
+class SavedReader final : public LineReader {
+ public:
+  // Null unless standard input is a file that a Source can hold.
+  static std::unique_ptr<LineReader> Open() {
+    absl::StatusOr<InputFile> file = InputFile::StandardInput();
+    if (!file.ok() || !file->size() || *file->size() > kMaxSourceBytes) {
+      return nullptr;
+    }
+    const absl::StatusOr<Source> source =
+        Source::Decode("", file->ReadRest(kMaxSourceBytes).value_or(""));
+    return source.ok() ? std::make_unique<SavedReader>(source->text())
+                       : nullptr;
+  }
+
+  explicit SavedReader(absl::string_view text) : lines_(std::string(text)) {}
+
+  bool interactive() const override { return false; }
+
+  Result Read(const char*, std::string& line) override {
+    return std::getline(lines_, line) ? Result::kLine : Result::kEnd;
+  }
+
+ private:
+  std::istringstream lines_;
+};
+
+// Reads a pipe, whose writer may wait for the answer to each line.
 class PlainReader final : public LineReader {
  public:
   bool interactive() const override { return false; }
@@ -144,6 +174,7 @@ std::unique_ptr<LineReader> LineReader::Open() {
   if (isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0) {
     return std::make_unique<EditingReader>();
   }
+  if (auto saved = SavedReader::Open()) return saved;
   return std::make_unique<PlainReader>();
 }
 

@@ -46,6 +46,7 @@ yolk_library(
         "//ir/numpy",
         "//ir/spelling",
         "//support:diagnostic",
+        "//third_party:icu",
     ],
 )
 

@@ -1,6 +1,6 @@
 #include "frontend/token_cursor.h"
 
-#include <cstdint>
+#include <unicode/utf8.h>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -11,17 +11,10 @@
 namespace yolk::frontend {
 namespace {
 
-// Of one character in valid UTF-8.
-uint32_t CodePoint(absl::string_view character) {
-  if (character.size() == 1) return static_cast<uint8_t>(character[0]);
-  uint32_t code = character[0] & (0x7F >> character.size());
-  for (const char c : character.substr(1)) code = code << 6 | (c & 0x3F);
-  return code;
-}
-
 // A character may be invisible, or pass for one that would be right.
 std::string DescribeBadCharacter(absl::string_view character) {
-  const uint32_t code = CodePoint(character);
+  UChar32 code = 0;
+  U8_GET_UNSAFE(character.data(), 0, code);  // A source is valid UTF-8.
   if (code < 0x80 && absl::ascii_isprint(code)) {
     return absl::StrCat("unexpected character ", Quote(character));
   }

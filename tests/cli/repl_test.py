@@ -14,6 +14,13 @@ class PipedTest(CommandTest):
     def repl(self, text, status=0):
         return self.yolk("repl", stdin=text.encode(), status=status)
 
+    def test_a_saved_session_may_have_any_encoding_and_line_ends(self):
+        text = "# Größe\nvar a = 2;\n:help\na + 1;\n"
+        for saved in text.encode("utf-16"), text.replace("\n", "\r").encode("latin-1"):
+            self.write("session", saved)
+            output, _ = self.start("sh", "-c", '"$0" repl <session', YOLK)
+            self.assertRegex(output, r"(?s):quit.*3\.000000")
+
     def test_sessions(self):
         cases = {
             "expression": ("1+2+3;", [6]),

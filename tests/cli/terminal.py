@@ -23,6 +23,7 @@ class Terminal:
         self.pid, self.fd = pty.fork()
         if self.pid == 0:
             os.chdir(test.directory)
+            signal.signal(signal.SIGINT, signal.SIG_DFL)  # A background job inherits it ignored.
             termios.tcsetwinsize(0, (24, 100))
             os.execve(YOLK, [YOLK, *arguments], os.environ | {"XDG_STATE_HOME": ""} | environment)
         test.addCleanup(self.close)
