@@ -16,3 +16,12 @@ filegroup(
     srcs = ["README.md"] + glob(["docs/*.md"]),
     visibility = ["//tests:__subpackages__"],
 )
+
+filegroup(
+    name = "users_project",
+    srcs = [
+        "tests/packages/MODULE.bazel",
+        "tests/packages/WORKSPACE",
+    ],
+    visibility = ["//tests/docs:__pkg__"],
+)

@@ -19,6 +19,7 @@ yolk_binary(
     name = "campaign",
     testonly = True,
     srcs = ["main.cc"],
+    visibility = ["//tests/docs:__pkg__"],
     deps = [":harness"],
 )
 

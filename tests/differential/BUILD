@@ -28,6 +28,7 @@ yolk_binary(
     name = "differential",
     testonly = True,
     srcs = ["main.cc"],
+    visibility = ["//tests/docs:__pkg__"],
     deps = [":harness"],
 )
 

@@ -8,9 +8,14 @@ yolk_python_test(
     data = [
         "blocks.py",
         "//:manual",
+        "//:users_project",
         "//:yolk",
         "//bench:workloads",
         "//examples",
+        "//examples/extending",
+        "//tests/derivative:campaign",
+        "//tests/differential",
+        "//tests/differential/awkward:campaign",
         "//tests/driver:command.py",
     ],
 )

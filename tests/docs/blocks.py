@@ -27,6 +27,10 @@ def blocks(page):
         yield Block(found[1], found[2], f"{page}:{line}")
 
 
+def outside_blocks(page):
+    return re.sub(r"^```.*?^```$", "", Path(page).read_text(), flags=re.M | re.S)
+
+
 def commands(console):
     """Each `$ command`, continued on lines that start with `>`, and the output shown for it."""
     for found in re.finditer(r"^\$ (.*\n(?:>.*\n)*)((?:(?!\$ ).*\n)*)", console, re.M):

@@ -8,8 +8,21 @@ from pathlib import Path
 
 import numpy as np
 
-from tests.docs.blocks import PAGES, blocks, commands, matches
+from tests.docs.blocks import PAGES, blocks, commands, matches, outside_blocks
 from tests.driver.command import YOLK, CommandTest
+
+# //tests/python:manual_test runs these. A `text` is what a Python block prints, or no example.
+CHECKED_ELSEWHERE = ("python", "c", "text")
+
+
+def built(command):
+    """With each `./bazelw run` replaced by its program, which must be among this test's data."""
+
+    def program(found):
+        package, name = found[1], found[2] or Path(found[1]).name
+        return str(Path(package, name).absolute())
+
+    return re.sub(r"\./bazelw run //([\w/]*)(?::(\w+))?(?: --(?= ))?", program, command)
 
 
 class ManualTest(CommandTest):
@@ -26,6 +39,27 @@ class ManualTest(CommandTest):
                     self.yolk("rules", "-", stdin=block.text.encode())
                 elif block.language == "console":
                     self.check_console(block)
+                elif block.language == "sh":
+                    self.check_shell(block)
+                elif block.language == "starlark":
+                    self.check_starlark(block)
+                else:
+                    self.assertIn(block.language, CHECKED_ELSEWHERE)
+        self.assertNotRegex(outside_blocks(page), r"\n\n    \S", "an indented block is not run")
+
+    def check_shell(self, block):
+        for command in block.text.splitlines():
+            if command != "./bazelw test //...":  # That is what runs this test.
+                self.start("bash", "-c", built(command))
+
+    def check_starlark(self, block):
+        """It must be part of the project that tools/check_packages builds."""
+
+        def words(text):
+            return re.sub(r"\s|,(?=\s*\))|third_party/", "", text)
+
+        project = [Path("tests/packages", name) for name in ("WORKSPACE", "MODULE.bazel")]
+        self.assertIn(words(block.text), "".join(words(path.read_text()) for path in project))
 
     def check_toy(self, block):
         self.yolk("-emit=mlir", stdin=block.text.encode())
@@ -37,7 +71,7 @@ class ManualTest(CommandTest):
         self.assertTrue(block.text.startswith("$ "))
         for command, shown in commands(block.text):
             done = subprocess.run(
-                ["bash", "-c", command.replace("./bazelw run //:yolk --", "yolk")],
+                ["bash", "-c", built(command)],
                 cwd=self.directory,
                 env=os.environ | {"PATH": f"{YOLK.parent}:{os.environ['PATH']}"},
                 stdin=subprocess.DEVNULL,
@@ -77,6 +111,24 @@ class ExamplesTest(CommandTest):
                     largest = np.abs(want).max(initial=0)
                     tolerance = 1e4 * np.finfo(want.dtype).eps * largest
                     np.testing.assert_allclose(got, want, rtol=0, atol=tolerance)
+
+
+class LinksTest(unittest.TestCase):
+    def test_links_between_pages_lead_to_a_heading(self):
+        anchors = {
+            os.path.normpath(page): {""}
+            | {
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+                for heading in re.findall(r"^#+ (.*)", outside_blocks(page), re.M)
+            }
+            for page in PAGES
+        }
+        for page in PAGES:
+            links = re.findall(r"\]\(((?:docs/)?[\w-]+\.md)?(?:#([\w-]+))?\)", outside_blocks(page))
+            for target, anchor in links:
+                with self.subTest(f"{page}: {target}#{anchor}"):
+                    path = os.path.normpath(page.parent / target if target else page)
+                    self.assertIn(anchor, anchors[path])
 
 
 class MatchingTest(unittest.TestCase):

@@ -34,6 +34,7 @@ yolk_python_test(
         "//capi:yolk.h",
         "//examples",
         "//python",
+        "//tests/docs:blocks.py",
         "//tests/driver:command.py",
     ],
     tags = ["no-sanitizer"],

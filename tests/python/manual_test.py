@@ -1,16 +1,19 @@
-"""Runs the Python and C examples of docs/embedding.md, and those of yolk.jit."""
+"""Runs the Python and C examples of the manual."""
 
-import re
 import sys
+from itertools import pairwise
 from pathlib import Path
 
+from tests.docs.blocks import PAGES, blocks, matches
 from tests.driver.command import CommandTest
 
 
-def example(language, path="docs/embedding.md"):
-    page = Path(path).read_text()
-    (code,) = re.findall(f"```{language}\n(.*?)```", page, re.DOTALL)
-    return code
+def examples(language):
+    """Each such block, and the `text` block after it, which shows what it prints."""
+    for page in PAGES:
+        for block, following in pairwise([*blocks(page), None]):
+            if block.language == language:
+                yield block, following.text if following and following.language == "text" else None
 
 
 class ManualTest(CommandTest):
@@ -19,17 +22,20 @@ class ManualTest(CommandTest):
         return self.start(sys.executable, "-Bc", code, PYTHONPATH=package)[0]
 
     def test_python(self):
-        self.assertIn("A<1000,300>", self.python(example("python")))
+        for block, shown in examples("python"):
+            with self.subTest(block.place):
+                output = self.python(block.text)
+                self.assertTrue(shown is None or matches(shown, output.rstrip() + "\n"), output)
 
-    def test_jit(self):
-        self.assertIn("X @ w", self.python(example("python", "docs/numpy.md")))
+    def test_the_readmes_function_is_the_one_that_is_timed(self):
         script = Path("examples/numpy_function.py").read_text()
         self.assertRegex(self.python(script), r"NumPy .* ms\nyolk .* ms")
-        for line in example("python", "README.md").splitlines():
-            self.assertIn(line.partition("(X")[0], script)
+        body = [line for line in next(examples("python"))[0].text.splitlines() if line[:1] == " "]
+        self.assertIn("\n".join(["", *body, "\n"]), script)
 
     def test_c(self):
-        self.write("example.c", example("c"))
+        ((block, _),) = examples("c")
+        self.write("example.c", block.text)
         capi = Path("capi").absolute()
         (self.directory / "libyolk.so.0").symlink_to(capi / "libyolk.so")
         self.start("cc", "-Wall", "-Werror", f"-I{capi}", f"-L{capi}", "example.c", "-lyolk")

@@ -23,6 +23,7 @@ yolk_binary(
     name = "campaign",
     testonly = True,
     srcs = ["main.cc"],
+    visibility = ["//tests/docs:__pkg__"],
     deps = [":promise"],
 )
 
