@@ -123,7 +123,7 @@ void Graph::OwnChildren(Node& node) {
 }
 
 void Graph::Attach(Node node, ClassId id) {
-  node.note_ = epoch_;
+  Stamp(node);
   Class& owner = classes_[id];
   node_pool_.Append(owner.nodes, node);
   owner.op_filter |= FilterBit(node.op());
@@ -230,7 +230,7 @@ void Graph::AbsorbMergedClasses() {
     for (const Node& node : absorbed.nodes) table_.Prefetch(node);
     for (Node node : absorbed.nodes) {
       table_.Probe(node).set_eclass(id);
-      node.note_ = epoch_;
+      Stamp(node);
       node_pool_.Append(leader.nodes, node);
     }
     node_pool_.Release(absorbed.nodes);
@@ -270,7 +270,7 @@ void Graph::RepairQueuedClasses() {
       if (!IsStale(node)) {
         nodes[kept++] = node;
       } else if (Rename(node, id)) {
-        node.note_ = epoch_;
+        Stamp(node);
         renamed.push_back(node);
       }
     }
@@ -349,14 +349,17 @@ void Graph::PropagateData() {
 void Graph::SortTouchedClasses() {
   std::erase_if(touched_, [&](ClassId id) { return leaders_[id] != id; });
   std::vector<Node> sorted;
+  const auto by_op = [](const Node& a, const Node& b) {
+    return a.op() < b.op();
+  };
   for (const ClassId id : touched_) {
     const absl::Span<Node> nodes = classes_[id].nodes.span();
-    Node* const rest = std::ranges::is_sorted_until(nodes, {}, &Node::op);
+    Node* const rest = std::ranges::is_sorted_until(nodes, by_op);
     if (rest == nodes.end()) continue;
-    std::ranges::sort(rest, nodes.end(), {}, &Node::op);
+    std::ranges::sort(rest, nodes.end(), by_op);
     sorted.resize(nodes.size());
     std::ranges::merge(nodes.begin(), rest, rest, nodes.end(), sorted.begin(),
-                       {}, &Node::op, &Node::op);
+                       by_op);
     std::ranges::copy(sorted, nodes.begin());
   }
 }

@@ -4,6 +4,7 @@
 #ifndef YOLK_EGRAPH_GRAPH_H_
 #define YOLK_EGRAPH_GRAPH_H_
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -124,8 +125,12 @@ class Graph {
     uint32_t queued : 1 = 0;
   };
 
-  static uint32_t FilterBit(Op op) {
-    return uint32_t{1} << (op.code() + op.payload()) % 32;
+  static int FilterIndex(Op op) { return (op.code() + op.payload()) % 32; }
+  static uint32_t FilterBit(Op op) { return uint32_t{1} << FilterIndex(op); }
+
+  // Marks `node` as new in this epoch, so that searches look at it.
+  void Stamp(Node& node) {
+    node.note_ = operator_epochs_[FilterIndex(node.op())] = epoch_;
   }
 
   // A node to look up. If spilled, it points into `scratch`.
@@ -189,6 +194,8 @@ class Graph {
   int64_t num_classes_ = 0;
 
   uint32_t epoch_ = 1;
+  // That of the newest node, by FilterIndex.
+  std::array<uint32_t, 32> operator_epochs_ = {};
   ClassId rebuilt_limit_ = 0;        // id_limit() at the last Rebuild,
   BigVector<ClassId> last_touched_;  // and the classes that it changed.
 

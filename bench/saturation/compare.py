@@ -13,12 +13,14 @@ from pathlib import Path
 
 from egglog.bindings import EGraph
 
+RUNS = 2
+
 
 def run_yolk(saturate: str, path: Path) -> tuple[int, float]:
     """Return the number of nodes and the CPU seconds of the whole process."""
     with subprocess.Popen([saturate, path], stdout=subprocess.PIPE) as process:
         assert process.stdout is not None
-        nodes = json.load(process.stdout)["nodes"]
+        nodes = json.loads(process.stdout.readlines()[-1])["nodes"]
         usage = os.wait4(process.pid, 0)[2]
     return nodes, usage.ru_utime + usage.ru_stime
 
@@ -37,12 +39,12 @@ def run_egglog(path: Path) -> tuple[int, float]:
 def main(saturate: str, *files: str) -> None:
     print("| workload | nodes | yolk | egglog | ratio |\n|---|--:|--:|--:|--:|")
     for path in map(Path, files):
-        nodes, ours = run_yolk(saturate, path)
-        their_nodes, theirs = run_egglog(path)
+        nodes, ours = min(run_yolk(saturate, path) for _ in range(RUNS))
+        their_nodes, theirs = min(run_egglog(path) for _ in range(RUNS))
         if nodes != their_nodes:
             sys.exit(f"{path}: yolk has {nodes} nodes and egglog {their_nodes}")
         print(
-            f"| `{path.stem}` | {nodes:,} | {ours:.2f} s | {theirs:.1f} s | {theirs / ours:.1f} |"
+            f"| `{path.stem}` | {nodes:,} | {ours:.3f} s | {theirs:.2f} s | {theirs / ours:.1f} |"
         )
 
 

@@ -51,7 +51,15 @@ Matcher::Matcher(const Graph& graph, const CompiledRule& rule, uint32_t since)
       pure_(rule.pure() ||
             (rule.spec.reads == Reads::kData && !graph.analyzed_)),
       registers_(rule.num_registers, 0),
-      loops_(rule.scans.size()) {}
+      loops_(rule.scans.size()),
+      last_chance_(std::ssize(rule.scans) - 1) {
+  while (
+      last_chance_ >= 0 &&
+      graph.operator_epochs_[Graph::FilterIndex(rule.scans[last_chance_].op)] <
+          since) {
+    --last_chance_;
+  }
+}
 
 bool Matcher::Visit(ClassId root, Rule::Visitor visit) {
   struct Sink {
@@ -71,14 +79,14 @@ void Matcher::Open(int level, bool recent) {
   loop.nodes = {};
   loop.entries = {};
   loop.recent = recent;
+  const bool only_recent = !recent && pure_ && level >= last_chance_;
+  if (only_recent && level > last_chance_) return;
   if (scan.any_class) {
     loop.entries = LookUp(level);
     return;
   }
   const ClassId id = registers_[scan.eclass];
   const Graph::Class& eclass = graph_.classes_[id];
-  // The innermost loop is the last chance to make the match a recent one.
-  const bool only_recent = !recent && pure_ && level + 1 == std::ssize(loops_);
   if (only_recent && eclass.epoch < since_) return;
 
   Candidates& candidates = loop.candidates;

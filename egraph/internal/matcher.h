@@ -106,6 +106,9 @@ class Matcher {
   const bool pure_;  // Only a new node can make a match worth another try.
   absl::FixedArray<ClassId, 32> registers_;
   absl::FixedArray<Loop, 8> loops_;
+  // The innermost loop that may meet a recent node, or -1. It is the last
+  // chance to make a match a recent one.
+  int last_chance_;
   // Built on demand, by level and class.
   absl::flat_hash_map<std::pair<int, ClassId>, std::vector<Entry>> indices_;
 };
