@@ -140,9 +140,11 @@ absl::StatusOr<Outcome> Guard(Rewritten regrouped, const Candidate& written,
       search.Seconds(guarded->program) + guarded->verdict.Seconds();
   Stats& stats = search.stats;
   stats.guard_seconds += watch.seconds();
-  // What would fall back often has to gain more.
+  // A call that falls back pays for both forms. Some 4% do on ordinary data,
+  // and more where a long sum cancels, as a gradient's does.
+  constexpr double kRisk = 1.06;
   constexpr double kRiskOfOffsets = 1.15;
-  const double risk = guarded->opens_difference ? kRiskOfOffsets : 1;
+  const double risk = guarded->opens_difference ? kRiskOfOffsets : kRisk;
   if (search.weighs_guards() &&
       !IsClearlyCheaper(risk * seconds, exact.best.price)) {
     stats.winner = "exact rules alone (regrouping does not pay for its guards)";

@@ -119,5 +119,22 @@ TEST(LinalgTest, StructureIsProvedAndNeverAssumed) {
   }
 }
 
+// Regrouped, this gradient would gain a few percent, and fail a guard on every
+// call.
+TEST(LinalgTest, ASmallGainIsNotWorthTheRiskOfFallingBack) {
+  const ir::Program program = frontend::LowerText(R"(
+    def loss(scales, X, y) {
+      var d = (X[:, None] - X) / scales;
+      var K = exp(-sum(d * d, [2])) + 0.1 * eye(350);
+      var sign, size = slogdet(K);
+      return y @ solve(K, y) + size;
+    }
+    def main(scales<4>, X<350,4>, y<350>) { return grad(loss, scales, X, y); })")
+                                  .value();
+  const Options options = {
+      .target = {.cpu = plan::Cpu::Named("znver5").value(), .threads = 1}};
+  EXPECT_EQ(Optimize(program, options).value().guarded, nullptr);
+}
+
 }  // namespace
 }  // namespace yolk::optimizer
