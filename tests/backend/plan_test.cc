@@ -97,6 +97,19 @@ TEST(PlanTest, ABackwardPassRecomputesWhatIsLight) {
   EXPECT_LT(arena_for(8) - arena_for(4), 4 * 2.5 * kArrayBytes);
 }
 
+TEST(PlanTest, AMapOverAWindowSharesItsStrips) {
+  const Plan plan = PlanOf(
+      "def main(u<600,600>) { var d = exp(u[1:,:-1] - u[:-1,1:]);"
+      "return d / sum(d, [1], keepdims); }");
+  EXPECT_EQ(Outline(plan), "3") << ToString(plan);
+}
+
+TEST(PlanTest, ATranspositionFetchesItsNextBlock) {
+  const Plan plan =
+      PlanOf("def main(a<f32: 2048,2048>) { return transpose(a); }");
+  EXPECT_FALSE(plan.steps[0].kernels[0].schedule.nest.prefetches.empty());
+}
+
 TEST(PlanTest, ASmallMapLeavesAProductWhole) {
   const Plan plan = PlanOf(
       "def main(X<2000,1500>, V<1500,16>) { var p = X @ V; return p, p + 1; }");

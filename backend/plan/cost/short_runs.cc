@@ -21,6 +21,9 @@ constexpr double kMaxAliasedRows = 16;
 constexpr double kCyclesPerLine = 28;
 constexpr double kMaxCyclesPerRun = 110;
 constexpr double kCyclesPerLoneMiss = 10;
+// From L2, only such rows are slow. These two were measured on Zen 5.
+constexpr double kMaxAliasedRowsInL2 = 32;
+constexpr double kCyclesPerRunInL2 = 6;
 
 // What the loops touch of an access before any of its runs is continued.
 struct Burst {
@@ -88,11 +91,11 @@ const Pack* FindPack(const Kernel& kernel, const Schedule& schedule, int load) {
 double ShortRunCycles(const Kernel& kernel, const Schedule& schedule,
                       const Cpu& cpu) {
   const Nest& nest = schedule.nest;
-  const auto is_large = [&](AxisSet axes, ir::DType dtype) {
-    return kernel.Volume(axes) * ir::SizeOf(dtype) > cpu.l2_bytes;
+  const auto bytes = [&](AxisSet axes, ir::DType dtype) {
+    return kernel.Volume(axes) * ir::SizeOf(dtype);
   };
   double cycles = 0;
-  if (is_large(kernel.free_axes(), kernel.dtype())) {
+  if (bytes(kernel.free_axes(), kernel.dtype()) > cpu.l2_bytes) {
     cycles += WaitFor(
         FindBurst(kernel, kernel.store().strides, nest.loops, nest.tile),
         kernel.Volume(kernel.free_axes()), ir::SizeOf(kernel.dtype()),
@@ -101,7 +104,7 @@ double ShortRunCycles(const Kernel& kernel, const Schedule& schedule,
   for (int i = 0; i <= kernel.result(); ++i) {
     const Expr& load = kernel.exprs[i];
     if (load.kind != Expr::kLoad || load.counts || !load.operands.empty() ||
-        !is_large(load.axes, load.dtype) ||
+        bytes(load.axes, load.dtype) <= cpu.l1_bytes ||
         (schedule.next_block_fetch &&
          schedule.next_block_fetch->access == load.access)) {
       continue;
@@ -118,8 +121,13 @@ double ShortRunCycles(const Kernel& kernel, const Schedule& schedule,
     const Burst burst = FindBurst(kernel, kernel.accesses[load.access].strides,
                                   loops, pack ? pack->nest.tile : nest.tile);
     const bool aliased = burst.row_stride * size % kPageBytes == 0;
-    cycles += WaitFor(burst, kernel.Volume(load.axes), size,
-                      aliased ? kMaxAliasedRows : kMaxLoadedRows, cpu);
+    const double elements = kernel.Volume(load.axes);
+    if (elements * size > cpu.l2_bytes) {
+      cycles += WaitFor(burst, elements, size,
+                        aliased ? kMaxAliasedRows : kMaxLoadedRows, cpu);
+    } else if (aliased && burst.rows > kMaxAliasedRowsInL2) {
+      cycles += elements / burst.run * kCyclesPerRunInL2;
+    }
   }
   return cycles;
 }

@@ -94,7 +94,10 @@ class Grouper {
     // No large array may be read again for each strip, but for the far smaller
     // factor of such a product.
     return std::ranges::all_of(kernel.accesses, [&](const Access& access) {
-      return !IsLarge(BufferOf(access)) ||
+      const bool loads_own_rows = &access != &kernel.store() &&
+                                  !access.indexed() &&
+                                  OutermostAxis(access) == axis;
+      return !IsLarge(BufferOf(access)) || loads_own_rows ||
              GoesThroughInOrder(plan_, kernel, access, axis) ||
              (repacks && access.strides[axis] == 0 &&
               8 * BufferOf(access).bytes() < largest);
