@@ -189,7 +189,9 @@ Trial Shrink(Trial trial, absl::FunctionRef<bool(const Trial&)> fails) {
     std::vector<Edit> edits = Edits(trial.program);
     for (size_t i = 0; i < edits.size(); ++i) {
       std::optional<Trial> edited = Editor(trial, edits[i]).Run();
-      if (!edited || !accept(*std::move(edited))) continue;
+      // An extent that is a sum, as a pad's is, may outlast its factor's edit.
+      if (!edited || edited->program == trial.program) continue;
+      if (!accept(*std::move(edited))) continue;
       shrunk = true;
       edits = Edits(trial.program);
     }
