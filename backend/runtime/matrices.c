@@ -1,5 +1,6 @@
 // The routines of ir/ops/linalg.h, over a whole batch.
 
+#include <math.h>
 #include <string.h>
 
 #include "backend/runtime/lapack.h"
@@ -75,14 +76,19 @@ static int64_t SidesPerMember(const struct MatrixProblem* p) {
   return p->inner > 1 ? p->outer : 1;
 }
 
-// Blames the first of these members that has a zero on its diagonal.
+// Blames the first of these members that has a zero on its diagonal. Factors
+// with a NaN there are spared, since pivoting may take a zero in place of one.
 static void CheckDiagonals(struct MatrixJob* job, int operand, int64_t begin,
                            int64_t end) {
   for (int64_t member = begin; member < end; ++member) {
     const struct Matrix m = SquareOf(job, operand, member);
-    bool singular = false;
-    for (int64_t i = 0; i < m.rows; ++i) singular |= Get(m, i, i) == 0;
-    if (singular) {
+    const bool factors = operand == 1 && job->problem.given == kGivenFactors;
+    bool has_zero = false, has_nan = false;
+    for (int64_t i = 0; i < m.rows; ++i) {
+      has_zero |= Get(m, i, i) == 0;
+      has_nan |= isnan(Get(m, i, i));
+    }
+    if (has_zero && !(factors && has_nan)) {
       Blame(job, member);
       return;
     }

@@ -61,9 +61,7 @@ class Textbook {
 
   // With no `sides`, they are the rows of the identity.
   bool Solve(const T* sides) {
-    for (int64_t i = 0; i < n_; ++i) {
-      if (At(i, i) == 0) return false;
-    }
+    if (IsSingular()) return false;
     const int64_t inner = problem_.inner;
     std::vector<T> x(n_);
     for (int64_t side = 0; side < problem_.outer * inner; ++side) {
@@ -78,6 +76,16 @@ class Textbook {
   }
 
  private:
+  // Pivoting passes over a NaN, and may take a zero in its place.
+  bool IsSingular() const {
+    bool has_zero = false, has_nan = false;
+    for (int64_t i = 0; i < n_; ++i) {
+      has_zero |= At(i, i) == 0;
+      has_nan |= std::isnan(At(i, i));
+    }
+    return has_zero && !(has_nan && problem_.given == Given::kFactors);
+  }
+
   // Of the triangles, transposed if the problem is.
   T At(int64_t i, int64_t j) const {
     const bool by_columns = problem_.given == Given::kFactors;

@@ -168,6 +168,23 @@ TEST(MatricesTest, ASingularMatrixHasADeterminantOfZero) {
   }
 }
 
+TEST(MatricesTest, ANanBesideZerosDoesNotMakeAMatrixSingular) {
+  for (const int order : {3, 9, 70}) {
+    const ir::Program program = Lowered(absl::StrReplaceAll(
+        R"(def main(X<N,N>, b<N>) {
+             var A = X.at[:, 1].set(0).at[2, 1].set(0 / 0);
+             return sum(solve(A, b)), sum(inv(A));
+           })",
+        {{"N", absl::StrCat(order)}}));
+    const std::vector<Tensor> inputs = SignedInputs(program);
+    for (const auto& got :
+         {ir::Interpret(program, inputs), RunCompiled(program, {}, inputs)}) {
+      ASSERT_TRUE(got.ok()) << order << ": " << got.status();
+      for (const Tensor& sum : *got) EXPECT_TRUE(std::isnan(sum.Get(0)));
+    }
+  }
+}
+
 TEST(MatricesTest, ANanSpreadsAndFactorsOfAnyValuesAreSafe) {
   for (const int order : {3, 9, 70}) {
     const ir::Program program = Lowered(absl::StrReplaceAll(
