@@ -41,7 +41,7 @@ constexpr double kSpecial[] = {
     0,      1,     2,     3,     0.5,  1.5,   INFINITY, NAN,    5e-324, 1e-310,
     1e-45,  1e-40, 709.7, 709.8, 745,  88.7,  88.8,     103,    1e300,  1e155,
     2e19,   1e103, 1e206, 1e26,  1023, 1074,  0.999999, 1.0001, 6,      10,
-    10.125, 27,    27.5,  89.4,  90,   710.4, 711};
+    10.125, 27,    27.5,  89.4,  90,   710.4, 711,      1e107,  1e160,  1e213};
 
 // Each pair of special values, and then both signs of every magnitude that
 // matters.

@@ -43,8 +43,9 @@ std::optional<int> ExpandPower(int base, ir::DType dtype, double exponent,
   if (divides) {
     const int one = number(1);
     const int is_small = apply(kLess, apply(kAbs, base), one);
-    const int up = number(0x1p32);
-    scale = apply(kWhere, is_small, up, number(0x1p-32));
+    const double beyond_subnormals = dtype == ir::DType::kF32 ? 0x1p32 : 0x1p64;
+    const int up = number(beyond_subnormals);
+    scale = apply(kWhere, is_small, up, number(1 / beyond_subnormals));
   }
   int product = divides ? apply(kMultiply, base, scale) : base;
   for (int i = 1; i < factors; ++i) product = apply(kMultiply, product, base);
