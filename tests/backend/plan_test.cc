@@ -110,6 +110,17 @@ TEST(PlanTest, ATranspositionFetchesItsNextBlock) {
   EXPECT_FALSE(plan.steps[0].kernels[0].schedule.nest.prefetches.empty());
 }
 
+TEST(PlanTest, SlicesOfALargeInputAreNoNearerThanTheWhole) {
+  std::string slices = "0";
+  for (int i = 0; i < 100; ++i) absl::StrAppend(&slices, " + sum(x[", i, "])");
+  const auto seconds = [](absl::string_view result) {
+    return Predict(PlanOf(absl::StrCat("def main(x<100,16000>) { return ",
+                                       result, "; }")))
+        .seconds;
+  };
+  EXPECT_GE(seconds(slices), 0.95 * seconds("sum(x)"));
+}
+
 TEST(PlanTest, ASmallMapLeavesAProductWhole) {
   const Plan plan = PlanOf(
       "def main(X<2000,1500>, V<1500,16>) { var p = X @ V; return p, p + 1; }");

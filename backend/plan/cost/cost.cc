@@ -4,8 +4,10 @@
 #include <cmath>
 #include <cstdlib>
 #include <numeric>
+#include <utility>
 #include <variant>
 
+#include "absl/container/flat_hash_map.h"
 #include "backend/plan/cost/cycles.h"
 #include "backend/plan/cost/flop_weights.h"
 #include "backend/plan/lower/library.h"
@@ -119,6 +121,21 @@ class StepTimer {
     double traffic = 0;  // The value of traffic_ just before.
   };
 
+  // Reading one small slice of a large input does not bring the next one in.
+  Touch& LastTouch(const Access& access, double bytes) {
+    const Buffer& buffer = plan_.buffers[access.buffer];
+    Touch& whole = last_touch_[access.buffer];
+    if (buffer.space != Buffer::kInput || buffer.bytes() <= cpu_.l2_bytes ||
+        2 * bytes > buffer.bytes()) {
+      return whole;
+    }
+    // Slices that start within a slice's size of each other count as one.
+    const double start = 1.0 * access.offset * ir::SizeOf(buffer.dtype);
+    const auto place = static_cast<int64_t>(start / std::max(bytes, 1.0));
+    return slice_touches_.try_emplace({access.buffer, place}, whole)
+        .first->second;
+  }
+
   double MemoryCycles(const Step& step, const Kernel& kernel, double work,
                       double near_rate) {
     double kernel_bytes = 0;
@@ -127,7 +144,7 @@ class StepTimer {
     }
     double cycles = 0;
     for (const Access& access : kernel.accesses) {
-      Touch& last = last_touch_[access.buffer];
+      Touch& last = LastTouch(access, FarBytes(kernel, access, work));
       double access_cycles;
       if (plan_.buffers[access.buffer].per_strip || last.step == &step) {
         access_cycles = work * StripBytes(plan_, kernel, access) / near_rate;
@@ -162,6 +179,7 @@ class StepTimer {
   const Cpu& cpu_;
   const double footprint_;
   std::vector<Touch> last_touch_;
+  absl::flat_hash_map<std::pair<BufferId, int64_t>, Touch> slice_touches_;
   double traffic_ = 0;
 };
 
@@ -275,7 +293,12 @@ double EstimateSeconds(const ir::Op& op,
   if (const auto* movement = std::get_if<ir::form::Movement>(&form)) {
     const bool reorders =
         !ir::IsSorted(OutermostFirst(ir::Coalesce(movement->view).strides));
-    return (1 + (reorders ? 0.002 * result.bytes() : 0)) /
+    // A slice lies as far away as the whole, which its users cannot know.
+    const double whole = operands[0]->bytes() + 1;
+    const double part = std::min(whole, result.bytes() + 1.0);
+    const double further =
+        part / BytesPerCycle(whole, cpu) - part / BytesPerCycle(part, cpu);
+    return (1 + further + (reorders ? 0.002 * result.bytes() : 0)) /
            cpu.cycles_per_second;
   }
   const auto [operations, bytes] =

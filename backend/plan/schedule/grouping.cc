@@ -94,10 +94,11 @@ class Grouper {
     // No large array may be read again for each strip, but for the far smaller
     // factor of such a product.
     return std::ranges::all_of(kernel.accesses, [&](const Access& access) {
-      const bool loads_own_rows = &access != &kernel.store() &&
-                                  !access.indexed() &&
-                                  OutermostAxis(access) == axis;
-      return !IsLarge(BufferOf(access)) || loads_own_rows ||
+      const bool loads_most_rows =
+          &access != &kernel.store() && !access.indexed() &&
+          OutermostAxis(access) == axis &&
+          2 * kernel.Volume(access.axes()) > BufferOf(access).elements;
+      return !IsLarge(BufferOf(access)) || loads_most_rows ||
              GoesThroughInOrder(plan_, kernel, access, axis) ||
              (repacks && access.strides[axis] == 0 &&
               8 * BufferOf(access).bytes() < largest);
