@@ -90,7 +90,10 @@ def peak_bytes_per_cycle(work: Work, cpu: str) -> float:
 
 def describe(binary: str, source: str, work: Work, cpu: str) -> str:
     command = [binary, "opt", "-", "--emit=asm", f"--cpu={cpu}", "--threads=1", "--library=none"]
-    loop = max(inner_loops(output_of(command, source)), key=work.bytes_in)
+    loops = inner_loops(output_of(command, source))
+    if not loops:
+        return "a call"
+    loop = max(loops, key=work.bytes_in)
     cycles = cycles_per_turn(loop, cpu)
     share = work.bytes_in(loop) / cycles / peak_bytes_per_cycle(work, cpu)
     spills = sum(bool(re.search(r"mm\d+, .*\(%rsp\)", line)) for line in loop)
