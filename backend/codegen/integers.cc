@@ -174,9 +174,11 @@ Value EmitCast(Builder& b, Value vector, DType from, DType to) {
   if (ir::IsFloat(to))
     return b.Cast(ir::IsSigned(from) ? LLVMSIToFP : LLVMUIToFP, vector, to);
   if (ir::SizeOf(to) == ir::SizeOf(from)) return vector;
-  const LLVMOpcode widen = ir::IsSigned(from) ? LLVMSExt : LLVMZExt;
-  return b.Cast(ir::SizeOf(to) < ir::SizeOf(from) ? LLVMTrunc : widen, vector,
-                to);
+  if (ir::SizeOf(to) < ir::SizeOf(from)) return b.Cast(LLVMTrunc, vector, to);
+  // With AVX-512, LLVM 22 can abort on a product of widened lanes of which
+  // half are poison.
+  if (!LLVMIsConstant(vector)) vector = b.Freeze(vector);
+  return b.Cast(ir::IsSigned(from) ? LLVMSExt : LLVMZExt, vector, to);
 }
 
 Value EmitIntegerFunction(Builder& b, Function function, DType dtype,

@@ -242,7 +242,7 @@ Value Tile::LoadInterleaved(const Region& region, const Point& point) {
   const auto [inner, outer] = SplitOffset(region, point);
   const int stride = region.strides[lane_axis_];
   const int count = CountAt(point);
-  Values& run = blocks_[{region.origin, region.strides, outer}];
+  Values& run = blocks_[{region.origin, region.strides, outer, count, stride}];
   for (int i = run.size() * lanes_; i < count * stride; i += lanes_) {
     run.push_back(LoadRun(region, outer + i, count * stride - i));
   }
@@ -257,12 +257,15 @@ Value Tile::LoadTransposed(const Region& region, const Point& point) {
   const int axis = ContiguousAxis(region, size_);
   const int column = point[axis] % lanes_;
   const int64_t corner = inner + outer - column;
-  Values& columns = blocks_[{region.origin, region.strides, corner}];
+  const int rows = CountAt(point);
+  const int width =
+      std::min<int64_t>(lanes_, size_[axis] - (point[axis] - column));
+  Values& columns =
+      blocks_[{region.origin, region.strides, corner, rows, width}];
   if (columns.empty()) {
-    for (int row = 0; row < CountAt(point); ++row) {
-      columns.push_back(LoadRun(region,
-                                corner + row * region.strides[lane_axis_],
-                                size_[axis] - (point[axis] - column)));
+    for (int row = 0; row < rows; ++row) {
+      columns.push_back(
+          LoadRun(region, corner + row * region.strides[lane_axis_], width));
     }
     columns = Transpose(b_, std::move(columns));
   }

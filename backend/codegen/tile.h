@@ -81,8 +81,10 @@ class Tile {
   int lane_axis_;
   int lanes_;
   std::vector<Point> points_;
-  // By the origin of a region, its strides and an offset from it.
-  absl::flat_hash_map<std::tuple<Value, ir::Dims, int64_t>, Values> blocks_;
+  // By the origin of a region, its strides, an offset from it, and the rows and
+  // columns that were loaded: overlapping windows differ in those alone.
+  absl::flat_hash_map<std::tuple<Value, ir::Dims, int64_t, int, int>, Values>
+      blocks_;
 };
 
 // Of a square of vectors. Missing rows become poison lanes.

@@ -53,6 +53,10 @@ TEST(ArraysTest, AgreeWithTheInterpreter) {
       {"calls in f64 after an f32 fold",
        "extern atan(x); extern lgamma(x); def main(x<f32: 5,75>) { "
        "var s = f64(sum(x, [0])); return f32(atan(s) + lgamma(s)); }"},
+      {"windows that overlap within a transposed tile",
+       "def main(x<22>) { return restride(x, [5,3,4,3,3], [2,2,1,1,2], 0); }"},
+      {"a product of widened integers, with half a vector left over",
+       "def main(x<i32: 2,2,12,2>) { return prod(i64(x), [1,3]); }"},
       {"f32 determinants",
        "def main(x<f32: 45,6,6>) { return det(x + f32(12 * eye(6))); }"},
       {"halves swapped",
