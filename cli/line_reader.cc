@@ -136,9 +136,9 @@ class EditingReader final : public LineReader {
     int length = 0;
     const char* text = el_gets(editor_.get(), &length);
     reading = false;
-    if (text == nullptr) {
-      return interrupted.exchange(false) ? Result::kInterrupted : Result::kEnd;
-    }
+    // A Ctrl-C that libedit missed must not count as the first of two.
+    const bool abandoned = interrupted.exchange(false);
+    if (text == nullptr) return abandoned ? Result::kInterrupted : Result::kEnd;
     line = std::string(absl::StripTrailingAsciiWhitespace(text));
     if (!line.empty()) {
       ToHistory(H_ENTER, line.c_str());

@@ -162,6 +162,6 @@ class TerminalTest(CommandTest):
         repl.enter("def f() {\r")
         repl.enter("retu")
         repl.expect("retu")
-        repl.type("\x03")
+        repl.interrupt()
         repl.enter("a;\r")
         self.assertNotIn("error", repl.expect("5.000000"))

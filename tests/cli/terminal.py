@@ -8,10 +8,18 @@ import select
 import signal
 import termios
 import time
+from pathlib import Path
 
 from tests.driver.command import YOLK
 
 PATIENCE_SECONDS = 120
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline, f"still waiting for {what}"
+        time.sleep(0.01)
 
 
 class Terminal:
@@ -34,11 +42,14 @@ class Terminal:
     def enter(self, keys):
         """Type at the REPL's next prompt, once the line editor has taken the terminal over."""
         self.expect(r"yolk> |  \.\.\. ")
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while termios.tcgetattr(self.fd)[3] & termios.ICANON:
-            assert time.monotonic() < deadline, "the terminal stays in line mode"
-            time.sleep(0.01)
+        wait_until(lambda: not termios.tcgetattr(self.fd)[3] & termios.ICANON, "the line editor")
         self.type(keys)
+
+    def interrupt(self):
+        """Type Ctrl-C once yolk waits for a key. The line editor misses one between its reads."""
+        status = Path(f"/proc/{self.pid}/status")
+        wait_until(lambda: "State:\tS" in status.read_text(), "a read")
+        self.type("\x03")
 
     def expect(self, pattern):
         """Return what is shown up to the end of the next match."""
