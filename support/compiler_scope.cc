@@ -24,7 +24,9 @@ void AdmitOthers() {
   if (depth == 0) pthread_rwlock_unlock(&fork_lock);
 }
 
+// The child releases its own hold, and then forgets the threads that it lacks.
 void ForgetOthers() {
+  pthread_rwlock_unlock(&fork_lock);
   fork_lock = kUnlocked;
   if (depth > 0) pthread_rwlock_rdlock(&fork_lock);
 }
