@@ -278,8 +278,11 @@ class Bounder {
         },
         maximum);
     const Tensor widest = Across(maximum, &Ball::radius);
+    // Regrouping moves an addend out, and the NaN of `inf - inf` may be lost.
+    const bool may_lose_nan = !strict_ && node_.As<ir::Reduce>();
     return Fresh(Tabulate(value_, [&](int64_t i) {
       const double radius = widest.Get(i);
+      if (may_lose_nan && std::isnan(value_.Get(i))) return kOpen;
       if (!std::isfinite(value_.Get(i))) return radius == kOpen ? kOpen : 0;
       return value_.Get(i) == 0 ? radius + format_.least : radius;
     }));
