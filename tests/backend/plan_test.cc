@@ -50,6 +50,9 @@ TEST(PlanTest, GoesThroughMemoryAsFewTimesAsItCan) {
        "def main(a<2000,1000>, b<2000,1000>, x<1000>) { return a @ x + b @ x; "
        "}",
        "1 1", 20000},
+      {"a stack of small products stays in cache, a few matrices at a time",
+       "def main(g<1024,32,32>, c<32,32>) { return transpose(c) @ (g @ c); }",
+       "2", 40000},
       {"a function is not repeated under a broadcast",
        "def main(x<50,1>, y<60>) { return sin(x) * y; }", "1 1", 448},
       {"a stencil over a pad is one pass, in a box for each way to meet the "

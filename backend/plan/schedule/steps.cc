@@ -45,6 +45,17 @@ bool CutsTriangle(const Kernel& kernel, int axis) {
                              axis == kernel.triangle->column_axis);
 }
 
+// How many steps along a product's strip axis repay packing the other factor.
+// Each step may bring many rows, if that factor also lacks other free axes.
+int64_t StepsToRepayPacking(const Kernel& kernel) {
+  AxisSet row_axes = kernel.free_axes() & ~Only(kernel.strip_axis);
+  for (const Expr& expr : kernel.exprs) {
+    if (expr.in_fold && !Has(expr.axes, kernel.strip_axis))
+      row_axes &= ~expr.axes;
+  }
+  return CeilDiv(kMinProductRows, kernel.Volume(row_axes));
+}
+
 // The extent of each of so many strips along `axis`. It is a whole number of
 // cache lines where tasks would otherwise share lines, or where that is cheap.
 int64_t EvenStrip(const Kernel& kernel, int axis, int64_t strips) {
@@ -186,7 +197,7 @@ class StepFormer {
       const int64_t room =
           std::bit_floor<uint64_t>(cpu_.l2_bytes / 4.0 / bytes);
       const int64_t rows =
-          CutsProduct(kernel, kernel.strip_axis) ? kMinProductRows
+          CutsProduct(kernel, kernel.strip_axis) ? StepsToRepayPacking(kernel)
           : kernel.IsReduced(kernel.strip_axis) ? std::min(room, kMinFoldedRows)
                                                 : std::min(room, kMinRows);
       least = std::max(least, CeilDiv(rows, rows_per_unit));
