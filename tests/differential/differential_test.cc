@@ -112,6 +112,8 @@ TEST(OracleTest, AllowsWhatTheContractDoesAndLittleMore) {
       {"maximum(0 / 0, 1)", false, 1, false},
       {"min([1, 1 / 0] - 1 / 0)", false, -HUGE_VAL, true},
       {"min([1, 1 / 0] - 1 / 0)", true, -HUGE_VAL, false},
+      {"-pad([1], [[1,0]])", false, 0.0, true},
+      {"-pad([1], [[1,0]])", true, 0.0, false},
       {"exp(1)", true, M_E + 0x4p-51, true},
       {"exp(1)", true, M_E + 0x10p-51, false},
       {"sum([1e16, 1, -1e16])", true, 1, true},

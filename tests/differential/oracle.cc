@@ -187,8 +187,9 @@ class Bounder {
       ball.extreme |= operand->extreme;
     }
     // Regrouping drops the products with its zeros, and so their signs.
-    if (node_.As<ir::Diag>() && !strict_ && IsFloat(value_)) {
-      ball.has_sum = true;
+    const bool diag = node_.As<ir::Diag>() != nullptr;
+    if ((diag || node_.As<ir::Pad>()) && !strict_ && IsFloat(value_)) {
+      ball.has_sum |= diag;
       ball.radius = Tabulate(value_, [&](int64_t i) {
         return ball.radius.Get(i) + (value_.Get(i) == 0 ? format_.least : 0);
       });
