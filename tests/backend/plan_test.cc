@@ -131,6 +131,13 @@ TEST(PlanTest, ASmallMapLeavesAProductWhole) {
   EXPECT_EQ(plan.steps[0].strips, 1);
 }
 
+TEST(PlanTest, TasksShareOutTheColumnsOfAWideProduct) {
+  const Plan plan = PlanOf("def main(c<32,32>, g<32,32768>) { return c @ g; }",
+                           /*threads=*/2, Library::kNone);
+  EXPECT_EQ(plan.steps[0].tasks, 2);
+  EXPECT_EQ(plan.steps[0].kernels[0].strip_axis, 1) << ToString(plan);
+}
+
 TEST(PlanTest, ShowsWhatTheLibraryGets) {
   constexpr char kLarge[] = "def main(a<2000,2000>) { return a @ a; }";
   constexpr char kGram[] =

@@ -56,6 +56,18 @@ int64_t StepsToRepayPacking(const Kernel& kernel) {
   return CeilDiv(kMinProductRows, kernel.Volume(row_axes));
 }
 
+// The free axes that every large access varies along. Tasks that share out any
+// other would each go through the whole of some large array.
+AxisSet AxesOfAllLargeAccesses(const Kernel& kernel) {
+  const double largest =
+      kernel.Volume(kernel.accesses[kernel.LargestAccess()].axes());
+  AxisSet axes = kernel.free_axes();
+  for (const Access& access : kernel.accesses) {
+    if (2 * kernel.Volume(access.axes()) >= largest) axes &= access.axes();
+  }
+  return axes;
+}
+
 // The extent of each of so many strips along `axis`. It is a whole number of
 // cache lines where tasks would otherwise share lines, or where that is cheap.
 int64_t EvenStrip(const Kernel& kernel, int axis, int64_t strips) {
@@ -165,6 +177,12 @@ class StepFormer {
     Dims axes = OutermostFirst(kernel.accesses[kernel.LargestAccess()].strides);
     if (kernel.accesses[kernel.LargestAccess()].indexed()) axes.clear();
     for (int axis = 0; axis < kernel.rank(); ++axis) axes.push_back(axis);
+    if (kernel.rank() > kernel.num_free && !kernel.IsReduced(axes.front())) {
+      const AxisSet preferred = AxesOfAllLargeAccesses(kernel);
+      const auto first = std::ranges::find_if(
+          axes, [&](int64_t axis) { return Has(preferred, axis); });
+      if (first != axes.end()) std::rotate(axes.begin(), first, first + 1);
+    }
     int best = kNone;
     double least_share = 1;
     for (const int64_t axis : axes) {
