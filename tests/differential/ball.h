@@ -46,6 +46,7 @@ struct Ball : Expected {
   bool has_sum = false;
   bool extreme = false;
   const Ball* matrix = nullptr;  // If it is the factors of one.
+  double addends = 1;            // Of the chain of + and - that it ends.
 };
 
 using Operands = std::vector<const Ball*>;

@@ -107,6 +107,9 @@ TEST(OracleTest, AllowsWhatTheContractDoesAndLittleMore) {
   } kCases[] = {
       {"0.1 + 0.2", false, 0.1 + 0.2, true},
       {"0.1 + 0.2", false, 0.3, false},
+      {"0.1 + 0.2 + 0.3", false, 0.6, false},
+      {"0.1 + 0.2 + 0.3 + 0", false, 0.6, true},
+      {"0.1 + 0.2 + 0.3 + 0", true, 0.6, false},
       {"-0 + 0", false, -0.0, false},
       {"maximum(-0, 0)", true, 0.0, true},
       {"maximum(0 / 0, 1)", false, 1, false},

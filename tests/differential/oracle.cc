@@ -22,6 +22,8 @@ using ir::Tensor;
 
 // For the factors and addends that regrouping moves across a sum.
 constexpr double kSpareRoundings = 4;
+// A chain of so many addends may be regrouped as one sum.
+constexpr double kMinChainedAddends = 4;
 
 bool IsFloat(const Tensor& tensor) { return ir::IsFloat(tensor.type().dtype); }
 
@@ -338,6 +340,16 @@ class Bounder {
 
   Ball Mapped(Function function) const {
     Ball ball = BoundFunction(function, operands_, value_, strict_);
+    if (function == Function::kAdd || function == Function::kSubtract) {
+      ball.addends = operands_[0]->addends + operands_[1]->addends;
+    }
+    if (!strict_ && ball.addends >= kMinChainedAddends) {
+      ball.has_sum = true;
+      ball.radius = Tabulate(value_, [&](int64_t i) {
+        return ball.radius.Get(i) + format_.least +
+               ball.addends * format_.epsilon * ball.magnitude.Get(i);
+      });
+    }
     return Regroups(function) ? Regroupable(std::move(ball))
                               : Fresh(std::move(ball.radius));
   }
