@@ -83,7 +83,8 @@ class Textbook {
       has_zero |= At(i, i) == 0;
       has_nan |= std::isnan(At(i, i));
     }
-    return has_zero && !(has_nan && problem_.given == Given::kFactors);
+    if (has_nan && problem_.given == Given::kFactors) return false;
+    return has_zero;
   }
 
   // Of the triangles, transposed if the problem is.
