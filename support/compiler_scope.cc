@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <cfenv>
+#include <cstdlib>
 
 namespace yolk {
 namespace {
@@ -48,8 +49,14 @@ CompilerScope::~CompilerScope() {
   if (--depth == 0) pthread_rwlock_unlock(&fork_lock);
 }
 
-void CompilerScope::WaitForOthers() {
+void CompilerScope::PrepareForExit() {
+  // LLVM registers a destructor when it first uses an object, and the last to
+  // be registered runs first. So ours comes after the work that is under way.
   ExcludeOthers();
+  std::atexit([] {
+    ExcludeOthers();
+    ++depth;
+  });
   AdmitOthers();
 }
 

@@ -21,8 +21,9 @@ class CompilerScope {
   CompilerScope& operator=(const CompilerScope&) = delete;
   ~CompilerScope();
 
-  // Returns once the scopes that other threads are in have ended.
-  static void WaitForOthers();
+  // Waits for the scopes that other threads are in, and makes `exit` keep them
+  // out of new ones before it destroys LLVM's objects. Call it before `exit`.
+  static void PrepareForExit();
 
  private:
   std::fenv_t hosts_mode_;

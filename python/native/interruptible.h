@@ -5,7 +5,6 @@
 
 #include <atomic>
 #include <chrono>
-#include <cstdlib>
 #include <future>
 #include <memory>
 #include <system_error>
@@ -28,17 +27,21 @@ template <typename Work, typename Result = std::invoke_result_t<Work>>
 Result Interruptibly(Work work) {
   constexpr std::chrono::milliseconds kPatience(50);
   const auto cancelled = std::make_shared<std::atomic<bool>>(false);
-  const auto task = std::make_shared<std::packaged_task<Result()>>(
+  auto task = std::make_shared<std::packaged_task<Result()>>(
       [cancelled, work = std::move(work)] {
-        const CompilerScope scope;
         const CancellableScope cancellable(*cancelled);
         return work();
       });
   std::future<Result> result = task->get_future();
   try {
-    std::thread([task] { (*task)(); }).detach();
+    std::thread([task]() mutable {
+      // It also covers freeing a result that nobody waits for.
+      const CompilerScope scope;
+      (*std::exchange(task, nullptr))();
+    }).detach();
   } catch (const std::system_error&) {
     const WithoutGil without_gil;
+    const CompilerScope scope;
     (*task)();
   }
   const auto is_ready = [&] {
@@ -48,8 +51,6 @@ Result Interruptibly(Work work) {
   while (!is_ready()) {
     if (PyErr_CheckSignals() == 0) continue;
     *cancelled = true;
-    // Registered now, it runs before any of LLVM's objects are destroyed.
-    std::atexit(CompilerScope::WaitForOthers);
     return absl::CancelledError();
   }
   return result.get();

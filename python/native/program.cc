@@ -1,6 +1,5 @@
 #include "python/native/program.h"
 
-#include <cstdlib>
 #include <optional>
 #include <variant>
 
@@ -147,8 +146,8 @@ bool DefinePrograms(PyObject* module) {
       Bind<Module::Parse>("parse"),
       {},
   };
-  // A daemon thread may be compiling when Python exits.
-  std::atexit(CompilerScope::WaitForOthers);
+  // A daemon thread, or work that Ctrl-C left, may be compiling at the end.
+  Py_AtExit(CompilerScope::PrepareForExit);
   return Class<driver::Options>::Define(module, "yolk._native.Options", none) &&
          Class<Module>::Define(module, "yolk._native.Module", of_module) &&
          Class<Program>::Define(module, "yolk._native.Program", of_program) &&

@@ -1,5 +1,6 @@
 """yolk inside someone else's process. Each case has a Python of its own to spoil."""
 
+import os
 import subprocess
 import sys
 import textwrap
@@ -40,7 +41,8 @@ CHAIN = "def main(A<100,100>, B<100,100>, C<100,100>) { return B @ A @ C + A @ A
 class GuestTest(unittest.TestCase):
     def check(self, script):
         command = [sys.executable, "-B", "-c", PRELUDE + textwrap.dedent(script)]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+        env = {**os.environ, "MALLOC_PERTURB_": "85"}  # So that using freed memory shows.
+        done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=300)
         self.assertEqual(done.returncode, 0, done.stderr)
 
     def test_threads_follow_the_callers_floating_point_mode(self):
@@ -127,6 +129,14 @@ class GuestTest(unittest.TestCase):
             for _ in range(2):
                 threading.Thread(target=compile_and_call, daemon=True).start()
             started.wait()
+        """)
+
+    def test_python_can_exit_in_the_middle_of_a_compilation(self):
+        self.check("""
+            yolk.compile(CHAIN, cache=False)(*np.ones((3, 100, 100)))
+            work = lambda: yolk.compile(long_program(300), cache=False)(*np.ones((2, 8, 8)))
+            threading.Thread(target=work, daemon=True).start()
+            time.sleep(0.02)
         """)
 
     def test_the_deepest_nesting_fits_a_small_stack(self):
