@@ -45,6 +45,7 @@ struct Ball : Expected {
   // Of the sums and products that it could be regrouped with.
   bool has_sum = false;
   bool extreme = false;
+  bool cancels_infinities = false;
   const Ball* matrix = nullptr;  // If it is the factors of one.
   double addends = 1;            // Of the chain of + and - that it ends.
 };

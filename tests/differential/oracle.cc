@@ -129,13 +129,18 @@ class Bounder {
     return ball;
   }
 
-  // Regrouping may change infinities and NaNs, and so bring them about.
-  Ball Regroupable(Ball ball) const {
-    ball.extreme |= IsExtreme(ball);
+  void Inherit(Ball& ball) const {
     for (const Ball* operand : operands_) {
       ball.has_sum |= operand->has_sum;
       ball.extreme |= operand->extreme;
+      ball.cancels_infinities |= operand->cancels_infinities;
     }
+  }
+
+  // Regrouping may change infinities and NaNs, and so bring them about.
+  Ball Regroupable(Ball ball) const {
+    ball.extreme |= IsExtreme(ball);
+    Inherit(ball);
     if (!strict_ && ball.has_sum && ball.extreme) {
       ball.radius = Filled(value_, kOpen);
     }
@@ -185,15 +190,18 @@ class Bounder {
                  Across(node_.op, &Ball::magnitude)};
     for (const Ball* operand : operands_) {
       ball.terms = std::max(ball.terms, operand->terms);
-      ball.has_sum |= operand->has_sum;
-      ball.extreme |= operand->extreme;
     }
+    Inherit(ball);
     // Regrouping drops the products with its zeros, and so their signs.
     const bool diag = node_.As<ir::Diag>() != nullptr;
     if ((diag || node_.As<ir::Pad>()) && !strict_ && IsFloat(value_)) {
       ball.has_sum |= diag;
+      std::vector<Tensor> marks = {Filled(operands_[0]->value, 1)};
+      if (!diag) marks.push_back(Filled(operands_[1]->value, 0));
+      const Tensor copied = Apply(node_.op, value_, marks);
       ball.radius = Tabulate(value_, [&](int64_t i) {
-        return ball.radius.Get(i) + (value_.Get(i) == 0 ? format_.least : 0);
+        const bool filler = copied.Get(i) == 0 && value_.Get(i) == 0;
+        return ball.radius.Get(i) + (filler ? format_.least : 0);
       });
     }
     return ball;
@@ -282,7 +290,8 @@ class Bounder {
         maximum);
     const Tensor widest = Across(maximum, &Ball::radius);
     // Regrouping moves an addend out, and the NaN of `inf - inf` may be lost.
-    const bool may_lose_nan = !strict_ && node_.As<ir::Reduce>();
+    const bool may_lose_nan =
+        !strict_ && node_.As<ir::Reduce>() && operands_[0]->cancels_infinities;
     return Fresh(Tabulate(value_, [&](int64_t i) {
       const double radius = widest.Get(i);
       if (may_lose_nan && std::isnan(value_.Get(i))) return kOpen;
@@ -338,10 +347,23 @@ class Bounder {
     return Regroupable({{value_, radius}, magnitude, terms, /*has_sum=*/true});
   }
 
+  // Whether a function of two operands gives a NaN where neither has one.
+  bool MakesNan() const {
+    for (int64_t i = 0, size = value_.size(); i < size; ++i) {
+      if (std::isnan(value_.Get(i)) &&
+          !std::isunordered(operands_[0]->value.Get(i),
+                            operands_[1]->value.Get(i))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   Ball Mapped(Function function) const {
     Ball ball = BoundFunction(function, operands_, value_, strict_);
     if (function == Function::kAdd || function == Function::kSubtract) {
       ball.addends = operands_[0]->addends + operands_[1]->addends;
+      ball.cancels_infinities = MakesNan();
     }
     if (!strict_ && ball.addends >= kMinChainedAddends) {
       ball.has_sum = true;
