@@ -193,6 +193,7 @@ class ModuleFiller {
         .tasks = call.schedule.tasks,
         .kernel = call.schedule.lanes > 0 ? AddFunction(call) : plan::kNone,
         .scratch_bytes = call.schedule.scratch_bytes,
+        .has_avx2 = plan_.target.cpu.vector_bytes >= 32,
         .code = static_cast<int64_t>(routine.failure_code),
         .line = call.position.line,
         .column = call.position.column,

@@ -102,6 +102,7 @@ struct ReadAhead {
   int access;
   int64_t start;  // In bytes from the access's origin.
   double bytes_per_point;
+  bool near = false;  // Into L1, and not just L2.
 };
 
 // Fetches the block of an access that comes next, a little in each step of the

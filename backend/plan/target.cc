@@ -61,8 +61,11 @@ Cpu Describe(const KnownCpu& known) {
   if (known.vector_bytes >= 32 && known.design != kHalfWidth) {
     cpu.multiply_adds_per_cycle = 2;
   }
+  if (known.vector_bytes == 64) cpu.unaided = Unaided::kNothing;
   if (known.design == kZen5) {
+    cpu.unaided = Unaided::kStreams;
     cpu.cycles_per_second = 3.5e9;
+    cpu.l3_bytes_per_cycle = 28;
     cpu.memory_bytes_per_cycle = 11;
   } else if (known.design == kEarlyMesh || known.design == kMesh) {
     cpu.cycles_per_second = 2.6e9;

@@ -2,11 +2,11 @@
 
 #include "backend/runtime/internal.h"
 
-// The first loop has no branch or comparison, so that any compiler for any
-// x86-64 can vectorise it.
-static int WrapIndices(int64_t* restrict wrapped,
-                       const int64_t* restrict indices, int64_t count,
-                       int64_t bound, int64_t* culprit) {
+// Returns whether all are in range. It has no branch or comparison, so that any
+// compiler for any x86-64 can vectorise it.
+__attribute__((always_inline)) static inline int Wrap(
+    int64_t* restrict wrapped, const int64_t* restrict indices, int64_t count,
+    int64_t bound) {
   uint64_t signs = 0;
   for (int64_t i = 0; i < count; ++i) {
     const uint64_t index = indices[i];
@@ -14,7 +14,25 @@ static int WrapIndices(int64_t* restrict wrapped,
     signs |= place | (bound - 1 - place);
     wrapped[i] = (int64_t)place;
   }
-  if (signs >> 63 == 0) return kYolkOk;
+  return signs >> 63 == 0;
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2")))
+#endif
+static int WrapWithAvx2(int64_t* restrict wrapped,
+                        const int64_t* restrict indices, int64_t count,
+                        int64_t bound) {
+  return Wrap(wrapped, indices, count, bound);
+}
+
+static int WrapIndices(const struct YolkRoutineCall* call, int64_t* wrapped,
+                       const int64_t* indices, int64_t* culprit) {
+  const int64_t count = call->arguments[0], bound = call->arguments[1];
+  if (call->has_avx2 ? WrapWithAvx2(wrapped, indices, count, bound)
+                     : Wrap(wrapped, indices, count, bound)) {
+    return kYolkOk;
+  }
   while (-bound <= *indices && *indices < bound) ++indices;
   *culprit = *indices;
   return kYolkFailed;
@@ -22,11 +40,9 @@ static int WrapIndices(int64_t* restrict wrapped,
 
 int YolkCallRoutine(const struct YolkRoutineCall* call, YolkKernel kernel,
                     void* const* operands, int64_t* number) {
-  const int64_t* arguments = call->arguments;
   switch ((enum YolkRoutine)call->routine) {
     case kYolkWrapIndices:
-      return WrapIndices(operands[0], operands[1], arguments[0], arguments[1],
-                         number);
+      return WrapIndices(call, operands[0], operands[1], number);
     case kYolkFactorize:
     case kYolkCholesky:
     case kYolkInvert:

@@ -85,6 +85,21 @@ TEST(CodegenTest, AgreesWithTheInterpreterOnEachKindOfKernel) {
   }
 }
 
+TEST(CodegenTest, FoldsDownLongRowsToTheirEnds) {
+  for (const char* text :
+       {"def main(a<21,547>, x<21>) { return x @ a, max(a, [0]); }",
+        "def main(a<f32: 141,1093>, x<f32: 141>) { return x @ a; }",
+        "def main(a<133,547>, x<547>) { return (a @ x) @ a; }"}) {
+    for (const Cpu& cpu : RunnableCpus()) {
+      for (const plan::Target& target :
+           {plan::Target{cpu}, plan::Target{Shrunk(cpu), 3}}) {
+        EXPECT_EQ(CompareWithInterpreter(Lower(text), target),
+                  absl::OkStatus());
+      }
+    }
+  }
+}
+
 TEST(CodegenTest, SplitsASumAmongThreadsOnlyOnce) {
   Cpu cpu = Cpu::Host();
   cpu.dispatch_cycles = 1;

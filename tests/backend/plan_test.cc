@@ -113,6 +113,47 @@ TEST(PlanTest, ATranspositionFetchesItsNextBlock) {
   EXPECT_FALSE(plan.steps[0].kernels[0].schedule.nest.prefetches.empty());
 }
 
+Schedule FirstScheduleOn(absl::string_view cpu, const std::string& text) {
+  const Plan plan =
+      MakePlan(frontend::LowerText(text).value(), {Cpu::Named(cpu).value()});
+  return plan.steps[0].kernels[0].schedule;
+}
+
+TEST(PlanTest, FetchesAheadOnlyWhereTheProcessorNeedsHelp) {
+  const auto fetches = [](absl::string_view cpu, absl::string_view result) {
+    return !FirstScheduleOn(
+                cpu,
+                absl::StrCat("def main(a<2000,1000>) { return ", result, "; }"))
+                .read_aheads.empty();
+  };
+  EXPECT_TRUE(fetches("znver4", "sum(a, [1])"));
+  EXPECT_FALSE(fetches("znver3", "sum(a, [1])"));
+  EXPECT_TRUE(fetches("znver3", "a + 1"));
+  EXPECT_FALSE(fetches("znver5", "a + 1"));
+  EXPECT_TRUE(fetches("znver5", "exp(a)"));
+}
+
+TEST(PlanTest, ACopyThatFitsInL3StaysThere) {
+  EXPECT_FALSE(
+      FirstScheduleOn("znver5", "def main(a<1200000>) { return a + 1; }")
+          .streams);
+  EXPECT_TRUE(
+      FirstScheduleOn("znver5", "def main(a<2400000>) { return a + 1; }")
+          .streams);
+}
+
+TEST(PlanTest, AStripIsOneLongRowUnlessRowsShareALoad) {
+  const auto strips = [](absl::string_view terms) {
+    return PlanOf(
+               absl::StrCat("def main(a<400,2000>, x<2000>) { return a / sum(",
+                            terms, ", [1], keepdims); }"))
+        .steps[0]
+        .strips;
+  };
+  EXPECT_EQ(strips("a * a"), 400);
+  EXPECT_EQ(strips("a * x"), 100);
+}
+
 TEST(PlanTest, SlicesOfALargeInputAreNoNearerThanTheWhole) {
   std::string slices = "0";
   for (int i = 0; i < 100; ++i) absl::StrAppend(&slices, " + sum(x[", i, "])");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "backend/plan/cost/flop_weights.h"
 #include "ir/axes.h"
 
 namespace yolk::plan {
@@ -18,8 +19,8 @@ int FindAccess(const Kernel& kernel, BufferId buffer) {
 
 // What it takes to hide memory's latency.
 constexpr int64_t kLeadBytes = 2 << 10;
-// Zen 3's prefetcher does best alone on rows this long. It needs longer ones in
-// a strip, where it starts anew for each kernel. Zen 4 gains from help on all.
+// A prefetcher needs longer rows in a strip, where it starts anew for each
+// kernel.
 constexpr int64_t kLongRowBytes = 4 << 10;
 constexpr int64_t kLongStripRowBytes = 8 << 10;
 constexpr size_t kMaxReadAheads = 3;
@@ -34,11 +35,13 @@ int ElementBytes(const Plan& plan, const Access& access) {
   return ir::SizeOf(plan.buffers[access.buffer].dtype);
 }
 
-void AddReadAhead(Kernel& kernel, int access, double start, double bytes) {
+void AddReadAhead(const Cpu& cpu, Kernel& kernel, int access, double start,
+                  double bytes) {
   auto& read_aheads = kernel.schedule.read_aheads;
   if (read_aheads.size() == kMaxReadAheads) return;
   read_aheads.push_back({access, static_cast<int64_t>(start),
-                         bytes / kernel.Volume(kernel.all_axes())});
+                         bytes / kernel.Volume(kernel.all_axes()),
+                         /*near=*/cpu.unaided == Unaided::kStreams});
 }
 
 // Whether a fold reads several rows of the access side by side, which are long
@@ -46,11 +49,11 @@ void AddReadAhead(Kernel& kernel, int access, double start, double bytes) {
 bool ReadsLongRows(const Plan& plan, const Kernel& kernel, const Access& access,
                    int64_t row_bytes) {
   if (kernel.fold == kNone || kernel.schedule.product ||
-      plan.target.cpu.vector_bytes == kCacheLineBytes) {
+      plan.target.cpu.unaided == Unaided::kNothing) {
     return false;
   }
   const int inner = ir::IndexOf(access.strides, 1);
-  return inner != kNone && std::ssize(OutermostFirst(access.strides)) > 1 &&
+  return inner != kNone && kernel.Volume(access.axes() & ~Only(inner)) > 1 &&
          kernel.extents[inner] * ElementBytes(plan, access) >= row_bytes;
 }
 
@@ -73,7 +76,8 @@ void FetchNextStrip(const Plan& plan, const Access& first, Step& step) {
   double start = bytes;
   for (Kernel* kernel : readers) {
     const double share = bytes * kernel->schedule.cycles / cycles;
-    AddReadAhead(*kernel, FindAccess(*kernel, first.buffer), start, share);
+    AddReadAhead(plan.target.cpu, *kernel, FindAccess(*kernel, first.buffer),
+                 start, share);
     start += share;
   }
 }
@@ -107,7 +111,17 @@ double ChunkOf(const Kernel& kernel, const Access& access) {
   return chunk;
 }
 
+// Whether it does so little to each element that its loads run well ahead.
+bool OnlyStreams(const Kernel& kernel) {
+  return !kernel.schedule.product &&
+         std::ranges::none_of(kernel.exprs, [](const Expr& expr) {
+           return expr.kind == Expr::kApply && IsCall(expr.function);
+         });
+}
+
 void FetchNextChunks(const Plan& plan, Kernel& kernel) {
+  if (plan.target.cpu.unaided == Unaided::kStreams && OnlyStreams(kernel))
+    return;
   const auto& next_block_fetch = kernel.schedule.next_block_fetch;
   for (const Expr& expr : kernel.exprs) {
     if (expr.kind != Expr::kLoad) continue;
@@ -121,7 +135,8 @@ void FetchNextChunks(const Plan& plan, Kernel& kernel) {
     const double chunk_bytes = ChunkOf(kernel, access) * size;
     const double bytes = kernel.Volume(expr.axes) * size;
     if (chunk_bytes <= std::min(bytes / 4, plan.target.cpu.l2_bytes / 6.0)) {
-      AddReadAhead(kernel, expr.access, chunk_bytes + kLeadBytes, bytes);
+      AddReadAhead(plan.target.cpu, kernel, expr.access,
+                   chunk_bytes + kLeadBytes, bytes);
     }
   }
 }
@@ -241,8 +256,18 @@ void ShareAddresses(Kernel& kernel) {
   }
 }
 
+// Other cores, and the caller's other arrays, take their share of L3. Where it
+// may still hold everything, it is quicker than memory for a large part.
+bool IsWorthStreaming(const Buffer& result, double footprint, const Cpu& cpu) {
+  if (result.bytes() < cpu.l3_bytes / 8) return false;
+  return footprint > cpu.l3_bytes * 2.0 / 3 ||
+         (footprint > cpu.l3_bytes / 2.0 &&
+          result.bytes() / cpu.memory_bytes_per_cycle <
+              footprint / cpu.l3_bytes_per_cycle);
+}
+
 // Sends the step's large results past the caches.
-void StreamResults(const Plan& plan, Step& step) {
+void StreamResults(const Plan& plan, double footprint, Step& step) {
   for (auto kernel = step.kernels.begin(); kernel != step.kernels.end();
        ++kernel) {
     const BufferId id = kernel->store().buffer;
@@ -252,8 +277,8 @@ void StreamResults(const Plan& plan, Step& step) {
         buffer.elements;
     // A temporary is soon read again, and may be the one that it replaces.
     if (!kernel->generated() || kernel->ordered_axes != 0 ||
-        buffer.overwritten || buffer.space != Buffer::kOutput ||
-        buffer.bytes() < plan.target.cpu.l3_bytes / 8 || !covers_most) {
+        buffer.overwritten || buffer.space != Buffer::kOutput || !covers_most ||
+        !IsWorthStreaming(buffer, footprint, plan.target.cpu)) {
       continue;
     }
     const bool reread = std::any_of(
@@ -273,10 +298,7 @@ void AddMemoryHints(Plan& plan) {
   const double footprint = plan.Footprint();
   if (footprint <= cpu.l2_bytes) return;
   for (Step& step : plan.steps) {
-    // Other cores, and the caller's other arrays, take their share of L3.
-    if (cpu.streams_stores && footprint > cpu.l3_bytes / 2.0) {
-      StreamResults(plan, step);
-    }
+    if (cpu.streams_stores) StreamResults(plan, footprint, step);
     if (step.kernels.size() > 1) {
       FetchNextStrips(plan, step);
     } else if (step.kernels[0].generated() && footprint > cpu.l3_bytes / 4.0) {

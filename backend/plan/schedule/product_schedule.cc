@@ -19,8 +19,10 @@ namespace {
 constexpr int64_t kMaxTileRows = 12;
 constexpr int64_t kMaxTileVectors = 4;
 constexpr int kMaxTermOps = 4;
-// Terms in each turn of the inner loop, in products that repay compiling them.
-constexpr int64_t kUnroll = 4;
+// A turn of the inner loop takes enough terms to go through about this many
+// registers, in products that are deep and large enough to repay compiling it.
+constexpr int64_t kUnrolledRegisters = 64;
+constexpr int64_t kMinUnrolledDepth = 16;
 constexpr double kMinUnrolledTerms = 1e6;
 // B goes by if at most this many rows use it. It is read in place by fewer.
 constexpr double kMaxStreamedRows = 128;
@@ -33,8 +35,9 @@ constexpr int64_t kL1Ways = 8;
 // A fold this long lasts until a line has come from memory.
 constexpr int64_t kMinHidingTerms = 32;
 constexpr int64_t kMaxLookaheadRows = 3;
-// How far ahead a pack's source is fetched.
+// How far ahead a pack's source is fetched, and the pack itself.
 constexpr int64_t kPackPrefetchBytes = 3 << 10;
+constexpr int64_t kLeadTerms = 8;
 
 // The largest step of at most `limit` that cuts `extent` into even pieces.
 int64_t EvenStep(int64_t extent, int64_t limit, int64_t granule) {
@@ -184,9 +187,9 @@ class ProductScheduler {
       }
     }
     // With any other term, LLVM runs out of registers.
-    if (IsPlain() && kernel_.extents.back() >= 4 * kUnroll &&
+    if (IsPlain() && kernel_.extents.back() >= kMinUnrolledDepth &&
         kernel_.Volume(kernel_.all_axes()) >= kMinUnrolledTerms) {
-      tile.back() = kUnroll;
+      tile.back() = kUnrolledRegisters / cpu_.vector_registers;
     }
   }
 
@@ -384,7 +387,7 @@ class ProductScheduler {
     // it.
     if (side == n_ && cpu_.vector_bytes == kCacheLineBytes &&
         schedule_.scratch_bytes - pack.offset > cpu_.l1_bytes) {
-      pack.lead = 2 * kUnroll * panel;
+      pack.lead = kLeadTerms * panel;
     }
 
     // It is filled in the order that its source is stored.

@@ -25,6 +25,9 @@ constexpr double kMaxF32Chain = 32;
 constexpr double kMaxF32ProductChain = 512;
 // Rows that a sum down columns reads side by side.
 constexpr int64_t kStreams = 8;
+// Rows this long come fastest to a tile that takes a few vectors of each.
+constexpr int64_t kLongRowBytes = 4 << 10;
+constexpr int64_t kVectorsPerStream = 4;
 // The contiguous bytes that a transposition reads, and writes, in one block.
 // It needs no blocks if both sides have such runs in common.
 constexpr int64_t kRunBytes = 512;
@@ -198,6 +201,10 @@ class LoopScheduler {
     if (const int axis = ReuseAxis(lane_axis); axis != kNone) {
       Unroll(schedule, axis, std::min(room(), registers / 4));
     }
+    if (Vectors(schedule) == 1 && StreamsLongRows(schedule)) {
+      Widen(schedule, kernel_.num_free, kStreams);
+      return Unroll(schedule, lane_axis, kVectorsPerStream);
+    }
     // Short rows go a vector's worth at a time, to share their last steps.
     const int64_t rows =
         terms <= 32 * schedule.lanes ? schedule.lanes : kStreams;
@@ -287,30 +294,46 @@ class LoopScheduler {
     }
   }
 
-  // Whether a tile that went down whole columns would touch a short piece of
-  // very many rows, which no prefetcher follows.
-  bool WalksColumns(const Schedule& schedule) const {
+  // Whether the fold goes down rows that are wider than the tile.
+  bool FoldsWideRows(const Schedule& schedule) const {
     const Dims& strides = kernel_.accesses[largest_].strides;
     const int axis = schedule.fold_lane_axis;
     const int rows = kernel_.num_free;
     return !kernel_.IsReduced(axis) && kernel_.rank() == rows + 1 &&
            kernel_.extents[axis] > schedule.nest.tile[axis] &&
-           strides[rows] > strides[axis] &&
-           kernel_.extents[rows] > 2 * kStreams &&
-           kernel_.Volume(Only(axis) | Only(rows)) * element_bytes_ >
-               cpu_.l1_bytes;
+           strides[rows] > strides[axis];
+  }
+
+  // Whether it takes them a few at a time. A tile that went down whole columns
+  // would touch a short piece of very many rows, which no prefetcher follows.
+  bool BlocksRows(const Schedule& schedule) const {
+    const Expr& fold = kernel_.exprs[kernel_.fold];
+    const int rows = kernel_.num_free;
+    // Partial sums in f32 would form one long chain.
+    return FoldsWideRows(schedule) && kernel_.extents[rows] > 2 * kStreams &&
+           kernel_.Volume(Only(schedule.fold_lane_axis) | Only(rows)) *
+                   element_bytes_ >
+               cpu_.l1_bytes &&
+           (fold.dtype != ir::DType::kF32 ||
+            fold.function != ir::Function::kAdd);
+  }
+
+  // Whether those few rows, or all of a strip's, are long and fit in one tile.
+  bool StreamsLongRows(const Schedule& schedule) const {
+    const int64_t length = kernel_.extents[schedule.fold_lane_axis];
+    return FoldsWideRows(schedule) && max_vectors_ >= 2 * kStreams &&
+           length * element_bytes_ >= kLongRowBytes &&
+           (kernel_.extents.back() == kStreams || BlocksRows(schedule));
   }
 
   void OrderFoldLoops(Schedule& schedule) const {
     Nest& nest = schedule.nest;
-    // Partial sums in f32 would form one long chain.
-    bool blocks = WalksColumns(schedule) &&
-                  (kernel_.exprs[kernel_.fold].dtype != ir::DType::kF32 ||
-                   kernel_.exprs[kernel_.fold].function != ir::Function::kAdd);
+    const bool blocks = BlocksRows(schedule);
     const int rows = kernel_.num_free;
     for (const int64_t axis : FreeAxesInOrder()) {
       if (blocks && axis == nest.lane_axis) {
-        nest.loops.push_back({rows, kStreams * nest.tile[rows]});
+        const int64_t tiles = StreamsLongRows(schedule) ? 1 : kStreams;
+        nest.loops.push_back({rows, tiles * nest.tile[rows]});
       }
       nest.loops.push_back({static_cast<int>(axis), nest.tile[axis]});
     }

@@ -14,9 +14,10 @@ namespace {
 
 // A task takes at least this many times as long as it does to start one.
 constexpr double kMinTaskLength = 5;
-// A strip has enough rows to fill a tile, for a fold down the rows to repay
-// updating its results, and for a product to repay packing.
-constexpr int64_t kMinRows = 4;
+// A strip has enough rows for a fold along them to reuse what they share, for a
+// fold down them to repay updating its results, and for a product to repay
+// packing.
+constexpr int64_t kMinSharingRows = 4;
 constexpr int64_t kMinFoldedRows = 8;
 constexpr int64_t kMinProductRows = 96;
 // With this many strips for each task, it hardly matters if one has one more.
@@ -56,6 +57,18 @@ int64_t StepsToRepayPacking(const Kernel& kernel) {
   return CeilDiv(kMinProductRows, kernel.Volume(row_axes));
 }
 
+// The rows that a kernel needs in a strip to run well, where L2 has `room` for
+// so many.
+int64_t LeastRows(const Kernel& kernel, int64_t room) {
+  const int axis = kernel.strip_axis;
+  if (CutsProduct(kernel, axis)) return StepsToRepayPacking(kernel);
+  if (kernel.IsReduced(axis)) return std::min(room, kMinFoldedRows);
+  const bool shares = std::ranges::any_of(kernel.exprs, [&](const Expr& expr) {
+    return expr.in_fold && expr.axes != 0 && !Has(expr.axes, axis);
+  });
+  return shares || kernel.scans() ? std::min(room, kMinSharingRows) : 1;
+}
+
 // The free axes that every large access varies along. Tasks that share out any
 // other would each go through the whole of some large array.
 AxisSet AxesOfAllLargeAccesses(const Kernel& kernel) {
@@ -65,6 +78,19 @@ AxisSet AxesOfAllLargeAccesses(const Kernel& kernel) {
   for (const Access& access : kernel.accesses) {
     if (2 * kernel.Volume(access.axes()) >= largest) axes &= access.axes();
   }
+  return axes;
+}
+
+// The axes that tasks might share out, with the best first. Some come twice.
+Dims RankTaskAxes(const Kernel& kernel) {
+  const Access& largest = kernel.accesses[kernel.LargestAccess()];
+  Dims axes = largest.indexed() ? Dims() : OutermostFirst(largest.strides);
+  for (int axis = 0; axis < kernel.rank(); ++axis) axes.push_back(axis);
+  if (kernel.fold == kNone || kernel.IsReduced(axes.front())) return axes;
+  const AxisSet preferred = AxesOfAllLargeAccesses(kernel);
+  const auto first = std::ranges::find_if(
+      axes, [&](int64_t axis) { return Has(preferred, axis); });
+  if (first != axes.end()) std::rotate(axes.begin(), first, first + 1);
   return axes;
 }
 
@@ -173,19 +199,10 @@ class StepFormer {
                                     : kernel.triangle->row_axis;
     }
 
-    // The outermost axis that divides about evenly, or else the evenest.
-    Dims axes = OutermostFirst(kernel.accesses[kernel.LargestAccess()].strides);
-    if (kernel.accesses[kernel.LargestAccess()].indexed()) axes.clear();
-    for (int axis = 0; axis < kernel.rank(); ++axis) axes.push_back(axis);
-    if (kernel.rank() > kernel.num_free && !kernel.IsReduced(axes.front())) {
-      const AxisSet preferred = AxesOfAllLargeAccesses(kernel);
-      const auto first = std::ranges::find_if(
-          axes, [&](int64_t axis) { return Has(preferred, axis); });
-      if (first != axes.end()) std::rotate(axes.begin(), first, first + 1);
-    }
+    // The first axis that divides about evenly, or else the evenest.
     int best = kNone;
     double least_share = 1;
-    for (const int64_t axis : axes) {
+    for (const int64_t axis : RankTaskAxes(kernel)) {
       if (Has(kernel.ordered_axes, axis) || axis == kernel.choice_axis ||
           (kernel.IsReduced(axis) && !may_split_fold) ||
           (kernel.triangle && axis >= kernel.triangle->row_axis)) {
@@ -214,11 +231,7 @@ class StepFormer {
       unit_bytes = std::max(unit_bytes, bytes);
       const int64_t room =
           std::bit_floor<uint64_t>(cpu_.l2_bytes / 4.0 / bytes);
-      const int64_t rows =
-          CutsProduct(kernel, kernel.strip_axis) ? StepsToRepayPacking(kernel)
-          : kernel.IsReduced(kernel.strip_axis) ? std::min(room, kMinFoldedRows)
-                                                : std::min(room, kMinRows);
-      least = std::max(least, CeilDiv(rows, rows_per_unit));
+      least = std::max(least, CeilDiv(LeastRows(kernel, room), rows_per_unit));
     }
     const int64_t fitting =
         std::bit_ceil<uint64_t>(cpu_.l1_bytes / 3.0 / unit_bytes);
