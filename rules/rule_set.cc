@@ -34,8 +34,7 @@ void Add(ParsedRule rule, Catalog& catalog) {
 
 absl::StatusOr<Catalog> MakeBuiltinCatalog() {
   Catalog catalog;
-  YOLK_ASSIGN_OR_RETURN(const Source text,
-                        Source::Decode("<built-in rules>", kBuiltinText));
+  const Source text = Source::FromUtf8("<built-in rules>", kBuiltinText);
   YOLK_ASSIGN_OR_RETURN(std::vector<ParsedRule> rules, ParseRuleFile(text));
   for (const auto make :
        {ReshapeRules, BroadcastRules, ProductLayoutRules, AlgebraRules,

@@ -111,6 +111,10 @@ absl::StatusOr<Source> Source::Decode(std::string name,
   return Source(std::move(name), Normalize(std::move(text)));
 }
 
+Source Source::FromUtf8(std::string name, absl::string_view text) {
+  return {std::move(name), Normalize(icu::UnicodeString::fromUTF8(text))};
+}
+
 Source::Source(std::string name, std::string text)
     : name_(std::move(name)), text_(std::move(text)), line_starts_{0} {
   for (uint32_t i = 0; i < text_.size(); ++i) {

@@ -23,6 +23,9 @@ class Source {
   static absl::StatusOr<Source> Decode(std::string name,
                                        absl::string_view bytes);
 
+  // Internal. For text that was never a file, and so needs no detection.
+  static Source FromUtf8(std::string name, absl::string_view text);
+
   const std::string& name() const { return name_; }
   const std::string& text() const { return text_; }
 

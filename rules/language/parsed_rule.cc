@@ -188,9 +188,8 @@ absl::string_view Name(NumericClass numeric_class) {
 }
 
 absl::StatusOr<ParsedRule> ParseRule(Rule rule) {
-  YOLK_ASSIGN_OR_RETURN(
-      Source source,
-      Source::Decode(absl::StrCat("<rule ", rule.name, ">"), rule.pattern));
+  const Source source =
+      Source::FromUtf8(absl::StrCat("<rule ", rule.name, ">"), rule.pattern);
   YOLK_ASSIGN_OR_RETURN(const std::vector<Syntax> syntax, ReadSyntax(source));
   if (syntax.size() != 1)
     return ErrorAt(source, {1, 1}, "expected one pattern");
