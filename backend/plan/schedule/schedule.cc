@@ -219,7 +219,9 @@ class LoopScheduler {
       }
     } else if (terms >=
                16 * Vectors(schedule, ~free) * (dots ? schedule.lanes : 1)) {
-      Unroll(schedule, inner, kChains / Vectors(schedule));
+      // A longer term hides more of the wait by itself.
+      const int64_t chains = max_vectors_ > 2 * kChains ? kChains : kChains / 2;
+      Unroll(schedule, inner, chains / Vectors(schedule));
     }
     schedule.ways =
         std::clamp<int64_t>(kChains / results, 1, Vectors(schedule, ~free));
