@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "backend/plan/cost/cycles.h"
 #include "backend/plan/schedule/product_schedule.h"
 
 namespace yolk::plan {
@@ -68,10 +69,14 @@ Kernel SplitFold(Kernel& kernel, int tasks, Plan& plan) {
   const Dims layout = LayoutOfParts(kernel);
   Access parts{static_cast<BufferId>(plan.buffers.size()),
                Dims(kernel.rank(), 0)};
+  const int size = ir::SizeOf(kernel.exprs[kernel.fold].dtype);
   int64_t elements = 1;
   for (int i = std::ssize(layout) - 1; i >= 0; --i) {
     const int64_t extent = kernel.extents[layout[i]];
-    if (extent > 1) parts.strides[layout[i]] = elements;
+    if (extent == 1) continue;
+    // A tile updates several rows, which must not compete for the same sets.
+    if (RowsAlias(elements * size)) elements += kCacheLineBytes / size;
+    parts.strides[layout[i]] = elements;
     elements *= extent;
   }
   parts.task_stride = PadToLines(elements);
