@@ -188,7 +188,7 @@ absl::string_view Name(NumericClass numeric_class) {
 }
 
 absl::StatusOr<ParsedRule> ParseRule(Rule rule) {
-  const Source source =
+  Source source =
       Source::FromUtf8(absl::StrCat("<rule ", rule.name, ">"), rule.pattern);
   YOLK_ASSIGN_OR_RETURN(const std::vector<Syntax> syntax, ReadSyntax(source));
   if (syntax.size() != 1)

@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "backend/plan/planner.h"
+#include "backend/plan/printer.h"
 #include "frontend/frontend.h"
 #include "gtest/gtest.h"
 #include "tests/backend/harness.h"
@@ -97,6 +98,27 @@ TEST(CodegenTest, FoldsDownLongRowsToTheirEnds) {
                   absl::OkStatus());
       }
     }
+  }
+}
+
+TEST(CodegenTest, TakesRowsFromSeveralPartsOfAnArray) {
+  for (const char* text :
+       {"def main(a<42,547>, x<547>, y<42>) { return a @ x + y + "
+        "f64(arange(42)); }",
+        "def main(a<f32: 48,1093>) { return max(a, [1]); }",
+        "def main(a<42,547>, x<42>) { return x @ a; }",
+        "def main(a<f32: 48,1093>) { return max(a, [0]); }"}) {
+    const ir::Program program = Lower(text);
+    for (Cpu cpu : RunnableCpus()) {
+      cpu.unaided = plan::Unaided::kStreams;
+      for (const int threads : {1, 2, 5}) {
+        EXPECT_EQ(CompareWithInterpreter(program, {Shrunk(cpu), threads}),
+                  absl::OkStatus());
+      }
+    }
+    const plan::Plan plan =
+        plan::MakePlan(program, {Shrunk(Cpu::Named("znver5").value())});
+    EXPECT_EQ(plan.steps[0].kernels[0].rank(), 3) << ToString(plan);
   }
 }
 

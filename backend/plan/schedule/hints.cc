@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "backend/plan/cost/flop_weights.h"
+#include "backend/plan/schedule/spread_rows.h"
 #include "ir/axes.h"
 
 namespace yolk::plan {
@@ -120,8 +121,6 @@ bool OnlyStreams(const Kernel& kernel) {
 }
 
 void FetchNextChunks(const Plan& plan, Kernel& kernel) {
-  if (plan.target.cpu.unaided == Unaided::kStreams && OnlyStreams(kernel))
-    return;
   const auto& next_block_fetch = kernel.schedule.next_block_fetch;
   for (const Expr& expr : kernel.exprs) {
     if (expr.kind != Expr::kLoad) continue;
@@ -302,8 +301,13 @@ void AddMemoryHints(Plan& plan) {
     if (step.kernels.size() > 1) {
       FetchNextStrips(plan, step);
     } else if (step.kernels[0].generated() && footprint > cpu.l3_bytes / 4.0) {
-      FetchNextChunks(plan, step.kernels[0]);
-      FetchNextBlocks(plan, step.kernels[0]);
+      Kernel& kernel = step.kernels[0];
+      if (cpu.unaided == Unaided::kStreams && OnlyStreams(kernel)) {
+        SpreadRows(kernel);
+      } else {
+        FetchNextChunks(plan, kernel);
+      }
+      FetchNextBlocks(plan, kernel);
     }
     for (Kernel& kernel : step.kernels) {
       if (kernel.generated()) FetchNextRows(plan, kernel);
