@@ -72,6 +72,8 @@ class Bounder {
     if (const auto* contract = node_.As<ir::Contract>())
       return Contracted(*contract);
     if (combiner == Function::kAdd) return Summed();
+    // It only moves its one term, so a sum around it may still be regrouped.
+    if (!LooksUp() && Terms() == 1) return Moved();
     return combiner == Function::kMultiply ? Multiplied() : Selected();
   }
 
