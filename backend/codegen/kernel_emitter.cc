@@ -28,10 +28,10 @@ std::vector<Range> WholeRanges(const Kernel& kernel, Builder& b) {
   std::vector<Range> ranges;
   for (int axis = 0; axis < kernel.rank(); ++axis) {
     const int64_t extent = kernel.extents[axis];
-    if (axis == kernel.strip_axis && kernel.last_strip_extent != extent) {
+    if (axis == kernel.strip_axis && kernel.short_strip_extent != extent) {
       ranges.push_back({b.Index(0),
                         b.Argument(kExtent),
-                        {extent, kernel.last_strip_extent}});
+                        {extent, kernel.short_strip_extent}});
     } else {
       ranges.push_back({b.Index(0), b.Index(extent), {extent}});
     }

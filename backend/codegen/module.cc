@@ -51,7 +51,7 @@ std::vector<int64_t> KeyOf(const Kernel& kernel) {
                               kernel.num_free,
                               kernel.result(),
                               kernel.strip_axis,
-                              kernel.last_strip_extent,
+                              kernel.short_strip_extent,
                               kernel.store_index,
                               kernel.choice_axis,
                               static_cast<int64_t>(kernel.ordered_axes),
@@ -101,6 +101,7 @@ class ModuleFiller {
           {.first_call = std::ssize(calls_),
            .num_calls = std::ssize(step.kernels),
            .strips = step.strips,
+           .short_strips = step.short_strips,
            .tasks = step.tasks,
            .from_both_ends = step.from_both_ends,
            .streams = std::any_of(
@@ -150,7 +151,7 @@ class ModuleFiller {
                                         : AddRoutineCall(*kernel.routine_call),
         .first_operand = std::ssize(operands_),
         .strip_extent = in_strips ? kernel.extents[kernel.strip_axis] : 0,
-        .last_strip_extent = kernel.last_strip_extent};
+        .short_strip_extent = kernel.short_strip_extent};
     for (const plan::Access& access : kernel.accesses) AddOperand(access);
     if (kernel.scratch != plan::kNone) {
       AddOperand(

@@ -35,8 +35,8 @@ void Prefetcher::EnterLoops(int depth) {
 }
 
 void Prefetcher::BesidePack(const plan::Pack& pack, const Tile& tile) {
-  for (const auto& [access, distance] : pack.nest.prefetches) {
-    Fetch(operands_.RegionOf(access), tile, distance);
+  for (const auto& [access, distance, near] : pack.nest.prefetches) {
+    Fetch(operands_.RegionOf(access), tile, distance, near);
   }
 }
 
@@ -47,9 +47,8 @@ void Prefetcher::BeforeFold(const Tile& results) {
 
 void Prefetcher::BesideTile(const Tile& tile) {
   if (schedule_.next_block_fetch) FetchFromPiece(*schedule_.next_block_fetch);
-  for (const auto& [access, distance] : schedule_.nest.prefetches) {
-    // A product looks a few tiles ahead, and a map a whole block.
-    Fetch(operands_.RegionOf(access), tile, distance, schedule_.product);
+  for (const auto& [access, distance, near] : schedule_.nest.prefetches) {
+    Fetch(operands_.RegionOf(access), tile, distance, near);
   }
   for (size_t i = 0; i < read_ahead_cursors_.size(); ++i) {
     Advance(schedule_.read_aheads[i], read_ahead_cursors_[i], tile);

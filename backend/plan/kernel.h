@@ -94,6 +94,7 @@ struct Loop {
 struct Prefetch {
   int access;
   int64_t distance;
+  bool near = false;  // Into L1, and not just L2.
 };
 
 // Fetches consecutive lines, at a steady pace, while a kernel runs. That order
@@ -155,6 +156,10 @@ struct Pack {
 };
 
 struct Schedule {
+  // Whether a fold has all of the access on its way to L2 well before it is
+  // read.
+  bool FetchesFromAfar(int access) const;
+
   Nest nest;
   int lanes = 1;
 
@@ -266,7 +271,7 @@ struct Kernel {
   // In a Step of several strips, extents[strip_axis] is that of one strip. If
   // the axis is reduced, a task's strips accumulate in the output.
   int strip_axis = kNone;
-  int64_t last_strip_extent = 0;
+  int64_t short_strip_extent = 0;  // See Step::short_strips.
 
   std::optional<LibraryCall> library_call;
   std::shared_ptr<const RoutineCall> routine_call;

@@ -48,7 +48,10 @@ inline int64_t PadToLines(int64_t elements) {
 struct Step {
   std::vector<Kernel> kernels;
   int64_t strips = 1;
+  int64_t short_strips = 1;  // So many, at the end, may have fewer rows.
   int tasks = 1;
+  // Whether a strip's rows are `strips` apart, and not next to each other.
+  bool spreads_rows = false;
   // Takes strips from both ends in turn, which evens out a triangle's work.
   bool from_both_ends = false;
 };

@@ -71,13 +71,13 @@ struct YolkCall {
   int64_t kind;    // A YolkCallee.
   int64_t callee;  // An index into kernels, library_calls or routine_calls.
   int64_t first_operand, num_operands;
-  int64_t strip_extent, last_strip_extent;
+  int64_t strip_extent, short_strip_extent;
 };
 
 // See plan::Step.
 struct YolkStep {
   int64_t first_call, num_calls;
-  int64_t strips, tasks, from_both_ends;
+  int64_t strips, short_strips, tasks, from_both_ends;
   int64_t streams;  // Whether it has stores that need a fence.
 };
 

@@ -71,8 +71,9 @@ static inline void RunStrip(struct Frame* frame, int64_t task, int64_t strip,
           (void*)(BaseOf(frame, operand) + operand->offset +
                   strip * operand->strip_stride + task * operand->task_stride);
     }
-    const int64_t extent =
-        strip + 1 < step->strips ? call->strip_extent : call->last_strip_extent;
+    const int64_t extent = strip + step->short_strips < step->strips
+                               ? call->strip_extent
+                               : call->short_strip_extent;
     if (call->kind == kYolkKernel) {
       program->kernels[call->callee](operands, extent,
                                      strip * call->strip_extent, first);

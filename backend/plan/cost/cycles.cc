@@ -211,8 +211,7 @@ double ColumnWalkCycles(const Kernel& kernel, const Schedule& schedule,
     const int size = ir::SizeOf(load.dtype);
     const double bytes = kernel.Volume(load.axes) * size;
     const bool covered =
-        (schedule.next_block_fetch &&
-         schedule.next_block_fetch->access == load.access) ||
+        schedule.FetchesFromAfar(load.access) ||
         std::any_of(schedule.packs.begin(), schedule.packs.end(),
                     [&](const Pack& pack) {
                       return (load.axes & ~kernel.exprs[pack.expr].axes) == 0;

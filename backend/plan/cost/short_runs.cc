@@ -105,8 +105,7 @@ double ShortRunCycles(const Kernel& kernel, const Schedule& schedule,
     const Expr& load = kernel.exprs[i];
     if (load.kind != Expr::kLoad || load.counts || !load.operands.empty() ||
         bytes(load.axes, load.dtype) <= cpu.l1_bytes ||
-        (schedule.next_block_fetch &&
-         schedule.next_block_fetch->access == load.access)) {
+        schedule.FetchesFromAfar(load.access)) {
       continue;
     }
     auto loops = nest.loops;

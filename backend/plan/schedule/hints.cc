@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "backend/plan/cost/flop_weights.h"
-#include "backend/plan/schedule/spread_rows.h"
 #include "ir/axes.h"
 
 namespace yolk::plan {
@@ -121,13 +120,12 @@ bool OnlyStreams(const Kernel& kernel) {
 }
 
 void FetchNextChunks(const Plan& plan, Kernel& kernel) {
-  const auto& next_block_fetch = kernel.schedule.next_block_fetch;
   for (const Expr& expr : kernel.exprs) {
     if (expr.kind != Expr::kLoad) continue;
     const Access& access = kernel.accesses[expr.access];
     if (!IsFar(plan, access) ||
         ReadsLongRows(plan, kernel, access, kLongRowBytes) ||
-        (next_block_fetch && next_block_fetch->access == expr.access)) {
+        kernel.schedule.FetchesFromAfar(expr.access)) {
       continue;
     }
     const int size = ir::SizeOf(expr.dtype);
@@ -298,15 +296,13 @@ void AddMemoryHints(Plan& plan) {
   if (footprint <= cpu.l2_bytes) return;
   for (Step& step : plan.steps) {
     if (cpu.streams_stores) StreamResults(plan, footprint, step);
+    if (step.spreads_rows) continue;
     if (step.kernels.size() > 1) {
       FetchNextStrips(plan, step);
     } else if (step.kernels[0].generated() && footprint > cpu.l3_bytes / 4.0) {
       Kernel& kernel = step.kernels[0];
-      if (cpu.unaided == Unaided::kStreams && OnlyStreams(kernel)) {
-        SpreadRows(kernel);
-      } else {
+      if (cpu.unaided != Unaided::kStreams || !OnlyStreams(kernel))
         FetchNextChunks(plan, kernel);
-      }
       FetchNextBlocks(plan, kernel);
     }
     for (Kernel& kernel : step.kernels) {

@@ -1,15 +1,22 @@
+// Zen 5 reads an array fastest as several streams that never break off. So
+// there a strip may take one row from each of a few equal parts of the array,
+// and each row then continues one of the strip before.
+
 #ifndef YOLK_BACKEND_PLAN_SCHEDULE_SPREAD_ROWS_H_
 #define YOLK_BACKEND_PLAN_SCHEDULE_SPREAD_ROWS_H_
 
-#include "backend/plan/kernel.h"
+#include <cstdint>
+
+#include "backend/plan/plan.h"
+#include "backend/plan/schedule/grouping.h"
 
 namespace yolk::plan {
 
-// Where a scheduled fold reads several long rows side by side, makes it take
-// them from evenly spaced parts of the array. Each row then continues one from
-// the tile before, so the processor's prefetcher never starts anew. Leaves any
-// other kernel alone, and one whose rows do not divide into such parts.
-void SpreadRows(Kernel& kernel);
+// The rows in such a strip.
+inline constexpr int64_t kSpreadRows = 8;
+
+// Whether the group runs faster in such strips, each unit being one row.
+bool GainsFromSpreadRows(const Group& group, const Plan& plan);
 
 }  // namespace yolk::plan
 

@@ -8,6 +8,7 @@
 #include "backend/plan/cost/flop_weights.h"
 #include "backend/plan/schedule/grouping.h"
 #include "backend/plan/schedule/split_fold.h"
+#include "backend/plan/schedule/spread_rows.h"
 
 namespace yolk::plan {
 namespace {
@@ -117,10 +118,14 @@ class StepFormer {
   void Add(Group group, int id) {
     Step step;
     step.tasks = CountTasks(group);
-    const int64_t strip = group.kernels.size() > 1
+    step.spreads_rows = GainsFromSpreadRows(group, plan_);
+    const int64_t strip = step.spreads_rows ? kSpreadRows
+                          : group.kernels.size() > 1
                               ? CachedStrip(group, step.tasks)
                               : ShareAlone(group, step);
     step.strips = CeilDiv(group.units, strip);
+    if (step.spreads_rows)
+      step.short_strips = step.strips * strip - group.units;
     step.tasks = std::min<int64_t>(step.tasks, step.strips);
 
     std::vector<Kernel> finishers;
@@ -255,15 +260,21 @@ class StepFormer {
 
   // Leaves the kernel with the extent of one strip, `rows`.
   void CutIntoStrips(Kernel& kernel, int64_t rows, const Step& step) const {
-    int64_t& extent = kernel.extents[kernel.strip_axis];
-    kernel.last_strip_extent = extent - (step.strips - 1) * rows;
+    const int axis = kernel.strip_axis;
+    int64_t& extent = kernel.extents[axis];
+    const int64_t missing = step.strips * rows - extent;
+    kernel.short_strip_extent =
+        missing == 0 ? rows : rows - missing / step.short_strips;
     extent = rows;
     for (Access& access : kernel.accesses) {
       const Buffer& buffer = plan_.buffers[access.buffer];
       if (buffer.per_strip) {
         access.task_stride = buffer.elements / step.tasks;
+      } else if (step.spreads_rows) {
+        access.strip_stride = access.strides[axis];
+        access.strides[axis] *= step.strips;
       } else {
-        access.strip_stride = access.strides[kernel.strip_axis] * rows;
+        access.strip_stride = access.strides[axis] * rows;
       }
     }
   }
