@@ -113,7 +113,7 @@ Cpu LikeZen5(Cpu cpu) {
 plan::Plan CompareAsZen5(const std::string& text) {
   const ir::Program program = Lower(text);
   for (const Cpu& cpu : RunnableCpus()) {
-    for (const int threads : {1, 2}) {
+    for (const int threads : {1, 2, 5}) {
       EXPECT_EQ(CompareWithInterpreter(program, {LikeZen5(cpu), threads}),
                 absl::OkStatus())
           << text;
@@ -122,14 +122,25 @@ plan::Plan CompareAsZen5(const std::string& text) {
   return plan::MakePlan(program, {LikeZen5(Cpu::Named("znver5").value())});
 }
 
-TEST(CodegenTest, TakesRowsFromSeveralPartsOfAnArray) {
+TEST(CodegenTest, TilesTakeRowsFromSeveralPartsOfAnArray) {
+  for (const char* text :
+       {"def main(a<42,547>, x<547>, y<42>) { return a @ x + y + "
+        "f64(arange(42)); }",
+        "def main(a<f32: 48,1093>) { return max(a, [1]); }",
+        "def main(a<42,547>, x<42>) { return x @ a; }",
+        "def main(a<f32: 48,1093>) { return max(a, [0]); }"}) {
+    const plan::Plan plan = CompareAsZen5(text);
+    EXPECT_EQ(plan.steps[0].kernels[0].rank(), 3) << ToString(plan);
+  }
+}
+
+TEST(CodegenTest, StripsTakeRowsFromSeveralPartsOfAnArray) {
   for (const char* text :
        {"def main(a<129,515>, x<515>) { return (a @ x + f64(arange(129))) @ a; "
         "}",
+        "def main(a<128,515>, x<515>) { return (a @ x) @ a; }",
         "def main(a<135,515>, b<135,3>) { return b / sum(a, [1], keepdims); }",
-        "def main(a<128,515>, x<128>) { return x @ a; }",
-        "def main(a<f32: 131,1027>) { return sum(a, [0]); }",
-        "def main(a<f32: 132,3,343>) { return max(a, [0]); }"}) {
+        "def main(a<f32: 131,1027>) { return sum(a, [0]), max(a, [1]); }"}) {
     const plan::Plan plan = CompareAsZen5(text);
     EXPECT_TRUE(plan.steps[0].spreads_rows) << ToString(plan);
   }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "backend/plan/cost/flop_weights.h"
+#include "backend/plan/schedule/spread_rows.h"
 #include "ir/axes.h"
 
 namespace yolk::plan {
@@ -301,8 +302,11 @@ void AddMemoryHints(Plan& plan) {
       FetchNextStrips(plan, step);
     } else if (step.kernels[0].generated() && footprint > cpu.l3_bytes / 4.0) {
       Kernel& kernel = step.kernels[0];
-      if (cpu.unaided != Unaided::kStreams || !OnlyStreams(kernel))
+      if (cpu.unaided == Unaided::kStreams && OnlyStreams(kernel)) {
+        SpreadRows(kernel);
+      } else {
         FetchNextChunks(plan, kernel);
+      }
       FetchNextBlocks(plan, kernel);
     }
     for (Kernel& kernel : step.kernels) {

@@ -1,55 +1,108 @@
 #include "backend/plan/schedule/spread_rows.h"
 
 #include <algorithm>
+#include <cstdint>
 
 #include "backend/plan/cost/flop_weights.h"
 
 namespace yolk::plan {
 namespace {
 
-// Shorter rows do not repay a call for each strip, or storing each row's result
-// by itself.
-constexpr int64_t kMinRowBytes = 4 << 10;
+constexpr int64_t kMinParts = 4;
+// A shorter row does not repay storing its result by itself.
+constexpr int64_t kMinRowBytes = 2 << 10;
+// Several kernels also pay a call for each strip, which is too large for L1.
+constexpr int64_t kMinStripRowBytes = 4 << 10;
 
-// Whether the kernel only waits for rows that it has to itself, which it reads
-// in place and does little to.
-bool StreamsRows(const Kernel& kernel, int64_t rows, const Plan& plan) {
+// Turns `axis` into a place within a part and, after it, the part.
+void SplitAxis(Kernel& kernel, int axis, int64_t parts) {
+  const int64_t rows = kernel.extents[axis] /= parts;
+  const auto insert = [&](Dims& dims, int64_t value) {
+    dims.insert(dims.begin() + axis + 1, value);
+  };
+  insert(kernel.extents, parts);
+  for (Access& access : kernel.accesses)
+    insert(access.strides, access.strides[axis] * rows);
+  kernel.num_free += axis < kernel.num_free ? 1 : 0;
+  if (kernel.strip_axis == axis) kernel.short_strip_extent = rows;
+  kernel.InferAxes();
+
+  Schedule& schedule = kernel.schedule;
+  Nest& nest = schedule.nest;
+  nest.tile[axis] = 1;
+  insert(nest.tile, parts);
+  for (int* later : {&nest.lane_axis, &schedule.fold_lane_axis})
+    *later += *later >= axis ? 1 : 0;
+  for (Loop& loop : nest.loops) {
+    if (loop.axis == axis) loop.step = 1;
+    loop.axis += loop.axis > axis ? 1 : 0;
+  }
+  const int depth =
+      kernel.IsReduced(axis) ? schedule.fold_depth : schedule.fold_depth++;
+  nest.loops.insert(nest.loops.begin() + depth, {axis + 1, parts});
+}
+
+// Whether the kernel only waits for its `rows`: it uses each element once, does
+// little to it, and stores little.
+bool OnlyReads(const Kernel& kernel, int64_t rows, const Plan& plan) {
   const int axis = kernel.strip_axis;
-  const bool writes_much =
-      plan.buffers[kernel.store().buffer].bytes() > plan.target.cpu.l2_bytes;
-  const double points = kernel.Volume(kernel.all_axes());
+  const auto calls_along_row = [&](const Expr& expr) {
+    return expr.kind == Expr::kApply && IsCall(expr.function) &&
+           Has(expr.axes, axis) && expr.axes != Only(axis);
+  };
   return kernel.extents[axis] == rows && axis != kernel.choice_axis &&
-         !writes_much &&
-         kernel.Volume(kernel.accesses[kernel.LargestAccess()].axes()) ==
-             points &&
+         kernel.accesses[kernel.LargestAccess()].axes() == kernel.all_axes() &&
+         plan.buffers[kernel.store().buffer].bytes() <=
+             plan.target.cpu.l2_bytes &&
          std::ranges::none_of(kernel.accesses, &Access::indexed) &&
-         std::ranges::none_of(kernel.exprs, [&](const Expr& expr) {
-           return expr.kind == Expr::kApply && IsCall(expr.function) &&
-                  expr.axes != Only(axis);
-         });
+         std::ranges::none_of(kernel.exprs, calls_along_row);
 }
 
 }  // namespace
+
+void SpreadRows(Kernel& kernel) {
+  const Schedule& schedule = kernel.schedule;
+  if (kernel.fold == kNone || kernel.rank() != 2 ||
+      kernel.choice_axis != kNone || schedule.streams ||
+      std::ranges::any_of(kernel.accesses, &Access::indexed)) {
+    return;
+  }
+  const int along = schedule.fold_lane_axis;
+  const int axis = 1 - along;
+  const Dims& strides = kernel.accesses[kernel.LargestAccess()].strides;
+  const int64_t rows = kernel.extents[axis];
+  const int64_t row_bytes =
+      kernel.extents[along] * ir::SizeOf(kernel.exprs[kernel.term()].dtype);
+  const bool even_strips =
+      kernel.strip_axis == kNone ||
+      (kernel.strip_axis == axis && kernel.short_strip_extent == rows);
+  if (strides[axis] != kernel.extents[along] || row_bytes < kMinRowBytes ||
+      !even_strips) {
+    return;
+  }
+  for (int64_t parts = schedule.nest.tile[axis]; parts >= kMinParts; --parts) {
+    if (rows % parts == 0) return SplitAxis(kernel, axis, parts);
+  }
+}
 
 bool GainsFromSpreadRows(const Group& group, const Plan& plan) {
   const Cpu& cpu = plan.target.cpu;
   const Kernel& first = group.kernels[0];
   // With enough strips, none lacks more than one row.
-  if (cpu.unaided != Unaided::kStreams || first.fold == kNone ||
+  if (cpu.unaided != Unaided::kStreams || group.kernels.size() == 1 ||
+      first.fold == kNone ||
       group.units < kSpreadRows * kSpreadRows * plan.target.threads) {
     return false;
   }
-  // The tiles of a lone fold along rows do as well.
-  if (group.kernels.size() == 1 && !first.IsReduced(first.strip_axis))
-    return false;
   const Access& rows = first.accesses[first.LargestAccess()];
-  const Buffer& array = plan.buffers[rows.buffer];
+  const int64_t bytes = plan.buffers[rows.buffer].bytes();
   return GoesThroughInOrder(plan, first, rows, first.strip_axis) &&
-         array.bytes() > cpu.l3_bytes / 8 &&
-         array.bytes() >= kMinRowBytes * group.units &&
-         std::ranges::all_of(group.kernels, [&](const Kernel& kernel) {
-           return StreamsRows(kernel, group.units, plan);
-         });
+         bytes >= kMinStripRowBytes * group.units &&
+         std::ranges::all_of(group.kernels,
+                             [&](const Kernel& kernel) {
+                               return OnlyReads(kernel, group.units, plan);
+                             }) &&
+         bytes > cpu.l3_bytes / 8;
 }
 
 }  // namespace yolk::plan
