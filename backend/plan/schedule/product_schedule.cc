@@ -2,7 +2,7 @@
 // elements of A. So B must be contiguous along n, while A may lie any way.
 //
 // With many rows, a block of B is packed to stay in L2 while A goes by. With
-// few, B is the one that goes by, a few of its rows at a time.
+// few, B is the one that goes by, a block of its rows at a time.
 
 #include "backend/plan/schedule/product_schedule.h"
 

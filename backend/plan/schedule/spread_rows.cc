@@ -89,8 +89,7 @@ bool GainsFromSpreadRows(const Group& group, const Plan& plan) {
   const Cpu& cpu = plan.target.cpu;
   const Kernel& first = group.kernels[0];
   // With enough strips, none lacks more than one row.
-  if (cpu.unaided != Unaided::kStreams || group.kernels.size() == 1 ||
-      first.fold == kNone ||
+  if (cpu.unaided != Unaided::kStreams || first.fold == kNone ||
       group.units < kSpreadRows * kSpreadRows * plan.target.threads) {
     return false;
   }

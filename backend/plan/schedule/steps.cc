@@ -118,14 +118,9 @@ class StepFormer {
   void Add(Group group, int id) {
     Step step;
     step.tasks = CountTasks(group);
-    step.spreads_rows = GainsFromSpreadRows(group, plan_);
-    const int64_t strip = step.spreads_rows ? kSpreadRows
-                          : group.kernels.size() > 1
-                              ? CachedStrip(group, step.tasks)
-                              : ShareAlone(group, step);
+    const int64_t strip = group.kernels.size() > 1 ? ShareTogether(group, step)
+                                                   : ShareAlone(group, step);
     step.strips = CeilDiv(group.units, strip);
-    if (step.spreads_rows)
-      step.short_strips = step.strips * strip - group.units;
     step.tasks = std::min<int64_t>(step.tasks, step.strips);
 
     std::vector<Kernel> finishers;
@@ -222,8 +217,17 @@ class StepFormer {
     return best;
   }
 
-  // The units in a strip of a group of several kernels: about as many as fill a
-  // third of L1, but enough for each kernel to run well.
+  // Chooses how the strips of several kernels lie, and returns their units.
+  int64_t ShareTogether(const Group& group, Step& step) const {
+    if (!GainsFromSpreadRows(group, plan_))
+      return CachedStrip(group, step.tasks);
+    step.spreads_rows = true;
+    step.short_strips = RoundUp(group.units, kSpreadRows) - group.units;
+    return kSpreadRows;
+  }
+
+  // The units in a strip of neighbouring rows: about as many as fill a third of
+  // L1, but enough for each kernel to run well.
   int64_t CachedStrip(const Group& group, int tasks) const {
     double unit_bytes = 1;
     int64_t least = 1;
@@ -262,9 +266,9 @@ class StepFormer {
   void CutIntoStrips(Kernel& kernel, int64_t rows, const Step& step) const {
     const int axis = kernel.strip_axis;
     int64_t& extent = kernel.extents[axis];
-    const int64_t missing = step.strips * rows - extent;
-    kernel.short_strip_extent =
-        missing == 0 ? rows : rows - missing / step.short_strips;
+    kernel.short_strip_extent = step.spreads_rows
+                                    ? extent / step.strips
+                                    : extent - (step.strips - 1) * rows;
     extent = rows;
     for (Access& access : kernel.accesses) {
       const Buffer& buffer = plan_.buffers[access.buffer];
