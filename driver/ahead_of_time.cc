@@ -15,6 +15,7 @@
 #include "driver/c_interface.h"
 #include "driver/c_runner.h"
 #include "driver/executable.h"
+#include "optimizer/final_plan.h"
 #include "optimizer/guard/guards.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
@@ -47,19 +48,20 @@ struct Kernels {
 };
 
 absl::StatusOr<Kernels> MakeKernels(const optimizer::Optimized& optimized,
-                                    const plan::Target& target,
+                                    const optimizer::Options& options,
                                     absl::string_view function,
                                     const optimizer::LineSink& warn) {
   // Unique, so that several built objects can be linked together.
   const std::string symbol = absl::StrCat("yolk_program_", function);
   if (const auto& guarded = optimized.guarded) {
-    const plan::Plan fallback = plan::MakePlan(guarded->fallback, target);
+    const plan::Plan fallback =
+        plan::MakePlan(guarded->fallback, options.target);
     if (fallback.arena_bytes <= MemoryLimit()) {
       const std::string fallback_symbol =
           absl::StrCat("yolk_fallback_of_", function);
       YOLK_ASSIGN_OR_RETURN(
           std::string first,
-          codegen::EmitObject(plan::MakePlan(guarded->program, target),
+          codegen::EmitObject(optimizer::FinalPlan(guarded->program, options),
                               symbol));
       YOLK_ASSIGN_OR_RETURN(std::string second,
                             codegen::EmitObject(fallback, fallback_symbol));
@@ -71,7 +73,8 @@ absl::StatusOr<Kernels> MakeKernels(const optimizer::Optimized& optimized,
   }
   YOLK_ASSIGN_OR_RETURN(
       std::string object,
-      codegen::EmitObject(plan::MakePlan(optimized.program, target), symbol));
+      codegen::EmitObject(optimizer::FinalPlan(optimized.program, options),
+                          symbol));
   return Kernels{{std::move(object)}, CRunner(symbol)};
 }
 
@@ -98,7 +101,7 @@ absl::Status BuildLibrary(const ir::Program& program,
   YOLK_ASSIGN_OR_RETURN(const optimizer::Optimized optimized,
                         optimizer::Optimize(program, options));
   YOLK_ASSIGN_OR_RETURN(const Kernels kernels,
-                        MakeKernels(optimized, options.target, function, warn));
+                        MakeKernels(optimized, options, function, warn));
   const Signature signature = Signature::Of(program);
   YOLK_ASSIGN_OR_RETURN(
       const std::string code,

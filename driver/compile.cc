@@ -16,6 +16,7 @@
 #include "driver/tuning.h"
 #include "ir/failure.h"
 #include "ir/serialize.h"
+#include "optimizer/final_plan.h"
 #include "optimizer/guard/guards.h"
 #include "support/cancellation.h"
 #include "support/compiler_scope.h"
@@ -102,9 +103,9 @@ CacheEntry Describe(const optimizer::Optimized& optimized,
   return entry;
 }
 
-absl::Status Generate(const ir::Program& program, const plan::Target& target,
-                      CacheEntry& entry) {
-  const plan::Plan plan = plan::MakePlan(program, target);
+absl::Status Generate(const ir::Program& program,
+                      const optimizer::Options& options, CacheEntry& entry) {
+  const plan::Plan plan = optimizer::FinalPlan(program, options);
   const plan::Cost cost = plan::Predict(plan);
   entry.predicted_seconds = cost.seconds + entry.verdict.Seconds();
   entry.flops = cost.flops;
@@ -144,6 +145,7 @@ Compiled Finish(const Loaded& loaded, const Options& options, Report report) {
   if (CheckFits(entry.signature, entry.fallback_temporary_bytes).ok()) {
     const Options as_it_is = {
         .optimizer = {.strategy = optimizer::Strategy::kNone,
+                      .strict = true,
                       .target = options.optimizer.target},
         .engine = options.engine,
         .cache = options.cache};
@@ -213,15 +215,14 @@ absl::StatusOr<Compiled> CompileAnew(const ir::Program& program,
   Report report;
   YOLK_ASSIGN_OR_RETURN(const optimizer::Optimized optimized,
                         Optimize(program, options, report));
-  const plan::Target& target = options.optimizer.target;
-  CacheEntry entry = Describe(optimized, target);
+  CacheEntry entry = Describe(optimized, options.optimizer.target);
   entry.warnings = std::move(warnings);
   if (options.engine == Engine::kInterpreter) {
     return Finish({std::make_shared<const CacheEntry>(std::move(entry)),
                    Interpreted(Primary(optimized))},
                   options, std::move(report));
   }
-  YOLK_RETURN_IF_ERROR(Generate(Primary(optimized), target, entry));
+  YOLK_RETURN_IF_ERROR(Generate(Primary(optimized), options.optimizer, entry));
   YOLK_ASSIGN_OR_RETURN(const Loaded loaded, Load(std::move(entry)));
   if (slot) slot->Fill(loaded);
   return Finish(loaded, options, std::move(report));

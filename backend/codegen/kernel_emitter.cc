@@ -9,6 +9,7 @@
 #include "backend/codegen/functions.h"
 #include "backend/codegen/loops.h"
 #include "backend/codegen/operands.h"
+#include "backend/codegen/paired_product.h"
 #include "backend/codegen/prefetcher.h"
 #include "backend/codegen/tile.h"
 
@@ -49,12 +50,21 @@ class KernelEmitter {
         loops_(builder, WholeRanges(kernel, builder)),
         operands_(kernel, builder, loops_, builder.Argument(kOperands)),
         prefetcher_(kernel, builder, loops_, operands_),
-        pack_corners_(schedule_.packs.size()) {}
+        pack_corners_(schedule_.packs.size()) {
+    if (schedule_.pairing) {
+      paired_.emplace(kernel, builder, loops_, operands_, prefetcher_);
+    }
+  }
 
   void EmitLoopsFrom(int depth) {
     prefetcher_.EnterLoops(depth);
     for (size_t i = 0; i < schedule_.packs.size(); ++i) {
       if (schedule_.packs[i].depth == depth) EmitPack(i);
+    }
+    if (const auto& pairing = schedule_.pairing) {
+      for (const plan::Panels& factor : {pairing->b, pairing->a}) {
+        if (factor.depth == depth) EmitPanels(factor);
+      }
     }
     if (depth == schedule_.fold_depth) return EmitResults();
     const plan::Loop& loop = nest_.loops[depth];
@@ -67,22 +77,33 @@ class KernelEmitter {
   }
 
  private:
+  // Where a position in a strip lies on the whole axis.
+  Value Absolute(int axis, Value position) {
+    if (axis != kernel_.strip_axis) return position;
+    return b_.Add(position, b_.Argument(kOrigin));
+  }
+
+  // Whether `outer` begins before `inner` ends, in the blocks of a triangle.
+  Value BeginsBeforeEnd(int outer, int inner) {
+    const int line = plan::kCacheLineBytes / ir::SizeOf(kernel_.dtype());
+    return b_.Less(
+        b_.RoundDown(Absolute(outer, loops_.range(outer).begin), line),
+        Absolute(inner, loops_.range(inner).end));
+  }
+
   // Whether the ranges, which have just narrowed along `axis`, hold any work.
   Value MeetsTriangle(int axis) {
     if (!kernel_.triangle) return b_.Bool(true);
     const auto [upper, row, column] = *kernel_.triangle;
     if (axis != row && axis != column) return b_.Bool(true);
-    const auto absolute = [&](int along, Value position) {
-      if (along != kernel_.strip_axis) return position;
-      return b_.Add(position, b_.Argument(kOrigin));
-    };
-    const int outer = upper ? row : column;
-    const int inner = upper ? column : row;
-    const int line =
-        plan::kCacheLineBytes / ir::SizeOf(kernel_.exprs.back().dtype);
-    return b_.Less(
-        b_.RoundDown(absolute(outer, loops_.range(outer).begin), line),
-        absolute(inner, loops_.range(inner).end));
+    return upper ? BeginsBeforeEnd(row, column) : BeginsBeforeEnd(column, row);
+  }
+
+  // Whether the tile of a symmetric product reaches a block on the diagonal.
+  Value MeetsDiagonal() {
+    if (!kernel_.triangle) return b_.Bool(false);
+    return BeginsBeforeEnd(kernel_.triangle->column_axis,
+                           kernel_.triangle->row_axis);
   }
 
   // The tile that the loops have come to, flat along axes outside `axes`.
@@ -150,6 +171,19 @@ class KernelEmitter {
     });
   }
 
+  void EmitPanels(const plan::Panels& factor) {
+    paired_->StartBlock(factor);
+    const plan::Loop tiles{factor.axis, nest_.tile[factor.axis]};
+    loops_.Emit({tiles}, nest_.tile, {}, [&](const Values&) {
+      return b_.If(MeetsTriangle(factor.axis), {}, [&] {
+        paired_->FillPanel(factor, [&](Tile& tile) {
+          return EvaluatorFor(Part::kFold, tile).Everywhere(factor.expr);
+        });
+        return Values();
+      });
+    });
+  }
+
   void StoreResults(Tile& tile, Region output, const Values& results) {
     Value streams = b_.Bool(false);
     if (schedule_.streams) {
@@ -188,7 +222,7 @@ class KernelEmitter {
     Tile tile = CurrentTile(kernel_.free_axes(), nest_.lane_axis);
     if (kernel_.fold == kNone) return EmitMap(tile);
     prefetcher_.BeforeFold(tile);
-    Values results = EmitFold(tile);
+    Values results = paired_ ? EmitPairedFold(tile) : EmitFold(tile);
     const Region output = operands_.RegionOf(0);
     // Only the outermost reduced axis is ever cut outside the fold.
     const Range& block = loops_.range(kernel_.num_free);
@@ -226,6 +260,15 @@ class KernelEmitter {
   // An f32 sum may be accumulated, and also stored, as f64.
   Value Converted(Value vector, ir::DType dtype) {
     return ir::IsFloat(dtype) ? b_.Convert(vector, dtype) : vector;
+  }
+
+  // Blocks on the diagonal are computed on both sides of it, and must agree, so
+  // they are never paired.
+  Values EmitPairedFold(const Tile& results) {
+    if (!paired_->IsWholeTile()) return EmitFold(results);
+    return b_.IfElse(
+        b_.And(paired_->AllWereFit(), b_.Not(MeetsDiagonal())),
+        [&] { return paired_->Fold(); }, [&] { return EmitFold(results); });
   }
 
   // Folds what is left of the reduced axes, for each vector of `results`.
@@ -314,6 +357,7 @@ class KernelEmitter {
   Loops loops_;
   Operands operands_;
   Prefetcher prefetcher_;
+  std::optional<PairedProduct> paired_;
   // Where on each axis the block that each pack holds begins.
   std::vector<Values> pack_corners_;
 };

@@ -161,6 +161,7 @@ class KernelPrinter {
     for (const Pack& pack : schedule.packs) {
       absl::StrAppend(&text, "; packs ", texts_[pack.expr]);
     }
+    if (schedule.pairing) absl::StrAppend(&text, "; pairs terms");
     return text;
   }
 

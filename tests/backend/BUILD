@@ -26,6 +26,7 @@ yolk_test(
         "codegen_test.cc",
         "functions_test.cc",
         "matrices_test.cc",
+        "paired_product_test.cc",
         "plan_test.cc",
     ],
     deps = [

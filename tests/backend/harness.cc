@@ -92,9 +92,10 @@ std::vector<ir::Tensor> RandomInputs(const ir::Program& program) {
 
 absl::StatusOr<std::vector<ir::Tensor>> RunCompiled(
     const ir::Program& program, const plan::Target& target,
-    absl::Span<const ir::Tensor> inputs) {
-  YOLK_ASSIGN_OR_RETURN(const std::string object,
-                        codegen::EmitObject(plan::MakePlan(program, target)));
+    absl::Span<const ir::Tensor> inputs, plan::Terms terms) {
+  YOLK_ASSIGN_OR_RETURN(
+      const std::string object,
+      codegen::EmitObject(plan::MakePlan(program, target, terms)));
   YOLK_ASSIGN_OR_RETURN(const auto code, codegen::LoadedObject::Load(object));
   YOLK_ASSIGN_OR_RETURN(auto first, CallGuarded(*code, program, inputs, false));
   YOLK_ASSIGN_OR_RETURN(const auto second,
@@ -104,10 +105,12 @@ absl::StatusOr<std::vector<ir::Tensor>> RunCompiled(
 }
 
 absl::Status CompareWithInterpreter(const ir::Program& program,
-                                    const plan::Target& target) {
+                                    const plan::Target& target,
+                                    plan::Terms terms) {
   const std::vector<ir::Tensor> inputs = RandomInputs(program);
   YOLK_ASSIGN_OR_RETURN(const auto want, ir::Interpret(program, inputs));
-  YOLK_ASSIGN_OR_RETURN(const auto got, RunCompiled(program, target, inputs));
+  YOLK_ASSIGN_OR_RETURN(const auto got,
+                        RunCompiled(program, target, inputs, terms));
   const bool has_f32 = std::any_of(
       program.nodes.begin(), program.nodes.end(),
       [](const ir::Node& node) { return node.type.dtype == ir::DType::kF32; });
@@ -124,7 +127,7 @@ absl::Status CompareWithInterpreter(const ir::Program& program,
       if (agree) continue;
       return absl::InternalError(
           absl::StrCat("out", output, "[", i, "] is ", x, ", not ", y, "\n",
-                       plan::ToString(plan::MakePlan(program, target))));
+                       plan::ToString(plan::MakePlan(program, target, terms))));
     }
   }
   return absl::OkStatus();

@@ -9,6 +9,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "backend/plan/planner.h"
 #include "backend/plan/target.h"
 #include "ir/program.h"
 #include "ir/tensor.h"
@@ -30,11 +31,13 @@ std::vector<ir::Tensor> RandomInputs(const ir::Program& program);
 // cannot be touched, and fails unless both calls give the same bits.
 absl::StatusOr<std::vector<ir::Tensor>> RunCompiled(
     const ir::Program& program, const plan::Target& target,
-    absl::Span<const ir::Tensor> inputs);
+    absl::Span<const ir::Tensor> inputs,
+    plan::Terms terms = plan::Terms::kAsWritten);
 
 // On random inputs. The error has the first wrong element, and the plan.
-absl::Status CompareWithInterpreter(const ir::Program& program,
-                                    const plan::Target& target);
+absl::Status CompareWithInterpreter(
+    const ir::Program& program, const plan::Target& target,
+    plan::Terms terms = plan::Terms::kAsWritten);
 
 // Any operations on any shapes. Every value stays positive, so that rounding
 // errors stay small.

@@ -117,6 +117,22 @@ TEST(CheckedTest, FallsBackOnAwkwardDataAlone) {
   }
 }
 
+TEST(CheckedTest, FallsBackToTheBitsOfStrictInLargeProductsToo) {
+  const ir::Program program =
+      Main("A<300,300>, B<300,300>, v<300>", "A @ B @ v");
+  const auto for_host = [&](Math math) {
+    Options options = With(math);
+    options.optimizer.target.cpu = plan::Cpu::Host();
+    return Compile(program, options)->executable;
+  };
+  const Executable checked = for_host(Math::kChecked);
+  const std::vector<ir::Tensor> awkward =
+      Inputs(program, Scaled({1e-100, 1e100, 1e250}));
+  EXPECT_TRUE(checked.Run(awkward).value() ==
+              for_host(Math::kStrict).Run(awkward).value());
+  EXPECT_EQ(checked.fallbacks(), 1);
+}
+
 TEST(CheckedTest, PassesHarmlessData) {
   const struct {
     absl::string_view name;

@@ -43,6 +43,13 @@ constexpr int64_t kMaxLookaheadRows = 3;
 constexpr int64_t kLeadTiles = 2;
 constexpr int64_t kPackPrefetchBytes = 3 << 10;
 constexpr int64_t kLeadTerms = 8;
+// A paired tile leaves registers for two rows of B and the sums that it
+// multiplies. Its rows fill one vector, so A's panels take least work.
+constexpr int kPairedLanes = 8;
+constexpr int64_t kPairedTileVectors = 2;
+// Each block of columns fills A's panels again, and each block of terms updates
+// the result. This depth balances the two.
+constexpr double kPairedTerms = 192;
 
 // The largest step of at most `limit` that cuts `extent` into even pieces.
 int64_t EvenStep(int64_t extent, int64_t limit, int64_t granule) {
@@ -70,9 +77,7 @@ class ProductScheduler {
 
   Schedule Run() && {
     ChooseTile();
-    for (int axis = 0; axis < kernel_.num_free; ++axis) {
-      if (axis != n_ && !Has(rows_, axis)) AddLoop(axis, 1);
-    }
+    AddBatchLoops();
     const double b_bytes = inner_depth_ * kernel_.extents[k_] *
                            kernel_.extents[n_] * element_bytes_;
     const bool in_place = std::all_of(b_.begin(), b_.end(), [&](int factor) {
@@ -89,6 +94,27 @@ class ProductScheduler {
     } else {
       KeepB(/*pack=*/!in_place || large);
     }
+    return Finish();
+  }
+
+  std::optional<Schedule> RunPaired() && {
+    Dims& tile = schedule_.nest.tile;
+    tile.assign(kernel_.rank(), 1);
+    tile[m_] = kPairedLanes;
+    tile[n_] = kPairedTileVectors * kPairedLanes;
+    if (!IsPlain() || kernel_.rank() != k_ + 1 ||
+        kernel_.extents[m_] < tile[m_] || kernel_.extents[n_] < tile[n_]) {
+      return std::nullopt;
+    }
+    UnrollTerms();
+    AddBatchLoops();
+    schedule_.pairing.emplace();
+    KeepB(/*pack=*/true);
+    return Finish();
+  }
+
+ private:
+  Schedule Finish() {
     schedule_.fold_depth = depth();
     for (int axis = k_; axis < kernel_.rank(); ++axis)
       AddLoop(axis, tile(axis));
@@ -98,7 +124,6 @@ class ProductScheduler {
     return std::move(schedule_);
   }
 
- private:
   // A and B are the largest expressions that vary along just one of m and n.
   void FindFactors() {
     AxisSet b_axes = 0;
@@ -193,10 +218,14 @@ class ProductScheduler {
         tile[n_] = std::min(width * schedule_.lanes, kernel_.extents[n_]);
       }
     }
+    UnrollTerms();
+  }
+
+  void UnrollTerms() {
     // With any other term, LLVM runs out of registers.
     if (IsPlain() && kernel_.extents.back() >= kMinUnrolledDepth &&
         kernel_.Volume(kernel_.all_axes()) >= kMinUnrolledTerms) {
-      tile.back() = kUnrolledRegisters / cpu_.vector_registers;
+      schedule_.nest.tile.back() = kUnrolledRegisters / cpu_.vector_registers;
     }
   }
 
@@ -212,7 +241,9 @@ class ProductScheduler {
   void ChooseBlock(int axis, double limit) {
     const int64_t extent = kernel_.extents[axis];
     if (limit >= extent) return;
-    block_[axis] = std::min(extent, EvenStep(extent, limit, tile(axis)));
+    const int64_t granule =
+        schedule_.pairing && axis == k_ ? kPairingPeriod : tile(axis);
+    block_[axis] = std::min(extent, EvenStep(extent, limit, granule));
   }
 
   bool IsBlocked(int axis) const {
@@ -225,6 +256,12 @@ class ProductScheduler {
 
   int64_t TilesInBlock(int axis) const {
     return CeilDiv(block_[axis], tile(axis));
+  }
+
+  void AddBatchLoops() {
+    for (int axis = 0; axis < kernel_.num_free; ++axis) {
+      if (axis != n_ && !Has(rows_, axis)) AddLoop(axis, 1);
+    }
   }
 
   void AddOuterRowLoops() {
@@ -315,7 +352,12 @@ class ProductScheduler {
                                     [&](int a) { return NeedsPacking(a); });
     const double terms = cpu_.l1_bytes / 2.0 / (term_bytes * tile(m_));
     const double width = RoundUp(kernel_.extents[n_], tile(n_));
-    ChooseBlock(k_, pack_a ? terms : std::max(terms, room / width));
+    std::optional<Pairing>& pairing = schedule_.pairing;
+    if (pairing) {
+      ChooseBlock(k_, std::min(terms, std::max(kPairedTerms, room / width)));
+    } else {
+      ChooseBlock(k_, pack_a ? terms : std::max(terms, room / width));
+    }
     ChooseBlock(n_, room / block_[k_]);
     // If B has many blocks, A is packed once for them all, and stays in L3.
     const bool a_first = pack_a && IsBlocked(n_) && rows_ == Only(m_);
@@ -335,6 +377,7 @@ class ProductScheduler {
     for (const int factor : b_) {
       if (pack) AddPack(factor, n_, /*panels=*/true);
     }
+    if (pairing) pairing->b = AddPanels(b_[0], n_, block_[n_] / tile(n_));
     AddOuterRowLoops();
     if (pack_a && !a_first) {
       AddBlockLoop(m_);
@@ -342,7 +385,19 @@ class ProductScheduler {
     }
     AddLoop(m_, tile(m_));
     if (!pack_a) FetchNextRowsOfA();
+    if (pairing) pairing->a = AddPanels(a_[0], m_, 1);
     AddLoop(n_, tile(n_));
+  }
+
+  Panels AddPanels(int factor, int side, int64_t count) {
+    const Panels panels{
+        .expr = factor,
+        .axis = side,
+        .depth = depth(),
+        .stride = tile(side) * (Panels::kFirstTerm + block_[k_]),
+        .offset = schedule_.scratch_bytes};
+    schedule_.scratch_bytes += count * panels.stride * element_bytes_;
+    return panels;
   }
 
   // A tile reads plain rows of A in place, and columns too if they are short.
@@ -503,6 +558,17 @@ int RowAxisOfProduct(const Kernel& kernel, int n) {
 Schedule ScheduleProduct(const Kernel& kernel, int m, int n, int native_lanes,
                          const Cpu& cpu) {
   return ProductScheduler(kernel, m, n, native_lanes, cpu).Run();
+}
+
+std::optional<Schedule> SchedulePairedProduct(const Kernel& kernel, int m,
+                                              int n, const Cpu& cpu) {
+  constexpr ir::DType kF64 = ir::DType::kF64;
+  if (!cpu.adds_beside_multiplies ||
+      kernel.exprs[kernel.term()].dtype != kF64 ||
+      cpu.vector_bytes != kPairedLanes * ir::SizeOf(kF64)) {
+    return std::nullopt;
+  }
+  return ProductScheduler(kernel, m, n, kPairedLanes, cpu).RunPaired();
 }
 
 }  // namespace yolk::plan

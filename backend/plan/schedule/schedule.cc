@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <optional>
 #include <utility>
 
 #include "backend/plan/cost/cycles.h"
@@ -31,6 +32,8 @@ constexpr int64_t kVectorsPerStream = 4;
 // The contiguous bytes that a transposition reads, and writes, in one block.
 // It needs no blocks if both sides have such runs in common.
 constexpr int64_t kRunBytes = 512;
+// Pairing must gain this much, as it costs a little on data that forbids it.
+constexpr double kLeastGainFromPairing = 1.05;
 
 // Schedules a kernel whose tile has no packed operands.
 class LoopScheduler {
@@ -395,6 +398,18 @@ Schedule ChooseSchedule(const Kernel& kernel, const Cpu& cpu) {
     }
   }
   return best;
+}
+
+void TryPairing(Kernel& kernel, const Cpu& cpu) {
+  if (!kernel.schedule.product) return;
+  const int n = kernel.schedule.nest.lane_axis;
+  std::optional<Schedule> paired =
+      SchedulePairedProduct(kernel, RowAxisOfProduct(kernel, n), n, cpu);
+  if (!paired) return;
+  paired->cycles = CountCycles(kernel, *paired, cpu);
+  if (kLeastGainFromPairing * paired->cycles < kernel.schedule.cycles) {
+    kernel.schedule = *std::move(paired);
+  }
 }
 
 }  // namespace yolk::plan

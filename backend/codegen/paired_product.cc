@@ -1,0 +1,280 @@
+#include "backend/codegen/paired_product.h"
+
+#include <utility>
+
+namespace yolk::codegen {
+namespace {
+
+using plan::kPairingPeriod;
+using plan::Panels;
+
+constexpr ir::DType kF64 = ir::DType::kF64;
+constexpr int kMantissaBits = 52;
+
+// The root mean square of a fit line is within this factor of 1, so that sums
+// of squares, and products of two scales, stay in range.
+constexpr double kMaxScale = 0x1p400;
+// Its magnitudes, cut off at kCutoff times that root mean square, average over
+// kMinDensity times the cutoff. Normal data reaches 0.9. The terms of two such
+// lines then have magnitudes that add up to 1/32 of their norms' product.
+constexpr double kCutoff = 0.25;
+constexpr double kMinDensity = 0.75;
+
+// How many terms ahead B's panel is fetched into L1.
+constexpr int kLeadTerms = 8;
+
+// How a term is taken, by its place in a period. The second pair uses
+//
+//   a0 b0 + a1 b1  =  (a0 - b1) (b0 - a1) + a0 a1 + b0 b1
+//
+// so that, where neighbours are alike, the corrections of the two pairs cancel
+// and the partial sums stay small.
+enum class Role : uint8_t { kAlone, kSums, kDifferences, kEndsPair };
+constexpr Role kRoles[kPairingPeriod] = {Role::kSums,     Role::kEndsPair,
+                                         Role::kAlone,    Role::kDifferences,
+                                         Role::kEndsPair, Role::kAlone};
+
+// Of one of `count` terms. Those after the last whole period are not paired.
+Role RoleOf(int term, int count) {
+  return count == kPairingPeriod ? kRoles[term] : Role::kAlone;
+}
+
+// The two values whose product takes a term, or a pair of them.
+Values Multiplicands(Builder& b, Role role, Value a0, Value a1, Value b0,
+                     Value b1) {
+  if (role == Role::kAlone) return {a0, b0};
+  if (role == Role::kSums) return {b.FAdd(a0, b1), b.FAdd(a1, b0)};
+  return {b.FSubtract(a0, b1), b.FSubtract(b0, a1)};
+}
+
+// Adds what a line's consecutive `elements` contribute to its correction.
+Value AddCorrections(Builder& b, const Values& elements, Value sum) {
+  for (int i = 0; i < std::ssize(elements); ++i) {
+    const Role role = RoleOf(i, elements.size());
+    if (role == Role::kSums) {
+      sum = b.MultiplyAdd(b.FNegate(elements[i]), elements[i + 1], sum);
+    } else if (role == Role::kDifferences) {
+      sum = b.MultiplyAdd(elements[i], elements[i + 1], sum);
+    }
+  }
+  return sum;
+}
+
+}  // namespace
+
+PairedProduct::PairedProduct(const plan::Kernel& kernel, Builder& builder,
+                             Loops& loops, const Operands& operands,
+                             Prefetcher& prefetcher)
+    : kernel_(kernel),
+      pairing_(*kernel.schedule.pairing),
+      lanes_(kernel.schedule.lanes),
+      b_(builder),
+      loops_(loops),
+      operands_(operands),
+      prefetcher_(prefetcher),
+      unfit_panels_(builder.NewCounter()),
+      block_starts_(kernel.rank()) {}
+
+Value PairedProduct::AllWereFit() {
+  return b_.Equal(b_.Count(unfit_panels_, 0), b_.Index(0));
+}
+
+int PairedProduct::WidthOf(const Panels& factor) const {
+  return kernel_.schedule.nest.tile[factor.axis];
+}
+
+bool PairedProduct::IsWhole(const Panels& factor) const {
+  return loops_.range(factor.axis).lengths[0] == WidthOf(factor);
+}
+
+void PairedProduct::StartBlock(const Panels& factor) {
+  block_starts_[factor.axis] = loops_.range(factor.axis).begin;
+}
+
+PairedProduct::Rows PairedProduct::PanelOf(const Panels& factor) {
+  Value line =
+      b_.Subtract(loops_.range(factor.axis).begin, block_starts_[factor.axis]);
+  Value start =
+      b_.Add(b_.Scale(b_.Divide(line, WidthOf(factor)), factor.stride),
+             b_.Index(factor.offset / ir::SizeOf(kF64)));
+  return {b_.Advance(operands_.scratch(), start, kF64), WidthOf(factor)};
+}
+
+PairedProduct::Rows PairedProduct::From(const Rows& rows, Value row) {
+  return {b_.Advance(rows.start, b_.Scale(row, rows.width), kF64), rows.width};
+}
+
+Value PairedProduct::Address(const Rows& rows, int row, int line) {
+  return b_.Advance(rows.start, b_.Index(row * rows.width + line), kF64);
+}
+
+Value PairedProduct::Broadcast(const Rows& rows, int row, int line) {
+  return b_.LoadSplat(Address(rows, row, line), kF64, lanes_);
+}
+
+Values PairedProduct::LoadRow(const Rows& rows, int row) {
+  Values vectors;
+  for (int line = 0; line < rows.width; line += lanes_) {
+    vectors.push_back(b_.Load(Address(rows, row, line), kF64, lanes_, lanes_));
+  }
+  return vectors;
+}
+
+Value PairedProduct::Constant(double value) const {
+  return b_.Splat(value, kF64, lanes_);
+}
+
+Value PairedProduct::TermsInBlock() {
+  const Range& block = loops_.range(kernel_.num_free);
+  Value length = b_.Subtract(block.end, block.begin);
+  Value terms = Constant(block.lengths[0]);
+  for (const int64_t other : block.lengths) {
+    terms =
+        b_.Select(b_.Equal(length, b_.Index(other)), Constant(other), terms);
+  }
+  return terms;
+}
+
+Values PairedProduct::ForTerms(int step, const Values& carried,
+                               TermsBody body) {
+  const int k = kernel_.num_free;
+  Value first = loops_.range(k).begin;
+  const auto turn = [&](const Values& values) {
+    const Range& terms = loops_.range(k);
+    Value row =
+        b_.Add(b_.Subtract(terms.begin, first), b_.Index(Panels::kFirstTerm));
+    return body(row, terms.lengths[0], values);
+  };
+  return loops_.Emit({{k, step}}, ir::Dims(k + 1, step), carried, turn);
+}
+
+void PairedProduct::FillPanel(const Panels& factor, Reader read) {
+  if (!IsWhole(factor)) return;
+  b_.If(AllWereFit(), {}, [&] {
+    const Rows panel = PanelOf(factor);
+    const Values squares = CopyAndSumSquares(factor, panel, read);
+    Value fit = b_.Bool(true);
+    for (int i = 0; i < std::ssize(squares); ++i) {
+      const Rows lines{Address(panel, 0, i * lanes_), panel.width};
+      fit = b_.And(fit, Normalize(lines, squares[i]));
+    }
+    return b_.If(b_.Not(fit), {}, [&] {
+      b_.Count(unfit_panels_, 1);
+      return Values();
+    });
+  });
+}
+
+Values PairedProduct::CopyAndSumSquares(const Panels& factor, const Rows& panel,
+                                        Reader read) {
+  const int vectors = panel.width / lanes_;
+  const Values zeros(vectors, Constant(0));
+  return ForTerms(lanes_, zeros, [&](Value row, int count, Values sums) {
+    ir::Dims size(kernel_.rank(), 1);
+    size[factor.axis] = panel.width;
+    size.back() = count;
+    Tile tile(b_, size, factor.axis, lanes_);
+    const Values elements = read(tile);
+    const Rows rows = From(panel, row);
+    // Each turn starts its own chain of additions, so that turns overlap.
+    Values squares = zeros;
+    for (int i = 0; i < std::ssize(elements); ++i) {
+      b_.Store(Address(rows, i / vectors, i % vectors * lanes_), elements[i],
+               lanes_);
+      Value& square = squares[i % vectors];
+      square = b_.MultiplyAdd(elements[i], elements[i], square);
+    }
+    for (int i = 0; i < vectors; ++i) sums[i] = b_.FAdd(sums[i], squares[i]);
+    return sums;
+  });
+}
+
+// Divides the first vector's worth of `lines` by powers of two, to a root mean
+// square of 1 to 2, and notes their scales and corrections. Returns whether
+// all are fit.
+Value PairedProduct::Normalize(const Rows& lines, Value sum_of_squares) {
+  Value terms = TermsInBlock();
+  Value size = b_.Sqrt(b_.FDivide(sum_of_squares, terms));
+  Value scale =
+      b_.ShiftBitsLeft(b_.ShiftBitsRight(size, kMantissaBits), kMantissaBits);
+  Value inverse = b_.FDivide(Constant(1), scale);
+  Value cutoff = b_.FMultiply(size, Constant(kCutoff));
+
+  const auto turn = [&](Value row, int count, const Values& sums) {
+    const Rows rows = From(lines, row);
+    Value mass = nullptr;
+    Values scaled;
+    for (int i = 0; i < count; ++i) {
+      Value x = b_.Load(Address(rows, i, 0), kF64, lanes_, lanes_);
+      Value cut = b_.Lesser(b_.Abs(x), cutoff);
+      mass = i == 0 ? cut : b_.FAdd(mass, cut);
+      scaled.push_back(b_.FMultiply(x, inverse));
+      b_.Store(Address(rows, i, 0), scaled.back(), lanes_);
+    }
+    return Values{b_.FAdd(sums[0], mass), AddCorrections(b_, scaled, sums[1])};
+  };
+  const Values sums = ForTerms(kPairingPeriod, Values(2, Constant(0)), turn);
+  b_.Store(Address(lines, Panels::kScale, 0), scale, lanes_);
+  b_.Store(Address(lines, Panels::kCorrection, 0), sums[1], lanes_);
+
+  Value dense =
+      b_.FLess(b_.FMultiply(cutoff, b_.FMultiply(terms, Constant(kMinDensity))),
+               sums[0]);
+  Value in_range = b_.And(b_.FLess(Constant(1 / kMaxScale), size),
+                          b_.FLess(size, Constant(kMaxScale)));
+  return b_.All(b_.And(dense, in_range));
+}
+
+Values PairedProduct::Fold() {
+  const Rows a = PanelOf(pairing_.a);
+  const Rows b = PanelOf(pairing_.b);
+  Values sums;
+  const Values corrections = LoadRow(b, Panels::kCorrection);
+  for (int line = 0; line < a.width; ++line) {
+    Value of_row = Broadcast(a, Panels::kCorrection, line);
+    for (Value of_columns : corrections) {
+      sums.push_back(b_.FAdd(of_row, of_columns));
+    }
+  }
+  sums = ForTerms(kPairingPeriod, sums, [&](Value row, int count, Values last) {
+    ir::Dims size = kernel_.schedule.nest.tile;
+    size.back() = count;
+    prefetcher_.BesideTile(Tile(b_, size, pairing_.b.axis, lanes_));
+    return AddTerms(From(a, row), From(b, row), count, std::move(last));
+  });
+  const Values scales = LoadRow(b, Panels::kScale);
+  for (size_t i = 0; i < sums.size(); ++i) {
+    sums[i] = b_.FMultiply(b_.FMultiply(sums[i], scales[i % scales.size()]),
+                           Broadcast(a, Panels::kScale, i / scales.size()));
+  }
+  return sums;
+}
+
+Values PairedProduct::AddTerms(const Rows& a, const Rows& b, int count,
+                               Values sums) {
+  for (int term = 0; term < count; ++term) {
+    for (int line = 0; line < b.width; line += lanes_) {
+      b_.Prefetch(Address(b, term + kLeadTerms, line), b_.Index(0),
+                  /*near=*/true);
+    }
+    const Role role = RoleOf(term, count);
+    if (role == Role::kEndsPair) continue;
+    const bool alone = role == Role::kAlone;
+    const Values b0 = LoadRow(b, term);
+    const Values b1 = alone ? b0 : LoadRow(b, term + 1);
+    auto sum = sums.begin();
+    for (int line = 0; line < a.width; ++line) {
+      Value a0 = Broadcast(a, term, line);
+      Value a1 = alone ? a0 : Broadcast(a, term + 1, line);
+      for (size_t i = 0; i < b0.size(); ++i, ++sum) {
+        const Values x = Multiplicands(b_, role, a0, a1, b0[i], b1[i]);
+        *sum = b_.MultiplyAdd(x[0], x[1], *sum);
+        // Otherwise LLVM moves the sums from register to register, and spills.
+        b_.Pin({x[0], x[1], *sum});
+      }
+    }
+  }
+  return sums;
+}
+
+}  // namespace yolk::codegen
