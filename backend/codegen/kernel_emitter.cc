@@ -136,19 +136,22 @@ class KernelEmitter {
 
   enum class Part : uint8_t { kPack, kFold, kResults };
 
+  // Where that part of the kernel reads an expression, unless it computes it.
+  std::optional<Region> Locate(Part part, int index) {
+    const Expr& expr = kernel_.exprs[index];
+    if (expr.in_fold == (part == Part::kResults)) return std::nullopt;
+    for (size_t i = 0; i < schedule_.packs.size(); ++i) {
+      if (part == Part::kFold && schedule_.packs[i].expr == index) {
+        return PackRegion(i);
+      }
+    }
+    if (expr.kind == Expr::kScan) return PreviousResults();
+    if (expr.kind != Expr::kLoad) return std::nullopt;
+    return operands_.RegionOf(expr.access);
+  }
+
   Evaluator EvaluatorFor(Part part, Tile& tile) {
-    return {kernel_, b_, tile, [&](int index) -> std::optional<Region> {
-              const Expr& expr = kernel_.exprs[index];
-              if (expr.in_fold == (part == Part::kResults)) return std::nullopt;
-              for (size_t i = 0; i < schedule_.packs.size(); ++i) {
-                if (part == Part::kFold && schedule_.packs[i].expr == index) {
-                  return PackRegion(i);
-                }
-              }
-              if (expr.kind == Expr::kScan) return PreviousResults();
-              if (expr.kind != Expr::kLoad) return std::nullopt;
-              return operands_.RegionOf(expr.access);
-            }};
+    return {kernel_, b_, tile, [&](int index) { return Locate(part, index); }};
   }
 
   void EmitPack(int index) {
@@ -176,9 +179,8 @@ class KernelEmitter {
     const plan::Loop tiles{factor.axis, nest_.tile[factor.axis]};
     loops_.Emit({tiles}, nest_.tile, {}, [&](const Values&) {
       return b_.If(MeetsTriangle(factor.axis), {}, [&] {
-        paired_->FillPanel(factor, [&](Tile& tile) {
-          return EvaluatorFor(Part::kFold, tile).Everywhere(factor.expr);
-        });
+        paired_->FillPanel(factor,
+                           [&] { return *Locate(Part::kFold, factor.expr); });
         return Values();
       });
     });

@@ -1,5 +1,6 @@
 #include "backend/codegen/paired_product.h"
 
+#include <numeric>
 #include <utility>
 
 namespace yolk::codegen {
@@ -36,7 +37,8 @@ constexpr Role kRoles[kPairingPeriod] = {Role::kSums,     Role::kEndsPair,
 
 // Of one of `count` terms. Those after the last whole period are not paired.
 Role RoleOf(int term, int count) {
-  return count == kPairingPeriod ? kRoles[term] : Role::kAlone;
+  const int in_periods = count - count % kPairingPeriod;
+  return term < in_periods ? kRoles[term % kPairingPeriod] : Role::kAlone;
 }
 
 // The two values whose product takes a term, or a pair of them.
@@ -45,19 +47,6 @@ Values Multiplicands(Builder& b, Role role, Value a0, Value a1, Value b0,
   if (role == Role::kAlone) return {a0, b0};
   if (role == Role::kSums) return {b.FAdd(a0, b1), b.FAdd(a1, b0)};
   return {b.FSubtract(a0, b1), b.FSubtract(b0, a1)};
-}
-
-// Adds what a line's consecutive `elements` contribute to its correction.
-Value AddCorrections(Builder& b, const Values& elements, Value sum) {
-  for (int i = 0; i < std::ssize(elements); ++i) {
-    const Role role = RoleOf(i, elements.size());
-    if (role == Role::kSums) {
-      sum = b.MultiplyAdd(b.FNegate(elements[i]), elements[i + 1], sum);
-    } else if (role == Role::kDifferences) {
-      sum = b.MultiplyAdd(elements[i], elements[i + 1], sum);
-    }
-  }
-  return sum;
 }
 
 }  // namespace
@@ -148,15 +137,20 @@ Values PairedProduct::ForTerms(int step, const Values& carried,
   return loops_.Emit({{k, step}}, ir::Dims(k + 1, step), carried, turn);
 }
 
-void PairedProduct::FillPanel(const Panels& factor, Reader read) {
+void PairedProduct::FillPanel(const Panels& factor, Locator source) {
   if (!IsWhole(factor)) return;
   b_.If(AllWereFit(), {}, [&] {
     const Rows panel = PanelOf(factor);
-    const Values squares = CopyAndSumSquares(factor, panel, read);
     Value fit = b_.Bool(true);
-    for (int i = 0; i < std::ssize(squares); ++i) {
-      const Rows lines{Address(panel, 0, i * lanes_), panel.width};
-      fit = b_.And(fit, Normalize(lines, squares[i]));
+    for (int line = 0; line < panel.width; line += lanes_) {
+      const auto lines = [&] {
+        Region region = source();
+        region.origin = b_.Advance(
+            region.origin, b_.Index(line * region.strides[factor.axis]), kF64);
+        return region;
+      };
+      const Rows copies{Address(panel, 0, line), panel.width};
+      fit = b_.And(fit, CopyScaled(factor.axis, lines, copies));
     }
     return b_.If(b_.Not(fit), {}, [&] {
       b_.Count(unfit_panels_, 1);
@@ -165,57 +159,76 @@ void PairedProduct::FillPanel(const Panels& factor, Reader read) {
   });
 }
 
-Values PairedProduct::CopyAndSumSquares(const Panels& factor, const Rows& panel,
-                                        Reader read) {
-  const int vectors = panel.width / lanes_;
-  const Values zeros(vectors, Constant(0));
-  return ForTerms(lanes_, zeros, [&](Value row, int count, Values sums) {
-    ir::Dims size(kernel_.rank(), 1);
-    size[factor.axis] = panel.width;
-    size.back() = count;
-    Tile tile(b_, size, factor.axis, lanes_);
-    const Values elements = read(tile);
-    const Rows rows = From(panel, row);
-    // Each turn starts its own chain of additions, so that turns overlap.
-    Values squares = zeros;
-    for (int i = 0; i < std::ssize(elements); ++i) {
-      b_.Store(Address(rows, i / vectors, i % vectors * lanes_), elements[i],
-               lanes_);
-      Value& square = squares[i % vectors];
-      square = b_.MultiplyAdd(elements[i], elements[i], square);
-    }
-    for (int i = 0; i < vectors; ++i) sums[i] = b_.FAdd(sums[i], squares[i]);
-    return sums;
-  });
+// One vector's worth of lines along `axis`, by `count` terms.
+Tile PairedProduct::LinesTile(int axis, int count, int lane_axis) {
+  ir::Dims size(kernel_.rank(), 1);
+  size[axis] = lanes_;
+  size.back() = count;
+  return {b_, size, lane_axis, lanes_};
 }
 
-// Divides the first vector's worth of `lines` by powers of two, to a root mean
-// square of 1 to 2, and notes their scales and corrections. Returns whether
-// all are fit.
-Value PairedProduct::Normalize(const Rows& lines, Value sum_of_squares) {
+// Of one vector's worth of lines.
+Value PairedProduct::SumSquares(int axis, Locator source) {
+  const int k = kernel_.num_free;
+  // Vectors lie as the source does, and each has a sum of its own.
+  const bool along_terms = source().strides[k] == 1;
+  const auto turn = [&](Value, int count, Values sums) {
+    Tile tile = LinesTile(axis, count, along_terms ? k : axis);
+    const Region region = source();
+    for (size_t i = 0; i < tile.points().size(); ++i) {
+      Value x = tile.Load(region, tile.points()[i]);
+      sums[i] = b_.MultiplyAdd(x, x, sums[i]);
+    }
+    return sums;
+  };
+  const Values sums = ForTerms(lanes_, Values(lanes_, Constant(0)), turn);
+  const auto add = [&](Value x, Value y) { return b_.FAdd(x, y); };
+  return along_terms
+             ? FoldEach(b_, sums, add)
+             : std::accumulate(sums.begin() + 1, sums.end(), sums[0], add);
+}
+
+// Divides one vector's worth of lines by powers of two, to a root mean square
+// of 1 to 2, and notes their scales and corrections. Returns whether all are
+// fit.
+Value PairedProduct::CopyScaled(int axis, Locator source, const Rows& copies) {
   Value terms = TermsInBlock();
-  Value size = b_.Sqrt(b_.FDivide(sum_of_squares, terms));
+  Value size = b_.Sqrt(b_.FDivide(SumSquares(axis, source), terms));
   Value scale =
       b_.ShiftBitsLeft(b_.ShiftBitsRight(size, kMantissaBits), kMantissaBits);
   Value inverse = b_.FDivide(Constant(1), scale);
   Value cutoff = b_.FMultiply(size, Constant(kCutoff));
 
   const auto turn = [&](Value row, int count, const Values& sums) {
-    const Rows rows = From(lines, row);
+    Tile tile = LinesTile(axis, count, axis);
+    const Region region = source();
+    const Rows rows = From(copies, row);
+    // Each turn starts its own chain of additions, so that turns overlap.
     Value mass = nullptr;
-    Values scaled;
+    Value correction = sums[1];
+    Value previous = nullptr;
     for (int i = 0; i < count; ++i) {
-      Value x = b_.Load(Address(rows, i, 0), kF64, lanes_, lanes_);
+      Value x = tile.Load(region, tile.points()[i]);
       Value cut = b_.Lesser(b_.Abs(x), cutoff);
       mass = i == 0 ? cut : b_.FAdd(mass, cut);
-      scaled.push_back(b_.FMultiply(x, inverse));
-      b_.Store(Address(rows, i, 0), scaled.back(), lanes_);
+      x = b_.FMultiply(x, inverse);
+      b_.Store(Address(rows, i, 0), x, lanes_);
+      if (RoleOf(i, count) == Role::kEndsPair) {
+        const bool negates = RoleOf(i - 1, count) == Role::kSums;
+        correction =
+            b_.MultiplyAdd(negates ? b_.FNegate(x) : x, previous, correction);
+      }
+      previous = x;
     }
-    return Values{b_.FAdd(sums[0], mass), AddCorrections(b_, scaled, sums[1])};
+    return Values{b_.FAdd(sums[0], mass), correction};
   };
-  const Values sums = ForTerms(kPairingPeriod, Values(2, Constant(0)), turn);
-  b_.Store(Address(lines, Panels::kScale, 0), scale, lanes_);
-  b_.Store(Address(lines, Panels::kCorrection, 0), sums[1], lanes_);
+  // A transposition takes whole squares.
+  const int step = source().strides[axis] == 1
+                       ? kPairingPeriod
+                       : std::lcm(kPairingPeriod, lanes_);
+  const Values sums = ForTerms(step, Values(2, Constant(0)), turn);
+  b_.Store(Address(copies, Panels::kScale, 0), scale, lanes_);
+  b_.Store(Address(copies, Panels::kCorrection, 0), sums[1], lanes_);
 
   Value dense =
       b_.FLess(b_.FMultiply(cutoff, b_.FMultiply(terms, Constant(kMinDensity))),

@@ -27,8 +27,8 @@ namespace yolk::codegen {
 // row of A or a column of B, within the current block of terms.
 class PairedProduct {
  public:
-  // Gives a factor's vectors on a tile.
-  using Reader = absl::FunctionRef<Values(Tile&)>;
+  // Says where a factor is, at the point that the loops have come to.
+  using Locator = absl::FunctionRef<Region()>;
 
   // Requires that no loop has been emitted.
   PairedProduct(const plan::Kernel& kernel, Builder& builder, Loops& loops,
@@ -39,7 +39,7 @@ class PairedProduct {
 
   // Fills the panel of the current tile's lines. The first line that is unfit
   // for pairing ends it for the rest of the call, so such data costs little.
-  void FillPanel(const plan::Panels& factor, Reader read);
+  void FillPanel(const plan::Panels& factor, Locator source);
 
   // The current tile has its panels if both of these hold.
   bool IsWholeTile() const {
@@ -70,9 +70,9 @@ class PairedProduct {
   Value TermsInBlock();
   Values ForTerms(int step, const Values& carried, TermsBody body);
 
-  Values CopyAndSumSquares(const plan::Panels& factor, const Rows& panel,
-                           Reader read);
-  Value Normalize(const Rows& lines, Value sum_of_squares);
+  Tile LinesTile(int axis, int count, int lane_axis);
+  Value SumSquares(int axis, Locator source);
+  Value CopyScaled(int axis, Locator source, const Rows& copies);
   Values AddTerms(const Rows& a, const Rows& b, int count, Values sums);
 
   const plan::Kernel& kernel_;
