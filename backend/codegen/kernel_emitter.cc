@@ -62,9 +62,8 @@ class KernelEmitter {
       if (schedule_.packs[i].depth == depth) EmitPack(i);
     }
     if (const auto& pairing = schedule_.pairing) {
-      for (const plan::Panels& factor : {pairing->b, pairing->a}) {
-        if (factor.depth == depth) EmitPanels(factor);
-      }
+      if (pairing->b.depth == depth) EmitPanels(pairing->b);
+      if (pairing->a && pairing->a->depth == depth) EmitPanels(*pairing->a);
     }
     if (depth == schedule_.fold_depth) return EmitResults();
     const plan::Loop& loop = nest_.loops[depth];
@@ -124,6 +123,22 @@ class KernelEmitter {
             pack.tile_strides, dtype};
   }
 
+  // The current rows of a pack's twin, which are some columns of one panel.
+  Region TwinRegion(int index) {
+    const int n = nest_.lane_axis;
+    const int m =
+        kernel_.triangle->row_axis + kernel_.triangle->column_axis - n;
+    Value row = loops_.range(m).begin;
+    Value panel = b_.RoundDown(row, nest_.tile[n]);
+    Value to_panel = b_.Scale(b_.Subtract(panel, loops_.range(n).begin),
+                              schedule_.packs[index].strides[n]);
+    Region region = PackRegion(index);
+    region.origin = b_.Advance(
+        region.origin, b_.Add(to_panel, b_.Subtract(row, panel)), region.dtype);
+    std::swap(region.strides[m], region.strides[n]);
+    return region;
+  }
+
   int scanned_axis() const { return std::countr_zero(kernel_.ordered_axes); }
 
   // The results of a scan, one step before the current ones.
@@ -140,10 +155,9 @@ class KernelEmitter {
   std::optional<Region> Locate(Part part, int index) {
     const Expr& expr = kernel_.exprs[index];
     if (expr.in_fold == (part == Part::kResults)) return std::nullopt;
-    for (size_t i = 0; i < schedule_.packs.size(); ++i) {
-      if (part == Part::kFold && schedule_.packs[i].expr == index) {
-        return PackRegion(i);
-      }
+    for (size_t i = 0; part == Part::kFold && i < schedule_.packs.size(); ++i) {
+      if (schedule_.packs[i].expr == index) return PackRegion(i);
+      if (schedule_.packs[i].twin == index) return TwinRegion(i);
     }
     if (expr.kind == Expr::kScan) return PreviousResults();
     if (expr.kind != Expr::kLoad) return std::nullopt;

@@ -72,6 +72,7 @@ std::vector<int64_t> KeyOf(const Kernel& kernel) {
     key.insert(key.end(), {access.index_stride, access.follows,
                            kernel.DistanceFromLeader(access)});
   }
+  key.push_back(kernel.is_gram);
   key.push_back(kernel.schedule.streams);
   for (const plan::RowFetch& fetch : kernel.schedule.row_fetches) {
     key.push_back(fetch.access);

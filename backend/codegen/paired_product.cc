@@ -68,25 +68,23 @@ Value PairedProduct::AllWereFit() {
   return b_.Equal(b_.Count(unfit_panels_, 0), b_.Index(0));
 }
 
-int PairedProduct::WidthOf(const Panels& factor) const {
-  return kernel_.schedule.nest.tile[factor.axis];
-}
-
-bool PairedProduct::IsWhole(const Panels& factor) const {
-  return loops_.range(factor.axis).lengths[0] == WidthOf(factor);
+bool PairedProduct::IsWhole(int axis) const {
+  return loops_.range(axis).lengths[0] == TileAlong(axis);
 }
 
 void PairedProduct::StartBlock(const Panels& factor) {
   block_starts_[factor.axis] = loops_.range(factor.axis).begin;
 }
 
-PairedProduct::Rows PairedProduct::PanelOf(const Panels& factor) {
+// From the line that the loops are at along `axis`.
+PairedProduct::Rows PairedProduct::PanelOf(const Panels& factor, int axis) {
+  const int width = TileAlong(factor.axis);
   Value line =
-      b_.Subtract(loops_.range(factor.axis).begin, block_starts_[factor.axis]);
-  Value start =
-      b_.Add(b_.Scale(b_.Divide(line, WidthOf(factor)), factor.stride),
-             b_.Index(factor.offset / ir::SizeOf(kF64)));
-  return {b_.Advance(operands_.scratch(), start, kF64), WidthOf(factor)};
+      b_.Subtract(loops_.range(axis).begin, block_starts_[factor.axis]);
+  Value panel = b_.Divide(line, width);
+  Value start = b_.Add(b_.Scale(panel, factor.stride - width), line);
+  start = b_.Add(start, b_.Index(factor.offset / ir::SizeOf(kF64)));
+  return {b_.Advance(operands_.scratch(), start, kF64), width};
 }
 
 PairedProduct::Rows PairedProduct::From(const Rows& rows, Value row) {
@@ -138,9 +136,9 @@ Values PairedProduct::ForTerms(int step, const Values& carried,
 }
 
 void PairedProduct::FillPanel(const Panels& factor, Locator source) {
-  if (!IsWhole(factor)) return;
+  if (!IsWhole(factor.axis)) return;
   b_.If(AllWereFit(), {}, [&] {
-    const Rows panel = PanelOf(factor);
+    const Rows panel = PanelOf(factor, factor.axis);
     Value fit = b_.Bool(true);
     for (int line = 0; line < panel.width; line += lanes_) {
       const auto lines = [&] {
@@ -239,11 +237,11 @@ Value PairedProduct::CopyScaled(int axis, Locator source, const Rows& copies) {
 }
 
 Values PairedProduct::Fold() {
-  const Rows a = PanelOf(pairing_.a);
-  const Rows b = PanelOf(pairing_.b);
+  const Rows a = PanelOf(pairing_.a.value_or(pairing_.b), pairing_.row_axis);
+  const Rows b = PanelOf(pairing_.b, pairing_.b.axis);
   Values sums;
   const Values corrections = LoadRow(b, Panels::kCorrection);
-  for (int line = 0; line < a.width; ++line) {
+  for (int line = 0; line < TileAlong(pairing_.row_axis); ++line) {
     Value of_row = Broadcast(a, Panels::kCorrection, line);
     for (Value of_columns : corrections) {
       sums.push_back(b_.FAdd(of_row, of_columns));
@@ -276,7 +274,7 @@ Values PairedProduct::AddTerms(const Rows& a, const Rows& b, int count,
     const Values b0 = LoadRow(b, term);
     const Values b1 = alone ? b0 : LoadRow(b, term + 1);
     auto sum = sums.begin();
-    for (int line = 0; line < a.width; ++line) {
+    for (int line = 0; line < TileAlong(pairing_.row_axis); ++line) {
       Value a0 = Broadcast(a, term, line);
       Value a1 = alone ? a0 : Broadcast(a, term + 1, line);
       for (size_t i = 0; i < b0.size(); ++i, ++sum) {

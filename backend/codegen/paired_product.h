@@ -43,7 +43,7 @@ class PairedProduct {
 
   // The current tile has its panels if both of these hold.
   bool IsWholeTile() const {
-    return IsWhole(pairing_.a) && IsWhole(pairing_.b);
+    return IsWhole(pairing_.row_axis) && IsWhole(pairing_.b.axis);
   }
   Value AllWereFit();
 
@@ -59,9 +59,9 @@ class PairedProduct {
   // Takes the number of a panel's row, and how many terms start there.
   using TermsBody = absl::FunctionRef<Values(Value row, int count, Values)>;
 
-  int WidthOf(const plan::Panels& factor) const;
-  bool IsWhole(const plan::Panels& factor) const;
-  Rows PanelOf(const plan::Panels& factor);
+  int TileAlong(int axis) const { return kernel_.schedule.nest.tile[axis]; }
+  bool IsWhole(int axis) const;
+  Rows PanelOf(const plan::Panels& factor, int axis);
   Rows From(const Rows& rows, Value row);
   Value Address(const Rows& rows, int row, int line);
   Value Broadcast(const Rows& rows, int row, int line);

@@ -153,6 +153,9 @@ struct Pack {
   Dims tile_strides;
   int64_t offset = 0;  // In bytes, from the start of the kernel's scratch.
   int64_t lead = 0;    // How many elements ahead the fold fetches it into L1.
+  // The other factor of a Gram matrix, if it reads this copy too. The copy then
+  // spans its whole axis, and a tile's rows lie within one of its panels.
+  int twin = kNone;
 };
 
 // A scaled copy of a factor's block, as one panel for each whole tile.
@@ -171,7 +174,10 @@ struct Panels {
 // data allows: see codegen/paired_product.h. Of each kPairingPeriod terms, four
 // are paired, which keeps adders and multipliers equally busy.
 struct Pairing {
-  Panels a, b;
+  std::optional<Panels>
+      a;  // Unless A is the twin of B, and lies in its panels.
+  Panels b;
+  int row_axis;
 };
 inline constexpr int kPairingPeriod = 6;
 
@@ -179,6 +185,8 @@ struct Schedule {
   // Whether a fold has all of the access on its way to L2 well before it is
   // read.
   bool FetchesFromAfar(int access) const;
+  // Whether one pack holds both factors, so that the fold loads nothing else.
+  bool PacksTwins() const { return !packs.empty() && packs[0].twin != kNone; }
 
   Nest nest;
   int lanes = 1;
@@ -288,6 +296,7 @@ struct Kernel {
   // it whole, so the choice is made while compiling.
   int choice_axis = kNone;
   std::optional<Triangle> triangle;
+  bool is_gram = false;  // Whether it is a triangle of X Xᵀ, with no weights.
 
   // In a Step of several strips, extents[strip_axis] is that of one strip. If
   // the axis is reduced, a task's strips accumulate in the output.

@@ -159,7 +159,8 @@ class KernelPrinter {
     absl::StrAppend(&text, "; ", schedule.lanes, " lanes along ",
                     AxisName(kernel_, schedule.fold_lane_axis));
     for (const Pack& pack : schedule.packs) {
-      absl::StrAppend(&text, "; packs ", texts_[pack.expr]);
+      absl::StrAppend(&text, "; packs ", texts_[pack.expr],
+                      pack.twin == kNone ? "" : " for both factors");
     }
     if (schedule.pairing) absl::StrAppend(&text, "; pairs terms");
     return text;

@@ -12,6 +12,7 @@
 #include "backend/plan/planner.h"
 #include "backend/plan/printer.h"
 #include "frontend/frontend.h"
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/backend/harness.h"
 
@@ -157,6 +158,28 @@ TEST(CodegenTest, SweepsAlongDeepBlocksOfAThinProduct) {
       const plan::Schedule& schedule = step.kernels[0].schedule;
       return !schedule.next_block_fetch && schedule.FetchesFromAfar(2);
     })) << ToString(plan);
+  }
+}
+
+TEST(CodegenTest, OnePackHoldsBothFactorsOfAGramMatrix) {
+  for (const char* text :
+       {"def main(x<700,67>) { var c = x - x[0]; return transpose(c) @ c; }",
+        "def main(x<f32: 150,173>) { var c = x + 1; return transpose(c) @ c; }",
+        "def main(x<2,149,200>) { var c = 2 * x; return c @ transpose(c, "
+        "[0,2,1]); }"}) {
+    const ir::Program program = Lower(text);
+    for (Cpu cpu : RunnableCpus()) {
+      cpu.l1_bytes = 8 << 10;
+      cpu.dispatch_cycles = 10;
+      for (const int threads : {1, 2}) {
+        EXPECT_EQ(CompareWithInterpreter(program, {cpu, threads}),
+                  absl::OkStatus());
+      }
+    }
+    for (const char* cpu : {"znver3", "znver5"}) {
+      EXPECT_THAT(ToString(plan::MakePlan(program, {Cpu::Named(cpu).value()})),
+                  testing::HasSubstr("for both factors"));
+    }
   }
 }
 

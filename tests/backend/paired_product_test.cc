@@ -99,6 +99,8 @@ TEST_F(PairedProductTest, AgreesWithTheInterpreter) {
       {"reversed slices",
        "def main(a<260,90>, b<90,170>) { return a[::-1, 3:] @ b[3:, ::-1]; }"},
       {"symmetric", "def main(a<170,333>) { return transpose(a) @ a; }"},
+      {"one pack for both factors",
+       "def main(a<400,155>) { var c = a + 1; return transpose(c) @ c; }"},
   };
   for (const auto& c : kCases) {
     EXPECT_THAT(PlanText(c.text, {cpu_}), HasSubstr("pairs terms")) << c.name;
@@ -231,14 +233,19 @@ TEST_F(PairedProductTest, WholeNumbersOfTwentyBitsStayExact) {
 }
 
 TEST_F(PairedProductTest, AGramMatrixIsExactlySymmetric) {
-  constexpr int kOrder = 400;
-  for (const int empty_line : {-1, 13, 190, 395}) {
-    const Tensor gram = Run(
-        "def main(a<400,89>) { return a @ transpose(a); }",
-        {Factor([&](int i, int, double x) { return i == empty_line ? 0 : x; },
-                1, kOrder)});
-    for (int i = 0; i < gram.size(); ++i) {
-      ASSERT_EQ(gram.Get(i), gram.Get(i % kOrder * kOrder + i / kOrder));
+  constexpr int kOrder = 640;
+  // With the larger cache, both factors have the same panels.
+  for (const int64_t l2_bytes : {256 << 10, 1 << 20}) {
+    cpu_.l2_bytes = l2_bytes;
+    for (const int empty_line : {-1, 13, 390}) {
+      const Tensor a =
+          Factor([&](int i, int, double x) { return i == empty_line ? 0 : x; },
+                 1, kOrder);
+      const Tensor gram =
+          Run("def main(a<640,89>) { return a @ transpose(a); }", {a});
+      for (int i = 0; i < gram.size(); ++i) {
+        ASSERT_EQ(gram.Get(i), gram.Get(i % kOrder * kOrder + i / kOrder));
+      }
     }
   }
 }

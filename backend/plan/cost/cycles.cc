@@ -113,7 +113,9 @@ class Counter {
 
   bool IsPacked(int expr) const {
     return std::any_of(schedule_.packs.begin(), schedule_.packs.end(),
-                       [&](const Pack& pack) { return pack.expr == expr; });
+                       [&](const Pack& pack) {
+                         return pack.expr == expr || pack.twin == expr;
+                       });
   }
 
   void AddLoad(const Expr& load) {
@@ -217,7 +219,7 @@ double ColumnWalkCycles(const Kernel& kernel, const Schedule& schedule,
     const int size = ir::SizeOf(load.dtype);
     const double bytes = kernel.Volume(load.axes) * size;
     const bool covered =
-        schedule.FetchesFromAfar(load.access) ||
+        schedule.FetchesFromAfar(load.access) || schedule.PacksTwins() ||
         std::any_of(schedule.packs.begin(), schedule.packs.end(),
                     [&](const Pack& pack) {
                       return (load.axes & ~kernel.exprs[pack.expr].axes) == 0;
@@ -292,17 +294,19 @@ double PairingCycles(const Kernel& kernel, const Schedule& schedule,
   double cycles = kPairedResultOps / cpu.multiply_adds_per_cycle *
                   Repeats(kernel, nest, schedule.fold_depth, ~free) *
                   kernel.Volume(free) / schedule.lanes;
+  const auto& [a, b, m] = *schedule.pairing;
+  const double panels = PanelCycles(kernel, schedule, b, cpu) +
+                        (a ? PanelCycles(kernel, schedule, *a, cpu) : 0);
+  // A triangle has about half of the tiles, but all of the panels.
+  cycles += kernel.triangle ? 2 * panels : panels;
   double paired = plain;  // Tiles on an edge are not.
-  for (const Panels& panels : {schedule.pairing->a, schedule.pairing->b}) {
-    // A triangle has about half of the tiles, but all of the panels.
-    cycles +=
-        (kernel.triangle ? 2 : 1) * PanelCycles(kernel, schedule, panels, cpu);
-    const int64_t extent = kernel.extents[panels.axis];
-    paired *= 1 - 1.0 * (extent % nest.tile[panels.axis]) / extent;
+  for (const int axis : {m, b.axis}) {
+    const int64_t extent = kernel.extents[axis];
+    paired *= 1 - 1.0 * (extent % nest.tile[axis]) / extent;
   }
   if (kernel.triangle) {  // Nor is the first of each row, on the diagonal.
-    const int n = nest.lane_axis;
-    paired *= std::max(0.0, 1 - 2.0 * nest.tile[n] / kernel.extents[n]);
+    paired *=
+        std::max(0.0, 1 - 2.0 * nest.tile[b.axis] / kernel.extents[b.axis]);
   }
   return cycles - (1 - kPairedShare) * paired;
 }

@@ -110,6 +110,7 @@ double ShortRunCycles(const Kernel& kernel, const Schedule& schedule,
     }
     auto loops = nest.loops;
     const Pack* pack = FindPack(kernel, schedule, i);
+    if (pack == nullptr && load.in_fold && schedule.PacksTwins()) continue;
     if (pack != nullptr) {
       if (!pack->nest.prefetches.empty()) continue;
       loops.resize(pack->depth);

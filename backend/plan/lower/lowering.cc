@@ -14,6 +14,7 @@
 #include "backend/plan/lower/memory.h"
 #include "backend/plan/lower/overlap.h"
 #include "backend/plan/lower/prepare.h"
+#include "backend/plan/lower/symmetry.h"
 #include "backend/plan/schedule/routines.h"
 #include "ir/view.h"
 #include "support/check.h"
@@ -130,8 +131,9 @@ class Lowering {
       MatchLibraryCall(target_, placement.symmetric, kernels[0]);
     }
     if (kernels.size() == 1 && placement.symmetric && kernels[0].generated()) {
-      if (auto mirror =
-              HalveSymmetric(kernels[0], program_.type(value).shape.back())) {
+      const ir::Node& node = program_.nodes[value];
+      if (auto mirror = HalveSymmetric(kernels[0], node.type.shape.back())) {
+        kernels[0].is_gram = IsLargeSymmetricProduct(program_, node);
         kernels.push_back(*std::move(mirror));
       }
     }

@@ -50,6 +50,8 @@ constexpr int64_t kPairedTileVectors = 2;
 // Each block of columns fills A's panels again, and each block of terms updates
 // the result. This depth balances the two.
 constexpr double kPairedTerms = 192;
+// One pack for both factors is worth blocks as shallow as this.
+constexpr double kMinTwinTerms = 96;
 
 // The largest step of at most `limit` that cuts `extent` into even pieces.
 int64_t EvenStep(int64_t extent, int64_t limit, int64_t granule) {
@@ -108,7 +110,7 @@ class ProductScheduler {
     }
     UnrollTerms();
     AddBatchLoops();
-    schedule_.pairing.emplace();
+    schedule_.pairing = Pairing{.row_axis = m_};
     KeepB(/*pack=*/true);
     return Finish();
   }
@@ -171,6 +173,17 @@ class ProductScheduler {
     });
   }
 
+  // Whether A and B have the same elements.
+  bool HasTwins() const {
+    return kernel_.is_gram && IsPlain() && rows_ == Only(m_) &&
+           kernel_.strip_axis != m_ && kernel_.strip_axis != n_;
+  }
+
+  // Whether A could be read from a pack of all of B's columns.
+  bool FitsInPanelsOfB() const {
+    return HasTwins() && tile(n_) % tile(m_) == 0;
+  }
+
   bool Aliases(int factor, int axis) const {
     return RowsAlias(StridesOf(factor)[axis] * element_bytes_);
   }
@@ -210,8 +223,10 @@ class ProductScheduler {
         const int64_t bands = rows / height;
         // Each kind of edge is more code to compile.
         const int edges = (rows % height != 0) + (vectors % width != 0);
-        const double total =
-            (bands * band(height) + band(rows % height)) * (1 + 0.01 * edges);
+        const bool packs_twice =
+            HasTwins() && width * schedule_.lanes % height != 0;
+        const double total = (bands * band(height) + band(rows % height)) *
+                             (1 + 0.01 * edges + 0.15 * packs_twice);
         if (total >= least) continue;
         least = total;
         tile[m_] = height;
@@ -323,9 +338,13 @@ class ProductScheduler {
           TilesInBlock(n_) * TilesInBlock(m_) * rows / kernel_.extents[m_]);
     }
     if (pack) {
-      for (const int factor : b_) AddPack(factor, n_, /*panels=*/true);
+      PackB();
       AddOuterRowLoops();
-      PackA();
+      if (FitsInPanelsOfB() && !IsBlocked(n_)) {
+        schedule_.packs[0].twin = a_[0];
+      } else {
+        PackA();
+      }
       AddLoop(m_, tile(m_));
       return AddLoop(n_, tile(n_));
     }
@@ -351,13 +370,16 @@ class ProductScheduler {
     const bool pack_a = std::any_of(a_.begin(), a_.end(),
                                     [&](int a) { return NeedsPacking(a); });
     const double terms = cpu_.l1_bytes / 2.0 / (term_bytes * tile(m_));
-    const double width = RoundUp(kernel_.extents[n_], tile(n_));
+    const double whole_rows = room / RoundUp(kernel_.extents[n_], tile(n_));
     std::optional<Pairing>& pairing = schedule_.pairing;
-    if (pairing) {
-      ChooseBlock(k_, std::min(terms, std::max(kPairedTerms, room / width)));
-    } else {
-      ChooseBlock(k_, pack_a ? terms : std::max(terms, room / width));
+    if (FitsInPanelsOfB() && (pack_a || pairing) &&
+        whole_rows >= kMinTwinTerms) {
+      return KeepTwins(std::min(terms, whole_rows));
     }
+    ChooseBlock(k_, pairing
+                        ? std::min(terms, std::max(kPairedTerms, whole_rows))
+                    : pack_a ? terms
+                             : std::max(terms, whole_rows));
     ChooseBlock(n_, room / block_[k_]);
     // If B has many blocks, A is packed once for them all, and stays in L3.
     const bool a_first = pack_a && IsBlocked(n_) && rows_ == Only(m_);
@@ -374,10 +396,7 @@ class ProductScheduler {
       AddBlockLoop(n_);
       AddBlockLoop(k_);
     }
-    for (const int factor : b_) {
-      if (pack) AddPack(factor, n_, /*panels=*/true);
-    }
-    if (pairing) pairing->b = AddPanels(b_[0], n_, block_[n_] / tile(n_));
+    if (pack) PackB();
     AddOuterRowLoops();
     if (pack_a && !a_first) {
       AddBlockLoop(m_);
@@ -387,6 +406,23 @@ class ProductScheduler {
     if (!pack_a) FetchNextRowsOfA();
     if (pairing) pairing->a = AddPanels(a_[0], m_, 1);
     AddLoop(n_, tile(n_));
+  }
+
+  // One pack, of at most so many terms, holds both factors.
+  void KeepTwins(double terms) {
+    ChooseBlock(k_, terms);
+    AddBlockLoop(k_);
+    PackB();
+    schedule_.packs[0].twin = a_[0];
+    AddLoop(m_, tile(m_));
+    AddLoop(n_, tile(n_));
+  }
+
+  void PackB() {
+    for (const int factor : b_) AddPack(factor, n_, /*panels=*/true);
+    if (auto& pairing = schedule_.pairing) {
+      pairing->b = AddPanels(b_[0], n_, block_[n_] / tile(n_));
+    }
   }
 
   Panels AddPanels(int factor, int side, int64_t count) {

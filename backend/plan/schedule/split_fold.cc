@@ -93,6 +93,7 @@ Kernel SplitFold(Kernel& kernel, int tasks, Plan& plan) {
               .num_free = kernel.num_free,
               .accesses = {parts},
               .triangle = kernel.triangle,
+              .is_gram = kernel.is_gram,
               .strip_axis = kernel.strip_axis};
   AppendSide(kernel, /*in_fold=*/true, body);
   body.exprs.push_back({Expr::kFold, dtype, fold.function, {body.result()}});
