@@ -21,6 +21,10 @@ constexpr double kMinTaskLength = 5;
 constexpr int64_t kMinSharingRows = 4;
 constexpr int64_t kMinFoldedRows = 8;
 constexpr int64_t kMinProductRows = 96;
+// A factor that does not stay in L2 from strip to strip is dearer to pack. It
+// takes more rows, even if those then go through L3, unless that is slow.
+constexpr int64_t kMinRowsOfLargeProduct = 384;
+constexpr double kFastL3BytesPerCycle = 16;
 // With this many strips for each task, it hardly matters if one has one more.
 constexpr int64_t kManyStrips = 8;
 
@@ -49,20 +53,26 @@ bool CutsTriangle(const Kernel& kernel, int axis) {
 
 // How many steps along a product's strip axis repay packing the other factor.
 // Each step may bring many rows, if that factor also lacks other free axes.
-int64_t StepsToRepayPacking(const Kernel& kernel) {
-  AxisSet row_axes = kernel.free_axes() & ~Only(kernel.strip_axis);
+int64_t StepsToRepayPacking(const Kernel& kernel, const Cpu& cpu) {
+  AxisSet factor_axes = 0;
   for (const Expr& expr : kernel.exprs) {
     if (expr.in_fold && !Has(expr.axes, kernel.strip_axis))
-      row_axes &= ~expr.axes;
+      factor_axes |= expr.axes;
   }
-  return CeilDiv(kMinProductRows, kernel.Volume(row_axes));
+  const double bytes = kernel.Volume(factor_axes) * ir::SizeOf(kernel.dtype());
+  const bool large = bytes >= cpu.l2_bytes / 8.0 &&
+                     cpu.l3_bytes_per_cycle >= kFastL3BytesPerCycle;
+  const AxisSet row_axes =
+      kernel.free_axes() & ~Only(kernel.strip_axis) & ~factor_axes;
+  return CeilDiv(large ? kMinRowsOfLargeProduct : kMinProductRows,
+                 kernel.Volume(row_axes));
 }
 
 // The rows that a kernel needs in a strip to run well, where L2 has `room` for
 // so many.
-int64_t LeastRows(const Kernel& kernel, int64_t room) {
+int64_t LeastRows(const Kernel& kernel, int64_t room, const Cpu& cpu) {
   const int axis = kernel.strip_axis;
-  if (CutsProduct(kernel, axis)) return StepsToRepayPacking(kernel);
+  if (CutsProduct(kernel, axis)) return StepsToRepayPacking(kernel, cpu);
   if (kernel.IsReduced(axis)) return std::min(room, kMinFoldedRows);
   const bool shares = std::ranges::any_of(kernel.exprs, [&](const Expr& expr) {
     return expr.in_fold && expr.axes != 0 && !Has(expr.axes, axis);
@@ -240,7 +250,8 @@ class StepFormer {
       unit_bytes = std::max(unit_bytes, bytes);
       const int64_t room =
           std::bit_floor<uint64_t>(cpu_.l2_bytes / 4.0 / bytes);
-      least = std::max(least, CeilDiv(LeastRows(kernel, room), rows_per_unit));
+      least = std::max(least,
+                       CeilDiv(LeastRows(kernel, room, cpu_), rows_per_unit));
     }
     const int64_t fitting =
         std::bit_ceil<uint64_t>(cpu_.l1_bytes / 3.0 / unit_bytes);
