@@ -101,6 +101,7 @@ class ModuleFiller {
       steps_.push_back(
           {.first_call = std::ssize(calls_),
            .num_calls = std::ssize(step.kernels),
+           .first_operand = std::ssize(operands_),
            .strips = step.strips,
            .short_strips = step.short_strips,
            .tasks = step.tasks,
@@ -110,6 +111,8 @@ class ModuleFiller {
                [](const Kernel& kernel) { return kernel.schedule.streams; })});
       threads = std::max(threads, step.tasks);
       for (const Kernel& kernel : step.kernels) AddCall(step, kernel);
+      steps_.back().num_operands =
+          std::ssize(operands_) - steps_.back().first_operand;
     }
 
     const bool blas = plan_.target.library == plan::Library::kBlas;
@@ -143,14 +146,15 @@ class ModuleFiller {
  private:
   void AddCall(const plan::Step& step, const Kernel& kernel) {
     const bool in_strips = kernel.strip_axis != plan::kNone;
-    YolkCall call = {
+    const YolkCall call = {
         .kind = kernel.generated()    ? kYolkKernel
                 : kernel.library_call ? kYolkLibraryCall
                                       : kYolkRoutineCall,
         .callee = kernel.generated()    ? AddFunction(kernel)
                   : kernel.library_call ? AddLibraryCall(kernel)
                                         : AddRoutineCall(*kernel.routine_call),
-        .first_operand = std::ssize(operands_),
+        .num_operands =
+            std::ssize(kernel.accesses) + (kernel.scratch != plan::kNone),
         .strip_extent = in_strips ? kernel.extents[kernel.strip_axis] : 0,
         .short_strip_extent = kernel.short_strip_extent};
     for (const plan::Access& access : kernel.accesses) AddOperand(access);
@@ -159,7 +163,6 @@ class ModuleFiller {
           {.buffer = kernel.scratch,
            .task_stride = plan_.buffers[kernel.scratch].elements / step.tasks});
     }
-    call.num_operands = std::ssize(operands_) - call.first_operand;
     calls_.push_back(call);
   }
 

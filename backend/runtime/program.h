@@ -70,13 +70,14 @@ enum YolkCallee { kYolkKernel, kYolkLibraryCall, kYolkRoutineCall };
 struct YolkCall {
   int64_t kind;    // A YolkCallee.
   int64_t callee;  // An index into kernels, library_calls or routine_calls.
-  int64_t first_operand, num_operands;
+  int64_t num_operands;
   int64_t strip_extent, short_strip_extent;
 };
 
 // See plan::Step.
 struct YolkStep {
   int64_t first_call, num_calls;
+  int64_t first_operand, num_operands;  // Those of its calls, in turn.
   int64_t strips, short_strips, tasks, from_both_ends;
   int64_t streams;  // Whether it has stores that need a fence.
 };

@@ -58,22 +58,17 @@ static void CallLibrary(struct Frame* frame, struct YolkLibraryCall call,
     __atomic_store_n(&frame->outcome, kYolkNoResources, __ATOMIC_RELAXED);
 }
 
-static inline void RunStrip(struct Frame* frame, int64_t task, int64_t strip,
-                            int first) {
+// `operands` has those of all the step's calls, one call after another.
+static inline void RunStrip(struct Frame* frame, void* const* operands,
+                            int64_t strip, int first) {
   const struct YolkProgram* program = frame->program;
   const struct YolkStep* step = frame->step;
-  for (int64_t i = 0; i < step->num_calls; ++i) {
-    const struct YolkCall* call = &program->calls[step->first_call + i];
-    const struct YolkOperand* operand = &program->operands[call->first_operand];
-    void* operands[call->num_operands];
-    for (int64_t j = 0; j < call->num_operands; ++j, ++operand) {
-      operands[j] =
-          (void*)(BaseOf(frame, operand) + operand->offset +
-                  strip * operand->strip_stride + task * operand->task_stride);
-    }
-    const int64_t extent = strip + step->short_strips < step->strips
-                               ? call->strip_extent
-                               : call->short_strip_extent;
+  const int is_short = strip + step->short_strips >= step->strips;
+  const struct YolkCall* call = &program->calls[step->first_call];
+  for (const struct YolkCall* end = call + step->num_calls; call != end;
+       operands += call->num_operands, ++call) {
+    const int64_t extent =
+        is_short ? call->short_strip_extent : call->strip_extent;
     if (call->kind == kYolkKernel) {
       program->kernels[call->callee](operands, extent,
                                      strip * call->strip_extent, first);
@@ -89,13 +84,27 @@ static inline void RunStrip(struct Frame* frame, int64_t task, int64_t strip,
 static void RunTask(void* context, size_t task) {
   struct Frame* frame = context;
   const struct YolkStep* step = frame->step;
+  const struct YolkOperand* table =
+      &frame->program->operands[step->first_operand];
+  const int64_t count = step->num_operands;
+  // A strip may take only some hundred cycles, so it merely moves addresses.
+  void* operands[count];
+  for (int64_t i = 0; i < count; ++i) {
+    operands[i] = (void*)(BaseOf(frame, &table[i]) + table[i].offset +
+                          (int64_t)task * table[i].task_stride);
+  }
   const int64_t begin = step->strips * (int64_t)task / step->tasks;
   const int64_t end = step->strips * (int64_t)(task + 1) / step->tasks;
-  for (int64_t turn = begin; turn < end; ++turn) {
+  for (int64_t turn = begin, last = 0; turn < end; ++turn) {
     const int64_t strip = !step->from_both_ends ? turn
                           : turn % 2 == 0       ? turn / 2
                                                 : step->strips - 1 - turn / 2;
-    RunStrip(frame, (int64_t)task, strip, turn == begin);
+    for (int64_t i = 0; strip != last && i < count; ++i) {
+      operands[i] = (void*)((uintptr_t)operands[i] +
+                            (strip - last) * table[i].strip_stride);
+    }
+    last = strip;
+    RunStrip(frame, operands, strip, turn == begin);
   }
 #ifdef __x86_64__
   if (step->streams) __builtin_ia32_sfence();
@@ -106,8 +115,8 @@ static int RunSteps(struct Frame frame) {
   const struct YolkProgram* program = frame.program;
   for (int64_t i = 0; i < program->num_steps && frame.outcome == kYolkOk; ++i) {
     frame.step = &program->steps[i];
-    if (frame.step->strips == 1 && !frame.step->streams) {
-      RunStrip(&frame, 0, 0, 1);
+    if (frame.step->tasks == 1) {
+      RunTask(&frame, 0);
     } else {
       YolkRunTasks(RunTask, &frame, frame.step->tasks, program->threads);
     }
