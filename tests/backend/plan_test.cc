@@ -119,6 +119,25 @@ Schedule FirstScheduleOn(absl::string_view cpu, const std::string& text) {
   return plan.steps[0].kernels[0].schedule;
 }
 
+TEST(PlanTest, ATranspositionSparesRowsThatShareCacheSets) {
+  const struct {
+    const char* shape;
+    int64_t stored_rows;  // In one block.
+    int innermost_axis;
+  } kCases[] = {
+      {"600,600", 64, 1}, {"600,512", 64, 0},   {"512,600", 32, 1},
+      {"512,512", 32, 1}, {"2048,2048", 32, 0}, {"3000,1000", 32, 1},
+  };
+  for (const auto& c : kCases) {
+    const Nest nest =
+        FirstScheduleOn("znver5", absl::StrCat("def main(a<", c.shape,
+                                               ">) { return transpose(a); }"))
+            .nest;
+    EXPECT_EQ(nest.loops[1].step, c.stored_rows) << c.shape;
+    EXPECT_EQ(nest.loops.back().axis, c.innermost_axis) << c.shape;
+  }
+}
+
 TEST(PlanTest, FetchesAheadOnlyWhereTheProcessorNeedsHelp) {
   const auto fetches = [](absl::string_view cpu, absl::string_view result) {
     return !FirstScheduleOn(

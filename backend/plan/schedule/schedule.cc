@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "backend/plan/cost/cycles.h"
 #include "backend/plan/cost/flop_weights.h"
@@ -32,6 +33,9 @@ constexpr int64_t kVectorsPerStream = 4;
 // The contiguous bytes that a transposition reads, and writes, in one block.
 // It needs no blocks if both sides have such runs in common.
 constexpr int64_t kRunBytes = 512;
+// It stores to fewer rows at once if they compete for the same sets of a cache,
+// and to half as many if they go to memory.
+constexpr int64_t kMaxAliasedRows = 32;
 // Pairing must gain this much, as it costs a little on data that forbids it.
 constexpr double kLeastGainFromPairing = 1.05;
 
@@ -269,33 +273,55 @@ class LoopScheduler {
     return false;
   }
 
-  // Loops follow the store. If a load crosses it, they go block by block in the
-  // order of that load.
+  // Loops follow the store, unless a load crosses it.
   void OrderMapLoops(Nest& nest) const {
-    const bool large = kernel_.Volume(kernel_.free_axes()) * element_bytes_ >
-                       cpu_.l1_bytes / 2.0;
-    Dims block = nest.tile;
-    const Dims* crossing = nullptr;
+    std::vector<const Dims*> crossing;
     for (const Access& access : kernel_.accesses) {
-      if (!large || !CrossesStore(access)) continue;
-      CoverRuns(access.strides, nest.tile, block);
-      crossing = &access.strides;
-    }
-    Dims order = ir::Iota(kernel_.num_free);
-    if (crossing != nullptr) {
-      CoverRuns(kernel_.store().strides, nest.tile, block);
-      for (const int64_t axis : OutermostFirst(*crossing)) {
-        nest.loops.push_back({static_cast<int>(axis), block[axis]});
-      }
-      // A line that two tiles share must last from one to the other.
-      if (RowsAlias(crossing->back() * element_bytes_)) {
-        order = OutermostFirst(*crossing);
+      if (ResultBytes() > cpu_.l1_bytes / 2.0 && CrossesStore(access)) {
+        crossing.push_back(&access.strides);
       }
     }
-    for (const int64_t axis : order) {
-      if (crossing == nullptr || block[axis] != nest.tile[axis]) {
-        nest.loops.push_back({static_cast<int>(axis), nest.tile[axis]});
-      }
+    if (!crossing.empty()) return OrderInBlocks(crossing, nest);
+    for (int axis = 0; axis < kernel_.num_free; ++axis) {
+      nest.loops.push_back({axis, nest.tile[axis]});
+    }
+  }
+
+  double ResultBytes() const {
+    return kernel_.Volume(kernel_.free_axes()) * element_bytes_;
+  }
+
+  // Goes block by block, in the order of the last load that crosses the store.
+  void OrderInBlocks(absl::Span<const Dims* const> loads, Nest& nest) const {
+    const Dims& store = kernel_.store().strides;
+    const Dims load_order = OutermostFirst(*loads.back());
+    const int rows = load_order.back();  // Those of the store.
+    const bool stores_alias = RowsAlias(store[rows] * element_bytes_);
+    const bool cached =
+        (loads.size() + 1) * ResultBytes() <= cpu_.l3_bytes / 2.0;
+
+    Dims block = nest.tile;
+    for (const Dims* load : loads) CoverRuns(*load, nest.tile, block);
+    if (int64_t most = block[rows]; most < kernel_.extents[rows]) {
+      if (!cached) most = CeilDiv(most, 2);
+      if (stores_alias) most = std::min(most, kMaxAliasedRows);
+      block[rows] = RoundUp(most, nest.tile[rows]);
+    }
+    CoverRuns(store, nest.tile, block);
+    for (const int64_t axis : load_order) {
+      nest.loops.push_back({static_cast<int>(axis), block[axis]});
+    }
+
+    // A line that two tiles share must last from one to the other, so tiles go
+    // along the side whose rows alias. If both do, a store to the caches counts
+    // for more than one load.
+    const bool follows_loads =
+        RowsAlias(loads.back()->back() * element_bytes_) &&
+        !(stores_alias && cached && loads.size() == 1);
+    for (const int64_t axis :
+         follows_loads ? load_order : ir::Iota(kernel_.num_free)) {
+      if (block[axis] == nest.tile[axis]) continue;
+      nest.loops.push_back({static_cast<int>(axis), nest.tile[axis]});
     }
   }
 
