@@ -88,7 +88,9 @@ PairedProduct::Rows PairedProduct::PanelOf(const Panels& factor, int axis) {
 }
 
 PairedProduct::Rows PairedProduct::From(const Rows& rows, Value row) {
-  return {b_.Advance(rows.start, b_.Scale(row, rows.width), kF64), rows.width};
+  // LLVM then reduces the strength of one address in a loop, and not of each.
+  return {b_.Freeze(b_.Advance(rows.start, b_.Scale(row, rows.width), kF64)),
+          rows.width};
 }
 
 Value PairedProduct::Address(const Rows& rows, int row, int line) {
@@ -145,6 +147,7 @@ void PairedProduct::FillPanel(const Panels& factor, Locator source) {
         Region region = source();
         region.origin = b_.Advance(
             region.origin, b_.Index(line * region.strides[factor.axis]), kF64);
+        region.origin = b_.Freeze(region.origin);
         return region;
       };
       const Rows copies{Address(panel, 0, line), panel.width};
