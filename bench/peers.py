@@ -59,7 +59,8 @@ def run_xla(function: Callable[..., tuple[Any, ...]], inputs: list[Any]) -> list
 def products(dtype: np.dtype[Any], threads: int) -> list[Callable[[], object]]:
     """One large matrix product, by yolk and by each peer."""
     a, b, out = np.ones((3, PEAK_ORDER, PEAK_ORDER), dtype)
-    ours = yolk.compile("def main(a, b) { return a @ b; }", threads=threads, cache=False)
+    source = "def main(a, b) { return a @ b; }"
+    ours = yolk.compile(source, threads=threads, cache=False, math="strict")  # Pairs no terms.
     xla = partial(run_xla, jax.jit(lambda a, b: (a @ b,)), [*map(jax.numpy.asarray, (a, b))])
     return [partial(ours, a, b, out=out), partial(np.matmul, a, b, out=out), xla]
 

@@ -281,10 +281,11 @@ class KernelEmitter {
   // Blocks on the diagonal are computed on both sides of it, and must agree, so
   // they are never paired.
   Values EmitPairedFold(const Tile& results) {
-    if (!paired_->IsWholeTile()) return EmitFold(results);
+    Value ready = paired_->HasPanels();
+    if (ready == b_.Bool(false)) return EmitFold(results);
     return b_.IfElse(
-        b_.And(paired_->AllWereFit(), b_.Not(MeetsDiagonal())),
-        [&] { return paired_->Fold(); }, [&] { return EmitFold(results); });
+        b_.And(ready, b_.Not(MeetsDiagonal())), [&] { return paired_->Fold(); },
+        [&] { return EmitFold(results); });
   }
 
   // Folds what is left of the reduced axes, for each vector of `results`.

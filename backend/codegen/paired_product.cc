@@ -72,6 +72,16 @@ bool PairedProduct::IsWhole(int axis) const {
   return loops_.range(axis).lengths[0] == TileAlong(axis);
 }
 
+Value PairedProduct::HasPanels() {
+  const int m = pairing_.row_axis;
+  const int n = pairing_.b.axis;
+  if (!IsWhole(m) || !IsWhole(n)) return b_.Bool(false);
+  if (pairing_.a) return AllWereFit();
+  // The last rows of a twin may be past B's last whole tile.
+  const int64_t lines = kernel_.extents[n] - kernel_.extents[n] % TileAlong(n);
+  return b_.And(AllWereFit(), b_.Less(loops_.range(m).begin, b_.Index(lines)));
+}
+
 void PairedProduct::StartBlock(const Panels& factor) {
   block_starts_[factor.axis] = loops_.range(factor.axis).begin;
 }

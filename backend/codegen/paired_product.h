@@ -41,11 +41,8 @@ class PairedProduct {
   // for pairing ends it for the rest of the call, so such data costs little.
   void FillPanel(const plan::Panels& factor, Locator source);
 
-  // The current tile has its panels if both of these hold.
-  bool IsWholeTile() const {
-    return IsWhole(pairing_.row_axis) && IsWhole(pairing_.b.axis);
-  }
-  Value AllWereFit();
+  // Whether the current tile has its panels. It is constant on an edge.
+  Value HasPanels();
 
   // Returns the block's sums for each vector of a tile that has its panels.
   Values Fold();
@@ -61,6 +58,7 @@ class PairedProduct {
 
   int TileAlong(int axis) const { return kernel_.schedule.nest.tile[axis]; }
   bool IsWhole(int axis) const;
+  Value AllWereFit();
   Rows PanelOf(const plan::Panels& factor, int axis);
   Rows From(const Rows& rows, Value row);
   Value Address(const Rows& rows, int row, int line);

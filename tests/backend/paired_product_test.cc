@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
+#include "absl/strings/match.h"
 #include "absl/strings/substitute.h"
 #include "backend/plan/planner.h"
 #include "backend/plan/printer.h"
@@ -48,7 +48,7 @@ TEST(PairingTest, IsPlannedOnlyWhereItIsAllowedAndPays) {
   EXPECT_THAT(plan("znver5", "f32: 500,400", "f32: 400,300"), Not(pairs));
   EXPECT_THAT(plan("znver5", "i64: 500,400", "i64: 400,300"), Not(pairs));
   EXPECT_THAT(plan("znver5", "16,400", "400,300"), Not(pairs));
-  EXPECT_THAT(plan("znver5", "500,8", "8,300"), Not(pairs));
+  EXPECT_THAT(plan("znver5", "500,63", "63,300"), Not(pairs));
   EXPECT_THAT(plan("znver5", "500,400", "400,16"), Not(pairs));
 }
 
@@ -101,6 +101,8 @@ TEST_F(PairedProductTest, AgreesWithTheInterpreter) {
       {"symmetric", "def main(a<170,333>) { return transpose(a) @ a; }"},
       {"one pack for both factors",
        "def main(a<400,155>) { var c = a + 1; return transpose(c) @ c; }"},
+      {"rows past the last whole panel of that pack",
+       "def main(a<1573,158>) { return transpose(a) @ a; }"},
   };
   for (const auto& c : kCases) {
     EXPECT_THAT(PlanText(c.text, {cpu_}), HasSubstr("pairs terms")) << c.name;
@@ -111,6 +113,29 @@ TEST_F(PairedProductTest, AgreesWithTheInterpreter) {
           << c.name;
     }
   }
+}
+
+TEST_F(PairedProductTest, AgreesWithTheInterpreterOnRandomShapes) {
+  constexpr const char* kForms[] = {
+      "def main(a<$0,$1>, b<$1,$2>) { return a @ b; }",
+      "def main(a<$1,$0>, b<$2,$1>) { return transpose(b @ a) + 1; }",
+      "def main(a<$3,$2>) { return transpose(a) @ a; }",
+      "def main(a<$2,$3>) { var c = a + 1; return c @ transpose(c); }"};
+  constexpr int kTrials = 16;
+  std::mt19937 random(1);
+  int paired = 0;
+  for (int trial = 0; trial < kTrials; ++trial) {
+    const int m = 150 + random() % 150;
+    const int k = 64 + random() % 100;
+    const int n = 120 + random() % 60;
+    const std::string text =
+        absl::Substitute(kForms[trial % std::size(kForms)], m, k, n, 7 * k);
+    const plan::Target target{cpu_, 1 + trial % 3};
+    paired += absl::StrContains(PlanText(text, target), "pairs terms");
+    EXPECT_EQ(CompareWithInterpreter(Lower(text), target, Terms::kMayPair),
+              absl::OkStatus());
+  }
+  EXPECT_GT(paired, kTrials / 2);
 }
 
 constexpr int kLines = 208;

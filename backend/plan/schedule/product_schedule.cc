@@ -50,6 +50,9 @@ constexpr int64_t kPairedTileVectors = 2;
 // Each block of columns fills A's panels again, and each block of terms updates
 // the result. This depth balances the two.
 constexpr double kPairedTerms = 192;
+// With fewer terms a Gram matrix is computed whole, and pairing some of its
+// tiles would spoil its symmetry.
+constexpr int64_t kMinPairedTerms = 64;
 // One pack for both factors is worth blocks as shallow as this.
 constexpr double kMinTwinTerms = 96;
 
@@ -105,6 +108,7 @@ class ProductScheduler {
     tile[m_] = kPairedLanes;
     tile[n_] = kPairedTileVectors * kPairedLanes;
     if (!IsPlain() || kernel_.rank() != k_ + 1 ||
+        kernel_.extents[k_] < kMinPairedTerms ||
         kernel_.extents[m_] < tile[m_] || kernel_.extents[n_] < tile[n_]) {
       return std::nullopt;
     }
