@@ -158,18 +158,19 @@ Tensor Factor(const Element& element, int seed, int lines = kLines) {
 
 double Normal(int, int, double x) { return x; }
 
+using Wide = long double;  // NOLINT(google-runtime-float)
+
 // The largest error of an element, over eps times the magnitudes of its terms.
 double WorstError(const Tensor& a, const Tensor& b, const Tensor& product) {
   const auto* x = static_cast<const double*>(a.data());
   const auto* y = static_cast<const double*>(b.data());
   double worst = 0;
   for (int i = 0; i < kLines * kLines; ++i) {
-    long double sum = 0;
-    long double magnitude = std::numeric_limits<double>::min();
+    Wide sum = 0;
+    Wide magnitude = std::numeric_limits<double>::min();
     for (int k = 0; k < kTerms; ++k) {
-      const long double term =
-          static_cast<long double>(x[i / kLines * kTerms + k]) *
-          y[i % kLines * kTerms + k];
+      const Wide term = static_cast<Wide>(x[i / kLines * kTerms + k]) *
+                        y[i % kLines * kTerms + k];
       sum += term;
       magnitude += std::abs(term);
     }

@@ -315,9 +315,9 @@ class LoopScheduler {
     // A line that two tiles share must last from one to the other, so tiles go
     // along the side whose rows alias. If both do, a store to the caches counts
     // for more than one load.
-    const bool follows_loads =
-        RowsAlias(loads.back()->back() * element_bytes_) &&
-        !(stores_alias && cached && loads.size() == 1);
+    const bool loads_alias = RowsAlias(loads.back()->back() * element_bytes_);
+    const bool store_wins = stores_alias && cached && loads.size() == 1;
+    const bool follows_loads = loads_alias && !store_wins;
     for (const int64_t axis :
          follows_loads ? load_order : ir::Iota(kernel_.num_free)) {
       if (block[axis] == nest.tile[axis]) continue;
