@@ -2,6 +2,7 @@
 
 #include <numeric>
 #include <utility>
+#include <vector>
 
 namespace yolk::codegen {
 namespace {
@@ -21,9 +22,6 @@ constexpr double kMaxScale = 0x1p400;
 constexpr double kCutoff = 0.25;
 constexpr double kMinDensity = 0.75;
 
-// How many terms ahead B's panel is fetched into L1.
-constexpr int kLeadTerms = 8;
-
 // How a term is taken, by its place in a period. The second pair uses
 //
 //   a0 b0 + a1 b1  =  (a0 - b1) (b0 - a1) + a0 a1 + b0 b1
@@ -41,12 +39,19 @@ Role RoleOf(int term, int count) {
   return term < in_periods ? kRoles[term % kPairingPeriod] : Role::kAlone;
 }
 
-// The two values whose product takes a term, or a pair of them.
-Values Multiplicands(Builder& b, Role role, Value a0, Value a1, Value b0,
-                     Value b1) {
-  if (role == Role::kAlone) return {a0, b0};
-  if (role == Role::kSums) return {b.FAdd(a0, b1), b.FAdd(a1, b0)};
-  return {b.FSubtract(a0, b1), b.FSubtract(b0, a1)};
+Value AddProduct(Builder& b, Value x, Value y, Value sum) {
+  sum = b.MultiplyAdd(x, y, sum);
+  // Otherwise LLVM moves the sums from register to register, and spills.
+  b.Pin({x, y, sum});
+  return sum;
+}
+
+Value AddPair(Builder& b, Role role, Value a0, Value a1, Value b0, Value b1,
+              Value sum) {
+  const bool sums = role == Role::kSums;
+  Value x = sums ? b.FAdd(a0, b1) : b.FSubtract(a0, b1);
+  Value y = sums ? b.FAdd(a1, b0) : b.FSubtract(b0, a1);
+  return AddProduct(b, x, y, sum);
 }
 
 }  // namespace
@@ -274,27 +279,24 @@ Values PairedProduct::Fold() {
   return sums;
 }
 
+// Each sum takes a pair and a lone term together, which mixes the work of the
+// adders and the multipliers evenly.
 Values PairedProduct::AddTerms(const Rows& a, const Rows& b, int count,
                                Values sums) {
-  for (int term = 0; term < count; ++term) {
-    for (int line = 0; line < b.width; line += lanes_) {
-      b_.Prefetch(Address(b, term + kLeadTerms, line), b_.Index(0),
-                  /*near=*/true);
-    }
-    const Role role = RoleOf(term, count);
-    if (role == Role::kEndsPair) continue;
-    const bool alone = role == Role::kAlone;
-    const Values b0 = LoadRow(b, term);
-    const Values b1 = alone ? b0 : LoadRow(b, term + 1);
+  const int group = count == kPairingPeriod ? kPairingPeriod / 2 : 1;
+  for (int first = 0; first < count; first += group) {
+    std::vector<Values> columns(group);
+    for (int t = 0; t < group; ++t) columns[t] = LoadRow(b, first + t);
     auto sum = sums.begin();
     for (int line = 0; line < TileAlong(pairing_.row_axis); ++line) {
-      Value a0 = Broadcast(a, term, line);
-      Value a1 = alone ? a0 : Broadcast(a, term + 1, line);
-      for (size_t i = 0; i < b0.size(); ++i, ++sum) {
-        const Values x = Multiplicands(b_, role, a0, a1, b0[i], b1[i]);
-        *sum = b_.MultiplyAdd(x[0], x[1], *sum);
-        // Otherwise LLVM moves the sums from register to register, and spills.
-        b_.Pin({x[0], x[1], *sum});
+      Values row(group);
+      for (int t = 0; t < group; ++t) row[t] = Broadcast(a, first + t, line);
+      for (size_t i = 0; i < columns[0].size(); ++i, ++sum) {
+        if (group > 1) {
+          *sum = AddPair(b_, RoleOf(first, count), row[0], row[1],
+                         columns[0][i], columns[1][i], *sum);
+        }
+        *sum = AddProduct(b_, row.back(), columns.back()[i], *sum);
       }
     }
   }

@@ -50,6 +50,8 @@ constexpr int64_t kPairedTileVectors = 2;
 // Each block of columns fills A's panels again, and each block of terms updates
 // the result. This depth balances the two.
 constexpr double kPairedTerms = 192;
+// A narrow B may have deeper blocks, while A's panel fits in L1.
+constexpr double kMaxPairedTerms = 528;
 // With fewer terms a Gram matrix is computed whole, and pairing some of its
 // tiles would spoil its symmetry.
 constexpr int64_t kMinPairedTerms = 64;
@@ -381,7 +383,7 @@ class ProductScheduler {
       return KeepTwins(std::min(terms, whole_rows));
     }
     ChooseBlock(k_, pairing
-                        ? std::min(terms, std::max(kPairedTerms, whole_rows))
+                        ? std::clamp(whole_rows, kPairedTerms, kMaxPairedTerms)
                     : pack_a ? terms
                              : std::max(terms, whole_rows));
     ChooseBlock(n_, room / block_[k_]);
