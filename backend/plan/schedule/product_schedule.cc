@@ -50,8 +50,8 @@ constexpr int64_t kPairedTileVectors = 2;
 // Each block of columns fills A's panels again, and each block of terms updates
 // the result. This depth balances the two.
 constexpr double kPairedTerms = 192;
-// A narrow B may have deeper blocks, while A's panel fits in L1.
-constexpr double kMaxPairedTerms = 528;
+// A narrow B has deeper blocks, until A's panel takes this share of L1.
+constexpr double kMaxPanelShare = 0.7;
 // With fewer terms a Gram matrix is computed whole, and pairing some of its
 // tiles would spoil its symmetry.
 constexpr int64_t kMinPairedTerms = 64;
@@ -382,10 +382,13 @@ class ProductScheduler {
         whole_rows >= kMinTwinTerms) {
       return KeepTwins(std::min(terms, whole_rows));
     }
-    ChooseBlock(k_, pairing
-                        ? std::clamp(whole_rows, kPairedTerms, kMaxPairedTerms)
-                    : pack_a ? terms
-                             : std::max(terms, whole_rows));
+    if (pairing) {
+      const double most =
+          kMaxPanelShare * cpu_.l1_bytes / (term_bytes * tile(m_));
+      ChooseBlock(k_, std::min(most, std::max(kPairedTerms, whole_rows)));
+    } else {
+      ChooseBlock(k_, pack_a ? terms : std::max(terms, whole_rows));
+    }
     ChooseBlock(n_, room / block_[k_]);
     // If B has many blocks, A is packed once for them all, and stays in L3.
     const bool a_first = pack_a && IsBlocked(n_) && rows_ == Only(m_);
