@@ -11,6 +11,7 @@
 
 #include "backend/plan/cost/cycles.h"
 #include "backend/plan/cost/flop_weights.h"
+#include "backend/plan/lower/symmetry.h"
 #include "ir/axes.h"
 
 namespace yolk::plan {
@@ -43,7 +44,7 @@ constexpr int64_t kMaxLookaheadRows = 3;
 constexpr int64_t kLeadTiles = 2;
 constexpr int64_t kPackPrefetchBytes = 3 << 10;
 constexpr int64_t kLeadTerms = 8;
-// A paired tile leaves registers for two rows of B and the sums that it
+// A paired tile leaves registers for three rows of B and the sums that it
 // multiplies. Its rows fill one vector, so A's panels take least work.
 constexpr int kPairedLanes = 8;
 constexpr int64_t kPairedTileVectors = 2;
@@ -54,7 +55,7 @@ constexpr double kPairedTerms = 192;
 constexpr double kMaxPanelShare = 0.7;
 // With fewer terms a Gram matrix is computed whole, and pairing some of its
 // tiles would spoil its symmetry.
-constexpr int64_t kMinPairedTerms = 64;
+constexpr int64_t kMinPairedTerms = kMinSymmetricTerms;
 // One pack for both factors is worth blocks as shallow as this.
 constexpr double kMinTwinTerms = 96;
 

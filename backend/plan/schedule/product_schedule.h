@@ -28,7 +28,7 @@ Schedule ScheduleProduct(const Kernel& kernel, int m, int n, int native_lanes,
                          const Cpu& cpu);
 
 // The same with a Pairing. Nullopt unless it is a plain product in f64, of at
-// least one tile, on a processor that can gain.
+// least one tile and not too few terms, on a processor that can gain.
 std::optional<Schedule> SchedulePairedProduct(const Kernel& kernel, int m,
                                               int n, const Cpu& cpu);
 
