@@ -32,7 +32,7 @@ void yolk_error_free(yolk_error* error);
 enum {
   YOLK_F32 = 1,
   YOLK_F64 = 2,
-  YOLK_BOOL = 0x11, /* One byte, which must be 0 or 1. */
+  YOLK_BOOL = 0x11, /* One byte. In an input, any but 0 is true. */
   YOLK_I8 = 0x21,
   YOLK_I16 = 0x22,
   YOLK_I32 = 0x24,

@@ -161,6 +161,7 @@ yolk_library(
     ],
     deps = [
         ":executable",
+        "//backend/plan",
         "//optimizer:internal",
         "//support:file",
         "//third_party:xxhash",

@@ -27,10 +27,18 @@ bool Transfer(Stream& stream, T& value) {
   } else if constexpr (std::is_same_v<Plain, CacheEntry>) {
     return fields(value.signature, value.warnings, value.predicted_seconds,
                   value.flops, value.temporary_bytes, value.object,
-                  value.verdict, value.fallback,
+                  value.in_place, value.verdict, value.fallback,
                   value.fallback_temporary_bytes) &&
+           value.in_place.last_reads.size() ==
+               value.signature.parameters.size() &&
+           value.in_place.first_writes.size() ==
+               value.signature.outputs.size() &&
            value.verdict.num_readings <= std::ssize(value.signature.outputs) -
                                              value.signature.num_printed;
+  } else if constexpr (std::is_same_v<Plain, plan::InPlace>) {
+    return fields(value.last_reads, value.first_writes, value.within_step);
+  } else if constexpr (std::is_same_v<Plain, std::pair<int, int>>) {
+    return fields(value.first, value.second);
   } else if constexpr (std::is_same_v<Plain, guard::Formula>) {
     return fields(value.num_readings, value.terms) && value.IsValid();
   } else if constexpr (std::is_same_v<Plain, YolkTerm>) {

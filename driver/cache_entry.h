@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "backend/plan/schedule/in_place.h"
 #include "driver/executable.h"
 #include "optimizer/guard/formula.h"
 
@@ -22,6 +23,7 @@ struct CacheEntry {
   double flops = 0;
   int64_t temporary_bytes = 0;
   std::string object;  // From codegen::EmitObject.
+  plan::InPlace in_place;
   // Of a program under guards. Otherwise the fallback is empty.
   guard::Formula verdict;
   std::string fallback;  // From ir::Serialize.

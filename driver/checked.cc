@@ -51,6 +51,10 @@ class CheckedRunner : public Runner {
   int64_t fallbacks() const override {
     return fallbacks_.load(std::memory_order_relaxed);
   }
+  // The fallback needs the inputs after every output has been written.
+  bool MayOverwrite(int output, int input) const override {
+    return !compile_ && regrouped_.MayOverwrite(output, input);
+  }
 
  private:
   // Threads that race both compile. A lock could stay held across a fork.

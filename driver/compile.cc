@@ -7,6 +7,7 @@
 #include "backend/codegen/codegen.h"
 #include "backend/plan/cost.h"
 #include "backend/plan/planner.h"
+#include "backend/plan/schedule/in_place.h"
 #include "driver/cache_entry.h"
 #include "driver/cache_key.h"
 #include "driver/checked.h"
@@ -32,16 +33,20 @@ using LowerFunction = absl::FunctionRef<absl::StatusOr<frontend::Lowered>()>;
 
 class JitRunner : public Runner {
  public:
-  explicit JitRunner(std::unique_ptr<codegen::LoadedObject> code)
-      : code_(std::move(code)) {}
+  JitRunner(std::unique_ptr<codegen::LoadedObject> code, plan::InPlace in_place)
+      : code_(std::move(code)), in_place_(std::move(in_place)) {}
 
   absl::Status Call(const void* const* inputs,
                     void* const* outputs) const override {
     return code_->Call(inputs, outputs);
   }
+  bool MayOverwrite(int output, int input) const override {
+    return in_place_.Allows(output, input);
+  }
 
  private:
   std::unique_ptr<codegen::LoadedObject> code_;
+  plan::InPlace in_place_;
 };
 
 // Turns the program's own errors into diagnostics that point into its source.
@@ -61,6 +66,9 @@ class LocatingRunner : public Runner {
                              status.message())};
   }
   int64_t fallbacks() const override { return executable_.fallbacks(); }
+  bool MayOverwrite(int output, int input) const override {
+    return executable_.MayOverwrite(output, input);
+  }
 
  private:
   Executable executable_;
@@ -110,6 +118,8 @@ absl::Status Generate(const ir::Program& program,
   entry.predicted_seconds = cost.seconds + entry.verdict.Seconds();
   entry.flops = cost.flops;
   entry.temporary_bytes = cost.temporary_bytes;
+  entry.in_place = plan::InPlace::Of(plan, program.parameters.size(),
+                                     program.outputs.size());
   YOLK_RETURN_IF_ERROR(CheckFits(entry.signature, entry.temporary_bytes));
   YOLK_RETURN_IF_ERROR(CancellableScope::Check());
   YOLK_ASSIGN_OR_RETURN(entry.object, codegen::EmitObject(plan));
@@ -126,8 +136,8 @@ absl::StatusOr<Loaded> Load(CacheEntry entry) {
   YOLK_RETURN_IF_ERROR(CheckFits(entry.signature, entry.temporary_bytes));
   YOLK_ASSIGN_OR_RETURN(std::unique_ptr<codegen::LoadedObject> object,
                         codegen::LoadedObject::Load(entry.object));
-  Executable code(entry.signature,
-                  std::make_shared<JitRunner>(std::move(object)));
+  Executable code(entry.signature, std::make_shared<JitRunner>(
+                                       std::move(object), entry.in_place));
   return Loaded{std::make_shared<const CacheEntry>(std::move(entry)),
                 std::move(code)};
 }

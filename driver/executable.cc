@@ -1,5 +1,7 @@
 #include "driver/executable.h"
 
+#include <iterator>
+
 #include "absl/strings/str_cat.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"
@@ -26,6 +28,18 @@ Addresses::Addresses(absl::Span<const ir::Tensor> input_tensors,
                      std::vector<ir::Tensor>& output_tensors) {
   for (const ir::Tensor& input : input_tensors) inputs.push_back(input.data());
   for (ir::Tensor& output : output_tensors) outputs.push_back(output.data());
+}
+
+bool Executable::MayOverwrite(int output, int input) const {
+  if (output < 0 || output >= std::ssize(signature_.outputs) || input < 0 ||
+      input >= std::ssize(signature_.parameters)) {
+    return false;
+  }
+  const ir::Type& result = signature_.outputs[output];
+  const ir::Type& argument = signature_.parameters[input].type;
+  return result.dtype == argument.dtype &&
+         result.elements() == argument.elements() &&
+         runner_->MayOverwrite(output, input);
 }
 
 absl::StatusOr<std::vector<ir::Tensor>> Executable::Run(

@@ -45,6 +45,10 @@ class Runner {
   virtual absl::Status Call(const void* const* inputs,
                             void* const* outputs) const = 0;
   virtual int64_t fallbacks() const { return 0; }
+  // Requires an output and an input of the same element type and count.
+  virtual bool MayOverwrite(int /*output*/, int /*input*/) const {
+    return false;
+  }
 };
 
 // Copies share the code, which is freed with the last of them. Any number of
@@ -57,13 +61,19 @@ class Executable {
   const Signature& signature() const { return signature_; }
 
   // Takes one row-major buffer per parameter and per output, each aligned for
-  // its element type. An output overlaps no other buffer. Fails with the
-  // program's own errors, such as an index out of range, or if memory for
-  // temporaries runs out. Compiled code keeps that memory, so a call allocates
-  // only when more are under way at once than ever before.
+  // its element type. An output overlaps no other buffer, but see MayOverwrite.
+  // Fails with the program's own errors, such as an index out of range, or if
+  // memory for temporaries runs out. Compiled code keeps that memory, so a call
+  // allocates only when more are under way at once than ever before.
   absl::Status Call(const void* const* inputs, void* const* outputs) const {
     return runner_->Call(inputs, outputs);
   }
+
+  // Whether Call may be given one buffer as both `output` and `input`, if that
+  // overlaps no other input. Any such pairs may be used together, each with an
+  // output and an input of its own. A call that fails leaves that buffer as it
+  // was. False for numbers out of range.
+  bool MayOverwrite(int output, int input) const;
 
   // Checks the types of `inputs`, allocates the outputs and calls.
   absl::StatusOr<std::vector<ir::Tensor>> Run(

@@ -32,6 +32,10 @@ class InterpreterRunner : public Runner {
     }
     return absl::OkStatus();
   }
+  // Call copies the inputs first, and writes the outputs last.
+  bool MayOverwrite(int /*output*/, int /*input*/) const override {
+    return true;
+  }
 
  private:
   // A buffer with no elements may be null.

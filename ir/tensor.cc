@@ -25,6 +25,12 @@ auto VisitElement(AnyTensor& tensor, int64_t index, Visitor visit) {
     case DType::kF64:
       return as(double{});
     case DType::kBool:
+      if constexpr (std::is_const_v<AnyTensor>) {
+        // Any byte but zero is true.
+        return visit(
+            uint8_t{static_cast<const uint8_t*>(tensor.data())[index] != 0});
+      }
+      [[fallthrough]];
     case DType::kU8:
       return as(uint8_t{});
     case DType::kU16:

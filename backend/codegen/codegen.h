@@ -39,9 +39,10 @@ class LoadedObject {
   virtual ~LoadedObject() = default;
 
   // Takes one row-major buffer per parameter and per output, aligned for its
-  // element type. An output overlaps no other buffer. Any number of threads may
-  // call at once. Arenas are kept for later calls, and a call fails only if
-  // memory runs out, or with an ir::Failure.
+  // element type. An output overlaps no other buffer, unless it is an input
+  // that plan::InPlace allows. Any number of threads may call at once. Arenas
+  // are kept for later calls, and a call fails only if memory runs out, or with
+  // an ir::Failure.
   virtual absl::Status Call(const void* const* inputs,
                             void* const* outputs) const = 0;
 };

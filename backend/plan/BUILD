@@ -37,6 +37,7 @@ yolk_library(
         "plan.h",
         "planner.h",
         "printer.h",
+        "schedule/in_place.h",
     ],
     deps = [
         ":target",

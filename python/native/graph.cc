@@ -63,6 +63,10 @@ class Graph {
     }
     YOLK_ASSIGN_OR_RETURN(ir::Tensor tensor, ir::Tensor::Allocate(type));
     std::memcpy(tensor.data(), bytes.data(), bytes.size());
+    if (type.dtype == ir::DType::kBool) {
+      // The optimizer compares constants by their bytes.
+      for (int64_t i = 0; i < tensor.size(); ++i) tensor.Set(i, bytes[i] != 0);
+    }
     return arrays_.Constant(tensor);
   }
 

@@ -8,6 +8,7 @@
 #include "driver/option_table.h"
 #include "frontend/frontend.h"
 #include "ir/printer.h"
+#include "ir/serialize.h"
 #include "optimizer/explain.h"
 #include "optimizer/optimizer.h"
 #include "python/native/interruptible.h"
@@ -127,6 +128,11 @@ Owned Program::Nodes() const {
   return ToPython(std::tuple(std::move(nodes), program_.outputs));
 }
 
+Owned Program::Key() const {
+  const std::string bytes = ir::Serialize(program_);
+  return Owned(PyBytes_FromStringAndSize(bytes.data(), std::ssize(bytes)));
+}
+
 bool DefinePrograms(PyObject* module) {
   static PyMethodDef none[] = {{}};
   static PyMethodDef of_module[] = {
@@ -136,9 +142,17 @@ bool DefinePrograms(PyObject* module) {
       {},
   };
   static PyMethodDef of_program[] = {
-      Bind<&Program::Compile>("compile"), Bind<&Program::Optimize>("optimize"),
-      Bind<&Program::Explain>("explain"), Bind<&Program::Toy>("toy"),
-      Bind<&Program::Nodes>("nodes"),     {},
+      Bind<&Program::Compile>("compile"),
+      Bind<&Program::Optimize>("optimize"),
+      Bind<&Program::Explain>("explain"),
+      Bind<&Program::Toy>("toy"),
+      Bind<&Program::Nodes>("nodes"),
+      Bind<&Program::Key>("key"),
+      {},
+  };
+  static PyMethodDef of_executable[] = {
+      Bind<&driver::Executable::MayOverwrite>("may_overwrite"),
+      {},
   };
   static PyMethodDef functions[] = {
       Bind<ListOptions>("list_options"),
@@ -152,7 +166,7 @@ bool DefinePrograms(PyObject* module) {
          Class<Module>::Define(module, "yolk._native.Module", of_module) &&
          Class<Program>::Define(module, "yolk._native.Program", of_program) &&
          Class<driver::Executable>::Define(module, "yolk._native.Executable",
-                                           none) &&
+                                           of_executable) &&
          PyModule_AddFunctions(module, functions) == 0;
 }
 

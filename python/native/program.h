@@ -34,6 +34,7 @@ class Program {
                                       const std::string& file_name) const;
   std::string Toy() const;
   Owned Nodes() const;
+  Owned Key() const;
 
  private:
   ir::Program program_;

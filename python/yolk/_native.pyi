@@ -16,7 +16,14 @@ VERSION: Final[str]
 
 class Error(Exception): ...
 class Options: ...
-class Executable: ...
+
+class Executable:
+    def may_overwrite(self, output: int, input: int, /) -> bool:
+        """Whether a call may be given one buffer as both, if that overlaps no other input.
+
+        Pairs that share no output and no input may be used together. A call that fails leaves
+        the buffer as it was.
+        """
 
 def list_options() -> tuple[tuple[str, str, bool], ...]:
     """For each: its name, its values, and whether it is a switch."""
@@ -44,6 +51,8 @@ class Program:
     def toy(self) -> str: ...
     def nodes(self) -> tuple[tuple[_Node, ...], tuple[int, ...]]:
         """Return the nodes, and the outputs."""
+    def key(self) -> bytes:
+        """Equal just if the programs are, with their names and positions."""
 
 def new_graph() -> Graph: ...
 

@@ -25,6 +25,7 @@ yolk_test(
         "arrays_test.cc",
         "codegen_test.cc",
         "functions_test.cc",
+        "in_place_test.cc",
         "matrices_test.cc",
         "paired_product_test.cc",
         "plan_test.cc",

@@ -31,12 +31,19 @@ Source Text(const std::string& text, const std::string& name = "f.toy") {
 
 TEST(CacheEntryTest, ReadsBackOnlyAWholeEntry) {
   const ir::Type type = {ir::DType::kF32, {2, 3}};
-  const std::string bytes =
-      Serialize({{{{"x", type}}, {type, {}}, 1}, {"warning"}, 1, 2, 3, "code"});
+  const std::string bytes = Serialize({{{{"x", type}}, {type, {}}, 1},
+                                       {"warning"},
+                                       1,
+                                       2,
+                                       3,
+                                       "code",
+                                       {{0}, {0, 0}, {{1, 0}}}});
   const std::optional<CacheEntry> entry = Deserialize(bytes);
   ASSERT_TRUE(entry);
   EXPECT_EQ(entry->signature.parameters.at(0).type, type);
   EXPECT_EQ(entry->object, "code");
+  EXPECT_FALSE(entry->in_place.Allows(0, 0));
+  EXPECT_TRUE(entry->in_place.Allows(1, 0));
   EXPECT_EQ(Serialize(*entry), bytes);
   EXPECT_FALSE(Deserialize(bytes + "x"));
   for (size_t size = 0; size < bytes.size(); ++size) {

@@ -143,8 +143,14 @@ class KernelBuilder {
     if (const int index = Index(access, map); index != kNone)
       load.operands = {index};
     load.access = AddAccess(access.buffer, map);
+    // Kernels compute on 0 and 1, but in an input any byte but zero is true.
+    const bool any_byte = load.dtype == ir::DType::kBool &&
+                          memory_.buffer(access.buffer).space == Buffer::kInput;
     kernel_.accesses.back() = std::move(access);
-    return Add(std::move(load));
+    const int loaded = Add(std::move(load));
+    if (!any_byte) return loaded;
+    return Add(
+        {Expr::kApply, ir::DType::kBool, ir::Function::kToBool, {loaded}});
   }
 
   // The expression for the element of `value` at the position that `map` gives.

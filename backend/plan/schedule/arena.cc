@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "backend/plan/schedule/in_place.h"
+
 namespace yolk::plan {
 namespace {
 
@@ -68,9 +70,7 @@ struct Life {
 // A temporary that `kernel` is the last to read, and can overwrite as it goes.
 BufferId FindReusable(const Plan& plan, const Step& step, const Kernel& kernel,
                       const std::vector<Life>& lives) {
-  if (kernel.fold != kNone || !kernel.generated()) return kNone;
-  const Access& store = kernel.store();
-  const Buffer& result = plan.buffers[store.buffer];
+  const Buffer& result = plan.buffers[kernel.store().buffer];
   // Otherwise a neighbour may need the old values for a later strip.
   if (step.kernels.size() > 1 && !result.per_strip) return kNone;
   for (const Access& load : kernel.accesses) {
@@ -79,11 +79,7 @@ BufferId FindReusable(const Plan& plan, const Step& step, const Kernel& kernel,
     if (life.holds_memory && life.last_user == &kernel &&
         buffer.dtype == result.dtype && buffer.elements == result.elements &&
         buffer.per_strip == result.per_strip &&
-        std::all_of(kernel.accesses.begin(), kernel.accesses.end(),
-                    [&](const Access& other) {
-                      return other.buffer != load.buffer ||
-                             other.LiesLike(store);
-                    })) {
+        MayStoreOver(kernel, load.buffer)) {
       return load.buffer;
     }
   }
