@@ -31,14 +31,14 @@ std::pair<int64_t, int64_t> Clip(int64_t start, int64_t step, int64_t count,
 }
 
 // Gives `axis` a label of its own that fills it.
-void Expand(Term& term, int axis) {
+void Expand(Monomial& term, int axis) {
   MapAxes(
       term, axis, 1, {term.type.shape[axis]}, [](Value x, int) { return x; },
       /*moves=*/true);
 }
 
 // Keeps `count` elements along `axis`. False if they are all zero.
-bool SliceAxis(Term& term, int axis, int64_t start, int64_t step,
+bool SliceAxis(Monomial& term, int axis, int64_t start, int64_t step,
                int64_t count) {
   if (start == 0 && step == 1 && count == term.type.shape[axis]) return true;
   if (const int64_t own = term.places[axis].step;
@@ -68,7 +68,7 @@ bool SliceAxis(Term& term, int axis, int64_t start, int64_t step,
 }
 
 // Makes `count` axes from `first` into axes of `shape`.
-void ReshapeAxes(Term& term, int first, int count, const Dims& shape) {
+void ReshapeAxes(Monomial& term, int first, int count, const Dims& shape) {
   bool is_uniform = true;
   for (int axis = first; axis < first + count; ++axis) {
     is_uniform &= term.Fills(axis) && !term.IsTied(axis) &&
@@ -97,7 +97,7 @@ void ReshapeAxes(Term& term, int first, int count, const Dims& shape) {
 
 // Reshapes each smallest run of axes by itself, so that the others keep their
 // structure. The axes before `axis` are as in `shape` already.
-void ReshapeFrom(Term& term, int axis, const Dims& shape) {
+void ReshapeFrom(Monomial& term, int axis, const Dims& shape) {
   const Dims& now = term.type.shape;
   while (now != shape) {
     const bool drops = axis < std::ssize(now) && now[axis] == 1;
@@ -141,11 +141,12 @@ Cotangent::Cotangent(Emitter& emitter, Dims batch, Type type)
 Cotangent Cotangent::Identity(Emitter& emitter, const Type& type) {
   Cotangent identity(emitter, type.shape, type);
   if (type.elements() == 0) return identity;
-  Term term{.emitter = &emitter,
-            .type = {type.dtype, Concat(type.shape, type.shape)},
-            .batch_rank = type.rank(),
-            .places = PlacesOf(Concat(Iota(type.rank()), Iota(type.rank()))),
-            .extents = type.shape};
+  Monomial term{
+      .emitter = &emitter,
+      .type = {type.dtype, Concat(type.shape, type.shape)},
+      .batch_rank = type.rank(),
+      .places = PlacesOf(Concat(Iota(type.rank()), Iota(type.rank()))),
+      .extents = type.shape};
   Normalize(term);
   identity.Add(term);
   return identity;
@@ -156,7 +157,7 @@ Cotangent Cotangent::Of(Value x, int batch_rank) {
   const auto* split = shape.begin() + batch_rank;
   Cotangent g(x.emitter(), Dims(shape.begin(), split),
               {x.dtype(), Dims(split, shape.end())});
-  if (!Contains(shape, 0)) g.Add(TermOf(x, batch_rank));
+  if (!Contains(shape, 0)) g.Add(MonomialOf(x, batch_rank));
   return g;
 }
 
@@ -172,8 +173,8 @@ Cotangent Cotangent::Gathered() const {
   return gathered;
 }
 
-void Cotangent::Add(const Term& term) {
-  for (Term& own : terms_) {
+void Cotangent::Add(const Monomial& term) {
+  for (Monomial& own : terms_) {
     if (TryAdd(own, term)) return;
   }
   terms_.push_back(term);
@@ -181,15 +182,15 @@ void Cotangent::Add(const Term& term) {
 }
 
 Cotangent& Cotangent::operator+=(const Cotangent& other) {
-  for (const Term& term : other.terms_) Add(term);
+  for (const Monomial& term : other.terms_) Add(term);
   return *this;
 }
 
 Cotangent Cotangent::Changed(const Dims& shape,
-                             absl::FunctionRef<bool(Term&)> change) const {
+                             absl::FunctionRef<bool(Monomial&)> change) const {
   Cotangent changed = ZeroFor({type_.dtype, shape});
   if (Contains(shape, 0)) return changed;
-  for (Term term : terms_) {
+  for (Monomial term : terms_) {
     if (!change(term)) continue;
     term.type.shape = Concat(batch_, shape);
     Normalize(term);
@@ -200,8 +201,8 @@ Cotangent Cotangent::Changed(const Dims& shape,
 
 Cotangent Cotangent::Placed(
     const Dims& shape,
-    absl::FunctionRef<void(Term&, std::vector<Place>&)> change) const {
-  return Changed(shape, [&](Term& term) {
+    absl::FunctionRef<void(Monomial&, std::vector<Place>&)> change) const {
+  return Changed(shape, [&](Monomial& term) {
     std::vector<Place> own(term.places.begin() + batch_rank(),
                            term.places.end());
     change(term, own);
@@ -212,7 +213,7 @@ Cotangent Cotangent::Placed(
 }
 
 Cotangent Cotangent::Picked(const Dims& axes) const {
-  const auto pick = [&](Term&, std::vector<Place>& places) {
+  const auto pick = [&](Monomial&, std::vector<Place>& places) {
     const std::vector<Place> all = std::exchange(places, {});
     for (const int64_t axis : axes) places.push_back(all[axis]);
   };
@@ -223,41 +224,41 @@ Cotangent Cotangent::Moved(int64_t first, int count, const Dims& shape,
                            AxisMap map) const {
   const int64_t after = type_.rank() - first - count;
   const Dims replacement(shape.begin() + first, shape.end() - after);
-  return Changed(shape, [&](Term& term) {
+  return Changed(shape, [&](Monomial& term) {
     MapAxes(term, batch_rank() + static_cast<int>(first), count, replacement,
             map, /*moves=*/true);
     return true;
   });
 }
 
-Factor Cotangent::Read(Value x, const Term& term) const {
+Factor Cotangent::Read(Value x, const Monomial& term) const {
   return derivative::Read(
       x, absl::MakeConstSpan(term.places).subspan(batch_rank()), term.extents);
 }
 
 Cotangent Cotangent::operator*(double number) const {
-  return Changed(type_.shape, [&](Term& term) {
+  return Changed(type_.shape, [&](Monomial& term) {
     Multiply(term, number);
     return true;
   });
 }
 
 Cotangent Cotangent::operator*(Value factor) const {
-  return Changed(type_.shape, [&](Term& term) {
+  return Changed(type_.shape, [&](Monomial& term) {
     Multiply(term, Read(factor, term));
     return true;
   });
 }
 
 Cotangent Cotangent::operator/(Value divisor) const {
-  return Changed(type_.shape, [&](Term& term) {
+  return Changed(type_.shape, [&](Monomial& term) {
     Divide(term, Read(divisor, term));
     return true;
   });
 }
 
 Cotangent Cotangent::Where(Value test, bool wanted) const {
-  return Changed(type_.shape, [&](Term& term) {
+  return Changed(type_.shape, [&](Monomial& term) {
     return Require(term, {Read(test, term), wanted});
   });
 }
@@ -265,7 +266,7 @@ Cotangent Cotangent::Where(Value test, bool wanted) const {
 Cotangent Cotangent::Cast(DType dtype) const {
   Cotangent cast = *this;
   cast.type_.dtype = dtype;
-  for (Term& term : cast.terms_) {
+  for (Monomial& term : cast.terms_) {
     term.type.dtype = dtype;
     for (Factor& x : term.factors) x.value = derivative::Cast(x.value, dtype);
   }
@@ -277,14 +278,14 @@ Cotangent Cotangent::Transposed(const Dims& permutation) const {
 }
 
 Cotangent Cotangent::Reshaped(const Dims& shape) const {
-  return Changed(shape, [&](Term& term) {
+  return Changed(shape, [&](Monomial& term) {
     ReshapeFrom(term, batch_rank(), Concat(batch_, shape));
     return true;
   });
 }
 
 Cotangent Cotangent::Spread(const Dims& shape, const Dims& kept) const {
-  return Placed(shape, [&](Term& term, std::vector<Place>& places) {
+  return Placed(shape, [&](Monomial& term, std::vector<Place>& places) {
     for (const int64_t axis : Complement(kept, std::ssize(shape))) {
       places.insert(places.begin() + axis, term.NewLabel(shape[axis]));
     }
@@ -297,7 +298,7 @@ Cotangent Cotangent::Summed(const Dims& axes) const {
 
 Cotangent Cotangent::Sliced(const Slice& slice) const {
   const Slice normal = slice.Normalized();
-  return Changed(slice.shape, [&](Term& term) {
+  return Changed(slice.shape, [&](Monomial& term) {
     for (int axis = 0; axis < type_.rank(); ++axis) {
       if (!SliceAxis(term, batch_rank() + axis, normal.start[axis],
                      normal.step[axis], normal.shape[axis])) {
@@ -312,7 +313,7 @@ Cotangent Cotangent::Diagonal(int64_t first, int64_t second) const {
   const int a = batch_rank() + static_cast<int>(first);
   const int b = batch_rank() + static_cast<int>(second);
   const Dims shape = Gather(type_.shape, Complement({second}, type_.rank()));
-  return Changed(shape, [&](Term& term) {
+  return Changed(shape, [&](Monomial& term) {
     if (term.places[a] != term.places[b]) {
       for (const int axis : {a, b}) {
         if (!term.Fills(axis)) Expand(term, axis);
@@ -339,7 +340,7 @@ Cotangent Cotangent::Contracted(const Dims& own, Value other,
   const Dims extents = Concat(type_.shape, other.shape());
   const Dims shape = Gather(extents, Positions(all, result));
   if (Contains(extents, 0)) return ZeroFor({type_.dtype, shape});
-  return Placed(shape, [&](Term& term, std::vector<Place>& places) {
+  return Placed(shape, [&](Monomial& term, std::vector<Place>& places) {
     for (size_t i = own.size(); i < all.size(); ++i) {
       const int axis = IndexOf(own, all[i]);
       places.push_back(axis < 0 ? term.NewLabel(extents[i]) : places[axis]);
@@ -354,7 +355,7 @@ Cotangent Cotangent::Contracted(const Dims& own, Value other,
 
 Cotangent Cotangent::Embedded(const Slice& slice, const Dims& shape) const {
   const Slice normal = slice.Normalized();
-  return Placed(shape, [&](Term&, std::vector<Place>& places) {
+  return Placed(shape, [&](Monomial&, std::vector<Place>& places) {
     for (size_t axis = 0; axis < places.size(); ++axis) {
       Place& place = places[axis];
       place.start = normal.start[axis] + normal.step[axis] * place.start;
@@ -366,7 +367,7 @@ Cotangent Cotangent::Embedded(const Slice& slice, const Dims& shape) const {
 Cotangent Cotangent::OnDiagonal(int64_t first, int64_t second) const {
   Dims shape = type_.shape;
   shape.insert(shape.begin() + second, type_.shape[first]);
-  return Placed(shape, [&](Term&, std::vector<Place>& places) {
+  return Placed(shape, [&](Monomial&, std::vector<Place>& places) {
     places.insert(places.begin() + second, Place(places[first]));
   });
 }
@@ -425,7 +426,8 @@ Cotangent Cotangent::Cleared(const Slice& slice) const {
   };
   if (normal.shape == type_.shape) return ZeroFor(type_);
   if (Sliced(normal).is_zero()) return *this;
-  if (std::ranges::none_of(terms_, [](const Term& t) { return t.IsTied(); })) {
+  if (std::ranges::none_of(terms_,
+                           [](const Monomial& t) { return t.IsTied(); })) {
     return Moved(0, type_.rank(), type_.shape, clear);
   }
   if (normal.step != Dims(type_.rank(), 1)) {
@@ -438,6 +440,28 @@ Cotangent Cotangent::Cleared(const Slice& slice) const {
   return around;
 }
 
+Cotangent Cotangent::Outside(const Slice& slice) const {
+  const Slice normal = slice.Normalized();
+  if (Sliced(normal).is_zero()) return *this;
+  const auto filled = [&](const Dims& shape, bool truth) {
+    return Fill(*emitter_, {DType::kBool, shape}, truth);
+  };
+  return Cleared(normal).Within(
+      Apply(Update{normal.start, normal.step},
+            {filled(type_.shape, true), filled(normal.shape, false)}));
+}
+
+Cotangent Cotangent::Within(Value test) const {
+  return Changed(type_.shape, [&](Monomial& term) {
+    // Its own conditions have moved with its elements, and show the zeros.
+    if (!term.conditions.empty() && term.is_masked) return true;
+    const bool is_masked = term.conditions.empty() && term.factors.size() == 1;
+    if (!Require(term, {Read(test, term)})) return false;
+    term.is_masked = is_masked;
+    return true;
+  });
+}
+
 Cotangent Cotangent::SummedBackwards(int64_t axis) const {
   return Moved(axis, 1, type_.shape, [](Value x, int along) {
     const Scan sums{Addition(x.dtype()), along};
@@ -447,7 +471,7 @@ Cotangent Cotangent::SummedBackwards(int64_t axis) const {
 
 Cotangent Cotangent::Mapped(int count, AxisMap map) const {
   const Dims shape(type_.shape.begin(), type_.shape.begin() + count);
-  return Changed(type_.shape, [&](Term& term) {
+  return Changed(type_.shape, [&](Monomial& term) {
     MapAxes(term, batch_rank(), count, shape, map, /*moves=*/false);
     return true;
   });

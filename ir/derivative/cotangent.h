@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "ir/derivative/term.h"
+#include "ir/derivative/monomial.h"
 #include "ir/derivative/value.h"
 #include "ir/op.h"
 #include "ir/type.h"
@@ -83,6 +83,10 @@ class Cotangent {
 
   // With zeros as its `slice`.
   Cotangent Cleared(const Slice& slice) const;
+  // The same, but the zeros are exact, as those of Where.
+  Cotangent Outside(const Slice& slice) const;
+  // Notes that this is zero already where `test` is false, to the same end.
+  Cotangent Within(Value test) const;
   // The running sums from the far end of `axis`.
   Cotangent SummedBackwards(int64_t axis) const;
   // Any other linear function of the first `count` axes that keeps their shape.
@@ -94,23 +98,23 @@ class Cotangent {
   // A cotangent of `shape`, made of what `change` leaves of each term. It
   // returns false for a term that vanishes.
   Cotangent Changed(const Dims& shape,
-                    absl::FunctionRef<bool(Term&)> change) const;
+                    absl::FunctionRef<bool(Monomial&)> change) const;
   // Changed, by a function of the places of x's axes.
   Cotangent Placed(
       const Dims& shape,
-      absl::FunctionRef<void(Term&, std::vector<Place>&)> change) const;
+      absl::FunctionRef<void(Monomial&, std::vector<Place>&)> change) const;
   // With those axes, in that order, and summed over the others.
   Cotangent Picked(const Dims& axes) const;
   // Changed, by MapAxes with a function that moves elements.
   Cotangent Moved(int64_t first, int count, const Dims& shape,
                   AxisMap map) const;
-  Factor Read(Value x, const Term& term) const;
-  void Add(const Term& term);
+  Factor Read(Value x, const Monomial& term) const;
+  void Add(const Monomial& term);
 
   Emitter* emitter_;
   Dims batch_;
   Type type_;
-  std::vector<Term> terms_;
+  std::vector<Monomial> terms_;
 };
 
 // The use of an operation that PullBack is asked about.
@@ -118,6 +122,10 @@ struct Site {
   std::vector<Value> operands;
   Value result;
   int index;  // Of the operand whose cotangent is wanted.
+  // Whether that operand only picks and adds elements of the variables. If not,
+  // its cotangent may yet be multiplied by an infinite slope, and a zero in it
+  // stays zero only as a condition: see Cotangent::Where.
+  bool has_unit_slopes = false;
 
   Value operand() const { return operands[index]; }
   // Of two.

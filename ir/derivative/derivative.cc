@@ -26,27 +26,43 @@ class Varying {
           ValueId last)
       : first_(last) {
     for (const ValueId source : sources) first_ = std::min(first_, source);
-    flags_.resize(last - first_ + 1);
+    slopes_.resize(last - first_ + 1);
     for (const ValueId source : sources) {
-      if (source <= last) flags_[source - first_] = true;
+      if (source <= last) slopes_[source - first_] = kUnit;
     }
     for (ValueId value = first_; value <= last; ++value) {
       const Node& node = builder.node(value);
-      if (IsFloat(node.type.dtype) &&
-          std::ranges::any_of(node.operands,
-                              [&](ValueId x) { return contains(x); })) {
-        flags_[value - first_] = true;
-      }
+      if (!IsFloat(node.type.dtype) || contains(value)) continue;
+      Slopes& slopes = slopes_[value - first_];
+      for (const ValueId x : node.operands) slopes = std::max(slopes, Of(x));
+      if (slopes == kUnit && !PicksOrAdds(builder.form(value))) slopes = kAny;
     }
   }
 
-  bool contains(ValueId value) const {
-    return value >= first_ && flags_[value - first_];
-  }
+  bool contains(ValueId value) const { return Of(value) != kNone; }
+  bool HasUnitSlopes(ValueId value) const { return Of(value) == kUnit; }
 
  private:
+  // Of the operations on those paths.
+  enum Slopes : uint8_t { kNone, kUnit, kAny };
+
+  static bool PicksOrAdds(const Form& form) {
+    if (const auto* map = std::get_if<form::Map>(&form)) {
+      return map->function == Function::kAdd ||
+             map->function == Function::kSubtract;
+    }
+    return std::holds_alternative<form::Movement>(form) ||
+           std::holds_alternative<form::Pieces>(form) ||
+           std::holds_alternative<form::Overwrite>(form) ||
+           std::holds_alternative<form::IndexedRead>(form);
+  }
+
+  Slopes Of(ValueId value) const {
+    return value < first_ ? kNone : slopes_[value - first_];
+  }
+
   ValueId first_;
-  std::vector<bool> flags_;
+  std::vector<Slopes> slopes_;
 };
 
 absl::Status CheckSize(const Dims& batch, const Type& type) {
@@ -85,6 +101,7 @@ absl::StatusOr<std::vector<Cotangent>> PullBack(
     for (at.index = 0; at.index < std::ssize(node.operands); ++at.index) {
       const Value x = at.operand();
       if (!varying.contains(x.id())) continue;
+      at.has_unit_slopes = varying.HasUnitSlopes(x.id());
       YOLK_RETURN_IF_ERROR(CheckSize(seed.batch(), x.type()));
       const CotangentOr share = std::visit(
           [&](const auto& op) { return op.PullBack(g, at); }, node.op);

@@ -31,12 +31,12 @@ std::vector<T> ExtractCommon(std::vector<T>& a, std::vector<T>& b) {
   return common;
 }
 
-bool HasFactorWith(const Term& term, const Dims& labels) {
+bool HasFactorWith(const Monomial& term, const Dims& labels) {
   return std::ranges::any_of(term.factors,
                              [&](const Factor& x) { return x.Covers(labels); });
 }
 
-bool IsCheapToAdd(const Term& a, const Term& b) {
+bool IsCheapToAdd(const Monomial& a, const Monomial& b) {
   Dims labels;
   for (const int64_t label : Iota(std::ssize(a.extents))) {
     if (a.VariesWith({label}) || b.VariesWith({label})) labels.push_back(label);
@@ -45,7 +45,7 @@ bool IsCheapToAdd(const Term& a, const Term& b) {
          (HasFactorWith(a, labels) && HasFactorWith(b, labels));
 }
 
-bool AreTwoBranches(const Term& a, const Term& b) {
+bool AreTwoBranches(const Monomial& a, const Monomial& b) {
   return a.conditions.size() == 1 && b.conditions.size() == 1 &&
          a.conditions[0] == !b.conditions[0];
 }
@@ -62,7 +62,7 @@ std::optional<Value> ScatterInto(Value sum, Value x) {
 }
 
 // The sum of the two products, but for the returned `a.coefficient`.
-Factor AddProducts(Term& a, Term b) {
+Factor AddProducts(Monomial& a, Monomial b) {
   if (AreTwoBranches(a, b)) {
     const Condition first = a.conditions[0];
     const double shared = a.coefficient == b.coefficient ? a.coefficient : 1;
@@ -97,7 +97,7 @@ Factor AddProducts(Term& a, Term b) {
 
 // A part of an array is added in place, unless it is most of the array. Then a
 // padding costs as little, and fuses with its neighbours.
-bool IsAddedInPlace(const Term& term) {
+bool IsAddedInPlace(const Monomial& term) {
   const Slice window = WindowOf(term.places, term.extents);
   return 2 * NumElements(window.shape) < term.type.elements();
 }
@@ -114,12 +114,12 @@ bool AreApart(const Slice& a, const Slice& b) {
 
 }  // namespace
 
-bool TryAdd(Term& term, const Term& other) {
+bool TryAdd(Monomial& term, const Monomial& other) {
   if (term.places != other.places || term.extents != other.extents) {
     return false;
   }
-  Term a = term;
-  Term b = other;
+  Monomial a = term;
+  Monomial b = other;
   std::vector<Factor> factors = ExtractCommon(a.factors, b.factors);
   if (!factors.empty()) a.is_masked = b.is_masked = false;
   std::vector<Condition> conditions = ExtractCommon(a.conditions, b.conditions);
@@ -144,16 +144,16 @@ bool TryAdd(Term& term, const Term& other) {
   return true;
 }
 
-Value Total(absl::Span<const Term> terms) {
+Value Total(absl::Span<const Monomial> terms) {
   Dims turns;
-  for (const Term& term : terms) {
+  for (const Monomial& term : terms) {
     turns.push_back(IsAddedInPlace(term) ? 2 : term.coefficient < 0);
   }
   const Type& type = terms[0].type;
   Value sum = Fill(*terms[0].emitter, type, 0);
   std::vector<Slice> written;
   for (const int64_t next : ArgSort(turns)) {
-    Term term = terms[next];
+    Monomial term = terms[next];
     const Slice window = WindowOf(term.places, term.extents);
     const bool is_first = std::ranges::all_of(written, [&](const Slice& other) {
       return IsAddedInPlace(term) && AreApart(window, other);
@@ -172,31 +172,31 @@ Value Total(absl::Span<const Term> terms) {
   return sum;
 }
 
-Term Flatten(absl::Span<const Term> terms) {
-  Term flat = TermOf(Total(terms), terms[0].batch_rank);
-  const auto is_everywhere = [](const Term& term) {
+Monomial Flatten(absl::Span<const Monomial> terms) {
+  Monomial flat = MonomialOf(Total(terms), terms[0].batch_rank);
+  const auto is_everywhere = [](const Monomial& term) {
     return term.conditions.empty() && term.extents == term.type.shape;
   };
-  const auto has_conditions = [](const Term& term) {
+  const auto has_conditions = [](const Monomial& term) {
     return !term.conditions.empty();
   };
   if (std::ranges::any_of(terms, is_everywhere) ||
       std::ranges::none_of(terms, has_conditions)) {
     return flat;
   }
-  std::vector<Term> supports;
-  for (const Term& term : terms) supports.push_back(Support(term));
+  std::vector<Monomial> supports;
+  for (const Monomial& term : terms) supports.push_back(Support(term));
   flat.conditions.push_back({Read(Total(supports), flat.places, flat.extents)});
   flat.is_masked = true;
   return flat;
 }
 
-Term TermOf(Value x, int batch_rank) {
-  Term term{.emitter = &x.emitter(),
-            .type = x.type(),
-            .batch_rank = batch_rank,
-            .places = PlacesOf(Iota(x.rank())),
-            .extents = x.shape()};
+Monomial MonomialOf(Value x, int batch_rank) {
+  Monomial term{.emitter = &x.emitter(),
+                .type = x.type(),
+                .batch_rank = batch_rank,
+                .places = PlacesOf(Iota(x.rank())),
+                .extents = x.shape()};
   Multiply(term, Read(x, term.places, term.extents));
   return term;
 }

@@ -8,6 +8,7 @@
 #include "ir/axes.h"
 #include "ir/derivative/cotangent.h"
 #include "ir/ops/expansion.h"
+#include "ir/ops/libm_slopes.h"
 #include "support/status_macros.h"
 
 namespace yolk::ir {
@@ -192,9 +193,11 @@ CotangentOr Reduce::PullBack(const Cotangent& g, const Site& at) const {
   if (Contains(shape, 0)) return Zero(g, at);
   if (function == Function::kAdd) return g.Spread(shape, kept);
   if (IsExtremum(function)) {
-    const Value wins =
-        Cast(Equal(x, Spread(at.result, shape, kept)), x.dtype());
-    return (g / Reduced(Function::kAdd, wins, axes)).Spread(shape, kept) * wins;
+    const Value is_extreme = Equal(x, Spread(at.result, shape, kept));
+    const Value wins = Cast(is_extreme, x.dtype());
+    const Cotangent share =
+        (g / Reduced(Function::kAdd, wins, axes)).Spread(shape, kept);
+    return internal::MayBeSteep(x) ? share.Where(is_extreme) : share * wins;
   }
   // A product over several axes is one product after another.
   Cotangent partial = g;

@@ -101,7 +101,15 @@ Form Take::AsForm(OperandTypes) const {
 }
 
 CotangentOr Take::PullBack(const Cotangent& g, const Site& at) const {
-  return g.Scattered(at.operands[1], axis, at.operand().shape());
+  const Value indices = at.operands[1];
+  const Dims shape = at.operand().shape();
+  Cotangent sums = g.Scattered(indices, axis, shape);
+  if (at.has_unit_slopes || sums.is_zero()) return sums;
+  const Value is_read =
+      Apply(Scatter{Function::kOr, 0},
+            {Fill(indices.emitter(), {DType::kBool, {shape[axis]}}, 0), indices,
+             Fill(indices.emitter(), {DType::kBool, indices.shape()}, 1)});
+  return sums.Within(Spread(is_read, shape, {axis}));
 }
 
 absl::StatusOr<Type> Scatter::Infer(OperandTypes operands) const {

@@ -179,6 +179,13 @@ CotangentOr PullBackLibm(Function function, const Cotangent& g,
   return Refuse("'", name, "' has no derivative");
 }
 
+bool MayBeSteep(Value x) {
+  const auto* map = x.node().As<Elementwise>();
+  return map != nullptr &&
+         (map->function == Function::kSqrt || map->function == Function::kLog ||
+          map->function == Function::kDivide || IsExtern(map->function));
+}
+
 Value Sign(Value x) {
   const Value zero = FillLike(x, 0);
   return Where(Less(zero, x), FillLike(x, 1),

@@ -16,6 +16,10 @@ CotangentOr PullBackLibm(Function function, const derivative::Cotangent& g,
 // The slope of `abs`: 1, -1, and 0 at zero.
 derivative::Value Sign(derivative::Value x);
 
+// Whether the function that gives `x` has an infinite slope somewhere, as a
+// root does at zero.
+bool MayBeSteep(derivative::Value x);
+
 }  // namespace yolk::ir::internal
 
 #endif  // YOLK_IR_OPS_LIBM_SLOPES_H_

@@ -205,6 +205,49 @@ Cotangent Solved(const Cotangent& g, const Solve& solve, Value matrix) {
   return g.Transposed(order).Mapped(batch + 1, map).Transposed(Inverse(order));
 }
 
+// What to add to each pivot of `operand` to take it clear of zero. That is
+// nothing, unless the pivot has lost half of its digits. It has no slope.
+Value PivotShifts(Value operand, Given given) {
+  using enum Function;
+  const int row = operand.rank() - 2;
+  const double share = operand.dtype() == DType::kF32 ? 0x1p-12 : 0x1p-26;
+  const Value sizes = Map(kAbs, Sliced(operand, MatrixWithin(operand.shape())));
+  const Value pivots = Apply(Diagonal{row, row + 1}, {sizes});
+  const Value zero = FillLike(pivots, 0);
+  const Value products = sizes * Transposed(sizes, Mirror(row + 2));
+  const Value terms =
+      given == Given::kFactors
+          ? Reduced(kAdd, Apply(Triangle{false, -1}, {products}), {row + 1})
+          : zero;
+  // A zero that no terms led to takes its scale from the other pivots.
+  const Value largest =
+      Spread(Reduced(kMaximum, pivots, {row}), pivots.shape(), Iota(row));
+  const Value scale =
+      Where(Less(zero, terms), terms,
+            Where(Less(zero, largest), largest, FillLike(pivots, 1)));
+  const Value power_of_two =
+      Cast(Map("exp2", Map("logb", Cast(scale, DType::kF64))), operand.dtype());
+  return Where(Map(kLessEqual, pivots, (share / 4) * terms),
+               share * power_of_two, zero);
+}
+
+// det(M) M⁻ᵀ, in a form that holds for a singular M too. Cofactors are linear
+// in each pivot, so they are the mean of those with a doubtful pivot moved up
+// and moved down.
+Value Cofactors(Value operand, Given given) {
+  const Slice matrix = MatrixWithin(operand.shape());
+  const Value shifts = Embedded(Apply(Diag{}, {PivotShifts(operand, given)}),
+                                matrix, operand.shape());
+  const auto half_of = [&](Value moved) {
+    const Value value =
+        Apply(Determinant{given, Determinant::Part::kValue}, {moved});
+    return Spread(0.5 * value, matrix.shape, Iota(value.rank())) *
+           Apply(Invert{given}, {moved});
+  };
+  const Value above = half_of(operand + shifts);
+  return Transposed(above + half_of(operand - shifts), Mirror(operand.rank()));
+}
+
 }  // namespace
 
 absl::StatusOr<Type> Factorize::Infer(OperandTypes operands) const {
@@ -332,11 +375,13 @@ Form Determinant::AsForm(OperandTypes) const {
 }
 
 CotangentOr Determinant::PullBack(const Cotangent& g, const Site& at) const {
-  if (part == Part::kSign) return Zero(g, at);
-  const Value inverse = Apply(Invert{given}, {at.operand()});
-  const Cotangent of_log = part == Part::kValue ? g * at.result : g;
-  return OfGiven(of_log.Spread(inverse.shape(), Iota(at.result.rank())) *
-                     Transposed(inverse, Mirror(inverse.rank())),
+  const Value operand = at.operand();
+  if (part == Part::kSign || operand.shape().back() == 0) return Zero(g, at);
+  const Value slopes =
+      part == Part::kValue
+          ? Cofactors(operand, given)
+          : Transposed(Apply(Invert{given}, {operand}), Mirror(operand.rank()));
+  return OfGiven(g.Spread(slopes.shape(), Iota(at.result.rank())) * slopes,
                  given, at);
 }
 

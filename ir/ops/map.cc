@@ -60,9 +60,12 @@ CotangentOr Elementwise::PullBack(const Cotangent& g, const Site& at) const {
       // A divisor that repeats comes last, from where it can leave the sum.
       return x.node().As<Broadcast>() ? -(g * y) / x : -(g / x) * y;
     case kMaximum:
-      return g * ShareOfGreater(x, at.other());
-    case kMinimum:
-      return g * ShareOfGreater(at.other(), x);
+    case kMinimum: {
+      const Value share = function == kMaximum ? ShareOfGreater(x, at.other())
+                                               : ShareOfGreater(at.other(), x);
+      return (internal::MayBeSteep(x) ? g.Where(Equal(share, 0), false) : g) *
+             share;
+    }
     case kNegate:
       return -g;
     case kAbs:

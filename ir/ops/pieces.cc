@@ -104,7 +104,8 @@ Form Update::AsForm(OperandTypes operands) const {
 
 CotangentOr Update::PullBack(const Cotangent& g, const Site& at) const {
   const Slice written{start, step, at.operands[1].shape()};
-  return at.index == 0 ? g.Cleared(written) : g.Sliced(written);
+  if (at.index == 1) return g.Sliced(written);
+  return at.has_unit_slopes ? g.Cleared(written) : g.Outside(written);
 }
 
 }  // namespace yolk::ir

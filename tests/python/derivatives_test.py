@@ -271,7 +271,7 @@ class ErrorsTest(unittest.TestCase):
         with self.assertRaisesRegex(ValueError, "broadcast"):
             yolk.grad(lambda x: (x * y).sum())(w)
         with self.assertRaisesRegex(np.linalg.LinAlgError, "singular"):
-            yolk.grad(np.linalg.det)(np.zeros((2, 2)))
+            yolk.grad(lambda a: np.linalg.slogdet(a)[1])(np.zeros((2, 2)))
 
 
 class ManualTest(CommandTest):

@@ -1,8 +1,8 @@
-// Internal. One addend of a cotangent: an array that is held as a formula, so
+// Internal. One term of a cotangent: an array that is held as a formula, so
 // that its zeros and its repeats are never computed.
 
-#ifndef YOLK_IR_DERIVATIVE_TERM_H_
-#define YOLK_IR_DERIVATIVE_TERM_H_
+#ifndef YOLK_IR_DERIVATIVE_MONOMIAL_H_
+#define YOLK_IR_DERIVATIVE_MONOMIAL_H_
 
 #include <cstdint>
 #include <vector>
@@ -25,7 +25,7 @@ namespace yolk::ir::derivative {
 // The functions below keep it normal: labels are numbered in the order of the
 // axes, each is on some axis, and no extent is 0. Equal patterns then have
 // equal `places` and `extents`.
-struct Term {
+struct Monomial {
   Emitter* emitter;
   Type type;
   int batch_rank = 0;         // See Cotangent.
@@ -53,18 +53,18 @@ struct Term {
 
 // Makes it normal after its places were changed. It is summed over the labels
 // that are on no axis any more.
-void Normalize(Term& term);
+void Normalize(Monomial& term);
 
 // Call Normalize after these four.
-void Multiply(Term& term, double number);
-void Multiply(Term& term, const Factor& factor);
-void Divide(Term& term, const Factor& divisor);
+void Multiply(Monomial& term, double number);
+void Multiply(Monomial& term, const Factor& factor);
+void Divide(Monomial& term, const Factor& divisor);
 // Puts `by` in the place of `label`, everywhere. It must go through values that
 // `label` has.
-void Substitute(Term& term, int64_t label, const Place& by);
+void Substitute(Monomial& term, int64_t label, const Place& by);
 
 // Adds a condition. False if nothing is left.
-[[nodiscard]] bool Require(Term& term, Condition condition);
+[[nodiscard]] bool Require(Monomial& term, Condition condition);
 
 // A linear function of the axes of `x` that start at `axis`. It treats alike
 // all positions along the other axes.
@@ -73,18 +73,18 @@ using AxisMap = absl::FunctionRef<Value(Value x, int axis)>;
 // Applies `map` to `count` axes from `first`, which it turns into axes of
 // `shape`. If it `moves`, it also takes booleans, and tells which elements of
 // its result come from those that are true.
-void MapAxes(Term& term, int first, int count, const Dims& shape, AxisMap map,
-             bool moves);
+void MapAxes(Monomial& term, int first, int count, const Dims& shape,
+             AxisMap map, bool moves);
 
 // The elements that its places go through, as an array with the same axes.
-Value Block(Term term);
+Value Block(Monomial term);
 
 // Booleans of the same pattern, true where the conditions hold.
-Term Support(Term term);
+Monomial Support(Monomial term);
 
 // The product of its parts, masked. Nothing is summed.
-Factor Product(const Term& term);
+Factor Product(const Monomial& term);
 
 }  // namespace yolk::ir::derivative
 
-#endif  // YOLK_IR_DERIVATIVE_TERM_H_
+#endif  // YOLK_IR_DERIVATIVE_MONOMIAL_H_

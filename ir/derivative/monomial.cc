@@ -1,4 +1,4 @@
-#include "ir/derivative/term.h"
+#include "ir/derivative/monomial.h"
 
 #include <algorithm>
 #include <cmath>
@@ -31,19 +31,19 @@ Factor& Smallest(std::vector<Factor>& factors) {
   return *std::ranges::min_element(factors, {}, &Factor::size);
 }
 
-void ApplyCoefficient(Term& term, Factor& factor) {
+void ApplyCoefficient(Monomial& term, Factor& factor) {
   factor = Scaled(factor, std::exchange(term.coefficient, 1));
 }
 
 // Whether to multiply the two now. A scale stays apart from a factor that has
 // the batch's axes: it is far smaller, and may be added to other scales first.
-bool Absorbs(const Term& term, const Factor& large, const Factor& small) {
+bool Absorbs(const Monomial& term, const Factor& large, const Factor& small) {
   return large.Covers(small.labels) &&
          (small.Covers(large.labels) || !term.HasBatchLabel(large.labels));
 }
 
 // Multiplies one pair of factors. False if none should be.
-bool AbsorbOne(Term& term) {
+bool AbsorbOne(Monomial& term) {
   for (auto small = term.factors.begin(); small != term.factors.end();
        ++small) {
     for (Factor& large : term.factors) {
@@ -57,7 +57,7 @@ bool AbsorbOne(Term& term) {
   return false;
 }
 
-void Absorb(Term& term) {
+void Absorb(Monomial& term) {
   while (AbsorbOne(term)) {
   }
   const double size = std::abs(term.coefficient);
@@ -70,7 +70,7 @@ void Absorb(Term& term) {
 
 // Numbers the labels in the order of the axes, and then those that are on none.
 // Returns how many are on one.
-int64_t Renumber(Term& term) {
+int64_t Renumber(Monomial& term) {
   Dims order;
   for (Place& place : term.places) {
     if (term.extents[place.label] == 1) {
@@ -92,8 +92,8 @@ int64_t Renumber(Term& term) {
 
 // Moves to a term of their own the factors and conditions that have one of
 // `labels`, and the factors that are no more than scales of those.
-Term SplitOff(Term& term, const Dims& labels) {
-  Term part = term;
+Monomial SplitOff(Monomial& term, const Dims& labels) {
+  Monomial part = term;
   part.coefficient = 1;
   part.conditions = Extract(term.conditions, [&](const Condition& condition) {
     return condition.test.Touches(labels);
@@ -115,7 +115,7 @@ Term SplitOff(Term& term, const Dims& labels) {
 
 // Puts exact zeros in the factors, so that they can be summed with no
 // condition. A zero times a NaN is a NaN, so every factor needs its own.
-void MaskFactors(Term& term, const Condition& condition) {
+void MaskFactors(Monomial& term, const Condition& condition) {
   const Dims& labels = condition.test.labels;
   bool is_covered = false;
   for (Factor& x : term.factors) {
@@ -129,7 +129,7 @@ void MaskFactors(Term& term, const Condition& condition) {
 }
 
 // Sums over the labels from `kept` on.
-void SumFrom(Term& term, int64_t kept) {
+void SumFrom(Monomial& term, int64_t kept) {
   const Dims summed = Complement(Iota(kept), std::ssize(term.extents));
   if (!term.VariesWith(summed)) {
     for (const int64_t label : summed) {
@@ -137,7 +137,7 @@ void SumFrom(Term& term, int64_t kept) {
     }
     return;
   }
-  Term part = SplitOff(term, summed);
+  Monomial part = SplitOff(term, summed);
   for (const int64_t label : summed) {
     if (part.VariesWith({label})) continue;
     term.coefficient *= static_cast<double>(term.extents[label]);
@@ -166,7 +166,7 @@ void SumFrom(Term& term, int64_t kept) {
 }
 
 // Gives `axis` a label of its own, and `x` the diagonal that this takes.
-void Untie(Term& term, int axis, Factor& x) {
+void Untie(Monomial& term, int axis, Factor& x) {
   if (!term.IsTied(axis)) return;
   int64_t& label = term.places[axis].label;
   const Dims order = Concat(Difference(x.labels, {label}), {label});
@@ -183,8 +183,8 @@ Dims LabelsOf(absl::Span<const Place> places) {
 
 // MapAxes, for the one array `x` that has all that varies along those axes.
 // Changes the places of `term`, and returns the factor that `x` becomes.
-Factor MapFactor(Term& term, Factor x, int first, int count, const Dims& shape,
-                 AxisMap map) {
+Factor MapFactor(Monomial& term, Factor x, int first, int count,
+                 const Dims& shape, AxisMap map) {
   for (int axis = first; axis < first + count; ++axis) Untie(term, axis, x);
   const auto places = absl::MakeConstSpan(term.places);
   const Dims own = LabelsOf(places.subspan(first, count));
@@ -219,50 +219,50 @@ Factor MapFactor(Term& term, Factor x, int first, int count, const Dims& shape,
 
 }  // namespace
 
-Place Term::NewLabel(int64_t extent) {
+Place Monomial::NewLabel(int64_t extent) {
   extents.push_back(extent);
   return {std::ssize(extents) - 1};
 }
 
-Factor Term::Scalar(double number) const {
+Factor Monomial::Scalar(double number) const {
   return {Fill(*emitter, {type.dtype, {}}, number), {}};
 }
 
-bool Term::Fills(int axis) const {
+bool Monomial::Fills(int axis) const {
   const auto [label, start, step] = places[axis];
   return start == 0 && step == 1 && extents[label] == type.shape[axis];
 }
 
-bool Term::IsTied(int axis) const {
+bool Monomial::IsTied(int axis) const {
   return std::ranges::count(places, places[axis].label, &Place::label) > 1;
 }
 
-bool Term::IsTied() const { return extents.size() < places.size(); }
+bool Monomial::IsTied() const { return extents.size() < places.size(); }
 
-bool Term::HasBatchLabel(const Dims& labels) const {
+bool Monomial::HasBatchLabel(const Dims& labels) const {
   const Dims own = LabelsOf(absl::MakeConstSpan(places).subspan(batch_rank));
   return !Difference(labels, own).empty();
 }
 
-bool Term::VariesWith(const Dims& labels) const {
+bool Monomial::VariesWith(const Dims& labels) const {
   const auto touches = [&](const Factor& x) { return x.Touches(labels); };
   return std::ranges::any_of(factors, touches) ||
          std::ranges::any_of(conditions, touches, &Condition::test);
 }
 
-void Normalize(Term& term) {
+void Normalize(Monomial& term) {
   const int64_t kept = Renumber(term);
   SumFrom(term, kept);
   term.extents.resize(kept);
   Absorb(term);
 }
 
-void Multiply(Term& term, double number) {
+void Multiply(Monomial& term, double number) {
   term.coefficient *= number;
   term.is_masked &= std::isfinite(number);
 }
 
-void Multiply(Term& term, const Factor& factor) {
+void Multiply(Monomial& term, const Factor& factor) {
   if (const std::optional<double> number = factor.value.Uniform()) {
     return Multiply(term, *number);
   }
@@ -270,7 +270,7 @@ void Multiply(Term& term, const Factor& factor) {
   term.is_masked = false;
 }
 
-void Divide(Term& term, const Factor& divisor) {
+void Divide(Monomial& term, const Factor& divisor) {
   if (const std::optional<double> number = divisor.value.Uniform()) {
     return Multiply(term, 1 / *number);
   }
@@ -284,7 +284,7 @@ void Divide(Term& term, const Factor& divisor) {
   *dividend = Combine(Function::kDivide, {*dividend, divisor}, term.extents);
 }
 
-bool Require(Term& term, Condition condition) {
+bool Require(Monomial& term, Condition condition) {
   Value& test = condition.test.value;
   for (; test.node().Applies(Function::kNot); test = test.operand(0)) {
     condition.wanted = !condition.wanted;
@@ -304,7 +304,7 @@ bool Require(Term& term, Condition condition) {
   return true;
 }
 
-void Substitute(Term& term, int64_t label, const Place& by) {
+void Substitute(Monomial& term, int64_t label, const Place& by) {
   const auto reread = [&](Factor& x) {
     const int axis = IndexOf(x.labels, label);
     if (axis < 0) return;
@@ -322,13 +322,13 @@ void Substitute(Term& term, int64_t label, const Place& by) {
   term.extents[label] = 1;  // So that it is not summed over.
 }
 
-void MapAxes(Term& term, int first, int count, const Dims& shape, AxisMap map,
-             bool moves) {
-  Term part = SplitOff(
+void MapAxes(Monomial& term, int first, int count, const Dims& shape,
+             AxisMap map, bool moves) {
+  Monomial part = SplitOff(
       term, LabelsOf(absl::MakeConstSpan(term.places).subspan(first, count)));
   part.coefficient = std::exchange(term.coefficient, 1);
   if (moves && !part.conditions.empty()) {
-    Term support = Support(part);
+    Monomial support = Support(part);
     term.is_masked = term.conditions.empty() && term.factors.empty();
     term.conditions.push_back(
         {MapFactor(support, Product(support), first, count, shape, map)});
@@ -338,13 +338,13 @@ void MapAxes(Term& term, int first, int count, const Dims& shape, AxisMap map,
   Normalize(term);
 }
 
-Value Block(Term term) {
+Value Block(Monomial term) {
   Factor x = Product(term);
   for (int axis = term.type.rank() - 1; axis >= 0; --axis) Untie(term, axis, x);
   return Arrange(x, LabelsOf(term.places), term.extents);
 }
 
-Term Support(Term term) {
+Monomial Support(Monomial term) {
   term.type.dtype = DType::kBool;
   term.coefficient = 1;
   term.factors.clear();
@@ -355,7 +355,7 @@ Term Support(Term term) {
   return term;
 }
 
-Factor Product(const Term& term) {
+Factor Product(const Monomial& term) {
   std::vector<Factor> factors = term.factors;
   if (factors.empty()) {
     factors.push_back(term.Scalar(term.coefficient));
