@@ -5,6 +5,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "backend/codegen/tile.h"
+#include "backend/runtime/pivots.h"
 #include "ir/ops/matrix_routines.h"
 
 namespace yolk::codegen {
@@ -95,6 +96,24 @@ class SmallMatrixEmitter {
         });
       });
     });
+    For(Plus(zero_, 1), n_, [&](Value k) {
+      Value terms = Fold(zero_, k, {Splat(0)}, [&](Value j, const Values& sum) {
+        return Values{b_.MultiplyAdd(b_.Abs(Get(lu(k, j))),
+                                     b_.Abs(Get(lu(j, k))), sum[0])};
+      })[0];
+      MarkIf(b_.FLess(b_.Abs(Get(lu(k, k))), Doubtful(terms)),
+             Place(result_, n_, zero_));
+    });
+  }
+
+  // The size below which a pivot that is made of `terms` nearly cancels.
+  Value Doubtful(Value terms) {
+    return b_.FMultiply(terms, Splat(YolkDoubtfulPivot(p_.element_bytes)));
+  }
+
+  // The runtime gives LAPACK the matrices that have -1 at `place`.
+  void MarkIf(Value chosen, Value place) {
+    Put(place, b_.Select(chosen, Splat(-1), Get(place)));
   }
 
   // In each lane, the row from `k` on with the largest element of the column.
@@ -122,6 +141,12 @@ class SmallMatrixEmitter {
         Put(l(i, j), b_.FDivide(rest(i), root));
         Put(l(j, i), Splat(0));
       });
+    });
+    For(zero_, n_, [&](Value j) {
+      Value root = Get(l(j, j));
+      Value least = Doubtful(b_.Abs(Get(Place(0, j, j))));
+      MarkIf(b_.Compare(LLVMRealOLE, b_.FMultiply(root, root), least),
+             l(zero_, zero_));
     });
   }
 

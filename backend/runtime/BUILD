@@ -9,6 +9,7 @@ RUNTIME_FILES = [
     "program.h",
     "runtime.h",
     "verdict.h",
+    "pivots.h",
     "internal.h",
     "lapack.h",
     "arenas.c",
@@ -25,8 +26,8 @@ RUNTIME_FILES = [
 
 cc_library(
     name = "runtime",
-    srcs = RUNTIME_FILES[3:],
-    hdrs = RUNTIME_FILES[:3],
+    srcs = RUNTIME_FILES[4:],
+    hdrs = RUNTIME_FILES[:4],
     copts = [
         "-std=gnu11",
         "-D_GNU_SOURCE",

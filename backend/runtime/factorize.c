@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "backend/runtime/lapack.h"
+#include "backend/runtime/pivots.h"
 
 enum {
   kPanelWidth = 128,
@@ -130,17 +131,36 @@ YOLK_SPECIALIZED bool IsRegularUpper(struct Matrix a) {
   return true;
 }
 
-// Turns the Cholesky factor of `a` into L and U. Returns false if a pivot is so
-// small that rounding may have made it: whether `a` is singular is then for
-// pivoting to say. `scales` is room for one column.
+// Whether a pivot of the Cholesky factor `l` of `a` nearly cancels.
+YOLK_SPECIALIZED bool HasDoubtfulRoot(struct Matrix l, struct Matrix a) {
+  const double share = YolkDoubtfulPivot(a.element_bytes);
+  for (int64_t i = 0; i < a.rows; ++i) {
+    const double root = Get(l, i, i);
+    if (!(root * root > share * Get(a, i, i))) return true;
+  }
+  return false;
+}
+
+// Whether a pivot of L and U nearly cancels.
+YOLK_SPECIALIZED bool HasDoubtfulPivot(struct Matrix lu) {
+  const double share = YolkDoubtfulPivot(lu.element_bytes);
+  for (int64_t i = 0; i < lu.rows; ++i) {
+    double terms = 0;
+    for (int64_t j = 0; j < i; ++j)
+      terms += fabs(Get(lu, i, j) * Get(lu, j, i));
+    if (fabs(Get(lu, i, i)) < share * terms) return true;
+  }
+  return false;
+}
+
+// Turns the Cholesky factor of `a` into L and U. Returns false if a pivot
+// nearly cancels: whether `a` is singular is then for pivoting to say. `scales`
+// is room for one column.
 YOLK_SPECIALIZED bool SplitCholesky(struct Matrix lu, struct Matrix a,
                                     struct Matrix scales) {
   const int64_t n = a.rows;
-  for (int64_t i = 0; i < n; ++i) {
-    const double root = Get(lu, i, i);
-    if (!(root * root > 16 * Epsilon(a) * Get(a, i, i))) return false;
-    Set(scales, i, 0, 1 / root);
-  }
+  if (HasDoubtfulRoot(lu, a)) return false;
+  for (int64_t i = 0; i < n; ++i) Set(scales, i, 0, 1 / Get(lu, i, i));
   YOLK_BELOW_DIAGONAL(n) {
     const double element = Get(lu, row, column);
     Set(lu, column, row, element * Get(lu, column, column));
@@ -187,17 +207,9 @@ YOLK_SPECIALIZED bool FactorUnpivoted(struct Matrix lu, struct Matrix a,
   return Eliminate(lu, NULL, tasks) && SplitCholesky(lu, a, spare);
 }
 
-YOLK_SPECIALIZED void FactorizeAs(int element_bytes, struct Matrix lu,
-                                  struct Matrix a, bool symmetric,
-                                  int64_t tasks) {
-  lu.element_bytes = a.element_bytes = element_bytes;
-  lu.by_rows = false;
-  a.by_rows = true;
+YOLK_SPECIALIZED void FactorPivoted(struct Matrix lu, struct Matrix a,
+                                    bool symmetric, int64_t tasks) {
   const int64_t n = a.rows;
-  if (FactorUnpivoted(lu, a, symmetric, tasks)) {
-    for (int64_t i = 0; i < n; ++i) Set(lu, i, n, (double)i);
-    return;
-  }
   CopyWhole(lu, a);
   if (symmetric) {
     YOLK_BELOW_DIAGONAL(n) Set(lu, row, column, Get(lu, column, row));
@@ -212,6 +224,21 @@ YOLK_SPECIALIZED void FactorizeAs(int element_bytes, struct Matrix lu,
   }
 }
 
+YOLK_SPECIALIZED void FactorizeAs(int element_bytes, struct Matrix lu,
+                                  struct Matrix a, bool symmetric,
+                                  int64_t tasks) {
+  lu.element_bytes = a.element_bytes = element_bytes;
+  lu.by_rows = false;
+  a.by_rows = true;
+  if (FactorUnpivoted(lu, a, symmetric, tasks)) {
+    for (int64_t i = 0; i < a.rows; ++i) Set(lu, i, a.rows, (double)i);
+    return;
+  }
+  FactorPivoted(lu, a, symmetric, tasks);
+  // One task makes one call of LAPACK, as NumPy does.
+  if (tasks > 1 && HasDoubtfulPivot(lu)) FactorPivoted(lu, a, symmetric, 1);
+}
+
 void YolkFactorize(struct Matrix lu, struct Matrix a, bool symmetric,
                    int64_t tasks) {
   if (a.element_bytes == sizeof(double)) {
@@ -221,10 +248,23 @@ void YolkFactorize(struct Matrix lu, struct Matrix a, bool symmetric,
   }
 }
 
+// NumPy's call of LAPACK: on one task, for a lower triangle that lies by
+// columns.
+static bool CholeskyByColumns(struct Matrix l, struct Matrix a) {
+  CopyWhole(Transposed(l), a);
+  const bool exists = Eliminate(Transposed(l), NULL, 1);
+  YOLK_BELOW_DIAGONAL(l.rows) {
+    Set(l, row, column, Get(l, column, row));
+    Set(l, column, row, 0);
+  }
+  return exists;
+}
+
 bool YolkCholesky(struct Matrix l, struct Matrix a, int64_t tasks) {
   CopyLowerTriangle(l, a);
   for (int64_t i = 0; i < l.rows; ++i) {
     memset(Address(l, i, i + 1), 0, (l.rows - i - 1) * l.element_bytes);
   }
-  return Eliminate(l, NULL, tasks);
+  return (Eliminate(l, NULL, tasks) && !HasDoubtfulRoot(l, a)) ||
+         CholeskyByColumns(l, a);
 }

@@ -29,6 +29,7 @@ struct MatrixJob {
   int64_t piece;             // The right-hand sides in one item of a solve.
   int64_t pieces;            // In one matrix of right-hand sides.
   int64_t culprit;           // The first member that has failed so far.
+  bool lacks_lapack;
 };
 
 static void Blame(struct MatrixJob* job, int64_t member) {
@@ -78,11 +79,10 @@ static int64_t SidesPerMember(const struct MatrixProblem* p) {
 
 // Blames the first of these members that has a zero on its diagonal. Factors
 // with a NaN there are spared, since pivoting may take a zero in place of one.
-static void CheckDiagonals(struct MatrixJob* job, int operand, int64_t begin,
-                           int64_t end) {
+static void CheckDiagonals(struct MatrixJob* job, int64_t begin, int64_t end) {
   for (int64_t member = begin; member < end; ++member) {
-    const struct Matrix m = SquareOf(job, operand, member);
-    const bool factors = operand == 1 && job->problem.given == kGivenFactors;
+    const struct Matrix m = SquareOf(job, 1, member);
+    const bool factors = job->problem.given == kGivenFactors;
     bool has_zero = false, has_nan = false;
     for (int64_t i = 0; i < m.rows; ++i) {
       has_zero |= Get(m, i, i) == 0;
@@ -95,8 +95,33 @@ static void CheckDiagonals(struct MatrixJob* job, int operand, int64_t begin,
   }
 }
 
-// Generated code cannot fail. Where there is no Cholesky factor, it leaves a
-// zero on the diagonal.
+static void FactorMember(void* context, size_t index) {
+  const int64_t member = (int64_t)index;
+  struct MatrixJob* job = context;
+  const struct Matrix result = SquareOf(job, 0, member);
+  const struct Matrix a = SquareOf(job, 1, member);
+  if (job->call->routine == kYolkFactorize) {
+    YolkFactorize(result, a, job->problem.symmetric, job->tasks_per_matrix);
+  } else if (!YolkCholesky(result, a, job->tasks_per_matrix)) {
+    Blame(job, member);
+  }
+}
+
+// Generated code leaves to LAPACK each matrix in which a pivot nearly cancels.
+// It marks one with -1: as its first swap, or first in its Cholesky factor.
+static void FactorMarked(struct MatrixJob* job, int64_t begin, int64_t end) {
+  const int64_t column =
+      job->call->routine == kYolkFactorize ? job->problem.order : 0;
+  for (int64_t member = begin; member < end; ++member) {
+    if (Get(SquareOf(job, 0, member), 0, column) != -1) continue;
+    if (YolkLoadLapack()) {
+      FactorMember(job, member);
+    } else {
+      __atomic_store_n(&job->lacks_lapack, true, __ATOMIC_RELAXED);
+    }
+  }
+}
+
 static void RunGenerated(struct MatrixJob* job, int64_t chunk, int64_t task) {
   const int64_t routine = job->call->routine;
   const int64_t begin = chunk * kMatricesPerChunk;
@@ -109,8 +134,11 @@ static void RunGenerated(struct MatrixJob* job, int64_t chunk, int64_t task) {
       SquareOf(job, 1, begin).data, solves ? SidesOf(job, 2, sides).data : NULL,
       scratch + task * job->call->scratch_bytes};
   job->kernel(operands, end - begin, 0, 0);
-  if (routine != kYolkFactorize)
-    CheckDiagonals(job, routine == kYolkCholesky ? 0 : 1, begin, end);
+  if (solves || routine == kYolkInvert) {
+    CheckDiagonals(job, begin, end);
+  } else {
+    FactorMarked(job, begin, end);
+  }
 }
 
 static int64_t CountChunks(const struct MatrixJob* job) {
@@ -123,18 +151,6 @@ static void RunChunks(void* context, size_t index) {
   const int64_t end = CountChunks(job) * (task + 1) / tasks;
   for (int64_t chunk = CountChunks(job) * task / tasks; chunk < end; ++chunk)
     RunGenerated(job, chunk, task);
-}
-
-static void FactorMember(void* context, size_t index) {
-  const int64_t member = (int64_t)index;
-  struct MatrixJob* job = context;
-  const struct Matrix result = SquareOf(job, 0, member);
-  const struct Matrix a = SquareOf(job, 1, member);
-  if (job->call->routine == kYolkFactorize) {
-    YolkFactorize(result, a, job->problem.symmetric, job->tasks_per_matrix);
-  } else if (!YolkCholesky(result, a, job->tasks_per_matrix)) {
-    Blame(job, member);
-  }
 }
 
 // Makes the swaps of `factors` in the rows of `x`, or undoes them. The factors
@@ -208,16 +224,20 @@ static void SolveAll(struct MatrixJob* job, int64_t tasks) {
 
 int YolkCallMatrixRoutine(const struct YolkRoutineCall* call, YolkKernel kernel,
                           void* const* operands, int64_t* number) {
-  struct MatrixJob job = {.call = call, .kernel = kernel, .operands = operands};
+  struct MatrixJob job = {.call = call,
+                          .kernel = kernel,
+                          .operands = operands,
+                          .tasks_per_matrix = 1};
   memcpy(&job.problem, call->arguments, sizeof job.problem);
   const int64_t batch = job.problem.batch, tasks = call->tasks;
   job.culprit = batch;
   if (kernel != NULL) {
     YolkRunTasks(RunChunks, &job, tasks, tasks);
+    if (job.lacks_lapack) return kYolkNoResources;
   } else if (!YolkLoadLapack()) {
     return kYolkNoResources;
   } else if (call->routine == kYolkSolve || call->routine == kYolkInvert) {
-    CheckDiagonals(&job, 1, 0, batch);
+    CheckDiagonals(&job, 0, batch);
     if (job.culprit == batch) SolveAll(&job, tasks);
   } else {
     job.tasks_per_matrix = batch < tasks ? tasks : 1;
