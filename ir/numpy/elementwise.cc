@@ -139,7 +139,8 @@ ValueOr Power(ArrayBuilder& b, ValueId x, ValueId y) {
     if (exponent == 0) return BroadcastTo(b, b.Scalar(dtype, 1), b.shape(x));
     if (exponent == 1) return x;
     if (exponent == 2) return Map(b, kMultiply, {x, x});
-    if (exponent == 0.5) return Map(b, kSqrt, {x});
+    // NumPy's scalars call `pow`, which differs from a root at minus infinity.
+    if (exponent == 0.5 && b.rank(x) > 0) return Map(b, kSqrt, {x});
     if (exponent == -1) return Map(b, kDivide, {b.Scalar(dtype, 1), x});
   }
   return Map(b, kIntegerPower, {x, y});

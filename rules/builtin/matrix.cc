@@ -155,13 +155,21 @@ Matrix Transposed(const Matrix& m, int rank) {
 }
 
 Matrix InverseOf(const Term& m) {
+  // Solving for zeros gives zeros, and fails if `m` has no inverse.
+  const auto if_regular = [=](const Term& x) {
+    if (!x.ok()) return x;
+    const int batch = m.rank() - 2;
+    const Term zeros = Fill(Apply(ir::Diagonal{batch, batch + 1}, {m}), 0);
+    const Term zero = Sum(MatrixOf(m).solve(zeros, false, batch), {batch});
+    return x - Broadcast(zero, x.shape(), Iota(batch));
+  };
   return {[=](const Term& b, bool transposed, int64_t axis) {
-            return Times({m, Iota(m.rank())}, m.rank() - 1 - transposed, b,
-                         axis);
+            return if_regular(
+                Times({m, Iota(m.rank())}, m.rank() - 1 - transposed, b, axis));
           },
-          [=] { return m; }, ByParts([=](Part part) {
+          [=] { return if_regular(m); }, ByParts([=](Part part) {
             const Term of_m = MatrixOf(m).determinant(part);
-            return part == Part::kLogAbs ? -of_m : of_m;
+            return if_regular(part == Part::kLogAbs ? -of_m : of_m);
           })};
 }
 

@@ -123,6 +123,64 @@ class LinalgTest(unittest.TestCase):
             with self.subTest(name), self.assertRaises(LinAlgError):
                 yolk.jit(function)(x, d)
 
+    def test_no_rewrite_hides_a_singular_matrix(self):
+        cases = {
+            "the inverse of an inverse": lambda a: inv(inv(a)),
+            "a solve with an inverse": lambda a: solve(inv(a), a[0]),
+            "the sign of an inverse": lambda a: slogdet(inv(a))[0],
+        }
+        for name, function in cases.items():
+            for math in "checked", "fast":
+                with self.subTest(name, math=math), self.assertRaises(LinAlgError):
+                    yolk.jit(function, math=math)(np.ones((60, 60)))
+
+    def test_a_pivot_that_nearly_cancels_is_judged_as_in_numpy(self):
+        def raises(function, a):
+            try:
+                function(a)
+            except LinAlgError:
+                return True
+            return False
+
+        rng = np.random.default_rng(0)
+        for function in (lambda a: inv(a)), (lambda a: cholesky(a @ a.T)):
+            compiled, outcomes = yolk.jit(function), []
+            for _ in range(100):
+                a = rng.integers(-9, 9, (3, 2)) @ rng.integers(-9, 9, (2, 3)) * 1.0
+                outcomes.append(raises(function, a))
+                self.assertEqual(raises(compiled, a), outcomes[-1], a)
+            self.assertEqual(set(outcomes), {False, True})
+
+    def test_f32_is_computed_in_f64(self):
+        root = conditioned(40, 40, 300)
+        a, b = (root @ root.T).astype(np.float32), normal(40).astype(np.float32)
+
+        def everything(a, b):
+            return solve(a, b), inv(a), cholesky(a), slogdet(a)[1], matrix_power(a, -1)
+
+        for ours, theirs in zip(yolk.jit(everything)(a, b), everything(a, b), strict=True):
+            self.assertEqual(ours.dtype, np.float32)
+            np.testing.assert_allclose(ours, theirs, rtol=3e-7)
+
+    def test_a_singular_matrix_has_cofactors(self):
+        def cofactors(a):
+            minor = lambda i, j: np.delete(np.delete(a, i, 0), j, 1)  # noqa: E731
+            return np.array(
+                [[(-1) ** (i + j) * det(minor(i, j)) for j in range(3)] for i in range(3)]
+            )
+
+        slope, curvature = yolk.grad(lambda a: det(a)), yolk.hessian(lambda a: det(a))
+        steps = np.eye(9).reshape(9, 3, 3)
+        for a in (
+            np.arange(1.0, 10).reshape(3, 3),
+            np.ones((3, 3)),
+            np.diag([2.0, 0, 3]),
+            0 * steps[0],
+        ):
+            np.testing.assert_allclose(slope(a), cofactors(a), atol=1e-13)
+            changes = [cofactors(a + step) - cofactors(a) for step in steps]
+            np.testing.assert_allclose(curvature(a).reshape(9, 3, 3), changes, atol=1e-5)
+
     def assert_promise(self, compiled, args, exact):
         def error(result):
             return np.abs(result - exact).max() / np.abs(exact).max()

@@ -31,6 +31,20 @@ class ValuesTest(AgreementTest):
                 operands = PAIRS.astype(dtype).T[: ufunc.nin]
                 self.assert_compiled_and_close(lambda *x, f=ufunc: f(*x), *operands, rtol=rtol)
 
+    def test_half_powers_of_minus_infinity(self):
+        x = np.array([-np.inf, 4.0])
+        for function in (lambda x: x**1.5), (lambda x: x**-0.5), (lambda x: np.float_power(x, 0.5)):
+            self.assert_compiled_and_close(function, x)
+        self.assert_compiled_and_close(lambda x: x[0] ** 0.5, x)
+
+    def test_sinc_is_smooth_around_zero(self):
+        x = np.array([0, 1e-200, 1e-9, -1e-4, 0.159, 0.16, 2.5])
+        self.assert_compiled_and_close(lambda x: np.sinc(x), x, rtol=1e-15)
+        curvature = np.diag(yolk.hessian(lambda x: np.sinc(x).sum())(x[:3]))
+        np.testing.assert_allclose(curvature, -(np.pi**2) / 3, rtol=1e-14)
+        slope = yolk.grad(lambda x: np.sinc(x).sum())(x[:3])
+        np.testing.assert_allclose(slope, -(np.pi**2) / 3 * x[:3], rtol=1e-14)
+
     def test_folds_keep_small_terms_and_infinities(self):
         for name, function in {
             "logaddexp.reduce": lambda x: np.logaddexp.reduce(x, 1),

@@ -126,8 +126,13 @@ def isneginf(x: Any) -> Any:
 @compiles("sinc", selections=True)
 def sinc(x: Any) -> Any:
     angle = math.pi * as_operand(x)
-    angle = np.where(angle == 0, 1e-20, angle)
-    return np.sin(angle) / angle
+    # Near zero the quotient's derivatives cancel, and those of Taylor's series do not.
+    is_near = abs(angle) < 0.5
+    near, far = np.where(is_near, angle, 0), np.where(is_near, 1, angle)
+    series: Any = 1
+    for n in range(16, 0, -2):
+        series = 1 - near * near * (1 / (n * (n + 1))) * series
+    return np.where(is_near, series, np.sin(far) / far)[()]
 
 
 @compiles("copyto")

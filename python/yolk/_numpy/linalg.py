@@ -1,6 +1,7 @@
 """Linear systems, inverses and determinants, from NumPy and from SciPy."""
 
 import operator
+from collections.abc import Callable
 from enum import IntEnum
 from typing import Any
 
@@ -37,12 +38,28 @@ def _floats(*operands: Any) -> list[Array]:
     return [x if x.dtype == dtype else as_array(x, dtype) for x in arrays]
 
 
+def _in_f64(function: Callable[..., Array], *operands: Array) -> Array:
+    """`numpy.linalg` computes in f64, and then rounds to the type of its operands."""
+    result = function(*(as_array(x, np.float64) for x in operands))
+    return as_array(result, operands[0].dtype)
+
+
 def _factors(a: Array) -> int:
     return current().add("factorize", "solve", a.value, False)
 
 
 def _determinant(a: Any, part: Part) -> Any:
-    return unwrapped(built("det", _factors(*_floats(a)), Given.FACTORS, part))
+    return unwrapped(_in_f64(lambda m: built("det", _factors(m), Given.FACTORS, part), *_floats(a)))
+
+
+def _inverse(a: Array) -> Array:
+    return built("inv", _factors(a), Given.FACTORS)
+
+
+def _cholesky(a: Array, upper: bool) -> Any:
+    if upper:
+        return _cholesky(a.swapaxes(-1, -2), False).swapaxes(-1, -2)
+    return built("cholesky", a.value)
 
 
 @compiles("linalg.solve")
@@ -51,12 +68,12 @@ def solve(a: Any, b: Any) -> Any:
     # NumPy 1 takes such operands for a batch of vectors.
     if b.ndim == a.ndim - 1 > 1 and np.lib.NumpyVersion(np.__version__).major < 2:
         raise Declined
-    return built("solve", _factors(a), Given.FACTORS, False, b.value)
+    return _in_f64(lambda m, x: built("solve", _factors(m), Given.FACTORS, False, x.value), a, b)
 
 
 @compiles("linalg.inv")
 def inv(a: Any) -> Any:
-    return built("inv", _factors(*_floats(a)), Given.FACTORS)
+    return _in_f64(_inverse, *_floats(a))
 
 
 @compiles("linalg.det")
@@ -74,10 +91,7 @@ def slogdet(a: Any) -> Any:
 
 @compiles("linalg.cholesky", order=Order.UNSURE)
 def cholesky(a: Any, /, *, upper: bool = False) -> Any:
-    (a,) = _floats(a)
-    if upper:
-        return cholesky(a.swapaxes(-1, -2)).swapaxes(-1, -2)
-    return built("cholesky", a.value)
+    return _in_f64(lambda m: _cholesky(m, upper), *_floats(a))
 
 
 @compiles("linalg.matrix_power")
@@ -85,9 +99,9 @@ def matrix_power(a: Any, n: int) -> Any:
     a, n = as_array(a), operator.index(n)
     if a.ndim < 2 or a.shape[-1] != a.shape[-2] or a.dtype.kind == "b":
         raise Declined
-    if n == 1:
-        return a
-    return built("matrix_power", (_floats(a)[0] if n < 0 else a).value, n)
+    if n < 0:
+        a, n = inv(a), -n
+    return a if n == 1 else built("matrix_power", a.value, n)
 
 
 # SciPy. A traced array is never overwritten, which `overwrite_a` allows but does not demand.
@@ -137,7 +151,7 @@ def scipy_cholesky(
 ) -> Any:
     (a,) = _scipy_floats(a)
     _check(check_finite, a)
-    return cholesky(a, upper=not lower)
+    return _cholesky(a, upper=not lower)
 
 
 @compiles("scipy.linalg.cho_factor", order=Order.UNSURE)
@@ -201,4 +215,4 @@ def scipy_norm(
 def scipy_inv(a: Any, overwrite_a: bool = False, check_finite: bool = True) -> Any:
     (a,) = _scipy_floats(a)
     _check(check_finite, a)
-    return inv(a)
+    return _inverse(a)

@@ -82,7 +82,7 @@ MEANINGS: dict[str, dict[str, Meaning]] = {
     "divmod": {"fiu": lambda x, y: (x // y, x % y)},
     "modf": {"f": _modf},
     "power": {"fiu": "power"},
-    "float_power": {"f": "power"},
+    "float_power": {"f": "pow"},
     "square": {"fiu": lambda x: x * x},
     "reciprocal": {"f": lambda x: 1 / x},
     "negative": {"fiu": "neg"},
