@@ -9,6 +9,8 @@ load("//tools:python.bzl", "yolk_python_binary", "yolk_python_test")
         "kernels.py",
         "random_functions.py",
         "scipy_test.py",
+        "sweep.py",
+        "sweep_calls.py",
         "//:manual",
         "//python",
     ],
@@ -17,6 +19,7 @@ load("//tools:python.bzl", "yolk_python_binary", "yolk_python_test")
     "functions_test",
     "kernels_test",
     "linalg_test",
+    "models_test",
     "package_test",
     "process_test",
     "python_test",
@@ -60,6 +63,25 @@ yolk_python_test(
         "//python",
     ],
     tags = ["no-sanitizer"],
+)
+
+SWEEP = [
+    "agreement.py",
+    "sweep_calls.py",
+    "//python",
+]
+
+yolk_python_test(
+    name = "sweep_test",
+    src = "sweep_test.py",
+    data = SWEEP + ["sweep.py"],
+    tags = ["no-sanitizer"],
+)
+
+yolk_python_binary(
+    name = "sweep",
+    src = "sweep.py",
+    data = SWEEP,
 )
 
 yolk_python_binary(

@@ -9,7 +9,7 @@ from yolk._numpy import promotion
 from yolk._numpy.joins import along, concatenate
 from yolk._numpy.views import as_dims
 from yolk._trace.array import as_array
-from yolk._trace.table import Declined, Order, compiles
+from yolk._trace.table import Declined, compiles
 
 
 @compiles("diff")
@@ -33,7 +33,7 @@ def ediff1d(ary: Any) -> Any:
     return flat[1:] - flat[:-1]
 
 
-@compiles("unwrap", order=Order.UNSURE)
+@compiles("unwrap")
 def unwrap(p: Any, *, axis: int = -1, period: Any = 2 * math.pi) -> Any:
     p = as_array(p)
     if p.dtype.kind != "f":
@@ -91,28 +91,29 @@ def _slope(f: Any, axis: int, spacing: Any, edge_order: int) -> Any:
 
 
 def _trapezoids(y: Any, x: Any, dx: Any, axis: int) -> Any:
-    """The area of each, along the last axis."""
-    y = np.moveaxis(as_array(y), axis, -1)
-    if x is not None:
-        x = as_array(x)
-        dx = diff(x if x.ndim == 1 else np.moveaxis(x, axis, -1))
-    return dx * (y[..., 1:] + y[..., :-1]) / 2.0
+    """The area of each."""
+    y = as_array(y)
+    if x is not None and (x := as_array(x)).ndim == 1:
+        dx = diff(x)[(..., *[None] * (y.ndim - 1 - range(y.ndim)[axis]))]
+    elif x is not None:
+        dx = diff(x, axis=axis)
+    return dx * (along(y, axis, slice(1, None)) + along(y, axis, slice(-1))) / 2.0
 
 
 @compiles("trapezoid", "trapz", "scipy.integrate.trapezoid")
 def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Any:
-    return _trapezoids(y, x, dx, axis).sum(-1)
+    return _trapezoids(y, x, dx, axis).sum(axis)
 
 
-@compiles("scipy.integrate.cumulative_trapezoid", order=Order.UNSURE)
+@compiles("scipy.integrate.cumulative_trapezoid")
 def cumulative_trapezoid(
     y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1, initial: Any = None
 ) -> Any:
     y = as_array(y)
     fits = x is None or np.shape(x) in (y.shape, (y.shape[axis],))
-    if not (fits and y.size and (initial is None or initial == 0)):
+    if not (fits and y.size and y.shape[axis] > 1 and (initial is None or initial == 0)):
         raise Declined
-    totals = _trapezoids(y, x, dx, axis).cumsum(-1)
-    if initial is not None:
-        totals = np.pad(totals, [(0, 0)] * (y.ndim - 1) + [(1, 0)])
-    return np.moveaxis(totals, -1, axis)
+    totals = _trapezoids(y, x, dx, axis).cumsum(axis)
+    if initial is None:
+        return totals
+    return concatenate([np.zeros_like(along(totals, axis, slice(1))), totals], axis)

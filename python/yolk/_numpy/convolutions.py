@@ -7,8 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from yolk._trace.array import Array, as_array
-from yolk._trace.table import Declined, Order, compiles
-from yolk._trace.trace import KNOWN
+from yolk._trace.table import Declined, compiles
+from yolk._trace.trace import KNOWN, current
 
 # A larger kernel is left to SciPy.
 _MAX_TAPS = 81
@@ -24,6 +24,8 @@ _IMAGE_MODES = {
 
 
 def _widths(taps: int, mode: str) -> tuple[int, int]:
+    if mode not in ("valid", "same", "full"):
+        raise Declined
     return {"valid": (0, 0), "same": (taps // 2, (taps - 1) // 2), "full": (taps - 1,) * 2}[mode]
 
 
@@ -34,7 +36,11 @@ def correlate(a: Any, v: Any, mode: str = "valid") -> Any:
         raise Declined
     if len(v) > len(a):
         return correlate(v, a, mode)[::-1].copy()
-    return sliding_window_view(np.pad(a, _widths(len(v), mode)), len(v)) @ v
+    widths = _widths(len(v), mode)
+    # NumPy has no terms for the padding, and zero times infinity is NaN.
+    if any(widths) and (v.level != KNOWN or not np.isfinite(v).all()):
+        current().call_plainly_if(as_array(~np.isfinite(v).all()).value)
+    return sliding_window_view(np.pad(a, widths), len(v)) @ v
 
 
 @compiles("convolve")
@@ -58,7 +64,7 @@ def _stencil(padded: Any, kernel: Array, term: Callable[[Any, Any], Any] = np.mu
     return sum(term(kernel[at], windows[(..., *at)]) for at in np.ndindex(kernel.shape))
 
 
-@compiles("scipy.signal.convolve2d", order=Order.UNSURE)
+@compiles("scipy.signal.convolve2d")
 def convolve2d(
     in1: Any, in2: Any, mode: str = "full", boundary: str = "fill", fillvalue: Any = 0
 ) -> Any:
@@ -80,7 +86,7 @@ def _image_term(weight: Any, window: Any) -> Any:
 
 
 def _define_image_filter(name: str, is_flipped: bool) -> None:
-    @compiles(f"scipy.ndimage.{name}", order=Order.UNSURE)
+    @compiles(f"scipy.ndimage.{name}")
     def image_filter(input: Any, weights: Any, *, mode: Any = "reflect", cval: Any = 0.0) -> Any:
         x, kernel = as_array(input), as_array(weights, float)
         if x.dtype.kind != "f" or type(mode) is not str or not x.ndim:

@@ -48,7 +48,7 @@ def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: 
     return scalar_if_0d(result)
 
 
-@compiles("round", "around", order=Order.UNSURE, selections=True)
+@compiles("round", "around", selections=True)
 def around(a: Any, decimals: int = 0) -> Any:
     a = as_operand(a)
     if a.dtype.kind != "f":
@@ -87,7 +87,7 @@ def select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     return result
 
 
-@compiles("piecewise", order=Order.UNSURE)
+@compiles("piecewise", order=Order.EXACT)
 def piecewise(x: Any, condlist: Any, funclist: Any, *args: Any, **kwargs: Any) -> Any:
     x, conditions = as_array(x), as_array(condlist, bool)
     masks = [conditions] if conditions.ndim == x.ndim else list(conditions)
@@ -103,6 +103,8 @@ def piecewise(x: Any, condlist: Any, funclist: Any, *args: Any, **kwargs: Any) -
 
 @compiles("isclose", selections=True)
 def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Any:
+    if not promotion.IS_NUMPY_2 and (np.ndim(rtol) or np.ndim(atol)):
+        raise Declined  # NumPy 1 applies them to the finite elements alone.
     a, b = operand(a), np.multiply(as_operand(b), 1.0) if np.ndim(b) else operand(b) * 1.0
     close = (np.abs(a - b) <= atol + rtol * abs(b)) & np.isfinite(b) | (a == b)
     return close | np.isnan(a) & np.isnan(b) if equal_nan else close

@@ -7,7 +7,7 @@ import numpy as np
 
 from yolk._trace.array import Array, as_array
 from yolk._trace.selection import as_operand
-from yolk._trace.table import Declined, Order, compiles
+from yolk._trace.table import Declined, compiles
 from yolk._trace.trace import current
 
 # Up to this many entries, comparing with all of them is quicker than bisecting.
@@ -39,7 +39,7 @@ def vander(x: Any, N: int | None = None, increasing: bool = False) -> Any:
 def _define_series(name: str, recurrence: Callable[[int], tuple[float, float]]) -> None:
     """The basis starts with 1 and x. With `a, b = recurrence(k)`, P[k+1] = a x P[k] - b P[k-1]."""
 
-    @compiles(f"polynomial.{name}", order=Order.UNSURE)
+    @compiles(f"polynomial.{name}")
     def series(x: Any, c: Any) -> Any:
         x, c = as_array(x) if type(x) in (list, tuple) else x, as_array(c)
         if c.ndim != 1 or len(c) < 2 or not hasattr(x.__class__, "real"):
@@ -77,12 +77,12 @@ def _count_before(table: Array, keys: Any, side: str) -> Any:
     return count[()]
 
 
-@compiles("searchsorted", order=Order.UNSURE)
+@compiles("searchsorted")
 def searchsorted(a: Any, v: Any, side: str = "left") -> Any:
     return _count_before(as_array(a), as_array(v), side)
 
 
-@compiles("interp", order=Order.UNSURE)
+@compiles("interp")
 def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any:
     x, xp, fp = (as_array(operand, float) for operand in (x, xp, fp))
     if xp.shape != fp.shape:

@@ -241,7 +241,7 @@ _define_triangle("tril")
 _define_triangle("triu")
 
 
-@compiles("apply_along_axis", order=Order.UNSURE)
+@compiles("apply_along_axis", order=Order.EXACT)
 def apply_along_axis(func1d: Any, axis: int, arr: Any, *args: Any, **kwargs: Any) -> Any:
     arr = as_array(arr)
     axis, rows = range(arr.ndim)[axis], np.moveaxis(arr, axis, -1)
@@ -251,7 +251,6 @@ def apply_along_axis(func1d: Any, axis: int, arr: Any, *args: Any, **kwargs: Any
     if not results:
         raise Declined
     first = results[0]
-    whole = stack([as_array(x, first.dtype) for x in results]).reshape(
-        rows.shape[:-1] + first.shape
-    )
+    stacked = built("stack", [cast(x, first.dtype) for x in results], 0)
+    whole = built("reshape", stacked.value, rows.shape[:-1] + first.shape)
     return np.moveaxis(whole, range(arr.ndim - 1, whole.ndim), range(axis, axis + first.ndim))

@@ -3,16 +3,20 @@
 import operator
 from collections.abc import Callable
 from enum import IntEnum
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from yolk._numpy.promotion import IS_NUMPY_2
 from yolk._trace.array import Array, as_array, built, unwrapped
-from yolk._trace.table import Declined, Order, compiles
+from yolk._trace.table import Declined, compiles
 from yolk._trace.trace import current, suspended
 
 # Its square is far from overflowing.
 _LARGEST_NORM = 1e140
+# SciPy's estimate of a condition number, and the one here, may differ by a small factor.
+_CONDITION_MARGIN = 16
 
 
 class Given(IntEnum):
@@ -66,9 +70,9 @@ def _cholesky(a: Array, upper: bool) -> Any:
 def solve(a: Any, b: Any) -> Any:
     a, b = _floats(a, b)
     # NumPy 1 takes such operands for a batch of vectors.
-    if b.ndim == a.ndim - 1 > 1 and np.lib.NumpyVersion(np.__version__).major < 2:
+    if b.ndim == a.ndim - 1 > 1 and not IS_NUMPY_2:
         raise Declined
-    return _in_f64(lambda m, x: built("solve", _factors(m), Given.FACTORS, False, x.value), a, b)
+    return _in_f64(partial(_solve_general, transposed=False), a, b)
 
 
 @compiles("linalg.inv")
@@ -89,7 +93,7 @@ def slogdet(a: Any) -> Any:
     return getattr(kind, "_make", kind)(parts)
 
 
-@compiles("linalg.cholesky", order=Order.UNSURE)
+@compiles("linalg.cholesky")
 def cholesky(a: Any, /, *, upper: bool = False) -> Any:
     return _in_f64(lambda m: _cholesky(m, upper), *_floats(a))
 
@@ -104,7 +108,7 @@ def matrix_power(a: Any, n: int) -> Any:
     return a if n == 1 else built("matrix_power", a.value, n)
 
 
-# SciPy. A traced array is never overwritten, which `overwrite_a` allows but does not demand.
+# SciPy. Where `overwrite_b` or the like has it put its result in an operand, dispatch does so.
 
 
 def _scipy_floats(*operands: Any) -> list[Array]:
@@ -122,11 +126,32 @@ def _check(check_finite: bool, *arrays: Any) -> None:
         current().call_plainly_if((~np.isfinite(total)).value)
 
 
+def _norm_1(a: Any) -> Any:
+    return abs(a).sum(0).max()
+
+
+def _check_condition(a: Array, norm: Any, solve: Callable[[Array, bool], Any]) -> None:
+    """SciPy warns of a matrix that is all but singular, and refuses one that is not finite.
+
+    Two solves, one transposed, give the 1-norm of the inverse: exactly, if one direction dominates.
+    """
+    # No structured matrix is blind to a vector as irregular as this.
+    x = solve(as_array(np.cos(np.arange(1.0, len(a) + 1) ** 2), a.dtype), True)
+    x = x / abs(x).max()
+    condition = norm * abs(solve(x, False)).sum() / (x @ x)
+    limit = 1 / (_CONDITION_MARGIN * float(np.finfo(a.dtype).eps))
+    current().call_plainly_if((~(condition < limit)).value)
+
+
+def _solve_general(a: Array, b: Array, transposed: bool) -> Array:
+    return built("solve", _factors(a), Given.FACTORS, transposed, b.value)
+
+
 def _solve_triangle(t: Array, lower: bool, transposed: bool, b: Array) -> Array:
     return built("solve", t.value, Given.LOWER if lower else Given.UPPER, transposed, b.value)
 
 
-@compiles("scipy.linalg.solve_triangular", order=Order.UNSURE)
+@compiles("scipy.linalg.solve_triangular")
 def solve_triangular(
     a: Any,
     b: Any,
@@ -145,7 +170,7 @@ def solve_triangular(
     return _solve_triangle(a, lower, trans not in (0, "N"), b)
 
 
-@compiles("scipy.linalg.cholesky", order=Order.UNSURE)
+@compiles("scipy.linalg.cholesky")
 def scipy_cholesky(
     a: Any, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
 ) -> Any:
@@ -154,14 +179,16 @@ def scipy_cholesky(
     return _cholesky(a, upper=not lower)
 
 
-@compiles("scipy.linalg.cho_factor", order=Order.UNSURE)
+@compiles("scipy.linalg.cho_factor")
 def cho_factor(
     a: Any, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
 ) -> Any:
+    if lower is None:
+        raise Declined
     return scipy_cholesky(a, lower, overwrite_a, check_finite), lower
 
 
-@compiles("scipy.linalg.cho_solve", order=Order.UNSURE)
+@compiles("scipy.linalg.cho_solve")
 def cho_solve(
     c_and_lower: Any, b: Any, overwrite_b: bool = False, check_finite: bool = True
 ) -> Any:
@@ -171,7 +198,7 @@ def cho_solve(
     return _solve_triangle(c, lower, bool(lower), _solve_triangle(c, lower, not lower, b))
 
 
-@compiles("scipy.linalg.solve", order=Order.UNSURE)
+@compiles("scipy.linalg.solve")
 def scipy_solve(
     a: Any,
     b: Any,
@@ -183,14 +210,18 @@ def scipy_solve(
     transposed: bool = False,
 ) -> Any:
     a, b = _scipy_floats(a, b)
+    if not a.size:
+        raise Declined
+    _check(check_finite, a, b)
     if assume_a in ("pos", "positive definite") and not transposed:
-        return cho_solve(cho_factor(a, lower, False, check_finite), b, False, check_finite)
+        factor, triangle = cho_factor(a, lower, False, False), np.tril(a) if lower else np.triu(a)
+        norm = _norm_1(triangle) + _norm_1(triangle.T)
+        _check_condition(a, norm, lambda x, _: cho_solve(factor, x, False, False))
+        return cho_solve(factor, b, False, False)
     if assume_a not in (None, "gen", "general"):
         raise Declined
-    result = built("solve", _factors(a), Given.FACTORS, bool(transposed), b.value)
-    # Any other element shows in the result, so the matrix need not be formed for this.
-    _check(check_finite, np.diagonal(a), result)
-    return result
+    _check_condition(a, _norm_1(a), partial(_solve_general, a))
+    return _solve_general(a, b, bool(transposed))
 
 
 @compiles("scipy.linalg.norm")
@@ -211,8 +242,10 @@ def scipy_norm(
     return result.item()
 
 
-@compiles("scipy.linalg.inv", order=Order.UNSURE)
+@compiles("scipy.linalg.inv")
 def scipy_inv(a: Any, overwrite_a: bool = False, check_finite: bool = True) -> Any:
     (a,) = _scipy_floats(a)
-    _check(check_finite, a)
+    if not a.size:
+        raise Declined
+    _check_condition(a, _norm_1(a), partial(_solve_general, a))
     return _inverse(a)

@@ -9,7 +9,7 @@ import numpy as np
 from yolk._numpy import promotion
 from yolk._numpy.views import as_dims
 from yolk._trace import layout
-from yolk._trace.array import Array, as_array, built, unwrapped
+from yolk._trace.array import Array, as_array, built, coerced, unwrapped
 from yolk._trace.selection import Selection
 from yolk._trace.table import Declined, Order, compiles
 from yolk._trace.trace import ARRAYS, current
@@ -49,7 +49,7 @@ def extract(condition: Any, arr: Any) -> Any:
     return as_array(arr).ravel()[as_array(condition, bool).ravel()]
 
 
-@compiles("compress", order=Order.UNSURE)
+@compiles("compress")
 def compress(condition: Any, a: Any, axis: int | None = None) -> Any:
     a, mask = (as_array(a).ravel() if axis is None else as_array(a)), as_array(condition, bool)
     before = [_ALL] * range(a.ndim)[axis or 0]
@@ -78,7 +78,7 @@ def _along_axis(shape: layout.Dims, indices: Any, axis: int) -> tuple[Any, ...]:
     return tuple(key)
 
 
-@compiles("take_along_axis", order=Order.UNSURE)
+@compiles("take_along_axis")
 def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Any:
     arr = as_array(arr).ravel() if axis is None else as_array(arr)
     return arr[_along_axis(arr.shape, as_array(indices), axis or 0)]
@@ -91,7 +91,10 @@ def put_along_axis(arr: Any, indices: Any, values: Any, axis: int) -> None:
 
 @compiles("put")
 def put(a: Any, ind: Any, v: Any) -> None:
-    a.flat[as_array(ind).ravel()] = as_array(v).ravel()
+    places, values = as_array(ind, int).ravel(), coerced(v, a.dtype).ravel()
+    if not values.size or not places.size:
+        raise Declined
+    a.flat[places] = values if values.size == 1 else np.resize(values, places.size)
 
 
 @compiles("fill_diagonal")
@@ -119,7 +122,7 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Any:
     return totals
 
 
-@compiles("choose", order=Order.UNSURE)
+@compiles("choose")
 def choose(a: Any, choices: Any) -> Any:
     a, operands = as_array(a), list(map(promotion.operand, choices))
     if a.dtype.kind not in "iub":
@@ -132,7 +135,7 @@ def choose(a: Any, choices: Any) -> Any:
     return unwrapped(result)
 
 
-@compiles("unravel_index", order=Order.UNSURE)
+@compiles("unravel_index")
 def unravel_index(indices: Any, shape: Any) -> tuple[Any, ...]:
     flat, grid = as_array(indices), layout.dense(as_dims(shape))
     if flat.dtype.kind != "i" or min(grid.shape, default=0) < 1:

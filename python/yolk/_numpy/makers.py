@@ -40,7 +40,7 @@ def _filled(shape: Any, fill: Any, dtype: Any, axes: Any = None, is_sure: bool =
     return fresh(fitted(fill, as_dims(shape)), axes, is_sure)
 
 
-@compiles("full", order=Order.EXACT, maker=True)
+@compiles("full", order=Order.EXACT, maker=True, rehearsed=False)
 def full(shape: Any, fill_value: Any, dtype: Any = None, order: str = "C") -> Array:
     if not any_traced(fill_value):
         _numeric(np.asarray(fill_value).dtype)
@@ -48,17 +48,17 @@ def full(shape: Any, fill_value: Any, dtype: Any = None, order: str = "C") -> Ar
     return _filled(shape, fill_value, dtype, axes)
 
 
-@compiles("zeros", "empty", order=Order.EXACT, maker=True)
+@compiles("zeros", "empty", order=Order.EXACT, maker=True, rehearsed=False)
 def zeros(shape: Any, dtype: Any = None, order: str = "C") -> Array:
     return full(shape, 0, np.dtype(dtype), order)
 
 
-@compiles("ndarray", order=Order.EXACT, maker=True)
+@compiles("ndarray", order=Order.EXACT, maker=True, rehearsed=False)
 def ndarray(shape: Any, dtype: Any = None, *, order: str | None = None) -> Array:
     return zeros(shape, dtype, order or "C")
 
 
-@compiles("ones", order=Order.EXACT, maker=True)
+@compiles("ones", order=Order.EXACT, maker=True, rehearsed=False)
 def ones(shape: Any, dtype: Any = None, order: str = "C") -> Array:
     return full(shape, 1, np.dtype(dtype), order)
 
@@ -96,28 +96,30 @@ def ones_like(
     return full_like(a, 1, dtype, order, subok, shape)
 
 
-@compiles("eye", maker=True)
+@compiles("eye", order=Order.EXACT, maker=True, rehearsed=False)
 def eye(N: int, M: int | None = None, k: int = 0, dtype: Any = float) -> Array:
     return built("eye", type_name(_numeric(dtype)), N, N if M is None else M, k)
 
 
-@compiles("identity", maker=True)
+@compiles("identity", order=Order.EXACT, maker=True, rehearsed=False)
 def identity(n: int, dtype: Any = None) -> Array:
     return eye(n, dtype=dtype)
 
 
-@compiles("tri", maker=True)
+@compiles("tri", order=Order.EXACT, maker=True, rehearsed=False)
 def tri(N: int, M: int | None = None, k: int = 0, dtype: Any = float) -> Array:
     return built("tril", ones((N, N if M is None else M), dtype).value, k)
 
 
-@compiles("arange", maker=True)
+@compiles("arange", order=Order.EXACT, maker=True, rehearsed=False)
 def arange(*bounds: Any, dtype: Any = None) -> Array:
     # The length depends on the bounds, so a call cannot be the first to know them.
     bounds = tuple([b.__index__() if depends_on_arrays(b) else real_number(b) for b in bounds])
     if not 1 <= len(bounds) <= 3 or not all(type(bound) in (int, np.int64) for bound in bounds):
         raise Declined
     steps = range(*bounds)
+    if dtype is not None and np.dtype(dtype).kind == "b":
+        raise Declined
     return as_array(built("arange", steps.start, steps.stop, steps.step), dtype)
 
 
@@ -138,15 +140,15 @@ def linspace(
     return (points, step) if retstep else points
 
 
-@compiles("indices", maker=True)
+@compiles("indices", order=Order.EXACT, maker=True, rehearsed=False)
 def indices(dimensions: Any, dtype: Any = int, sparse: bool = False) -> Any:
-    if not (shape := as_dims(dimensions)):
+    if dtype is None or not np.iterable(dimensions) or not (shape := as_dims(dimensions)):
         raise Declined
     grid = meshgrid(*[arange(n, dtype=dtype) for n in shape], sparse=sparse, indexing="ij")
     return grid if sparse else np.stack(grid)
 
 
-@compiles("fromfunction", maker=True, order=Order.EXACT)
+@compiles("fromfunction", maker=True, order=Order.EXACT, rehearsed=False)
 def fromfunction(function: Any, shape: Any, *, dtype: Any = float, **kwargs: Any) -> Any:
     return function(*indices(shape, dtype), **kwargs)
 
@@ -228,7 +230,9 @@ def astype(
 
 
 def _define_scalar_type(dtype: DType) -> None:
-    @compiles(dtype.name.replace("bool", "bool_"), order=Order.EXACT, selections=True)
+    @compiles(
+        dtype.name.replace("bool", "bool_"), order=Order.EXACT, selections=True, rehearsed=False
+    )
     def convert(x: Any) -> Any:
         result = coerced(x, dtype) if type(x) is Number else asarray(x, dtype)
         return result if result.ndim else unwrapped(result.copied())

@@ -7,20 +7,25 @@ from typing import Any
 import numpy as np
 
 from yolk._numpy import dispatch, makers, views
+from yolk._numpy.rehearsal import rehearse
+from yolk._trace import host
 from yolk._trace.array import Array, Scalar, as_array, built
 from yolk._trace.number import Number
 from yolk._trace.selection import Selection
 from yolk._trace.table import guarded
 from yolk._trace.trace import KNOWN, current, give_up
+from yolk._trace.traced import COMPARISONS
 
 # Each takes what NumPy's function of that name takes.
 AS_FUNCTIONS = (
-    *("all", "any", "argmax", "argmin", "argpartition", "argsort", "choose", "clip", "cumprod"),
-    *("cumsum", "diagonal", "dot", "max", "mean", "min", "nonzero", "prod", "ptp", "put", "ravel"),
+    *("argmax", "argmin", "argpartition", "argsort", "cumprod"),
+    *("cumsum", "diagonal", "dot", "max", "mean", "min", "nonzero", "prod", "ptp", "ravel"),
     *("repeat", "round", "searchsorted", "squeeze", "std", "sum", "swapaxes", "take", "trace"),
     "var",
 )
 NOT_COMPILED = ("partition", "sort", "set_flat", "set_shape")
+# These take a shape or a position, or are assignments.
+_NOT_REHEARSED = ("item", "reshape", "set_flat", "set_shape")
 _PYTHON_TYPES = {"f": float, "i": int, "u": int, "b": bool}
 
 
@@ -28,11 +33,19 @@ def look_up(x: Any, name: str) -> Any:
     """An attribute or a bound method. That which sets the attribute `a` is named `set_a`."""
     if name in ATTRIBUTES:
         return ATTRIBUTES[name](x)
-    if name in METHODS:
-        return functools.partial(guarded, METHODS[name], x)
-    if name in AS_FUNCTIONS:
-        return lambda *args, **kwargs: guarded(dispatch.call, getattr(np, name), (x, *args), kwargs)
+    if name in METHODS or name in AS_FUNCTIONS:
+        return functools.partial(guarded, _call, name, x)
     give_up(f"uses an array's {name!r}")
+
+
+def _call(name: str, x: Any, /, *args: Any, **kwargs: Any) -> Any:
+    # A method may lack a keyword of the function, or have its parameters in other places.
+    is_usual = name in AS_FUNCTIONS and len(args) < 2 and set(kwargs) <= {"axis"}
+    if not is_usual and name not in _NOT_REHEARSED:
+        rehearse(host.method_named(name), (x, *args), kwargs)
+    if name in METHODS:
+        return METHODS[name](x, *args, **kwargs)
+    return dispatch.call(getattr(np, name), (x, *args), kwargs)
 
 
 def _one_or_all(values: tuple[Any, ...]) -> Any:
@@ -84,8 +97,19 @@ def _in_place(function: Callable[..., Any]) -> Callable[..., None]:
     return method
 
 
-def _view(x: Any, dtype: Any = None) -> Any:
-    if dtype is not None and dtype is not np.ndarray and dtype != x.dtype:
+def _truth_fold(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Unlike the function, the method has a `dtype`."""
+
+    def method(
+        x: Any, axis: Any = None, dtype: Any = None, out: Any = None, *args: Any, **kwargs: Any
+    ) -> Any:
+        return function(x, axis, out, *args, **kwargs)
+
+    return method
+
+
+def _view(x: Any, dtype: Any = np.ndarray) -> Any:
+    if dtype is not np.ndarray and dtype != x.dtype:
         give_up("views an array as another type")
     return x[...]
 
@@ -144,6 +168,14 @@ class _Flat:
         self._array[...] = flat.reshape(self._array.shape)
 
 
+def _compare_flat(name: str) -> None:
+    setattr(_Flat, name, lambda flat, other: getattr(flat[:], name)(other))
+
+
+for _name in COMPARISONS:
+    _compare_flat(f"__{_name}__")
+
+
 def _imaginary_part(x: Any) -> Any:
     zeros = as_array(np.zeros_like(as_array(x)))
     return zeros[()] if type(x) is Scalar else zeros.viewed(zeros.layout, is_writeable=False)
@@ -162,6 +194,11 @@ ATTRIBUTES: dict[str, Callable[[Any], Any]] = {
     "device": lambda x: "cpu",
 }
 METHODS: dict[str, Callable[..., Any]] = {
+    "all": _truth_fold(np.all),
+    "any": _truth_fold(np.any),
+    "choose": lambda x, *choices, **named: np.choose(x, _one_or_all(choices), **named),
+    "clip": lambda x, min=None, max=None, *out, **named: np.clip(x, min, max, *out, **named),
+    "put": lambda x, indices, values, mode="raise": np.put(x, indices, values, mode),
     "astype": makers.astype,
     "compress": lambda x, condition, axis=None: np.compress(condition, x, axis),
     "conj": lambda x: x,

@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from yolk._numpy.rehearsal import rehearse
 from yolk._numpy.views import as_dims, through_ghost
-from yolk._trace.array import Array, as_array, built, cast, unwrapped
+from yolk._trace.array import Array, as_array, built, cast, is_row_major, unwrapped
 from yolk._trace.selection import Selection, as_operand, unmasked_like
 from yolk._trace.table import Declined, Order, compiles
 from yolk._trace.trace import current
 
 _LABELS = string.ascii_uppercase + string.ascii_lowercase
+# NumPy's own `einsum` nests a loop for each label. With more, even small operands take too long.
+_MAX_REHEARSED_LABELS = 6
 
 
 def _contract(operation: str, operands: Any, *first: Any, dtype: Any = None) -> Any:
@@ -25,11 +28,14 @@ def _contract(operation: str, operands: Any, *first: Any, dtype: Any = None) -> 
     return unwrapped(as_array(result, dtype))
 
 
-@compiles("matmul", "linalg.matmul", order=Order.MATRIX, selections=True)
+@compiles("matmul", "linalg.matmul", order=Order.EXACT, selections=True)
 def matmul(x1: Any, x2: Any, /) -> Any:
     x, y = as_operand(x1), as_operand(x2)
     if type(x) is not Selection and type(y) is not Selection:
-        return _contract("matmul", (x, y))
+        product = _contract("matmul", (x, y))
+        if product.ndim > 2:
+            product.cell.is_order_sure = is_row_major(x) and is_row_major(y)
+        return product
     x_sums = type(x) is Selection and x.axis == x.ndim - 1
     y_sums = type(y) is Selection and y.axis == max(y.ndim - 2, 0)
     if x_sums and y_sums:
@@ -99,21 +105,27 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
     return as_array(_contract("einsum", (a, b), subscripts))
 
 
-@compiles("einsum", order=Order.UNSURE)
-def einsum(*operands: Any, dtype: Any = None, optimize: Any = False) -> Any:
+@compiles("einsum", order=Order.EXACT, rehearsed=False)
+def einsum(*operands: Any, dtype: Any = None, optimize: Any = False, **named: Any) -> Any:
+    """The `named` keywords say only what is refused, and how the result lies."""
     subscripts, *arrays = operands if type(operands[0]) is str else _spelled_out(operands)
     given, arrow, wanted = subscripts.replace(" ", "").replace(".", "").partition("->")
+    rehearsal = None
+    if optimize:  # The order of the products, which follows from the real extents, sets the layout.
+        blanks = [np.broadcast_to(0, np.shape(x)) for x in arrays]
+        optimize = np.einsum_path(subscripts, *blanks, optimize=optimize)[0]
+    if optimize or len(set(given) - {","}) <= _MAX_REHEARSED_LABELS:
+        named |= {"dtype": dtype, "optimize": optimize}
+        rehearsal = rehearse(np.einsum, (subscripts, *arrays), named)
+    if rehearsal is None and (named or dtype is not None):
+        raise Declined
     sums = set(given) - set(wanted) if arrow else len(set(given)) < len(given)
-    if (
-        len(arrays) > 1
-        or sums
-        or dtype is not None
-        or type(x := arrays[0]) is not Array
-        or not x.ndim
-    ):
+    if len(arrays) > 1 or sums or type(x := arrays[0]) is not Array or not x.ndim:
         result = _contract("einsum", arrays, subscripts, dtype=dtype)
-        # Asked to optimize a product, NumPy gives an array even if that has no axes.
-        return as_array(result) if optimize and len(arrays) > 1 else result
+        result.cell.is_order_sure = result.ndim < 2
+        return result if rehearsal is None else rehearsal.conform(result)
+    if dtype is not None and dtype != x.dtype:
+        raise Declined
     view = through_ghost(lambda ghost: np.einsum(subscripts, ghost), x)
     if view is not x:
         vars(view)["reader"] = lambda: current().add("einsum", subscripts, [x.value])

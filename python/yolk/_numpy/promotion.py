@@ -10,6 +10,8 @@ from yolk._trace.number import Number
 from yolk._trace.selection import Selection
 from yolk._trace.trace import current
 
+IS_NUMPY_2 = np.lib.NumpyVersion(np.__version__).major >= 2
+
 _BOOL = np.dtype(bool)
 _READY = (Array, Scalar, Number, Selection, float, int, bool)
 

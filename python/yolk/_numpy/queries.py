@@ -30,7 +30,7 @@ def _blank(x: Any) -> Any:
 
 
 def _define(name: str) -> None:
-    @compiles(name, selections=True)
+    @compiles(name, selections=True, rehearsed=False)
     def query(*args: Any, **kwargs: Any) -> Any:
         return table.find(name)(*map_leaves(_blank, args), **kwargs)
 
@@ -39,17 +39,17 @@ for _name in _QUERIES:
     _define(_name)
 
 
-@compiles("shape", selections=True)
+@compiles("shape", selections=True, rehearsed=False)
 def shape(a: Any) -> Any:
     return () if type(a) is Number else promotion.operand(a).shape
 
 
-@compiles("ndim", selections=True)
+@compiles("ndim", selections=True, rehearsed=False)
 def ndim(a: Any) -> int:
     return 0 if type(a) is Number else int(promotion.operand(a).ndim)
 
 
-@compiles("size", selections=True)
+@compiles("size", selections=True, rehearsed=False)
 def size(a: Any, axis: int | None = None) -> Any:
     a = a if type(a) is Selection else as_array(a)
     return a.size if axis is None else a.shape[axis]
@@ -62,5 +62,5 @@ def _ask_about_memory(*args: Any, **kwargs: Any) -> None:
 # Copies of the operands would give another answer.
 for _function in np.shares_memory, np.may_share_memory, np.isfortran:
     table.FUNCTIONS[_function] = table.Row(
-        "", "", _ask_about_memory, table.Order.EXACT, False, True
+        "", "", _ask_about_memory, table.Order.EXACT, False, True, False
     )

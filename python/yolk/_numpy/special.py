@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from yolk._numpy import promotion
 from yolk._numpy.folds import finite_maximum, log_sum_exp
 from yolk._numpy.scalar_functions import ndtr
 from yolk._trace.array import Array, as_array
-from yolk._trace.table import Declined, Order, compiles
+from yolk._trace.table import Declined, compiles
 
 
 def _floats(x: Any) -> Array:
@@ -19,19 +20,38 @@ def _floats(x: Any) -> Array:
     return array
 
 
-@compiles("scipy.special.logsumexp", order=Order.UNSURE)
-def logsumexp(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-    return log_sum_exp(_floats(a), axis, keepdims)
+@compiles("scipy.special.logsumexp")
+def logsumexp(a: Any, axis: Any = None, b: Any = None, keepdims: bool = False) -> Any:
+    if b is None:
+        return log_sum_exp(_floats(a), axis, keepdims)
+    a, b = _floats(a), promotion.operand(b)
+    dtype = promotion.common_type(a, b)
+    a, b = np.broadcast_arrays(as_array(a, dtype), as_array(b, dtype))
+    shift = finite_maximum(np.where(b != 0, a, -math.inf), axis)
+    # A term with no weight counts for nothing, even if it overflows. Short of that it stays, for
+    # the sake of the derivative in its weight.
+    counts = (b != 0) | (a - shift < math.log(np.finfo(dtype).max) - 1)
+    terms, is_top = b * np.exp(np.where(counts, a - shift, 0)), a == shift
+    top = np.where(is_top, terms, 0).sum(axis, keepdims=True)
+    others = np.where(is_top, 0, terms).sum(axis, keepdims=True)
+    # Near one, the total would round away terms far below the top.
+    is_near_one = abs(top + others - 1) < 0.5
+    excess, total = (
+        np.where(is_near_one, (top - 1) + others, 0),
+        np.where(is_near_one, 1, top + others),
+    )
+    result = np.log1p(excess) + np.log(total) + shift
+    return result if keepdims else result.squeeze(axis)[()]
 
 
-@compiles("scipy.special.softmax", order=Order.UNSURE)
+@compiles("scipy.special.softmax")
 def softmax(x: Any, axis: Any = None) -> Any:
     x = _floats(x)
     weights = np.exp(x - x.max(axis, keepdims=True))
     return weights / weights.sum(axis, keepdims=True)
 
 
-@compiles("scipy.special.log_softmax", order=Order.UNSURE)
+@compiles("scipy.special.log_softmax")
 def log_softmax(x: Any, axis: Any = None) -> Any:
     x = _floats(x)
     shifted = x - finite_maximum(x, axis)
@@ -41,11 +61,14 @@ def log_softmax(x: Any, axis: Any = None) -> Any:
 def _define_normal(name: str, of_score: Callable[[Any, Any], Any]) -> None:
     """`of_score` takes the standard score, and the scale."""
 
-    @compiles(f"scipy.stats.norm.{name}", order=Order.UNSURE)
+    @compiles(f"scipy.stats.norm.{name}")
     def normal(x: Any, loc: Any = 0.0, scale: Any = 1.0) -> Any:
         x, loc, scale = (as_array(operand) for operand in (x, loc, scale))
         # SciPy's versions differ in the precision that they use for f32.
         if any(operand.dtype == np.float32 for operand in (x, loc, scale)):
+            raise Declined
+        # It subtracts small integers as they are.
+        if np.result_type(x.dtype, loc.dtype) not in (np.float64, np.int64):
             raise Declined
         x, loc, scale = (as_array(operand, float) for operand in (x, loc, scale))
         return np.where(scale > 0, of_score(as_array((x - loc) / scale), scale), math.nan)[()]
@@ -65,7 +88,7 @@ _METRICS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-@compiles("scipy.spatial.distance.cdist", order=Order.UNSURE)
+@compiles("scipy.spatial.distance.cdist")
 def cdist(XA: Any, XB: Any, metric: Any = "euclidean") -> Any:
     a, b = as_array(XA, float), as_array(XB, float)
     if metric not in _METRICS or a.ndim != 2 or b.ndim != 2 or a.shape[1] != b.shape[1]:

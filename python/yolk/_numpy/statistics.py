@@ -9,6 +9,7 @@ from yolk._numpy import folds, promotion
 from yolk._numpy.elementwise import scalar_if_0d
 from yolk._numpy.ufuncs import accumulate, axes_of, reduce
 from yolk._trace.array import as_array, built, unwrapped
+from yolk._trace.number import real_number
 from yolk._trace.selection import Selection, as_operand
 from yolk._trace.table import Declined, Order, compiles
 from yolk._trace.trace import current
@@ -16,14 +17,22 @@ from yolk._trace.trace import current
 
 def _define_total(name: str, ufunc: np.ufunc) -> None:
     @compiles(name, order=Order.EXACT, selections=True)
-    def total(a: Any, axis: Any = None, dtype: Any = None, **named: Any) -> Any:
-        return reduce(ufunc, a, axis, dtype, **named)
+    def total(
+        a: Any,
+        axis: Any = None,
+        dtype: Any = None,
+        *,
+        keepdims: bool = False,
+        initial: Any = None,
+        where: Any = True,
+    ) -> Any:
+        return reduce(ufunc, a, axis, dtype, keepdims=keepdims, initial=initial, where=where)
 
     @compiles(f"nan{name}", selections=True)
     def without_nan(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
         a = as_operand(a)
         return reduce(
-            ufunc, np.where(a == a, a, a.dtype.type(ufunc.identity)), axis, dtype, keepdims
+            ufunc, np.where(a == a, a, a.dtype.type(ufunc.identity)), axis, dtype, keepdims=keepdims
         )
 
     @compiles(f"cum{name}")
@@ -38,8 +47,10 @@ def _define_total(name: str, ufunc: np.ufunc) -> None:
 
 def _define_fold(ufunc: np.ufunc, *names: str) -> None:
     @compiles(*names, order=Order.EXACT, selections=True)
-    def fold(a: Any, axis: Any = None, **named: Any) -> Any:
-        return reduce(ufunc, a, axis, None, **named)
+    def fold(
+        a: Any, axis: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True
+    ) -> Any:
+        return reduce(ufunc, a, axis, keepdims=keepdims, initial=initial, where=where)
 
 
 def _define_extreme(name: str, ufunc: np.ufunc, worst: float) -> None:
@@ -54,7 +65,7 @@ def _define_extreme(name: str, ufunc: np.ufunc, worst: float) -> None:
     @compiles(f"nan{name}", selections=True)
     def without_nan(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
         if (a := as_operand(a)).dtype.kind != "f":
-            return reduce(ufunc, a, axis, None, keepdims)
+            return reduce(ufunc, a, axis, keepdims=keepdims)
         return scalar_if_0d(folds.extreme_of_numbers(ufunc, worst, a, axis, keepdims))
 
 
@@ -73,7 +84,7 @@ def ptp(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
 
 @compiles("count_nonzero", selections=True)
 def count_nonzero(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
-    return reduce(np.add, as_operand(a).astype(bool), axis, None, keepdims)
+    return reduce(np.add, as_operand(a).astype(bool), axis, keepdims=keepdims)
 
 
 def _count(a: Any, axis: Any, keepdims: bool, where: Any, dtype: Any) -> Any:
@@ -82,7 +93,7 @@ def _count(a: Any, axis: Any, keepdims: bool, where: Any, dtype: Any) -> Any:
     if where is True and not (type(a) is Selection and a.axis in axes):
         shape = a.full.shape if type(a) is Selection else a.shape
         return math.prod([shape[i] for i in axes])
-    return reduce(np.add, np.ones_like(a, int), axes, None, keepdims, None, where).astype(dtype)
+    return reduce(np.add, np.ones_like(a, int), axes, keepdims=keepdims, where=where).astype(dtype)
 
 
 @compiles("mean", order=Order.EXACT, selections=True)
@@ -98,7 +109,7 @@ def mean(
     dtype = promotion.float_type(a.dtype) if dtype is None else np.dtype(dtype)
     if dtype.kind != "f":
         raise Declined
-    return reduce(np.add, a, axis, dtype, keepdims, None, where) / _count(
+    return reduce(np.add, a, axis, dtype, keepdims=keepdims, where=where) / _count(
         a, axis, keepdims, where, dtype
     )
 
@@ -115,7 +126,7 @@ def var(
 ) -> Any:
     a = as_operand(a)
     deviations = a - mean(a, axis, dtype, True, where=where)
-    total = reduce(np.add, deviations * deviations, axis, dtype, keepdims, None, where)
+    total = reduce(np.add, deviations * deviations, axis, dtype, keepdims=keepdims, where=where)
     freedom = _count(a, axis, keepdims, where, total.dtype) - ddof
     return total / (
         max(freedom, 0) if type(freedom) is int else np.maximum(freedom, 0).astype(total.dtype)
@@ -123,10 +134,16 @@ def var(
 
 
 @compiles("std", selections=True)
-def std(a: Any, *args: Any, where: Any = True, **kwargs: Any) -> Any:
-    if not set(kwargs) <= {"axis", "dtype", "ddof", "keepdims"}:
-        raise Declined
-    return np.sqrt(var(a, *args, where=where, **kwargs))
+def std(
+    a: Any,
+    axis: Any = None,
+    dtype: Any = None,
+    ddof: Any = 0,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+) -> Any:
+    return np.sqrt(var(a, axis, dtype, ddof, keepdims, where=where))
 
 
 @compiles("nanmean")
@@ -163,27 +180,28 @@ def average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: bool = F
         weights = weights[(..., *[None] * (a.ndim - 1 - axis % a.ndim))]
         weights = weights[(None,) * (axis % a.ndim)]
     dtype = np.result_type(promotion.float_type(a.dtype), weights.dtype)
-    scale = reduce(np.add, weights, axis, dtype, keepdims)
+    scale = reduce(np.add, weights, axis, dtype, keepdims=keepdims)
     current().call_plainly_if(as_array(np.any(scale == 0)).value)
-    return reduce(np.add, np.multiply(a, weights, dtype=dtype), axis, None, keepdims) / scale
+    return reduce(np.add, np.multiply(a, weights, dtype=dtype), axis, keepdims=keepdims) / scale
 
 
-@compiles("cov", order=Order.UNSURE)
+@compiles("cov")
 def cov(
     m: Any, y: Any = None, rowvar: bool = True, bias: bool = False, ddof: int | None = None
 ) -> Any:
     given = [as_array(x, float) for x in (m, y) if x is not None]
+    ddof = real_number(ddof)
     if not all(x.ndim == 1 or (x.ndim == 2 and min(x.shape) > 1) for x in given):
         raise Declined
     rows = np.concatenate([np.atleast_2d(x if rowvar else x.T) for x in given])
     rows = rows - rows.mean(1, keepdims=True)
-    freedom = rows.shape[1] - (int(not bias) if ddof is None else ddof)
-    if freedom <= 0:
+    freedom = rows.shape[1] - (int(bias == 0) if ddof is None else ddof)
+    if freedom <= 0 or freedom % 1:
         raise Declined
     return ((rows @ rows.T) * (1 / freedom)).squeeze()
 
 
-@compiles("corrcoef", order=Order.UNSURE)
+@compiles("corrcoef")
 def corrcoef(x: Any, y: Any = None, rowvar: bool = True) -> Any:
     covariance = cov(x, y, rowvar)
     if not covariance.ndim:

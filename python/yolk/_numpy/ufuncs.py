@@ -8,6 +8,7 @@ import numpy as np
 
 from yolk._numpy import doubts, folds, indexing, promotion, windows
 from yolk._numpy.promotion import kind_of, operand, value_as
+from yolk._numpy.rehearsal import rehearse
 from yolk._numpy.scalar_functions import meaning_of
 from yolk._trace import host, layout
 from yolk._trace.array import (
@@ -23,7 +24,7 @@ from yolk._trace.array import (
 )
 from yolk._trace.number import Number
 from yolk._trace.selection import Selection, as_operand, unmasked, unmasked_like
-from yolk._trace.table import Declined, Handlers
+from yolk._trace.table import FUNCTIONS, Declined, Handlers, Order, Row
 from yolk._trace.trace import FLOATS, current, give_up, type_name
 from yolk._trace.traced import COMPARISONS, Traced, is_real
 
@@ -42,40 +43,43 @@ def apply(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[st
             return _defer_to(stranger, ufunc, inputs)
         if ufunc is np.power and _squares_booleans(*inputs):
             return call(np.square, inputs[0], **kwargs)
-    if method in ("operator", "__call__"):
-        if ufunc.signature:  # Such as matmul.
-            (out,) = kwargs.get("out", (None,))
-            return Handlers.function(ufunc, inputs, kwargs | {"out": out})
+    if method in ("operator", "__call__") and not ufunc.signature:
         if set(kwargs) <= {"out"} and any(map(doubt_of, inputs)):
             is_operator = method == "operator"
             return doubts.apply(ufunc, is_operator, inputs, partial(call, ufunc, **kwargs))
-        return call(ufunc, *inputs, **kwargs)
+        return _call_as_numpy_does(ufunc, inputs, kwargs)
     if method == "outer":
         first, second = map(as_array, inputs)
-        return call(ufunc, first[(..., *[None] * second.ndim)], second, **kwargs)
+        return _call_as_numpy_does(ufunc, (first[(..., *[None] * second.ndim)], second), kwargs)
     if method == "at":
+        rehearse(ufunc.at, inputs, {})
         return indexing.apply_at(ufunc, *inputs)
     if "out" in kwargs:
-        (out,) = kwargs.pop("out")
-        result = apply(ufunc, method, inputs, {"dtype": out.dtype} | kwargs)
-        return _write(out, np.broadcast_to(result, out.shape), True)
+        (out,) = kwargs["out"]
+        kwargs = kwargs | {"out": out}
+    is_call = method in ("operator", "__call__")  # Such as of matmul.
+    return Handlers.function(ufunc if is_call else getattr(ufunc, method), inputs, kwargs)
+
+
+def _call_as_numpy_does(ufunc: np.ufunc, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Only rare keywords, and operands that lie in different orders, take a rehearsal."""
+    is_usual = set(kwargs) <= {"out"} or all(x.__class__ in (bool, int, float) for x in inputs)
     try:
-        if ufunc in folds.REDUCTIONS:
-            return _fold_by_formula(ufunc, method, inputs[0], **kwargs)
-        if method == "reduce":
-            return reduce(ufunc, *inputs, **kwargs)
-        if method == "accumulate":
-            return accumulate(ufunc, *inputs, **kwargs)
+        rehearsal = None if is_usual else rehearse(ufunc, inputs, kwargs)
     except Declined:
-        pass
-    return host.call(getattr(ufunc, method), inputs, kwargs)
+        return host.call(ufunc, inputs, kwargs)
+    result = call(ufunc, *inputs, **kwargs)
+    if "out" in kwargs:
+        return result
+    first = result if ufunc.nout == 1 else result[0]
+    if rehearsal is None and type(first) is Array and not first.cell.is_order_sure:
+        rehearsal = rehearse(ufunc, inputs, kwargs)
+    return result if rehearsal is None else rehearsal.conform(result)
 
 
 def _fold_by_formula(
-    ufunc: np.ufunc, method: str, array: Any, axis: Any = 0, keepdims: bool = False, **rest: Any
+    ufunc: np.ufunc, method: str, array: Any, axis: Any = 0, *, keepdims: bool = False
 ) -> Any:
-    if method == "reduceat" or rest.pop("dtype", None) is not None or rest:
-        raise Declined
     x = as_operand(array)
     if type(x) is Selection or x.dtype.kind != "f" or not x.ndim or not x.size:
         raise Declined
@@ -251,6 +255,7 @@ def reduce(
     array: Any,
     axis: Any = 0,
     dtype: Any = None,
+    *,
     keepdims: bool = False,
     initial: Any = None,
     where: Any = True,
@@ -264,7 +269,9 @@ def reduce(
     if type(array) is Selection:
         where = unmasked_like(array, where)
         if array.axis not in axes:
-            full = reduce(ufunc, array.full, axes, dtype, keepdims, initial, where)
+            full = reduce(
+                ufunc, array.full, axes, dtype, keepdims=keepdims, initial=initial, where=where
+            )
             return array.like(full, array.axis - (not keepdims) * sum(i < array.axis for i in axes))
         if needs_element:
             current().call_plainly_if((~array.mask.any()).value)
@@ -291,3 +298,16 @@ def accumulate(ufunc: np.ufunc, array: Any, axis: int = 0, dtype: Any = None) ->
     function, dtype = _fold(ufunc, array.dtype, dtype)
     value = current().add("accumulate", function, cast(array, dtype), operator.index(axis))
     return fresh(value, *order_like(array))
+
+
+def _define_method(ufunc: np.ufunc, name: str, model: Any) -> None:
+    row = Row(f"{ufunc.__name__}.{name}", "ufuncs", model, Order.EXACT, False, True, True)
+    FUNCTIONS[getattr(ufunc, name)] = row
+
+
+for _ufunc in FOLDS:
+    _define_method(_ufunc, "reduce", partial(reduce, _ufunc))
+    _define_method(_ufunc, "accumulate", partial(accumulate, _ufunc))
+for _by_formula in folds.SCANS:
+    for _name in "reduce", "accumulate":
+        _define_method(_by_formula, _name, partial(_fold_by_formula, _by_formula, _name))

@@ -21,6 +21,8 @@ _STRIDES_ONLY = (
     *("split", "array_split", "hsplit", "vsplit", "dsplit", "broadcast_to"),
     "lib.stride_tricks.sliding_window_view",
 )
+# What several arrays are returned in: a list under NumPy 1.
+_SEQUENCE: Any = type(np.atleast_1d(0, 0))
 _OPERAND_NAMES = ("a", "m", "x", "ary", "array")
 
 
@@ -48,7 +50,7 @@ def through_ghost(function: Callable[..., Any], source: Any, *args: Any, **kwarg
 
 
 def _define(name: str) -> None:
-    @compiles(name, order=Order.EXACT)
+    @compiles(name, order=Order.EXACT, rehearsed=False)
     def view(*given: Any, **kwargs: Any) -> Any:
         source, *args = given or [kwargs.pop(next(x for x in kwargs if x in _OPERAND_NAMES))]
         result = through_ghost(table.find(name), source, *args, **kwargs)
@@ -57,10 +59,10 @@ def _define(name: str) -> None:
 
 
 def _define_at_least(name: str) -> None:
-    @compiles(name, order=Order.EXACT)
+    @compiles(name, order=Order.EXACT, rehearsed=False)
     def at_least(*arrays: Any) -> Any:
         views = [through_ghost(table.find(name), array) for array in arrays]
-        return views[0] if len(views) == 1 else tuple(views)
+        return views[0] if len(views) == 1 else _SEQUENCE(views)
 
 
 for _name in _STRIDES_ONLY:
@@ -69,19 +71,19 @@ for _name in "atleast_1d", "atleast_2d", "atleast_3d":
     _define_at_least(_name)
 
 
-@compiles("unstack", order=Order.EXACT)
+@compiles("unstack", order=Order.EXACT, rehearsed=False)
 def unstack(x: Any, /, *, axis: int = 0) -> tuple[Any, ...]:
     return tuple(np.moveaxis(x, axis, 0))
 
 
-@compiles("broadcast_arrays", order=Order.EXACT)
-def broadcast_arrays(*args: Any) -> tuple[Any, ...]:
+@compiles("broadcast_arrays", order=Order.EXACT, rehearsed=False)
+def broadcast_arrays(*args: Any) -> Any:
     arrays = list(map(as_array, args))
     shape = np.broadcast_shapes(*[array.shape for array in arrays])
-    return tuple([x if x.shape == shape else np.broadcast_to(x, shape) for x in arrays])
+    return _SEQUENCE([x if x.shape == shape else np.broadcast_to(x, shape) for x in arrays])
 
 
-@compiles("diagonal", order=Order.EXACT)
+@compiles("diagonal", order=Order.EXACT, rehearsed=False)
 def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
     a = as_array(a)
     view = through_ghost(np.diagonal, a, offset, axis1, axis2)
@@ -89,12 +91,12 @@ def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
     return view
 
 
-@compiles("linalg.diagonal", order=Order.EXACT)
+@compiles("linalg.diagonal", order=Order.EXACT, rehearsed=False)
 def last_diagonal(x: Any, /, *, offset: int = 0) -> Any:
     return diagonal(x, offset, -2, -1)
 
 
-@compiles("lib.stride_tricks.as_strided", order=Order.EXACT)
+@compiles("lib.stride_tricks.as_strided", order=Order.EXACT, rehearsed=False)
 def as_strided(x: Any, shape: Any = None, strides: Any = None, *, writeable: bool = True) -> Any:
     x = as_array(x)
     shape = x.shape if shape is None else as_dims(shape)
@@ -107,7 +109,7 @@ def as_strided(x: Any, shape: Any = None, strides: Any = None, *, writeable: boo
     return x.viewed(view, writeable)
 
 
-@compiles("real", order=Order.EXACT, selections=True)
+@compiles("real", order=Order.EXACT, selections=True, rehearsed=False)
 def real(val: Any) -> Any:
     return val if is_real(val, Traced) else as_array(val)
 
@@ -141,9 +143,9 @@ def copy_or_view(copy: Array, source: Array) -> Array:
     return copy
 
 
-@compiles("reshape", order=Order.EXACT, selections=True)
-def reshape(a: Any, /, shape: Any = None, order: str = "C", *, newshape: Any = None) -> Any:
-    shape = newshape if shape is None else shape
+@compiles("reshape", order=Order.EXACT, selections=True, rehearsed=False)
+def reshape(a: Any, /, shape: Any = None, order: str | None = "C", *, newshape: Any = None) -> Any:
+    shape, order = newshape if shape is None else shape, (order or "C").upper()
     if type(a) is Selection:
         if a.ndim > 1 or (dims := as_dims(shape)) not in ((-1,), (-1, 1), (1, -1)):
             a.refuse_length()
@@ -169,14 +171,14 @@ def _reshape_in_order(x: Array, shape: layout.Dims, order: str) -> Any:
     return reshape(x.T, shape[::-1]).T if axes else reshape(x, shape)
 
 
-@compiles("ravel", order=Order.EXACT, selections=True)
-def ravel(a: Any, order: str = "C") -> Any:
+@compiles("ravel", order=Order.EXACT, selections=True, rehearsed=False)
+def ravel(a: Any, order: str | None = "C") -> Any:
     if type(a) is Selection:
         if a.ndim > 1:
             raise Declined
         return a
     x = as_array(a)
-    axes, is_sure = axes_in_order(x, order)
+    axes, is_sure = axes_in_order(x, order or "C")
     if not is_sure:
         give_up(f"flattens in the order {order!r}")
     x = x.transpose(axes) if axes else x

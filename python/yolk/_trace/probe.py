@@ -31,10 +31,10 @@ class _ThisThread:
 
 
 @contextmanager
-def _no_warnings() -> Iterator[None]:
-    """Made-up operands must not warn. `warnings.catch_warnings` would silence every thread."""
+def warnings_as(action: str) -> Iterator[None]:
+    """Made-up operands must not warn. `warnings.catch_warnings` would affect every thread."""
     filters: Any = warnings.filters
-    filters.insert(0, entry := ("ignore", _ThisThread(), Warning, None, 0))
+    filters.insert(0, entry := (action, _ThisThread(), Warning, None, 0))
     try:
         yield
     finally:
@@ -47,7 +47,7 @@ def probe(function: Any, name: str, arguments: Any) -> tuple[Any, list[Any]]:
 
     def attempt(variant: int) -> tuple[Any, list[Any]]:
         args, kwargs = map_leaves(lambda x: read_only(_sample(x, variant)), arguments)
-        with np.errstate(all="ignore"), _no_warnings(), suspended():
+        with np.errstate(all="ignore"), warnings_as("ignore"), suspended():
             return function(*args, **kwargs), leaves((args, kwargs))
 
     is_varying = name.rpartition(".")[2].startswith(_VARYING_SIZE)

@@ -1,11 +1,12 @@
 """The NumPy functions that yolk compiles. The modules of `yolk._numpy` fill these tables."""
 
+import functools
 import inspect
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from yolk import _native
 from yolk._trace.trace import Untraceable, give_up
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+# The default of a parameter for which NumPy gives None another meaning.
+NO_VALUE = inspect.signature(np.sum).parameters["initial"].default
 
 # These are never imported for yolk's sake, so their functions are known by name.
 _LAZY_MODULES = (
@@ -27,12 +31,10 @@ class Declined(Exception):
 
 
 class Order(Enum):
-    """How sure a row is to lay out its result as NumPy does."""
+    """Who says in which order the axes of a row's result lie."""
 
-    EXACT = auto()
-    ROW_MAJOR = auto()  # If its operands are row-major, so is NumPy's result.
-    MATRIX = auto()  # The same, and a result with two axes is row-major anyway.
-    UNSURE = auto()
+    EXACT = auto()  # The row does.
+    REHEARSED = auto()  # Only a rehearsal of the call can.
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Row:
     order: Order
     is_maker: bool  # It is traced even if no operand is.
     takes_selections: bool
+    is_rehearsed: bool  # See `yolk._numpy.rehearsal`.
 
 
 ROWS: dict[str, Row] = {}
@@ -59,17 +62,22 @@ def find(name: str) -> Any:
 
 
 def compiles(
-    *names: str, order: Order = Order.ROW_MAJOR, maker: bool = False, selections: bool = False
+    *names: str,
+    order: Order = Order.REHEARSED,
+    maker: bool = False,
+    selections: bool = False,
+    rehearsed: bool = True,
 ) -> Callable[[F], F]:
     """Trace the NumPy functions of these names by the decorated one, which has their signature.
 
     It may leave out parameters: a call that passes one is left to NumPy. `out=` is handled for it.
+    A call is not `rehearsed` if it has a shape among its arguments, or the row asks NumPy itself.
     """
 
     def register(function: F) -> F:
         topic = function.__module__.rpartition(".")[2]
         for name in names:
-            ROWS[name] = Row(name, topic, function, order, maker, selections)
+            ROWS[name] = Row(name, topic, function, order, maker, selections, rehearsed)
             if (original := find(name)) is not None:
                 FUNCTIONS[original] = ROWS[name]
         return function
@@ -91,12 +99,65 @@ def row_of(function: Any) -> Row | None:
     return ROWS.get(f"{module.removeprefix('numpy.')}.{function.__name__}") if module else None
 
 
-def accepts(row: Row, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+def bind(
+    row: Row, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> tuple[tuple[Any, ...], dict[str, Any], Any]:
+    """The arguments of a call of `function` as its row takes them, and `out` if the row does not.
+
+    Raises `Declined` if the call is malformed, or has an argument that the row lacks.
+    """
+    binding = _binding(row.trace, function, len(args), tuple(kwargs))
+    if binding is None:
+        raise Declined
+    named = dict(zip(binding.renamed, args[binding.positional :], strict=True), **kwargs)
+    out = named.pop("out") if "out" in binding.lacking else None
+    for name, value in list(named.items()):
+        if value is NO_VALUE or _is_same(value, binding.lacking.get(name, NO_VALUE)):
+            del named[name]
+        elif name in binding.lacking:
+            raise Declined
+    return args[: binding.positional], named, out
+
+
+def _is_same(value: Any, default: Any) -> bool:
+    return type(value) is type(default) and bool(value == default)
+
+
+class _Binding(NamedTuple):
+    positional: int  # So many arguments stay as they are.
+    renamed: list[str]  # The real names of the other positional ones.
+    lacking: dict[str, Any]  # The real default of each argument that the row has no parameter for.
+
+
+@functools.lru_cache(maxsize=4096)
+def _binding(model: Any, function: Any, count: int, keywords: tuple[str, ...]) -> _Binding | None:
+    ours = inspect.signature(model)
     try:
-        inspect.signature(row.trace).bind(*args, **kwargs)
+        real = inspect.signature(function)
+    except ValueError:  # Those of NumPy 1 that are written in C have none.
+        real = ours
+    try:
+        real.bind(*range(count), **{n: None for n in keywords if n != "out" or real is not ours})
     except TypeError:
-        return False
-    return True
+        return None
+    given = [p for p in real.parameters.values() if p.kind <= p.VAR_POSITIONAL][:count]
+    kinds = {p.kind for p in ours.parameters.values()}
+    if inspect.Parameter.VAR_POSITIONAL in kinds or any(p.kind == p.VAR_POSITIONAL for p in given):
+        given = []
+    # The names of the required parameters differ between versions, and their places do not.
+    renamed = [p.name for p in given if p.kind > p.POSITIONAL_ONLY and p.default is not p.empty]
+    names = [*renamed, *keywords]
+    lacking = {
+        name: real.parameters[name].default if name in real.parameters else NO_VALUE
+        for name in names
+        if name not in ours.parameters
+        and (name == "out" or inspect.Parameter.VAR_KEYWORD not in kinds)
+    }
+    try:
+        ours.bind(*range(count - len(renamed)), **{n: None for n in names if n not in lacking})
+    except TypeError:
+        return None
+    return _Binding(count - len(renamed), renamed, lacking)
 
 
 def guarded(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
