@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "backend/codegen/codegen.h"
+#include "backend/plan/planner.h"
 #include "backend/plan/printer.h"
 #include "cli/invocation.h"
 #include "cli/print_tensor.h"
@@ -19,7 +20,6 @@
 #include "frontend/dump.h"
 #include "frontend/frontend.h"
 #include "ir/printer.h"
-#include "optimizer/final_plan.h"
 #include "optimizer/guard/guards.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/picture.h"
@@ -122,8 +122,8 @@ absl::StatusOr<std::string> EmitOptimized(
   const Progress progress(invocation.console(), "compiling");
   const optimizer::Options& options = invocation.options().optimizer;
   const auto& guarded = optimized.guarded;
-  const plan::Plan plan = optimizer::FinalPlan(
-      guarded ? guarded->program : optimized.program, options);
+  const plan::Plan plan = plan::MakePlan(
+      guarded ? guarded->program : optimized.program, options.target);
   if (emit == Emit::kPlan) {
     return plan::ToString(plan) +
            (guarded ? "\n" + guard::Describe(*guarded, options.file_name) : "");

@@ -4,11 +4,11 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "backend/plan/planner.h"
 #include "cli/bench.h"
 #include "driver/tuning.h"
 #include "ir/failure.h"
 #include "optimizer/explain.h"
-#include "optimizer/final_plan.h"
 #include "optimizer/guard/guards.h"
 #include "optimizer/optimizer.h"
 #include "support/diagnostic.h"
@@ -97,7 +97,7 @@ absl::StatusOr<optimizer::Optimized> Invocation::Optimize(
     const ir::Program& run =
         optimized.guarded ? optimized.guarded->program : optimized.program;
     ReportMemory(driver::Signature::Of(run),
-                 optimizer::FinalPlan(run, options_.optimizer).arena_bytes);
+                 plan::MakePlan(run, options_.optimizer.target).arena_bytes);
   }
   return optimized;
 }

@@ -15,7 +15,6 @@
 #include "driver/c_interface.h"
 #include "driver/c_runner.h"
 #include "driver/executable.h"
-#include "optimizer/final_plan.h"
 #include "optimizer/guard/guards.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
@@ -61,7 +60,7 @@ absl::StatusOr<Kernels> MakeKernels(const optimizer::Optimized& optimized,
           absl::StrCat("yolk_fallback_of_", function);
       YOLK_ASSIGN_OR_RETURN(
           std::string first,
-          codegen::EmitObject(optimizer::FinalPlan(guarded->program, options),
+          codegen::EmitObject(plan::MakePlan(guarded->program, options.target),
                               symbol));
       YOLK_ASSIGN_OR_RETURN(std::string second,
                             codegen::EmitObject(fallback, fallback_symbol));
@@ -73,7 +72,7 @@ absl::StatusOr<Kernels> MakeKernels(const optimizer::Optimized& optimized,
   }
   YOLK_ASSIGN_OR_RETURN(
       std::string object,
-      codegen::EmitObject(optimizer::FinalPlan(optimized.program, options),
+      codegen::EmitObject(plan::MakePlan(optimized.program, options.target),
                           symbol));
   return Kernels{{std::move(object)}, CRunner(symbol)};
 }

@@ -17,7 +17,6 @@
 #include "driver/tuning.h"
 #include "ir/failure.h"
 #include "ir/serialize.h"
-#include "optimizer/final_plan.h"
 #include "optimizer/guard/guards.h"
 #include "support/cancellation.h"
 #include "support/compiler_scope.h"
@@ -113,7 +112,7 @@ CacheEntry Describe(const optimizer::Optimized& optimized,
 
 absl::Status Generate(const ir::Program& program,
                       const optimizer::Options& options, CacheEntry& entry) {
-  const plan::Plan plan = optimizer::FinalPlan(program, options);
+  const plan::Plan plan = plan::MakePlan(program, options.target);
   const plan::Cost cost = plan::Predict(plan);
   entry.predicted_seconds = cost.seconds + entry.verdict.Seconds();
   entry.flops = cost.flops;

@@ -6,8 +6,6 @@
 #include <numeric>
 #include <utility>
 
-#include "absl/strings/str_join.h"
-
 namespace yolk::codegen {
 namespace {
 
@@ -314,24 +312,6 @@ Value Builder::PoisonLike(Value vector) {
 
 Value Builder::Freeze(Value vector) {
   return LLVMBuildFreeze(builder_, vector, "");
-}
-
-void Builder::Pin(Values vectors) {
-  if (cpu_.splits_vectors) return;  // No register would hold one.
-  std::vector<LLVMTypeRef> types;
-  types.reserve(vectors.size());
-  for (Value vector : vectors) types.push_back(LLVMTypeOf(vector));
-  LLVMTypeRef signature =
-      LLVMFunctionType(LLVMVoidTypeInContext(context_), types.data(),
-                       types.size(), /*IsVarArg=*/0);
-  const std::string registers =
-      absl::StrJoin(std::vector<std::string>(vectors.size(), "v"), ",");
-  Value nothing = LLVMGetInlineAsm(
-      signature, "", 0, registers.data(), registers.size(),
-      /*HasSideEffects=*/1, /*IsAlignStack=*/0, LLVMInlineAsmDialectATT,
-      /*CanThrow=*/0);
-  LLVMBuildCall2(builder_, signature, nothing, vectors.data(), vectors.size(),
-                 "");
 }
 
 Value Builder::Shuffle(Value a, Value b, absl::Span<const int> mask) {

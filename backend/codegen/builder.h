@@ -90,9 +90,6 @@ class Builder {
   static Value PoisonLike(Value vector);
   // Gives each poison lane some value, so that a branch may depend on it.
   Value Freeze(Value vector);
-  // Has LLVM hold all of `vectors` in registers at this point, and move no load
-  // across it. It takes no instruction.
-  void Pin(Values vectors);
   // Lane i is lane mask[i] of `a` followed by `b`, or poison if that is -1.
   Value Shuffle(Value a, Value b, absl::Span<const int> mask);
   // The first `count` lanes of `a`, and the other lanes of `b`.

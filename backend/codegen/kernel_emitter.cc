@@ -9,7 +9,6 @@
 #include "backend/codegen/functions.h"
 #include "backend/codegen/loops.h"
 #include "backend/codegen/operands.h"
-#include "backend/codegen/paired_product.h"
 #include "backend/codegen/prefetcher.h"
 #include "backend/codegen/tile.h"
 
@@ -50,20 +49,12 @@ class KernelEmitter {
         loops_(builder, WholeRanges(kernel, builder)),
         operands_(kernel, builder, loops_, builder.Argument(kOperands)),
         prefetcher_(kernel, builder, loops_, operands_),
-        pack_corners_(schedule_.packs.size()) {
-    if (schedule_.pairing) {
-      paired_.emplace(kernel, builder, loops_, operands_, prefetcher_);
-    }
-  }
+        pack_corners_(schedule_.packs.size()) {}
 
   void EmitLoopsFrom(int depth) {
     prefetcher_.EnterLoops(depth);
     for (size_t i = 0; i < schedule_.packs.size(); ++i) {
       if (schedule_.packs[i].depth == depth) EmitPack(i);
-    }
-    if (const auto& pairing = schedule_.pairing) {
-      if (pairing->b.depth == depth) EmitPanels(pairing->b);
-      if (pairing->a && pairing->a->depth == depth) EmitPanels(*pairing->a);
     }
     if (depth == schedule_.fold_depth) return EmitResults();
     const plan::Loop& loop = nest_.loops[depth];
@@ -96,13 +87,6 @@ class KernelEmitter {
     const auto [upper, row, column] = *kernel_.triangle;
     if (axis != row && axis != column) return b_.Bool(true);
     return upper ? BeginsBeforeEnd(row, column) : BeginsBeforeEnd(column, row);
-  }
-
-  // Whether the tile of a symmetric product reaches a block on the diagonal.
-  Value MeetsDiagonal() {
-    if (!kernel_.triangle) return b_.Bool(false);
-    return BeginsBeforeEnd(kernel_.triangle->column_axis,
-                           kernel_.triangle->row_axis);
   }
 
   // The tile that the loops have come to, flat along axes outside `axes`.
@@ -188,18 +172,6 @@ class KernelEmitter {
     });
   }
 
-  void EmitPanels(const plan::Panels& factor) {
-    paired_->StartBlock(factor);
-    const plan::Loop tiles{factor.axis, nest_.tile[factor.axis]};
-    loops_.Emit({tiles}, nest_.tile, {}, [&](const Values&) {
-      return b_.If(MeetsTriangle(factor.axis), {}, [&] {
-        paired_->FillPanel(factor,
-                           [&] { return *Locate(Part::kFold, factor.expr); });
-        return Values();
-      });
-    });
-  }
-
   void StoreResults(Tile& tile, Region output, const Values& results) {
     Value streams = b_.Bool(false);
     if (schedule_.streams) {
@@ -238,7 +210,7 @@ class KernelEmitter {
     Tile tile = CurrentTile(kernel_.free_axes(), nest_.lane_axis);
     if (kernel_.fold == kNone) return EmitMap(tile);
     prefetcher_.BeforeFold(tile);
-    Values results = paired_ ? EmitPairedFold(tile) : EmitFold(tile);
+    Values results = EmitFold(tile);
     const Region output = operands_.RegionOf(0);
     // Only the outermost reduced axis is ever cut outside the fold.
     const Range& block = loops_.range(kernel_.num_free);
@@ -276,16 +248,6 @@ class KernelEmitter {
   // An f32 sum may be accumulated, and also stored, as f64.
   Value Converted(Value vector, ir::DType dtype) {
     return ir::IsFloat(dtype) ? b_.Convert(vector, dtype) : vector;
-  }
-
-  // Blocks on the diagonal are computed on both sides of it, and must agree, so
-  // they are never paired.
-  Values EmitPairedFold(const Tile& results) {
-    Value ready = paired_->HasPanels();
-    if (ready == b_.Bool(false)) return EmitFold(results);
-    return b_.IfElse(
-        b_.And(ready, b_.Not(MeetsDiagonal())), [&] { return paired_->Fold(); },
-        [&] { return EmitFold(results); });
   }
 
   // Folds what is left of the reduced axes, for each vector of `results`.
@@ -374,7 +336,6 @@ class KernelEmitter {
   Loops loops_;
   Operands operands_;
   Prefetcher prefetcher_;
-  std::optional<PairedProduct> paired_;
   // Where on each axis the block that each pack holds begins.
   std::vector<Values> pack_corners_;
 };

@@ -158,29 +158,6 @@ struct Pack {
   int twin = kNone;
 };
 
-// A scaled copy of a factor's block, as one panel for each whole tile.
-struct Panels {
-  // A panel's rows, which are one tile wide.
-  enum Row : uint8_t { kScale, kCorrection, kFirstTerm };
-
-  int expr;
-  int axis;        // The free axis that it varies along.
-  int depth;       // They are filled inside this many of the kernel's loops.
-  int64_t stride;  // From one panel to the next, in elements.
-  int64_t offset;  // In bytes, from the start of the kernel's scratch.
-};
-
-// Lets a product take two terms with one multiplication, for as long as its
-// data allows: see codegen/paired_product.h. Of each kPairingPeriod terms, four
-// are paired, which keeps adders and multipliers equally busy.
-struct Pairing {
-  std::optional<Panels>
-      a;  // Unless A is the twin of B, and lies in its panels.
-  Panels b;
-  int row_axis;
-};
-inline constexpr int kPairingPeriod = 6;
-
 struct Schedule {
   // Whether a fold has all of the access on its way to L2 well before it is
   // read.
@@ -200,7 +177,6 @@ struct Schedule {
   ir::DType accumulator = ir::DType::kF64;
 
   std::vector<Pack> packs;
-  std::optional<Pairing> pairing;
   int64_t scratch_bytes = 0;
   std::optional<NextBlockFetch> next_block_fetch;
   absl::InlinedVector<ReadAhead, 2> read_aheads;

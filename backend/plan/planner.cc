@@ -18,13 +18,12 @@ namespace {
 // faster.
 constexpr double kLeastGainFromStoring = 1.05;
 
-void ScheduleKernels(std::vector<Kernel> kernels, Terms terms, Plan& plan) {
+void ScheduleKernels(std::vector<Kernel> kernels, Plan& plan) {
   FormSteps(std::move(kernels), plan);
   for (Step& step : plan.steps) {
     for (Kernel& kernel : step.kernels) {
       if (!kernel.generated()) continue;
       kernel.schedule = ChooseSchedule(kernel, plan.target.cpu);
-      if (terms == Terms::kMayPair) TryPairing(kernel, plan.target.cpu);
       if (const int64_t bytes = kernel.schedule.scratch_bytes; bytes > 0) {
         kernel.scratch = plan.buffers.size();
         plan.buffers.push_back({.space = Buffer::kArena,
@@ -40,15 +39,15 @@ void ScheduleKernels(std::vector<Kernel> kernels, Terms terms, Plan& plan) {
 
 }  // namespace
 
-Plan MakePlan(const ir::Program& program, const Target& target, Terms terms) {
+Plan MakePlan(const ir::Program& program, const Target& target) {
   Plan plan{.target = target};
   Lowered lowered = LowerToKernels(program, Recompute::kWhereLight, plan);
-  ScheduleKernels(std::move(lowered.kernels), terms, plan);
+  ScheduleKernels(std::move(lowered.kernels), plan);
   if (!lowered.recomputes) return plan;
 
   Plan storing{.target = target};
   ScheduleKernels(LowerToKernels(program, Recompute::kNo, storing).kernels,
-                  terms, storing);
+                  storing);
   if (kLeastGainFromStoring * Predict(storing).seconds < Predict(plan).seconds)
     return storing;
   return plan;

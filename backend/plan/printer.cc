@@ -162,7 +162,6 @@ class KernelPrinter {
       absl::StrAppend(&text, "; packs ", texts_[pack.expr],
                       pack.twin == kNone ? "" : " for both factors");
     }
-    if (schedule.pairing) absl::StrAppend(&text, "; pairs terms");
     return text;
   }
 

@@ -64,7 +64,6 @@ Cpu Describe(const KnownCpu& known) {
   if (known.vector_bytes == 64) cpu.unaided = Unaided::kNothing;
   if (known.design == kZen5) {
     cpu.unaided = Unaided::kStreams;
-    cpu.adds_beside_multiplies = true;
     cpu.cycles_per_second = 3.5e9;
     cpu.l3_bytes_per_cycle = 28;
     cpu.memory_bytes_per_cycle = 11;

@@ -47,8 +47,6 @@ struct Cpu {
   // To start the tasks of a step, and to learn that they are done.
   double dispatch_cycles = 5000;
   Unaided unaided = Unaided::kLongRows;
-  // Whether as many vector additions as multiply-adds can start beside those.
-  bool adds_beside_multiplies = false;
 };
 
 // The cores that this process may run on.

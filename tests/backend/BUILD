@@ -27,7 +27,6 @@ yolk_test(
         "functions_test.cc",
         "in_place_test.cc",
         "matrices_test.cc",
-        "paired_product_test.cc",
         "plan_test.cc",
     ],
     deps = [

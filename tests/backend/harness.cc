@@ -92,10 +92,9 @@ std::vector<ir::Tensor> RandomInputs(const ir::Program& program) {
 
 absl::StatusOr<std::vector<ir::Tensor>> RunCompiled(
     const ir::Program& program, const plan::Target& target,
-    absl::Span<const ir::Tensor> inputs, plan::Terms terms) {
-  YOLK_ASSIGN_OR_RETURN(
-      const std::string object,
-      codegen::EmitObject(plan::MakePlan(program, target, terms)));
+    absl::Span<const ir::Tensor> inputs) {
+  YOLK_ASSIGN_OR_RETURN(const std::string object,
+                        codegen::EmitObject(plan::MakePlan(program, target)));
   YOLK_ASSIGN_OR_RETURN(const auto code, codegen::LoadedObject::Load(object));
   YOLK_ASSIGN_OR_RETURN(auto first, CallGuarded(*code, program, inputs, false));
   YOLK_ASSIGN_OR_RETURN(const auto second,
@@ -105,12 +104,10 @@ absl::StatusOr<std::vector<ir::Tensor>> RunCompiled(
 }
 
 absl::Status CompareWithInterpreter(const ir::Program& program,
-                                    const plan::Target& target,
-                                    plan::Terms terms) {
+                                    const plan::Target& target) {
   const std::vector<ir::Tensor> inputs = RandomInputs(program);
   YOLK_ASSIGN_OR_RETURN(const auto want, ir::Interpret(program, inputs));
-  YOLK_ASSIGN_OR_RETURN(const auto got,
-                        RunCompiled(program, target, inputs, terms));
+  YOLK_ASSIGN_OR_RETURN(const auto got, RunCompiled(program, target, inputs));
   const bool has_f32 = std::any_of(
       program.nodes.begin(), program.nodes.end(),
       [](const ir::Node& node) { return node.type.dtype == ir::DType::kF32; });
@@ -127,7 +124,7 @@ absl::Status CompareWithInterpreter(const ir::Program& program,
       if (agree) continue;
       return absl::InternalError(
           absl::StrCat("out", output, "[", i, "] is ", x, ", not ", y, "\n",
-                       plan::ToString(plan::MakePlan(program, target, terms))));
+                       plan::ToString(plan::MakePlan(program, target))));
     }
   }
   return absl::OkStatus();

@@ -31,13 +31,11 @@ std::vector<ir::Tensor> RandomInputs(const ir::Program& program);
 // cannot be touched, and fails unless both calls give the same bits.
 absl::StatusOr<std::vector<ir::Tensor>> RunCompiled(
     const ir::Program& program, const plan::Target& target,
-    absl::Span<const ir::Tensor> inputs,
-    plan::Terms terms = plan::Terms::kAsWritten);
+    absl::Span<const ir::Tensor> inputs);
 
 // On random inputs. The error has the first wrong element, and the plan.
-absl::Status CompareWithInterpreter(
-    const ir::Program& program, const plan::Target& target,
-    plan::Terms terms = plan::Terms::kAsWritten);
+absl::Status CompareWithInterpreter(const ir::Program& program,
+                                    const plan::Target& target);
 
 // Any operations on any shapes. Every value stays positive, so that rounding
 // errors stay small.

@@ -80,12 +80,6 @@ class ExplainTest(ChainTest):
         self.assertIn(" exact ", text)
         self.assertNotIn("regrouping", text)
 
-    def test_strict_never_pairs_terms(self):
-        self.write("p.toy", "def main(A<500,400>, B<400,300>) { return A @ B; }")
-        for math in ("strict", "checked", "fast"):
-            plan, _ = self.yolk("opt", "p.toy", "--emit=plan", "--cpu=znver5", f"--math={math}")
-            self.assertEqual("pairs terms" in plan, math != "strict")
-
 
 class TraceTest(ChainTest):
     def test_each_optimizer_tells_what_changed_and_what_failed(self):

@@ -20,12 +20,6 @@ constexpr double kShufflesPerCycle = 1.5;
 constexpr double kCyclesPerIteration = 0.25;
 constexpr double kCyclesPerFold = 6;  // To start its loops and to drain them.
 constexpr double kSharedDivisionWeight = 4;
-// The time of a paired fold over that of a plain one, measured on Zen 5.
-constexpr double kPairedShare = 0.75;
-// The instructions that scale and test a vector of a panel, and those that
-// correct and scale a vector of results.
-constexpr double kPanelOps = 6;
-constexpr double kPairedResultOps = 3;
 
 // Counts the vector instructions in the tiles of one nest.
 class Counter {
@@ -275,42 +269,6 @@ double PackCycles(const Kernel& kernel, const Schedule& schedule,
          fill.Cycles(bytes / rate);
 }
 
-double PanelCycles(const Kernel& kernel, const Schedule& schedule,
-                   const Panels& panels, const Cpu& cpu) {
-  const AxisSet axes = kernel.exprs[panels.expr].axes;
-  Dims tile(kernel.rank(), 1);
-  tile[panels.axis] = tile.back() = schedule.lanes;
-  Counter fill(kernel, schedule, cpu, tile, panels.axis, axes);
-  fill.AddExpr(panels.expr);
-  fill.AddArithmetic(kPanelOps * fill.Times(axes));
-  return Repeats(kernel, schedule.nest, panels.depth, ~axes) * fill.Cycles();
-}
-
-// What pairing adds to a fold of `plain` cycles, if the data allows it.
-double PairingCycles(const Kernel& kernel, const Schedule& schedule,
-                     double plain, const Cpu& cpu) {
-  const Nest& nest = schedule.nest;
-  const AxisSet free = kernel.free_axes();
-  double cycles = kPairedResultOps / cpu.multiply_adds_per_cycle *
-                  Repeats(kernel, nest, schedule.fold_depth, ~free) *
-                  kernel.Volume(free) / schedule.lanes;
-  const auto& [a, b, m] = *schedule.pairing;
-  const double panels = PanelCycles(kernel, schedule, b, cpu) +
-                        (a ? PanelCycles(kernel, schedule, *a, cpu) : 0);
-  // A triangle has about half of the tiles, but all of the panels.
-  cycles += kernel.triangle ? 2 * panels : panels;
-  double paired = plain;  // Tiles on an edge are not.
-  for (const int axis : {m, b.axis}) {
-    const int64_t extent = kernel.extents[axis];
-    paired *= 1 - 1.0 * (extent % nest.tile[axis]) / extent;
-  }
-  if (kernel.triangle) {  // Nor is the first of each row, on the diagonal.
-    paired *=
-        std::max(0.0, 1 - 2.0 * nest.tile[b.axis] / kernel.extents[b.axis]);
-  }
-  return cycles - (1 - kPairedShare) * paired;
-}
-
 }  // namespace
 
 double BytesPerCycle(double footprint, const Cpu& cpu) {
@@ -346,8 +304,6 @@ double CountCycles(const Kernel& kernel, const Schedule& schedule,
       results.AddArithmetic(merges);
     }
     cycles = FoldCycles(kernel, schedule, cpu);
-    if (schedule.pairing)
-      cycles += PairingCycles(kernel, schedule, cycles, cpu);
     cycles += std::max(ColumnWalkCycles(kernel, schedule, cpu),
                        ShortRunCycles(kernel, schedule, cpu));
     const bool loops =

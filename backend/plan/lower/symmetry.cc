@@ -15,6 +15,8 @@ using ir::ValueId;
 
 // Below this order, skipping half of a symmetric product saves next to nothing.
 constexpr int64_t kMinSymmetricOrder = 48;
+// With fewer terms, the mirror would cost more than it saves.
+constexpr int64_t kMinSymmetricTerms = 64;
 
 // The operand under any transposes, and the labels of its axes.
 std::pair<ValueId, Dims> SkipTransposes(const ir::Program& program,

@@ -3,15 +3,11 @@
 #ifndef YOLK_BACKEND_PLAN_LOWER_SYMMETRY_H_
 #define YOLK_BACKEND_PLAN_LOWER_SYMMETRY_H_
 
-#include <cstdint>
 #include <vector>
 
 #include "ir/program.h"
 
 namespace yolk::plan {
-
-// With fewer terms, the mirror would cost more than it saves.
-inline constexpr int64_t kMinSymmetricTerms = 64;
 
 // Whether `node` multiplies a matrix by its own transpose, and is large enough
 // for one triangle and a mirror to be quicker than the whole.

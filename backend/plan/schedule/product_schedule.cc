@@ -11,7 +11,6 @@
 
 #include "backend/plan/cost/cycles.h"
 #include "backend/plan/cost/flop_weights.h"
-#include "backend/plan/lower/symmetry.h"
 #include "ir/axes.h"
 
 namespace yolk::plan {
@@ -44,18 +43,6 @@ constexpr int64_t kMaxLookaheadRows = 3;
 constexpr int64_t kLeadTiles = 2;
 constexpr int64_t kPackPrefetchBytes = 3 << 10;
 constexpr int64_t kLeadTerms = 8;
-// A paired tile leaves registers for three rows of B and the sums that it
-// multiplies. Its rows fill one vector, so A's panels take least work.
-constexpr int kPairedLanes = 8;
-constexpr int64_t kPairedTileVectors = 2;
-// Each block of columns fills A's panels again, and each block of terms updates
-// the result. This depth balances the two.
-constexpr double kPairedTerms = 192;
-// A narrow B has deeper blocks, until A's panel takes this share of L1.
-constexpr double kMaxPanelShare = 0.7;
-// With fewer terms a Gram matrix is computed whole, and pairing some of its
-// tiles would spoil its symmetry.
-constexpr int64_t kMinPairedTerms = kMinSymmetricTerms;
 // One pack for both factors is worth blocks as shallow as this.
 constexpr double kMinTwinTerms = 96;
 
@@ -102,28 +89,6 @@ class ProductScheduler {
     } else {
       KeepB(/*pack=*/!in_place || large);
     }
-    return Finish();
-  }
-
-  std::optional<Schedule> RunPaired() && {
-    Dims& tile = schedule_.nest.tile;
-    tile.assign(kernel_.rank(), 1);
-    tile[m_] = kPairedLanes;
-    tile[n_] = kPairedTileVectors * kPairedLanes;
-    if (!IsPlain() || kernel_.rank() != k_ + 1 ||
-        kernel_.extents[k_] < kMinPairedTerms ||
-        kernel_.extents[m_] < tile[m_] || kernel_.extents[n_] < tile[n_]) {
-      return std::nullopt;
-    }
-    UnrollTerms();
-    AddBatchLoops();
-    schedule_.pairing = Pairing{.row_axis = m_};
-    KeepB(/*pack=*/true);
-    return Finish();
-  }
-
- private:
-  Schedule Finish() {
     schedule_.fold_depth = depth();
     for (int axis = k_; axis < kernel_.rank(); ++axis)
       AddLoop(axis, tile(axis));
@@ -133,6 +98,7 @@ class ProductScheduler {
     return std::move(schedule_);
   }
 
+ private:
   // A and B are the largest expressions that vary along just one of m and n.
   void FindFactors() {
     AxisSet b_axes = 0;
@@ -240,14 +206,10 @@ class ProductScheduler {
         tile[n_] = std::min(width * schedule_.lanes, kernel_.extents[n_]);
       }
     }
-    UnrollTerms();
-  }
-
-  void UnrollTerms() {
     // With any other term, LLVM runs out of registers.
     if (IsPlain() && kernel_.extents.back() >= kMinUnrolledDepth &&
         kernel_.Volume(kernel_.all_axes()) >= kMinUnrolledTerms) {
-      schedule_.nest.tile.back() = kUnrolledRegisters / cpu_.vector_registers;
+      tile.back() = kUnrolledRegisters / cpu_.vector_registers;
     }
   }
 
@@ -263,9 +225,7 @@ class ProductScheduler {
   void ChooseBlock(int axis, double limit) {
     const int64_t extent = kernel_.extents[axis];
     if (limit >= extent) return;
-    const int64_t granule =
-        schedule_.pairing && axis == k_ ? kPairingPeriod : tile(axis);
-    block_[axis] = std::min(extent, EvenStep(extent, limit, granule));
+    block_[axis] = std::min(extent, EvenStep(extent, limit, tile(axis)));
   }
 
   bool IsBlocked(int axis) const {
@@ -378,18 +338,10 @@ class ProductScheduler {
                                     [&](int a) { return NeedsPacking(a); });
     const double terms = cpu_.l1_bytes / 2.0 / (term_bytes * tile(m_));
     const double whole_rows = room / RoundUp(kernel_.extents[n_], tile(n_));
-    std::optional<Pairing>& pairing = schedule_.pairing;
-    if (FitsInPanelsOfB() && (pack_a || pairing) &&
-        whole_rows >= kMinTwinTerms) {
+    if (FitsInPanelsOfB() && pack_a && whole_rows >= kMinTwinTerms) {
       return KeepTwins(std::min(terms, whole_rows));
     }
-    if (pairing) {
-      const double most =
-          kMaxPanelShare * cpu_.l1_bytes / (term_bytes * tile(m_));
-      ChooseBlock(k_, std::min(most, std::max(kPairedTerms, whole_rows)));
-    } else {
-      ChooseBlock(k_, pack_a ? terms : std::max(terms, whole_rows));
-    }
+    ChooseBlock(k_, pack_a ? terms : std::max(terms, whole_rows));
     ChooseBlock(n_, room / block_[k_]);
     // If B has many blocks, A is packed once for them all, and stays in L3.
     const bool a_first = pack_a && IsBlocked(n_) && rows_ == Only(m_);
@@ -414,7 +366,6 @@ class ProductScheduler {
     }
     AddLoop(m_, tile(m_));
     if (!pack_a) FetchNextRowsOfA();
-    if (pairing) pairing->a = AddPanels(a_[0], m_, 1);
     AddLoop(n_, tile(n_));
   }
 
@@ -430,20 +381,6 @@ class ProductScheduler {
 
   void PackB() {
     for (const int factor : b_) AddPack(factor, n_, /*panels=*/true);
-    if (auto& pairing = schedule_.pairing) {
-      pairing->b = AddPanels(b_[0], n_, block_[n_] / tile(n_));
-    }
-  }
-
-  Panels AddPanels(int factor, int side, int64_t count) {
-    const Panels panels{
-        .expr = factor,
-        .axis = side,
-        .depth = depth(),
-        .stride = tile(side) * (Panels::kFirstTerm + block_[k_]),
-        .offset = schedule_.scratch_bytes};
-    schedule_.scratch_bytes += count * panels.stride * element_bytes_;
-    return panels;
   }
 
   // A tile reads plain rows of A in place, and columns too if they are short.
@@ -604,17 +541,6 @@ int RowAxisOfProduct(const Kernel& kernel, int n) {
 Schedule ScheduleProduct(const Kernel& kernel, int m, int n, int native_lanes,
                          const Cpu& cpu) {
   return ProductScheduler(kernel, m, n, native_lanes, cpu).Run();
-}
-
-std::optional<Schedule> SchedulePairedProduct(const Kernel& kernel, int m,
-                                              int n, const Cpu& cpu) {
-  constexpr ir::DType kF64 = ir::DType::kF64;
-  if (!cpu.adds_beside_multiplies ||
-      kernel.exprs[kernel.term()].dtype != kF64 ||
-      cpu.vector_bytes != kPairedLanes * ir::SizeOf(kF64)) {
-    return std::nullopt;
-  }
-  return ProductScheduler(kernel, m, n, kPairedLanes, cpu).RunPaired();
 }
 
 }  // namespace yolk::plan

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <optional>
 
 #include "backend/plan/kernel.h"
 #include "backend/plan/target.h"
@@ -26,11 +25,6 @@ int RowAxisOfProduct(const Kernel& kernel, int n);
 // A tile of a few rows along `m` by a few vectors along `n`.
 Schedule ScheduleProduct(const Kernel& kernel, int m, int n, int native_lanes,
                          const Cpu& cpu);
-
-// The same with a Pairing. Nullopt unless it is a plain product in f64, of at
-// least one tile and not too few terms, on a processor that can gain.
-std::optional<Schedule> SchedulePairedProduct(const Kernel& kernel, int m,
-                                              int n, const Cpu& cpu);
 
 }  // namespace yolk::plan
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -36,8 +35,6 @@ constexpr int64_t kRunBytes = 512;
 // It stores to fewer rows at once if they compete for the same sets of a cache,
 // and to half as many if they go to memory.
 constexpr int64_t kMaxAliasedRows = 32;
-// Pairing must gain this much, as it costs a little on data that forbids it.
-constexpr double kLeastGainFromPairing = 1.05;
 
 // Schedules a kernel whose tile has no packed operands.
 class LoopScheduler {
@@ -424,18 +421,6 @@ Schedule ChooseSchedule(const Kernel& kernel, const Cpu& cpu) {
     }
   }
   return best;
-}
-
-void TryPairing(Kernel& kernel, const Cpu& cpu) {
-  if (!kernel.schedule.product) return;
-  const int n = kernel.schedule.nest.lane_axis;
-  std::optional<Schedule> paired =
-      SchedulePairedProduct(kernel, RowAxisOfProduct(kernel, n), n, cpu);
-  if (!paired) return;
-  paired->cycles = CountCycles(kernel, *paired, cpu);
-  if (kLeastGainFromPairing * paired->cycles < kernel.schedule.cycles) {
-    kernel.schedule = *std::move(paired);
-  }
 }
 
 }  // namespace yolk::plan

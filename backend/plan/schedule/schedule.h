@@ -12,9 +12,6 @@ namespace yolk::plan {
 // as a matrix product.
 Schedule ChooseSchedule(const Kernel& kernel, const Cpu& cpu);
 
-// Gives a scheduled product a Pairing, if that is clearly quicker.
-void TryPairing(Kernel& kernel, const Cpu& cpu);
-
 }  // namespace yolk::plan
 
 #endif  // YOLK_BACKEND_PLAN_SCHEDULE_SCHEDULE_H_
