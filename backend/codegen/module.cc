@@ -103,7 +103,6 @@ class ModuleFiller {
            .num_calls = std::ssize(step.kernels),
            .first_operand = std::ssize(operands_),
            .strips = step.strips,
-           .short_strips = step.short_strips,
            .tasks = step.tasks,
            .from_both_ends = step.from_both_ends,
            .streams = std::any_of(

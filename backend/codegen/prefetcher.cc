@@ -142,7 +142,7 @@ void Prefetcher::Advance(const plan::ReadAhead& read_ahead, Value cursor,
   Value done = b_.Divide(ticks, kTicksPerByte);
   for (int64_t i = 0; i < bytes; i += kCacheLineBytes) {
     b_.Prefetch(operands_.origin(read_ahead.access),
-                b_.Add(done, b_.Index(read_ahead.start + i)), read_ahead.near);
+                b_.Add(done, b_.Index(read_ahead.start + i)), /*near=*/false);
   }
 }
 

@@ -56,13 +56,6 @@ bool MayShareDivisor(const Kernel& kernel, const Expr& expr, const Cpu& cpu) {
          cpu.vector_bytes >= 32;
 }
 
-bool Schedule::FetchesFromAfar(int access) const {
-  return (next_block_fetch && next_block_fetch->access == access) ||
-         std::ranges::any_of(nest.prefetches, [&](const Prefetch& prefetch) {
-           return product && prefetch.access == access && !prefetch.near;
-         });
-}
-
 AxisSet AxesOf(const Dims& strides) {
   AxisSet axes = 0;
   for (size_t axis = 0; axis < strides.size(); ++axis) {

@@ -103,7 +103,6 @@ struct ReadAhead {
   int access;
   int64_t start;  // In bytes from the access's origin.
   double bytes_per_point;
-  bool near = false;  // Into L1, and not just L2.
 };
 
 // Fetches the block of an access that comes next, a little in each step of the
@@ -161,7 +160,9 @@ struct Pack {
 struct Schedule {
   // Whether a fold has all of the access on its way to L2 well before it is
   // read.
-  bool FetchesFromAfar(int access) const;
+  bool FetchesFromAfar(int access) const {
+    return next_block_fetch && next_block_fetch->access == access;
+  }
   // Whether one pack holds both factors, so that the fold loads nothing else.
   bool PacksTwins() const { return !packs.empty() && packs[0].twin != kNone; }
 
@@ -277,7 +278,7 @@ struct Kernel {
   // In a Step of several strips, extents[strip_axis] is that of one strip. If
   // the axis is reduced, a task's strips accumulate in the output.
   int strip_axis = kNone;
-  int64_t short_strip_extent = 0;  // See Step::short_strips.
+  int64_t short_strip_extent = 0;  // That of the last strip.
 
   std::optional<LibraryCall> library_call;
   std::shared_ptr<const RoutineCall> routine_call;

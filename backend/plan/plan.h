@@ -47,11 +47,8 @@ inline int64_t PadToLines(int64_t elements) {
 // of the strips, so results do not depend on which thread runs it, or when.
 struct Step {
   std::vector<Kernel> kernels;
-  int64_t strips = 1;
-  int64_t short_strips = 1;  // So many, at the end, may have fewer rows.
+  int64_t strips = 1;  // The last may be shorter.
   int tasks = 1;
-  // Whether a strip's rows are `strips` apart, and not next to each other.
-  bool spreads_rows = false;
   // Takes strips from both ends in turn, which evens out a triangle's work.
   bool from_both_ends = false;
 };

@@ -196,7 +196,6 @@ std::string ToString(const Plan& plan) {
     const Step& step = plan.steps[i];
     absl::StrAppend(&text, "\nstep ", i + 1, ": ", Duration(seconds[i]));
     if (step.strips > 1) absl::StrAppend(&text, ", ", step.strips, " strips");
-    if (step.spreads_rows) absl::StrAppend(&text, " of spread rows");
     if (step.tasks > 1) absl::StrAppend(&text, ", ", step.tasks, " threads");
     text += '\n';
     for (const Kernel& kernel : step.kernels) {

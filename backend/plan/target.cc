@@ -2,6 +2,9 @@
 
 #include <sched.h>
 #include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include <algorithm>
 #include <cmath>
@@ -14,12 +17,13 @@ namespace yolk::plan {
 namespace {
 
 // What sets processors apart, besides their vectors and the sizes of caches.
+// A design only sets rates in a Cpu, and schedules follow from those.
 enum Design : uint8_t {
   kPlain,
-  kHalfWidth,  // Its vectors take two turns in a multiplier.
-  kZen5,
-  kEarlyMesh,  // Skylake and Cascade Lake servers.
-  kMesh,       // Later Intel servers. L3 is hardly nearer than memory.
+  kHalfWidth,   // Its vectors take two turns in a multiplier.
+  kWideCaches,  // Its caches move a whole line in a cycle.
+  kEarlyMesh,   // Skylake and Cascade Lake servers.
+  kMesh,        // Later Intel servers. L3 is hardly nearer than memory.
 };
 
 struct KnownCpu {
@@ -48,7 +52,7 @@ constexpr KnownCpu kKnownCpus[] = {
     {"znver2", 32, 32, 512, 16},
     {"znver3", 32, 32, 512, 32},
     {"znver4", 64, 32, 1024, 32, kHalfWidth},
-    {"znver5", 64, 48, 1024, 32, kZen5},
+    {"znver5", 64, 48, 1024, 32, kWideCaches},
 };
 
 Cpu Describe(const KnownCpu& known) {
@@ -61,9 +65,7 @@ Cpu Describe(const KnownCpu& known) {
   if (known.vector_bytes >= 32 && known.design != kHalfWidth) {
     cpu.multiply_adds_per_cycle = 2;
   }
-  if (known.vector_bytes == 64) cpu.unaided = Unaided::kNothing;
-  if (known.design == kZen5) {
-    cpu.unaided = Unaided::kStreams;
+  if (known.design == kWideCaches) {
     cpu.cycles_per_second = 3.5e9;
     cpu.l3_bytes_per_cycle = 28;
     cpu.memory_bytes_per_cycle = 11;
@@ -76,6 +78,21 @@ Cpu Describe(const KnownCpu& known) {
   return cpu;
 }
 
+#ifdef __x86_64__
+constexpr unsigned kZen4Family = 0x19;
+constexpr unsigned kZen5Family = 0x1A;
+
+// __builtin_cpu_is knows no family that is newer than the system's libgcc.
+unsigned HostFamily() {
+  unsigned signature = 0, unused = 0;
+  __get_cpuid(1, &signature, &unused, &unused, &unused);
+  const unsigned base = signature >> 8 & 0xF;
+  const unsigned extension = signature >> 20 & 0xFF;
+  return base + extension;
+}
+#endif
+
+// A processor of no known design is a plain one.
 KnownCpu IdentifyHost() {
   KnownCpu host{"native", 16, 32, 512, 16};
 #ifdef __x86_64__
@@ -85,11 +102,12 @@ KnownCpu IdentifyHost() {
   const bool wide =
       __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
   host.vector_bytes = wide ? 64 : 32;
-  // These tests also hold for models that are newer than the compiler.
   if (wide && __builtin_cpu_is("intel")) {
     host.design = __builtin_cpu_supports("avx512vbmi") ? kMesh : kEarlyMesh;
-  } else if (wide) {
-    host.design = __builtin_cpu_is("amdfam19h") ? kHalfWidth : kZen5;
+  } else if (wide && HostFamily() == kZen4Family) {
+    host.design = kHalfWidth;
+  } else if (wide && HostFamily() == kZen5Family) {
+    host.design = kWideCaches;
   } else if (__builtin_cpu_is("znver1")) {
     host.design = kHalfWidth;
   }

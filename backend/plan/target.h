@@ -17,9 +17,6 @@ enum class Library : uint8_t { kNone, kBlas, kDnnl };
 // "none", "blas" or "dnnl".
 absl::string_view Name(Library library);
 
-// What a processor's own prefetcher fetches best with no help from the code.
-enum class Unaided : uint8_t { kNothing, kLongRows, kStreams };
-
 // A description of a processor. Nothing in it is timed, so plans repeat.
 struct Cpu {
   static const Cpu& Host();
@@ -46,7 +43,6 @@ struct Cpu {
   bool streams_stores = true;
   // To start the tasks of a step, and to learn that they are done.
   double dispatch_cycles = 5000;
-  Unaided unaided = Unaided::kLongRows;
 };
 
 // The cores that this process may run on.

@@ -78,7 +78,7 @@ struct YolkCall {
 struct YolkStep {
   int64_t first_call, num_calls;
   int64_t first_operand, num_operands;  // Those of its calls, in turn.
-  int64_t strips, short_strips, tasks, from_both_ends;
+  int64_t strips, tasks, from_both_ends;
   int64_t streams;  // Whether it has stores that need a fence.
 };
 

@@ -63,7 +63,7 @@ static inline void RunStrip(struct Frame* frame, void* const* operands,
                             int64_t strip, int first) {
   const struct YolkProgram* program = frame->program;
   const struct YolkStep* step = frame->step;
-  const int is_short = strip + step->short_strips >= step->strips;
+  const int is_short = strip + 1 == step->strips;
   const struct YolkCall* call = &program->calls[step->first_call];
   for (const struct YolkCall* end = call + step->num_calls; call != end;
        operands += call->num_operands, ++call) {

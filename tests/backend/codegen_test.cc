@@ -102,65 +102,6 @@ TEST(CodegenTest, FoldsDownLongRowsToTheirEnds) {
   }
 }
 
-// A small Zen 5, whose L2 still holds a long row.
-Cpu LikeZen5(Cpu cpu) {
-  cpu = Shrunk(cpu);
-  cpu.l2_bytes = 16 << 10;
-  cpu.unaided = plan::Unaided::kStreams;
-  return cpu;
-}
-
-// Checks the schedules that only Zen 5 gets, and returns its plan.
-plan::Plan CompareAsZen5(const std::string& text) {
-  const ir::Program program = Lower(text);
-  for (const Cpu& cpu : RunnableCpus()) {
-    for (const int threads : {1, 2, 5}) {
-      EXPECT_EQ(CompareWithInterpreter(program, {LikeZen5(cpu), threads}),
-                absl::OkStatus())
-          << text;
-    }
-  }
-  return plan::MakePlan(program, {LikeZen5(Cpu::Named("znver5").value())});
-}
-
-TEST(CodegenTest, TilesTakeRowsFromSeveralPartsOfAnArray) {
-  for (const char* text :
-       {"def main(a<42,547>, x<547>, y<42>) { return a @ x + y + "
-        "f64(arange(42)); }",
-        "def main(a<f32: 48,1093>) { return max(a, [1]); }",
-        "def main(a<42,547>, x<42>) { return x @ a; }",
-        "def main(a<f32: 48,1093>) { return max(a, [0]); }"}) {
-    const plan::Plan plan = CompareAsZen5(text);
-    EXPECT_EQ(plan.steps[0].kernels[0].rank(), 3) << ToString(plan);
-  }
-}
-
-TEST(CodegenTest, StripsTakeRowsFromSeveralPartsOfAnArray) {
-  for (const char* text :
-       {"def main(a<129,515>, x<515>) { return (a @ x + f64(arange(129))) @ a; "
-        "}",
-        "def main(a<128,515>, x<515>) { return (a @ x) @ a; }",
-        "def main(a<135,515>, b<135,3>) { return b / sum(a, [1], keepdims); }",
-        "def main(a<f32: 131,1027>) { return sum(a, [0]), max(a, [1]); }"}) {
-    const plan::Plan plan = CompareAsZen5(text);
-    EXPECT_TRUE(plan.steps[0].spreads_rows) << ToString(plan);
-  }
-}
-
-TEST(CodegenTest, SweepsAlongDeepBlocksOfAThinProduct) {
-  for (const char* text :
-       {"def main(x<3,131>, w<131,1027>) { return x @ w; }",
-        "def main(x<9,256>, w<256,1027>) { return exp(-abs(x)) @ w + 1; }",
-        "def main(x<f32: 131,5>, w<f32: 131,2051>) { return transpose(x) @ w; "
-        "}"}) {
-    const plan::Plan plan = CompareAsZen5(text);
-    EXPECT_TRUE(std::ranges::any_of(plan.steps, [](const plan::Step& step) {
-      const plan::Schedule& schedule = step.kernels[0].schedule;
-      return !schedule.next_block_fetch && schedule.FetchesFromAfar(2);
-    })) << ToString(plan);
-  }
-}
-
 TEST(CodegenTest, OnePackHoldsBothFactorsOfAGramMatrix) {
   for (const char* text :
        {"def main(x<700,67>) { var c = x - x[0]; return transpose(c) @ c; }",

@@ -148,8 +148,7 @@ TEST(PlanTest, FetchesAheadOnlyWhereTheProcessorNeedsHelp) {
   EXPECT_TRUE(fetches("znver4", "sum(a, [1])"));
   EXPECT_FALSE(fetches("znver3", "sum(a, [1])"));
   EXPECT_TRUE(fetches("znver3", "a + 1"));
-  EXPECT_FALSE(fetches("znver5", "a + 1"));
-  EXPECT_TRUE(fetches("znver5", "exp(a)"));
+  EXPECT_TRUE(fetches("znver5", "sum(a, [1])"));
 }
 
 TEST(PlanTest, ACopyThatFitsInL3StaysThere) {

@@ -42,9 +42,8 @@ double Speedup(double tasks, double scaling) {
 // A kernel's work over its whole step, in full strips.
 double StripsOfWork(const Step& step, const Kernel& kernel) {
   if (kernel.strip_axis == kNone) return 1;
-  return step.strips - step.short_strips +
-         1.0 * step.short_strips * kernel.short_strip_extent /
-             kernel.extents[kernel.strip_axis];
+  return step.strips - 1 +
+         1.0 * kernel.short_strip_extent / kernel.extents[kernel.strip_axis];
 }
 
 // The share of its points that a kernel computes.

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "backend/plan/cost/flop_weights.h"
-#include "backend/plan/schedule/spread_rows.h"
 #include "ir/axes.h"
 
 namespace yolk::plan {
@@ -36,21 +34,20 @@ int ElementBytes(const Plan& plan, const Access& access) {
   return ir::SizeOf(plan.buffers[access.buffer].dtype);
 }
 
-void AddReadAhead(const Cpu& cpu, Kernel& kernel, int access, double start,
-                  double bytes) {
+void AddReadAhead(Kernel& kernel, int access, double start, double bytes) {
   auto& read_aheads = kernel.schedule.read_aheads;
   if (read_aheads.size() == kMaxReadAheads) return;
   read_aheads.push_back({access, static_cast<int64_t>(start),
-                         bytes / kernel.Volume(kernel.all_axes()),
-                         /*near=*/cpu.unaided == Unaided::kStreams});
+                         bytes / kernel.Volume(kernel.all_axes())});
 }
 
 // Whether a fold reads several rows of the access side by side, which are long
-// enough to be left to the hardware.
+// enough to be left to the hardware. It cannot keep up with loads that each
+// take a whole cache line.
 bool ReadsLongRows(const Plan& plan, const Kernel& kernel, const Access& access,
                    int64_t row_bytes) {
   if (kernel.fold == kNone || kernel.schedule.product ||
-      plan.target.cpu.unaided == Unaided::kNothing) {
+      plan.target.cpu.vector_bytes >= kCacheLineBytes) {
     return false;
   }
   const int inner = ir::IndexOf(access.strides, 1);
@@ -77,8 +74,7 @@ void FetchNextStrip(const Plan& plan, const Access& first, Step& step) {
   double start = bytes;
   for (Kernel* kernel : readers) {
     const double share = bytes * kernel->schedule.cycles / cycles;
-    AddReadAhead(plan.target.cpu, *kernel, FindAccess(*kernel, first.buffer),
-                 start, share);
+    AddReadAhead(*kernel, FindAccess(*kernel, first.buffer), start, share);
     start += share;
   }
 }
@@ -112,14 +108,6 @@ double ChunkOf(const Kernel& kernel, const Access& access) {
   return chunk;
 }
 
-// Whether it does so little to each element that its loads run well ahead.
-bool OnlyStreams(const Kernel& kernel) {
-  return !kernel.schedule.product &&
-         std::ranges::none_of(kernel.exprs, [](const Expr& expr) {
-           return expr.kind == Expr::kApply && IsCall(expr.function);
-         });
-}
-
 void FetchNextChunks(const Plan& plan, Kernel& kernel) {
   for (const Expr& expr : kernel.exprs) {
     if (expr.kind != Expr::kLoad) continue;
@@ -133,8 +121,7 @@ void FetchNextChunks(const Plan& plan, Kernel& kernel) {
     const double chunk_bytes = ChunkOf(kernel, access) * size;
     const double bytes = kernel.Volume(expr.axes) * size;
     if (chunk_bytes <= std::min(bytes / 4, plan.target.cpu.l2_bytes / 6.0)) {
-      AddReadAhead(plan.target.cpu, kernel, expr.access,
-                   chunk_bytes + kLeadBytes, bytes);
+      AddReadAhead(kernel, expr.access, chunk_bytes + kLeadBytes, bytes);
     }
   }
 }
@@ -297,16 +284,11 @@ void AddMemoryHints(Plan& plan) {
   if (footprint <= cpu.l2_bytes) return;
   for (Step& step : plan.steps) {
     if (cpu.streams_stores) StreamResults(plan, footprint, step);
-    if (step.spreads_rows) continue;
     if (step.kernels.size() > 1) {
       FetchNextStrips(plan, step);
     } else if (step.kernels[0].generated() && footprint > cpu.l3_bytes / 4.0) {
       Kernel& kernel = step.kernels[0];
-      if (cpu.unaided == Unaided::kStreams && OnlyStreams(kernel)) {
-        SpreadRows(kernel);
-      } else {
-        FetchNextChunks(plan, kernel);
-      }
+      FetchNextChunks(plan, kernel);
       FetchNextBlocks(plan, kernel);
     }
     for (Kernel& kernel : step.kernels) {

@@ -31,10 +31,6 @@ constexpr double kMaxUnpackedRows = 32;
 // when this many of its rows go by side by side.
 constexpr double kMaxMemoryBoundRows = 4;
 constexpr int64_t kStreams = 8;
-// A sweep takes so many rows of B at once. Nothing fetches their first tiles,
-// so they must be long.
-constexpr int64_t kSweptTerms = 128;
-constexpr double kMinSweptRowBytes = 8 << 10;
 constexpr int64_t kL1Ways = 8;
 // A fold this long lasts until a line has come from memory.
 constexpr int64_t kMinHidingTerms = 32;
@@ -81,10 +77,8 @@ class ProductScheduler {
     const double rows = kernel_.Volume(rows_);
     const bool large = b_bytes > cpu_.l1_bytes / 2.0;
     const bool huge = b_bytes > cpu_.l3_bytes / 8.0;
-    if (in_place && SweepsB(rows)) {
-      SweepB();
-    } else if (in_place && large &&
-               rows <= (huge ? kMaxStreamedRows : kMaxUnpackedRows)) {
+    if (in_place && large &&
+        rows <= (huge ? kMaxStreamedRows : kMaxUnpackedRows)) {
       StreamB(rows);
     } else {
       KeepB(/*pack=*/!in_place || large);
@@ -249,31 +243,6 @@ class ProductScheduler {
   void AddOuterRowLoops() {
     for (int axis = 0; axis < kernel_.num_free; ++axis) {
       if (axis != m_ && Has(rows_, axis)) AddLoop(axis, 1);
-    }
-  }
-
-  // Zen 5 fetches very many long rows side by side as fast as it does a few.
-  // Each band of tiles asks for them again, which must be repaid.
-  bool SweepsB(double rows) const {
-    const double most_rows = kMaxUnpackedRows / (Aliases(b_[0], k_) ? 1 : 2);
-    return cpu_.unaided == Unaided::kStreams && rows_ == Only(m_) &&
-           rows <= most_rows && Bytes(Only(n_)) >= kMinSweptRowBytes &&
-           Bytes(kernel_.exprs[b_[0]].axes) > cpu_.l2_bytes;
-  }
-
-  // Goes along deep blocks of B in place, and fetches a few tiles ahead.
-  void SweepB() {
-    ChooseBlock(k_, kSweptTerms / inner_depth_);
-    ChooseBlock(n_, cpu_.l2_bytes / 2.0 / Bytes(rows_));
-    AddBlockLoop(n_);
-    AddBlockLoop(k_);
-    for (const int a : a_) {
-      if (NeedsPacking(a) || Aliases(a, m_)) AddPack(a, m_, /*panels=*/true);
-    }
-    AddLoop(n_, tile(n_));
-    AddLoop(m_, tile(m_));
-    for (const int b : b_) {
-      schedule_.nest.prefetches.push_back({AccessOf(b), kLeadTiles * tile(n_)});
     }
   }
 

@@ -8,7 +8,6 @@
 #include "backend/plan/cost/flop_weights.h"
 #include "backend/plan/schedule/grouping.h"
 #include "backend/plan/schedule/split_fold.h"
-#include "backend/plan/schedule/spread_rows.h"
 
 namespace yolk::plan {
 namespace {
@@ -128,8 +127,9 @@ class StepFormer {
   void Add(Group group, int id) {
     Step step;
     step.tasks = CountTasks(group);
-    const int64_t strip = group.kernels.size() > 1 ? ShareTogether(group, step)
-                                                   : ShareAlone(group, step);
+    const int64_t strip = group.kernels.size() > 1
+                              ? CachedStrip(group, step.tasks)
+                              : ShareAlone(group, step);
     step.strips = CeilDiv(group.units, strip);
     step.tasks = std::min<int64_t>(step.tasks, step.strips);
 
@@ -227,16 +227,7 @@ class StepFormer {
     return best;
   }
 
-  // Chooses how the strips of several kernels lie, and returns their units.
-  int64_t ShareTogether(const Group& group, Step& step) const {
-    if (!GainsFromSpreadRows(group, plan_))
-      return CachedStrip(group, step.tasks);
-    step.spreads_rows = true;
-    step.short_strips = RoundUp(group.units, kSpreadRows) - group.units;
-    return kSpreadRows;
-  }
-
-  // The units in a strip of neighbouring rows: about as many as fill a third of
+  // The units in a strip of several kernels: about as many as fill a third of
   // L1, but enough for each kernel to run well.
   int64_t CachedStrip(const Group& group, int tasks) const {
     double unit_bytes = 1;
@@ -277,17 +268,12 @@ class StepFormer {
   void CutIntoStrips(Kernel& kernel, int64_t rows, const Step& step) const {
     const int axis = kernel.strip_axis;
     int64_t& extent = kernel.extents[axis];
-    kernel.short_strip_extent = step.spreads_rows
-                                    ? extent / step.strips
-                                    : extent - (step.strips - 1) * rows;
+    kernel.short_strip_extent = extent - (step.strips - 1) * rows;
     extent = rows;
     for (Access& access : kernel.accesses) {
       const Buffer& buffer = plan_.buffers[access.buffer];
       if (buffer.per_strip) {
         access.task_stride = buffer.elements / step.tasks;
-      } else if (step.spreads_rows) {
-        access.strip_stride = access.strides[axis];
-        access.strides[axis] *= step.strips;
       } else {
         access.strip_stride = access.strides[axis] * rows;
       }
