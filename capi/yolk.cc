@@ -18,7 +18,7 @@
 #include "driver/option_table.h"
 #include "frontend/frontend.h"
 #include "ir/type.h"
-#include "optimizer/explain.h"
+#include "optimizer/explain/explain.h"
 #include "support/compiler_scope.h"
 #include "support/diagnostic.h"
 #include "support/source.h"

@@ -8,7 +8,7 @@
 #include "cli/bench.h"
 #include "driver/tuning.h"
 #include "ir/failure.h"
-#include "optimizer/explain.h"
+#include "optimizer/explain/explain.h"
 #include "optimizer/guard/guards.h"
 #include "optimizer/optimizer.h"
 #include "support/diagnostic.h"
@@ -36,7 +36,7 @@ absl::Status WithPlace(const absl::Status& status,
 
 // The line that --stats gives to the calls that failed a guard.
 std::string Fallbacks(int64_t count, const driver::Options& options) {
-  if (options.optimizer.arithmetic() != optimizer::Math::kChecked) return "";
+  if (options.optimizer.math != optimizer::Math::kChecked) return "";
   return absl::StrCat("fell back: ", Count(count, "call"), "\n");
 }
 

@@ -85,7 +85,7 @@ std::optional<std::string> KeyOfCompiler(const optimizer::Options& options) {
   Add(key, "target", plan::ToString(options.target));
   Add(key, "strategy", static_cast<int>(options.strategy));
   Add(key, "extraction", static_cast<int>(options.extraction));
-  Add(key, "math", static_cast<int>(options.arithmetic()));
+  Add(key, "math", static_cast<int>(options.math));
   Add(key, "rules", *rules);
   return key;
 }

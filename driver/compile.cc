@@ -5,7 +5,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "backend/codegen/codegen.h"
-#include "backend/plan/cost.h"
+#include "backend/plan/cost/cost.h"
 #include "backend/plan/planner.h"
 #include "backend/plan/schedule/in_place.h"
 #include "driver/cache_entry.h"
@@ -154,8 +154,8 @@ Compiled Finish(const Loaded& loaded, const Options& options, Report report) {
   if (CheckFits(entry.signature, entry.fallback_temporary_bytes).ok()) {
     const Options as_it_is = {
         .optimizer = {.strategy = optimizer::Strategy::kNone,
-                      .strict = true,
-                      .target = options.optimizer.target},
+                      .target = options.optimizer.target,
+                      .math = optimizer::Math::kStrict},
         .engine = options.engine,
         .cache = options.cache};
     fallback = [entry = loaded.entry,

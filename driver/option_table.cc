@@ -48,6 +48,14 @@ OptionInfo Choice(absl::string_view name, absl::string_view help,
           }};
 }
 
+absl::Status SetStrict(absl::string_view value, Options& options) {
+  if (value == "true") options.optimizer.math = optimizer::Math::kStrict;
+  return value == "true" || value == "false"
+             ? absl::OkStatus()
+             : Refuse("strict", "false|true", value,
+                      DidYouMean(value, {"false", "true"}));
+}
+
 absl::Status SetThreads(absl::string_view value, Options& options) {
   int& threads = options.optimizer.target.threads;
   return absl::SimpleAtoi(value, &threads) && threads >= 1 &&
@@ -90,8 +98,8 @@ std::vector<OptionInfo> MakeTable() {
              {{"checked", Math::kChecked},
               {"strict", Math::kStrict},
               {"fast", Math::kFast}}),
-      Choice("strict", "The same as --math=strict",
-             YOLK_FIELD(optimizer.strict), {{"false", false}, {"true", true}}),
+      // It comes after "math", which it overrides.
+      {"strict", "false|true", "The same as --math=strict", SetStrict},
       Choice("engine", "'interp' is the reference interpreter",
              YOLK_FIELD(engine),
              {{"jit", Engine::kJit}, {"interp", Engine::kInterpreter}}),
@@ -141,6 +149,9 @@ absl::StatusOr<Options> ParseOptions(absl::Span<const std::string> words) {
   Options options = DefaultOptions();
   for (const std::string& word : words) {
     YOLK_RETURN_IF_ERROR(Apply(word, options));
+  }
+  if (std::ranges::count(words, "strict=true") > 0) {
+    options.optimizer.math = optimizer::Math::kStrict;
   }
   return options;
 }

@@ -31,7 +31,8 @@ absl::Span<const OptionInfo> OptionTable();
 // As Options{}, but on all the cores available.
 Options DefaultOptions();
 
-// The defaults, changed by each "NAME=VALUE" in turn.
+// The defaults, changed by each "NAME=VALUE" in turn, except that
+// "strict=true" overrides any "math".
 absl::StatusOr<Options> ParseOptions(absl::Span<const std::string> words);
 
 }  // namespace yolk::driver

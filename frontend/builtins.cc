@@ -12,7 +12,7 @@
 #include "ir/numpy/matrices.h"
 #include "ir/numpy/products.h"
 #include "ir/numpy/reductions.h"
-#include "ir/numpy_shapes.h"
+#include "ir/numpy/shapes.h"
 #include "support/check.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"

@@ -36,7 +36,6 @@ yolk_library(
         "failure.h",
         "form.h",
         "function.h",
-        "numpy_shapes.h",
         "op.h",
         "program.h",
         "serialize.h",

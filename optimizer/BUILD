@@ -1,10 +1,10 @@
 load("//tools:cc.bzl", "yolk_library")
 
 PUBLIC_HEADERS = [
-    "explain.h",
+    "explain/explain.h",
+    "explain/picture.h",
     "optimizer.h",
     "options.h",
-    "picture.h",
     "stats.h",
 ]
 

@@ -207,7 +207,7 @@ absl::StatusOr<Outcome> RunPipeline(const ir::Program& program,
   if (search.is_strict()) return Outcome{std::move(found.best)};
   const bool regrouped =
       guard::Reference(found.unfolded, {&written.program}).num_new() > 0;
-  if (!regrouped || search.options.arithmetic() == Math::kFast) {
+  if (!regrouped || search.options.math == Math::kFast) {
     return Outcome{std::move(found.best), regrouped};
   }
   return Guard(std::move(found), written, search);

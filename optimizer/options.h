@@ -35,12 +35,8 @@ enum class Math : uint8_t {
 using LineSink = std::function<void(absl::string_view line)>;
 
 struct Options {
-  // The mode in force.
-  Math arithmetic() const { return strict ? Math::kStrict : math; }
-
   Strategy strategy = Strategy::kEGraph;
   Extraction extraction = Extraction::kHeuristic;
-  bool strict = false;  // Means Math::kStrict, whatever `math` is.
   rules::RuleSet rules;
   plan::Target target;  // What the cost model predicts for.
   Math math = Math::kChecked;

@@ -31,7 +31,7 @@ yolk_library(
         exclude = ["target.cc"],
     ),
     hdrs = [
-        "cost.h",
+        "cost/cost.h",
         "kernel.h",
         "lower/overlap.h",
         "plan.h",

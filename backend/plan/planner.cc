@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "backend/plan/cost.h"
+#include "backend/plan/cost/cost.h"
 #include "backend/plan/lower/lowering.h"
 #include "backend/plan/schedule/arena.h"
 #include "backend/plan/schedule/hints.h"

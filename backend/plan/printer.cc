@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "backend/plan/cost.h"
+#include "backend/plan/cost/cost.h"
 
 namespace yolk::plan {
 namespace {

@@ -9,7 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "ir/interpreter.h"
 #include "ir/numpy/layout.h"
-#include "ir/numpy_shapes.h"
+#include "ir/numpy/shapes.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"
 

@@ -7,7 +7,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "ir/axes.h"
-#include "ir/numpy_shapes.h"
+#include "ir/numpy/shapes.h"
 #include "ir/view.h"
 #include "support/diagnostic.h"
 

@@ -6,7 +6,7 @@
 #include "ir/numpy/layout.h"
 #include "ir/numpy/matrices.h"
 #include "ir/numpy/products.h"
-#include "ir/numpy_shapes.h"
+#include "ir/numpy/shapes.h"
 #include "support/status_macros.h"
 
 namespace yolk::ir::numpy {

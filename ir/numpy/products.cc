@@ -14,7 +14,7 @@
 #include "ir/numpy/elementwise.h"
 #include "ir/numpy/layout.h"
 #include "ir/numpy/reductions.h"
-#include "ir/numpy_shapes.h"
+#include "ir/numpy/shapes.h"
 #include "support/status_macros.h"
 
 namespace yolk::ir::numpy {

@@ -3,7 +3,7 @@
 #include "ir/axes.h"
 #include "ir/numpy/elementwise.h"
 #include "ir/numpy/layout.h"
-#include "ir/numpy_shapes.h"
+#include "ir/numpy/shapes.h"
 #include "support/status_macros.h"
 
 namespace yolk::ir::numpy {

@@ -9,5 +9,8 @@ yolk_library(
         "//frontend:__pkg__",
         "//ir:__pkg__",
     ],
-    deps = ["//ir"],
+    deps = [
+        "//ir",
+        "//ir/numpy:shapes",
+    ],
 )

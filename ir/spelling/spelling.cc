@@ -12,7 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "ir/axes.h"
-#include "ir/numpy_shapes.h"
+#include "ir/numpy/shapes.h"
 #include "ir/spelling/constants.h"
 #include "ir/spelling/contraction.h"
 #include "ir/spelling/fields.h"

@@ -1,4 +1,4 @@
-#include "optimizer/explain.h"
+#include "optimizer/explain/explain.h"
 
 #include <initializer_list>
 #include <utility>
@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
-#include "backend/plan/cost.h"
+#include "backend/plan/cost/cost.h"
 #include "backend/plan/planner.h"
 #include "ir/printer.h"
 #include "optimizer/explain/steps.h"

@@ -1,4 +1,4 @@
-#include "optimizer/picture.h"
+#include "optimizer/explain/picture.h"
 
 #include "absl/strings/str_cat.h"
 #include "egraph/serialize.h"

@@ -10,7 +10,7 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "backend/plan/cost.h"
+#include "backend/plan/cost/cost.h"
 #include "ir/printer.h"
 #include "optimizer/explain/tracer.h"
 

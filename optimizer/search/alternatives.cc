@@ -4,7 +4,7 @@
 #include <variant>
 
 #include "absl/container/inlined_vector.h"
-#include "backend/plan/cost.h"
+#include "backend/plan/cost/cost.h"
 #include "rules/conversion.h"
 
 namespace yolk::optimizer {

@@ -4,7 +4,7 @@
 #include <iterator>
 #include <utility>
 
-#include "backend/plan/cost.h"
+#include "backend/plan/cost/cost.h"
 #include "backend/plan/planner.h"
 #include "optimizer/guard/estimate.h"
 
@@ -54,7 +54,7 @@ int64_t CountWorthSearching(const ir::Program& program) {
 
 bool Search::weighs_guards() const {
   const rules::Catalog& catalog = options.rules.catalog();
-  return options.arithmetic() == Math::kChecked &&
+  return options.math == Math::kChecked &&
          std::all_of(catalog.rules.begin() + catalog.num_builtin,
                      catalog.rules.end(), [](const auto& added) {
                        return added->rule.numeric_class ==

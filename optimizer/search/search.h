@@ -40,7 +40,7 @@ bool IsSmall(const ir::Type& type);
 int64_t CountWorthSearching(const ir::Program& program);
 
 struct Search {
-  bool is_strict() const { return options.arithmetic() == Math::kStrict; }
+  bool is_strict() const { return options.math == Math::kStrict; }
   // Whether regrouping must gain more than its guards cost. It need not if the
   // user has added regrouping rules, which are to apply as they would
   // unguarded.

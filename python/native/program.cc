@@ -9,7 +9,7 @@
 #include "frontend/frontend.h"
 #include "ir/printer.h"
 #include "ir/serialize.h"
-#include "optimizer/explain.h"
+#include "optimizer/explain/explain.h"
 #include "optimizer/optimizer.h"
 #include "python/native/interruptible.h"
 #include "python/native/ir_conversions.h"

@@ -76,9 +76,10 @@ class ExplainTest(ChainTest):
         self.assertNotIn("Guards", self.yolk("explain", "f.toy", "--math=fast")[0])
 
     def test_strict_never_regroups(self):
-        text, _ = self.yolk("explain", "f.toy", "--strict")
-        self.assertIn(" exact ", text)
-        self.assertNotIn("regrouping", text)
+        for flags in ["--strict"], ["--strict", "--math=fast"], ["--math=fast", "--strict"]:
+            text, _ = self.yolk("explain", "f.toy", *flags)
+            self.assertIn(" exact ", text)
+            self.assertNotIn("regrouping", text)
 
 
 class TraceTest(ChainTest):

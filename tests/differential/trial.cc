@@ -178,7 +178,8 @@ Trial Trial::FromSeed(uint64_t seed) {
       .strategies = {Strategy::kNone, Strategy::kGreedy, Strategy::kEGraph}};
   std::swap(trial.strategies[random.Pick({0, 1, 2, 2})],
             trial.strategies.back());
-  trial.options.strict = random.Chance(0.35);
+  const bool strict = random.Chance(0.35);
+  if (strict) trial.options.math = optimizer::Math::kStrict;
   trial.options.target = RandomTarget(random);
   if (random.Chance(0.01)) {
     trial.options.extraction = optimizer::Extraction::kExact;
@@ -190,17 +191,19 @@ Trial Trial::FromSeed(uint64_t seed) {
     trial.route = Route::kBuilt;
     trial.program.num_printed = 0;
   }
-  const bool special = random.Chance(trial.options.strict ? 0.6 : 0.05);
+  const bool special = random.Chance(strict ? 0.6 : 0.05);
   trial.inputs = RandomInputs(trial.program, special, random);
   // Few programs this small pay for a guard, so most regroup without.
-  if (random.Chance(0.7)) trial.options.math = optimizer::Math::kFast;
+  if (random.Chance(0.7) && !strict)
+    trial.options.math = optimizer::Math::kFast;
   return trial;
 }
 
 absl::Status Run(const Trial& trial, Tally& tally) {
   ++tally.programs;
   const std::vector<Expected> nodes =
-      Expect(trial.program, trial.inputs, trial.options.strict);
+      Expect(trial.program, trial.inputs,
+             trial.options.math == optimizer::Math::kStrict);
   std::vector<Expected> expected;
   for (const ir::ValueId output : trial.program.outputs) {
     Count(expected.emplace_back(nodes[output]), tally);
@@ -236,7 +239,7 @@ std::string ToString(const Trial& trial) {
   for (const Strategy strategy : trial.strategies) {
     absl::StrAppend(&text, " --optimizer=", Name(strategy));
   }
-  const optimizer::Math math = trial.options.arithmetic();
+  const optimizer::Math math = trial.options.math;
   if (math == optimizer::Math::kStrict) text += " --strict";
   if (math == optimizer::Math::kFast) text += " --math=fast";
   if (trial.options.extraction == optimizer::Extraction::kExact) {

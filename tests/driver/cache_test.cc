@@ -66,8 +66,7 @@ TEST(CacheKeyTest, DependsOnAllThatChangesTheCode) {
   EXPECT_TRUE(is_new({}, Text("a"), {ir::DType::kF64, {1}}));
   EXPECT_TRUE(is_new({.strategy = optimizer::Strategy::kGreedy}));
   EXPECT_TRUE(is_new({.extraction = optimizer::Extraction::kExact}));
-  EXPECT_TRUE(is_new({.strict = true}));
-  EXPECT_FALSE(is_new({.math = optimizer::Math::kStrict}));
+  EXPECT_TRUE(is_new({.math = optimizer::Math::kStrict}));
   EXPECT_TRUE(is_new({.math = optimizer::Math::kFast}));
   EXPECT_TRUE(is_new({.target = {.cpu = {}}}));
   EXPECT_TRUE(is_new({.target = {.threads = 2}}));

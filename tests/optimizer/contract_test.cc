@@ -29,7 +29,7 @@ TEST(ContractTest, RegroupsNeitherWhenStrictNorAcrossKeep) {
   const ir::Program chain = Main(kParameters, "return A @ A @ v;");
   EXPECT_NE(Best(chain), chain);
   Options strict = FixedOptions();
-  strict.strict = true;
+  strict.math = Math::kStrict;
   EXPECT_EQ(Best(chain, strict), chain);
   const ir::Program kept = Main(kParameters, "return keep(A @ A) @ v;");
   EXPECT_EQ(Best(kept), kept);
@@ -101,7 +101,7 @@ TEST(UserTest, APassMustKeepTheSignatureAndObeysStrict) {
   const ir::Program program = Main("x<3>", "return x;");
   EXPECT_THAT(std::string(Optimize(program, options).status().message()),
               HasSubstr("pass 'other' changed the parameters"));
-  options.strict = true;
+  options.math = Math::kStrict;
   EXPECT_EQ(Best(program, options), program);
 }
 

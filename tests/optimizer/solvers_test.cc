@@ -11,13 +11,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "backend/plan/cost.h"
+#include "backend/plan/cost/cost.h"
 #include "backend/plan/planner.h"
 #include "driver/solver_check.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "ir/axes.h"
-#include "optimizer/explain.h"
+#include "optimizer/explain/explain.h"
 #include "optimizer/solve/order.h"
 #include "tests/optimizer/programs.h"
 

@@ -186,6 +186,7 @@ class CompileTest(unittest.TestCase):
         source = "def main(a<200,200>, x<200>) { return a @ a @ x; }"
         a, x = np.full((200, 200), 1e200), np.full(200, 1e-200)
         self.assertTrue(np.isinf(yolk.compile(source, strict=True)(a, x)).all())
+        self.assertTrue(np.isinf(yolk.compile(source, strict=True, math="fast")(a, x)).all())
         self.assertTrue(np.isfinite(yolk.compile(source, math="fast")(a, x)).all())
 
     def test_fallbacks_are_counted(self):

@@ -1,4 +1,4 @@
-#include "backend/plan/cost.h"
+#include "backend/plan/cost/cost.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
-#ifndef YOLK_OPTIMIZER_EXPLAIN_H_
-#define YOLK_OPTIMIZER_EXPLAIN_H_
+#ifndef YOLK_OPTIMIZER_EXPLAIN_EXPLAIN_H_
+#define YOLK_OPTIMIZER_EXPLAIN_EXPLAIN_H_
 
 #include <string>
 
@@ -16,4 +16,4 @@ absl::StatusOr<std::string> Explain(const ir::Program& program,
 
 }  // namespace yolk::optimizer
 
-#endif  // YOLK_OPTIMIZER_EXPLAIN_H_
+#endif  // YOLK_OPTIMIZER_EXPLAIN_EXPLAIN_H_

@@ -1,7 +1,7 @@
 // The cost model: how long a plan will take.
 
-#ifndef YOLK_BACKEND_PLAN_COST_H_
-#define YOLK_BACKEND_PLAN_COST_H_
+#ifndef YOLK_BACKEND_PLAN_COST_COST_H_
+#define YOLK_BACKEND_PLAN_COST_COST_H_
 
 #include <cstdint>
 #include <vector>
@@ -37,4 +37,4 @@ double EstimateSeconds(const ir::Op& op,
 
 }  // namespace yolk::plan
 
-#endif  // YOLK_BACKEND_PLAN_COST_H_
+#endif  // YOLK_BACKEND_PLAN_COST_COST_H_

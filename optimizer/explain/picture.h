@@ -1,5 +1,5 @@
-#ifndef YOLK_OPTIMIZER_PICTURE_H_
-#define YOLK_OPTIMIZER_PICTURE_H_
+#ifndef YOLK_OPTIMIZER_EXPLAIN_PICTURE_H_
+#define YOLK_OPTIMIZER_EXPLAIN_PICTURE_H_
 
 #include <cstdint>
 #include <string>
@@ -19,4 +19,4 @@ absl::StatusOr<std::string> DrawEGraph(const ir::Program& program,
 
 }  // namespace yolk::optimizer
 
-#endif  // YOLK_OPTIMIZER_PICTURE_H_
+#endif  // YOLK_OPTIMIZER_EXPLAIN_PICTURE_H_
