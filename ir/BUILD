@@ -15,6 +15,16 @@ package(default_visibility = [
     "//tests:__subpackages__",
 ])
 
+exports_files(
+    ["routine_kind.h"],
+    visibility = ["//backend/runtime:__pkg__"],
+)
+
+yolk_library(
+    name = "routine_kind",
+    hdrs = ["routine_kind.h"],
+)
+
 yolk_library(
     name = "ir",
     srcs = [
@@ -47,6 +57,7 @@ yolk_library(
         "ops/*.h",
     ]),
     deps = [
+        ":routine_kind",
         "//support:base",
         "//support:memory",
     ],

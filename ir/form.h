@@ -14,6 +14,7 @@
 #include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "ir/function.h"
+#include "ir/routine_kind.h"
 #include "ir/tensor.h"
 #include "ir/type.h"
 #include "ir/view.h"
@@ -90,16 +91,7 @@ struct IndexedWrite {
 
 // A call to the runtime, on whole row-major arrays. It may fail.
 struct Routine {
-  enum Kind : uint8_t {
-    kWrapIndices,  // Arguments: the number of indices, and their bound.
-    // The arguments of these are a MatrixProblem.
-    kFactorize,
-    kCholesky,
-    kInvert,
-    kSolve,
-  };
-
-  Kind kind;
+  YolkRoutine kind;
   Dims arguments;
   double operations;  // Scalar ones, for the cost model.
   // What its failure says, with "$0" for the number that it reports.

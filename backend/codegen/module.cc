@@ -23,22 +23,6 @@ using plan::Buffer;
 using plan::Kernel;
 using plan::LibraryCall;
 
-// The plan's enumerators go into the tables as they are.
-static_assert(int{Buffer::kInput} == kYolkInput &&
-              int{Buffer::kOutput} == kYolkOutput &&
-              int{Buffer::kConstant} == kYolkConstant &&
-              int{Buffer::kArena} == kYolkArena &&
-              int{Buffer::kPositions} == kYolkPositions);
-static_assert(int{ir::form::Routine::kWrapIndices} == kYolkWrapIndices &&
-              int{ir::form::Routine::kFactorize} == kYolkFactorize &&
-              int{ir::form::Routine::kCholesky} == kYolkCholesky &&
-              int{ir::form::Routine::kInvert} == kYolkInvert &&
-              int{ir::form::Routine::kSolve} == kYolkSolve);
-static_assert(int{LibraryCall::kGemm} == kYolkGemm &&
-              int{LibraryCall::kSyrk} == kYolkSyrk &&
-              int{LibraryCall::kAdd} == kYolkAdd &&
-              int{LibraryCall::kMultiply} == kYolkMultiply);
-
 int64_t BitsOf(const ir::Tensor& scalar) {
   return ir::IsFloat(scalar.type().dtype)
              ? std::bit_cast<int64_t>(scalar.Get(0))
@@ -168,10 +152,10 @@ class ModuleFiller {
   void AddOperand(const plan::Access& access) {
     const Buffer& buffer = plan_.buffers[access.buffer];
     const int size = ir::SizeOf(buffer.dtype);
-    const int64_t start = buffer.space == Buffer::kConstant
+    const int64_t start = buffer.space == kYolkConstant
                               ? constant_offsets_[buffer.place]
-                          : buffer.space == Buffer::kArena ? buffer.place
-                                                           : 0;
+                          : buffer.space == kYolkArena ? buffer.place
+                                                       : 0;
     operands_.push_back({.space = buffer.space,
                          .number = buffer.place,
                          .offset = start + access.offset * size,

@@ -11,8 +11,6 @@
 namespace yolk::codegen {
 namespace {
 
-using Kind = ir::form::Routine::Kind;
-
 // Up to this order, loops are unrolled and pivoting has no branches.
 constexpr int64_t kMaxUnrolled = 4;
 
@@ -57,12 +55,12 @@ class SmallMatrixEmitter {
   void EmitGroup() {
     const int64_t results = p_.ResultElements(kind_);
     CopyIn(Operand(1), p_.OperandElements(), 0);
-    if (kind_ == Kind::kFactorize) {
+    if (kind_ == kYolkFactorize) {
       Factorize();
-    } else if (kind_ == Kind::kCholesky) {
+    } else if (kind_ == kYolkCholesky) {
       Cholesky();
     } else {
-      kind_ == Kind::kSolve ? CopyIn(Operand(2), results, result_) : Identity();
+      kind_ == kYolkSolve ? CopyIn(Operand(2), results, result_) : Identity();
       SolveAll();
     }
     CopyOut(Operand(0), results, result_);
@@ -326,7 +324,7 @@ class SmallMatrixEmitter {
   }
 
   Builder& b_;
-  const Kind kind_;
+  const YolkRoutine kind_;
   const ir::MatrixProblem p_;
   const int lanes_;
   const ir::DType dtype_;

@@ -41,6 +41,7 @@ yolk_library(
     ],
     deps = [
         ":target",
+        "//backend/runtime:program",
         "//ir",
         "//ir:interpreter",
     ],

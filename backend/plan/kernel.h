@@ -10,6 +10,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "backend/plan/target.h"
+#include "backend/runtime/program.h"
 #include "ir/form.h"
 #include "ir/function.h"
 #include "ir/tensor.h"
@@ -201,9 +202,7 @@ struct Triangle {
 
 // A routine that does a kernel's work. Accesses 1 and 2 are its operands.
 struct LibraryCall {
-  enum Routine : uint8_t { kGemm, kSyrk, kAdd, kMultiply };
-
-  Routine routine;
+  YolkLibraryRoutine routine;
   // As in row-major BLAS. An elementwise routine has only m.
   int64_t m = 1, n = 1, k = 1;
   int64_t lda = 1, ldb = 1, ldc = 1;

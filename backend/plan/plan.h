@@ -8,25 +8,18 @@
 
 #include "backend/plan/kernel.h"
 #include "backend/plan/target.h"
+#include "backend/runtime/program.h"
 #include "ir/tensor.h"
 #include "ir/type.h"
 
 namespace yolk::plan {
 
 struct Buffer {
-  enum Space : uint8_t {
-    kInput,
-    kOutput,
-    kConstant,
-    kArena,
-    kPositions,  // It takes no memory: element i is the number i.
-  };
-
   int64_t bytes() const {
-    return space == kPositions ? 0 : elements * ir::SizeOf(dtype);
+    return space == kYolkPositions ? 0 : elements * ir::SizeOf(dtype);
   }
 
-  Space space;
+  YolkSpace space;
   ir::DType dtype;
   int64_t elements;
   // Which input, output or constant it is, or its byte offset in the arena.
@@ -58,7 +51,7 @@ struct Plan {
   double Footprint() const {
     double bytes = arena_bytes;
     for (const Buffer& buffer : buffers) {
-      if (buffer.space != Buffer::kArena) bytes += buffer.bytes();
+      if (buffer.space != kYolkArena) bytes += buffer.bytes();
     }
     return bytes;
   }

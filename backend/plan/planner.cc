@@ -26,7 +26,7 @@ void ScheduleKernels(std::vector<Kernel> kernels, Plan& plan) {
       kernel.schedule = ChooseSchedule(kernel, plan.target.cpu);
       if (const int64_t bytes = kernel.schedule.scratch_bytes; bytes > 0) {
         kernel.scratch = plan.buffers.size();
-        plan.buffers.push_back({.space = Buffer::kArena,
+        plan.buffers.push_back({.space = kYolkArena,
                                 .dtype = ir::DType::kF64,
                                 .elements = step.tasks * bytes / 8,
                                 .per_strip = true});

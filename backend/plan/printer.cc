@@ -19,9 +19,9 @@ std::string AxisName(const Kernel& kernel, int axis) {
 std::string BufferName(const Plan& plan, BufferId id) {
   constexpr const char* kPrefixes[] = {"in", "out", "const", "tmp"};
   const Buffer& buffer = plan.buffers[id];
-  if (buffer.space == Buffer::kPositions) return "position";
+  if (buffer.space == kYolkPositions) return "position";
   return absl::StrCat(kPrefixes[buffer.space],
-                      buffer.space == Buffer::kArena ? id : buffer.place);
+                      buffer.space == kYolkArena ? id : buffer.place);
 }
 
 std::string Duration(double seconds) {
@@ -182,10 +182,10 @@ std::string ToString(const Plan& plan) {
       " of them in the arena\n\nbuffers\n");
   for (size_t id = 0; id < plan.buffers.size(); ++id) {
     const Buffer& buffer = plan.buffers[id];
-    if (buffer.space == Buffer::kPositions) continue;
+    if (buffer.space == kYolkPositions) continue;
     absl::StrAppend(&text, "  ", BufferName(plan, id), ": ", buffer.elements,
                     " x ", ir::Name(buffer.dtype));
-    if (buffer.space == Buffer::kArena) {
+    if (buffer.space == kYolkArena) {
       absl::StrAppend(&text, " at ", buffer.place,
                       buffer.per_strip ? ", reused by each strip" : "");
     }

@@ -25,6 +25,12 @@ RUNTIME_FILES = [
 ]
 
 cc_library(
+    name = "program",
+    hdrs = ["program.h"],
+    deps = ["//ir:routine_kind"],
+)
+
+cc_library(
     name = "runtime",
     srcs = RUNTIME_FILES[4:],
     hdrs = RUNTIME_FILES[:4],
@@ -45,11 +51,12 @@ cc_library(
         "//driver:__pkg__",
         "//optimizer:__pkg__",
     ],
+    deps = [":program"],
 )
 
 genrule(
     name = "runtime_text",
-    srcs = RUNTIME_FILES,
+    srcs = ["//ir:routine_kind.h"] + RUNTIME_FILES,
     outs = ["runtime_text.inc"],
     cmd = """{ echo 'R"text('; grep -hv '^#include "' $(SRCS); echo ')text"'; } > $@""",
 )

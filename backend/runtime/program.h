@@ -7,19 +7,21 @@
 
 #include <stdint.h>
 
+#include "ir/routine_kind.h"
+
 // Computes `extent` steps of its strip axis, which start at `origin`. Operands
 // point at the strip. A fold across strips starts afresh if `first` is nonzero.
 // NOLINTNEXTLINE(modernize-use-using): this header is C.
 typedef void (*YolkKernel)(void* const* operands, int64_t extent,
                            int64_t origin, int64_t first);
 
-// See plan::Buffer.
+// Where a buffer lies.
 enum YolkSpace {
   kYolkInput,
   kYolkOutput,
   kYolkConstant,
   kYolkArena,
-  kYolkPositions
+  kYolkPositions,  // It takes no memory: element i is the number i.
 };
 
 struct YolkOperand {
@@ -44,18 +46,11 @@ struct YolkLibraryCall {
   int64_t transpose_a, transpose_b;
 };
 
-// See ir::form::Routine. Its operands are its result, and then its arguments.
-enum YolkRoutine {
-  kYolkWrapIndices,
-  kYolkFactorize,
-  kYolkCholesky,
-  kYolkInvert,
-  kYolkSolve
-};
 enum { kYolkMaxRoutineArguments = 8 };
 
+// Its operands are the routine's result, and then what it reads.
 struct YolkRoutineCall {
-  int64_t routine;
+  int64_t routine;  // A YolkRoutine.
   int64_t arguments[kYolkMaxRoutineArguments];
   // See plan::RoutineSchedule. With generated code, `kernel` is its index, and
   // the last operand is its scratch. Otherwise it is negative.

@@ -172,7 +172,7 @@ Form WrapIndices::AsForm(OperandTypes operands) const {
   const int64_t count = operands[0]->elements();
   const int64_t bound = shape[axis];
   return form::Routine{
-      .kind = form::Routine::kWrapIndices,
+      .kind = kYolkWrapIndices,
       .arguments = {count, bound},
       .operations = 2.0 * count,
       .failure_code = absl::StatusCode::kOutOfRange,

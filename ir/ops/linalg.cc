@@ -55,7 +55,7 @@ MatrixProblem ProblemOf(const Type& matrix, Given given) {
 }
 
 // With no `complaint`, it never fails.
-form::Routine RoutineOf(form::Routine::Kind kind, const MatrixProblem& problem,
+form::Routine RoutineOf(YolkRoutine kind, const MatrixProblem& problem,
                         absl::string_view complaint) {
   const char* which =
       problem.batch == 1 ? "the matrix" : "matrix $0 of the batch";
@@ -260,7 +260,7 @@ absl::StatusOr<Type> Factorize::Infer(OperandTypes operands) const {
 Form Factorize::AsForm(OperandTypes operands) const {
   MatrixProblem problem = ProblemOf(*operands[0], Given::kUpper);
   problem.symmetric = symmetric;
-  return RoutineOf(form::Routine::kFactorize, problem, "");
+  return RoutineOf(kYolkFactorize, problem, "");
 }
 
 CotangentOr Factorize::PullBack(const Cotangent& g, const Site& at) const {
@@ -273,8 +273,7 @@ absl::StatusOr<Type> Cholesky::Infer(OperandTypes operands) const {
 }
 
 Form Cholesky::AsForm(OperandTypes operands) const {
-  return RoutineOf(form::Routine::kCholesky,
-                   ProblemOf(*operands[0], Given::kLower),
+  return RoutineOf(kYolkCholesky, ProblemOf(*operands[0], Given::kLower),
                    "not positive definite");
 }
 
@@ -298,7 +297,7 @@ Form Invert::AsForm(OperandTypes operands) const {
   // Each row of the inverse is the transposed solve of a row of the identity.
   problem.transposed = true;
   problem.outer = problem.order;
-  return RoutineOf(form::Routine::kInvert, problem, "singular");
+  return RoutineOf(kYolkInvert, problem, "singular");
 }
 
 CotangentOr Invert::PullBack(const Cotangent& g, const Site& at) const {
@@ -333,7 +332,7 @@ Form Solve::AsForm(OperandTypes operands) const {
   problem.outer = NumElements(
       Dims(shape.begin() + operands[0]->rank() - 2, shape.begin() + axis));
   problem.inner = NumElements(Dims(shape.begin() + axis + 1, shape.end()));
-  return RoutineOf(form::Routine::kSolve, problem, "singular");
+  return RoutineOf(kYolkSolve, problem, "singular");
 }
 
 CotangentOr Solve::PullBack(const Cotangent& g, const Site& at) const {

@@ -8,8 +8,6 @@
 namespace yolk::ir {
 namespace {
 
-using Kind = form::Routine::Kind;
-
 // Works on one member of the batch. A method returns whether it succeeded.
 template <typename T>
 class Textbook {
@@ -129,7 +127,7 @@ class Textbook {
 };
 
 template <typename T>
-std::optional<int64_t> Evaluate(Kind kind, const MatrixProblem& problem,
+std::optional<int64_t> Evaluate(YolkRoutine kind, const MatrixProblem& problem,
                                 absl::Span<const Tensor> operands,
                                 Tensor& result) {
   const int64_t size = problem.ResultElements(kind);
@@ -138,12 +136,12 @@ std::optional<int64_t> Evaluate(Kind kind, const MatrixProblem& problem,
       if (i >= operands.size()) return nullptr;
       return static_cast<const T*>(operands[i].data()) + member * elements;
     };
-    const bool factors = kind == Kind::kFactorize || kind == Kind::kCholesky;
+    const bool factors = kind == kYolkFactorize || kind == kYolkCholesky;
     Textbook<T> textbook(problem, operand(0, problem.OperandElements()),
                          static_cast<T*>(result.data()) + member * size);
     const bool suits = !factors ? textbook.Solve(operand(1, size))
-                       : kind == Kind::kCholesky ? textbook.Cholesky()
-                                                 : textbook.Factorize();
+                       : kind == kYolkCholesky ? textbook.Cholesky()
+                                               : textbook.Factorize();
     if (!suits) return member;
   }
   return std::nullopt;
@@ -152,8 +150,8 @@ std::optional<int64_t> Evaluate(Kind kind, const MatrixProblem& problem,
 }  // namespace
 
 std::optional<MatrixProblem> MatrixProblem::Of(const form::Routine& routine) {
-  if (routine.kind != Kind::kFactorize && routine.kind != Kind::kCholesky &&
-      routine.kind != Kind::kSolve && routine.kind != Kind::kInvert) {
+  if (routine.kind != kYolkFactorize && routine.kind != kYolkCholesky &&
+      routine.kind != kYolkSolve && routine.kind != kYolkInvert) {
     return std::nullopt;
   }
   const Dims& a = routine.arguments;
@@ -166,21 +164,21 @@ Dims MatrixProblem::Arguments() const {
           symmetric,     transposed, outer, inner};
 }
 
-double MatrixProblem::Operations(Kind kind) const {
+double MatrixProblem::Operations(YolkRoutine kind) const {
   const double squares = 1.0 * batch * order * order;
   const double cubes = squares * order / 3;
   const bool factors = given == Given::kFactors;
-  if (kind == Kind::kSolve) return (factors ? 2 : 1) * squares * outer * inner;
-  if (kind == Kind::kInvert) return (factors ? 4 : 1) * cubes;
-  return (kind == Kind::kCholesky || symmetric ? 1 : 2) * cubes;
+  if (kind == kYolkSolve) return (factors ? 2 : 1) * squares * outer * inner;
+  if (kind == kYolkInvert) return (factors ? 4 : 1) * cubes;
+  return (kind == kYolkCholesky || symmetric ? 1 : 2) * cubes;
 }
 
-int64_t MatrixProblem::ResultElements(Kind kind) const {
-  if (kind == Kind::kSolve) return outer * order * inner;
-  return (order + (kind == Kind::kFactorize)) * order;
+int64_t MatrixProblem::ResultElements(YolkRoutine kind) const {
+  if (kind == kYolkSolve) return outer * order * inner;
+  return (order + (kind == kYolkFactorize)) * order;
 }
 
-std::optional<int64_t> EvaluateMatrixRoutine(Kind kind,
+std::optional<int64_t> EvaluateMatrixRoutine(YolkRoutine kind,
                                              const MatrixProblem& problem,
                                              absl::Span<const Tensor> operands,
                                              Tensor& result) {

@@ -21,13 +21,13 @@ struct MatrixProblem {
 
   Dims Arguments() const;  // The fields, in order.
   // Additions and multiplications, over the whole batch.
-  double Operations(form::Routine::Kind kind) const;
+  double Operations(YolkRoutine kind) const;
 
   // Of one member of the batch.
   int64_t OperandElements() const {
     return (order + (given == Given::kFactors)) * order;
   }
-  int64_t ResultElements(form::Routine::Kind kind) const;
+  int64_t ResultElements(YolkRoutine kind) const;
 
   int64_t element_bytes;
   int64_t batch;
@@ -41,7 +41,7 @@ struct MatrixProblem {
 };
 
 // By the textbook's loops. Returns the first matrix that does not suit, if any.
-std::optional<int64_t> EvaluateMatrixRoutine(form::Routine::Kind kind,
+std::optional<int64_t> EvaluateMatrixRoutine(YolkRoutine kind,
                                              const MatrixProblem& problem,
                                              absl::Span<const Tensor> operands,
                                              Tensor& result);

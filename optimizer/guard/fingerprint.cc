@@ -282,18 +282,16 @@ class Fingerprinter {
   Fingerprint Of(const form::Routine& routine, const ir::Node& node) const {
     const std::optional<ir::MatrixProblem> problem =
         ir::MatrixProblem::Of(routine);
-    if (!problem || routine.kind == form::Routine::kCholesky)
-      return Opaque(node);
+    if (!problem || routine.kind == kYolkCholesky) return Opaque(node);
     const uint64_t rounding = Opaque(node).rounding;
-    const uint64_t factored = Hash({form::Routine::kFactorize});
-    if (routine.kind == form::Routine::kFactorize)
+    const uint64_t factored = Hash({kYolkFactorize});
+    if (routine.kind == kYolkFactorize)
       return {Times(factored, Operand(node, 0)), rounding};
     const uint64_t gain =
         Over(problem->given == ir::Given::kFactors ? factored : 1,
              Times(Operand(node, 0), problem->order));
-    return {routine.kind == form::Routine::kSolve
-                ? Times(gain, Operand(node, 1))
-                : Over(gain, problem->order),
+    return {routine.kind == kYolkSolve ? Times(gain, Operand(node, 1))
+                                       : Over(gain, problem->order),
             rounding};
   }
 

@@ -200,7 +200,7 @@ MaybeNoise NoiseOf(const ir::form::Routine& routine, ValueId value,
   MaybeNoise result = ledger.Fresh(value);
   if (!result) return result;
   const ValueId matrix = ledger.Operands(value)[0];
-  if (routine.kind == ir::form::Routine::kFactorize) {
+  if (routine.kind == kYolkFactorize) {
     GuardCondition(value, ledger);
     if (const std::optional<Shifted> shifted = AsShifted(matrix, ledger)) {
       GuardShift(value, shifted->shift, ledger);

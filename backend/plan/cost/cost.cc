@@ -58,7 +58,7 @@ double Coverage(const Kernel& kernel) {
 double StripBytes(const Plan& plan, const Kernel& kernel,
                   const Access& access) {
   const Buffer& buffer = plan.buffers[access.buffer];
-  if (kernel.routine_call || buffer.space == Buffer::kPositions)
+  if (kernel.routine_call || buffer.space == kYolkPositions)
     return buffer.bytes();
   // Elements that are apart bring the rest of their lines with them.
   const int size = ir::SizeOf(buffer.dtype);
@@ -125,7 +125,7 @@ class StepTimer {
   Touch& LastTouch(const Access& access, double bytes) {
     const Buffer& buffer = plan_.buffers[access.buffer];
     Touch& whole = last_touch_[access.buffer];
-    if (buffer.space != Buffer::kInput || buffer.bytes() <= cpu_.l2_bytes ||
+    if (buffer.space != kYolkInput || buffer.bytes() <= cpu_.l2_bytes ||
         2 * bytes > buffer.bytes()) {
       return whole;
     }

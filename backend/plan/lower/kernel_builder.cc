@@ -136,16 +136,15 @@ class KernelBuilder {
 
   int Load(ValueId value, MapId map) {
     Access access{memory_.BufferOf(value)};
-    Expr load{
-        .kind = Expr::kLoad,
-        .dtype = program_.type(value).dtype,
-        .counts = memory_.buffer(access.buffer).space == Buffer::kPositions};
+    Expr load{.kind = Expr::kLoad,
+              .dtype = program_.type(value).dtype,
+              .counts = memory_.buffer(access.buffer).space == kYolkPositions};
     if (const int index = Index(access, map); index != kNone)
       load.operands = {index};
     load.access = AddAccess(access.buffer, map);
     // Kernels compute on 0 and 1, but in an input any byte but zero is true.
     const bool any_byte = load.dtype == ir::DType::kBool &&
-                          memory_.buffer(access.buffer).space == Buffer::kInput;
+                          memory_.buffer(access.buffer).space == kYolkInput;
     kernel_.accesses.back() = std::move(access);
     const int loaded = Add(std::move(load));
     if (!any_byte) return loaded;

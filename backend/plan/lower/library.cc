@@ -67,7 +67,7 @@ std::optional<LibraryCall> MatchProduct(const Kernel& kernel) {
   if (kernel.rank() != kernel.num_free + 1) return std::nullopt;
   const Access& a = kernel.accesses[1];
   const Access& b = kernel.accesses[2];
-  LibraryCall call{LibraryCall::kGemm};
+  LibraryCall call{kYolkGemm};
   int n_axis = kNone;
   const int k_axis = kernel.num_free;
   for (int axis = kernel.num_free - 1; axis >= 0; --axis) {
@@ -136,10 +136,10 @@ void MatchLibraryCall(const Target& target, bool symmetric, Kernel& kernel) {
     if (kernel.rank() != 1 || (kernel.extents[0] > 1 &&
                                !std::ranges::all_of(kernel.accesses, is_dense)))
       return;
-    kernel.library_call = LibraryCall{
-        .routine = adds ? LibraryCall::kAdd : LibraryCall::kMultiply,
-        .m = kernel.extents[0],
-        .m_axis = 0};
+    kernel.library_call =
+        LibraryCall{.routine = adds ? kYolkAdd : kYolkMultiply,
+                    .m = kernel.extents[0],
+                    .m_axis = 0};
     return;
   }
   // One call cannot be shared among tasks, and a generated triangle can.
@@ -153,7 +153,7 @@ void MatchLibraryCall(const Target& target, bool symmetric, Kernel& kernel) {
   }
   LibraryCall& call = *kernel.library_call;
   if (syrk && call.m == call.n && call.batch_axis == kNone) {
-    call.routine = LibraryCall::kSyrk;
+    call.routine = kYolkSyrk;
   }
 }
 
@@ -161,8 +161,7 @@ double LibraryCycles(const Kernel& kernel, const Target& target) {
   constexpr double kShareOfPeak = 0.93;
   const int lanes =
       target.cpu.vector_bytes / ir::SizeOf(kernel.exprs.back().dtype);
-  const double share =
-      kernel.library_call->routine == LibraryCall::kSyrk ? 0.55 : 1;
+  const double share = kernel.library_call->routine == kYolkSyrk ? 0.55 : 1;
   return TraitsOf(target.library).call_cycles +
          share * kernel.Volume(kernel.all_axes()) /
              (kShareOfPeak * lanes * target.cpu.multiply_adds_per_cycle);

@@ -75,7 +75,7 @@ class Lowering {
       const ValueId value = SkipReshapes(program_, program_.outputs[i]);
       const ir::Node& node = program_.nodes[value];
       if (node.type.elements() == 0) continue;
-      const BufferId output = memory_.Add(Buffer::kOutput, node.type, i);
+      const BufferId output = memory_.Add(kYolkOutput, node.type, i);
       if (node.operands.empty() || memory_.HasBuffer(value)) {
         Prepend(WriteKernels(context_, value, Whole(value, output)));
       } else {
@@ -265,13 +265,13 @@ class Lowering {
             ir::Name(node.op), routine, node.origin.position, schedule)};
     if (const int64_t bytes = schedule.tasks * schedule.scratch_bytes;
         bytes > 0) {
-      call.scratch = memory_.Add(Buffer::kArena, {ir::DType::kU8, {bytes}});
+      call.scratch = memory_.Add(kYolkArena, {ir::DType::kU8, {bytes}});
     }
     std::vector<Kernel> kernels;
     for (const ValueId operand : node.operands) {
       BufferId buffer = memory_.BufferOf(SkipReshapes(program_, operand));
-      if (memory_.buffer(buffer).space == Buffer::kPositions) {
-        buffer = memory_.Add(Buffer::kArena, program_.type(operand));
+      if (memory_.buffer(buffer).space == kYolkPositions) {
+        buffer = memory_.Add(kYolkArena, program_.type(operand));
         kernels.push_back(
             WriteKernels(context_, operand, Whole(operand, buffer))[0]);
       }

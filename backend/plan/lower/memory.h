@@ -35,7 +35,7 @@ class Memory {
     buffers_[value] = buffer;
   }
 
-  BufferId Add(Buffer::Space space, const ir::Type& type, int64_t place = 0) {
+  BufferId Add(YolkSpace space, const ir::Type& type, int64_t place = 0) {
     plan_.buffers.push_back({space, type.dtype, type.elements(), place});
     return plan_.buffers.size() - 1;
   }
@@ -50,14 +50,13 @@ class Memory {
   BufferId NewBuffer(ir::ValueId value) {
     using ir::form::Source;
     const ir::Type& type = program_.type(value);
-    if (!program_.nodes[value].operands.empty())
-      return Add(Buffer::kArena, type);
+    if (!program_.nodes[value].operands.empty()) return Add(kYolkArena, type);
     const Source source = std::get<Source>(program_.form(value));
     if (source.kind == Source::kParameter)
-      return Add(Buffer::kInput, type, source.parameter);
-    if (source.kind == Source::kPositions) return Add(Buffer::kPositions, type);
+      return Add(kYolkInput, type, source.parameter);
+    if (source.kind == Source::kPositions) return Add(kYolkPositions, type);
     plan_.constants.push_back(*source.constant);
-    return Add(Buffer::kConstant, type, plan_.constants.size() - 1);
+    return Add(kYolkConstant, type, plan_.constants.size() - 1);
   }
 
   const ir::Program& program_;

@@ -109,7 +109,7 @@ void LayOutArena(Plan& plan) {
   };
   const auto place = [&](BufferId id, BufferId over) {
     Buffer& buffer = plan.buffers[id];
-    if (buffer.space != Buffer::kArena || lives[id].holds_memory) return;
+    if (buffer.space != kYolkArena || lives[id].holds_memory) return;
     lives[id].holds_memory = true;
     if (over == kNone) {
       buffer.place = allocator.Allocate(room(id));

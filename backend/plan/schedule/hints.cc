@@ -262,7 +262,7 @@ void StreamResults(const Plan& plan, double footprint, Step& step) {
         buffer.elements;
     // A temporary is soon read again, and may be the one that it replaces.
     if (!kernel->generated() || kernel->ordered_axes != 0 ||
-        buffer.overwritten || buffer.space != Buffer::kOutput || !covers_most ||
+        buffer.overwritten || buffer.space != kYolkOutput || !covers_most ||
         !IsWorthStreaming(buffer, footprint, plan.target.cpu)) {
       continue;
     }

@@ -60,7 +60,7 @@ bool MayFail(const Plan& plan, const Step& step) {
 }
 
 // The buffers in `space` that `step` touches, each once.
-std::vector<BufferId> BuffersIn(Buffer::Space space, const Plan& plan,
+std::vector<BufferId> BuffersIn(YolkSpace space, const Plan& plan,
                                 const Step& step) {
   std::vector<BufferId> found;
   for (const Kernel& kernel : step.kernels) {
@@ -95,9 +95,9 @@ InPlace InPlace::Of(const Plan& plan, int num_inputs, int num_outputs) {
   for (int i = 0; i < std::ssize(plan.steps); ++i) {
     const Step& step = plan.steps[i];
     if (MayFail(plan, step)) last_failure = i;
-    const std::vector<BufferId> inputs = BuffersIn(Buffer::kInput, plan, step);
+    const std::vector<BufferId> inputs = BuffersIn(kYolkInput, plan, step);
     for (const BufferId input : inputs) result.last_reads[number(input)] = i;
-    for (const BufferId output : BuffersIn(Buffer::kOutput, plan, step)) {
+    for (const BufferId output : BuffersIn(kYolkOutput, plan, step)) {
       if (result.first_writes[number(output)] != kNever) continue;
       result.first_writes[number(output)] = i;
       for (const BufferId input : inputs) {

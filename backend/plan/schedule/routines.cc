@@ -10,7 +10,6 @@
 namespace yolk::plan {
 namespace {
 
-using Kind = ir::form::Routine::Kind;
 using ir::MatrixProblem;
 
 // Generated code keeps a vector for each element of a matrix and of its result,
@@ -25,7 +24,8 @@ constexpr double kScaling = 0.85;
 
 // The constants below were fitted to OpenBLAS 0.3.34 and to the generated code
 // on Zen 4, for orders from 4 to 800.
-RoutineSchedule Generated(Kind kind, const MatrixProblem& p, const Cpu& cpu) {
+RoutineSchedule Generated(YolkRoutine kind, const MatrixProblem& p,
+                          const Cpu& cpu) {
   constexpr double kCyclesPerMovedVector = 3;
   constexpr double kCyclesPerOperation = 0.8;
   constexpr double kCyclesPerPivot = 20;
@@ -45,7 +45,7 @@ RoutineSchedule Generated(Kind kind, const MatrixProblem& p, const Cpu& cpu) {
                  kCyclesPerOperation * swapping * one.Operations(kind))};
 }
 
-double LapackCycles(Kind kind, const MatrixProblem& p, const Cpu& cpu) {
+double LapackCycles(YolkRoutine kind, const MatrixProblem& p, const Cpu& cpu) {
   constexpr double kCyclesPerCall = 1000;
   constexpr double kShareOfPeak = 0.85;
   const double n = p.order;
@@ -53,10 +53,10 @@ double LapackCycles(Kind kind, const MatrixProblem& p, const Cpu& cpu) {
       2 * cpu.multiply_adds_per_cycle * cpu.vector_bytes / p.element_bytes;
   const double products = p.Operations(kind) / (kShareOfPeak * peak);
   // The rest grows as the elements do: copies, pivoting, and diagonal blocks.
-  if (kind == Kind::kFactorize || kind == Kind::kCholesky) {
-    const double per_element = kind == Kind::kCholesky ? 7.5
-                               : p.symmetric           ? 5
-                                                       : 12;
+  if (kind == kYolkFactorize || kind == kYolkCholesky) {
+    const double per_element = kind == kYolkCholesky ? 7.5
+                               : p.symmetric         ? 5
+                                                     : 12;
     return products + p.batch * (kCyclesPerCall + per_element * n * n);
   }
   const double triangles = p.given == ir::Given::kFactors ? 2 : 1;
@@ -69,12 +69,12 @@ double LapackCycles(Kind kind, const MatrixProblem& p, const Cpu& cpu) {
 }
 
 // How many tasks can work at once.
-int64_t Parallelism(Kind kind, const MatrixProblem& p, bool generated) {
+int64_t Parallelism(YolkRoutine kind, const MatrixProblem& p, bool generated) {
   constexpr int64_t kMatricesPerTask = 128;
   constexpr int64_t kColumnsPerTask = 192;
   constexpr int64_t kSidesPerTask = 16;
   if (generated) return CeilDiv(p.batch, kMatricesPerTask);
-  return p.batch * std::max<int64_t>(1, kind == Kind::kSolve
+  return p.batch * std::max<int64_t>(1, kind == kYolkSolve
                                             ? p.outer * p.inner / kSidesPerTask
                                             : p.order / kColumnsPerTask);
 }
@@ -85,7 +85,7 @@ RoutineSchedule ScheduleRoutine(const ir::form::Routine& routine,
                                 const Target& target) {
   const std::optional<MatrixProblem> p = MatrixProblem::Of(routine);
   if (!p || p->batch == 0) return {.cycles = routine.operations};
-  const Kind kind = routine.kind;
+  const YolkRoutine kind = routine.kind;
   RoutineSchedule best{.cycles = LapackCycles(kind, *p, target.cpu)};
   if (p->order <= kMaxGeneratedOrder &&
       p->ResultElements(kind) <= kMaxGeneratedElements) {

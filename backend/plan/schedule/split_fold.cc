@@ -87,7 +87,7 @@ Kernel SplitFold(Kernel& kernel, int tasks, Plan& plan) {
                       fold.function == ir::Function::kAdd &&
                       RowAxisOfProduct(kernel, layout.back()) == kNone;
   const ir::DType dtype = widens ? ir::DType::kF64 : fold.dtype;
-  plan.buffers.push_back({Buffer::kArena, dtype, tasks * parts.task_stride});
+  plan.buffers.push_back({kYolkArena, dtype, tasks * parts.task_stride});
 
   Kernel body{.extents = kernel.extents,
               .num_free = kernel.num_free,

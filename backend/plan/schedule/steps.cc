@@ -256,7 +256,7 @@ class StepFormer {
   void ShrinkToStrips(const Kernel& writer, int64_t units, int64_t strip,
                       int tasks) {
     Buffer& buffer = plan_.buffers[writer.store().buffer];
-    if (buffer.space != Buffer::kArena || buffer.per_strip ||
+    if (buffer.space != kYolkArena || buffer.per_strip ||
         !GoesThroughInOrder(plan_, writer, writer.store(), writer.strip_axis)) {
       return;
     }

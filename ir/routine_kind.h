@@ -1,0 +1,16 @@
+// The routines that a program may call. This header is C, since the runtime
+// shares it. Internal.
+
+#ifndef YOLK_IR_ROUTINE_KIND_H_
+#define YOLK_IR_ROUTINE_KIND_H_
+
+enum YolkRoutine {
+  kYolkWrapIndices,  // Arguments: the number of indices, and their bound.
+  // The arguments of these are an ir::MatrixProblem.
+  kYolkFactorize,
+  kYolkCholesky,
+  kYolkInvert,
+  kYolkSolve,
+};
+
+#endif  // YOLK_IR_ROUTINE_KIND_H_
