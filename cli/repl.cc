@@ -21,7 +21,7 @@
 namespace yolk::cli {
 namespace {
 
-using Step = frontend::Session::Step;
+using LoweredStatement = frontend::Session::LoweredStatement;
 
 constexpr absl::string_view kHelp =
     R"(Type Toy. An entry may span lines, and ends at its ';' or '}'.
@@ -138,24 +138,27 @@ class Repl {
   }
 
   absl::Status Execute(Source source) {
-    return session_.Execute(
-        std::move(source), [this](const Step& step) { return Evaluate(step); });
+    return session_.Execute(std::move(source),
+                            [this](const LoweredStatement& statement) {
+                              return Evaluate(statement);
+                            });
   }
 
-  absl::StatusOr<std::vector<ir::Tensor>> Evaluate(const Step& step) {
-    const ir::Program& program = step.lowered.program;
-    console_.Warn(step.lowered.warnings);
-    subject_ = step;
+  absl::StatusOr<std::vector<ir::Tensor>> Evaluate(
+      const LoweredStatement& statement) {
+    const ir::Program& program = statement.lowered.program;
+    console_.Warn(statement.lowered.warnings);
+    subject_ = statement;
     YOLK_ASSIGN_OR_RETURN(
         const driver::Executable executable,
         invocation_.Compile([&](const driver::Options& options) {
           return driver::Compile(program, options);
         }));
     YOLK_ASSIGN_OR_RETURN(std::vector<ir::Tensor> outputs,
-                          invocation_.Run(executable, step.inputs));
+                          invocation_.Run(executable, statement.inputs));
     const auto all = absl::MakeConstSpan(outputs);
     YOLK_RETURN_IF_ERROR(PrintInFull(console_, all.first(program.num_printed)));
-    if (!step.declares) {
+    if (!statement.declares) {
       YOLK_RETURN_IF_ERROR(PrintResults(console_,
                                         all.subspan(program.num_printed),
                                         Notation::kExponentIfSmall));
@@ -190,19 +193,19 @@ class Repl {
     YOLK_ASSIGN_OR_RETURN(const Source source, ReadSource(std::string(path)));
     YOLK_RETURN_IF_ERROR(Execute(source));
     // A file need not be a whole program.
-    if (absl::StatusOr<Step> main = MainOf(source); main.ok()) {
+    if (absl::StatusOr<LoweredStatement> main = MainOf(source); main.ok()) {
       subject_ = *std::move(main);
     }
     return absl::OkStatus();
   }
 
-  static absl::StatusOr<Step> MainOf(const Source& source) {
+  static absl::StatusOr<LoweredStatement> MainOf(const Source& source) {
     YOLK_ASSIGN_OR_RETURN(const frontend::Module module,
                           frontend::Parse(source));
     YOLK_ASSIGN_OR_RETURN(frontend::Lowered lowered, frontend::Lower(module));
     YOLK_ASSIGN_OR_RETURN(driver::Inputs inputs,
                           driver::BindInputs(module, {}, /*random=*/true));
-    return Step{std::move(lowered), std::move(inputs.tensors)};
+    return LoweredStatement{std::move(lowered), std::move(inputs.tensors)};
   }
 
   // Makes `expression`, if there is one, the subject of a command.
@@ -237,7 +240,7 @@ class Repl {
   const std::unique_ptr<LineReader> reader_ = LineReader::Open();
   frontend::Session session_;
   Entry entry_;
-  std::optional<Step> subject_;  // Of :explain and :time.
+  std::optional<LoweredStatement> subject_;  // Of :explain and :time.
   bool failed_ = false;
   bool done_ = false;
 };

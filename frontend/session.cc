@@ -93,7 +93,7 @@ absl::Status Session::Execute(Source source, Evaluator evaluate) {
     YOLK_ASSIGN_OR_RETURN(const Prepared prepared,
                           Prepare(std::move(statement)));
     YOLK_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> outputs,
-                          evaluate(prepared.step));
+                          evaluate(prepared.statement));
     Store(prepared, absl::MakeSpan(outputs).last(prepared.results.size()));
   }
   return Define(input, kEndOfText);
@@ -114,7 +114,8 @@ void Session::Store(const Prepared& prepared,
   }
 }
 
-absl::StatusOr<Session::Step> Session::Prepare(Source source) const {
+absl::StatusOr<Session::LoweredStatement> Session::Prepare(
+    Source source) const {
   YOLK_ASSIGN_OR_RETURN(
       ast::File input,
       ParseInteractive(std::make_shared<const Source>(std::move(source))));
@@ -124,7 +125,7 @@ absl::StatusOr<Session::Step> Session::Prepare(Source source) const {
   }
   YOLK_ASSIGN_OR_RETURN(Prepared prepared,
                         Prepare(std::move(input.functions[0])));
-  return std::move(prepared.step);
+  return std::move(prepared.statement);
 }
 
 absl::Status Session::Define(ast::File& input, Position end) {
@@ -157,7 +158,7 @@ absl::Status Session::Define(ast::File& input, Position end) {
 absl::StatusOr<Session::Prepared> Session::Prepare(
     ast::Function statement) const {
   Prepared prepared;
-  prepared.step.declares =
+  prepared.statement.declares =
       statement.statements.front().form == ast::Statement::Form::kDeclare;
 
   std::vector<InputTensor> inputs;
@@ -180,7 +181,7 @@ absl::StatusOr<Session::Prepared> Session::Prepare(
       const ir::Tensor& tensor = variable.tensors[i];
       inputs.push_back(
           {{names[i], tensor.type()}, variable.adaptabilities[i], tensor});
-      prepared.step.inputs.push_back(tensor);
+      prepared.statement.inputs.push_back(tensor);
     }
   }
   // An unknown name is about to be reported: give the resolver all the names,
@@ -196,7 +197,7 @@ absl::StatusOr<Session::Prepared> Session::Prepare(
   ReturnValue(entry);
   YOLK_RETURN_IF_ERROR(Resolve(file, file.functions.size() - 1));
   YOLK_ASSIGN_OR_RETURN(Inlined inlined, Inline(file, entry, inputs));
-  prepared.step.lowered = std::move(inlined.lowered);
+  prepared.statement.lowered = std::move(inlined.lowered);
   prepared.declarations = std::move(entry.statements.front().declarations);
   prepared.results = std::move(inlined.results);
   return prepared;

@@ -24,23 +24,23 @@ namespace yolk::frontend {
 class Session {
  public:
   // One statement as a program, whose inputs are the variables that it uses.
-  struct Step {
+  struct LoweredStatement {
     Lowered lowered;
     std::vector<ir::Tensor> inputs;
     bool declares = false;  // The results go to a variable, not to the user.
   };
 
-  // Gives the outputs of a step's program.
-  using Evaluator =
-      absl::FunctionRef<absl::StatusOr<std::vector<ir::Tensor>>(const Step&)>;
+  // Gives the outputs of a statement's program.
+  using Evaluator = absl::FunctionRef<absl::StatusOr<std::vector<ir::Tensor>>(
+      const LoweredStatement&)>;
 
   // Takes in the definitions and statements of `source`, in order, up to the
   // first that fails; that one changes nothing. If the text stops too soon,
   // nothing is done and the error is OutOfRange.
   absl::Status Execute(Source source, Evaluator evaluate);
 
-  // The step for `source`, which must be one statement. Changes nothing.
-  absl::StatusOr<Step> Prepare(Source source) const;
+  // The program for `source`, which must be one statement. Changes nothing.
+  absl::StatusOr<LoweredStatement> Prepare(Source source) const;
 
  private:
   struct Variable {
@@ -50,7 +50,7 @@ class Session {
   };
 
   struct Prepared {
-    Step step;
+    LoweredStatement statement;
     std::vector<ast::Declaration> declarations;
     std::vector<Adaptability> results;
   };

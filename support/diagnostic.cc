@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "support/check.h"
 
@@ -106,10 +105,6 @@ absl::Status ErrorAt(const Source& source, Position position,
                      absl::string_view message) {
   return absl::InvalidArgumentError(
       FormatDiagnostic(source, position, Severity::kError, message));
-}
-
-bool IsDiagnostic(const absl::Status& status) {
-  return absl::StrContains(status.message(), ": error: ");
 }
 
 std::string Quote(absl::string_view word) {

@@ -31,10 +31,6 @@ std::string FormatDiagnostic(const Source& source, Position position,
 absl::Status ErrorAt(const Source& source, Position position,
                      absl::string_view message);
 
-// Whether `status` holds a formatted error, rather than a bare message that
-// whoever shows it must still introduce with "error: ".
-bool IsDiagnostic(const absl::Status& status);
-
 // A user's word in single quotes, shortened if it is very long.
 std::string Quote(absl::string_view word);
 

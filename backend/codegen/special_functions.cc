@@ -117,27 +117,29 @@ Lockstep SmallLogGamma(const Lockstep& x, const Lockstep& log) {
 
 // Bessel functions.
 
-struct Order {
+struct BesselOrder {
   int n;
   Coefficients j, y;
   Ratio modulus, phase;
 };
 
-constexpr Order kOrder0 = {0,
-                           fitted::kJ0,
-                           fitted::kY0,
-                           {fitted::kModulus0Above, fitted::kModulus0Below},
-                           {fitted::kPhase0Above, fitted::kPhase0Below}};
-constexpr Order kOrder1 = {1,
-                           fitted::kJ1,
-                           fitted::kY1,
-                           {fitted::kModulus1Above, fitted::kModulus1Below},
-                           {fitted::kPhase1Above, fitted::kPhase1Below}};
+constexpr BesselOrder kOrder0 = {
+    0,
+    fitted::kJ0,
+    fitted::kY0,
+    {fitted::kModulus0Above, fitted::kModulus0Below},
+    {fitted::kPhase0Above, fitted::kPhase0Below}};
+constexpr BesselOrder kOrder1 = {
+    1,
+    fitted::kJ1,
+    fitted::kY1,
+    {fitted::kModulus1Above, fitted::kModulus1Below},
+    {fitted::kPhase1Above, fitted::kPhase1Below}};
 
 enum class Kind : uint8_t { kJ, kY };
 
 // Below kWavesFrom.
-Estimate Series(Kind kind, const Order& order, const Lockstep& x) {
+Estimate Series(Kind kind, const BesselOrder& order, const Lockstep& x) {
   const Lockstep j =
       EvenSeries(order.n == 0 ? Constant(1, x) : x * 0.5, order.j, x);
   if (kind == Kind::kJ) return Sure(j);
@@ -155,7 +157,7 @@ Estimate Series(Kind kind, const Order& order, const Lockstep& x) {
 // phase, x - (2 n + 1) pi / 4 + shift. Only `shift` is rounded before the
 // multiples of pi are taken away, so all but the very smallest results keep
 // their digits.
-Estimate Wave(Kind kind, const Order& order, const Lockstep& x) {
+Estimate Wave(Kind kind, const BesselOrder& order, const Lockstep& x) {
   constexpr double kReducible = 0x1p45;  // With two words of pi.
   const Lockstep t = 1.0 / x, square = t * t;
   const Lockstep excess = Fma(square, order.modulus.At(square), kTwoOverPi.low);
@@ -179,7 +181,7 @@ Estimate Wave(Kind kind, const Order& order, const Lockstep& x) {
           Where(finite, modulus * rounded * 2.0, 0.0)};
 }
 
-Estimate Bessel(Kind kind, const Order& order, const Lockstep& x) {
+Estimate Bessel(Kind kind, const BesselOrder& order, const Lockstep& x) {
   const Estimate near = Piecewise(x < fitted::kWavesFrom, Sure(x),
                                   [&] { return Series(kind, order, x); });
   return Piecewise(fitted::kWavesFrom <= x, near,

@@ -41,7 +41,7 @@ using Slots = absl::InlinedVector<ClassId, 16>;
 // Linking the clauses takes time that is cubic in their number.
 constexpr int kMaxClauses = 256;
 
-struct Step {
+struct Instruction {
   enum Kind {
     kLet,     // Puts the value in a new slot. Without one, the rule has failed.
     kBind,    // The same, but without a value this is just no match.
@@ -58,25 +58,26 @@ struct Step {
 };
 
 // Returns whether it got to the end.
-absl::StatusOr<bool> Run(absl::Span<const Step> steps, Database& database,
-                         Slots& slots, Yield& yield) {
+absl::StatusOr<bool> Run(absl::Span<const Instruction> instructions,
+                         Database& database, Slots& slots, Yield& yield) {
   Slots bindings;
-  for (const Step& step : steps) {
+  for (const Instruction& instruction : instructions) {
     bindings.clear();
-    for (const int slot : step.inputs) bindings.push_back(slots[slot]);
+    for (const int slot : instruction.inputs) bindings.push_back(slots[slot]);
     const std::optional<ClassId> value =
-        database.Evaluate(step.expression, bindings);
-    if (step.kind == Step::kPanic) {
-      return database.Failure(step.where,
-                              absl::StrCat("panic: ", step.where.head));
+        database.Evaluate(instruction.expression, bindings);
+    if (instruction.kind == Instruction::kPanic) {
+      return database.Failure(instruction.where,
+                              absl::StrCat("panic: ", instruction.where.head));
     }
-    if (step.kind == Step::kFilter) {
-      if (value != slots[step.slot]) return false;
+    if (instruction.kind == Instruction::kFilter) {
+      if (value != slots[instruction.slot]) return false;
     } else if (!value.has_value()) {
-      if (step.kind == Step::kBind) return false;
-      return database.Failure(step.where, "a primitive here has no result");
-    } else if (step.kind == Step::kUnion) {
-      yield.Equate(slots[step.slot], *value);
+      if (instruction.kind == Instruction::kBind) return false;
+      return database.Failure(instruction.where,
+                              "a primitive here has no result");
+    } else if (instruction.kind == Instruction::kUnion) {
+      yield.Equate(slots[instruction.slot], *value);
     } else {
       slots.push_back(*value);
     }
@@ -147,25 +148,25 @@ class Compiler {
     }
     if (name == "union" && items.size() == 2) {
       YOLK_RETURN_IF_ERROR(AddLet(NewVariable(), items[0]));
-      return AddStep(Step::kUnion, items[1], names_.size() - 1);
+      return AddInstruction(Instruction::kUnion, items[1], names_.size() - 1);
     }
     if (name == "panic" && items.size() == 1) {
-      return AddStep(Step::kPanic, items[0]);
+      return AddInstruction(Instruction::kPanic, items[0]);
     }
     return AddLet(NewVariable(), action);
   }
 
   absl::Status AddLet(std::string name, Form term) {
-    YOLK_RETURN_IF_ERROR(AddStep(Step::kLet, term));
+    YOLK_RETURN_IF_ERROR(AddInstruction(Instruction::kLet, term));
     names_.push_back(std::move(name));
     return absl::OkStatus();
   }
 
   absl::Status AddUnionWithRoot(Form term) {
-    return AddStep(Step::kUnion, term, root_slot_);
+    return AddInstruction(Instruction::kUnion, term, root_slot_);
   }
 
-  const std::vector<Step>& steps() const { return steps_; }
+  const std::vector<Instruction>& instructions() const { return instructions_; }
   int root_slot() const { return root_slot_; }
 
  private:
@@ -275,17 +276,18 @@ class Compiler {
       auto next = std::ranges::find_if(calls_, is_ready);
       if (next == calls_.end()) next = calls_.begin();  // For its error.
       const std::optional<int> slot = SlotOf(next->variable);
-      YOLK_RETURN_IF_ERROR(AddStep({.kind = slot ? Step::kFilter : Step::kBind,
-                                    .where = next->where,
-                                    .expression = next->expression,
-                                    .slot = slot.value_or(0)}));
+      YOLK_RETURN_IF_ERROR(AddInstruction(
+          {.kind = slot ? Instruction::kFilter : Instruction::kBind,
+           .where = next->where,
+           .expression = next->expression,
+           .slot = slot.value_or(0)}));
       Mention(next->variable);
       calls_.erase(next);
     }
     return absl::OkStatus();
   }
 
-  absl::Status AddStep(Step::Kind kind, Form term, int slot = 0) {
+  absl::Status AddInstruction(Instruction::Kind kind, Form term, int slot = 0) {
     // The outermost first, so that an unsupported command is named as such.
     YOLK_RETURN_IF_ERROR(database_.Resolve(term.back()).status());
     Pattern::Builder builder;
@@ -298,22 +300,22 @@ class Compiler {
         builder.PushVariable(sexpr.head);
       }
     }
-    return AddStep({.kind = kind,
-                    .where = term.back(),
-                    .expression = std::move(builder).Finish(),
-                    .slot = slot});
+    return AddInstruction({.kind = kind,
+                           .where = term.back(),
+                           .expression = std::move(builder).Finish(),
+                           .slot = slot});
   }
 
-  absl::Status AddStep(Step step) {
-    for (const std::string& name : step.expression.variables()) {
+  absl::Status AddInstruction(Instruction instruction) {
+    for (const std::string& name : instruction.expression.variables()) {
       const std::optional<int> slot = SlotOf(name);
       if (!slot.has_value()) {
-        return database_.Error(step.where,
+        return database_.Error(instruction.where,
                                absl::StrCat("'", name, "' is undefined"));
       }
-      step.inputs.push_back(*slot);
+      instruction.inputs.push_back(*slot);
     }
-    steps_.push_back(std::move(step));
+    instructions_.push_back(std::move(instruction));
     return absl::OkStatus();
   }
 
@@ -332,24 +334,25 @@ class Compiler {
   std::vector<Call> calls_;
   std::vector<std::string> names_;  // By slot.
   int root_slot_ = 0;
-  std::vector<Step> steps_;
+  std::vector<Instruction> instructions_;
 };
 
 absl::StatusOr<Rule> Finish(egraph::RuleSpec<> spec, const Compiler& compiler,
                             Database& database, absl::Status& failure) {
-  const std::vector<Step>& steps = compiler.steps();
+  const std::vector<Instruction>& instructions = compiler.instructions();
   // A plain right side lets the library apply the matches in batches.
-  if (steps.size() == 1 && steps[0].kind == Step::kUnion &&
-      std::ranges::count(steps[0].inputs, compiler.root_slot()) == 0 &&
-      std::ranges::none_of(steps[0].expression.elements(), IsCall,
+  if (instructions.size() == 1 && instructions[0].kind == Instruction::kUnion &&
+      std::ranges::count(instructions[0].inputs, compiler.root_slot()) == 0 &&
+      std::ranges::none_of(instructions[0].expression.elements(), IsCall,
                            &Pattern::Element::op)) {
-    spec.rhs = steps[0].expression;
+    spec.rhs = instructions[0].expression;
   } else {
-    spec.compute = [steps, &database, &failure](egraph::Graph& /*graph*/,
-                                                const Match& match,
-                                                Yield& yield) {
+    spec.compute = [instructions, &database, &failure](egraph::Graph& /*graph*/,
+                                                       const Match& match,
+                                                       Yield& yield) {
       Slots slots = SlotsOf(match);
-      if (failure.ok()) failure = Run(steps, database, slots, yield).status();
+      if (failure.ok())
+        failure = Run(instructions, database, slots, yield).status();
     };
   }
   return Rule::Create(std::move(spec));
@@ -359,7 +362,8 @@ absl::StatusOr<Rule> Finish(egraph::RuleSpec<> spec, const Compiler& compiler,
 absl::StatusOr<ClassId> RunOnce(const Compiler& compiler, Database& database) {
   Slots slots;
   Yield yield(0);
-  YOLK_RETURN_IF_ERROR(Run(compiler.steps(), database, slots, yield).status());
+  YOLK_RETURN_IF_ERROR(
+      Run(compiler.instructions(), database, slots, yield).status());
   for (const Yield::Equality& equality : yield.equalities()) {
     database.graph().Merge(equality.matched, equality.built);
   }
@@ -407,7 +411,8 @@ absl::StatusOr<bool> Holds(absl::Span<const Form> facts, Database& database) {
   rule.Search(database.graph(), [&](const Match& match) {
     Slots slots = SlotsOf(match);
     Yield yield(match.root);
-    found = Run(compiler.steps(), database, slots, yield).value_or(false);
+    found =
+        Run(compiler.instructions(), database, slots, yield).value_or(false);
     return !found;
   });
   return found;

@@ -27,8 +27,8 @@ class Needs {
     words_ = graph.num_classes() / 64 + 1;
     bits_.assign(words_ * graph.num_classes(), ~uint64_t{0});
     // The sets only shrink, and are true only once they have stopped.
-    const int64_t work_per_sweep = words_ * (graph.num_nodes() + 1);
-    for (int64_t work = 0; Sweep(graph); work += work_per_sweep) {
+    const int64_t work_per_pass = words_ * (graph.num_nodes() + 1);
+    for (int64_t work = 0; Propagate(graph); work += work_per_pass) {
       if (work > kMaxWork) {
         bits_.clear();
         return;
@@ -52,7 +52,7 @@ class Needs {
   }
 
  private:
-  bool Sweep(const FlatGraph& graph) {
+  bool Propagate(const FlatGraph& graph) {
     bool changed = false;
     std::vector<uint64_t> of_node;
     // Classes are numbered from the roots down.

@@ -22,7 +22,7 @@ namespace yolk::ir::numpy {
 namespace {
 
 // The subscripts of one operand, or of the result.
-struct Term {
+struct Subscripts {
   Dims letters;
   std::optional<size_t> ellipsis;  // How many letters come before it.
 
@@ -37,8 +37,8 @@ struct Term {
   }
 };
 
-absl::StatusOr<Term> ParseTerm(absl::string_view text) {
-  Term term;
+absl::StatusOr<Subscripts> ParseTerm(absl::string_view text) {
+  Subscripts term;
   for (absl::string_view rest = text; !rest.empty();) {
     if (!term.ellipsis && absl::ConsumePrefix(&rest, "...")) {
       term.ellipsis = term.letters.size();
@@ -61,7 +61,7 @@ std::string Describe(int64_t name) {
 class Labeller {
  public:
   absl::Status AddOperand(absl::string_view text, const Type& type) {
-    YOLK_ASSIGN_OR_RETURN(const Term term, ParseTerm(text));
+    YOLK_ASSIGN_OR_RETURN(const Subscripts term, ParseTerm(text));
     const int64_t unnamed = type.rank() - std::ssize(term.letters);
     if (unnamed < 0 || (unnamed > 0 && !term.ellipsis)) {
       return Refuse(Quote(text), " has ", Count(term.letters.size(), "label"),
@@ -90,7 +90,7 @@ class Labeller {
   }
 
   absl::StatusOr<EinsumLabels> WithResult(absl::string_view text) && {
-    YOLK_ASSIGN_OR_RETURN(const Term term, ParseTerm(text));
+    YOLK_ASSIGN_OR_RETURN(const Subscripts term, ParseTerm(text));
     if (ellipsis_rank_ > 0 && !term.ellipsis) {
       return Refuse("the result needs a '...' too");
     }

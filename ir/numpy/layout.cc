@@ -8,7 +8,6 @@
 #include "absl/strings/str_cat.h"
 #include "ir/axes.h"
 #include "ir/numpy/shapes.h"
-#include "ir/view.h"
 #include "support/diagnostic.h"
 
 namespace yolk::ir::numpy {
@@ -122,27 +121,6 @@ ValueOr BroadcastTo(ArrayBuilder& b, ValueId x, const Dims& shape) {
   }
   YOLK_ASSIGN_OR_RETURN(x, KeepAxes(b, x, axes));
   return b.Add(Broadcast{shape, std::move(kept)}, {x});
-}
-
-ValueOr SlidingWindows(ArrayBuilder& b, ValueId x, const Dims& window,
-                       const std::optional<Dims>& axes) {
-  const Type from = b.type(x);
-  const Dims along = axes.value_or(Iota(from.rank()));
-  const auto refuse = [&] {
-    return Refuse(ToString(from), " has no windows of shape ", ToString(window),
-                  " along axes ", ToString(along));
-  };
-  if (window.size() != along.size()) return refuse();
-  View view = View::Dense(from.shape);
-  for (size_t i = 0; i < window.size(); ++i) {
-    YOLK_ASSIGN_OR_RETURN(const int64_t axis, NormalizeAxis(along[i], from));
-    if (window[i] < 0 || window[i] > view.shape[axis]) return refuse();
-    const int64_t stride = view.strides[axis];
-    view.shape[axis] -= window[i] - 1;
-    view.shape.push_back(window[i]);
-    view.strides.push_back(stride);
-  }
-  return b.Add(Restride{view.shape, view.strides, 0}, {x});
 }
 
 }  // namespace yolk::ir::numpy

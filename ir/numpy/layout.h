@@ -42,10 +42,6 @@ ValueOr AlongAxis(ArrayBuilder& b, Function function, ValueId x,
   return b.Add(AxisOp{function, along}, {x});
 }
 
-// `sliding_window_view`. With no `axes`, `window` has an extent for each.
-ValueOr SlidingWindows(ArrayBuilder& b, ValueId x, const Dims& window,
-                       const std::optional<Dims>& axes);
-
 }  // namespace yolk::ir::numpy
 
 #endif  // YOLK_IR_NUMPY_LAYOUT_H_

@@ -48,7 +48,8 @@ int Alternatives::FlatClass(ClassId id) {
   return flat_classes_[id];
 }
 
-std::vector<int> Alternatives::NodesOf(const ProgramGraph::Terms& terms) const {
+std::vector<int> Alternatives::NodesOf(
+    const ProgramGraph::TermIds& terms) const {
   const rules::Graph& graph = forms_.graph();
   std::vector<int> found;
   for (const ClassId term : terms) {

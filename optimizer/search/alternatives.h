@@ -31,7 +31,7 @@ class Alternatives {
 
   // The flat nodes of `terms`, in order. Where two are in one class, the first
   // should stand, as only it is sure not to depend on the other.
-  std::vector<int> NodesOf(const ProgramGraph::Terms& terms) const;
+  std::vector<int> NodesOf(const ProgramGraph::TermIds& terms) const;
 
   // Requires that `choices` form no cycle.
   ir::Program ProgramOf(const egraph::Choices& choices) const;

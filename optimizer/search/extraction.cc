@@ -78,7 +78,7 @@ class Climber {
         users_(flat_),
         search_(search),
         appraiser_(alternatives, users_, search) {
-    for (const ProgramGraph::Terms& terms : alternatives.forms().programs()) {
+    for (const ProgramGraph::TermIds& terms : alternatives.forms().programs()) {
       Choices choices(flat_.num_classes(), egraph::kNoChoice);
       for (const int node : alternatives.NodesOf(terms)) {
         int& choice = choices[flat_.class_of(node)];
@@ -129,13 +129,14 @@ class Climber {
         moves.insert(moves.end(), parts.begin(), parts.end());
       }
     }
-    for (const ProgramGraph::Terms& terms : alternatives_.forms().proposals()) {
+    for (const ProgramGraph::TermIds& terms :
+         alternatives_.forms().proposals()) {
       moves.push_back(alternatives_.NodesOf(terms));
     }
-    constexpr int kMostSweeps = 12;
-    for (int sweep = 0; sweep < kMostSweeps && HasWork(); ++sweep) {
+    constexpr int kMostRounds = 12;
+    for (int round = 0; round < kMostRounds && HasWork(); ++round) {
       YOLK_RETURN_IF_ERROR(CancellableScope::Check());
-      if (!Sweep(moves, switches)) break;
+      if (!TryMoves(moves, switches)) break;
     }
 
     // A window is priced without the rest, so the whole has the last word.
@@ -169,7 +170,7 @@ class Climber {
   }
 
   // Tries the moves, the most promising first. Returns whether any was kept.
-  bool Sweep(std::vector<Move> moves, bool switches) {
+  bool TryMoves(std::vector<Move> moves, bool switches) {
     best_->CompleteUnused();
     const std::vector<int> in_use = best_->ClassesInUse();
     plans_whole_ = in_use.size() <= kMostPlannedWhole;

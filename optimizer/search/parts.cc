@@ -197,7 +197,7 @@ int CountOperations(const Program& program) {
   return Sequence(program).operations.size();
 }
 
-Program Reorder(const Program& program, Order order) {
+Program Reorder(const Program& program, OperandOrder order) {
   std::vector<int> depths;
   for (const Node& node : program.nodes) {
     int depth = 0;
@@ -206,7 +206,7 @@ Program Reorder(const Program& program, Order order) {
     }
     depths.push_back(depth);
   }
-  const int sign = order == Order::kDeepFirst ? -1 : 1;
+  const int sign = order == OperandOrder::kDeepFirst ? -1 : 1;
   const auto urgency = [&](ValueId v) {
     return std::pair(sign * depths[v], v);
   };

@@ -16,12 +16,12 @@ namespace yolk::optimizer {
 // a copy.
 int CountOperations(const ir::Program& program);
 
-enum class Order : uint8_t { kDeepFirst, kShallowFirst };
+enum class OperandOrder : uint8_t { kDeepFirst, kShallowFirst };
 
 // The same program with each value just before its first user, as far as can
 // be, so that a run of operations is a neighbourhood. `order` says which of two
 // operands is computed first, and so lies the further from their user.
-ir::Program Reorder(const ir::Program& program, Order order);
+ir::Program Reorder(const ir::Program& program, OperandOrder order);
 
 // Replaces each run of up to `max_operations` with what `optimize` makes of it.
 // Runs end where few values are live, and preferably after a function that no

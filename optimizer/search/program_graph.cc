@@ -42,7 +42,7 @@ void ProgramGraph::AddProposals(const TermStore::Roots& roots,
        solve::Propose(graph(), programs_.back(), roots,
                       {.strict = search.is_strict(),
                        .follows = seeds == Seeds::kDescents})) {
-    Terms& terms = proposals_.emplace_back();
+    TermIds& terms = proposals_.emplace_back();
     absl::flat_hash_set<ClassId> seen;
     for (const auto& [from, to] : proposal.equalities) {
       store_.Record({proposal.solver.name, {{from, to}}}, "proposed");

@@ -23,7 +23,7 @@ class ProgramGraph {
   };
 
   // Terms from before the first merge, operands first.
-  using Terms = std::vector<rules::ClassId>;
+  using TermIds = std::vector<rules::ClassId>;
 
   // `program` must outlive this.
   ProgramGraph(const ir::Program& program, Search& search, Seeds seeds);
@@ -35,9 +35,9 @@ class ProgramGraph {
   const TermStore::Roots& roots() const { return store_.written_roots(); }
 
   // The program as written, and in normal form if that is another.
-  const std::vector<Terms>& programs() const { return programs_; }
+  const std::vector<TermIds>& programs() const { return programs_; }
   // The terms that each of the solvers' proposals brings.
-  const std::vector<Terms>& proposals() const { return proposals_; }
+  const std::vector<TermIds>& proposals() const { return proposals_; }
   // The node that a term was made with.
   const egraph::Node& definition(rules::ClassId term) const {
     return definitions_[term];
@@ -49,8 +49,8 @@ class ProgramGraph {
 
   const ir::Program& written_;
   TermStore store_;
-  std::vector<Terms> programs_;
-  std::vector<Terms> proposals_;
+  std::vector<TermIds> programs_;
+  std::vector<TermIds> proposals_;
   std::vector<egraph::Node> definitions_;
 };
 

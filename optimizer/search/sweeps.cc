@@ -25,7 +25,8 @@ class Sweeper {
   explicit Sweeper(Search& search) : search_(search) {}
 
   // Returns whether it improved `best`.
-  absl::StatusOr<bool> Sweep(int part_size, Order order, Candidate& best) {
+  absl::StatusOr<bool> Sweep(int part_size, OperandOrder order,
+                             Candidate& best) {
     Candidate next;
     YOLK_ASSIGN_OR_RETURN(next.program,
                           MapParts(Reorder(best.program, order), part_size,
@@ -79,8 +80,8 @@ absl::Status SweepGreedily(Candidate& best, Search& search) {
     if (sweep > 0 && search.work > kMaxSweepingWork) break;
     const int part_size = kPartSizes[sweep % std::size(kPartSizes)];
     if (CountOperations(best.program) <= part_size) continue;
-    const Order order =
-        sweep % 2 == 0 ? Order::kDeepFirst : Order::kShallowFirst;
+    const OperandOrder order =
+        sweep % 2 == 0 ? OperandOrder::kDeepFirst : OperandOrder::kShallowFirst;
     YOLK_ASSIGN_OR_RETURN(const bool improved,
                           sweeper.Sweep(part_size, order, best));
     idle_sweeps = improved ? 0 : idle_sweeps + 1;

@@ -35,9 +35,9 @@ struct Depth {
 // Congruence closure and depths, by going over all terms until nothing changes.
 class NaiveGraph {
  public:
-  using Term = std::pair<Op, std::vector<int>>;
+  using PlainNode = std::pair<Op, std::vector<int>>;
 
-  void Add(Term term) {
+  void Add(PlainNode term) {
     classes_.push_back(terms_.size());
     terms_.push_back(std::move(term));
   }
@@ -52,9 +52,9 @@ class NaiveGraph {
   int Close() {
     while (true) {
       bool changed = false;
-      std::map<Term, int> nodes;
+      std::map<PlainNode, int> nodes;
       for (int i = 0; i < std::ssize(terms_); ++i) {
-        Term node = terms_[i];
+        PlainNode node = terms_[i];
         for (int& child : node.second) child = classes_[child];
         changed |= Merge(nodes.emplace(node, i).first->second, i);
       }
@@ -78,7 +78,7 @@ class NaiveGraph {
   }
 
  private:
-  std::vector<Term> terms_;
+  std::vector<PlainNode> terms_;
   std::vector<int> classes_;
 };
 
@@ -113,7 +113,7 @@ class Twins {
     }
     const int arity =
         ids_.empty() ? 0 : random.Pick<int[6]>({0, 1, 1, 1, 2, 4});
-    NaiveGraph::Term term = {
+    NaiveGraph::PlainNode term = {
         Op(random.Below(2), arity == 0 ? random.Below(4) : 0), {}};
     std::vector<ClassId> children;
     for (int i = 0; i < arity; ++i) {

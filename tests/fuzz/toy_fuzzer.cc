@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "frontend/dump.h"
 #include "frontend/frontend.h"
 #include "frontend/session.h"
@@ -14,11 +15,15 @@
 #include "ir/interpreter.h"
 #include "ir/printer.h"
 #include "support/check.h"
-#include "support/diagnostic.h"
+#include "support/source.h"
 #include "tests/fuzz/small.h"
 
 namespace yolk {
 namespace {
+
+bool IsDiagnostic(const absl::Status& status) {
+  return absl::StrContains(status.message(), ": error: ");
+}
 
 using Tensors = std::vector<ir::Tensor>;
 

@@ -51,10 +51,6 @@ TEST_F(NumPyTest, Values) {
     absl::string_view want;
   } kCases[] = {
       {"moved axes", MoveAxes(b_, a_, {0}, {-1}), "<3,2> 1 4 2 5 3 6"},
-      {"windows along an axis", SlidingWindows(b_, a_, {2}, Dims{-1}),
-       "<2,2,2> 1 2 2 3 4 5 5 6"},
-      {"windows along all", SlidingWindows(b_, a_, {2, 2}, std::nullopt),
-       "<1,2,2,2> 1 2 4 5 2 3 5 6"},
       {"a mask of two axes", Index(b_, a_, {IndexArray{mask}}), "<3> 2 4 6"},
       {"a write under a mask",
        Assign(b_, a_, {IndexArray{mask}}, b_.Scalar(DType::kF64, 0)),
@@ -86,7 +82,6 @@ TEST_F(NumPyTest, TheCodeTellsWhatNumPyWouldRaise) {
       {"a join's axis", Concatenate(b_, {a_, a_}, -3), kAxisError},
       {"a stack's axis", Stack(b_, {a_, a_}, 3), kAxisError},
       {"nothing to join", Concatenate(b_, {}, 0), kValueError},
-      {"a wide window", SlidingWindows(b_, a_, {4}, Dims{1}), kValueError},
       {"einsum", Einsum(b_, "ij,jk", {a_, a_}), kValueError},
   };
   for (const auto& c : kCases) {

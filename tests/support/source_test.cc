@@ -42,7 +42,6 @@ TEST(DiagnosticTest, PutsTheCaretUnderTheCharacter) {
   const Source source = Source::Decode("f.toy", "a\n\tö b\n").value();
   const absl::Status error = ErrorAt(source, {2, 5}, "bad");
   EXPECT_EQ(error.message(), "f.toy:2:5: error: bad\n\tö b\n\t  ^");
-  EXPECT_TRUE(IsDiagnostic(error));
 }
 
 TEST(DiagnosticTest, CutsLongLinesAndWords) {
