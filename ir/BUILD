@@ -29,6 +29,7 @@ yolk_library(
     name = "ir",
     srcs = [
         "axes.cc",
+        "contraction_order.cc",
         "failure.cc",
         "function.cc",
         "op.cc",
@@ -43,6 +44,7 @@ yolk_library(
     ]),
     hdrs = [
         "axes.h",
+        "contraction_order.h",
         "failure.h",
         "form.h",
         "function.h",

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ir/axes.h"
-#include "ir/numpy/contraction_order.h"
+#include "ir/contraction_order.h"
 #include "ir/numpy/derivatives.h"
 #include "ir/numpy/einsum_labels.h"
 #include "ir/numpy/elementwise.h"
@@ -25,20 +25,6 @@ struct Factor {
   ValueId value;
   Dims labels;
 };
-
-LabelSet SetOf(const Dims& labels) {
-  LabelSet set;
-  for (const int64_t label : labels) set.set(label);
-  return set;
-}
-
-Dims Among(const Dims& labels, const LabelSet& set) {
-  Dims found;
-  for (const int64_t label : labels) {
-    if (set[label]) found.push_back(label);
-  }
-  return found;
-}
 
 // Drops the unit axes that would be repeated: other factors bring those.
 absl::Status DropBroadcastAxes(ArrayBuilder& b, const Dims& extents,
@@ -62,11 +48,11 @@ void TakeDiagonals(ArrayBuilder& b, Factor& x) {
   }
 }
 
-absl::Status SumOutside(ArrayBuilder& b, const LabelSet& kept, Factor& x) {
-  const Dims axes = Positions(x.labels, Among(x.labels, ~kept));
+absl::Status SumOutside(ArrayBuilder& b, const Dims& kept, Factor& x) {
+  const Dims axes = Positions(x.labels, Difference(x.labels, kept));
   YOLK_ASSIGN_OR_RETURN(
       x.value, Reduce(b, Function::kAdd, x.value, axes, /*keepdims=*/false));
-  x.labels = Among(x.labels, kept);
+  x.labels = Intersection(x.labels, kept);
   return absl::OkStatus();
 }
 
@@ -106,13 +92,13 @@ ValueOr Multiply(ArrayBuilder& b, const Factor& x, const Factor& y,
 // factor has too.
 absl::Status Simplify(ArrayBuilder& b, const EinsumLabels& labels,
                       std::vector<Factor>& factors) {
-  LabelSet seen;
-  LabelSet needed = SetOf(labels.result);
+  Dims seen;
+  Dims needed = labels.result;
   for (Factor& x : factors) {
     YOLK_RETURN_IF_ERROR(DropBroadcastAxes(b, labels.extents, x));
     TakeDiagonals(b, x);
-    needed |= seen & SetOf(x.labels);
-    seen |= SetOf(x.labels);
+    needed = Union(needed, Intersection(seen, x.labels));
+    seen = Union(seen, x.labels);
   }
   for (Factor& x : factors) YOLK_RETURN_IF_ERROR(SumOutside(b, needed, x));
   return absl::OkStatus();
@@ -179,19 +165,19 @@ ValueOr Einsum(ArrayBuilder& b, absl::string_view subscripts,
   }
   YOLK_RETURN_IF_ERROR(Simplify(b, labels, factors));
 
-  std::vector<LabelSet> sets;
-  sets.reserve(factors.size());
-  for (const Factor& x : factors) sets.push_back(SetOf(x.labels));
+  std::vector<Dims> factor_labels;
+  factor_labels.reserve(factors.size());
+  for (const Factor& x : factors) factor_labels.push_back(x.labels);
   const std::vector<Pairing> order =
-      OrderContractions(sets, SetOf(labels.result), labels.extents);
+      BestOrder(factor_labels, labels.result, labels.extents).pairings;
   for (const Pairing& pairing : order) {
     const Factor& x = factors[pairing.left];
     const Factor& y = factors[pairing.right];
     // Batch axes go first, as a library's batched product has them.
     const Dims all =
         Union(Intersection(x.labels, y.labels), Union(x.labels, y.labels));
-    Dims result =
-        &pairing == &order.back() ? labels.result : Among(all, pairing.kept);
+    Dims result = &pairing == &order.back() ? labels.result
+                                            : Intersection(all, pairing.kept);
     YOLK_ASSIGN_OR_RETURN(const ValueId product,
                           Multiply(b, x, y, result, labels.extents));
     factors.push_back({product, std::move(result)});

@@ -7,8 +7,8 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "ir/axes.h"
+#include "ir/contraction_order.h"
 #include "optimizer/solve/network.h"
-#include "optimizer/solve/order.h"
 
 namespace yolk::solve {
 namespace {
@@ -230,18 +230,18 @@ class Reader {
         labels.push_back(NewSummed(extents[labels.size()]));
       }
       network_.written_cost +=
-          ProductCost(steps, first + x[1].type().elements() + size);
+          ir::ProductCost(steps, first + x[1].type().elements() + size);
       pending_.push_back({{x[1], ir::Gather(labels, contract->rhs)}});
       labels = ir::Gather(labels, contract->lhs);
     } else if (const auto* reduce = definition.As<ir::Reduce>()) {
       for (const int64_t axis : reduce->axes) {
         labels.insert(labels.begin() + axis, NewSummed(x[0].shape()[axis]));
       }
-      network_.written_cost += ProductCost(first, first + size);
+      network_.written_cost += ir::ProductCost(first, first + size);
     } else if (definition.Applies(Function::kNegate)) {
       network_.numerator = -network_.numerator;
     } else {
-      network_.written_cost += ProductCost(size, size);
+      network_.written_cost += ir::ProductCost(size, size);
       pending_.push_back(
           {{x[1], labels}, definition.Applies(Function::kDivide)});
     }

@@ -6,8 +6,8 @@
 
 #include "absl/types/span.h"
 #include "ir/axes.h"
+#include "ir/contraction_order.h"
 #include "optimizer/solve/network.h"
-#include "optimizer/solve/order.h"
 
 namespace yolk::solve {
 namespace {
@@ -21,7 +21,8 @@ constexpr size_t kMostGathered = 24;
 
 class Writer {
  public:
-  Writer(const Network& network, const Order& order, const Term& like)
+  Writer(const Network& network, const ir::ContractionOrder& order,
+         const Term& like)
       : network_(network),
         order_(order),
         like_(like),
@@ -32,7 +33,7 @@ class Writer {
   // that networks which differ only in their scalars share the most.
   size_t Scaled() const {
     size_t scaled = 0;
-    for (size_t i = 1; i < values_.size() + order_.steps.size(); ++i) {
+    for (size_t i = 1; i < values_.size() + order_.pairings.size(); ++i) {
       if (SizeOf(i) < 2 * SizeOf(scaled)) scaled = i;
     }
     return scaled;
@@ -41,19 +42,20 @@ class Writer {
   double SizeOf(size_t value) const {
     const size_t leaves = network_.factors.size();
     return einsum_.Size(value < leaves ? network_.factors[value].tensor.labels
-                                       : order_.steps[value - leaves].kept);
+                                       : order_.pairings[value - leaves].kept);
   }
 
   Term Write() && {
     if (values_.empty()) values_.push_back({{Number(1), {}}});
     const size_t leaves = values_.size();
-    const size_t count = leaves + order_.steps.size();
+    const size_t count = leaves + order_.pairings.size();
     const size_t scaled = Scaled();
     const absl::Span<const Factor> scalars = network_.scalars;
     const bool spreads = scalars.size() > kMostGathered && count > leaves;
     for (size_t i = 0; i < count; ++i) {
       if (i >= leaves) {
-        values_.push_back({Multiply(order_.steps[i - leaves], i + 1 == count)});
+        values_.push_back(
+            {Multiply(order_.pairings[i - leaves], i + 1 == count)});
       }
       if (i == scaled) {
         Scale(values_[i], spreads ? scalars.first(0) : scalars,
@@ -84,7 +86,7 @@ class Writer {
     return {factor.divides ? rules::Fill(term, 1) / term : term, labels};
   }
 
-  Labeled Multiply(const Order::Step& step, bool is_last) const {
+  Labeled Multiply(const ir::Pairing& step, bool is_last) const {
     const Factor* x = &values_[step.left];
     const Factor* y = &values_[step.right];
     if (x->divides) std::swap(x, y);
@@ -121,7 +123,7 @@ class Writer {
   }
 
   const Network& network_;
-  const Order& order_;
+  const ir::ContractionOrder& order_;
   const Term& like_;
   const rules::Einsum einsum_;
   std::vector<Factor> values_;  // The factors, and then each step's product.
@@ -137,13 +139,14 @@ Term MultiplyOut(const Network& network, const Term& like) {
   for (const Factor& factor : network.factors) {
     operands.push_back(factor.tensor.labels);
   }
-  const Order order = BestOrder(operands, network.result, network.extents);
+  const ir::ContractionOrder order =
+      ir::BestOrder(operands, network.result, network.extents);
   Writer writer(network, order, like);
   double cost = order.cost;
   if (!operands.empty() &&
       (!network.scalars.empty() || network.numerator != network.denominator)) {
     const double size = writer.SizeOf(writer.Scaled());
-    cost += ProductCost(size, size);
+    cost += ir::ProductCost(size, size);
   }
   if (cost >= (1 - kLeastGain) * network.written_cost) {
     return Term::Refusal("no other order is cheaper");

@@ -11,8 +11,8 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "ir/contraction_order.h"
 #include "ir/numpy/array_builder.h"
-#include "ir/numpy/contraction_order.h"
 #include "ir/numpy/indexing.h"
 #include "ir/numpy/joins.h"
 #include "ir/numpy/layout.h"
@@ -98,13 +98,12 @@ TEST_F(NumPyTest, KnowsOnlyWhatIsCheapAndNeedsNoInput) {
 TEST(ContractionOrderTest, AChainStartsFromItsVector) {
   for (const int length : {3, 10, 30}) {
     // Matrix i has the labels i and i + 1, and the vector comes last.
-    std::vector<LabelSet> operands(length + 1);
-    for (int i = 0; i < length; ++i) operands[i].set(i).set(i + 1);
-    operands[length].set(length);
+    std::vector<Dims> operands(length + 1, Dims{length});
+    for (int i = 0; i < length; ++i) operands[i] = {i, i + 1};
     const std::vector<Pairing> order =
-        OrderContractions(operands, LabelSet(1), Dims(length + 1, 100));
+        BestOrder(operands, {0}, Dims(length + 1, 100)).pairings;
     EXPECT_EQ(order.size(), length);
-    for (const Pairing& pairing : order) EXPECT_EQ(pairing.kept.count(), 1);
+    for (const Pairing& pairing : order) EXPECT_EQ(pairing.kept.size(), 1);
   }
 }
 

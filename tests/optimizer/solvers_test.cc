@@ -17,8 +17,8 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "ir/axes.h"
+#include "ir/contraction_order.h"
 #include "optimizer/explain/explain.h"
-#include "optimizer/solve/order.h"
 #include "tests/optimizer/programs.h"
 
 namespace yolk::optimizer {
@@ -52,7 +52,7 @@ double BestBracketing(const ir::Dims& extents) {
         cost[first][end] =
             std::min(cost[first][end],
                      cost[first][cut] + cost[cut][end] +
-                         solve::ProductCost(a * b * c, a * b + b * c + a * c));
+                         ir::ProductCost(a * b * c, a * b + b * c + a * c));
       }
     }
   }
@@ -69,8 +69,9 @@ TEST(OrderTest, AChainGetsItsBestBracketingHoweverItsFactorsAreListed) {
       if (i < length) operands.push_back({i, i + 1});
     }
     std::ranges::shuffle(operands, random);
-    const solve::Order order = solve::BestOrder(operands, {0, length}, extents);
-    EXPECT_EQ(order.steps.size(), length - 1);
+    const ir::ContractionOrder order =
+        ir::BestOrder(operands, {0, length}, extents);
+    EXPECT_EQ(order.pairings.size(), length - 1);
     EXPECT_LE(order.cost, BestBracketing(extents) * (1 + 1e-9)) << length;
   }
 }
@@ -97,10 +98,10 @@ TEST(OrderTest, AGridIsNoDearerThanRowByRow) {
       const ir::Dims all = ir::Union(front, next);
       const ir::Dims kept = ir::Difference(all, ir::Intersection(front, next));
       by_rows +=
-          solve::ProductCost(size(all), size(front) + size(next) + size(kept));
+          ir::ProductCost(size(all), size(front) + size(next) + size(kept));
       front = kept;
     }
-    EXPECT_LE(solve::BestOrder(operands, {}, extents).cost, by_rows) << side;
+    EXPECT_LE(ir::BestOrder(operands, {}, extents).cost, by_rows) << side;
   }
 }
 

@@ -1,4 +1,4 @@
-#include "optimizer/solve/order.h"
+#include "ir/contraction_order.h"
 
 #include <algorithm>
 #include <bit>
@@ -15,10 +15,8 @@
 #include "absl/functional/function_ref.h"
 #include "ir/axes.h"
 
-namespace yolk::solve {
+namespace yolk::ir {
 namespace {
-
-using ir::Dims;
 
 // Trying every order of n operands takes 3^n / 2 steps, and every bracketing
 // n^3 / 6. Each of these is some milliseconds' worth.
@@ -112,17 +110,18 @@ class Forest {
     return cost;
   }
 
-  Order OrderOf(int root) const {
-    Order order{.cost = Cost(root)};
+  ContractionOrder OrderOf(int root) const {
+    ContractionOrder order{.cost = Cost(root)};
     std::vector<int> numbers(nodes_.size());
     std::iota(numbers.begin(), numbers.begin() + num_leaves_, 0);
     for (const int index : Tree(root)) {
       const Node& node = nodes_[index];
       if (node.is_leaf()) continue;
-      numbers[index] = num_leaves_ + std::ssize(order.steps);
-      Order::Step& step = order.steps.emplace_back(
-          Order::Step{numbers[node.left], numbers[node.right]});
-      for (const Node::Held& held : node.held) step.kept.push_back(held.label);
+      numbers[index] = num_leaves_ + std::ssize(order.pairings);
+      Pairing& pairing = order.pairings.emplace_back(
+          Pairing{numbers[node.left], numbers[node.right]});
+      for (const Node::Held& held : node.held)
+        pairing.kept.push_back(held.label);
     }
     return order;
   }
@@ -132,7 +131,7 @@ class Forest {
   Node Leaf(const Dims& labels) const {
     Node leaf;
     double whole = 1;
-    for (const int64_t label : ir::Sorted(labels)) {
+    for (const int64_t label : Sorted(labels)) {
       whole *= extent(label);
       if (totals_[label] == 1) continue;
       leaf.held.push_back({label, 1});
@@ -299,7 +298,7 @@ class Exhaustion {
   Labels LabelsOf(const Node& node) const {
     Labels set = 0;
     for (const Node::Held& held : node.held) {
-      set |= Labels{1} << ir::IndexOf(labels_, held.label);
+      set |= Labels{1} << IndexOf(labels_, held.label);
     }
     return set;
   }
@@ -360,7 +359,7 @@ bool Reorder(Forest& forest, int top, int width) {
   Dims labels;
   for (const int part : parts) {
     for (const Node::Held& held : forest[part].held) {
-      if (!ir::Contains(labels, held.label)) labels.push_back(held.label);
+      if (!Contains(labels, held.label)) labels.push_back(held.label);
     }
   }
   if (parts.size() < 3 ||
@@ -388,8 +387,8 @@ void Polish(Forest& forest, int root) {
 
 }  // namespace
 
-Order BestOrder(const std::vector<Dims>& operands, const Dims& result,
-                const Dims& extents) {
+ContractionOrder BestOrder(const std::vector<Dims>& operands,
+                           const Dims& result, const Dims& extents) {
   if (operands.empty()) return {};
   Forest forest(operands, result, extents);
   const int by_cost =
@@ -409,4 +408,4 @@ Order BestOrder(const std::vector<Dims>& operands, const Dims& result,
       std::ranges::min(roots, {}, [&](int root) { return forest.Cost(root); }));
 }
 
-}  // namespace yolk::solve
+}  // namespace yolk::ir
