@@ -30,10 +30,10 @@ class SavedReader final : public LineReader {
     if (!file.ok() || !file->size() || *file->size() > kMaxSourceBytes) {
       return nullptr;
     }
-    const absl::StatusOr<Source> source =
-        Source::Decode("", file->ReadRest(kMaxSourceBytes).value_or(""));
-    return source.ok() ? std::make_unique<SavedReader>(source->text())
-                       : nullptr;
+    const std::string bytes = file->ReadRest(kMaxSourceBytes).value_or("");
+    const absl::StatusOr<Source> source = Source::Decode("", bytes);
+    // The session reports what is wrong with the text when it meets it.
+    return std::make_unique<SavedReader>(source.ok() ? source->text() : bytes);
   }
 
   explicit SavedReader(absl::string_view text) : lines_(std::string(text)) {}

@@ -46,7 +46,6 @@ yolk_library(
         "//ir/numpy",
         "//ir/spelling",
         "//support:diagnostic",
-        "//third_party:icu",
     ],
 )
 

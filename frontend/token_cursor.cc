@@ -1,20 +1,31 @@
 #include "frontend/token_cursor.h"
 
-#include <unicode/utf8.h>
+#include <cstdint>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "support/diagnostic.h"
+#include "support/source.h"
 
 namespace yolk::frontend {
 namespace {
 
+// Of one character in valid UTF-8.
+uint32_t CodePoint(absl::string_view character) {
+  if (character.size() == 1) return character[0];
+  uint32_t code = character[0] & (0x7F >> character.size());
+  for (const char byte : character.substr(1)) code = code << 6 | (byte & 0x3F);
+  return code;
+}
+
 // A character may be invisible, or pass for one that would be right.
 std::string DescribeBadCharacter(absl::string_view character) {
-  UChar32 code = 0;
-  U8_GET_UNSAFE(character.data(), 0, code);  // A source is valid UTF-8.
+  if (character == kReplacementCharacter) {
+    return "this byte is not UTF-8; save the file as UTF-8";
+  }
+  const uint32_t code = CodePoint(character);
   if (code < 0x80 && absl::ascii_isprint(code)) {
     return absl::StrCat("unexpected character ", Quote(character));
   }

@@ -40,10 +40,7 @@ yolk_library(
         "diagnostic.h",
         "source.h",
     ],
-    deps = [
-        ":base",
-        "//third_party:icu",
-    ],
+    deps = [":base"],
 )
 
 yolk_library(

@@ -1,95 +1,87 @@
 #include "support/source.h"
 
-#include <unicode/uchar.h>
-#include <unicode/ucnv.h>
-#include <unicode/ucnv_cb.h>
-#include <unicode/ucsdet.h>
-#include <unicode/unistr.h>
+#include <iconv.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/string_view.h"
-#include "absl/types/span.h"
+#include "absl/strings/strip.h"
+#include "support/diagnostic.h"
 
 namespace yolk {
 namespace {
 
-constexpr char16_t kByteOrderMark = 0xFEFF;
+struct Encoding {
+  absl::string_view mark;
+  const char* name;  // As iconv knows it.
+  size_t unit_bytes;
+};
 
-// An editor that saves in a legacy encoding may leave some UTF-8 in the file,
-// and ICU would guess one encoding for all of it.
-void ReadAsLatin1(const void* /*context*/, UConverterToUnicodeArgs* output,
-                  const char* bytes, int32_t count,
-                  UConverterCallbackReason reason, UErrorCode* error) {
-  if (reason > UCNV_IRREGULAR) return;
-  std::u16string text;
-  for (const uint8_t byte : absl::string_view(bytes, count)) text += byte;
-  *error = U_ZERO_ERROR;
-  ucnv_cbToUWriteUChars(output, text.data(), count, 0, error);
-}
+// The first whose mark opens the text is its encoding.
+constexpr Encoding kEncodings[] = {
+    {{"\xFF\xFE\0\0", 4}, "UTF-32LE", 4},
+    {{"\0\0\xFE\xFF", 4}, "UTF-32BE", 4},
+    {"\xFF\xFE", "UTF-16LE", 2},
+    {"\xFE\xFF", "UTF-16BE", 2},
+    {"", "UTF-8", 1},
+};
 
-icu::UnicodeString Convert(absl::string_view bytes, const char* encoding,
-                           UErrorCode& error) {
-  const icu::LocalUConverterPointer converter(ucnv_open(encoding, &error));
-  if (absl::string_view(encoding) == "UTF-8") {
-    ucnv_setToUCallBack(converter.getAlias(), ReadAsLatin1, nullptr, nullptr,
-                        nullptr, &error);
-  }
-  return {bytes.data(), static_cast<int32_t>(bytes.size()),
-          converter.getAlias(), error};
-}
-
-bool LooksLikeAProgram(const icu::UnicodeString& text) {
-  const auto ascii =
-      std::count_if(text.getBuffer(), text.getBuffer() + text.length(),
-                    [](char16_t c) { return c > 0 && c < 0x80; });
-  return text[0] == kByteOrderMark || 2 * ascii > text.length();
-}
-
-// ICU judges UTF-16 by fifteen characters, which a comment can fill with
-// anything, so its guesses are tried in turn.
-const char* DetectEncoding(absl::string_view bytes, UErrorCode& error) {
-  const absl::string_view head = bytes.substr(0, 1024);
-  const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&error));
-  ucsdet_setText(detector.getAlias(), head.data(), head.size(), &error);
-  int32_t count = 0;
-  const UCharsetMatch** guesses =
-      ucsdet_detectAll(detector.getAlias(), &count, &error);
-  for (const UCharsetMatch* guess : absl::MakeSpan(guesses, count)) {
-    const char* name = ucsdet_getName(guess, &error);
-    if ((absl::StartsWith(name, "UTF-16") ||
-         absl::StartsWith(name, "UTF-32")) &&
-        LooksLikeAProgram(Convert(head, name, error))) {
-      return name;
-    }
-  }
-  return "UTF-8";
-}
+constexpr absl::string_view kByteOrderMark = "\uFEFF";
 
 // The zero-width ones too: nobody can see them to delete them.
-bool IsUnicodeSpace(char16_t c) {
-  return u_charType(c) == U_SPACE_SEPARATOR || c == 0x200B || c == 0x2060 ||
-         c == kByteOrderMark;
+constexpr absl::string_view kUnicodeSpaces[] = {
+    "\u00A0", "\u1680", "\u2000", "\u2001", "\u2002",      "\u2003", "\u2004",
+    "\u2005", "\u2006", "\u2007", "\u2008", "\u2009",      "\u200A", "\u200B",
+    "\u202F", "\u205F", "\u2060", "\u3000", kByteOrderMark};
+
+// A unit that is no part of a character becomes kReplacementCharacter.
+absl::StatusOr<std::string> ToUtf8(absl::string_view bytes,
+                                   const Encoding& encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding.name);
+  if (reinterpret_cast<intptr_t>(converter) == -1) {
+    return absl::UnavailableError(absl::StrCat("cannot decode ", encoding.name,
+                                               ": ", std::strerror(errno)));
+  }
+  std::string text;
+  char* in = const_cast<char*>(bytes.data());
+  size_t unread = bytes.size();
+  while (unread > 0) {
+    char buffer[4096];
+    char* out = buffer;
+    size_t room = sizeof(buffer);
+    const bool is_malformed = iconv(converter, &in, &unread, &out, &room) ==
+                                  static_cast<size_t>(-1) &&
+                              errno != E2BIG;
+    text.append(buffer, out);
+    if (is_malformed) {
+      absl::StrAppend(&text, kReplacementCharacter);
+      const size_t skipped = std::min(unread, encoding.unit_bytes);
+      in += skipped;
+      unread -= skipped;
+    }
+  }
+  iconv_close(converter);
+  return text;
 }
 
-std::string Normalize(icu::UnicodeString text) {
-  int32_t length = 0;
-  char16_t previous = 0;
-  for (int32_t i = 0; i < text.length(); ++i) {
-    const char16_t c = text[i];
-    const bool ends_crlf = std::exchange(previous, c) == '\r' && c == '\n';
-    if (ends_crlf || (c == kByteOrderMark && length == 0)) continue;
-    text.setCharAt(length++, c == '\r' ? u'\n' : IsUnicodeSpace(c) ? u' ' : c);
+std::string Normalize(absl::string_view text) {
+  std::vector<std::pair<absl::string_view, absl::string_view>> changes = {
+      {"\r\n", "\n"}, {"\r", "\n"}};
+  for (const absl::string_view space : kUnicodeSpaces) {
+    changes.emplace_back(space, " ");
   }
-  text.truncate(length);
-  std::string utf8;
-  return text.toUTF8String(utf8);
+  return absl::StrReplaceAll(absl::StripPrefix(text, kByteOrderMark), changes);
 }
 
 }  // namespace
@@ -101,18 +93,25 @@ absl::StatusOr<Source> Source::Decode(std::string name,
         absl::StrCat(name, ": the text is over the limit of ",
                      kMaxSourceBytes >> 20, " MiB for a source file"));
   }
-  if (bytes.empty()) return Source(std::move(name), "");
-  UErrorCode error = U_ZERO_ERROR;
-  icu::UnicodeString text = Convert(bytes, DetectEncoding(bytes, error), error);
-  if (U_FAILURE(error) || text.isBogus()) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat(name, ": cannot decode the text: ", u_errorName(error)));
+  const Encoding& encoding = *std::ranges::find_if(
+      kEncodings,
+      [&](const Encoding& e) { return absl::StartsWith(bytes, e.mark); });
+  // A program opens with ASCII, which has a zero byte in any wider encoding.
+  if (encoding.mark.empty() && absl::StrContains(bytes.substr(0, 2), '\0')) {
+    return ErrorAt(FromUtf8(std::move(name), ""), {1, 1},
+                   "a zero byte, as in UTF-16 or UTF-32 with no byte order "
+                   "mark; save the file as UTF-8");
   }
-  return Source(std::move(name), Normalize(std::move(text)));
+  const absl::StatusOr<std::string> text = ToUtf8(bytes, encoding);
+  if (!text.ok()) {
+    return absl::Status(text.status().code(),
+                        absl::StrCat(name, ": ", text.status().message()));
+  }
+  return FromUtf8(std::move(name), *text);
 }
 
 Source Source::FromUtf8(std::string name, absl::string_view text) {
-  return {std::move(name), Normalize(icu::UnicodeString::fromUTF8(text))};
+  return {std::move(name), Normalize(text)};
 }
 
 Source::Source(std::string name, std::string text)

@@ -11,19 +11,20 @@
 namespace yolk {
 
 inline constexpr int64_t kMaxSourceBytes = int64_t{64} << 20;
+inline constexpr absl::string_view kReplacementCharacter = "\uFFFD";
 
 // The text of a program or rule file, freed of the accidents of how it was
 // saved: it is valid UTF-8 with no byte order mark, lines end in '\n', and
 // every Unicode space is ' '. A Position's column counts this text's bytes.
 class Source {
  public:
-  // Reads UTF-8, UTF-16 or UTF-32; a byte that is none of them is taken as
-  // Latin-1. `name` is what diagnostics call the text. Fails only if `bytes`
-  // is over kMaxSourceBytes, or memory runs out.
+  // A byte order mark picks UTF-16 or UTF-32, and all else is UTF-8. What is
+  // malformed becomes kReplacementCharacter. `name` is what diagnostics call
+  // the text. Refuses more than kMaxSourceBytes, and UTF-16 with no mark.
   static absl::StatusOr<Source> Decode(std::string name,
                                        absl::string_view bytes);
 
-  // Internal. For text that was never a file, and so needs no detection.
+  // Internal. For text that was never a file, and so needs no decoding.
   static Source FromUtf8(std::string name, absl::string_view text);
 
   const std::string& name() const { return name_; }

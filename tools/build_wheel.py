@@ -35,7 +35,7 @@ LLVM_PARTS = ["orcjit", "passes", "native"]
 # Debian's names for what the self-contained wheel holds. Their licences go with it.
 BUNDLED = [
     *["coinor-libclp1", "coinor-libcoinutils3v5", "libabsl20220623", "libblas3", "libbz2-1.0"],
-    *["libgfortran5", "libicu72", "liblapack3", "libllvm22", "libopenblas0-pthread"],
+    *["libgfortran5", "liblapack3", "libllvm22", "libopenblas0-pthread"],
     *["libxxhash0", "libzstd1"],
 ]
 

@@ -19,7 +19,6 @@ class SourceTest(CommandTest):
             "CR": SOURCE.replace("\n", "\r"),
             "Latin-1": SOURCE.encode("latin-1"),
             "UTF-16": SOURCE.encode("utf-16"),
-            "UTF-16 with no mark": SOURCE.encode("utf-16-be"),
             "UTF-32": SOURCE.encode("utf-32"),
             "no-break spaces": SOURCE.replace(" ", "\u00a0"),
             "any bytes in a comment": SOURCE.encode() + b"# \x00\xff\x1b",
@@ -28,6 +27,15 @@ class SourceTest(CommandTest):
             with self.subTest(name):
                 path = self.write("my prögram.toy", contents)
                 self.assertEqual(self.yolk("run", path), ("2.000000 4.000000 \n", ""))
+
+    def test_any_other_encoding_is_named(self):
+        cases = {
+            SOURCE.encode("utf-16-be"): "UTF-16 or UTF-32 with no byte order mark",
+            SOURCE.encode("utf-16-le"): "UTF-16 or UTF-32 with no byte order mark",
+            SOURCE.replace(" ", "\u00a0").encode("latin-1"): ":2:4: error: this byte is not UTF-8",
+        }
+        for contents, cause in cases.items():
+            self.assertIn(cause, self.yolk("run", self.write("f.toy", contents), status=1)[1])
 
     def test_standard_input(self):
         self.assertEqual(self.yolk("run", "-", stdin=SOURCE.encode())[0], "2.000000 4.000000 \n")

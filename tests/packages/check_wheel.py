@@ -31,6 +31,6 @@ with_clp = yolk.compile(source, extract="exact", cache=False)
 np.testing.assert_allclose(with_clp(A, B), B @ A @ B + A @ A @ A + B @ B @ A, rtol=1e-10)
 
 mapped = Path("/proc/self/maps").read_text()
-for library in ("libyolk_openblas", "libyolk_clp", "libicuuc-", "libabsl_status-"):
+for library in ("libyolk_openblas", "libyolk_clp", "libabsl_status-"):
     assert library in mapped, library
-assert not re.search(r"/usr/lib/\S*(LLVM|absl|blas|icu|Clp)", mapped)
+assert not re.search(r"/usr/lib/\S*(LLVM|absl|blas|Clp)", mapped)

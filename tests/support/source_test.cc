@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "support/diagnostic.h"
 
@@ -19,22 +20,31 @@ TEST(SourceTest, UndoesHowTheTextWasSaved) {
       {"byte order mark", "\xEF\xBB\xBFx", "x"},
       {"every line ending", "a\r\nb\rc\n\r\n", "a\nb\nc\n\n"},
       {"no-break space", "x\xC2\xA0y", "x y"},
-      {"Latin-1", "# gr\xF6\xDF", "# größ"},
+      {"Latin-1", "# gr\xF6\xDF\nx", "# gr\uFFFD\uFFFD\nx"},
       {"UTF-16", "\xFF\xFEx\0\xF6\0"s, "xö"},
-      {"big-endian UTF-16 with no mark", "\0x\0y"s, "xy"},
+      {"big-endian UTF-16", "\xFE\xFF\0x\0y"s, "xy"},
       {"a surrogate pair", "\xFF\xFE\x3D\xD8\x00\xDE"s, "\U0001F600"},
       {"half a surrogate pair", "\xFF\xFE\x3D\xD8"s, "\uFFFD"},
-      {"UTF-32 with no mark", "\0\0\0x\0\0\0y"s, "xy"},
-      {"UTF-16 that opens beyond Latin-1", "#\0\0N\0N\n\0a\0b\0c\0"s,
-       "#\u4E00\u4E00\nabc"},
+      {"big-endian UTF-32", "\0\0\xFE\xFF\0\0\0x"s, "x"},
+      {"half a unit", "\xFF\xFEx\0y"s, "x\uFFFD"},
+      {"more than a buffer", "\r" + std::string(9000, 'x'),
+       "\n" + std::string(9000, 'x')},
       {"a zero in a comment", "# \0x\nabcdefgh"s, "# \0x\nabcdefgh"s},
-      {"Latin-1 beside UTF-8", "\xE9\n\xC3\xA9\xA0\xE2\x82", "é\né â\u0082"},
+      {"Latin-1 beside UTF-8", "\xE9\n\xC3\xA9\xA0\xE2\x82",
+       "\uFFFD\né\uFFFD\uFFFD\uFFFD"},
       {"a wide and an invisible space", "a\u3000b\u200Bc\uFEFF", "a b c "},
       {"nothing", "", ""},
       {"UTF-32", "\xFF\xFE\0\0x\0\0\0"s, "x"},
   };
   for (const auto& c : kCases) {
     EXPECT_EQ(Source::Decode("f", c.bytes).value().text(), c.want) << c.name;
+  }
+}
+
+TEST(SourceTest, NamesAMissingByteOrderMark) {
+  for (const std::string& bytes : {"x\0y\0"s, "\0x\0y"s, "\0\0\0x"s}) {
+    EXPECT_THAT(std::string(Source::Decode("f", bytes).status().message()),
+                testing::HasSubstr("no byte order mark"));
   }
 }
 
