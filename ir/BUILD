@@ -74,8 +74,14 @@ yolk_library(
 
 yolk_library(
     name = "printer",
-    srcs = ["printer.cc"],
-    hdrs = ["printer.h"],
+    srcs = [
+        "numpy_printer.cc",
+        "printer.cc",
+    ],
+    hdrs = [
+        "numpy_printer.h",
+        "printer.h",
+    ],
     deps = [
         ":ir",
         "//ir/spelling",

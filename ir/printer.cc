@@ -1,185 +1,85 @@
 #include "ir/printer.h"
 
-#include <algorithm>
 #include <optional>
 #include <set>
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "ir/spelling/fields.h"
 #include "ir/spelling/spelling.h"
+#include "ir/spelling/statements.h"
 
 namespace yolk::ir {
 namespace {
 
+using spelling::IsNumber;
 using spelling::Phrase;
 
-// An expression longer than this has its operands moved to lines of their own.
-constexpr size_t kLongestExpression = 72;
-// A shorter operand is not worth a line.
-constexpr size_t kShortestTemporary = 16;
 constexpr size_t kLongestLine = 100;
-
-bool IsNumber(const Node& node) {
-  return node.As<Constant>() && node.type.shape.empty();
-}
 
 // Numbers are always written out: a name given to one 2 is no name for all.
 bool HasName(const Node& node) {
   return !node.origin.name.empty() && !IsNumber(node);
 }
 
-// Hands out distinct, valid identifiers.
-class Names {
- public:
-  // `wish`, or something like it.
-  std::string Claim(std::string wish) {
-    for (char& c : wish) {
-      if (!absl::ascii_isalnum(c)) c = '_';
-    }
-    if (wish.empty() || absl::ascii_isdigit(wish[0])) wish.insert(0, "x");
-    return taken_.insert(wish).second ? wish : Numbered(wish + "_", 2);
-  }
+std::vector<bool> NamedValues(const Program& program) {
+  std::vector<bool> named;
+  named.reserve(program.nodes.size());
+  for (const Node& node : program.nodes) named.push_back(HasName(node));
+  return named;
+}
 
-  std::string Temporary() { return Numbered("t", 1); }
-
- private:
-  std::string Numbered(const std::string& stem, int first) {
-    int& next = next_numbers_.try_emplace(stem, first).first->second;
-    while (true) {
-      std::string name = absl::StrCat(stem, next++);
-      if (taken_.insert(name).second) return name;
-    }
-  }
-
-  absl::flat_hash_set<std::string> taken_ = {"def", "var", "return", "struct"};
-  absl::flat_hash_map<std::string, int> next_numbers_;
-};
-
-// Gives a line to each value that the user named, that is used twice or that
-// would make a line too long. The others are written where they are used.
 class FilePrinter {
  public:
   FilePrinter(const Program& program, PrintOptions options)
-      : program_(program), options_(options), values_(program.nodes.size()) {}
+      : program_(program),
+        statements_(program, spelling::SpellToy, names_, NamedValues(program),
+                    options.abridge_constants) {}
 
   std::string Print() && {
-    CountUses();
-    ClaimNames();
-    for (ValueId value = 0; value < std::ssize(values_); ++value) {
-      if (values_[value].mentions > 0) Define(value);
-    }
-    WriteOutputs();
-    return absl::StrCat(Externs(), Head(), body_, "}\n");
+    DefineValues();
+    return absl::StrCat(Externs(), Head(), Body(), "}\n");
   }
 
  private:
-  struct Value {
-    int users = 0;     // In the program.
-    int mentions = 0;  // In the text, where some operations are implied.
-    std::string name;
-    Phrase phrase;
-  };
-
-  Phrase Spell(ValueId value, absl::FunctionRef<Phrase(ValueId)> refer) const {
-    const auto may_absorb = [this](ValueId x) {
-      const Node& node = program_.nodes[x];
-      return !HasName(node) && (IsLayout(node.op) || values_[x].users == 1);
-    };
-    return spelling::Spell(
-        {program_, refer, may_absorb, options_.abridge_constants}, value);
-  }
-
-  void CountUses() {
-    for (const Node& node : program_.nodes) {
-      for (const ValueId operand : node.operands) ++values_[operand].users;
-    }
-    for (const ValueId output : program_.outputs) {
-      ++values_[output].users;
-      ++values_[output].mentions;
-    }
-    for (ValueId value = std::ssize(values_) - 1; value >= 0; --value) {
-      if (values_[value].mentions == 0) continue;
-      if (program_.nodes[value].operands.empty()) continue;
-      Spell(value, [this](ValueId operand) {
-        ++values_[operand].mentions;
-        return Phrase{};
-      });
-    }
-  }
-
-  // The user's names go first, so that no temporary takes one.
-  void ClaimNames() {
+  void DefineValues() {
+    // The user's names go first, so that no temporary takes one.
     for (const Parameter& parameter : program_.parameters) {
       parameter_names_.push_back(names_.Claim(parameter.name));
     }
-    for (size_t value = 0; value < values_.size(); ++value) {
-      const Node& node = program_.nodes[value];
-      if (HasName(node) && !node.As<Input>()) {
-        values_[value].name = names_.Claim(node.origin.name);
+    std::vector<std::string> names;
+    names.reserve(program_.nodes.size());
+    for (const Node& node : program_.nodes) {
+      names.push_back(HasName(node) && !node.As<Input>()
+                          ? names_.Claim(node.origin.name)
+                          : "");
+    }
+    for (ValueId value = 0; value < std::ssize(names); ++value) {
+      if (const auto* input = program_.nodes[value].As<Input>()) {
+        statements_.DefineAs(value, parameter_names_[input->index]);
+      } else if (statements_.IsMentioned(value)) {
+        statements_.Define(value, std::move(names[value]));
       }
     }
   }
 
-  void Define(ValueId value) {
-    const Node& node = program_.nodes[value];
-    Value& self = values_[value];
-    if (const auto* input = node.As<Input>()) {
-      self.name = parameter_names_[input->index];
-      self.phrase = {self.name};
-      return;
+  std::string Body() const {
+    std::string body;
+    for (const std::string& line : statements_.lines()) {
+      absl::StrAppend(&body, "  var ", line, ";\n");
     }
-    std::vector<ValueId> operands;
-    do {
-      operands.clear();
-      self.phrase = Spell(value, [&](ValueId operand) {
-        operands.push_back(operand);
-        return values_[operand].phrase;
-      });
-    } while (self.phrase.text.size() > kLongestExpression &&
-             BindLongest(operands));
-    if (HasName(node) || (self.mentions > 1 && !IsNumber(node))) Bind(value);
-  }
-
-  // Gives the longest of `candidates` a line, if any is worth one.
-  bool BindLongest(const std::vector<ValueId>& candidates) {
-    const auto length = [this](ValueId x) {
-      return values_[x].name.empty() ? values_[x].phrase.text.size() : 0;
-    };
-    const auto longest = std::max_element(
-        candidates.begin(), candidates.end(),
-        [&](ValueId a, ValueId b) { return length(a) < length(b); });
-    if (longest == candidates.end() || length(*longest) < kShortestTemporary) {
-      return false;
-    }
-    Bind(*longest);
-    return true;
-  }
-
-  void Bind(ValueId value) {
-    Value& self = values_[value];
-    if (self.name.empty()) self.name = names_.Temporary();
-    absl::StrAppend(&body_, "  var ", self.name, " = ", self.phrase.text,
-                    ";\n");
-    self.phrase = {self.name};
-  }
-
-  void WriteOutputs() {
     std::vector<absl::string_view> results;
     for (int i = 0; i < std::ssize(program_.outputs); ++i) {
-      const std::string& text = values_[program_.outputs[i]].phrase.text;
+      const std::string& text = statements_.phrase(program_.outputs[i]).text;
       if (i < program_.num_printed) {
-        absl::StrAppend(&body_, "  print(", text, ");\n");
+        absl::StrAppend(&body, "  print(", text, ");\n");
       } else {
         results.emplace_back(text);
       }
     }
-    if (!results.empty()) body_ += Wrapped("  return ", results, ";\n");
+    return results.empty() ? body : body + Wrapped("  return ", results, ";\n");
   }
 
   // `items` between commas, on as many lines as they need.
@@ -229,11 +129,9 @@ class FilePrinter {
   }
 
   const Program& program_;
-  const PrintOptions options_;
-  std::vector<Value> values_;
-  Names names_;
+  spelling::Names names_{{"def", "var", "return", "struct"}};
+  spelling::Statements statements_;
   std::vector<std::string> parameter_names_;
-  std::string body_;
 };
 
 // `value`, with what lies more than `depth` levels below it left out.
@@ -252,7 +150,7 @@ Phrase SpellToDepth(const Program& program, ValueId value, int depth) {
     return SpellToDepth(program, x, depth - 1);
   };
   const auto may_absorb = [&](ValueId x) { return !HasName(program.nodes[x]); };
-  return spelling::Spell(
+  return spelling::SpellToy(
       {program, refer, may_absorb, /*abridge_constants=*/true}, value);
 }
 

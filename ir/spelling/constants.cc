@@ -95,4 +95,17 @@ Phrase Typed(const Phrase& untyped, DType dtype) {
   return dtype == DType::kF64 ? untyped : Call(Name(dtype), untyped);
 }
 
+Phrase InPython(const Tensor& tensor) {
+  const DType dtype = tensor.type().dtype;
+  return Brackets(tensor.type(), tensor.size(), [&](int64_t i) -> std::string {
+    const double x = tensor.Get(i);
+    if (dtype == DType::kBool) return x != 0 ? "True" : "False";
+    if (!IsFloat(dtype)) return IntegerText(tensor, i);
+    if (std::isnan(x)) return "np.nan";
+    if (std::isinf(x)) return x < 0 ? "-np.inf" : "np.inf";
+    const std::string text = Number(x, dtype);
+    return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+  });
+}
+
 }  // namespace yolk::ir::spelling

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
 #include "ir/axes.h"
 
 namespace yolk::ir::spelling {
@@ -45,6 +46,12 @@ Phrase Suffix(const Phrase& x, absl::string_view suffix) {
   const bool is_number = absl::ascii_isdigit(x.text[0]);
   return {absl::StrCat(
       is_number ? "(" + x.text + ")" : AtLeast(Precedence::kAtom, x), suffix)};
+}
+
+Phrase Listed(absl::Span<const Phrase> phrases) {
+  return {absl::StrJoin(phrases, ", ", [](std::string* text, const Phrase& x) {
+    *text += x.text;
+  })};
 }
 
 Phrase Transposed(const Phrase& x, const Dims& permutation) {

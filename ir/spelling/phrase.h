@@ -1,4 +1,4 @@
-// Internal. Toy expressions as text, with the parentheses that they need.
+// Internal. Expressions as text, with the parentheses that they need.
 
 #ifndef YOLK_IR_SPELLING_PHRASE_H_
 #define YOLK_IR_SPELLING_PHRASE_H_
@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "absl/types/span.h"
 #include "ir/spelling/operators.h"
 #include "ir/type.h"
 
@@ -34,6 +35,10 @@ Phrase Call(absl::string_view name, const Phrase& first,
   return {std::move(text) + ")"};
 }
 
+// `phrases` between commas.
+Phrase Listed(absl::Span<const Phrase> phrases);
+
+// These two are in Toy.
 Phrase Transposed(const Phrase& x, const Dims& permutation);
 
 // `total`, a sum or a product of elements of `dtype`, cast back to that type if

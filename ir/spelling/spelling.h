@@ -1,8 +1,11 @@
-// Internal. Toy's spelling of single operations, for the printer to put
-// together.
+// Internal. The spelling of single operations in each dialect, for a printer
+// to put together.
 
 #ifndef YOLK_IR_SPELLING_SPELLING_H_
 #define YOLK_IR_SPELLING_SPELLING_H_
+
+#include <optional>
+#include <string>
 
 #include "absl/functional/function_ref.h"
 #include "ir/program.h"
@@ -20,8 +23,19 @@ struct SpellingContext {
   bool abridge_constants = false;
 };
 
-// Requires that `value` is no Input.
-Phrase Spell(const SpellingContext& context, ValueId value);
+// Each requires that `value` is no Input.
+using Dialect = Phrase (*)(const SpellingContext& context, ValueId value);
+
+Phrase SpellToy(const SpellingContext& context, ValueId value);
+
+// A write becomes a statement that changes its first operand. NumPy has no
+// factorizations, so a matrix stands for its own. Requires functions that have
+// a NumPyName.
+Phrase SpellNumPy(const SpellingContext& context, ValueId value);
+
+// As in "np.arctan2" and "scipy.special.erf". Nullopt if neither library has
+// it.
+std::optional<std::string> NumPyName(Function function);
 
 }  // namespace yolk::ir::spelling
 

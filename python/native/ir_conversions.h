@@ -40,9 +40,6 @@ struct Converter<ir::Function> {
   static bool From(PyObject* object, ir::Function& function) {
     return FromName(object, ir::FindFunction, function);
   }
-  static Owned To(ir::Function function) {
-    return ToPython(ir::Info(function).name);
-  }
 };
 
 // The shape, and the element type.

@@ -1,12 +1,12 @@
 #include "python/native/program.h"
 
 #include <optional>
-#include <variant>
 
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "driver/option_table.h"
 #include "frontend/frontend.h"
+#include "ir/numpy_printer.h"
 #include "ir/printer.h"
 #include "ir/serialize.h"
 #include "optimizer/explain/explain.h"
@@ -114,18 +114,11 @@ absl::StatusOr<std::string> Program::Explain(
 
 std::string Program::Toy() const { return ir::ToToy(program_); }
 
-Owned Program::Nodes() const {
-  std::vector<Owned> nodes;
-  for (const ir::Node& node : program_.nodes) {
-    Owned fields = std::visit(
-        [](const auto& op) { return ToPython(op.Fields()); }, node.op);
-    if (fields == nullptr) return nullptr;
-    nodes.push_back(
-        ToPython(std::tuple(ir::Name(node.op), std::move(fields), node.operands,
-                            node.type, node.origin.name)));
-    if (nodes.back() == nullptr) return nullptr;
-  }
-  return ToPython(std::tuple(std::move(nodes), program_.outputs));
+absl::StatusOr<std::tuple<Program::Texts, Program::Texts>> Program::NumPy(
+    const Texts& inputs, const Texts& taken_names) const {
+  YOLK_ASSIGN_OR_RETURN(ir::NumPySource source,
+                        ir::ToNumPy(program_, inputs, taken_names));
+  return std::tuple(std::move(source.lines), std::move(source.outputs));
 }
 
 Owned Program::Key() const {
@@ -146,7 +139,7 @@ bool DefinePrograms(PyObject* module) {
       Bind<&Program::Optimize>("optimize"),
       Bind<&Program::Explain>("explain"),
       Bind<&Program::Toy>("toy"),
-      Bind<&Program::Nodes>("nodes"),
+      Bind<&Program::NumPy>("numpy"),
       Bind<&Program::Key>("key"),
       {},
   };

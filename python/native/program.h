@@ -20,7 +20,8 @@ namespace yolk::python {
 // yolk/_native.pyi describes the methods.
 class Program {
  public:
-  using Warnings = std::vector<std::string>;
+  using Texts = std::vector<std::string>;
+  using Warnings = Texts;
 
   explicit Program(ir::Program program) : program_(std::move(program)) {}
 
@@ -33,7 +34,8 @@ class Program {
   absl::StatusOr<std::string> Explain(const driver::Options* options,
                                       const std::string& file_name) const;
   std::string Toy() const;
-  Owned Nodes() const;
+  absl::StatusOr<std::tuple<Texts, Texts>> NumPy(
+      const Texts& inputs, const Texts& taken_names) const;
   Owned Key() const;
 
  private:

@@ -14,7 +14,7 @@ from yolk._call import memory, steps
 from yolk._call.memory import Array
 from yolk._call.steps import Input, Script, Step
 from yolk._call.variants import Variants
-from yolk._explain.text import Text
+from yolk._explain import Text
 from yolk._native import MISSING, dispatch
 from yolk._options import Options
 

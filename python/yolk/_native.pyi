@@ -8,8 +8,6 @@ from typing import Any, Final, TypeAlias
 
 # A shape, and an element type as Toy spells it.
 _Type: TypeAlias = tuple[tuple[int, ...], str]
-# The operation's name, its fields, its operands, its type, and the user's name for it.
-_Node: TypeAlias = tuple[str, tuple[Any, ...], tuple[int, ...], _Type, str]
 
 MISSING: Final[object]
 VERSION: Final[str]
@@ -49,8 +47,10 @@ class Program:
         """Return the optimized program, and the comment that it must be shown with, if any."""
     def explain(self, options: Options, file_name: str | bytes, /) -> str: ...
     def toy(self) -> str: ...
-    def nodes(self) -> tuple[tuple[_Node, ...], tuple[int, ...]]:
-        """Return the nodes, and the outputs."""
+    def numpy(
+        self, inputs: Sequence[str], taken_names: Sequence[str], /
+    ) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Return lines of NumPy source, and an expression for each output. See ir::ToNumPy."""
     def key(self) -> bytes:
         """Equal just if the programs are, with their names and positions."""
 

@@ -7,8 +7,7 @@ from typing import Any
 
 from yolk import _native
 from yolk._call.steps import Step
-from yolk._explain import source
-from yolk._explain.text import Text
+from yolk._explain import Text, source
 from yolk._trace import recording
 from yolk._trace.trace import Place, Trace
 

@@ -4,19 +4,13 @@ import inspect
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from yolk import _native
-from yolk._call import memory
 from yolk._call.steps import Script, Step
-from yolk._explain import linalg, operations
-from yolk._explain.operations import VIEWS, WRITES, Phrase, Value
 from yolk._trace.fixed import is_fixed
 from yolk._trace.results import spelling_of
-
-# A longer phrase gets a variable.
-_MAX_PHRASE = 60
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature | None:
@@ -79,74 +73,19 @@ class _Writer:
 
     def _assign(self, text: str) -> str:
         self.lines.append(f"{(name := next(self._names))} = {text}")
+        self._taken.add(name)
         return name
 
     def _write_program(self, run: Step) -> None:
         written, offsets = run.detail
         program, notice = written.optimize(self._options)
         self.notices |= {notice} - {""}
-        listed, outputs = program.nodes()
-        nodes = _with_diagonals_fused(linalg.without_factors(listed), outputs)
-        uses = Counter([*outputs, *[x for node in nodes for x in node[2]]])
-        overwritten = _overwritten(nodes, outputs)
-        values: list[Value] = []
-        for i, (name, fields, taken, (shape, type_name), _) in enumerate(nodes):
-            operands = [values[x] for x in taken]
-            value = Value(Phrase(""), shape, memory.DTYPES[type_name])
-            if name == "input":
-                text = self._text_of(run.operands[fields[0]])
-                is_number = not shape and type_name == "f64"
-                value = value._replace(phrase=Phrase(f"np.float64({text})" if is_number else text))
-            elif not uses[i]:
-                pass
-            elif name in WRITES:
-                is_spare = taken[0] in overwritten and overwritten[taken[0]] == i
-                target = str(operands[0]) if is_spare else self._assign(f"np.array({operands[0]})")
-                self.lines.append(WRITES[name](target, operands, *fields))
-                value = value._replace(phrase=Phrase(target))
-            else:
-                value = operations.spell(name, value, operands, fields)
-                # What reads an array that is to be changed in place cannot wait.
-                is_urgent = any(x in overwritten for x in taken)
-                is_long = len(str(value)) > _MAX_PHRASE
-                if is_urgent or (value.brief is None and (uses[i] > 1 or is_long)):
-                    value = Value(Phrase(self._assign(str(value))), shape, value.dtype)
-            values.append(value)
-        for k, (x, step) in enumerate(zip(outputs, run.operands[len(offsets) :], strict=True)):
-            text = str(values[x])
-            is_borrowed = nodes[x][0] in (*VIEWS, "input") or x in outputs[:k]
-            text = f"np.array({text})" if is_borrowed or not values[x].shape else text
+        inputs = [self._text_of(step) for step in run.operands[: len(offsets)]]
+        lines, outputs = program.numpy(inputs, list(self._taken))
+        self.lines += lines
+        self._taken.update([line.partition(" = ")[0] for line in lines])
+        for text, step in zip(outputs, run.operands[len(offsets) :], strict=True):
             self._texts[step] = text if text.isidentifier() else self._assign(text)
-
-
-def _with_diagonals_fused(listed: Sequence[Any], outputs: tuple[int, ...]) -> list[Any]:
-    """Compiled code computes only the diagonal of a product that has no other use. So must this."""
-    nodes, uses = list(listed), Counter([*outputs, *[x for node in listed for x in node[2]]])
-    for i, (name, fields, operands, *rest) in enumerate(listed):
-        if name == "diagonal" and nodes[operands[0]][0] == "contract" and uses[operands[0]] == 1:
-            (first, second), (_, (*sides, rank), factors, *_) = fields, nodes[operands[0]]
-            sides = [tuple([first if x == second else x - (x > second) for x in s]) for s in sides]
-            nodes[i] = ("contract", (*sides, rank - 1), factors, *rest)
-    return nodes
-
-
-def _overwritten(nodes: list[Any], outputs: tuple[int, ...]) -> dict[int, int]:
-    """The results of writes that a later write may change in place, with that write.
-
-    Their views are listed too, with -1.
-    """
-    owners, last_use = list(range(len(nodes))), {}
-    for i, (name, _, operands, _, _) in enumerate(nodes):
-        last_use.update({owners[x]: i for x in operands})
-        if name in VIEWS:
-            owners[i] = owners[operands[0]]
-    last_use.update({owners[x]: len(nodes) for x in outputs})
-    found = {
-        operands[0]: i
-        for i, (name, _, operands, _, _) in enumerate(nodes)
-        if name in WRITES and nodes[operands[0]][0] in WRITES and last_use[operands[0]] == i
-    }
-    return {x: -1 for x, owner in enumerate(owners) if owner in found} | found
 
 
 def of_script(function: Callable[..., Any], script: Script, options: _native.Options) -> str:
