@@ -336,6 +336,14 @@ Value Builder::Resize(Value vector, int count, int lanes) {
   return Shuffle(vector, PoisonLike(vector), mask);
 }
 
+Value Builder::InWholeRegister(
+    Values vectors, absl::FunctionRef<Value(const Values&)> operation) {
+  const int count = LanesOf(vectors[0]);
+  const int lanes = register_bytes() / ir::SizeOf(DTypeOf(vectors[0]));
+  for (Value& vector : vectors) vector = Resize(vector, count, lanes);
+  return Resize(operation(vectors), count, count);
+}
+
 Value Builder::Convert(Value vector, ir::DType dtype) {
   return LLVMBuildFPCast(
       builder_, vector, LLVMVectorType(ScalarType(dtype), LanesOf(vector)), "");
@@ -438,15 +446,13 @@ Value Builder::ShiftBitsRight(Value a, int bits) {
 Value Builder::ScaleByPowerOfTwo(Value a, Value n) {
   constexpr int kCurrentRounding = 4;
   const bool f32 = DTypeOf(a) == ir::DType::kF32;
-  const int count = LanesOf(a);
-  const int lanes = f32 ? 16 : 8;
-  a = Resize(a, count, lanes);
-  Value all = LLVMConstAllOnes(LLVMIntTypeInContext(context_, lanes));
-  Value scaled = CallIntrinsic(
-      f32 ? "llvm.x86.avx512.mask.scalef.ps.512"
-          : "llvm.x86.avx512.mask.scalef.pd.512",
-      {}, {a, Resize(n, count, lanes), a, all, Int32(kCurrentRounding)});
-  return Resize(scaled, count, count);
+  const char* name = f32 ? "llvm.x86.avx512.mask.scalef.ps.512"
+                         : "llvm.x86.avx512.mask.scalef.pd.512";
+  return InWholeRegister({a, n}, [&](const Values& x) {
+    Value all = LLVMConstAllOnes(LLVMIntTypeInContext(context_, LanesOf(x[0])));
+    return CallIntrinsic(name, {},
+                         {x[0], x[1], x[0], all, Int32(kCurrentRounding)});
+  });
 }
 
 Value Builder::LookUp(const std::array<double, 16>& table, Value bits) {
@@ -454,13 +460,12 @@ Value Builder::LookUp(const std::array<double, 16>& table, Value bits) {
   Values entries;
   for (const double entry : table)
     entries.push_back(LLVMConstReal(ScalarType(ir::DType::kF64), entry));
-  const int count = LanesOf(bits);
-  Value picked = CallIntrinsic(
-      "llvm.x86.avx512.vpermi2var.pd.512", {},
-      {LLVMConstVector(entries.data(), kLanes),
-       Cast(LLVMBitCast, Resize(bits, count, kLanes), ir::DType::kI64),
-       LLVMConstVector(entries.data() + kLanes, kLanes)});
-  return Resize(picked, count, count);
+  return InWholeRegister({bits}, [&](const Values& x) {
+    return CallIntrinsic("llvm.x86.avx512.vpermi2var.pd.512", {},
+                         {LLVMConstVector(entries.data(), kLanes),
+                          Cast(LLVMBitCast, x[0], ir::DType::kI64),
+                          LLVMConstVector(entries.data() + kLanes, kLanes)});
+  });
 }
 
 Value Builder::Call(const std::string& name, Values arguments) {

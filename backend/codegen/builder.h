@@ -31,6 +31,10 @@ class Builder {
   ~Builder();
 
   const plan::Cpu& cpu() const { return cpu_; }
+  // A vector may take two registers. EmitLibm cuts it up for what needs one.
+  int register_bytes() const {
+    return cpu_.vector_bytes / (cpu_.splits_vectors ? 2 : 1);
+  }
   Value Argument(int index) const;
   // Returns the function.
   Value Finish();
@@ -96,6 +100,10 @@ class Builder {
   Value Blend(Value a, Value b, int count);
   // Changes the number of lanes, repeating the first `count` to fill them.
   Value Resize(Value vector, int count, int lanes);
+  // Pads vectors of one type to a register for `operation`, and cuts its result
+  // back. Requires that they fit in one.
+  Value InWholeRegister(Values vectors,
+                        absl::FunctionRef<Value(const Values&)> operation);
   Value Convert(Value vector, ir::DType dtype);  // From a float to a float.
   Value Lane(Value vector, int lane);
   // In i64: what `pointer`, into the buffer of positions, stands for, and so on

@@ -149,7 +149,7 @@ Lockstep Emit(absl::string_view name, Arguments arguments, int count) {
   if (name == "nextafter") return NextAfter(x, y);
   if ((name == "fmod" || name == "remainder") && Fuses(cpu))
     return Residue(name, x, y);
-  if (!HasLibmvec(name, cpu) || (name == "cbrt" && !Fuses(cpu)))
+  if (!HasLibmvec(name) || (name == "cbrt" && !Fuses(cpu)))
     return CallForEachLane(name, arguments, count);
   const Lockstep result = CallLibmvec(name, arguments);
   return name == "cbrt" ? RefineCubeRoot(result, x) : result;
@@ -190,14 +190,14 @@ Values EmitLibm(Builder& b, ir::Function function,
     return results;
   }
 
-  // Work in f64 takes two registers if f32 set the number of lanes. It is done
-  // a register at a time.
+  // The work is done a register at a time. A vector takes two if it is in f64
+  // and f32 set the number of lanes, or if the CPU splits vectors.
   Value like = calls[0].arguments[0];
   const bool widens = std::holds_alternative<lockstep::Estimator>(
       lockstep::FindSequence(name, b.cpu()));
   const ir::DType dtype = widens ? ir::DType::kF64 : Builder::DTypeOf(like);
   const int lanes = Builder::LanesOf(like);
-  const int width = std::min(lanes, b.cpu().vector_bytes / ir::SizeOf(dtype));
+  const int width = std::min(lanes, b.register_bytes() / ir::SizeOf(dtype));
   const int count = std::ranges::max(calls, {}, &VectorCall::count).count;
   for (int begin = 0; begin < count; begin += width) {
     const Lockstep slice =

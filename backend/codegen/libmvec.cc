@@ -59,16 +59,16 @@ const VectorFunction* Find(absl::string_view name) {
 
 Lockstep Call(absl::string_view name, absl::Span<const Lockstep> arguments) {
   const bool f32 = arguments[0].is_f32();
-  const int count = Builder::LanesOf(arguments[0].vectors()[0]);
-  const int bytes = arguments[0].builder().cpu().vector_bytes;
+  const int bytes = arguments[0].builder().register_bytes();
   const int lanes = bytes / (f32 ? 4 : 8);
   const char* isa = bytes == 64 ? "e" : bytes == 32 ? "d" : "b";
   const std::string symbol =
       absl::StrCat("_ZGV", isa, "N", lanes, std::string(arguments.size(), 'v'),
                    "_", name, f32 ? "f" : "");
   return ForEachChain(arguments, [&](Builder& b, Values x) {
-    for (Value& vector : x) vector = b.Resize(vector, count, lanes);
-    return b.Resize(b.Call(symbol, std::move(x)), count, count);
+    return b.InWholeRegister(std::move(x), [&](const Values& padded) {
+      return b.Call(symbol, padded);
+    });
   });
 }
 
@@ -126,9 +126,8 @@ Lockstep Atan2(const Lockstep& y, const Lockstep& x) {
 
 }  // namespace
 
-bool HasLibmvec(absl::string_view name, const plan::Cpu& cpu) {
-  return kHasLibmvec && !cpu.splits_vectors &&
-         Find(name) != std::end(kFunctions);
+bool HasLibmvec(absl::string_view name) {
+  return kHasLibmvec && Find(name) != std::end(kFunctions);
 }
 
 Lockstep CallLibmvec(absl::string_view name,

@@ -6,12 +6,11 @@
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "backend/codegen/lockstep.h"
-#include "backend/plan/target.h"
 
 namespace yolk::codegen::lockstep {
 
 // Whether code for `cpu` can call a vector form of libm's function `name`.
-bool HasLibmvec(absl::string_view name, const plan::Cpu& cpu);
+bool HasLibmvec(absl::string_view name);
 
 // Requires HasLibmvec, and vectors that fit in a register. libmvec would take
 // NaNs, infinities and the ends of a domain lane by lane, so it is given none.

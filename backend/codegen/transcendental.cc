@@ -118,10 +118,7 @@ Split SplitExponential(const Wide<Lockstep>& x) {
   return {n, high + Fma(Polynomial(FormatOf(r).exp_polynomial, r), r * r, low)};
 }
 
-bool HasAvx512(const Lockstep& x) {
-  const plan::Cpu& cpu = x.builder().cpu();
-  return cpu.vector_bytes == 64 && !cpu.splits_vectors;
-}
+bool HasAvx512(const Lockstep& x) { return x.builder().register_bytes() == 64; }
 
 Lockstep Join(const Split& x) {
   if (HasAvx512(x.n))
