@@ -8,6 +8,7 @@
 #include "backend/plan/cost/flop_weights.h"
 #include "backend/plan/lower/library.h"
 #include "backend/plan/lower/symmetry.h"
+#include "ir/axes.h"
 #include "ir/view.h"
 
 namespace yolk::plan {
@@ -101,8 +102,13 @@ struct Contents {
   bool has_fold = false;
 };
 
-bool KeepsOrder(const ir::Node& node) {
-  return node.As<ir::Reshape>() != nullptr || node.As<ir::Keep>() != nullptr;
+// Whether `value` has all of its operand's elements, in their order.
+bool KeepsOrder(const ir::Program& program, absl::Span<const ir::Form> forms,
+                ValueId value) {
+  const auto* movement = std::get_if<form::Movement>(&forms[value]);
+  const ir::Node& node = program.nodes[value];
+  return movement != nullptr && movement->view.IsDense() &&
+         node.type.elements() == program.type(node.operands[0]).elements();
 }
 
 class Placer {
@@ -121,7 +127,7 @@ class Placer {
     const ValueId size = program_.nodes.size();
     for (ValueId value = 0; value < size; ++value) {
       if (!IsWrite(forms_[value])) continue;
-      const ValueId base = SkipReshapes(program_, operands(value)[0]);
+      const ValueId base = SkipReshapes(program_, forms_, operands(value)[0]);
       if (!operands(base).empty()) values_[base].overwritten_at = value;
     }
     if (recomputes_) FindKeptValues();
@@ -129,7 +135,7 @@ class Placer {
 
     std::vector<Placement> placements(size);
     for (const ValueId output : program_.outputs) {
-      placements[SkipReshapes(program_, output)].stored = true;
+      placements[SkipReshapes(program_, forms_, output)].stored = true;
     }
     for (ValueId value = size - 1; value >= 0; --value)
       Place(value, placements[value]);
@@ -173,6 +179,14 @@ class Placer {
     return As<form::Movement>(value) &&
            elements(value) > elements(operands(value)[0]);
   }
+  // Whether it picks a part of each axis, as a slice does.
+  bool IsWindow(ValueId value) const {
+    const auto* movement = As<form::Movement>(value);
+    return movement != nullptr && !Expands(value) &&
+           program_.type(value).rank() ==
+               program_.type(operands(value)[0]).rank() &&
+           ir::IsSorted(OutermostFirst(ir::Coalesce(movement->view).strides));
+  }
   bool IsProduct(ValueId value) const {
     return As<form::Fold>(value) && operands(value).size() == 2;
   }
@@ -198,7 +212,7 @@ class Placer {
     Facts& facts = values_[value];
     facts.recipe = RecipeOf(value);
     const bool passes_on =
-        As<form::Map>(value) || KeepsOrder(program_.nodes[value]);
+        As<form::Map>(value) || KeepsOrder(program_, forms_, value);
     facts.follows_product = IsProduct(value);
     facts.own_products = IsProduct(value);
     const auto* map = As<form::Map>(value);
@@ -276,7 +290,7 @@ class Placer {
   bool MustStore(ValueId value) const {
     const Facts& facts = values_[value];
     const Uses& uses = facts.uses;
-    if (KeepsOrder(program_.nodes[value])) return false;
+    if (KeepsOrder(program_, forms_, value)) return false;
     if (IsNeverFused(value)) return true;
     // Fused into a kernel after a write, it would cost that write a whole copy.
     if (facts.expires_at < uses.last_turn && !Expands(value)) return true;
@@ -315,7 +329,8 @@ class Placer {
       return;
     const bool weighted = weighted_grams_[value];
     placement.symmetric = weighted || IsLargeSymmetricProduct(program_, node);
-    placement.for_library = !weighted && SuitsLibrary(program_, node, target_);
+    placement.for_library =
+        !weighted && SuitsLibrary(node.type, forms_[value], target_);
     placement.stored = placement.stored || placement.symmetric ||
                        placement.for_library || MustStore(value);
     const Recipe& recipe = values_[value].recipe;
@@ -335,15 +350,15 @@ class Placer {
         UseAsPiece(operand, use.last_turn);
       return;
     }
-    if (!KeepsOrder(node)) use.is_piece = false;
+    if (!KeepsOrder(program_, forms_, value)) use.is_piece = false;
     Contents& kernel = values_[use.root].contents;
     if (const auto* map = As<form::Map>(value)) {
       kernel.ops +=
           IsCall(map->function) ? kMaxEpilogueOps + 1 : std::max(use.shifts, 1);
       if (placement.for_library) use.demand = Demand::kDense;
-    } else if (!KeepsOrder(node)) {
+    } else if (!KeepsOrder(program_, forms_, value)) {
       use.path = NewPath();
-      if (!node.As<ir::Slice>()) use.shifts = 0;
+      if (!IsWindow(value)) use.shifts = 0;
       if (Expands(value)) use.demand = std::max(use.demand, Demand::kRepeated);
       if (As<form::Fold>(value)) kernel.has_fold = use.in_fold = true;
       if (As<form::Routine>(value)) use.demand = Demand::kDense;
@@ -373,9 +388,9 @@ class Placer {
 
   // Whether a kernel would have to split axes to read the value in place.
   bool MergesScatteredAxes(ValueId value) const {
-    const ValueId source = SkipReshapes(program_, value);
+    const ValueId source = SkipReshapes(program_, forms_, value);
     const auto* movement = As<form::Movement>(source);
-    return movement != nullptr && !program_.nodes[source].As<ir::Broadcast>() &&
+    return movement != nullptr && !ir::Contains(movement->view.strides, 0) &&
            !movement->view.Reshaped(program_.type(value).shape);
   }
 
@@ -410,8 +425,9 @@ class Placer {
 
 }  // namespace
 
-ValueId SkipReshapes(const ir::Program& program, ValueId value) {
-  while (KeepsOrder(program.nodes[value]))
+ValueId SkipReshapes(const ir::Program& program,
+                     absl::Span<const ir::Form> forms, ValueId value) {
+  while (KeepsOrder(program, forms, value))
     value = program.nodes[value].operands[0];
   return value;
 }

@@ -26,8 +26,9 @@ struct Placement {
   bool recomputed = false;
 };
 
-// The value under any reshapes and keeps, which has the same bytes.
-ir::ValueId SkipReshapes(const ir::Program& program, ir::ValueId value);
+// The value under any movements that keep the same bytes, such as reshapes.
+ir::ValueId SkipReshapes(const ir::Program& program,
+                         absl::Span<const ir::Form> forms, ir::ValueId value);
 
 // Whether the form is a write to its first operand.
 inline bool IsWrite(const ir::Form& form) {

@@ -103,24 +103,22 @@ void SwapOperands(Kernel& kernel) {
 
 }  // namespace
 
-bool SuitsLibrary(const ir::Program& program, const ir::Node& node,
+bool SuitsLibrary(const ir::Type& result, const ir::Form& form,
                   const Target& target) {
   const Traits traits = TraitsOf(target.library);
   if (target.cpu.vector_bytes > traits.vector_bytes) return false;
-  if (node.type.dtype != ir::DType::kF32 &&
-      (node.type.dtype != ir::DType::kF64 || !traits.f64))
+  if (result.dtype != ir::DType::kF32 &&
+      (result.dtype != ir::DType::kF64 || !traits.f64))
     return false;
-  if (const auto* elementwise = node.As<ir::Elementwise>()) {
+  if (const auto* map = std::get_if<ir::form::Map>(&form)) {
     return traits.add_and_multiply &&
-           (elementwise->function == ir::Function::kAdd ||
-            elementwise->function == ir::Function::kMultiply);
+           (map->function == ir::Function::kAdd ||
+            map->function == ir::Function::kMultiply);
   }
-  const auto* contract = node.As<ir::Contract>();
-  if (contract == nullptr || !traits.products) return false;
-  const ir::Form form = contract->AsForm(
-      {&program.type(node.operands[0]), &program.type(node.operands[1])});
-  const ProductShape shape =
-      ShapeOfProduct(std::get<ir::form::Fold>(form), contract->rank);
+  const auto* fold = std::get_if<ir::form::Fold>(&form);
+  if (fold == nullptr || fold->labels.size() != 2 || !traits.products)
+    return false;
+  const ProductShape shape = ShapeOfProduct(*fold, result.rank());
   const double side = std::min({shape.m, shape.n, shape.k});
   return side > 0 && side * side * sizeof(double) >=
                          traits.min_share_of_l3 * target.cpu.l3_bytes;
@@ -161,7 +159,9 @@ double LibraryCycles(const Kernel& kernel, const Target& target) {
   constexpr double kShareOfPeak = 0.93;
   const int lanes =
       target.cpu.vector_bytes / ir::SizeOf(kernel.exprs.back().dtype);
-  const double share = kernel.library_call->routine == kYolkSyrk ? 0.55 : 1;
+  constexpr double kShareOfSyrk = 0.55;  // A triangle, and its mirror.
+  const double share =
+      kernel.library_call->routine == kYolkSyrk ? kShareOfSyrk : 1;
   return TraitsOf(target.library).call_cycles +
          share * kernel.Volume(kernel.all_axes()) /
              (kShareOfPeak * lanes * target.cpu.multiply_adds_per_cycle);

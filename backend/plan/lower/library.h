@@ -9,12 +9,12 @@
 
 namespace yolk::plan {
 
-// Whether the target's library should be offered `node`, by its operation, type
+// Whether the target's library should be offered a value, by its form, type
 // and size. Elementwise operands must then be dense, and factors strided views.
-bool SuitsLibrary(const ir::Program& program, const ir::Node& node,
+bool SuitsLibrary(const ir::Type& result, const ir::Form& form,
                   const Target& target);
 
-// Sets `library_call` in the kernel of such a node, if the library also accepts
+// Sets `library_call` in the kernel of such a value, if the library also accepts
 // its layouts.
 void MatchLibraryCall(const Target& target, bool symmetric, Kernel& kernel);
 

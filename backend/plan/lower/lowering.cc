@@ -62,17 +62,18 @@ std::vector<ir::Form> FormsOf(const ir::Program& program) {
 // Goes from the last value to the first, and computes those that have a buffer.
 class Lowering {
  public:
-  Lowering(const ir::Program& program, Recompute recompute, Plan& plan)
+  Lowering(const ir::Program& program, std::vector<ir::Form> forms,
+           Recompute recompute, Plan& plan)
       : program_(program),
         target_(plan.target),
-        forms_(FormsOf(program)),
+        forms_(std::move(forms)),
         memory_(program, PlaceValues(program, forms_, plan.target, recompute),
                 plan) {}
 
   Lowered Run() && {
     backwards_.reserve(program_.nodes.size() / 2 + 1);
     for (size_t i = 0; i < program_.outputs.size(); ++i) {
-      const ValueId value = SkipReshapes(program_, program_.outputs[i]);
+      const ValueId value = SkipReshapes(program_, forms_, program_.outputs[i]);
       const ir::Node& node = program_.nodes[value];
       if (node.type.elements() == 0) continue;
       const BufferId output = memory_.Add(kYolkOutput, node.type, i);
@@ -152,7 +153,7 @@ class Lowering {
       const auto [value, window] = std::move(pending.back());
       pending.pop_back();
       if (ir::NumElements(window.shape) == 0) continue;
-      const ValueId inner = SkipReshapes(program_, value);
+      const ValueId inner = SkipReshapes(program_, forms_, value);
       const auto* join = std::get_if<form::Pieces>(&forms_[inner]);
       const bool opens = std::exchange(computes, false) ||
                          (join && !memory_.placement(inner).stored);
@@ -182,11 +183,11 @@ class Lowering {
   // no later kernel needs it. Returns whether it did.
   bool TakeOverBase(ValueId write) {
     const ir::ValueIds& operands = program_.nodes[write].operands;
-    const ValueId base = SkipReshapes(program_, operands[0]);
+    const ValueId base = SkipReshapes(program_, forms_, operands[0]);
     const BufferId buffer = memory_.BufferOf(write);
     memory_.buffer(buffer).overwritten = true;
     const auto is_base = [&](ValueId x) {
-      return SkipReshapes(program_, x) == base;
+      return SkipReshapes(program_, forms_, x) == base;
     };
     if (program_.nodes[base].operands.empty() ||
         !memory_.placement(base).stored || memory_.HasBuffer(base) ||
@@ -200,7 +201,7 @@ class Lowering {
   // Has the values that `write` writes computed before it starts.
   void StoreWrittenValues(ValueId write) {
     memory_.BufferOf(
-        SkipReshapes(program_, program_.nodes[write].operands.back()));
+        SkipReshapes(program_, forms_, program_.nodes[write].operands.back()));
   }
 
   void Overwrite(ValueId value, const ir::View& window) {
@@ -269,7 +270,8 @@ class Lowering {
     }
     std::vector<Kernel> kernels;
     for (const ValueId operand : node.operands) {
-      BufferId buffer = memory_.BufferOf(SkipReshapes(program_, operand));
+      BufferId buffer =
+          memory_.BufferOf(SkipReshapes(program_, forms_, operand));
       if (memory_.buffer(buffer).space == kYolkPositions) {
         buffer = memory_.Add(kYolkArena, program_.type(operand));
         kernels.push_back(
@@ -293,8 +295,13 @@ class Lowering {
 
 Lowered LowerToKernels(const ir::Program& program, Recompute recompute,
                        Plan& plan) {
-  const std::optional<ir::Program> prepared = PrepareForLowering(program);
-  return Lowering(prepared ? *prepared : program, recompute, plan).Run();
+  std::vector<ir::Form> forms = FormsOf(program);
+  const std::optional<ir::Program> prepared =
+      PrepareForLowering(program, forms);
+  if (prepared) forms = FormsOf(*prepared);
+  return Lowering(prepared ? *prepared : program, std::move(forms), recompute,
+                  plan)
+      .Run();
 }
 
 }  // namespace yolk::plan

@@ -18,8 +18,9 @@ namespace form = ir::form;
 
 class Preparer {
  public:
-  explicit Preparer(const ir::Program& program)
+  Preparer(const ir::Program& program, absl::Span<const ir::Form> forms)
       : program_(program),
+        forms_(forms),
         builder_(program.parameters),
         prepared_(program.nodes.size(), kNone) {}
 
@@ -27,12 +28,12 @@ class Preparer {
     // By value: the movements of it, which need nothing else to be ready.
     absl::flat_hash_map<ValueId, std::vector<ValueId>> views;
     for (ValueId value = 0; value < std::ssize(prepared_); ++value) {
-      if (std::holds_alternative<form::Movement>(program_.form(value))) {
+      if (std::holds_alternative<form::Movement>(forms_[value])) {
         views[Underlying(program_.nodes[value].operands[0])].push_back(value);
       }
     }
     for (ValueId value = 0; value < std::ssize(prepared_); ++value) {
-      if (IsWrite(program_.form(value))) {
+      if (IsWrite(forms_[value])) {
         auto ready =
             views.extract(Underlying(program_.nodes[value].operands[0]));
         if (ready)
@@ -48,7 +49,7 @@ class Preparer {
 
  private:
   ValueId Underlying(ValueId value) const {
-    return SkipReshapes(program_, value);
+    return SkipReshapes(program_, forms_, value);
   }
   bool IsEmpty(ValueId prepared) const {
     return builder_.type(prepared).elements() == 0;
@@ -59,7 +60,7 @@ class Preparer {
     const ir::Node& node = program_.nodes[value];
     ir::ValueIds operands = node.operands;
     for (ValueId& operand : operands) operand = prepared_[operand];
-    prepared_[value] = Rebuild(node, program_.form(value), operands);
+    prepared_[value] = Rebuild(node, forms_[value], operands);
   }
 
   ValueId Rebuild(const ir::Node& node, const ir::Form& form,
@@ -100,22 +101,25 @@ class Preparer {
   }
 
   const ir::Program& program_;
+  const absl::Span<const ir::Form> forms_;
   ir::Builder builder_;
   std::vector<ValueId> prepared_;  // By value of `program_`.
 };
 
 }  // namespace
 
-std::optional<ir::Program> PrepareForLowering(const ir::Program& program) {
-  const auto is_plain = [](const ir::Node& node) {
-    return node.operands.empty() || node.As<ir::Elementwise>() ||
-           ir::IsLayout(node.op) || node.As<ir::Contract>() ||
-           node.As<ir::Reduce>() || node.As<ir::Keep>();
+std::optional<ir::Program> PrepareForLowering(
+    const ir::Program& program, absl::Span<const ir::Form> forms) {
+  const auto is_plain = [](const ir::Form& form) {
+    return std::holds_alternative<form::Source>(form) ||
+           std::holds_alternative<form::Map>(form) ||
+           std::holds_alternative<form::Movement>(form) ||
+           std::holds_alternative<form::Fold>(form);
   };
   // This saves the optimizer, which plans thousands of programs, a copy of
   // most.
-  if (std::ranges::all_of(program.nodes, is_plain)) return std::nullopt;
-  return Preparer(program).Run();
+  if (std::ranges::all_of(forms, is_plain)) return std::nullopt;
+  return Preparer(program, forms).Run();
 }
 
 }  // namespace yolk::plan

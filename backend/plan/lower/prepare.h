@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "absl/types/span.h"
 #include "ir/program.h"
 
 namespace yolk::plan {
@@ -16,7 +17,8 @@ namespace yolk::plan {
 //   none is negative.
 // - The views of a value are taken before a write to it, so that the write can
 //   go into the value's own memory.
-std::optional<ir::Program> PrepareForLowering(const ir::Program& program);
+std::optional<ir::Program> PrepareForLowering(const ir::Program& program,
+                                              absl::Span<const ir::Form> forms);
 
 }  // namespace yolk::plan
 
