@@ -29,10 +29,16 @@ constexpr double kTransposeFactor = 1.25;
 // What each further thread adds, as a share of the first.
 constexpr double kArithmeticScaling = 0.9;
 constexpr double kMemoryScaling = 0.85;
+// Of the lesser of arithmetic and memory traffic, the share that is not hidden.
+constexpr double kExposedShare = 0.25;
+// For operations that are priced alone: a product's time over that of its
+// multiply-adds, and what a transposition that is fused adds for each byte.
+constexpr double kProductOverhead = 1.1;
+constexpr double kCyclesPerReorderedByte = 0.002;
 
 // Arithmetic and memory traffic overlap, but not perfectly.
 double Overlap(double a, double b) {
-  return std::max(a, b) + 0.25 * std::min(a, b);
+  return std::max(a, b) + kExposedShare * std::min(a, b);
 }
 
 double Speedup(double tasks, double scaling) {
@@ -207,7 +213,7 @@ struct WorkGuesser {
             1.0 * result.bytes()};
   }
   Work operator()(const ir::form::Fold& fold) const {
-    double terms = operands.size() == 2 ? 1.1 : 1;
+    double terms = operands.size() == 2 ? kProductOverhead : 1;
     for (const int64_t extent : fold.extents) terms *= extent;
     return {terms, AllBytes()};
   }
@@ -298,7 +304,8 @@ double EstimateSeconds(const ir::Op& op,
     const double part = std::min(whole, result.bytes() + 1.0);
     const double further =
         part / BytesPerCycle(whole, cpu) - part / BytesPerCycle(part, cpu);
-    return (1 + further + (reorders ? 0.002 * result.bytes() : 0)) /
+    return (1 + further +
+            (reorders ? kCyclesPerReorderedByte * result.bytes() : 0)) /
            cpu.cycles_per_second;
   }
   const auto [operations, bytes] =

@@ -20,6 +20,18 @@ constexpr double kShufflesPerCycle = 1.5;
 constexpr double kCyclesPerIteration = 0.25;
 constexpr double kCyclesPerFold = 6;  // To start its loops and to drain them.
 constexpr double kSharedDivisionWeight = 4;
+// Shuffles share ports with arithmetic, but for this many a cycle.
+constexpr double kSpareShufflesPerCycle = 0.5;
+// The cycles of a load or a shuffle that fail to overlap with other work.
+constexpr double kExposedCycles = 0.05;
+// For each row of a transposed square, if that is more than its stages take.
+constexpr double kShufflesPerRow = 1.5;
+// Each later block of terms loads the results and stores them again.
+constexpr double kStoresPerUpdate = 1.5;
+// So many additions of a chain overlap with those of the next tile.
+constexpr double kOverlappedAdditions = 4;
+// An operand shares each cache with others, so it fits in this share of one.
+constexpr double kOperandShareOfCache = 0.25;
 
 // Counts the vector instructions in the tiles of one nest.
 class Counter {
@@ -75,12 +87,13 @@ class Counter {
   double Cycles(double at_least = 0) const {
     const double rate = MultiplyAddsPerCycle();
     const double busiest =
-        std::max({arithmetic_ / rate, (arithmetic_ + shuffles_) / (rate + 0.5),
+        std::max({arithmetic_ / rate,
+                  (arithmetic_ + shuffles_) / (rate + kSpareShufflesPerCycle),
                   shuffles_ / kShufflesPerCycle, loads_ / kLoadsPerCycle,
                   stores_, cache_cycles_, at_least});
-    // A little of the rest fails to overlap. Reading again from L2 takes the
-    // buffers that would be fetching from further away.
-    return busiest + 0.05 * (loads_ + shuffles_) +
+    // Reading again from L2 takes the buffers that would be fetching from
+    // further away.
+    return busiest + kExposedCycles * (loads_ + shuffles_) +
            (reads_far_ ? std::min(cache_cycles_, busiest / 2) : 0) +
            kCyclesPerIteration * Times(0);
   }
@@ -122,8 +135,8 @@ class Counter {
     if (schedule_.product) return;
     // With no blocking, each further pass comes from the cache that fits it.
     const double footprint = kernel_.Volume(load.axes) * ir::SizeOf(load.dtype);
-    reads_far_ |= footprint > cpu_.l3_bytes / 4.0;
-    if (footprint <= cpu_.l1_bytes / 4.0) return;
+    reads_far_ |= footprint > kOperandShareOfCache * cpu_.l3_bytes;
+    if (footprint <= kOperandShareOfCache * cpu_.l1_bytes) return;
     // As much again of the other operands goes through the cache meanwhile.
     const double passes = times / Times(load.axes, load.axes);
     cache_cycles_ +=
@@ -157,7 +170,7 @@ class Counter {
         const int64_t width = tile_[ir::IndexOf(strides, 1)];
         const double rows = lanes * CeilDiv(width, schedule_.lanes) / width;
         const double stages = std::countr_zero<unsigned>(schedule_.lanes);
-        shuffles_ += vectors * std::max(stages, 1.5 * rows);
+        shuffles_ += vectors * std::max(stages, kShufflesPerRow * rows);
         return vectors * rows;
       }
       case Transfer::kScattered:
@@ -242,11 +255,10 @@ double FoldCycles(const Kernel& kernel, const Schedule& schedule,
   } else if (!kernel.SumsProducts()) {
     body.AddArithmetic(terms);
   }
-  // Short chains of additions overlap with those of the next tile.
   const double steps = body.Times(all & ~kernel.free_axes()) / schedule.ways;
   const double tiles =
       Repeats(kernel, schedule.nest, schedule.fold_depth, kernel.free_axes());
-  return body.Cycles(kAddLatency * (steps - 4 * tiles));
+  return body.Cycles(kAddLatency * (steps - kOverlappedAdditions * tiles));
 }
 
 double PackCycles(const Kernel& kernel, const Schedule& schedule,
@@ -295,7 +307,8 @@ double CountCycles(const Kernel& kernel, const Schedule& schedule,
     results.AddStore(kernel.store().strides);
   } else {
     const double blocks = Repeats(kernel, nest, schedule.fold_depth, ~free);
-    results.AddStore(kernel.store().strides, 1.5 * blocks - 0.5);
+    results.AddStore(kernel.store().strides,
+                     1 + kStoresPerUpdate * (blocks - 1));
     if (schedule.fold_lane_axis != nest.lane_axis) {
       const double stages = std::countr_zero<unsigned>(schedule.lanes);
       const double merges =

@@ -23,6 +23,19 @@ constexpr int64_t kLeadBytes = 2 << 10;
 constexpr int64_t kLongRowBytes = 4 << 10;
 constexpr int64_t kLongStripRowBytes = 8 << 10;
 constexpr size_t kMaxReadAheads = 3;
+// What is fetched ahead may fill these shares of L2: a strip, or a chunk.
+constexpr double kStripShareOfL2 = 1.0 / 3;
+constexpr double kChunkShareOfL2 = 1.0 / 6;
+constexpr double kMinChunks = 4;
+// A lone kernel fetches ahead once a call's data fills this share of L3.
+constexpr double kFetchingShareOfL3 = 0.25;
+// The shares of L3 from which stores go past the caches: that of the result,
+// and that of the call's data, if the result is a large or a small part of it.
+constexpr double kStreamedResultShare = 1.0 / 8;
+constexpr double kCrowdedShare = 2.0 / 3;
+constexpr double kBusyShare = 0.5;
+// A kernel that stores a smaller share of a result leaves it to the caches.
+constexpr double kMinStreamedCoverage = 1.0 / 8;
 
 bool IsFar(const Plan& plan, const Access& access) {
   const Buffer& buffer = plan.buffers[access.buffer];
@@ -59,7 +72,7 @@ bool ReadsLongRows(const Plan& plan, const Kernel& kernel, const Access& access,
 // is not idle once the first has brought it in.
 void FetchNextStrip(const Plan& plan, const Access& first, Step& step) {
   const int64_t bytes = first.strip_stride * ElementBytes(plan, first);
-  if (bytes <= 0 || bytes > plan.target.cpu.l2_bytes / 3) return;
+  if (bytes <= 0 || bytes > kStripShareOfL2 * plan.target.cpu.l2_bytes) return;
   absl::InlinedVector<Kernel*, 4> readers;
   double cycles = 0;
   for (Kernel& kernel : step.kernels) {
@@ -120,7 +133,8 @@ void FetchNextChunks(const Plan& plan, Kernel& kernel) {
     const int size = ir::SizeOf(expr.dtype);
     const double chunk_bytes = ChunkOf(kernel, access) * size;
     const double bytes = kernel.Volume(expr.axes) * size;
-    if (chunk_bytes <= std::min(bytes / 4, plan.target.cpu.l2_bytes / 6.0)) {
+    if (chunk_bytes <= std::min(bytes / kMinChunks,
+                                kChunkShareOfL2 * plan.target.cpu.l2_bytes)) {
       AddReadAhead(kernel, expr.access, chunk_bytes + kLeadBytes, bytes);
     }
   }
@@ -244,9 +258,9 @@ void ShareAddresses(Kernel& kernel) {
 // Other cores, and the caller's other arrays, take their share of L3. Where it
 // may still hold everything, it is quicker than memory for a large part.
 bool IsWorthStreaming(const Buffer& result, double footprint, const Cpu& cpu) {
-  if (result.bytes() < cpu.l3_bytes / 8) return false;
-  return footprint > cpu.l3_bytes * 2.0 / 3 ||
-         (footprint > cpu.l3_bytes / 2.0 &&
+  if (result.bytes() < kStreamedResultShare * cpu.l3_bytes) return false;
+  return footprint > kCrowdedShare * cpu.l3_bytes ||
+         (footprint > kBusyShare * cpu.l3_bytes &&
           result.bytes() / cpu.memory_bytes_per_cycle <
               footprint / cpu.l3_bytes_per_cycle);
 }
@@ -258,8 +272,8 @@ void StreamResults(const Plan& plan, double footprint, Step& step) {
     const BufferId id = kernel->store().buffer;
     const Buffer& buffer = plan.buffers[id];
     const bool covers_most =
-        8 * step.strips * kernel->Volume(kernel->free_axes()) >=
-        buffer.elements;
+        step.strips * kernel->Volume(kernel->free_axes()) >=
+        kMinStreamedCoverage * buffer.elements;
     // A temporary is soon read again, and may be the one that it replaces.
     if (!kernel->generated() || kernel->ordered_axes != 0 ||
         buffer.overwritten || buffer.space != kYolkOutput || !covers_most ||
@@ -286,7 +300,8 @@ void AddMemoryHints(Plan& plan) {
     if (cpu.streams_stores) StreamResults(plan, footprint, step);
     if (step.kernels.size() > 1) {
       FetchNextStrips(plan, step);
-    } else if (step.kernels[0].generated() && footprint > cpu.l3_bytes / 4.0) {
+    } else if (step.kernels[0].generated() &&
+               footprint > kFetchingShareOfL3 * cpu.l3_bytes) {
       Kernel& kernel = step.kernels[0];
       FetchNextChunks(plan, kernel);
       FetchNextBlocks(plan, kernel);

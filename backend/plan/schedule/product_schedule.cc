@@ -41,6 +41,35 @@ constexpr int64_t kPackPrefetchBytes = 3 << 10;
 constexpr int64_t kLeadTerms = 8;
 // One pack for both factors is worth blocks as shallow as this.
 constexpr double kMinTwinTerms = 96;
+// B is read in place while it fills at most this share of L1. More rows let it
+// go by once it fills this share of L3.
+constexpr double kSmallShareOfL1 = 0.5;
+constexpr double kHugeShareOfL3 = 1.0 / 8;
+// The terms in a block of a B that goes by: one that is no wider than the tile,
+// one that is packed, and one that several bands of tiles read in place.
+constexpr int64_t kNarrowTerms = 32 * kStreams;
+constexpr int64_t kPackedTerms = 8 * kStreams;
+constexpr int64_t kRereadTerms = 4 * kStreams;
+// The shares of the caches that blocks may fill.
+constexpr double kStreamedShareOfL2 = 0.6;
+constexpr double kBShareOfL2 = 0.5;
+constexpr double kAShareOfL1 = 0.5;
+constexpr double kAShareOfL2 = 1.0 / 6;
+constexpr double kAShareOfL3 = 1.0 / 8;
+// Results are fetched ahead once they fill this share of L2.
+constexpr double kResultShareOfL2 = 0.25;
+// Columns of A are packed if they are more than this many tiles apart.
+constexpr int64_t kMaxTilesBetweenColumns = 8;
+
+// A tile is priced in multiply-adds. It needs this many accumulators to hide
+// their latency, and its loads do not quite overlap with them.
+constexpr int64_t kLeastAccumulators = 8;
+constexpr double kBroadcastPrice = 0.1;
+constexpr double kVectorLoadPrice = 0.25;
+// The shares that it loses for each kind of edge, which is more code to
+// compile, and for packing both factors of a Gram matrix.
+constexpr double kEdgePenalty = 0.01;
+constexpr double kSecondPackPenalty = 0.15;
 
 // The largest step of at most `limit` that cuts `extent` into even pieces.
 int64_t EvenStep(int64_t extent, int64_t limit, int64_t granule) {
@@ -75,8 +104,8 @@ class ProductScheduler {
       return IsContiguous(factor, n_);
     });
     const double rows = kernel_.Volume(rows_);
-    const bool large = b_bytes > cpu_.l1_bytes / 2.0;
-    const bool huge = b_bytes > cpu_.l3_bytes / 8.0;
+    const bool large = b_bytes > kSmallShareOfL1 * cpu_.l1_bytes;
+    const bool huge = b_bytes > kHugeShareOfL3 * cpu_.l3_bytes;
     if (in_place && large &&
         rows <= (huge ? kMaxStreamedRows : kMaxUnpackedRows)) {
       StreamB(rows);
@@ -88,7 +117,7 @@ class ProductScheduler {
       AddLoop(axis, tile(axis));
     schedule_.prefetch_results =
         block_[k_] * inner_depth_ >= kMinHidingTerms &&
-        Bytes(kernel_.free_axes()) > cpu_.l2_bytes / 4.0;
+        Bytes(kernel_.free_axes()) > kResultShareOfL2 * cpu_.l2_bytes;
     return std::move(schedule_);
   }
 
@@ -169,8 +198,9 @@ class ProductScheduler {
     const int64_t vectors = CeilDiv(kernel_.extents[n_], schedule_.lanes);
     const auto cycles = [](int64_t height, int64_t width) {
       if (height == 0 || width == 0) return 0.0;
-      return std::max<int64_t>({height * width, height + width, 8}) +
-             0.1 * height + 0.25 * width;
+      return std::max<int64_t>(
+                 {height * width, height + width, kLeastAccumulators}) +
+             kBroadcastPrice * height + kVectorLoadPrice * width;
     };
     const int spare = IsPlain() && cpu_.vector_registers == 16 ? 1 : 2;
     // Rows of A that share a set of L1 must not outnumber its ways.
@@ -188,12 +218,12 @@ class ProductScheduler {
           return whole * cycles(h, width) + cycles(h, vectors % width);
         };
         const int64_t bands = rows / height;
-        // Each kind of edge is more code to compile.
         const int edges = (rows % height != 0) + (vectors % width != 0);
         const bool packs_twice =
             HasTwins() && width * schedule_.lanes % height != 0;
-        const double total = (bands * band(height) + band(rows % height)) *
-                             (1 + 0.01 * edges + 0.15 * packs_twice);
+        const double total =
+            (bands * band(height) + band(rows % height)) *
+            (1 + kEdgePenalty * edges + kSecondPackPenalty * packs_twice);
         if (total >= least) continue;
         least = total;
         tile[m_] = height;
@@ -253,11 +283,15 @@ class ProductScheduler {
     // Deep blocks spare the result some updates, and shallow ones suit the
     // prefetchers. Only a B that is wider than the tile is read out of order.
     const bool wide = kernel_.extents[n_] > tile(n_);
-    const int64_t terms = kStreams * (!wide ? 32 : pack ? 8 : once ? 1 : 4);
+    const int64_t terms = !wide  ? kNarrowTerms
+                          : pack ? kPackedTerms
+                          : once ? kStreams
+                                 : kRereadTerms;
     ChooseBlock(k_, terms / inner_depth_);
     // L2 holds a block of the result, and this block of B and the next.
     const double column = rows + (pack ? 3 : 2) * block_[k_] * inner_depth_;
-    ChooseBlock(n_, 0.6 * cpu_.l2_bytes / (column * element_bytes_));
+    ChooseBlock(n_,
+                kStreamedShareOfL2 * cpu_.l2_bytes / (column * element_bytes_));
     AddBlockLoop(n_);
     AddBlockLoop(k_);
     if (wide && !once && IsBlocked(k_)) {
@@ -302,10 +336,10 @@ class ProductScheduler {
     // B's block takes half of L2. Its depth leaves a tile of A in half of L1,
     // unless B is so narrow that A is hardly used twice.
     const double term_bytes = element_bytes_ * inner_depth_;
-    const double room = cpu_.l2_bytes / 2.0 / (term_bytes * b_.size());
+    const double room = kBShareOfL2 * cpu_.l2_bytes / (term_bytes * b_.size());
     const bool pack_a = std::any_of(a_.begin(), a_.end(),
                                     [&](int a) { return NeedsPacking(a); });
-    const double terms = cpu_.l1_bytes / 2.0 / (term_bytes * tile(m_));
+    const double terms = kAShareOfL1 * cpu_.l1_bytes / (term_bytes * tile(m_));
     const double whole_rows = room / RoundUp(kernel_.extents[n_], tile(n_));
     if (FitsInPanelsOfB() && pack_a && whole_rows >= kMinTwinTerms) {
       return KeepTwins(std::min(terms, whole_rows));
@@ -315,7 +349,8 @@ class ProductScheduler {
     // If B has many blocks, A is packed once for them all, and stays in L3.
     const bool a_first = pack_a && IsBlocked(n_) && rows_ == Only(m_);
     if (pack_a) {
-      const double bytes = a_first ? cpu_.l3_bytes / 8.0 : cpu_.l2_bytes / 6.0;
+      const double bytes =
+          a_first ? kAShareOfL3 * cpu_.l3_bytes : kAShareOfL2 * cpu_.l2_bytes;
       ChooseBlock(m_, bytes / (term_bytes * block_[k_]));
     }
     if (a_first) {
@@ -356,7 +391,8 @@ class ProductScheduler {
   bool NeedsPacking(int a) const {
     const Expr& expr = kernel_.exprs[a];
     if (expr.kind != Expr::kLoad) return true;
-    return IsContiguous(a, m_) && StridesOf(a)[k_] > 8 * tile(n_) &&
+    return IsContiguous(a, m_) &&
+           StridesOf(a)[k_] > kMaxTilesBetweenColumns * tile(n_) &&
            Bytes(Only(m_) | ~kernel_.free_axes()) > cpu_.l1_bytes;
   }
 
@@ -369,7 +405,7 @@ class ProductScheduler {
   void FetchNextRowsOfA() {
     const int a = a_[0];
     if (!IsContiguous(a, k_) || block_[k_] < kMinHidingTerms ||
-        Bytes(kernel_.exprs[a].axes) <= cpu_.l2_bytes / 2.0) {
+        Bytes(kernel_.exprs[a].axes) <= (1 - kBShareOfL2) * cpu_.l2_bytes) {
       return;
     }
     const int64_t stride = StridesOf(a)[m_];

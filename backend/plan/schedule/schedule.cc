@@ -35,6 +35,14 @@ constexpr int64_t kRunBytes = 512;
 // It stores to fewer rows at once if they compete for the same sets of a cache,
 // and to half as many if they go to memory.
 constexpr int64_t kMaxAliasedRows = 32;
+// What a call counts for among a tile's instructions.
+constexpr int kInstructionsPerCall = 8;
+// The vectors in a tile of an elementwise kernel.
+constexpr int64_t kMapVectors = 4;
+// A row of at most this many vectors is short, and one of at least this many
+// tiles is worth unrolling.
+constexpr int kShortRowVectors = 32;
+constexpr int kMinUnrolledTiles = 16;
 
 // Schedules a kernel whose tile has no packed operands.
 class LoopScheduler {
@@ -50,7 +58,7 @@ class LoopScheduler {
       int& widest = ir::IsFloat(expr.dtype) ? float_bytes : element_bytes_;
       widest = std::max(widest, ir::SizeOf(expr.dtype));
       const bool call = expr.kind == Expr::kApply && IsCall(expr.function);
-      instructions += call ? 8 : 1;
+      instructions += call ? kInstructionsPerCall : 1;
       calls |= call;
     }
     if (float_bytes > 0) element_bytes_ = float_bytes;
@@ -83,8 +91,10 @@ class LoopScheduler {
 
     if (kernel_.fold == kNone) {
       if (Vectors(schedule) == 1)
-        Unroll(schedule, axis, SharesDivisor(axis) ? kVectorsPerDivisor : 4);
-      if (Vectors(schedule) == 1 && axis > 0) Unroll(schedule, axis - 1, 4);
+        Unroll(schedule, axis,
+               SharesDivisor(axis) ? kVectorsPerDivisor : kMapVectors);
+      if (Vectors(schedule) == 1 && axis > 0)
+        Unroll(schedule, axis - 1, kMapVectors);
       FinishLines(schedule);
       OrderMapLoops(nest);
       schedule.fold_depth = nest.loops.size();
@@ -111,7 +121,7 @@ class LoopScheduler {
     // A scan carries its results through a tile, but a scatter only through
     // memory.
     if (!Has(kernel_.ordered_axes, last)) {
-      Unroll(schedule, last, 4);
+      Unroll(schedule, last, kMapVectors);
     } else if (kernel_.scans()) {
       Widen(schedule, last, native_lanes());
     }
@@ -211,7 +221,7 @@ class LoopScheduler {
     }
     // Short rows go a vector's worth at a time, to share their last steps.
     const int64_t rows =
-        terms <= 32 * schedule.lanes ? schedule.lanes : kStreams;
+        terms <= kShortRowVectors * schedule.lanes ? schedule.lanes : kStreams;
     const int64_t columns = terms <= kMaxInterleave ? 1 : kChains;
     Unroll(schedule, lane_axis, std::min(room(), dots ? rows : columns));
 
@@ -221,8 +231,8 @@ class LoopScheduler {
       for (int axis = kernel_.num_free; axis < kernel_.rank(); ++axis) {
         Widen(schedule, axis, kMaxInterleave);
       }
-    } else if (terms >=
-               16 * Vectors(schedule, ~free) * (dots ? schedule.lanes : 1)) {
+    } else if (terms >= kMinUnrolledTiles * Vectors(schedule, ~free) *
+                            (dots ? schedule.lanes : 1)) {
       // A longer term hides more of the wait by itself.
       const int64_t chains = max_vectors_ > 2 * kChains ? kChains : kChains / 2;
       Unroll(schedule, inner, chains / Vectors(schedule));

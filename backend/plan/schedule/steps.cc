@@ -24,6 +24,13 @@ constexpr int64_t kMinProductRows = 96;
 // takes more rows, even if those then go through L3, unless that is slow.
 constexpr int64_t kMinRowsOfLargeProduct = 384;
 constexpr double kFastL3BytesPerCycle = 16;
+constexpr double kLargeFactorShareOfL2 = 1.0 / 8;
+// A strip aims to fill this share of L1. It takes more rows where a kernel
+// needs them, up to this share of L2.
+constexpr double kStripShareOfL1 = 1.0 / 3;
+constexpr double kMaxStripShareOfL2 = 0.25;
+// Rounding a strip up to whole cache lines is cheap if it has this many.
+constexpr int64_t kManyLines = 8;
 // With this many strips for each task, it hardly matters if one has one more.
 constexpr int64_t kManyStrips = 8;
 
@@ -59,7 +66,7 @@ int64_t StepsToRepayPacking(const Kernel& kernel, const Cpu& cpu) {
       factor_axes |= expr.axes;
   }
   const double bytes = kernel.Volume(factor_axes) * ir::SizeOf(kernel.dtype());
-  const bool large = bytes >= cpu.l2_bytes / 8.0 &&
+  const bool large = bytes >= kLargeFactorShareOfL2 * cpu.l2_bytes &&
                      cpu.l3_bytes_per_cycle >= kFastL3BytesPerCycle;
   const AxisSet row_axes =
       kernel.free_axes() & ~Only(kernel.strip_axis) & ~factor_axes;
@@ -114,7 +121,7 @@ int64_t EvenStrip(const Kernel& kernel, int axis, int64_t strips) {
         return std::abs(access.strides[axis]) == 1;
       });
   const bool rounds =
-      CutsTriangle(kernel, axis) || contiguous || share >= 8 * line;
+      CutsTriangle(kernel, axis) || contiguous || share >= kManyLines * line;
   return std::min(kernel.extents[axis], rounds ? RoundUp(share, line) : share);
 }
 
@@ -240,12 +247,12 @@ class StepFormer {
       const double bytes = std::max(1.0, 1.0 * largest.bytes() / group.units);
       unit_bytes = std::max(unit_bytes, bytes);
       const int64_t room =
-          std::bit_floor<uint64_t>(cpu_.l2_bytes / 4.0 / bytes);
+          std::bit_floor<uint64_t>(kMaxStripShareOfL2 * cpu_.l2_bytes / bytes);
       least = std::max(least,
                        CeilDiv(LeastRows(kernel, room, cpu_), rows_per_unit));
     }
     const int64_t fitting =
-        std::bit_ceil<uint64_t>(cpu_.l1_bytes / 3.0 / unit_bytes);
+        std::bit_ceil<uint64_t>(kStripShareOfL1 * cpu_.l1_bytes / unit_bytes);
     const int64_t strip = std::max(least, fitting);
     const int64_t strips = CeilDiv(group.units, strip);
     if (strips >= kManyStrips * tasks) return strip;
