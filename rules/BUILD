@@ -15,7 +15,6 @@ RULE_FILES = [
     "builtin/linear.rules",
     "builtin/slices.rules",
     "builtin/pieces.rules",
-    "builtin/powers.rules",
 ]
 
 genrule(

@@ -151,6 +151,14 @@ TEST(PlanTest, FetchesAheadOnlyWhereTheProcessorNeedsHelp) {
   EXPECT_TRUE(fetches("znver5", "sum(a, [1])"));
 }
 
+TEST(PlanTest, MultipliesOutSmallConstantPowers) {
+  for (const double exponent : {3.0, 4.0, -2.0, -0.5, 1.5, -1.5, 7.0}) {
+    const std::string text = ToString(PlanOf(
+        absl::StrCat("def main(x<5000>) { return x ** ", exponent, "; }")));
+    EXPECT_EQ(absl::StrContains(text, "pow("), exponent == 7) << text;
+  }
+}
+
 TEST(PlanTest, ACopyThatFitsInL3StaysThere) {
   EXPECT_FALSE(
       FirstScheduleOn("znver5", "def main(a<1200000>) { return a + 1; }")

@@ -95,7 +95,7 @@ bool Regroups(ir::Function function);
 
 // For an elementwise function from floats to floats.
 Ball BoundFunction(ir::Function function, const Operands& operands,
-                   const ir::Tensor& value, bool strict);
+                   const ir::Tensor& value);
 
 // For a solve, an inverse, a determinant or Cholesky's factor.
 Ball BoundSolution(const ir::Node& node, ir::Given given,

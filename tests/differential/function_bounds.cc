@@ -26,7 +26,6 @@ struct Traits {
     };
     regroups = is({"+", "-", "*", "/", "neg"});
     picks_a_zero = is({"maximum", "minimum", "fmax", "fmin"});
-    is_power = is({"pow"});
     reads_a_sign = is({"copysign"});
     exact = regroups || picks_a_zero ||
             is({"abs", "sqrt", "f32", "f64", "ceil", "floor", "fabs", "logb",
@@ -42,7 +41,6 @@ struct Traits {
 
   bool regroups;
   bool picks_a_zero;
-  bool is_power;
   bool reads_a_sign;
   bool exact;
   // On a ball of up to this radius, it strays furthest at a corner.
@@ -64,8 +62,7 @@ double Magnitude(Function function, const Operands& operands, int64_t i) {
 }
 
 double Radius(Function function, const Traits& traits, const Operands& operands,
-              int64_t i, double value, double magnitude, const Format& format,
-              bool strict) {
+              int64_t i, double value, double magnitude, const Format& format) {
   const int arity = operands.size();
   double centre[3];
   double radii[3];
@@ -75,12 +72,6 @@ double Radius(Function function, const Traits& traits, const Operands& operands,
     radii[k] = operands[k]->radius.Get(i);
     if (radii[k] > traits.widest) return kOpen;
     exact &= radii[k] == 0;
-  }
-  // Regrouping writes a power with roots, which differ at -0 and -infinity.
-  if (traits.is_power && !strict &&
-      (!(std::abs(centre[0]) < format.moderate) ||
-       std::abs(centre[0]) < 1 / format.moderate)) {
-    return kOpen;
   }
   if (traits.reads_a_sign && std::isnan(centre[1])) return kOpen;
   if (function == Function::kDivide && radii[1] > 0 &&
@@ -118,7 +109,7 @@ double Radius(Function function, const Traits& traits, const Operands& operands,
 bool Regroups(Function function) { return Traits(function).regroups; }
 
 Ball BoundFunction(Function function, const Operands& operands,
-                   const ir::Tensor& value, bool strict) {
+                   const ir::Tensor& value) {
   const Traits traits(function);
   const Format format = Format::Of(value.type().dtype);
   const ir::Tensor magnitude =
@@ -129,7 +120,7 @@ Ball BoundFunction(Function function, const Operands& operands,
                       : Sizes(value);
   const ir::Tensor radius = Tabulate(value, [&](int64_t i) {
     return Radius(function, traits, operands, i, value.Get(i), magnitude.Get(i),
-                  format, strict);
+                  format);
   });
   Ball ball = {{value, radius}, magnitude};
   if (function == Function::kDivide) {

@@ -362,7 +362,7 @@ class Bounder {
   }
 
   Ball Mapped(Function function) const {
-    Ball ball = BoundFunction(function, operands_, value_, strict_);
+    Ball ball = BoundFunction(function, operands_, value_);
     if (function == Function::kAdd || function == Function::kSubtract) {
       ball.addends = operands_[0]->addends + operands_[1]->addends;
       ball.cancels_infinities = MakesNan();

@@ -181,17 +181,6 @@ TEST(CheckedTest, GuardsOnlyWhatItMustAndWhatPays) {
   EXPECT_EQ(fast.guarded, nullptr);
 }
 
-TEST(CheckedTest, SmallPowersAreMultipliedOutWithNoGuards) {
-  const optimizer::Optimized optimized =
-      Optimize(Main("x<5000>", "tanh(x ** 3 + x ** -1.5) * x"),
-               With(Math::kChecked).optimizer)
-          .value();
-  EXPECT_EQ(optimized.guarded, nullptr);
-  EXPECT_TRUE(std::ranges::none_of(
-      optimized.program.nodes,
-      [](const ir::Node& node) { return ir::Name(node.op) == "pow"; }));
-}
-
 TEST(CheckedTest, PassesF32WhoseSquaresAreOutOfRange) {
   const ir::Program program =
       Main("A<f32: 190,180>, B<f32: 180,170>, v<f32: 170>", "A @ B @ v");

@@ -103,8 +103,6 @@ constexpr Form kForms[] = {
     {"diagonal matrices", "A<90,90>, d<90>, X<90,70>",
      "return diag(d) @ X, (A + 3 * eye(90)) @ d;",
      "return d[:, None] * X, A @ d + 3 * d;"},
-    {"constant powers", "x<5000>", "return x ** 3 + x ** -1.5;",
-     "return x * x * x + 1 / (x * sqrt(x));"},
 };
 
 double Seconds(const ir::Program& program) {

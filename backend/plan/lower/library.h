@@ -14,8 +14,8 @@ namespace yolk::plan {
 bool SuitsLibrary(const ir::Type& result, const ir::Form& form,
                   const Target& target);
 
-// Sets `library_call` in the kernel of such a value, if the library also accepts
-// its layouts.
+// Sets `library_call` in the kernel of such a value, if the library also
+// accepts its layouts.
 void MatchLibraryCall(const Target& target, bool symmetric, Kernel& kernel);
 
 // Of one strip of a kernel that has a library call, if memory kept up.
