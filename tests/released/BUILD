@@ -1,12 +1,19 @@
-load("//tools:cc.bzl", "yolk_binary")
+load("//tools:cc.bzl", "yolk_test")
 load("//tools:python.bzl", "yolk_python_test")
 
-# The files in first/ were written against the first release. Never edit them.
+# The names that a release's manual and examples showed must keep working. Add
+# to these tests with each release, and take from them only with an upgrade step
+# in CHANGELOG.md.
 
-yolk_binary(
-    name = "extending",
-    srcs = ["first/extending.cc"],
+yolk_test(
+    name = "cpp_names_test",
+    srcs = ["cpp_names_test.cc"],
     deps = [
+        "//driver",
+        "//egraph",
+        "//egraph:exact",
+        "//egraph:extract",
+        "//egraph:serialize",
         "//frontend",
         "//ir",
         "//ir:printer",
@@ -16,36 +23,14 @@ yolk_binary(
     ],
 )
 
-yolk_binary(
-    name = "simplify",
-    srcs = ["first/simplify.cc"],
-    deps = [
-        "//egraph",
-        "//egraph:extract",
-    ],
-)
-
-yolk_binary(
-    name = "call_driver",
-    srcs = [
-        "first/call_driver.cc",
-        "first/lora_check.h",
-    ],
-    deps = ["//driver"],
-)
-
 yolk_python_test(
-    name = "released_test",
-    src = "released_test.py",
-    data = glob(["first/*"]) + [
-        ":call_driver",
-        ":extending",
-        ":simplify",
+    name = "names_test",
+    src = "names_test.py",
+    data = [
         "//:yolk",
         "//capi:libyolk.so",
-        "//capi:yolk.h",
         "//python",
         "//tests/driver:command.py",
     ],
-    tags = ["no-sanitizer"],  # Its C and Python callers are not instrumented.
+    tags = ["no-sanitizer"],  # Python is not instrumented.
 )
