@@ -25,6 +25,7 @@ load("//tools:python.bzl", "yolk_python_binary", "yolk_python_test")
     "python_test",
     "refusals_test",
     "scipy_test",
+    "source_test",
     "special_test",
 ]]
 
