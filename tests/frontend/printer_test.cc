@@ -140,5 +140,27 @@ TEST(PrinterTest, AbridgesForPeople) {
               HasSubstr("8, ...]]"));
 }
 
+TEST(PrinterTest, NumPyTakesItsInputsAndAvoidsTakenNames) {
+  const Program program = frontend::LowerText(
+                              "def main(a<2,3>, s<>) { var e = exp(a); "
+                              "return e / sum(e, [1], keepdims) * s, a; }")
+                              .value();
+  const NumPySource source = ToNumPy(program, {"p[0]", "s"}, {"t1"}).value();
+  EXPECT_THAT(source.lines, testing::ElementsAre("t2 = np.exp(p[0])"));
+  EXPECT_THAT(
+      source.outputs,
+      testing::ElementsAre("t2 / t2.sum(1, keepdims=True) * np.float64(s)",
+                           "np.array(p[0])"));
+}
+
+TEST(PrinterTest, NumPyNamesAFunctionThatItLacks) {
+  const ir::Program program =
+      frontend::LowerText(
+          "extern round(x); def main(a<2>) { return round(a); }")
+          .value();
+  EXPECT_EQ(ToNumPy(program, {"a"}, {}).status().message(),
+            "NumPy has no function like C's round");
+}
+
 }  // namespace
 }  // namespace yolk::ir
