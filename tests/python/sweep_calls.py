@@ -157,9 +157,21 @@ _KEYWORDS_OF_METHODS = {
     "all any": "dtype",
 }
 
+# Other things that may stand where an operand does.
+_DISGUISES = [
+    ("x", "x.tolist()"),
+    ("x", "(x * 40)"),
+    ("x", "np.broadcast_to(v, x.shape)"),
+    ("x", "np.ones_like(x)"),
+    ("x|v", "c"),
+    ("y", "x"),
+    ("y|v|w", "[1, 2, 3, 4]"),
+    ("y|v|w|c", "2"),
+    ("y|v|w|c", "True"),
+]
 _SHAPES = [(3, 4), (3, 4), (4, 4), (4, 3), (2, 3, 4), (4,), (5,), (9, 12), (), (1,), (1, 4)]
 _EMPTY_SHAPES = [(0,), (0, 3), (3, 0)]
-_DTYPES = ["f8", "f8", "f8", "f4", "f4", "i8", "i4", "u1", "?"]
+_DTYPES = ["f8", "f8", "f8", "f4", "f4", "i8", "i4", "u1", "i1", "u8", "?"]
 
 
 class Callee(NamedTuple):
@@ -242,10 +254,13 @@ def spell(callee, keyword, random):
     chosen = [name for name in free if name == keyword or random.random() < 0.8 / len(free)]
     if "where" in chosen and "casting" in free and "out" not in chosen:
         chosen.append("out")  # What is not written would be undefined.
+    if random.random() < 0.2:
+        letter, other = random.choice(_DISGUISES)
+        leading = re.sub(rf"(?<![\w.'])({letter})(?![\w.[])", other, leading, count=1)
     words = [leading] if leading else []
     by_position = callee.positional[count:] if random.random() < 0.25 else []
     for name in by_position:
-        if name not in free or not set(chosen) & set(by_position):
+        if name not in free or "overwrite" in name or not set(chosen) & set(by_position):
             break
         words.append(_value(name, random) if name in chosen or name != "out" else "None")
         chosen = [other for other in chosen if other != name]
@@ -264,9 +279,11 @@ def _value(name, random):
 
 
 def laid_out(array, layout):
-    """A copy that is row-major, column-major, has its first axis innermost, or has gaps."""
+    """A copy that is row-major, column-major, turned, reversed, or has gaps."""
     if layout == "turned" and array.ndim:
         return np.moveaxis(np.moveaxis(array, 0, -1).copy(), -1, 0)
+    if layout == "reversed" and array.ndim:
+        return array[::-1].copy("F")[::-1]
     if layout == "spaced" and array.ndim:
         return np.repeat(array, 2, -1)[..., ::2]
     return array.copy("F" if layout == "F" else "C")
@@ -291,7 +308,9 @@ def operands(seed, has_odd_booleans):
             array = np.where(rng.random(array.shape) < 0.2, odd, array).astype(dtype)
         if is_awkward and has_odd_booleans and dtype.kind == "b":
             array.view("u1")[...] *= 254
-        return laid_out(array, rng.choice(["C", "C", "C", "F", "F", "turned", "spaced"]))
+        return laid_out(
+            array, rng.choice(["C", "C", "C", "F", "F", "turned", "reversed", "spaced"])
+        )
 
     def quarters(*shape):
         return rng.integers(-12, 13, shape) / 4

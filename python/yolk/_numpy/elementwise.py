@@ -106,7 +106,9 @@ def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool 
     if not promotion.IS_NUMPY_2 and (np.ndim(rtol) or np.ndim(atol)):
         raise Declined  # NumPy 1 applies them to the finite elements alone.
     a, b = operand(a), np.multiply(as_operand(b), 1.0) if np.ndim(b) else operand(b) * 1.0
-    close = (np.abs(a - b) <= atol + rtol * abs(b)) & np.isfinite(b) | (a == b)
+    is_near = np.abs(a - b) <= atol + rtol * abs(b)
+    is_finite, is_equal = np.isfinite(b), a == b
+    close = is_near & is_finite | (is_equal if promotion.IS_NUMPY_2 else is_equal & ~is_finite)
     return close | np.isnan(a) & np.isnan(b) if equal_nan else close
 
 

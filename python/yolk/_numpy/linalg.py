@@ -185,7 +185,11 @@ def cho_factor(
 ) -> Any:
     if lower is None:
         raise Declined
-    return scipy_cholesky(a, lower, overwrite_a, check_finite), lower
+    factor = scipy_cholesky(a, lower, overwrite_a, check_finite)
+    if overwrite_a:  # The other triangle stays as it is.
+        a = as_array(a, factor.dtype)
+        factor = factor + (np.triu(a, 1) if lower else np.tril(a, -1))
+    return factor, lower
 
 
 @compiles("scipy.linalg.cho_solve")

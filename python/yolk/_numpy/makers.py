@@ -230,9 +230,7 @@ def astype(
 
 
 def _define_scalar_type(dtype: DType) -> None:
-    @compiles(
-        dtype.name.replace("bool", "bool_"), order=Order.EXACT, selections=True, rehearsed=False
-    )
+    @compiles(dtype.name.replace("bool", "bool_"), order=Order.EXACT, selections=True)
     def convert(x: Any) -> Any:
         result = coerced(x, dtype) if type(x) is Number else asarray(x, dtype)
         return result if result.ndim else unwrapped(result.copied())

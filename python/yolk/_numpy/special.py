@@ -64,11 +64,8 @@ def _define_normal(name: str, of_score: Callable[[Any, Any], Any]) -> None:
     @compiles(f"scipy.stats.norm.{name}")
     def normal(x: Any, loc: Any = 0.0, scale: Any = 1.0) -> Any:
         x, loc, scale = (as_array(operand) for operand in (x, loc, scale))
-        # SciPy's versions differ in the precision that they use for f32.
-        if any(operand.dtype == np.float32 for operand in (x, loc, scale)):
-            raise Declined
-        # It subtracts small integers as they are.
-        if np.result_type(x.dtype, loc.dtype) not in (np.float64, np.int64):
+        # SciPy's versions differ in the precision that they use for narrower types.
+        if any(operand.dtype not in (np.float64, np.int64) for operand in (x, loc, scale)):
             raise Declined
         x, loc, scale = (as_array(operand, float) for operand in (x, loc, scale))
         return np.where(scale > 0, of_score(as_array((x - loc) / scale), scale), math.nan)[()]

@@ -77,7 +77,7 @@ def unstack(x: Any, /, *, axis: int = 0) -> tuple[Any, ...]:
 
 
 @compiles("broadcast_arrays", order=Order.EXACT, rehearsed=False)
-def broadcast_arrays(*args: Any) -> Any:
+def broadcast_arrays(*args: Any, subok: bool = False) -> Any:
     arrays = list(map(as_array, args))
     shape = np.broadcast_shapes(*[array.shape for array in arrays])
     return _SEQUENCE([x if x.shape == shape else np.broadcast_to(x, shape) for x in arrays])
