@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 """What `yolk.jit` itself costs: a call beyond its work, and the first call of a long loop."""
 
+import linecache
 import time
 import timeit
 from collections.abc import Callable
@@ -20,7 +21,9 @@ def call_us(function: Callable[..., Any], *args: Any) -> float:
 
 def sum_of_globals(count: int) -> Any:
     names = {f"x{i}": np.ones(4) for i in range(count)}
-    return eval(f"lambda: {' + '.join(names)}", names)
+    source, file = f"lambda: {' + '.join(names)}", "<sum of globals>"
+    linecache.cache[file] = len(source), None, [source], file  # yolk needs a function's source.
+    return eval(compile(source, file, "eval"), names)
 
 
 def smooth(u: Any, turns: int) -> None:

@@ -132,11 +132,11 @@ class Graph {
     return evaluated_.emplace(value, tensors[0]).first->second;
   }
 
-  Values UnusedChecks(const Values& roots) {
+  Values UnusedChecks(const Values& roots, ValueId first) {
     std::vector<bool> is_used(builder_.size());
     for (const ValueId root : roots) is_used[root] = true;
     Values checks;
-    for (ValueId x = builder_.size() - 1; x >= 0; --x) {
+    for (ValueId x = builder_.size() - 1; x >= first; --x) {
       const std::optional<ValueId> check = is_used[x] ? x : CheckOf(x);
       if (!check) continue;
       if (!is_used[x]) checks.push_back(*check);
@@ -150,9 +150,11 @@ class Graph {
   // A program, and the values that are its parameters and its outputs.
   using Stage = std::tuple<std::unique_ptr<Program>, Values, Values>;
 
-  std::vector<Stage> Split(std::vector<Values> outputs) {
+  std::vector<Stage> Split(std::vector<Values> outputs, const Values& given) {
     // The stage that first computes each value that is worth handing on.
+    constexpr int kCaller = -1;
     absl::flat_hash_map<ValueId, int> owners;
+    for (const ValueId x : given) owners.emplace(x, kCaller);
     const auto handed_to = [&](int stage) {
       return [&owners, stage](ValueId x) {
         const auto owner = owners.find(x);
@@ -164,6 +166,7 @@ class Graph {
       cones.push_back(Cone(outputs[stage], handed_to(stage)));
       for (const ValueId x : cones.back()) {
         if (handed_to(stage)(x)) {
+          if (owners.at(x) == kCaller) continue;
           Values& handed = outputs[owners.at(x)];
           if (std::ranges::count(handed, x) == 0) handed.push_back(x);
         } else if (IsWorthHandingOn(x)) {

@@ -29,6 +29,7 @@ PyObject* MissingIf(PyObject* found, PyObject* exception_class) {
   return Py_NewRef(Missing());
 }
 
+// Of one class, and equal. So 1 is not True, though (1,) is (True,).
 bool AreEqual(PyObject* a, PyObject* b) {
   if (a == b) return true;
   if (Py_TYPE(a) != Py_TYPE(b)) return false;
@@ -64,6 +65,17 @@ PyObject* Item(Operands x, PyObject* key) {
 
 PyObject* Attribute(Operands x, PyObject* name) {
   return MissingIf(PyObject_GetAttr(x[0], name), PyExc_AttributeError);
+}
+
+// From the first of the namespaces that has it, as along a class's bases.
+PyObject* Lookup(Operands /*none*/, const std::vector<PyObject*>& namespaces,
+                 PyObject* name) {
+  for (PyObject* names : namespaces) {
+    const int is_there = PySequence_Contains(names, name);
+    if (is_there < 0) return nullptr;
+    if (is_there > 0) return PyObject_GetItem(names, name);
+  }
+  return Py_NewRef(Missing());
 }
 
 PyObject* Tuple(Operands x) {
@@ -115,6 +127,28 @@ PyObject* Is(Operands x, PyObject* object) { return Verdict(x[0] == object); }
 
 PyObject* Same(Operands x) { return Verdict(x[0] == x[1]); }
 
+// The first so many operands are each a different object from all the others.
+PyObject* AreDistinct(Operands x, size_t count) {
+  for (size_t i = 0; i < count; ++i) {
+    for (size_t j = i + 1; j < x.size(); ++j) {
+      if (x[i] == x[j]) return Verdict(false);
+    }
+  }
+  return Verdict(true);
+}
+
+// Asks `judge`, unless the operands equal the list of those that it last
+// accepted, which it keeps up to date.
+PyObject* AreAccepted(Operands x, PyObject* accepted, PyObject* judge) {
+  bool is_known = PyList_Size(accepted) == std::ssize(x);
+  for (size_t i = 0; is_known && i < x.size(); ++i) {
+    is_known = AreEqual(x[i], Share(PyList_GetItem(accepted, i)).get());
+  }
+  if (is_known) return Verdict(true);
+  const Owned answer(Call(x, judge));
+  return answer ? Verdict(answer.get() == Py_True) : nullptr;
+}
+
 PyObject* Equal(Operands x, PyObject* value) {
   return Verdict(AreEqual(x[0], value));
 }
@@ -156,11 +190,6 @@ PyObject* IsLike(Operands x, PyObject* type, PyObject* dtype,
             (array.strides[i] == strides[i] || shape[i] < 2);
   }
   return Verdict(holds && AreEqual(array.dtype, dtype));
-}
-
-// From the first element of one array to that of another.
-PyObject* HasDistance(Operands x, int64_t bytes) {
-  return Verdict(DataOf(x[1]) - DataOf(x[0]) == bytes);
 }
 
 // Where an array's memory begins and ends, in bytes from its first element, and
@@ -227,6 +256,7 @@ Instruction MakeInstruction(absl::string_view opcode, PyObject* detail) {
       {"element", Make<Element>},
       {"item", Make<Item>},
       {"attribute", Make<Attribute>},
+      {"lookup", Make<Lookup>},
       {"tuple", Make<Tuple>},
       {"call", Make<Call>},
       {"empty", Make<Empty>},
@@ -234,13 +264,14 @@ Instruction MakeInstruction(absl::string_view opcode, PyObject* detail) {
       // The tests.
       {"is", Make<Is>},
       {"same", Make<Same>},
+      {"distinct", Make<AreDistinct>},
+      {"accepted", Make<AreAccepted>},
       {"equal", Make<Equal>},
       {"type", Make<HasType>},
       {"length", Make<HasLength>},
       {"keys", Make<HasKeys>},
       {"bits", Make<HasBits>},
       {"like", Make<IsLike>},
-      {"distance", Make<HasDistance>},
       {"apart", Make<AreApart>},
   };
   const auto row = table.find(opcode);

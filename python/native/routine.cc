@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -14,11 +15,22 @@
 namespace yolk::python {
 namespace {
 
-// Clears the exception, unless it is such as KeyboardInterrupt.
+// Clears any exception, unless it is such as KeyboardInterrupt.
 bool ClearOrdinaryError() {
-  if (!PyErr_ExceptionMatches(PyExc_Exception)) return false;
+  if (PyErr_Occurred() != nullptr && !PyErr_ExceptionMatches(PyExc_Exception)) {
+    return false;
+  }
   PyErr_Clear();
   return true;
+}
+
+Owned Evaluate(absl::string_view opcode, std::vector<PyObject*> objects,
+               PyObject* detail) {
+  const Instruction instruction = MakeInstruction(opcode, detail);
+  std::vector<int> places(objects.size());
+  std::iota(places.begin(), places.end(), 0);
+  Frame frame{objects.data()};
+  return Owned(instruction ? instruction({frame, places}) : nullptr);
 }
 
 // yolk/_native.pyi describes the methods.
@@ -56,7 +68,7 @@ class Routine {
         if (i > 0) MoveToFront(routines, i);
         return routine->Finish(call, args, kwargs);
       }
-      if (PyErr_Occurred() != nullptr && !ClearOrdinaryError()) return nullptr;
+      if (!ClearOrdinaryError()) return nullptr;
     }
     return PyErr_Occurred() == nullptr ? Share(Missing()) : nullptr;
   }
@@ -178,6 +190,7 @@ bool DefineRoutine(PyObject* module) {
   static PyMethodDef functions[] = {
       Bind<Routine::New>("new_routine"),
       Bind<Routine::Dispatch>("dispatch"),
+      Bind<Evaluate>("evaluate"),
       {},
   };
   return Class<Routine>::Define(module, "yolk._native.Routine", methods) &&

@@ -6,6 +6,10 @@
 >>> g = yolk.compile("def main(A, x) { return transpose(A) @ A @ x; }")
 >>> f(numpy.eye(2), numpy.ones(2)), g(numpy.eye(2), numpy.ones(2))
 (array([1., 1.]), array([1., 1.]))
+
+The private packages stand in floors, each of which imports only from those before it: `_call` (the
+steps of a call), `_rewrite` (syntax trees), `_trace` (arrays and numbers), `_numpy` (NumPy's
+functions), `_python` (Python's objects and statements), and the modules here.
 """
 
 import sys

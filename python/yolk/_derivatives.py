@@ -3,15 +3,20 @@
 import copy
 import functools
 import operator
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from yolk._engine import NO_DERIVATIVE, start_of
 from yolk._jit import Jitted
-from yolk._native import Error
-from yolk._trace import differentiation, recording
-from yolk._trace.trace import active
+from yolk._python import containers, differentiation
+from yolk._python.models import composite, models
+from yolk._python.tracer import Tracer
+from yolk._python.values import Ref
+from yolk._trace.places import Place
+from yolk._trace.traced import map_leaves
 
 Function = Callable[..., Any]
 Argnums = int | Sequence[int]
@@ -24,76 +29,109 @@ def grad(fun: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function
     dicts and dataclasses of floats. A sequence of `argnums` gives a tuple of gradients. With
     `has_aux`, `fun` returns `(scalar, anything)` and the gradient `(gradient, anything)`.
 
-    The function that is returned is compiled, as by `yolk.jit`.
+    The function that is returned is compiled, as by `yolk.jit` with `whole=True`.
     """
-    return _derived("grad", fun, argnums, has_aux)
+    return _compiled("grad", fun, argnums, has_aux)
 
 
 def value_and_grad(fun: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
     """As `grad`, but the function returns `(what fun returns, gradient)`."""
-    return _derived("value_and_grad", fun, argnums, has_aux)
+    return _compiled("value_and_grad", fun, argnums, has_aux)
 
 
 def jacobian(fun: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
     """As `grad`, for floats of any shape and nesting. The result's axes and nesting come first."""
-    return _derived("jacobian", fun, argnums, has_aux)
+    return _compiled("jacobian", fun, argnums, has_aux)
 
 
 def hessian(fun: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
     """Return the Jacobian of the Jacobian of `fun`. Its product with a vector does not form it."""
-    slopes = jacobian(fun, argnums, has_aux)
-    return _derived("jacobian", slopes, argnums, has_aux, f"hessian_{_name_of(fun)}")
+    return _compiled("hessian", fun, argnums, has_aux)
 
 
-def _name_of(fun: Function) -> str:
-    return str(getattr(fun, "__name__", "function")).strip("<>")
+class Derivative:
+    """What a trace takes for the derivative of `fun`. Called plainly, it compiles itself."""
+
+    def __init__(self, kind: str, fun: Function, argnums: int | tuple[int, ...], has_aux: bool):
+        self.kind, self.fun, self.argnums, self.has_aux = kind, fun, argnums, has_aux
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return _compiled(self.kind, self.fun, self.argnums, self.has_aux)(*args, **kwargs)
+
+    def recover(self, /, *args: Any, **kwargs: Any) -> Any:
+        """For where `jit` would fall back on plain NumPy, which has no derivatives."""
+        positions = _positions(self.argnums, len(args))
+        # If NumPy raises, that is all there was to it.
+        self.fun(*[copy.deepcopy(x) if i in positions else x for i, x in enumerate(args)], **kwargs)
+        # Compiled code leaves some arithmetic on Python's floats to Python, as on a NaN.
+        converted = []
+
+        def convert(x: Any) -> Any:
+            if type(x) is not float:
+                return x
+            converted.append(x)
+            return np.float64(x)
+
+        numbers = map_leaves(convert, args)
+        if not converted:
+            raise np.linalg.LinAlgError(NO_DERIVATIVE)
+        return self(*numbers, **kwargs)
 
 
-def _derived(kind: str, fun: Function, argnums: Argnums, has_aux: bool, name: str = "") -> Function:
+def _as_argnums(argnums: Any) -> int | tuple[int, ...]:
+    is_many = isinstance(argnums, Sequence)
+    return tuple(map(operator.index, argnums)) if is_many else operator.index(argnums)
+
+
+def _compiled(kind: str, fun: Function, argnums: Argnums, has_aux: bool) -> Function:
     if not callable(fun):
         raise TypeError(f"yolk.{kind} takes a function, not {type(fun).__name__}")
-    which = (
-        tuple(map(operator.index, argnums))
-        if isinstance(argnums, Sequence)
-        else operator.index(argnums)
+    derivative: Any = Derivative(kind, fun, _as_argnums(argnums), bool(has_aux))
+    functools.update_wrapper(derivative, fun, assigned=("__module__",), updated=())
+    name = str(getattr(fun, "__name__", "function")).strip("<>")
+    derivative.__name__ = derivative.__qualname__ = f"{kind}_{name}"
+    derivative.start = start_of(fun) or Place.at(sys._getframe(2))
+    return Jitted(derivative, {})
+
+
+def _define_in_trace(function: Function) -> None:
+    @models(function)
+    def model(tracer: Tracer, fun: Any, argnums: Any = 0, has_aux: Any = False) -> Ref:
+        argnums, has_aux = containers.deeply_fixed(tracer, (argnums, has_aux))
+        new = Derivative(function.__name__, fun, _as_argnums(argnums), bool(has_aux))
+        return Ref(Derivative, contents=vars(new))
+
+
+for _function in grad, value_and_grad, jacobian, hessian:
+    _define_in_trace(_function)
+
+
+@composite(Derivative.__call__)
+def _differentiate(tracer: Tracer, derivative: Any, /, *args: Any, **kwargs: Any) -> Any:
+    kind, fun, argnums, has_aux = (
+        tracer.do(getattr, derivative, name) for name in ("kind", "fun", "argnums", "has_aux")
     )
-    # A trace looks into a partial, and guards what it holds.
-    derived: Any = functools.partial(_call, kind, fun, which, bool(has_aux))
-    if active():
-        return derived  # type: ignore[no-any-return]
-    functools.update_wrapper(derived, fun, assigned=("__module__",), updated=())
-    derived.__name__ = derived.__qualname__ = name or f"{kind}_{_name_of(fun)}"
-    return Jitted(derived, {})
+    kind, argnums = containers.deeply_fixed(tracer, (kind, argnums))
+    if kind == "hessian":
+        kind, fun = "jacobian", tracer.do(jacobian, fun, argnums, has_aux)
+    given, outlines = list(args), []
+    with differentiation.Variables(tracer) as variables:
+        for position in _positions(argnums, len(args)):
+            given[position], outline = variables.stand_in(args[position], f"argument {position}")
+            outlines.append(outline)
+        returned = tracer.do(fun, *given, **kwargs)
+        result, *aux = variables.split_aux(returned) if has_aux else (returned,)
 
+        def derive(leaf: Any) -> Any:
+            slopes = variables.derivatives(leaf, is_gradient=kind != "jacobian")
+            each = tuple([fill(slopes) for fill in outlines])
+            return each[0] if isinstance(argnums, int) else each
 
-def _call(
-    kind: str,
-    fun: Function,
-    argnums: int | tuple[int, ...],
-    has_aux: bool,
-    /,
-    *args: Any,
-    **kwargs: Any,
-) -> Any:
-    positions = _positions(argnums, len(args))
-    if not active():
-        derived = functools.partial(_call, kind, fun, argnums, has_aux)
-        return _recover(derived, fun, positions, args, kwargs)
-    variables = differentiation.Variables()
-    given = list(args)
-    for position in positions:
-        given[position] = variables.stand_in(args[position], f"argument {position}")
-    nesting = differentiation.outline(tuple([args[i] for i in positions]))
-    returned = fun(*given, **kwargs)
-    result, *aux = differentiation.split_aux(returned) if has_aux else (returned,)
-
-    def derivative(leaf: Any) -> Any:
-        each = nesting(variables.derivatives(leaf, is_gradient=kind != "jacobian"))
-        return each[0] if isinstance(argnums, int) else each
-
-    found = (
-        differentiation.map_nested(derivative, result) if kind == "jacobian" else derivative(result)
-    )
+        if kind == "jacobian":
+            fill = differentiation.flatten(tracer, result, leaves := list[Any]())
+            found = fill(map(derive, leaves))
+        else:
+            found = derive(result)
     if kind == "value_and_grad":
         return returned, found
     return (found, *aux) if has_aux else found
@@ -107,29 +145,3 @@ def _positions(argnums: int | tuple[int, ...], count: int) -> list[int]:
     if len(set(positions)) < len(positions):
         raise ValueError(f"argnums is {argnums}, which names an argument twice")
     return positions
-
-
-def _recover(derived: Function, fun: Function, positions: list[int], args: Any, kwargs: Any) -> Any:
-    """For where `jit` would fall back on plain NumPy, which has no derivatives."""
-    functools.update_wrapper(derived, fun, (), ())
-    failure = recording.record(derived, args, kwargs).failure
-    # If NumPy raises, that is all there was to it.
-    fun(*[copy.deepcopy(x) if i in positions else x for i, x in enumerate(args)], **kwargs)
-    if failure is not None:
-        raise Error(f"{failure}, so yolk cannot differentiate {_name_of(fun)}")
-    # Compiled code leaves some arithmetic on Python's floats to Python, as on a NaN.
-    converted = []
-
-    def convert(x: Any) -> Any:
-        if type(x) is not float:
-            return x
-        converted.append(x)
-        return np.float64(x)
-
-    numbers = [differentiation.map_nested(convert, x) for x in args]
-    if converted:
-        return Jitted(derived, {})(*numbers, **kwargs)
-    raise np.linalg.LinAlgError(
-        f"the derivative of {_name_of(fun)} cannot be computed for these arguments, "
-        "as when it needs the inverse of a singular matrix"
-    )

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from yolk import _arrays, _native, _options
 from yolk._arrays import Type
 from yolk._call import memory, steps
-from yolk._call.memory import Array
+from yolk._call.memory import Array, Description
 from yolk._call.steps import Input, Script, Step
 from yolk._call.variants import Variants
 from yolk._explain import Text
@@ -74,7 +74,8 @@ class Function:
         if results is MISSING:
             inputs = self._convert(self._bind(args, {}))
             while (results := dispatch(self._routines, inputs, keywords)) is MISSING:
-                self._variants.note_miss(inputs, keywords, stacklevel=2)
+                if message := self._variants.note_miss(inputs, keywords):
+                    warnings.warn(message, RuntimeWarning, stacklevel=2)
                 self._variants.add(self._script(inputs, out))
         return results
 
@@ -124,13 +125,15 @@ class Function:
         values, inputs = [], {}
         for i, (name, x) in enumerate(zip(self._declared, given, strict=True)):
             if isinstance(x, np.ndarray):
-                parameter, value = memory.add_input(graph, name, x.dtype, memory.layout_of(x), 1)
+                array = Description.of(x)
+                parameter, value = memory.add_input(graph, name, x.dtype, array.layout, 1)
+                offset = array.extent[0]
             else:
                 parameter = value = graph.input(name, types[i], 1)
-            offset = memory.extent_of(x)[0] if isinstance(x, np.ndarray) else 0
+                offset = 0
             inputs[parameter] = Input(steps.element(script.args, i), offset)
             values.append(value)
-        ((program, parameters, outputs),) = graph.split([graph.inline(program, values)])
+        ((program, parameters, outputs),) = graph.split([graph.inline(program, values)], ())
         executable, more_notes = program.compile(self._options)
         for note in dict.fromkeys(notes + more_notes):
             if note not in self._warned:
@@ -150,7 +153,7 @@ class Function:
             if isinstance(x, float):
                 script.require("type", step, float)
             else:
-                script.require_like(step, x)
+                script.require_like(step, Description.of(x))
                 arrays[step] = x
         if self._ready and all(x.flags.c_contiguous for x in arrays.values()):
             code = self._ready
@@ -191,7 +194,7 @@ def _require_targets(script: Script, out: Any, types: tuple[Type, ...]) -> dict[
         script.require("length", whole, type(out), len(arrays))
         targets = {steps.element(whole, i): array for i, array in enumerate(arrays)}
     for step, array in targets.items():
-        script.require_like(step, array)
+        script.require_like(step, Description.of(array))
     return targets
 
 
@@ -205,7 +208,7 @@ def _require_apart(script: Script, inputs: dict[Step, Array], targets: dict[Step
         for step, target in targets.items()
         for other, x in arrays.items()
     )
-    extents = [(*memory.extent_of(x), step in targets) for step, x in arrays.items()]
+    extents = [(*Description.of(x).extent, step in targets) for step, x in arrays.items()]
     script.require_of("apart", list(arrays), extents, not overlaps)
     return not overlaps
 

@@ -2,123 +2,77 @@
 
 import functools
 import sys
-import warnings
 from collections.abc import Callable
 from types import MethodType
 from typing import Any, Generic, ParamSpec, TypeVar, Unpack, overload
 
-from yolk import _numpy, _options
-from yolk._call import steps
-from yolk._call.variants import Variants
+from yolk import _options
+from yolk._call.bargain import Bargain
+from yolk._engine import UNFINISHED, Engine
 from yolk._explain import report
+from yolk._helpers import Helpers
 from yolk._native import MISSING, dispatch
 from yolk._options import Options
-from yolk._trace import host, recording
-from yolk._trace.functions import Inlined
-from yolk._trace.trace import Untraceable, active
+from yolk._python.values import Inlined
 
 P = ParamSpec("P")
 R = TypeVar("R")
-
-PLAIN_CALLS_BEFORE_WARNING = 12
-
-_numpy.install()
 
 
 class Jitted(Inlined, Generic[P, R]):
     """A function under `yolk.jit`. Threads may call it at once."""
 
-    def __init__(self, function: Callable[P, R], options: Options) -> None:
+    def __init__(self, function: Callable[P, R], options: Options, whole: bool = False) -> None:
         if not callable(function):
             raise TypeError(f"yolk.jit takes a function, not {type(function).__name__}")
         functools.update_wrapper(self, function, updated=())
-        self._name = getattr(function, "__qualname__", type(function).__name__)
-        self._keywords = options
-        self._options = _options.parse(options)
-        self._variants = Variants(self._name)
-        self._routines = self._variants.routines
-        self._warned: set[str] = set()
-        self._plain_calls = 0
+        self._keywords, self._is_whole = options, bool(whole)
+        parsed, bargain = _options.parse(options), Bargain()
+        plain = getattr(function, "recover", None) or Helpers(function, parsed, bargain).plain(
+            function
+        )
+        self._engine = Engine(function, parsed, self._is_whole, plain, bargain)
+        self._routines = self._engine.variants.routines
 
     @property
     def compilations(self) -> int:
         """How many times the function has been traced for a call."""
-        return self._variants.compilations
+        return self._engine.compilations
 
     @property
     def fallbacks(self) -> int:
         """How many calls have failed a guard, and so computed the function as written."""
-        return self._variants.fallbacks
+        return self._engine.fallbacks
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
         result: R = dispatch(self._routines, args, kwargs)
-        return self._call_anew(args, kwargs) if result is MISSING else result
+        return self._engine.go_on(result, args, kwargs) if type(result) in UNFINISHED else result
 
     def explain(self, /, *args: P.args, **kwargs: P.kwargs) -> str:
         """Return, for such arguments, the programs before and after, and the rules between."""
-        return report.explain(self.__wrapped__, args, kwargs, self._options)
+        return report.explain(self._engine, args, kwargs)
 
     def toy(self, /, *args: P.args, **kwargs: P.kwargs) -> str:
         """Return the Toy program that the function is, for such arguments."""
-        return report.toy(self.__wrapped__, args, kwargs)
+        return report.toy(self._engine, args, kwargs)
 
     def numpy(self, /, *args: P.args, **kwargs: P.kwargs) -> str:
         """Return the optimized form for such arguments, as the source of a NumPy function."""
-        return report.numpy(self.__wrapped__, args, kwargs, self._options)
+        return report.numpy(self._engine, args, kwargs)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else _Method(self, instance)
 
     def __repr__(self) -> str:
-        return f"<yolk.jit of {self._name}>"
+        return f"<yolk.jit of {self._engine.name}>"
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         found: Any = sys.modules.get(self.__module__)
-        for part in self._name.split("."):
+        for part in (name := self._engine.name).split("."):
             found = getattr(found, part, None)
-        return self._name if found is self else (Jitted, (self.__wrapped__, self._keywords))
-
-    def _call_anew(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        function = self.__wrapped__
-        if (trace := active()) is not None:
-            return trace.reader.follow(function)(*args, **kwargs)
-        self._variants.note_miss(args, kwargs, stacklevel=3)
-        trace = recording.record(function, args, kwargs)
-        script = trace.script
-        if isinstance(trace.failure, Untraceable):
-            result = function(*args, **kwargs)  # If it raises, that is all there was to it.
-            script.result = steps.call(host.applier(function), script.args, script.kwargs)
-            self._variants.add(script)
-            self._warn(f"{trace.failure}, so {self._name} runs as plain NumPy")
-            return result
-        for step in script.work:
-            if step.opcode == "run":
-                program, offsets = step.detail
-                executable, notes = program.compile(self._options)
-                step.detail = executable, offsets
-                for note in notes:
-                    self._warn(f"{trace.start}: {note}")
-        result = dispatch([self._variants.add(script, self._recover)], args, kwargs)
-        # Another thread may have changed what the function reads.
-        return function(*args, **kwargs) if result is MISSING else result
-
-    def _recover(self, /, *args: Any, **kwargs: Any) -> Any:
-        """Called when compiled code fails, to raise NumPy's exception or to do without it."""
-        result = self.__wrapped__(*args, **kwargs)
-        self._plain_calls += 1
-        if self._plain_calls == PLAIN_CALLS_BEFORE_WARNING:
-            warnings.warn(
-                f"{self._name} runs as plain NumPy again and again, after its compiled code, "
-                "because the data is of a kind that its trace does not cover",
-                RuntimeWarning,
-                stacklevel=3,
-            )
-        return result
-
-    def _warn(self, message: str) -> None:
-        if message not in self._warned:
-            self._warned.add(message)
-            warnings.warn(message, RuntimeWarning, stacklevel=4)
+        return (
+            name if found is self else (Jitted, (self.__wrapped__, self._keywords, self._is_whole))
+        )
 
 
 class _Method(functools.partial[Any]):
@@ -130,15 +84,20 @@ class _Method(functools.partial[Any]):
 
 
 @overload
-def jit(function: Callable[P, R], /, **options: Unpack[Options]) -> Jitted[P, R]: ...
+def jit(
+    function: Callable[P, R], /, *, whole: bool = False, **options: Unpack[Options]
+) -> Jitted[P, R]: ...
 @overload
-def jit(**options: Unpack[Options]) -> Callable[[Callable[P, R]], Jitted[P, R]]: ...
-def jit(function: Any = MISSING, /, **options: Unpack[Options]) -> Any:
+def jit(
+    *, whole: bool = False, **options: Unpack[Options]
+) -> Callable[[Callable[P, R]], Jitted[P, R]]: ...
+def jit(function: Any = MISSING, /, *, whole: bool = False, **options: Unpack[Options]) -> Any:
     """Compile a NumPy function when it is called. A call does what a plain one would.
 
     Write `@yolk.jit`, `@yolk.jit(math="strict")` or `yolk.jit(f, threads=1)`. The options are those
-    of `yolk.compile`. A call raises `yolk.Error` if the function cannot be traced.
+    of `yolk.compile`. What cannot be compiled runs plainly, with one warning. With `whole=True` it
+    raises `yolk.Error` instead.
     """
     if function is MISSING:
-        return functools.partial(Jitted, options=options)
-    return Jitted(function, options)
+        return functools.partial(Jitted, options=options, whole=whole)
+    return Jitted(function, options, whole)

@@ -75,14 +75,18 @@ class Graph:
         """Those that `evaluate` would need and does not have."""
     def settle(self, input: int, value: float, /) -> None: ...
     def evaluate(self, value: int, /) -> bytes: ...
-    def unused_checks(self, roots: Sequence[int], /) -> tuple[int, ...]:
-        """What must be computed too, so that all that may fail and that `roots` skip still does."""
+    def unused_checks(self, roots: Sequence[int], first: int, /) -> tuple[int, ...]:
+        """What must be computed too, so that all that may fail and that `roots` skip still does.
+
+        Values before `first` are not looked at.
+        """
     def split(
-        self, outputs: Sequence[Sequence[int]], /
+        self, outputs: Sequence[Sequence[int]], given: Sequence[int], /
     ) -> tuple[tuple[Program, tuple[int, ...], tuple[int, ...]], ...]:
         """Return for each list of outputs a program, and the values that it takes and gives.
 
         They are to run in order. Each gives its list, and then what later ones take from it.
+        The `given` values are taken like inputs, and not computed.
         """
 
 def new_routine(
@@ -96,7 +100,7 @@ def new_routine(
     """From the opcode, the operands and the detail of each instruction in instructions.cc.
 
     An operand is 0 for the arguments, 1 for the keywords, or else 2 + an earlier instruction's
-    index. The last one yields the result. If the work raises, `recover` is called, unless None.
+    index. The last one yields the result. If the work fails, `recover` is called, unless None.
     """
 
 class Routine:
@@ -106,3 +110,6 @@ class Routine:
 
 def dispatch(routines: list[Routine], args: tuple[Any, ...], kwargs: dict[str, Any], /) -> Any:
     """Run the first routine whose guards hold, and move it to the front. Or return MISSING."""
+
+def evaluate(opcode: str, operands: Sequence[object], detail: tuple[Any, ...], /) -> Any:
+    """Run one instruction that is no test."""

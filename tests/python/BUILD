@@ -6,8 +6,11 @@ load("//tools:python.bzl", "yolk_python_binary", "yolk_python_test")
     data = [
         "agreement.py",
         "calls.py",
+        "history.py",
         "kernels.py",
+        "programs.py",
         "random_functions.py",
+        "random_histories.py",
         "scipy_test.py",
         "sweep.py",
         "sweep_calls.py",
@@ -16,6 +19,7 @@ load("//tools:python.bzl", "yolk_python_binary", "yolk_python_test")
     ],
     tags = ["no-sanitizer"],  # Python cannot load an instrumented extension.
 ) for name in [
+    "effects_test",
     "functions_test",
     "kernels_test",
     "linalg_test",
@@ -90,6 +94,16 @@ yolk_python_binary(
     src = "random_functions.py",
     data = [
         "agreement.py",
+        "//python",
+    ],
+)
+
+yolk_python_binary(
+    name = "random_histories",
+    src = "random_histories.py",
+    data = [
+        "agreement.py",
+        "history.py",
         "//python",
     ],
 )

@@ -3,6 +3,9 @@
 import contextlib
 import copy
 import dataclasses
+import itertools
+import linecache
+import textwrap
 import unittest
 import warnings
 
@@ -13,6 +16,17 @@ import yolk
 IS_NUMPY_2 = int(np.__version__.split(".")[0]) >= 2
 if not IS_NUMPY_2:
     np._set_promotion_state("weak")  # yolk follows NumPy 2 under either version.
+
+_numbers = itertools.count()
+
+
+def define(source, **names):
+    """Run `source` as a module would be, so that its functions have source. Return its globals."""
+    source, file = textwrap.dedent(source), f"<generated {next(_numbers)}>"
+    linecache.cache[file] = len(source), None, source.splitlines(keepends=True), file
+    names = {"__name__": "generated", "np": np, "yolk": yolk, **names}
+    exec(compile(source, file, "exec"), names)
+    return names
 
 
 def assert_same(actual, expected, where="result"):

@@ -5,6 +5,8 @@
 
 import numpy as np
 
+from tests.python.agreement import define
+
 
 def arguments(seed):
     rng = np.random.default_rng(seed)
@@ -193,6 +195,4 @@ def as_function(line):
     *statements, last = line.split("; ")
     is_expression = not any(f" {sign}= " in last for sign in ("", "+", "*"))
     body = "; ".join([*statements, "return " * is_expression + last])
-    names = {"np": np}
-    exec(f"def call({', '.join(arguments(0))}): {body}", names)
-    return names["call"]
+    return define(f"def call({', '.join(arguments(0))}): {body}")["call"]

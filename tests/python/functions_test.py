@@ -28,7 +28,7 @@ def arguments(seed):
 
 
 def left_to_numpy(jitted):
-    return re.findall("Left to NumPy: ([^,]*)", jitted.toy(*arguments(0)))
+    return re.findall("Left to (?:NumPy|Python): ([^,]*)", jitted.toy(*arguments(0)))
 
 
 class FunctionsTest(unittest.TestCase):
@@ -40,7 +40,7 @@ class FunctionsTest(unittest.TestCase):
                 for seed in 0, 1:
                     assert_agrees(function, lambda seed=seed: arguments(seed), jitted)
                 self.assertEqual(jitted.compilations, 1)
-                self.assertEqual(jitted._plain_calls, 0)
+                self.assertEqual(jitted._engine.plain_calls, 0)
                 self.assertEqual(not left_to_numpy(jitted), is_compiled, left_to_numpy(jitted))
                 if "strides" not in line:  # The source is for row-major arrays.
                     assert_agrees(

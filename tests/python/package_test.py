@@ -1,4 +1,7 @@
+import ast
+import collections
 import contextlib
+import graphlib
 import io
 import sys
 import tempfile
@@ -209,3 +212,24 @@ class CompileTest(unittest.TestCase):
         self.assertIn("x<2,3>", f.explain(A))
         f(A.T)
         self.assertIn("x<3,2>", f.explain())
+
+
+class FloorsTest(unittest.TestCase):
+    def test_imports_form_no_circle(self):
+        """Among the modules, and among the packages too. Imports for type checkers count."""
+        root = Path(yolk.__file__).parent
+        files = {
+            ".".join(["yolk", *path.relative_to(root).with_suffix("").parts]): path
+            for path in root.rglob("*.py")
+        }
+        modules, packages = collections.defaultdict(set), collections.defaultdict(set)
+        for name, path in files.items():
+            for node in ast.walk(ast.parse(path.read_text())):
+                if isinstance(node, ast.ImportFrom):
+                    named = {node.module, *[f"{node.module}.{x.name}" for x in node.names]}
+                    modules[name] |= named & files.keys()
+            floor = name.split(".")[1]
+            packages[floor] |= {x.split(".")[1] for x in modules[name]} - {floor}
+        self.assertIn("_trace", packages["_numpy"])
+        for graph in modules, packages:
+            graphlib.TopologicalSorter(graph).prepare()

@@ -8,22 +8,25 @@ import functools
 import io
 import logging
 import math
+import operator
 import sys
 import threading
 import tracemalloc
 import types
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 from numpy import zeros
 
 import yolk
-from tests.python.agreement import AgreementTest, assert_same, compiled_only, uniform
+from tests.python.agreement import AgreementTest, assert_same, compiled_only, define, uniform
+from yolk._call import steps
+from yolk._call.steps import Script
 
 X = uniform(4)
 WEIGHTS, RATE, TURNS = uniform(4), 0.5, 2
 SETTINGS = {"scale": 2.0, "shifts": [1, 2]}
-LOSSES = []
 
 
 class Pair(NamedTuple):
@@ -89,6 +92,19 @@ def changed(owner, **values):
         yield
 
 
+@contextlib.contextmanager
+def writing_meanwhile(array, where):
+    """Write 7 there between the work and the stores of each segment that is compiled."""
+    assemble = Script.assemble
+
+    def with_write(script, *args):
+        script.effects.insert(0, steps.call(lambda: np.copyto(array, 7, where=where)))
+        return assemble(script, *args)
+
+    with mock.patch.object(Script, "assemble", with_write):
+        yield
+
+
 HERE = sys.modules[__name__]
 
 
@@ -114,14 +130,14 @@ class ArgumentsTest(AgreementTest):
         jitted = yolk.jit(f)
         for args, compilations in [
             ((2, 1.0, 4.0, 0.5), 1),
-            ((2, 1.0, 9.0, 0.7), 1),
+            ((2, 2.0, 9.0, 0.7), 1),
             ((3, 1.0, 9.0, 0.7), 2),
             ((2, -1.0, 9.0, 0.7), 3),
-            ((2, -1.0, 4.0, 0.7), 4),
-            ((2, 1.0, 4.0, 1), 5),
-            ((2, 1.0, 4.0, np.float32(1)), 6),
-            ((2, 1.0, 4.0, 0.5, True), 7),
-            ((2, 1.0, 1.0, 0.1), 7),
+            ((2, -2.0, 4.0, 0.7), 3),
+            ((2, 1.0, 4.0, 1), 4),
+            ((2, 1.0, 4.0, np.float32(1)), 5),
+            ((2, 1.0, 4.0, 0.5, True), 6),
+            ((2, 1.0, 1.0, 0.1), 6),
         ]:
             self.agree(f, X, *args, jitted=jitted)
             self.assertEqual(jitted.compilations, compilations, args)
@@ -224,6 +240,61 @@ class WritesTest(AgreementTest):
         self.addCleanup(tracemalloc.stop)
         jitted(x, out)
         self.assertLess(tracemalloc.get_traced_memory()[1], x.nbytes / 10)
+
+    def test_an_array_that_is_read_is_updated_in_place(self):
+        def f(velocity, x, slope):
+            velocity *= 0.9
+            velocity += slope
+            x -= velocity
+
+        jitted, arrays = yolk.jit(f), [uniform(300, 200) * k for k in (1, 2, 3)]
+        self.agree(f, *arrays, jitted=jitted)
+        tracemalloc.start()
+        self.addCleanup(tracemalloc.stop)
+        jitted(*arrays)
+        self.assertLess(tracemalloc.get_traced_memory()[1], arrays[0].nbytes / 10)
+
+    def test_no_other_element_is_stored(self):
+        """Another thread is played by a hook that runs just before the stores."""
+        for statement in [
+            *("x[i] = 1", "x[i][::2] = 1", "x[i : i + 2] += 1", "x[k, 1] = 1", "x[m] = 1"),
+            *("np.add(x, 1, out=x, where=m)", "np.copyto(x, 1, where=m)", "np.add.at(x, k, 1)"),
+            *("np.put(x, k, 1)", "np.fill_diagonal(x, 1)", "x[::-1, ::2].flat[k] = 1"),
+            *("x[np.flatnonzero(m[:, 0]), 2] = 1", "x[0] = x[2, 1:] = x[::9, 3] = 1"),
+            "for r in range(0, 200, 3): x[r] = 1",
+            "for r in range(100): x[r * r % 199, r % 6] = 1",
+        ]:
+            f = define(f"def f(x, i, k, m):\n    {statement}")["f"]
+            ours, theirs = np.zeros((200, 6)), np.zeros((200, 6))
+            rest = np.array(4)[()], np.array([1, 7, 3]), uniform(200, 6) > 1
+            f(theirs, *rest)
+            with self.subTest(statement), writing_meanwhile(ours, theirs == 0):
+                yolk.jit(lambda x, i, *rest, f=f: f(x, i[0], *rest), whole=True)(
+                    ours, np.array([4]), *rest[1:]
+                )
+                assert_same(ours, np.where(theirs == 0, 7, theirs))
+
+    def test_a_small_write_costs_its_size(self):
+        jitted, out = yolk.jit(lambda out, i: out.__setitem__(i, 2.0)), np.zeros((2000, 500))
+        for f in jitted, yolk.jit(lambda out, i: operator.iadd(out[i[()]], 1)):
+            f(out, np.array(1))
+            tracemalloc.start()
+            self.addCleanup(tracemalloc.stop)
+            tracemalloc.reset_peak()
+            before, _ = tracemalloc.get_traced_memory()
+            f(out, np.array(3))
+            self.assertLess(tracemalloc.get_traced_memory()[1] - before, out.nbytes / 100)
+        self.assertEqual(out[:4, 0].tolist(), [0, 3, 0, 3])
+
+    def test_a_row_that_only_the_call_knows_is_returned_as_a_view(self):
+        def f(x, y):
+            own = x * 2
+            return x[y.argmax()][::-1], own, own[y.argmin() : y.argmin() + 1]
+
+        x = np.zeros((3, 2))
+        row, own, own_row = yolk.jit(f, whole=True)(x, np.array([0.1, 0.9, 0.3]))
+        row[0], own_row[:] = 1, 2
+        assert_same([x[1].tolist(), own[0].tolist()], [[0.0, 1.0], [2.0, 2.0]])
 
     def test_containers_change(self):
         def f(parameters, layers, seen):
@@ -344,18 +415,6 @@ class EnvironmentTest(AgreementTest):
         with compiled_only():
             self.assertEqual(output(yolk.jit(f)), output(f))
 
-    def test_other_side_effects_happen_while_tracing(self):
-        traces = []
-
-        def f(x):
-            traces.append(1)
-            LOSSES.append(x.sum())
-
-        jitted = yolk.jit(f)
-        with changed(HERE, LOSSES=[]):
-            jitted(X), jitted(X * 2)
-            assert_same((traces, LOSSES), ([1], [X.sum(), 2 * X.sum()]))
-
     def test_other_threads_see_numpy_as_it_is(self):
         seen = []
 
@@ -363,7 +422,7 @@ class EnvironmentTest(AgreementTest):
             seen.append(type(np.zeros(2)))
 
         def watch(frame, event, _):
-            if event == "call" and frame.f_code is helper.__code__:
+            if event == "call" and (frame.f_code.co_name, frame.f_globals) == ("helper", globals()):
                 thread = threading.Thread(target=look)
                 thread.start()
                 thread.join()
@@ -373,5 +432,5 @@ class EnvironmentTest(AgreementTest):
         yolk.jit(helper)(X)
         self.assertEqual(seen, [np.ndarray])
 
-    def test_a_seeded_generator_is_no_draw(self):
+    def test_a_generator_that_is_seeded_inside(self):
         self.agree(lambda x: x + np.random.default_rng(1).normal(size=4), X)

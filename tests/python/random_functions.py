@@ -11,7 +11,7 @@ import traceback
 import numpy as np
 
 import yolk
-from tests.python.agreement import IS_NUMPY_2, assert_agrees
+from tests.python.agreement import IS_NUMPY_2, assert_agrees, define
 
 DTYPES = ["f8", "f8", "f4", "i8", "i4", "i2", "u1", "?"]
 
@@ -130,8 +130,7 @@ class Writer:
 
 def check(seed):
     """Return whether the function was compiled. It may also be one that runs plainly."""
-    source, names = Writer(seed).write(), {"np": np}
-    exec(source, names)
+    names = define(source := Writer(seed).write())
     jitted = yolk.jit(names["f"], threads=1, cache=False)
     try:
         for i in 0, 1:

@@ -1,100 +1,151 @@
-"""What cannot be traced is refused, or runs plainly. It never gives another answer."""
+"""What cannot be compiled runs plainly, or with `whole=True` is an error. Both name the line."""
 
 import inspect
-import random
+import io
 import time
 import unittest
 import warnings
+from contextlib import redirect_stdout
+from unittest import mock
 
 import numpy as np
-from numpy.random import normal
 
 import yolk
-from tests.python.agreement import assert_same, compiled_only, uniform
+from tests.python.agreement import assert_same, compiled_only, define, uniform
 
 X = uniform(4)
-GENERATOR = np.random.default_rng(0)
 MASKED = np.ma.masked_less(X, 1)
-count = 0
-
-
-class Counter:
-    total = 0
-
-    def add(self, x):
-        self.total = self.total + x  # The attribute 'total'
-
-    def add_to_class(self, x):
-        Counter.total += 1  # The attribute 'total'
-
-
-def rebinds_a_global(x):
-    global count
-    count += 1  # The global 'count'
-    return x
-
-
-def closure():
-    total = 0.0
-
-    def rebinds_a_nonlocal(x):
-        nonlocal total
-        total += x  # The nonlocal 'total'
-
-    return rebinds_a_nonlocal
 
 
 def catches(x):
     try:
         return x if x[0] else -x  # A branch
-    except Exception:
+    except BaseException:
         return x
-
-
-def converges(x):
-    while abs(x).max() > 1:  # A branch
-        x = x / 2
 
 
 def loops(x):
     x = x + 1
-    for _ in range(10**7):  # This loop unrolls
+    for _ in range(10**6):  # This loop unrolls
         x = np.sin(x)
+
+
+def smooth(x):
+    return (x[1:] + x[:-1]) / 2
+
+
+def add_up(y, axis):
+    return y.sum(axis)
+
+
+def converges(x):
+    while x.max() > 1:
+        x = smooth(x) / 2
+    return x * 1j if x.min() > 0 else x[: x.argmax()]
 
 
 class RefusalsTest(unittest.TestCase):
     def assert_refused(self, function, cause, line):
         before = X.copy()
         with self.assertRaises(yolk.Error) as caught:
-            yolk.jit(function)(X)
-        self.assertRegex(str(caught.exception), rf"refusals_test.py:{line}: error: .*{cause}.*; ")
+            yolk.jit(function, whole=True)(X)
+        self.assertRegex(str(caught.exception), rf"refusals_test.py:{line}: .*{cause}.*; ")
         assert_same(X, before)
+        return str(caught.exception)
 
     def test_expressions(self):
         for cause, function in [
             ("branch", lambda x: x if x.sum() > 0 else -x),
-            ("branch", lambda x: sorted(x)),
-            ("length", lambda x: x[x > 1]),
+            ("branch", lambda x: max(x, key=abs)),
             ("length", lambda x: x[x > 1][1:].sum()),
-            ("length", lambda x: x[x > 1] + x[x < 1]),
+            ("length", lambda x: x[x > 1] + x[x > 1.01]),
             ("length", lambda x: [y for y in np.where(x > 1)[0]]),  # noqa: C416
-            ("shape", lambda x: np.unique(x)),
-            ("shape", lambda x: np.bincount(x.astype(int))),
             ("shape", lambda x: np.zeros(x.argmax())),
             ("slice", lambda x: x[: int(x[0])]),
-            ("random", lambda x: x + np.random.rand()),
-            ("random", lambda x: x + normal(size=4)),
-            ("random", lambda x: x + GENERATOR.random(4)),
-            ("random", lambda x: x + np.random.default_rng().random(4)),
-            ("random", lambda x: x + random.random()),
             ("complex", lambda x: x * 1j),
-            ("complex", lambda x: np.fft.fft(x).real),
+            ("complex", lambda x: abs(np.fft.fft(x))),
             ("float16", lambda x: x.astype("f2")),
             ("masked", lambda x: x + MASKED),
-            ("masked", lambda x: np.ma.masked_less(x, 1).sum()),
+            ("passes a function", lambda x: np.apply_over_axes(add_up, x, 0)),
         ]:
             with self.subTest(inspect.getsource(function)):
-                self.assert_refused(function, cause, function.__code__.co_firstlineno)
+                error = self.assert_refused(function, cause, function.__code__.co_firstlineno)
+                jitted = yolk.jit(function)
+                with warnings.catch_warnings(record=True, action="always") as seen:
+                    for x in X, X * 3, X:
+                        self.assertEqual(repr(jitted(x)), repr(function(x)))
+                (warning,) = seen
+                self.assertIn(error, str(warning.message))
+                self.assertEqual(warning.filename, __file__)
+
+    def test_explain_lists_each_obstacle(self):
+        first = converges.__code__.co_firstlineno
+        text = yolk.jit(converges).explain(X)
+        for line, cause in (1, "a branch"), (3, "a branch"), (3, "yolk has no complex"):
+            self.assertIn(f"{__file__}:{first + line}: {cause}", text)
+
+    def test_explain_has_no_effect(self):
+        def f(x, log, rng):
+            print("never")
+            log.append(x.sum())
+            x += rng.normal(size=4)
+            return np.tanh(x) * 2
+
+        jitted, x, log, rng = yolk.jit(f), X.copy(), [], np.random.default_rng(0)
+        with redirect_stdout(io.StringIO()) as out:
+            self.assertIn("Left to Python: rng.normal", jitted.explain(x, log, rng))
+            assert_same([out.getvalue(), log, x], ["", [], X])
+            self.assertEqual(rng.random(), np.random.default_rng(0).random())
+            jitted(x, log, rng)
+        self.assertIn("tanh(", jitted.toy(x, log, rng))  # The call has shown what a draw gives.
+
+    def test_the_helpers_of_a_plain_function_are_compiled(self):
+        x, compiled = uniform(20_000) * 4, []
+        spy = mock.patch.object(yolk._engine.Engine, "compile", autospec=True)
+        original = yolk._engine.Engine.compile
+        with spy as compile_program, self.assertWarnsRegex(RuntimeWarning, "a branch"):
+            compile_program.side_effect = lambda *args: compiled.append(args[0]) or original(*args)
+            assert_same(abs(yolk.jit(converges)(x)), abs(converges(x)))
+        self.assertEqual({engine.function for engine in compiled}, {smooth})
+
+    def test_no_source(self):
+        source = "def f(x): calls.append(1); y = np.zeros(2); y[0] = x @ x * gain; return y.sum()"
+        exec(source, names := {"np": np, "calls": [], "gain": 1.0})
+        jitted, slope = yolk.jit(names["f"]), yolk.grad(names["f"])
+        with self.assertWarnsRegex(RuntimeWarning, "<string>:1: .* no source"):
+            assert_same(jitted(X), X @ X)
+        for names["gain"] in 2.0, 3.0:
+            assert_same((jitted(X), slope(X)), (names["gain"] * X @ X, 2 * names["gain"] * X))
+        self.assertEqual(len(names["calls"]), 5)
+
+    def test_source_that_has_changed(self):
+        function = define("def f(x):\n    return x + 1")["f"]
+        other = compile("def f(x):\n    return x + 2", function.__code__.co_filename, "exec")
+        function.__code__ = other.co_consts[0]
+        with self.assertWarnsRegex(RuntimeWarning, "its source has changed"):
+            assert_same(yolk.jit(function)(X), X + 2)
+
+    def test_floating_point_settings_are_obeyed(self):
+        jitted, zeros, calls = yolk.jit(lambda x: 1 / x), np.zeros(2), []
+        with warnings.catch_warnings(action="ignore"):
+            self.assertEqual(jitted(zeros)[0], np.inf)
+            with np.errstate(divide="raise"):
+                self.assertRaises(FloatingPointError, jitted, zeros)
+            with np.errstate(divide="call", call=lambda *args: calls.append(args)):
+                jitted(zeros)
+            warnings.filterwarnings("error", "divide by zero")
+            self.assertRaises(RuntimeWarning, jitted, zeros)
+            with np.errstate(all="ignore"):
+                self.assertEqual(jitted(zeros)[0], np.inf)
+        self.assertEqual((len(calls), jitted.compilations), (1, 1))
+
+    def test_compiling_stops_when_it_does_not_pay(self):
+        clock = mock.patch.object(time, "process_time", iter(np.arange(1e4) / 10).__next__)
+        jitted = yolk.jit(lambda x: x + 1)
+        with clock, self.assertWarnsRegex(RuntimeWarning, "where it has no code yet.*shape"):
+            for n in range(100):
+                assert_same(jitted(np.zeros(n)), np.ones(n))
+        self.assertLess(jitted.compilations, 10)
 
     def test_a_test_that_only_raises_is_no_branch(self):
         def validated(x):
@@ -114,14 +165,11 @@ class RefusalsTest(unittest.TestCase):
         self.assertEqual(jitted.compilations, 1)
 
     def test_statements(self):
-        counter = Counter()
-        functions = counter.add, counter.add_to_class, rebinds_a_global, closure()
-        for function in *functions, catches, converges, loops:
+        for function in catches, loops:
             with self.subTest(function.__name__):
                 lines, first = inspect.getsourcelines(function)
                 ((line, text),) = [(i, x) for i, x in enumerate(lines, first) if "#" in x]
                 self.assert_refused(function, text.partition("# ")[2].strip().lower(), line)
-        self.assertEqual((count, counter.total), (0, 0))
 
     def test_numpy_s_own_exceptions(self):
         ids, negative = np.array([1, 4]), -np.eye(2)
@@ -141,8 +189,8 @@ class RefusalsTest(unittest.TestCase):
             (np.linalg.LinAlgError, lambda a: np.linalg.cholesky(a), (-negative,), (negative,)),
             (KeyError, lambda d: d["x"], ({"x": X},), ({"y": X},)),
         ]:
-            with self.subTest(inspect.getsource(function)), warnings.catch_warnings(action="error"):
-                jitted = yolk.jit(function)
+            with self.subTest(inspect.getsource(function)), compiled_only():
+                jitted = yolk.jit(function, whole=True)
                 for _ in range(2):
                     assert_same(jitted(*good), function(*good))
                     self.assertRaises(error, jitted, *bad)
@@ -176,21 +224,3 @@ class RefusalsTest(unittest.TestCase):
 
         jitted = yolk.jit(is_definite)
         self.assertEqual([jitted(sign * np.eye(2)) for sign in (1, -1, 1)], [True, False, True])
-
-    def test_the_rest_runs_plainly_with_one_warning(self):
-        for cause, function in [
-            ("time", lambda x: x * (time.time() > 0)),
-            ("text", lambda x: len(str(x))),
-            ("needs the real one", lambda x: "%.2f" % x[0]),  # noqa: UP031
-            ("another type", lambda x: x.view(int)),
-            ("passes a function", lambda x: np.apply_over_axes(lambda y, i: y.sum(i), x, 0)),
-            ("floating-point error", lambda x: np.errstate(all="raise") and x),
-            ("identity", lambda x: np.allclose(x, x) is True),
-        ]:
-            with self.subTest(cause), warnings.catch_warnings(record=True, action="always") as seen:
-                jitted = yolk.jit(function)
-                for x in X, X * 3, X[1:]:
-                    assert_same(jitted(x), function(x))
-                (warning,) = seen
-                self.assertRegex(str(warning.message), rf"refusals_test.py:\d+: it .*{cause}")
-                self.assertEqual(warning.filename, __file__)

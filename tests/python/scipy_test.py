@@ -16,8 +16,8 @@ class FunctionsTest(AgreementTest):
     def assert_compiled(self, function, *args):
         jitted = yolk.jit(function, threads=1)
         self.agree(function, *args, jitted=jitted)
-        self.assertEqual(jitted._plain_calls, 0)
-        self.assertNotIn("Left to NumPy", jitted.toy(*args))
+        self.assertEqual(jitted._engine.plain_calls, 0)
+        self.assertNotIn("Left to", jitted.toy(*args))
 
     def test_convolve2d(self):
         ways = list(itertools.product(["full", "same", "valid"], ["fill", "wrap", "symm"]))
@@ -82,7 +82,7 @@ class ObjectsTest(AgreementTest):
         jitted = yolk.jit(function, threads=1)
         self.agree(function, *args, jitted=jitted)
         self.agree(function, *[x * 1.25 if x.dtype == float else x for x in args], jitted=jitted)
-        self.assertEqual((jitted.compilations, jitted._plain_calls), (1, 0))
+        self.assertEqual((jitted.compilations, jitted._engine.plain_calls), (1, 0))
 
     def test_an_operator_made_from_constants(self):
         def diffuse(u):
@@ -121,7 +121,7 @@ class ObjectsTest(AgreementTest):
                     assert_same(matrix.diagonal(), diagonal)
                     matrix.data[:] = 0
 
-    def test_a_change_that_a_trace_would_miss_runs_plainly(self):
+    def test_an_operator_that_is_changed(self):
         def changes_after_use(x):
             A = sparse.eye(3).tocsr()
             y = A @ x
@@ -140,12 +140,13 @@ class ObjectsTest(AgreementTest):
             return A @ x
 
         for function in changes_after_use, changes_a_made_one, writes_to_what_it_holds:
-            with self.subTest(function.__name__), self.assertWarnsRegex(RuntimeWarning, "plain"):
-                assert_same(yolk.jit(function)(uniform(3)), function(uniform(3)))
+            with self.subTest(function.__name__):
+                self.agree_twice(function, uniform(3))
 
-    def test_a_sampler_is_refused(self):
+    def test_a_sampler_draws_at_each_call(self):
         for function in lambda x: x + stats.qmc.Sobol(2).random(2), lambda x: stats.norm(x).rvs():
-            self.assertRaisesRegex(yolk.Error, "random draw", yolk.jit(function), uniform(2))
+            jitted = yolk.jit(function, whole=True)
+            self.assertFalse(np.array_equal(jitted(uniform(2)), jitted(uniform(2))))
 
     def test_made_up_operands_raise_no_warning(self):
         x = np.linspace(-1, 1, 40)

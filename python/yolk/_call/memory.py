@@ -1,12 +1,12 @@
 """How compiled code reads an array where it lies."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from yolk import _native
-from yolk._trace import layout
-from yolk._trace.layout import Layout
+from yolk._call import layout
+from yolk._call.layout import Dims, Layout
 
 Array = np.ndarray[Any, Any]
 DType = np.dtype[Any]
@@ -19,26 +19,48 @@ TYPE_NAMES: dict[np.dtype[Any], str] = {
 DTYPES = {name: dtype for dtype, name in TYPE_NAMES.items()}
 # Any other subclass may be more than its memory.
 PLAIN_CLASSES = (np.ndarray, np.memmap)
+# NumPy's flags of an array.
+_ALIGNED, _WRITEABLE = 0x100, 0x400
 
 
-def is_addressable(array: Array) -> bool:
-    return type(array) in PLAIN_CLASSES and array.dtype in TYPE_NAMES and array.flags.aligned
+class Description(NamedTuple):
+    """All that compiled code assumes of an array."""
+
+    kind: type
+    dtype: DType
+    shape: Dims
+    strides: Dims  # In bytes.
+    flags: int = _ALIGNED | _WRITEABLE
+
+    @staticmethod
+    def of(array: Array) -> "Description":
+        flags = _ALIGNED * array.flags.aligned | _WRITEABLE * array.flags.writeable
+        return Description(type(array), array.dtype, array.shape, array.strides, flags)
+
+    @property
+    def is_addressable(self) -> bool:
+        is_aligned = bool(self.flags & _ALIGNED)
+        return self.kind in PLAIN_CLASSES and self.dtype in TYPE_NAMES and is_aligned
+
+    @property
+    def is_writeable(self) -> bool:
+        return bool(self.flags & _WRITEABLE)
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        """Where its memory begins and ends, in bytes from its first element."""
+        low, high = Layout(self.shape, self.strides, 0).bounds()
+        return low, high + (self.dtype.itemsize - 1) * (low < high)
+
+    @property
+    def layout(self) -> Layout:
+        """Of an addressable array, with offset 0 at its lowest address."""
+        strides = tuple([stride // self.dtype.itemsize for stride in self.strides])
+        return Layout(self.shape, strides, -Layout(self.shape, strides, 0).bounds()[0])
 
 
 def address_of(array: Array) -> int:
     return int(array.__array_interface__["data"][0])
-
-
-def extent_of(array: Array) -> tuple[int, int]:
-    """Where an array's memory begins and ends, in bytes from its first element."""
-    low, high = Layout(array.shape, array.strides, 0).bounds()
-    return low, high + (array.itemsize - 1) * (low < high)
-
-
-def layout_of(array: Array) -> Layout:
-    """Of an addressable array, with offset 0 at its lowest address."""
-    strides = tuple([stride // array.itemsize for stride in array.strides])
-    return Layout(array.shape, strides, -Layout(array.shape, strides, 0).bounds()[0])
 
 
 def add_input(
@@ -54,9 +76,7 @@ def add_input(
     return memory, graph.add("transpose", memory, layout.inverse(order))
 
 
-def view_of(
-    shape: layout.Dims, strides: layout.Dims, offset: int, is_writeable: bool, array: Array
-) -> Array:
+def view_of(shape: Dims, strides: Dims, offset: int, is_writeable: bool, array: Array) -> Array:
     """Another view of the memory around `array`. Strides and offset are in bytes."""
     place = {
         "shape": shape,

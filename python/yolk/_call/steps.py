@@ -6,12 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from yolk import _native
-from yolk._call import memory
-from yolk._trace import layout
-from yolk._trace.layout import Dims
-
-# NumPy's flags of an array.
-_ALIGNED, _WRITEABLE = 0x100, 0x400
+from yolk._call import layout, memory
+from yolk._call.layout import Dims
 
 
 @dataclass(eq=False, slots=True)
@@ -25,7 +21,13 @@ class Step:
     spelling: str = ""
 
     def __str__(self) -> str:
-        return self.spelling.format(*self.operands)
+        return self.spelled(depth=8)
+
+    def spelled(self, depth: int) -> str:
+        """For a message. Operands that lie deeper than `depth` are left out."""
+        if not depth:
+            return "..."
+        return self.spelling.format(*[operand.spelled(depth - 1) for operand in self.operands])
 
     def become(self, other: "Step") -> None:
         """Fill in a step that others already use."""
@@ -58,6 +60,15 @@ def item(container: Step, key: object, spelling: str = "") -> Step:
 def attribute(owner: Step, name: str, spelling: str = "") -> Step:
     """Yield `_native.MISSING` if there is no such attribute."""
     return Step("attribute", (owner,), (name,), literally(spelling) or f"{{0}}.{name}")
+
+
+def lookup(classes: Iterable[type], name: str, spelling: str) -> Step:
+    """Yield what the first of the classes to define `name` has there, or `_native.MISSING`."""
+    return Step("lookup", (), (tuple(map(vars, classes)), name), literally(spelling))
+
+
+def test(opcode: str, operands: Sequence[Step], *expected: object, spelling: str = "{0}") -> Step:
+    return Step(opcode, tuple(operands), expected, spelling)
 
 
 def call(function: Callable[..., Any], *operands: Step, spelling: str = "") -> Step:
@@ -103,23 +114,23 @@ class Script:
     effects: list[Step] = field(default_factory=list)
     result: Step = field(default_factory=lambda: constant(None, "None"))
     label: Any = None  # For its maker to know the routine by.
+    # Steps of an earlier script. This one is given what they yielded, as its arguments.
+    inherited: Sequence[Step] = ()
 
-    def require(self, test: str, step: Step, *expected: object) -> None:
-        if step.opcode != "constant" or test not in ("is", "equal", "type"):
-            self.guards.append(Step(test, (step,), expected, "{0}"))
+    def require(self, opcode: str, step: Step, *expected: object) -> None:
+        if step.opcode != "constant" or opcode not in ("is", "equal", "type"):
+            self.guards.append(test(opcode, (step,), *expected))
 
-    def require_like(self, step: Step, array: memory.Array) -> None:
-        """An array of the same class, type, shape and strides, as aligned and as writeable."""
-        flags = _ALIGNED * array.flags.aligned | _WRITEABLE * array.flags.writeable
-        self.require("like", step, type(array), array.dtype, array.shape, array.strides, flags)
+    def require_like(self, step: Step, array: memory.Description) -> None:
+        self.require("like", step, *array)
 
-    def require_of(self, test: str, steps: Sequence[Step], *expected: object) -> None:
+    def require_of(self, opcode: str, steps: Sequence[Step], *expected: object) -> None:
         spelling = f"the way that {blanks(len(steps))} share memory"
-        self.guards.append(Step(test, tuple(steps), expected, spelling))
+        self.guards.append(test(opcode, steps, *expected, spelling=spelling))
 
     def phases(self) -> list[list[Step]]:
         """Every step, after its operands."""
-        placed = {self.args, self.kwargs}
+        placed = {self.args, self.kwargs, *self.inherited}
         phases: list[list[Step]] = []
         for listed in self.guards, self.work, [*self.effects, self.result]:
             phases.append([])
@@ -135,14 +146,19 @@ class Script:
         return phases
 
     def assemble(self, recover: Callable[..., Any] | None = None) -> _native.Routine:
-        """If the work raises, `recover` is called with the same arguments instead."""
+        """If the work fails, `recover` is called with the same arguments instead."""
         guards, work, effects = self.phases()
         if self.result not in effects[-1:]:
             effects += [packed := pack([self.result]), element(packed, 0)]
         steps = [*guards, *work, *effects]
-        number = {step: i for i, step in enumerate([self.args, self.kwargs, *steps])}
-        listing = [
+        used = {operand for step in steps for operand in step.operands}
+        taken = {step: i for i, step in enumerate(self.inherited) if step in used}
+        number = {step: i for i, step in enumerate([self.args, self.kwargs, *taken, *steps])}
+        listing: list[tuple[str, tuple[int, ...], tuple[Any, ...]]]
+        listing = [("element", (number[self.args],), (i,)) for i in taken.values()]
+        listing += [
             (step.opcode, tuple([number[operand] for operand in step.operands]), step.detail)
             for step in steps
         ]
-        return _native.new_routine(tuple(listing), len(guards), len(work), recover, self.label)
+        num_guards = len(taken) + len(guards)
+        return _native.new_routine(tuple(listing), num_guards, len(work), recover, self.label)

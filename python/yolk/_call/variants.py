@@ -1,6 +1,5 @@
 """The code that one function has for different arguments."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -35,27 +34,27 @@ class Variants:
             self._past_fallbacks += self.routines.pop().fallbacks()
         return routine
 
-    def note_miss(self, args: tuple[Any, ...], kwargs: dict[str, Any], stacklevel: int) -> None:
-        """Warn, once, if call after call needs new code."""
+    def failed_guard(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Step | None:
+        """Why the newest variant does not apply to these arguments."""
         if self._newest is None:
-            return
+            return None
         routine, guards = self._newest
-        if (failed := routine.failed_guard(args, kwargs)) is None:
-            return
+        failed = routine.failed_guard(args, kwargs)
+        return None if failed is None else guards[failed]
+
+    def note_miss(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str | None:
+        """Return a warning, once, if call after call needs new code."""
+        if (guard := self.failed_guard(args, kwargs)) is None:
+            return None
         self._changes += 1
-        if self._changes == COMPILATIONS_BEFORE_WARNING:
-            warnings.warn(
-                f"{self._name} is compiled again and again, because {_change(guards[failed])}",
-                RuntimeWarning,
-                stacklevel=stacklevel + 1,
-            )
+        if self._changes != COMPILATIONS_BEFORE_WARNING:
+            return None
+        return f"{self._name} is compiled again and again, because {describe_change(guard)}"
 
 
-def _change(guard: Step) -> str:
+def describe_change(guard: Step) -> str:
     if guard.opcode == "like":
         return f"the shape, strides or type of '{guard}' change; pad it to a few sizes"
-    if guard.opcode == "bits":
-        return f"'{guard}' changes, and Python itself looks at it; use np.where and np's functions"
-    if guard.opcode == "equal" and type(guard.detail[0]) in (int, bool):
-        return f"'{guard}' changes, and is fixed in the code; pass it as np.array({guard})"
+    if guard.opcode in ("bits", "equal"):
+        return f"'{guard}' changes, and the code depends on its value"
     return f"'{guard}' changes"

@@ -5,12 +5,15 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Callable
+from types import EllipsisType
 from typing import Any
 
 from yolk import _native
 from yolk._call.steps import Script, Step
-from yolk._trace.fixed import is_fixed
-from yolk._trace.results import spelling_of
+from yolk._python.builder import spelling_of
+from yolk._python.values import is_fixed
+
+_CALLS = ("call", "outcome")
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature | None:
@@ -39,32 +42,82 @@ def _heading(function: Callable[..., Any]) -> str:
     return f"def {name if name.isidentifier() else 'function'}{listed}:"
 
 
+def _spelled_operands(step: Step) -> list[Step]:
+    return [x for i, x in enumerate(step.operands) if f"{{{i}}}" in step.spelling]
+
+
+def _inherited_uses(script: Script) -> set[Step]:
+    return {x for step in script.phases()[0] for x in step.operands} & set(script.inherited)
+
+
+def _changing(script: Script, guards: list[Step]) -> set[Step]:
+    """The readings that would give something else after the segment's stores or its host call."""
+    stored = {(x.operands[0], *x.operands[1].detail[:1]) for x in script.effects if _is_store(x)}
+    carried = set(script.effects)
+    return {
+        step
+        for step in guards
+        if step.opcode in ("item", "attribute")
+        and step.operands[0] is not script.kwargs
+        and ((step.operands[0], *step.detail) in stored or step in carried)
+    }
+
+
+def _is_store(step: Step) -> bool:
+    return (
+        step.spelling.endswith(" = {2}")
+        and step.operands[1].opcode == "constant"
+        and not (isinstance(step.operands[1].detail[0], tuple | EllipsisType))
+    )
+
+
 class _Writer:
-    def __init__(self, script: Script, heading: str, options: _native.Options) -> None:
-        guards, self._work, self._effects = script.phases()
+    def __init__(self, scripts: list[Script], heading: str, options: _native.Options) -> None:
+        self._phases = [script.phases() for script in scripts]
+        steps = [step for phases in self._phases for phase in phases for step in phase]
         self._options = options
-        self._taken = set(re.findall(r"\w+", " ".join([heading, *map(str, guards)])))
-        self._texts = {step: str(step) for step in (script.args, script.kwargs, *guards)}
+        self._taken = set(re.findall(r"\w+", " ".join([heading, *[x.spelling for x in steps]])))
+        self._texts = {step: str(step) for step in (scripts[0].args, scripts[0].kwargs)}
         self._names = (name for i in itertools.count(1) if (name := f"t{i}") not in self._taken)
-        self._uses = Counter([x for step in self._work + self._effects for x in step.operands])
-        self._script = script
+        later = [step for _, work, effects in self._phases for step in work + effects]
+        self._uses = Counter([scripts[-1].result, *[x for step in later for x in step.operands]])
+        self._uses.update([x for script in scripts[1:] for x in _inherited_uses(script)])
+        self._scripts = scripts
         self.notices: set[str] = set()
         self.lines: list[str] = []
 
     def write(self) -> None:
-        script, listed = self._script, {*self._script.work, *self._script.effects}
-        for step in self._work + self._effects:
-            if step.opcode == "run":
-                self._write_program(step)
-            elif step.opcode != "empty" and step.spelling:
-                text = step.spelling.format(*map(self._text_of, step.operands))
-                if step in script.effects or (step in listed and not self._uses[step]):
-                    self.lines.append(text)
-                else:
-                    is_shared = step.opcode == "call" and (step in listed or self._uses[step] > 1)
-                    self._texts[step] = self._assign(text) if is_shared else text
-        if (result := self._text_of(script.result)) != "None" or not self.lines:
+        for script, (guards, work, effects) in zip(self._scripts, self._phases, strict=True):
+            changing = _changing(script, guards)
+            needed = self._needed(guards)
+            for step in [x for x in guards if x in needed]:
+                self._write_step(step, must_name=step in changing)
+            listed = {*script.work, *script.effects}
+            for step in work + effects:
+                self._write_step(step, must_name=step in listed and step.opcode in _CALLS)
+        if (result := self._text_of(self._scripts[-1].result)) != "None" or not self.lines:
             self.lines.append(f"return {result}")
+
+    def _needed(self, guards: list[Step]) -> set[Step]:
+        """The readings that something other than a guard uses."""
+        needed = {step for step in guards if self._uses[step]}
+        for step in reversed(guards):
+            needed.update(_spelled_operands(step) if step in needed else ())
+        return needed
+
+    def _write_step(self, step: Step, must_name: bool) -> None:
+        if step.opcode == "run":
+            self._write_program(step)
+        elif step.opcode != "empty" and (step.spelling or must_name):
+            spelled = _spelled_operands(step) if step.spelling else [step]
+            texts = {x: self._text_of(x) for x in spelled}
+            text = step.spelling.format(*[texts.get(x) for x in step.operands])
+            if must_name and not self._uses[step]:
+                self.lines.append(text)
+            elif must_name or (step.opcode in _CALLS and self._uses[step] > 1):
+                self._texts[step] = self._assign(text)
+            else:
+                self._texts[step] = text
 
     def _text_of(self, step: Step) -> str:
         if not (text := self._texts.get(step)):
@@ -88,12 +141,18 @@ class _Writer:
             self._texts[step] = text if text.isidentifier() else self._assign(text)
 
 
-def of_script(function: Callable[..., Any], script: Script, options: _native.Options) -> str:
+def of_scripts(
+    function: Callable[..., Any], scripts: list[Script], options: _native.Options
+) -> str:
     heading = _heading(function)
-    writer = _Writer(script, heading, options)
+    writer = _Writer(scripts, heading, options)
     writer.write()
     used = "\n".join(writer.lines)
-    modules = [m for m in ("collections", "scipy") if re.search(rf"(?<![\w.]){m}\.", used)]
+    modules = [
+        m
+        for m in ("functools", "math", "operator", "scipy")
+        if re.search(rf"(?<![\w.]){m}\.", used)
+    ]
     lines = [f"# {notice}" for notice in writer.notices]
     lines += ["import numpy as np", *[f"import {module}" for module in modules], "", "", heading]
     lines.append(

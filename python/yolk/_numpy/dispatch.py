@@ -7,13 +7,12 @@ import numpy as np
 
 from yolk._numpy import doubts
 from yolk._numpy.rehearsal import rehearse
-from yolk._trace import host
+from yolk._trace import pure_calls
 from yolk._trace.array import Array, doubt_of
 from yolk._trace.selection import Selection
 from yolk._trace.table import Declined, Order, Row, bind, row_of
 from yolk._trace.traced import Traced, is_real, leaves, map_leaves
 
-_WRITERS = (np.save, np.savez, np.savez_compressed, np.savetxt)
 # The position from which a function converts its operands to one type.
 _PROMOTED_FROM: dict[Any, int] = {np.clip: 0, np.where: 1}
 # Like ufuncs, these give the same result if `out` overlaps an operand.
@@ -21,8 +20,6 @@ _SAFE_TO_OVERLAP = (np.clip, np.round, np.around, np.cumsum, np.cumprod, np.dot,
 
 
 def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if function in _WRITERS:
-        return host.defer(function, args, kwargs)
     if any(map(doubt_of, leaves((args, kwargs)))):
         if function in _PROMOTED_FROM and len(args) == 3:
             first = _PROMOTED_FROM[function]
@@ -34,9 +31,9 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if row and (operands or row.is_maker) and (row.takes_selections or not has_selection):
         with contextlib.suppress(Declined):
             return _model(row, function, args, kwargs)
-    result = host.call(function, args, kwargs)
+    result = pure_calls.call(function, args, kwargs)
     may_overwrite = row is not None and row.topic == "linalg"
-    # The host tries a function on row-major operands that are read-only.
+    # NumPy is tried on row-major operands that are read-only.
     is_open = any(type(x) is Array and not x.cell.is_order_sure for x in leaves(result))
     if is_open or (may_overwrite and operands):
         with contextlib.suppress(Declined):

@@ -149,7 +149,10 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
     )
     if not np.can_cast(given, dst.dtype, casting):
         raise TypeError(f"cannot cast {given} to {dst.dtype} by the rule {casting!r}")
-    dst.assign(src if where is True else np.where(where, as_array(src, dst.dtype), dst))
+    if where is True:
+        dst.assign(src)
+    else:
+        dst.store_where(where, as_array(src, dst.dtype))
 
 
 @compiles("putmask")

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from yolk._call import layout
 from yolk._numpy import windows
 from yolk._numpy.scalar_functions import meaning_of
-from yolk._trace import host, layout
+from yolk._trace import pure_calls, purity
 from yolk._trace.array import (
     Array,
     Scalar,
@@ -20,10 +21,11 @@ from yolk._trace.array import (
     fresh,
     unwrapped,
 )
-from yolk._trace.cell import RowCell
 from yolk._trace.number import Number
+from yolk._trace.rows import RowCell, scatter
 from yolk._trace.selection import Selection, unmasked, unmasked_like
-from yolk._trace.trace import ARRAYS, current, give_up, refuse
+from yolk._trace.table import Declined
+from yolk._trace.trace import ARRAYS, current, refuse
 from yolk._trace.traced import Traced, is_real
 
 _ALL = slice(None)
@@ -51,7 +53,9 @@ def get_item(x: Any, key: Any) -> Any:
     value = current().add("index", x.value, subscripts)
     result = fresh(value, is_order_sure=_keeps_order(x, parts))
     if result.shape and not any(type(part) is Array for part in parts):
-        return _row(x, subscripts, result.shape)
+        # Integers that only the call knows make a basic index, and so a view.
+        cell = RowCell(x, tuple(parts), result.shape, lambda: _subscripts(parts))
+        return Array(cell, cell.base, x.is_writeable)
     return result if any(part is Ellipsis for part in parts) else unwrapped(result)
 
 
@@ -72,13 +76,14 @@ def set_item(x: Any, key: Any, source: Any) -> None:
     elif all(map(_is_basic, parts)):
         _view(x, parts).assign(source)
     elif not _try_set_known(x, parts, source):
-        x.store(current().add("assign", x.value, _subscripts(parts), _as_source(source, x)))
+        subscripts = _subscripts(parts)
+        scatter(x, subscripts, current().add("assign", x.value, subscripts, _as_source(source, x)))
 
 
 def apply_at(ufunc: np.ufunc, x: Any, key: Any, source: Any = None) -> None:
     """`ufunc.at`."""
     if type(x) is not Array:
-        give_up("writes traced values to an array that was made out of its sight")
+        raise Declined
     parts = _parse(key)
     if any(type(part) is Selection for part in parts):
         return _scatter_by_selection(x, parts, source, ufunc.at)
@@ -87,19 +92,11 @@ def apply_at(ufunc: np.ufunc, x: Any, key: Any, source: Any = None) -> None:
     # Unlike a call, `at` takes Python's numbers for arrays.
     if ufunc in SCATTERS and np.result_type(x.dtype, as_array(source).dtype) == x.dtype:
         function, subscripts = meaning_of(ufunc, x.dtype), _subscripts(parts)
-        return x.store(
-            current().add("apply_at", function, x.value, subscripts, _as_source(source, x))
-        )
+        new = current().add("apply_at", function, x.value, subscripts, _as_source(source, x))
+        return scatter(x, subscripts, new)
     if ufunc in SCATTERS and type(source) is int and x.dtype.kind in "fiu":
         return apply_at(ufunc, x, key, as_array(source, x.dtype))
-    x.assign(host.call(applied_at, (ufunc, x, tuple(parts), *[source][: ufunc.nin - 1]), {}))
-
-
-@host.spelled("(lambda f, x, *rest: (f.at(x := x.copy(), *rest), x)[1])")
-def applied_at(ufunc: np.ufunc, array: Any, *arguments: Any) -> Any:
-    array = array.copy()
-    ufunc.at(array, *arguments)
-    return array
+    raise Declined
 
 
 def _as_source(source: Any, target: Array) -> int:
@@ -152,7 +149,8 @@ def _parse_part(part: Any) -> Any:
     if array.dtype.kind not in "iub":
         raise IndexError("arrays used as indices must be of integer (or boolean) type")
     if type(part) in (Scalar, Number) and array.dtype != bool:
-        return int(part) if part.level < ARRAYS else unwrapped(array)
+        changes = part.step is not None and part.step not in current().segment.fixed
+        return int(part) if part.level < ARRAYS and not changes else unwrapped(array)
     return array
 
 
@@ -190,19 +188,6 @@ def _keeps_order(x: Array, parts: list[Any]) -> bool:
     return looked_up == sorted(looked_up, reverse=True) and all(
         a.real_strides() == layout.dense(a.shape).strides for a in arrays
     )
-
-
-def _row(x: Array, subscripts: tuple[Any, ...], shape: layout.Dims) -> Array:
-    """Integers that only the call knows make a basic index, and so a view."""
-    add = current().add
-    # An integer array, unlike an integer, would bring its axes to the front. These have none.
-    cell = RowCell(
-        x.cell,
-        layout.dense(shape),
-        lambda: add("index", x.value, subscripts),
-        lambda value: x.store(add("assign", x.value, subscripts, value)),
-    )
-    return Array(cell, cell.base, x.is_writeable)
 
 
 def _try_set_known(x: Array, parts: list[Any], source: Any) -> bool:
@@ -280,13 +265,13 @@ class _Masked(NamedTuple):
             full = np.moveaxis(fresh(fitted(full, selected.full.shape)), self.axis, self.first)
             source = built("reshape", full.value, self.view.shape)
         mask = self.mask[(..., *[None] * trailing)]
-        self.view.store(fitted(as_array(np.where(mask, source, self.view)), self.view.shape))
+        self.view.store_where(mask, source)
 
 
 def _unmasked_key(x: Array, parts: list[Any]) -> tuple[list[Any], Selection, int]:
     """The key for all elements, selected or not; its selection; and the axis that that gives."""
     if any(map(_is_mask, parts)):
-        give_up("indexes by a mask and by what another selects")
+        refuse("it indexes by a mask and by what another selects")
     arrays, model = unmasked([part for part in parts if not _is_basic(part)])
     assert model is not None
     if model.dtype == bool:
@@ -322,7 +307,14 @@ def _scatter_by_selection(x: Array, parts: list[Any], source: Any, write: Any) -
             key[i] = np.where(mask, np.where(index < 0, index + extent, index), extent)
     spare = np.pad(x, widths)
     write(spare, tuple(key), unmasked_like(model.like(spare[tuple(key)], axis), source))
-    x.assign(spare[tuple(map(slice, x.shape))])
+    touched = np.zeros_like(spare, bool)
+    inside = tuple(map(slice, x.shape))
+
+    def marks() -> int:
+        touched[tuple(key)] = True
+        return as_array(touched[inside]).value
+
+    x.store(as_array(spare[inside]).value, marks)
 
 
 def _get_of_selection(x: Selection, key: Any) -> Any:
@@ -340,7 +332,7 @@ def _get_of_selection(x: Selection, key: Any) -> Any:
             return x.like(full, _axis_of(at, parts, x.ndim, full.ndim))
     if any(type(part) is slice and part.stop is None for part in parts[x.axis : x.axis + 1]):
         x.refuse_length()
-    return host.call(element_of, (x, key), {})
+    return pure_calls.call(_element_of, (x, key), {})
 
 
 def _axis_of(at: int, parts: list[Any], ndim: int, result_ndim: int) -> int:
@@ -353,8 +345,8 @@ def _axis_of(at: int, parts: list[Any], ndim: int, result_ndim: int) -> int:
     return before if is_in_place and at < first else before + result_ndim - sum(is_kept)
 
 
-@host.spelled("(lambda x, key: x[key].copy())")
-def element_of(array: Any, key: Any) -> Any:
+@purity.spelled("(lambda x, key: x[key].copy())")
+def _element_of(array: Any, key: Any) -> Any:
     return array[key].copy()
 
 

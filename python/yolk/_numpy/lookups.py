@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from yolk._call import layout
 from yolk._numpy import promotion
 from yolk._numpy.views import as_dims
-from yolk._trace import layout
 from yolk._trace.array import Array, as_array, built, coerced, unwrapped
 from yolk._trace.selection import Selection
 from yolk._trace.table import Declined, Order, compiles

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from yolk._call import layout
 from yolk._numpy import dispatch, makers, views
 from yolk._numpy.rehearsal import rehearse
-from yolk._trace import host
 from yolk._trace.array import Array, Scalar, as_array, built
 from yolk._trace.number import Number
 from yolk._trace.selection import Selection
-from yolk._trace.table import guarded
-from yolk._trace.trace import KNOWN, current, give_up
-from yolk._trace.traced import COMPARISONS
+from yolk._trace.table import Declined
+from yolk._trace.trace import KNOWN, current, refuse
+from yolk._trace.traced import Facet
 
 # Each takes what NumPy's function of that name takes.
 AS_FUNCTIONS = (
@@ -26,6 +26,7 @@ AS_FUNCTIONS = (
 NOT_COMPILED = ("partition", "sort", "set_flat", "set_shape")
 # These take a shape or a position, or are assignments.
 _NOT_REHEARSED = ("item", "reshape", "set_flat", "set_shape")
+_LONGEST_LIST = 256  # NumPy makes a longer one faster than compiled code gives its elements.
 _PYTHON_TYPES = {"f": float, "i": int, "u": int, "b": bool}
 
 
@@ -34,15 +35,17 @@ def look_up(x: Any, name: str) -> Any:
     if name in ATTRIBUTES:
         return ATTRIBUTES[name](x)
     if name in METHODS or name in AS_FUNCTIONS:
-        return functools.partial(guarded, _call, name, x)
-    give_up(f"uses an array's {name!r}")
+        return functools.partial(_call, name, x)
+    if name in ("base", "ctypes", "data"):
+        refuse(f"it asks for an array's {name!r}, which depends on how it lies in memory")
+    raise Declined
 
 
 def _call(name: str, x: Any, /, *args: Any, **kwargs: Any) -> Any:
     # A method may lack a keyword of the function, or have its parameters in other places.
     is_usual = name in AS_FUNCTIONS and len(args) < 2 and set(kwargs) <= {"axis"}
     if not is_usual and name not in _NOT_REHEARSED:
-        rehearse(host.method_named(name), (x, *args), kwargs)
+        rehearse(lambda y, *rest, **named: getattr(y, name)(*rest, **named), (x, *args), kwargs)
     if name in METHODS:
         return METHODS[name](x, *args, **kwargs)
     return dispatch.call(getattr(np, name), (x, *args), kwargs)
@@ -87,6 +90,8 @@ def _item(x: Any, *index: Any) -> Any:
 def _to_list(x: Any) -> Any:
     if x.level == KNOWN:
         return x.real_value().tolist()
+    if x.size > _LONGEST_LIST and not current().variables:
+        raise Declined
     return [_to_list(as_array(row)) for row in x] if x.ndim else _item(x)
 
 
@@ -110,70 +115,61 @@ def _truth_fold(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _view(x: Any, dtype: Any = np.ndarray) -> Any:
     if dtype is not np.ndarray and dtype != x.dtype:
-        give_up("views an array as another type")
+        raise Declined
     return x[...]
 
 
 def _set_shape(x: Any, shape: Any) -> None:
     reshaped = views.reshape(x, shape)
-    if type(x) is not Array or reshaped.cell is not x.cell or x.cell.written is not None:
-        give_up("sets the shape of an array")
+    if type(x) is not Array or reshaped.cell is not x.cell or x.step is not None:
+        refuse("it sets the shape of an array")
     x.__dict__.update(layout=reshaped.layout, reader=None, _version=-1)
 
 
 def _strides(x: Any) -> tuple[int, ...]:
     if (strides := as_array(x).real_strides()) is None:
-        give_up("asks how its arrays lie in memory")
+        refuse("it asks how an array lies in memory", "copy that array with order='C' first")
     return tuple([stride * x.dtype.itemsize for stride in strides])
 
 
-class _Flags:
-    def __init__(self, x: Array) -> None:
-        vars(self)["_array"] = x
+class _Flags(Facet):
+    attribute = "flags"
 
     def __getattr__(self, name: str) -> bool:
-        x = vars(self)["_array"]
+        x = self.array
         if name == "writeable":
             return bool(x.is_writeable)
         order = {"c_contiguous": "C", "contiguous": "C", "f_contiguous": "F"}.get(name)
         if order is None or (answer := views.is_contiguous(x, order)) is None:
-            give_up("asks how its arrays lie in memory")
+            refuse("it asks how an array lies in memory", "copy that array with order='C' first")
         return answer
 
     def __getitem__(self, name: str) -> bool:
         return self.__getattr__(name.lower())
 
     def __setattr__(self, name: str, value: object) -> None:
-        give_up("sets an array's flags")
+        refuse("it sets an array's flags")
 
 
-class _Flat:
-    """`x.flat`."""
-
-    def __init__(self, x: Array) -> None:
-        self._array = x
+class _Flat(Facet):
+    attribute = "flat"
 
     def __len__(self) -> int:
-        return self._array.size
+        return int(self.array.size)
 
     def __iter__(self) -> Iterator[Any]:
-        return map(self._array.__getitem__, np.ndindex(self._array.shape))
+        return map(self.array.__getitem__, np.ndindex(self.array.shape))
 
     def __getitem__(self, key: Any) -> Any:
-        return self._array.flatten()[key]
+        return self.array.flatten()[key]
 
     def __setitem__(self, key: Any, source: Any) -> None:
-        flat = self._array.flatten()
-        flat[key] = source
-        self._array[...] = flat.reshape(self._array.shape)
-
-
-def _compare_flat(name: str) -> None:
-    setattr(_Flat, name, lambda flat, other: getattr(flat[:], name)(other))
-
-
-for _name in COMPARISONS:
-    _compare_flat(f"__{_name}__")
+        if (view := layout.reshaped(self.array.layout, (self.array.size,))) is not None:
+            self.array.viewed(view)[key] = source
+            return
+        flat, touched = self.array.flatten(), makers.zeros(self.array.size, bool)
+        flat[key], touched[key] = source, True
+        self.array.store_where(touched.reshape(self.array.shape), flat.reshape(self.array.shape))
 
 
 def _imaginary_part(x: Any) -> Any:

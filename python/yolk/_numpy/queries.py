@@ -10,7 +10,7 @@ from yolk._trace.array import Array, Scalar, as_array
 from yolk._trace.number import Number
 from yolk._trace.selection import Selection
 from yolk._trace.table import compiles
-from yolk._trace.trace import give_up
+from yolk._trace.trace import refuse
 from yolk._trace.traced import map_leaves
 
 _QUERIES = (
@@ -56,7 +56,7 @@ def size(a: Any, axis: int | None = None) -> Any:
 
 
 def _ask_about_memory(*args: Any, **kwargs: Any) -> None:
-    give_up("asks how its arrays lie in memory")
+    refuse("it asks how its arrays lie in memory", "ask before the call")
 
 
 # Copies of the operands would give another answer.

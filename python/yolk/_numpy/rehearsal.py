@@ -10,13 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from yolk._call import memory
+from yolk._call import layout, memory
+from yolk._call.layout import Dims, Layout
+from yolk._call.silence import silence
 from yolk._numpy.promotion import IS_NUMPY_2
-from yolk._trace import layout
 from yolk._trace.array import Array, Scalar, as_array, unwrapped
-from yolk._trace.layout import Dims, Layout
 from yolk._trace.number import Number
-from yolk._trace.probe import warnings_as
 from yolk._trace.selection import Selection
 from yolk._trace.table import NO_VALUE, Declined
 from yolk._trace.trace import FLOATS, KNOWN, suspended
@@ -107,7 +106,7 @@ def rehearse(
             make = functools.partial(_made_up, extents=extents, integer=integer)
             made_args, made_kwargs = made = map_leaves(make, (args, kwargs))
             try:
-                with suspended(), np.errstate(all="ignore"), warnings_as(action):
+                with suspended(), silence(action):
                     result = function(*made_args, **made_kwargs)
             except Exception:
                 continue

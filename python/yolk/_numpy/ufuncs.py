@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from yolk._call import layout
 from yolk._numpy import doubts, folds, indexing, promotion, windows
 from yolk._numpy.promotion import kind_of, operand, value_as
 from yolk._numpy.rehearsal import rehearse
 from yolk._numpy.scalar_functions import meaning_of
-from yolk._trace import host, layout
+from yolk._trace import pure_calls
 from yolk._trace.array import (
     Array,
     DType,
@@ -25,7 +26,7 @@ from yolk._trace.array import (
 from yolk._trace.number import Number
 from yolk._trace.selection import Selection, as_operand, unmasked, unmasked_like
 from yolk._trace.table import FUNCTIONS, Declined, Handlers, Order, Row
-from yolk._trace.trace import FLOATS, current, give_up, type_name
+from yolk._trace.trace import FLOATS, current, type_name
 from yolk._trace.traced import COMPARISONS, Traced, is_real
 
 _ARRAY_LIKE = (Traced, np.ndarray, np.generic, int, float, complex, list, tuple, range)
@@ -67,7 +68,7 @@ def _call_as_numpy_does(ufunc: np.ufunc, inputs: tuple[Any, ...], kwargs: dict[s
     try:
         rehearsal = None if is_usual else rehearse(ufunc, inputs, kwargs)
     except Declined:
-        return host.call(ufunc, inputs, kwargs)
+        return pure_calls.call(ufunc, inputs, kwargs)
     result = call(ufunc, *inputs, **kwargs)
     if "out" in kwargs:
         return result
@@ -95,7 +96,7 @@ def _defer_to(stranger: Any, ufunc: np.ufunc, inputs: tuple[Any, ...]) -> Any:
     opts_out = getattr(stranger.__class__, "__array_ufunc__", True) is None
     if is_scalar or opts_out or hasattr(stranger.__class__, "__array_priority__"):
         return NotImplemented
-    give_up(f"applies {ufunc.__name__} to an array and a {stranger.__class__.__name__}")
+    raise Declined
 
 
 def _squares_booleans(base: Any, exponent: Any) -> bool:
@@ -173,13 +174,14 @@ def _compute(ufunc: np.ufunc, operands: list[Any], types: tuple[DType, ...]) -> 
             windows.note_arithmetic(ufunc, values[0], values[1], result)
         return [result]
     arrays = tuple(map(fresh, values))
-    results = meaning(*arrays) if meaning else host.call(ufunc, arrays, {})
+    results = meaning(*arrays) if meaning else pure_calls.call(ufunc, arrays, {})
     return [as_array(x).value for x in (results if ufunc.nout > 1 else [results])]
 
 
 def _power(base: int, exponent: int, given: Any, dtype: DType) -> int:
     trace = current()
-    if is_real(given, Traced) and trace.floats.get(given.value) in _EASY_EXPONENTS:
+    is_count = type(given) is Number and given.kind is int and given.level == FLOATS
+    if is_count or (is_real(given, Traced) and trace.present_float(given.value) in _EASY_EXPONENTS):
         exponent = trace.constant(np.asarray(given.real_value(), dtype))
     if dtype.kind == "i":
         is_negative = as_array(np.any(fresh(exponent) < 0))
@@ -206,15 +208,16 @@ def elementwise_result(value: int, operands: list[Any], order: str = "K") -> Arr
 
 def _write(target: Any, result: Any, where: Any) -> Any:
     if type(target) is not Array:
-        give_up("writes a traced result to an array that was made out of its sight")
+        raise Declined
     if result.ndim > target.ndim:
         raise ValueError("non-broadcastable output operand")
     result = as_array(result, target.dtype)
-    if where is not True:
-        if as_array(where).dtype != bool:
-            raise TypeError("`where` must hold booleans")
-        result = np.where(where, result, target)
-    target.store(fitted(result, target.shape))
+    if where is True:
+        target.store(fitted(result, target.shape))
+    elif as_array(where).dtype == bool:
+        target.store_where(where, result)
+    else:
+        raise TypeError("`where` must hold booleans")
     return target
 
 

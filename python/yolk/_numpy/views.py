@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from yolk._trace import layout, table
+from yolk._call import layout
+from yolk._call.layout import Layout
+from yolk._trace import table
 from yolk._trace.array import Array, Scalar, as_array, built, order_like, unwrapped
-from yolk._trace.layout import Layout
 from yolk._trace.selection import Selection
 from yolk._trace.table import Declined, Order, compiles
-from yolk._trace.trace import current, give_up
+from yolk._trace.trace import current, refuse
 from yolk._trace.traced import Traced, is_real, map_leaves
 
 # These look at no element, so NumPy itself works out their strides.
@@ -105,7 +106,7 @@ def as_strided(x: Any, shape: Any = None, strides: Any = None, *, writeable: boo
     (low, high), size = view.bounds(), x.cell.base.bounds()[1]
     is_whole = not any(stride % x.dtype.itemsize for stride in strides)
     if x.cell.real_strides or not (x.cell.is_order_sure and is_whole and 0 <= low <= high <= size):
-        give_up("makes a strided view of memory that yolk does not see")
+        refuse("it makes a strided view of memory that yolk does not see")
     return x.viewed(view, writeable)
 
 
@@ -167,7 +168,7 @@ def reshape(a: Any, /, shape: Any = None, order: str | None = "C", *, newshape: 
 def _reshape_in_order(x: Array, shape: layout.Dims, order: str) -> Any:
     axes, is_sure = axes_in_order(x, order)
     if not is_sure or order == "K":
-        give_up(f"reshapes in the order {order!r}")
+        refuse(f"it reshapes in the order {order!r}")
     return reshape(x.T, shape[::-1]).T if axes else reshape(x, shape)
 
 
@@ -180,7 +181,7 @@ def ravel(a: Any, order: str | None = "C") -> Any:
     x = as_array(a)
     axes, is_sure = axes_in_order(x, order or "C")
     if not is_sure:
-        give_up(f"flattens in the order {order!r}")
+        refuse(f"it flattens in the order {order!r}")
     x = x.transpose(axes) if axes else x
     copy, is_view = built("reshape", x.value, (-1,)), is_contiguous(x, "C")
     if is_view is None:

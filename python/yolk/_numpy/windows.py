@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from yolk._trace import layout
-from yolk._trace.array import Array, as_array
-from yolk._trace.cell import RowCell
+from yolk._trace.array import Array, as_array, unwrapped
 from yolk._trace.number import depends_on_arrays
+from yolk._trace.rows import RowCell
 from yolk._trace.trace import KNOWN, Linear, current
 
 LINEAR_UFUNCS = (np.add, np.subtract, np.multiply)
@@ -56,11 +55,8 @@ def view(x: Array, axis: int, part: slice, length: int) -> Array:
     is_outside = (start < 0) | (stop > x.shape[axis]) | (stop - start != length)
     trace.call_plainly_if(is_outside.value)
     places: Any = start + np.arange(0, length, part.step)
-    subscripts = (*[slice(None)] * axis, (places.value,))
-    cell = RowCell(
-        x.cell,
-        layout.dense((*x.shape[:axis], places.size, *x.shape[axis + 1 :])),
-        lambda: trace.add("index", x.value, subscripts),
-        lambda value: x.store(trace.add("assign", x.value, subscripts, value)),
-    )
+    before = [slice(None)] * axis
+    shape = (*x.shape[:axis], places.size, *x.shape[axis + 1 :])
+    key = (*before, slice(unwrapped(start.copied()), unwrapped(stop.copied()), part.step))
+    cell = RowCell(x, key, shape, lambda: (*before, (places.value,)))
     return Array(cell, cell.base, x.is_writeable)

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from yolk._call import memory
-from yolk._trace import layout
-from yolk._trace.cell import Cell
-from yolk._trace.layout import Dims, Layout
+from yolk._call import layout, memory
+from yolk._call.layout import Dims, Layout
+from yolk._call.steps import Step
+from yolk._trace.cell import Cell, Touched
 from yolk._trace.number import Number
-from yolk._trace.table import Handlers, guarded
-from yolk._trace.trace import KNOWN, current, give_up, refuse, type_name
+from yolk._trace.table import Declined, Handlers
+from yolk._trace.trace import KNOWN, current, type_name
 from yolk._trace.traced import ARITHMETIC, Traced, any_traced, is_real
 
 DType = np.dtype[Any]
@@ -23,6 +23,7 @@ class Shaped(Traced):
 
     # Reads the value in a better way than the strides would, as of a diagonal.
     reader: Callable[[], int] | None = None
+    step: Step | None = None  # Yields the very object, if it has one that Python has seen.
     _version = -1
 
     def __init__(self, cell: Cell, view: Layout, is_writeable: bool = True) -> None:
@@ -75,15 +76,18 @@ class Shaped(Traced):
         return Array(self.cell, view, is_writeable and self.is_writeable)
 
     def __getitem__(self, key: Any) -> Any:
-        return guarded(Handlers.get_item, self, key)
+        return Handlers.get_item(self, key)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not hasattr(self.__class__, name):
             raise AttributeError(f"{self.__class__.__name__!r} object has no attribute {name!r}")
-        return guarded(Handlers.method, self, name)
+        return Handlers.method(self, name)
+
+    def set_step(self, step: Step) -> None:
+        self.__dict__["step"] = step
 
     def __setattr__(self, name: str, value: Any) -> None:
-        guarded(Handlers.method(self, f"set_{name}"), value)
+        Handlers.method(self, f"set_{name}")(value)
 
     def __array_namespace__(self, api_version: str | None = None) -> Any:
         return np
@@ -111,7 +115,14 @@ class Scalar(Shaped):
 
         other = Scalar(self.cell, self.layout, False)
         other.__dict__.update(doubt=Doubt(self, condition, classes), reader=read)
+        current().journal.track(other)
         return other
+
+    def drop_doubt(self) -> None:
+        """Have a segment in which the scalar has Python's class run plainly."""
+        assert self.doubt is not None
+        current().call_plainly_if(self.doubt.condition.value)
+        self.__dict__.update(doubt=None, reader=None)
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -155,10 +166,16 @@ class Array(Shaped):
         base = layout.dense(self.shape, order)
         return Array(Cell(self.value, self.dtype, base, is_order_sure), base)
 
-    def store(self, value: int) -> None:
-        """Write a value of its shape and element type."""
+    def store(self, value: int, touched: Touched = None) -> None:
+        """Write a value of its shape and element type, which is as before unless `touched`."""
         self._check_writeable()
-        self.cell.write(self.layout, value)
+        self.cell.write(self.layout, value, touched)
+
+    def store_where(self, mask: Any, source: Any) -> None:
+        """`np.copyto(self, source, where=mask)`, for a source of its element type."""
+        mask = as_array(np.broadcast_to(as_array(mask, bool), self.shape))
+        new = fitted(as_array(np.where(mask, source, self)), self.shape)
+        self.store(new, lambda: mask.value)
 
     def assign(self, source: Any) -> None:
         """`self[...] = source`."""
@@ -175,7 +192,7 @@ class Array(Shaped):
             raise ValueError("assignment destination is read-only")
 
     def __setitem__(self, key: Any, source: Any) -> None:
-        guarded(Handlers.set_item, self, key, source)
+        Handlers.set_item(self, key, source)
 
     def __len__(self) -> int:
         if not self.shape:
@@ -202,8 +219,8 @@ class Array(Shaped):
 
 def define_in_place_operators(kind: type) -> None:
     def in_place(ufunc: np.ufunc) -> Callable[[Any, Any], Any]:
-        return lambda self, other: guarded(
-            Handlers.ufunc, ufunc, "operator", (self, other), {"out": (self,)}
+        return lambda self, other: Handlers.ufunc(
+            ufunc, "operator", (self, other), {"out": (self,)}
         )
 
     for name, ufunc in ARITHMETIC.items():
@@ -272,9 +289,7 @@ def as_array(source: Any, dtype: Any = None) -> Array:
 def check_plain(source: object) -> None:
     """Stop at an array whose class gives it another meaning."""
     if is_real(source, np.ndarray) and type(source) not in memory.PLAIN_CLASSES:
-        if is_real(source, np.ma.MaskedArray):
-            refuse("yolk has no masked arrays", "pass in its filled values and its mask")
-        give_up(f"computes with a {type(source).__name__}")
+        raise Declined
 
 
 def coerced(source: Any, dtype: DType) -> Array:

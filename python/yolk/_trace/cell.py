@@ -2,22 +2,55 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakSet
 
 import numpy as np
 
 from yolk import _native
-from yolk._call import memory
-from yolk._trace import layout
-from yolk._trace.layout import Access, Dims, Layout
-from yolk._trace.trace import KNOWN, Untraceable, active, current, give_up, type_name
+from yolk._call import layout, memory
+from yolk._call.layout import Access, Dims, Layout
+from yolk._call.steps import Step
+from yolk._trace.trace import KNOWN, Trace, active, current, refuse, type_name
 
 # A known array of up to so many elements is worked out while tracing. A larger one may be a
 # structure, such as zeros with a border, that is worth keeping.
 SMALL = 4096
 # Unless this many of its elements in a row are set one by one.
 _MAX_SINGLE_WRITES = 16
+VIEW_ADVICE = "copy what `reshape` or `ravel` gives"
+
+# Gives a boolean value that says which elements of a view a write touches. None stands for all.
+Touched = Callable[[], int] | None
+
+
+@dataclass
+class Buffer:
+    """The real array behind a cell, and what the segment has written to it."""
+
+    step: Step
+    array: memory.Description
+    parameter: int = -1
+    written: dict[Layout, None] = field(default_factory=dict)  # The views that were written whole.
+    marked: dict[Layout, None] = field(default_factory=dict)  # Those that were written in part.
+    marks: "Cell | None" = None  # True at those parts.
+    is_shared: bool = False  # Whether a write may have changed another cell's array too.
+
+    @property
+    def is_written(self) -> bool:
+        return bool(self.written or self.marked)
+
+
+def overlaps(trace: Trace, buffer: Buffer, cells: list["Cell"]) -> bool:
+    """Whether its memory and that of one of these cells' buffers may have a byte in common."""
+
+    def question() -> bool:
+        arrays = [trace.segment.samples.get(cell.buffer.step) for cell in cells if cell.buffer]
+        mine = trace.segment.samples.get(buffer.step)
+        return mine is not None and any(np.may_share_memory(mine, array) for array in arrays)
+
+    return bool(cells) and trace.journal.ask(question)
 
 
 class Cell:
@@ -27,8 +60,7 @@ class Cell:
     real_strides: Dims | None = None
     # Cells with which NumPy may share this one's memory. No write can be traced while one lives.
     twins: "WeakSet[Cell] | None" = None
-    # The views that were written, for a cell whose writes the caller sees.
-    written: dict[Layout, None] | None = None
+    buffer: Buffer | None = None
     writes = 0
     _elements: memory.Array | None = None  # In memory order, if they have been worked out.
     _last_write: tuple[Layout, int] | None = None
@@ -39,6 +71,7 @@ class Cell:
     ) -> None:
         self.trace = current()
         self.trace.check_size()
+        self.trace.journal.track(self)
         self._value = value
         self.dtype = dtype
         self.base = base
@@ -53,6 +86,12 @@ class Cell:
         cell._elements = np.empty(array.size, array.dtype)
         cell.elements(base)[...] = array
         return cell
+
+    @staticmethod
+    def of_booleans(truth: bool, base: Layout) -> "Cell":
+        trace = current()
+        value = trace.add("broadcast_to", trace.constant(np.asarray(truth)), base.shape)
+        return Cell(value, np.dtype(bool), base)
 
     @property
     def value(self) -> int:
@@ -94,7 +133,7 @@ class Cell:
             return self.value
         if self._last_write and self._last_write[0] == view:
             return self._last_write[1]
-        if 0 in view.shape or (self._value is None and 0 not in view.strides):
+        if 0 in view.shape or (self._value is None and self.is_known and 0 not in view.strides):
             return self.trace.constant(self.elements(view))
         access = layout.locate(self.base, view)
         if access is None:
@@ -108,26 +147,48 @@ class Cell:
         distinct = tuple([n if stride else 1 for n, stride in zip(*view[:2], strict=True)])
         return add("broadcast_to", add("reshape", value, distinct), view.shape)
 
-    def write(self, view: Layout, value: int) -> None:
+    def write(self, view: Layout, value: int, touched: Touched = None) -> None:
         """`value` has the view's shape and the cell's element type."""
-        self._before_write(view)
+        self.check_trace()
         if 0 in view.shape:
             return
-        self._store(value if view == self.base else self._updated(view, value))
-        self._elements = None
+        whole = value if view == self.base else self._updated(view, value)
+        self._before_write()
+        if self.buffer is not None:
+            self._note_write(self.buffer, view, touched)
+        self.reset(whole)
         self._last_write = None if view.may_repeat() else (view, value)
+
+    def reset(self, value: int) -> None:
+        """Give it another value, with no write to a real array."""
+        self._value, self._elements, self._last_write = value, None, None
+        self.writes += 1
+
+    def mark(self, view: Layout, touched: Touched) -> None:
+        """Have these elements of the real array stored under a mask."""
+        assert self.buffer is not None
+        self.buffer.marked[view] = None
+        self.buffer.marks = self.buffer.marks or Cell.of_booleans(False, self.base)
+        self.buffer.marks.set_true(view, touched)
+
+    def set_true(self, view: Layout, where: Touched) -> None:
+        """Of a cell of booleans."""
+        new = where() if where else Cell.of_booleans(True, layout.dense(view.shape)).value
+        self.write(view, self.trace.add("map", "bitwise_or", (self.read(view), new)))
 
     def try_write_known(self, view: Layout, values: memory.Array) -> bool:
         """Write while tracing, if the cell is known and better kept as plain elements."""
-        if not self.is_known:
+        if not self.is_known or self.buffer is not None:
             return False
         self._single_writes = self._single_writes + 1 if math.prod(view.shape) == 1 else 0
         if not self.is_at_hand and self._single_writes <= _MAX_SINGLE_WRITES:
             return False
-        self._before_write(view)
+        self.check_trace()
         if 0 not in view.shape:
             self.elements(view)[...] = values
+            self._before_write()
             self._value = self._last_write = None
+            self.writes += 1
         return True
 
     def real_strides_of(self, view: Layout) -> Dims | None:
@@ -146,24 +207,30 @@ class Cell:
         for cell in twins:
             cell.twins = twins
 
+    @property
+    def has_twin(self) -> bool:
+        twins = self.twins
+        return twins is not None and self.trace.journal.ask(lambda: len(twins) > 1)
+
     def check_trace(self) -> None:
         if self.trace is not active():
-            self.trace.failure = self.trace.failure or Untraceable(
-                f"{self.trace.start}: it hands its arrays to another thread"
-            )
             raise _native.Error("a traced array was used outside the call that made it")
 
-    def _store(self, value: int) -> None:
-        self._value = value
+    def _before_write(self) -> None:
+        if self.has_twin:
+            refuse("it writes to an array that may or may not be a view of another", VIEW_ADVICE)
+        self.trace.changes += 1
 
-    def _before_write(self, view: Layout) -> None:
-        self.check_trace()
-        self.trace.check_size()
-        if self.twins and len(self.twins) > 1:
-            give_up("writes to an array that may or may not be a view of another")
-        if self.written is not None and 0 not in view.shape:
-            self.written[view] = None
-        self.writes += 1
+    def _note_write(self, buffer: Buffer, view: Layout, touched: Touched) -> None:
+        if not buffer.is_written:
+            segment = self.trace.segment
+            others = [cell for cell in segment.buffers if cell is not self]
+            buffer.is_shared = overlaps(self.trace, buffer, others)
+            segment.must_end |= buffer.is_shared or buffer.array.layout.may_repeat()
+        if touched is None:
+            buffer.written[view] = None
+        else:
+            self.mark(view, touched)
 
     def _in_memory_order(self) -> int:
         return self.trace.add("transpose", self.value, layout.axis_order(*self.base[:2]))
@@ -195,48 +262,3 @@ class Cell:
             value = add("transpose", value, layout.inverse(access.gather))
         whole = add("assign", self._arranged(access), access.box, value)
         return whole if access.memory is None else self._from_memory_order(whole)
-
-
-class RowCell(Cell):
-    """`x[i]` or `x[i : i + n]`, where only the call knows `i`. It is a view all the same."""
-
-    def __init__(
-        self, parent: Cell, base: Layout, get: Callable[[], int], put: Callable[[int], None]
-    ) -> None:
-        super().__init__(None, parent.dtype, base, is_order_sure=False)
-        self._parent, self._get, self._put = parent, get, put
-
-    @property
-    def value(self) -> int:
-        return self._get()
-
-    @property
-    def version(self) -> int:
-        return self._parent.version
-
-    @property
-    def is_known(self) -> bool:
-        return False
-
-    def read(self, view: Layout) -> int:
-        self._value, self._last_write = self.value, None
-        return super().read(view)
-
-    def _store(self, value: int) -> None:
-        self._put(value)
-
-
-class RefusedCell(Cell):
-    """An array of a kind that yolk lacks. The trace stops at the line that first uses it."""
-
-    def __init__(self, array: memory.Array, stop: Callable[[], object]) -> None:
-        super().__init__(-1, array.dtype, layout.dense(array.shape))
-        self._stop = stop
-
-    @property
-    def value(self) -> int:
-        self._stop()
-        raise AssertionError("the trace goes on")
-
-    def _store(self, value: int) -> None:
-        self._stop()

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from yolk._trace.table import guarded
-from yolk._trace.trace import ARRAYS, FLOATS, current, give_up, type_name
+from yolk._call import steps
+from yolk._call.steps import Step
+from yolk._trace.trace import ARRAYS, FLOATS, current, type_name
 from yolk._trace.traced import ARITHMETIC, COMPARISONS, UNARY, Traced, is_real
 
 # Python's integers do not wrap around, so past this the function is called plainly.
@@ -22,15 +23,33 @@ _GROWING = (np.add, np.subtract, np.multiply)
 
 
 class Number(Traced):
-    """Its value is an f64, an i64 or a boolean."""
+    """Its value is an f64, an i64 or a boolean.
 
-    def __init__(self, value: int, kind: type) -> None:
+    One that a call has before it computes anything also has a step, which yields the real number.
+    Python's own arithmetic on that is exact, and can be tested by a guard.
+    """
+
+    depth = 0  # How many operations on other numbers its step takes.
+
+    def __init__(self, value: int | None, kind: type, step: Step | None = None) -> None:
         self.trace = current()
-        self.trace.check_size()
-        if kind is bool and self.trace.compares_with_truth:
-            give_up("may compare a traced boolean by identity")
-        self.value = value
+        self.trace.journal.track(self)
         self.kind = kind
+        self.reset(value, step)
+
+    def reset(self, value: int | None, step: Step | None) -> None:
+        self._value, self.step = value, step
+
+    @property
+    def value(self) -> int:
+        if self._value is None:
+            assert self.step is not None
+            self._value = add_number(self.step, np.dtype(self.kind))
+        return self._value
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.step in self.trace.segment.fixed
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -38,14 +57,14 @@ class Number(Traced):
 
     @property
     def level(self) -> int:
-        return self.trace.graph.level(self.value)
+        return FLOATS if self.step else self.trace.graph.level(self.value)
 
     @property
     def real(self) -> "Number":
         return self
 
     def real_value(self) -> Any:
-        return self.trace.evaluate(self.value).item()
+        return self.trace.fix(self.step) if self.step else self.trace.evaluate(self.value).item()
 
     def value_as(self, dtype: np.dtype[Any]) -> int:
         """Converted as NumPy would, which refuses a number that does not fit."""
@@ -78,7 +97,7 @@ class Number(Traced):
         is_comparison = ufunc in COMPARISONS.values()
         if is_comparison and level <= FLOATS:
             return _PYTHON_OPERATORS[ufunc](*map(real_number, operands))
-        return guarded(self._compute, ufunc, operands)
+        return self._compute(ufunc, operands)
 
     def _compute(self, ufunc: np.ufunc, operands: tuple[Any, ...]) -> Any:
         if ufunc is np.divmod:
@@ -144,6 +163,21 @@ class Number(Traced):
 
     def __deepcopy__(self, _: object) -> "Number":
         return self
+
+
+def add_number(step: Step, dtype: np.dtype[Any]) -> int:
+    """The value of the number that `step` yields."""
+    trace = current()
+    if dtype.kind == "f" or (
+        step not in trace.segment.fixed
+        and trace.fix(steps.call(_is_exact_as_float, step, spelling="the size of {0}"))
+    ):
+        return trace.add_number(step, dtype)
+    return trace.constant(np.asarray(trace.fix(step), dtype))
+
+
+def _is_exact_as_float(number: int) -> bool:
+    return -(2**53) <= int(number) <= 2**53
 
 
 def real_number(number: Any) -> Any:

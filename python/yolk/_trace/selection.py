@@ -5,9 +5,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from yolk._call.steps import Step
 from yolk._trace.array import Array, DType, as_array, define_in_place_operators
-from yolk._trace.table import Handlers, guarded
-from yolk._trace.trace import ARRAYS, Place, refuse, user_place
+from yolk._trace.table import Handlers
+from yolk._trace.trace import ARRAYS, refuse
 from yolk._trace.traced import Traced
 
 
@@ -16,12 +17,12 @@ class Selection(Traced):
 
     # If it is `np.nonzero(mask)[axis]`, the mask and the axis.
     coordinate: tuple[Array, int] | None = None
+    step: Step | None = None  # Yields the real array, once a host call has been given that.
 
-    def __init__(self, full: Array, axis: int, mask: Array, place: Place | None = None) -> None:
+    def __init__(self, full: Array, axis: int, mask: Array) -> None:
         self.full = full
         self.axis = axis
         self.mask = mask  # A vector as long as that axis, which nothing writes to.
-        self.place = place or user_place()
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -60,28 +61,27 @@ class Selection(Traced):
     def like(self, full: Any, axis: int | None = None) -> "Selection":
         """Under the same mask. By default its axis is as far from the last as here."""
         axis = self.axis + full.ndim - self.ndim if axis is None else axis
-        return Selection(as_array(full), axis, self.mask, self.place)
+        return Selection(as_array(full), axis, self.mask)
 
     def snapshot(self) -> "Selection":
         return self.like(self.full.snapshot())
 
-    def refuse_length(self, place: Place | None = None) -> NoReturn:
+    def refuse_length(self) -> NoReturn:
         refuse(
             "the length of what a mask selects depends on an array's values",
             "reduce it, write it back under the same mask, or use np.where(mask, x, y)",
-            place,
         )
 
     def __getitem__(self, key: Any) -> Any:
-        return guarded(Handlers.get_item, self, key)
+        return Handlers.get_item(self, key)
 
     def __setitem__(self, key: Any, source: Any) -> None:
-        guarded(Handlers.set_item, self, key, source)
+        Handlers.set_item(self, key, source)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not hasattr(np.ndarray, name):
             raise AttributeError(f"'ndarray' object has no attribute {name!r}")
-        return guarded(Handlers.method, self, name)
+        return Handlers.method(self, name)
 
     def __len__(self) -> int:
         return self.full.shape[0] if self.axis else self.refuse_length()

@@ -10,9 +10,6 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from yolk import _native
-from yolk._trace.trace import Untraceable, give_up
-
 F = TypeVar("F", bound=Callable[..., Any])
 
 # The default of a parameter for which NumPy gives None another meaning.
@@ -158,16 +155,6 @@ def _binding(model: Any, function: Any, count: int, keywords: tuple[str, ...]) -
     except TypeError:
         return None
     return _Binding(count - len(renamed), renamed, lacking)
-
-
-def guarded(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    """Call `function`. If it fails, a plain call will show whether and what NumPy raises."""
-    try:
-        return function(*args, **kwargs)
-    except (_native.Error, Untraceable):
-        raise
-    except Exception as error:
-        give_up(f"met {type(error).__name__}: {error}")
 
 
 class Handlers:

@@ -1,78 +1,41 @@
-"""The state of one trace, and the two ways for it to stop."""
+"""The state of one trace, and the obstacles that stop it."""
 
 import linecache
-import operator
-import os
 import re
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from types import CodeType, FrameType
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from yolk import _native
 from yolk._call import memory
+from yolk._call.layout import Layout
 from yolk._call.steps import Input, Script, Step
-from yolk._trace import bytecode
-from yolk._trace.layout import Layout
+from yolk._trace.journal import Journal
+from yolk._trace.places import Place, user_frames
 
-if TYPE_CHECKING:
-    from yolk._trace.host import HostCall
-    from yolk._trace.reader import Reader
-
-# A value's level is the highest of those of the inputs that it depends on. The results of a
-# function that is left to NumPy are a level above its operands.
+# A value's level is the highest of those of the inputs that it depends on. FLOATS are the numbers
+# that a call has before it computes anything. The results of a pure function that is left to NumPy
+# are a level above its operands.
 KNOWN, FLOATS, ARRAYS = range(3)
 
 MAX_OPERATIONS = 500_000
-# Loops are sized up each time that the trace has grown by so many operations.
-_OPERATIONS_BETWEEN_CHECKS = 10_000
-# A loop's first turns may be its longest: by three times the mean, in a nest of three.
-_FORECAST_MARGIN = 4
-
-_STANDARD_LIBRARY = os.path.dirname(os.__file__)  # noqa: PTH120
 
 
-def package_of(module_name: object) -> str:
-    """The library that a module belongs to, or "" if its code is the user's."""
-    package = str(module_name).partition(".")[0]
-    if package in ("numpy", "scipy", "yolk"):
-        return package
-    if package not in sys.stdlib_module_names or package not in sys.modules:
-        return ""
-    # The user's module may have the name of a standard one.
-    file = getattr(sys.modules[package], "__file__", None) or _STANDARD_LIBRARY
-    return package if file.startswith(_STANDARD_LIBRARY) else ""
+class Obstacle(Exception):
+    """Something that the function does and that a trace cannot hold."""
+
+    def __init__(self, place: Place, cause: str, advice: str = "") -> None:
+        source = linecache.getline(*place).strip()
+        advice, source = f"; {advice}" * bool(advice), f"\n    {source}" * bool(source)
+        super().__init__(f"{place}: {cause}{advice}{source}")
 
 
-class Place(NamedTuple):
-    file: str
-    line: int
-
-    @staticmethod
-    def of(code: CodeType) -> "Place":
-        return Place(code.co_filename, code.co_firstlineno)
-
-    def __str__(self) -> str:
-        return f"{self.file}:{self.line}"
-
-
-class Untraceable(Exception):
-    """The function is sound, but does what a trace cannot hold. It is called plainly instead."""
-
-
-@dataclass
-class Loop:
-    """A `for` over a range, which is under way and cannot end early."""
-
-    place: Place
-    turns: int
-    operations_before: int
-    remaining: Iterator[int]
+class Flush(Exception):
+    """The operation must wait until what was written so far is stored. It has changed nothing."""
 
 
 class Linear(NamedTuple):
@@ -83,102 +46,148 @@ class Linear(NamedTuple):
     offset: int
 
 
-class Original(NamedTuple):
-    """What a stand-in for an argument, a global or an attribute stands for."""
+class Origin(NamedTuple):
+    """A call that yolk does not compile."""
 
-    stand_in: Any
-    real: Any
-    step: Step
+    name: str
+    place: Place
+
+
+@dataclass
+class Segment:
+    """The part of a trace between two host calls. It becomes one routine."""
+
+    script: Script
+    samples: dict[Step, Any]  # What steps yield in the call that is being traced.
+    first_value: int = 0  # In the graph.
+    given: tuple[int, ...] = ()  # Values that an earlier segment has saved, as inputs to this one.
+    fixed: dict[Step, Any] = field(default_factory=dict)  # The steps whose values are guarded.
+    whole_arrays: dict[int, Step] = field(default_factory=dict)  # Values that are in memory anyway.
+    buffers: list[Any] = field(default_factory=list)  # The cells that stand for real arrays.
+    pure_calls: list[Any] = field(default_factory=list)
+    alarm: int | None = None  # A boolean value. See `Trace.call_plainly_if`.
+    does_arithmetic: bool = False
+    must_end: bool = False  # After a write that other arrays may see.
 
 
 class Trace:
-    reader: "Reader"
-
-    def __init__(self, start: Place, is_for_reading: bool = False) -> None:
+    def __init__(
+        self, start: Place, segment: Segment, journal: Journal, is_for_reading: bool = False
+    ) -> None:
         self.graph = _native.new_graph()
-        self.script = Script()
         self.start = start
+        self.segment = segment
+        self.journal = journal
         # Its programs are to be shown, so they get positions and take row-major arrays.
         self.is_for_reading = is_for_reading
         self.files: list[str] = []  # A position's column is a number in this list, from 1.
         self.inputs: dict[int, Input] = {}
-        self.floats: dict[int, float] = {}  # The present values of the inputs that are floats.
-        self.whole_arrays: dict[int, Step] = {}  # Values that a call has in an array anyway.
-        self.originals: dict[int, Original] = {}  # By the stand-in's id.
         self.linear_forms: dict[int, Linear] = {}  # Of integer scalars, by value.
-        self.host_calls: list[HostCall] = []
-        self.effects: list[tuple[Any, tuple[Any, ...], dict[str, Any]]] = []
-        # Each value that was put in a string, with the function that shows it and its spelling.
-        self.texts: list[tuple[Any, Callable[[Any], str], str]] = []
-        self.shown_texts: set[int] = set()
-        self.compares_with_truth = False  # Whether the code has a test like `x is True`.
-        self.alarm: int | None = None  # A boolean value. See `call_plainly_if`.
-        self.loops: list[Loop] = []
-        # The first reason to stop. It stands even if the function catches it.
-        self.failure: Exception | None = None
-        self._next_check = _OPERATIONS_BETWEEN_CHECKS
+        self.variables: list[int] = []  # Of the derivatives that are being taken.
+        # The steps and the inputs that depend on a variable in a way that has no derivative.
+        self.origins: dict[Step | int, Origin] = {}
+        self.left_to_python: dict[Step, str] = {}  # What a report says of those steps.
+        self.obeys_errstate = True
+        self.changes = 0  # Counts writes and stores.
+        self.direct_writes = 0
+        self.obstacle: Obstacle | None = None  # It stands even if NumPy swallows the exception.
+        # Set while code with no source runs. It applies a function to real values.
+        self.look: Callable[..., Any] | None = None
         self.add: Callable[..., int] = self._add_with_position if is_for_reading else self.graph.add
 
-    def __enter__(self) -> "Trace":
-        self._outer, _state.trace = _state.trace, self
-        return self
+    @property
+    def script(self) -> Script:
+        return self.segment.script
 
-    def __exit__(self, *_: object) -> None:
-        _state.trace = self._outer
+    def sample(self, step: Step) -> Any:
+        """What `step` yields in this call. Only a question to the journal may look."""
+        samples = self.segment.samples
+        if step not in samples:
+            if step.opcode in ("empty", "outcome"):
+                raise LookupError("only a call that is run has it")
+            operands = [self.sample(operand) for operand in step.operands]
+            samples[step] = _native.evaluate(step.opcode, operands, step.detail)
+        return samples[step]
+
+    def keep_sample(self, step: Step) -> None:
+        """Work out what `step` yields now, so that no long chain of steps is left to do later."""
+        if all(x in self.segment.samples or x.opcode == "constant" for x in step.operands):
+            self.sample(step)
+
+    def peek(self, step: Step) -> Any:
+        """The same for an immutable value, which is not guarded."""
+        return self.journal.ask(lambda: self.sample(step))
+
+    def fix(self, step: Step) -> Any:
+        """The number or the text that `step` yields, which becomes fixed in the code."""
+        if step not in self.segment.fixed:
+            value = self.segment.fixed[step] = self.peek(step)
+            is_float = isinstance(value, float | np.floating)
+            if is_float and step in self.origins:
+                refuse_derivative(self.origins[step])
+            self.script.require("bits" if is_float else "equal", step, value)
+        return self.segment.fixed[step]
 
     def constant(self, array: memory.Array) -> int:
         return self.graph.constant(array.tobytes(), (array.shape, type_name(array.dtype)))
 
     def add_input(
-        self, name: str, dtype: memory.DType, view: Layout, level: int
+        self, name: str, source: Input, dtype: memory.DType, view: Layout, level: int
     ) -> tuple[int, int]:
         """Return the parameter for the memory that `view` spans, and the array's value."""
-        # Names are part of the cache's key, and only matter to a reader.
-        if not self.is_for_reading:
-            return memory.add_input(self.graph, "x", dtype, view, level)
-        name = re.sub(r"[\W_]+", "_", name, flags=re.ASCII).strip("_") or "x"
-        parameter = self.graph.input(name, (view.shape, type_name(dtype)), level)
-        return parameter, parameter
+        if self.is_for_reading:
+            name = re.sub(r"[\W_]+", "_", name, flags=re.ASCII).strip("_") or "x"
+            parameter = value = self.graph.input(name, (view.shape, type_name(dtype)), level)
+        else:  # Names are part of the cache's key, and only matter to a reader.
+            parameter, value = memory.add_input(self.graph, "x", dtype, view, level)
+        self.inputs[parameter] = source
+        if dtype.kind == "f" and source.step in self.origins:
+            self.origins[parameter] = self.origins[source.step]
+        return parameter, value
 
-    def add_float(self, step: Step, value: float) -> int:
-        parameter, _ = self.add_input(str(step), np.dtype(float), Layout((), (), 0), FLOATS)
-        self.inputs[parameter] = Input(step)
-        self.floats[parameter] = value
-        return parameter
+    def add_number(self, step: Step, dtype: memory.DType) -> int:
+        """An input for the number that `step` yields. It travels as an f64, which must hold it."""
+        name = str(step) if self.is_for_reading else ""
+        parameter, _ = self.add_input(name, Input(step), np.dtype(float), Layout((), (), 0), FLOATS)
+        if dtype.kind != "f":
+            self.origins.pop(parameter, None)
+        return self.add("cast", parameter, type_name(dtype))
+
+    def present_float(self, value: int) -> float | None:
+        """What a value is in this call, if it is one of the FLOATS itself."""
+        is_float = value in self.inputs and self.graph.level(value) == FLOATS
+        return float(self.peek(self.inputs[value].step)) if is_float else None
 
     def evaluate(self, value: int) -> memory.Array:
         """The elements of a value that depends on no array. Its floats become fixed in the code."""
         for parameter in self.graph.unsettled_inputs(value):
-            self.script.require("bits", self.inputs[parameter].step, self.floats[parameter])
-            self.graph.settle(parameter, self.floats[parameter])
+            self.graph.settle(parameter, self.fix(self.inputs[parameter].step))
         data, (shape, name) = self.graph.evaluate(value), self.graph.type(value)
         return np.frombuffer(data, memory.DTYPES[name]).reshape(shape)
 
-    def call_plainly_if(self, condition: int) -> None:
-        """Have a call run plainly if this boolean scalar is true, as where Python would raise."""
-        if self.alarm is not None:
-            condition = self.add("map", "bitwise_or", (self.alarm, condition))
-        self.alarm = condition
+    def inherit_origin(self, step: Step) -> None:
+        """What comes from the result of a call that has no derivative has none either."""
+        for operand in step.operands if self.origins else ():
+            if operand in self.origins:
+                self.origins.setdefault(step, self.origins[operand])
+
+    def varies(self, value: int) -> bool:
+        """Whether a derivative that is being taken may go through it."""
+        if not self.variables:
+            return False
+        sources = [*self.variables, *[x for x in self.origins if isinstance(x, int)]]
+        return bool(self.add("varies_with", value, sources))
 
     def check_size(self) -> None:
-        size = self.graph.size()
-        if size < self._next_check:
-            return
-        self._next_check = size + _OPERATIONS_BETWEEN_CHECKS
-        for loop in self.loops:
-            begun = loop.turns - operator.length_hint(loop.remaining)
-            forecast = (size - loop.operations_before) * loop.turns // max(begun, 1)
-            if begun > 2 and forecast > _FORECAST_MARGIN * MAX_OPERATIONS:
-                self._refuse_size(self.loops[0].place)
-        if size > MAX_OPERATIONS:
-            self._refuse_size(_outermost_loop() or self.start)
+        """For a single call, such as of `np.polyval`, that goes on making operations."""
+        if self.graph.size() > 2 * MAX_OPERATIONS:
+            refuse(f"this call unrolls to more than {MAX_OPERATIONS:,} operations")
 
-    def _refuse_size(self, place: Place) -> NoReturn:
-        refuse(
-            f"this loop unrolls to more than the limit of {MAX_OPERATIONS:,} operations",
-            "compile its body and keep the loop outside, or work on whole arrays",
-            place,
-        )
+    def call_plainly_if(self, condition: int) -> None:
+        """Have the segment run plainly if this boolean scalar is true, as where Python raises."""
+        if self.segment.alarm is not None:
+            condition = self.add("map", "bitwise_or", (self.segment.alarm, condition))
+        self.segment.alarm = condition
 
     def _add_with_position(self, operation: str, *arguments: object) -> int:
         file, line = user_place()
@@ -206,76 +215,56 @@ def current() -> Trace:
     return trace
 
 
+def activate(trace: Trace | None) -> None:
+    _state.trace = trace
+
+
 @contextmanager
-def suspended() -> Iterator[None]:
-    """For running real code on real arrays."""
-    trace, _state.trace = _state.trace, None
+def activated(trace: Trace | None) -> Iterator[None]:
+    outer, _state.trace = _state.trace, trace
     try:
         yield
     finally:
-        _state.trace = trace
+        _state.trace = outer
 
 
-def run_traced(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-    """Call `function`. Frames outside this one are no part of the trace."""
-    return function(*args, **kwargs)
-
-
-def _user_frames() -> list[FrameType]:
-    """Those inside the trace, innermost first."""
-    frames = []
-    frame: FrameType | None = sys._getframe(1)
-    while frame is not None and frame.f_code is not run_traced.__code__:
-        if not package_of(frame.f_globals.get("__name__")):
-            frames.append(frame)
-        frame = frame.f_back
-    return frames if frame else []
+def suspended() -> Any:
+    """For running real code on real arrays."""
+    return activated(None)
 
 
 def user_place() -> Place:
     """The line of the user's code that is running."""
-    frames = _user_frames()
-    return Place(frames[0].f_code.co_filename, frames[0].f_lineno) if frames else current().start
+    frames = user_frames()
+    return Place.at(frames[0]) if frames else current().start
 
 
-def outcome_that_goes_on() -> bool | None:
-    """The outcome of the user's running test that does not lead straight to a `raise`, if any."""
-    frames = _user_frames()
-    return bytecode.summarize(frames[0].f_code).checks.get(frames[0].f_lasti) if frames else None
-
-
-def _outermost_loop() -> Place | None:
-    for frame in reversed(_user_frames()):
-        for first, last, line in bytecode.summarize(frame.f_code).loops:
-            if first <= frame.f_lasti <= last:
-                return Place(frame.f_code.co_filename, line)
-    return None
-
-
-def _stop(failure: Exception) -> NoReturn:
+def refuse(cause: str, advice: str = "", place: Place | None = None) -> NoReturn:
+    """Have the function run plainly, or raise `yolk.Error` where it must compile whole."""
     trace = current()
-    trace.failure = trace.failure or failure
-    raise failure
+    trace.obstacle = trace.obstacle or Obstacle(place or user_place(), cause, advice)
+    raise trace.obstacle
 
 
-def refuse(cause: str, way_out: str, place: Place | None = None) -> NoReturn:
-    """Raise `yolk.Error` from the call."""
-    place = place or user_place()
-    source = linecache.getline(*place).strip()
-    _stop(_native.Error(f"{place}: error: {cause}; {way_out}" + f"\n    {source}" * bool(source)))
-
-
-def give_up(cause: str) -> NoReturn:
-    """Have the function called plainly, with a warning. `cause` completes "it ..."."""
-    _stop(Untraceable(f"{user_place()}: it {cause}"))
+def refuse_derivative(origin: Origin) -> NoReturn:
+    refuse(
+        f"the derivative goes through {origin.name}, which yolk does not compile",
+        "write that step with functions that it does",
+        origin.place,
+    )
 
 
 def type_name(dtype: np.dtype[Any]) -> str:
-    """yolk's name for an element type. Stops the trace if it has none."""
+    """yolk's name for an element type. Raises if it has none."""
     if name := memory.TYPE_NAMES.get(dtype):
         return name
+    refuse_arithmetic(dtype)
+    raise TypeError(f"yolk has no arrays of {dtype}")
+
+
+def refuse_arithmetic(dtype: np.dtype[Any]) -> None:
+    """Stop at numbers that yolk lacks. NumPy would be left with each operation on them in turn."""
     if dtype.kind == "c":
         refuse("yolk has no complex arrays", "use two real arrays, or do this outside the function")
-    if dtype.kind == "f" and dtype.isnative:
+    if dtype.kind == "f" and dtype.isnative and dtype not in memory.TYPE_NAMES:
         refuse(f"yolk has no {dtype.name} arrays", "convert to float32 or float64 first")
-    give_up(f"has an array of {dtype}")

@@ -1,15 +1,13 @@
 """What every stand-in for a number or an array has: operators, and NumPy's protocols."""
 
 import operator
-import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from yolk._call.steps import literally
-from yolk._trace.table import Handlers, guarded
-from yolk._trace.trace import ARRAYS, KNOWN, active, current, give_up, outcome_that_goes_on, refuse
+from yolk._trace.table import Declined, Handlers
+from yolk._trace.trace import ARRAYS, KNOWN, active, current, refuse
 
 # Python's operators, and the ufuncs that they stand for.
 ARITHMETIC: dict[str, np.ufunc] = {
@@ -43,9 +41,6 @@ UNARY: dict[str, np.ufunc] = {
     "invert": np.invert,
 }
 
-# Stands in a string for the text of a traced value, which only the call knows.
-TEXT_MARK = re.compile("\U000f0000([0-9]+)\U000f0001")
-
 
 if TYPE_CHECKING:  # To a type checker too, it passes for whatever NumPy takes.
     _Anything = Any
@@ -72,13 +67,13 @@ class Traced(_Anything):  # type: ignore[misc]
 
     def operate(self, ufunc: np.ufunc, *operands: Any) -> Any:
         """Apply the Python operator that goes with `ufunc`."""
-        return guarded(Handlers.ufunc, ufunc, "operator", operands, {})
+        return Handlers.ufunc(ufunc, "operator", operands, {})
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
-        return guarded(Handlers.ufunc, ufunc, method, inputs, kwargs)
+        return Handlers.ufunc(ufunc, method, inputs, kwargs)
 
     def __array_function__(self, function: Any, _: Any, args: Any, kwargs: Any) -> Any:
-        return guarded(Handlers.function, function, args, kwargs)
+        return Handlers.function(function, args, kwargs)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray[Any, Any]:
         if self.level >= ARRAYS:
@@ -91,21 +86,15 @@ class Traced(_Anything):  # type: ignore[misc]
     def __bool__(self) -> bool:
         if self.level < ARRAYS:
             return bool(self.real_value())
-        if (expected := outcome_that_goes_on()) is None or np.size(self) != 1:
-            refuse(
-                "a branch depends on an array's value",
-                "choose with np.where, or decide outside the function and pass it in",
-            )
-        # It is an `assert` or the like. If it fails, a plain call raises the user's exception.
-        fails: Any = np.any(np.logical_not(self) if expected else self)
-        current().call_plainly_if(fails.value)
-        return expected
+        if look := current().look:
+            return bool(look(operator.truth, self))
+        refuse_branch()
 
     def __index__(self) -> int:
         if self.level >= ARRAYS:
             refuse(
                 "a shape, a slice or a count depends on an array's value",
-                "pass it in as an integer, or keep the whole shape and use np.where",
+                "keep the whole shape and use np.where, or work the count out before the call",
             )
         return operator.index(self.real_value())
 
@@ -119,42 +108,46 @@ class Traced(_Anything):  # type: ignore[misc]
         return complex(self._looked_at())
 
     def __format__(self, specification: str) -> str:
-        return self._text(
-            lambda value: format(value, specification),
-            f"format({{0}}, {literally(repr(specification))})",
-        )
+        return self._text(format, specification)
 
     def __str__(self) -> str:
-        return self._text(str, "str({0})")
+        return self._text(str)
 
     def __repr__(self) -> str:
-        return self._text(repr, "repr({0})")
+        return self._text(repr)
 
     def __reduce_ex__(self, _: Any) -> NoReturn:
         self.escape()
 
     def escape(self) -> NoReturn:
-        give_up("hands a traced value to code that needs the real one")
+        raise Declined("it hands a traced value to code that needs the real one")
 
     def _looked_at(self) -> Any:
         return self.escape() if self.level >= ARRAYS else self.real_value()
 
-    def _text(self, show: Callable[[Any], str], spelling: str) -> str:
+    def _text(self, show: Callable[..., str], *arguments: Any) -> str:
         if (trace := active()) is None:
             return "<a traced value>"
         if self.level == KNOWN:
-            return show(self.real_value())
-        texts = trace.texts
-        texts.append((self.snapshot(), show, spelling))
-        return f"\U000f0000{len(texts) - 1}\U000f0001"
+            return show(self.real_value(), *arguments)
+        return str(trace.look(show, self, *arguments)) if trace.look else self.escape()
 
 
-class Foreign:
-    """Stands for a library's object, such as a sparse matrix, which may differ at each call."""
+class Facet:
+    """Stands for `x.flat` or `x.flags`: an attribute of an array that is an object of its own."""
 
-    _real: Any
-    _level = ARRAYS
-    _is_lent = False  # To a function that runs at each call, so it must stay as it is.
+    attribute: str
+    array: Any
+
+    def __init__(self, array: Any) -> None:
+        vars(self)["array"] = array
+
+
+def refuse_branch() -> NoReturn:
+    refuse(
+        "a branch depends on an array's value",
+        "choose with np.where, or compile the step and decide outside it",
+    )
 
 
 def _define_operators() -> None:

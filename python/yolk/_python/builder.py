@@ -1,0 +1,305 @@
+"""The steps that make real objects of stand-ins."""
+
+import collections
+import dataclasses
+import functools
+import itertools
+import operator
+import types
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from yolk._call import layout, memory, steps
+from yolk._call.layout import Layout
+from yolk._call.steps import Step
+from yolk._python.values import Bound, Ref, has_parts, is_fixed
+from yolk._trace import buffers, purity
+from yolk._trace.array import Array, Scalar, order_like
+from yolk._trace.cell import VIEW_ADVICE, Buffer, Cell
+from yolk._trace.number import Number
+from yolk._trace.rows import RowCell
+from yolk._trace.selection import Selection
+from yolk._trace.trace import Trace, refuse
+from yolk._trace.traced import Facet, is_real
+
+# Past this many of Python's own operations, compiled code is the quicker way to a number.
+_MAX_NUMBER_DEPTH = 32
+
+
+class Outputs:
+    """What one compiled part is to give."""
+
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self.arrays: list[tuple[int, Step]] = []  # Each value, and the array that receives it.
+
+    def array(self, value: int, order: layout.Dims | None = None) -> Step:
+        """A new array, whose axes lie in `order`."""
+        shape, name = self.trace.graph.type(value)
+        if order is None or self.trace.is_for_reading:
+            order = tuple(range(len(shape)))
+        step = steps.empty(memory.DTYPES[name], shape, order)
+        self.arrays.append((self.trace.add("transpose", value, order), step))
+        return step
+
+
+class Builder:
+    """Builds objects that the function may go on using. What it builds has escaped."""
+
+    def __init__(self, outputs: Outputs) -> None:
+        self.outputs, self._trace = outputs, outputs.trace
+        self.built: dict[int, tuple[Any, Step]] = {}  # By the stand-in's id.
+        self._unfinished: set[int] = set()
+
+    def build(self, x: Any) -> Step:
+        if id(x) not in self.built:
+            if id(x) in self._unfinished:
+                refuse("it hands out an object that holds itself")
+            self._unfinished.add(id(x))
+            self.built[id(x)] = x, self._build(x)
+            self._unfinished.remove(id(x))
+        return self.built[id(x)][1]
+
+    def publish(self, cell: Cell) -> Step:
+        """The real array behind a cell, which gets one if it has none."""
+        if cell.buffer is None:
+            if cell.has_twin:
+                refuse(
+                    "it hands out an array that may or may not be a view of another", VIEW_ADVICE
+                )
+            step = self.outputs.array(cell.value, layout.axis_order(*cell.base[:2]))
+            cell.buffer = Buffer(step, buffers.describe(cell))
+        return cell.buffer.step
+
+    def _build(self, x: Any) -> Step:
+        kind = type(x)
+        if kind is Number:
+            return self._number(x)
+        if kind in (Array, Scalar, Selection, Ref):
+            return x.step or self._escaped(x, self._stand_in(x))
+        if kind is Bound:
+            return self._method(x)
+        if is_real(x, Facet):
+            return steps.attribute(self.build(x.array), x.attribute)
+        if is_fixed(x) or not has_parts(x):
+            return steps.constant(x, spelling_of(x))
+        if kind is slice:
+            bounds = map(self.build, (x.start, x.stop, x.step))
+            return steps.call(slice, *bounds, spelling="slice({0}, {1}, {2})")
+        parts = steps.pack(map(self.build, x))
+        if kind is tuple:
+            return parts
+        maker = functools.partial(tuple.__new__, kind)
+        return steps.call(maker, parts, spelling=f"{kind.__name__}(*{{0}})")
+
+    def _escaped(self, x: Any, step: Step) -> Step:
+        if type(x) is Ref:
+            x.step, x.contents = step, None
+        else:
+            vars(x)["step"] = step
+        self._trace.journal.track(x)
+        return step
+
+    def _stand_in(self, x: Any) -> Step:
+        if type(x) is Array:
+            return self._array(x)
+        if type(x) is Scalar:
+            return self._scalar(x)
+        if type(x) is Selection:
+            operands = self._copy(x.mask), self._copy(x.full), self.build(x.axis)
+            return steps.call(np.compress, *operands, spelling="np.compress({0}, {1}, {2})")
+        return self._object(x)
+
+    def _method(self, x: Bound) -> Step:
+        function, owner = self.build(x.function), self.build(x.owner)
+        name = steps.literally(str(function).rpartition(".")[2])
+        if isinstance(x.function, types.MethodDescriptorType | types.WrapperDescriptorType):
+            return steps.call(x.function.__get__, owner, spelling=f"{{0}}.{name}")
+        return steps.call(types.MethodType, function, owner, spelling=f"{{1}}.{name}")
+
+    def _number(self, x: Number) -> Step:
+        if x.step is not None and x.depth <= _MAX_NUMBER_DEPTH:
+            return x.step
+        return steps.call(np.ndarray.item, self.outputs.array(x.value), spelling="{0}.item()")
+
+    def _scalar(self, x: Scalar) -> Step:
+        if x.doubt and len(x.doubt.classes) == 1:
+            (python_class,) = x.doubt.classes
+            return steps.call(
+                lambda value, is_pythons: python_class(value) if is_pythons else value,
+                self.build(x.doubt.sure),
+                self._copy(x.doubt.condition),
+                spelling=f"({python_class.__name__}({{0}}) if {{1}} else {{0}})",
+            )
+        return steps.item(self._copy(x), ())
+
+    def _copy(self, x: Any) -> Step:
+        order, is_sure = order_like(x)
+        return self.outputs.array(x.value, order if is_sure else None)
+
+    def _array(self, x: Array) -> Step:
+        cell = x.cell
+        if isinstance(cell, RowCell):
+            return self._row(x, cell)
+        is_new = cell.buffer is None
+        whole = self.publish(cell)
+        if is_new and x.layout == cell.base and x.is_writeable:
+            return whole
+        if self._trace.is_for_reading:
+            return self._copy(x)
+        real = buffers.real_layout(cell, x.layout)
+        return buffers.view_step(whole, real, cell.dtype.itemsize, x.is_writeable)
+
+    def _row(self, x: Array, cell: RowCell) -> Step:
+        operands = self.build(cell.parent), self.build(cell.key)
+        row = steps.call(operator.getitem, *operands, spelling="{0}[{1}]")
+        if x.layout == cell.base and x.is_writeable == cell.parent.is_writeable:
+            return row
+        return steps.call(functools.partial(_view_of_row, cell.base, x.layout, x.is_writeable), row)
+
+    def _object(self, x: Ref) -> Step:
+        kind, contents = x.kind, x.contents
+        if kind in (list, set):
+            parts = list(map(self.build, contents))
+            listed = steps.call(list, steps.pack(parts), spelling="list({0})")
+            return listed if kind is list else steps.call(set, listed, spelling="set({0})")
+        if kind is functools.partial:
+            function, args, keywords = contents
+            operands = self.build(function), self.build(args), self._dict(keywords)
+            return steps.call(_partial, *operands, spelling="functools.partial({0}, *{1}, **{2})")
+        if kind is super:
+            return steps.call(super, *map(self.build, contents), spelling="super({0}, {1})")
+        if type(contents) is not dict:
+            return self._code(x)
+        if kind is dict:
+            return self._dict(contents)
+        is_record = dataclasses.is_dataclass(kind) or kind is types.SimpleNamespace
+        spelling = f"{kind.__name__}(**{{0}})" if is_record else ""
+        maker = functools.partial(_instance, kind)
+        return steps.call(maker, self._dict(contents), spelling=spelling)
+
+    def _dict(self, contents: dict[Any, Any]) -> Step:
+        parts = [self.build(part) for pair in contents.items() for part in pair]
+        pairs = ", ".join([f"{{{i}}}: {{{i + 1}}}" for i in range(0, len(parts), 2)])
+        return steps.call(_dict, *parts, spelling=f"{{{{{pairs}}}}}")
+
+    def _code(self, x: Ref) -> Step:
+        """For a function or an iterator, which has traced values inside it."""
+        what = "a function" if x.kind is types.FunctionType else "an iterator"
+        advice = "make a list of it" if what == "an iterator" else "compile that function instead"
+        refuse(f"it hands {what} of its own to code that yolk does not compile", advice)
+
+
+class ResultBuilder(Builder):
+    """For the last segment, which need not make all of an array that is seen in part."""
+
+    def __init__(self, outputs: Outputs) -> None:
+        super().__init__(outputs)
+        self._views: dict[Cell, list[tuple[Array, Step]]] = collections.defaultdict(list)
+
+    def finish(self) -> None:
+        """Call it last. Views of one cell that may overlap become views of one array."""
+        pending, self._views = self._views, {}
+        self._is_finishing = True
+        for root, views in pending.items():
+            spans = sorted([x.layout.bounds() if x.cell is root else _ALL for x, _ in views])
+            is_shared = any(a[1] > b[0] for a, b in itertools.pairwise(spans))
+            if not is_shared or self._trace.is_for_reading:
+                for x, step in views:
+                    self._become_copy(step, x)
+                continue
+            for x, step in views:
+                self._become(step, super()._array(x))
+
+    _is_finishing = False
+
+    def _array(self, x: Array) -> Step:
+        root = x.cell
+        while isinstance(root, RowCell):
+            root = root.parent.cell
+        if self._is_finishing or (root.buffer is not None and not self._trace.is_for_reading):
+            return super()._array(x)
+        if any(twin.buffer for twin in root.twins or ()):
+            refuse("it returns an array that may or may not be a view of an argument", VIEW_ADVICE)
+        self._views[root].append((x, step := Step("to be filled")))
+        return step
+
+    def _become_copy(self, step: Step, x: Array) -> None:
+        step.become(self._copy(x))
+        self.outputs.arrays[-1] = self.outputs.arrays[-1][0], step
+
+    def _become(self, step: Step, other: Step) -> None:
+        step.become(steps.element(steps.pack([other]), 0))
+
+
+_ALL = (-1, 1 << 62)  # The bounds of a view whose place only the call knows.
+
+
+class Lender(Builder):
+    """Builds the operands of a pure function, which keeps none of them and writes to none."""
+
+    def _build(self, x: Any) -> Step:
+        if type(x) is Array:
+            return self._trace.segment.whole_arrays.get(x.value) or self._copy(x)
+        if type(x) in (Scalar, Selection):
+            return self._stand_in(x)
+        if type(x) is list:
+            return steps.call(list, steps.pack(map(self.build, x)), spelling="list({0})")
+        return super()._build(x)
+
+
+def call_step(
+    opcode: str,
+    function: Callable[..., Any],
+    callee: str,
+    operands: list[Step],
+    keys: tuple[str, ...],
+) -> Step:
+    """A call whose last operands are passed as the keywords `keys`. `callee` is its spelling."""
+    count = len(operands) - len(keys)
+    words = [f"{{{i}}}" for i in range(count)]
+    words += [f"{key}={{{i}}}" for i, key in enumerate(keys, count)]
+    return Step(opcode, tuple(operands), (function,), f"{callee}({', '.join(words)})")
+
+
+def spelling_of(value: Any) -> str:
+    """As source text, with NumPy imported as `np`."""
+    if is_real(value, np.dtype):
+        return f"np.dtype({value.name!r})"
+    if is_real(value, np.ndarray | np.number | np.bool_):
+        if value.size > 1 << 16:
+            return ""
+        made = f"np.array({spelling_of(value.tolist())}, {value.dtype.name!r})"
+        return made if is_real(value, np.ndarray) else f"{made}[()]"
+    if type(value) is list:
+        return f"[{', '.join(map(spelling_of, value))}]"
+    if type(value) is tuple:
+        return f"({', '.join(map(spelling_of, value))}{',' * (len(value) == 1)})"
+    if type(value) is float and not np.isfinite(value):
+        return repr(value).replace("inf", "np.inf").replace("nan", "np.nan")
+    if callable(value):
+        return purity.name_of(value)
+    return repr(value) if is_fixed(value) else getattr(value, "__name__", "")
+
+
+def _view_of_row(base: Layout, view: Layout, is_writeable: bool, row: memory.Array) -> Any:
+    real = layout.relocated(base, row.strides, view) if 0 not in view.shape else view
+    assert real is not None
+    return memory.view_of(*real, is_writeable, row)
+
+
+def _partial(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    return functools.partial(function, *args, **keywords)
+
+
+def _dict(*parts: Any) -> dict[Any, Any]:
+    return dict(zip(parts[::2], parts[1::2], strict=True))
+
+
+def _instance(kind: Any, attributes: dict[str, Any]) -> Any:
+    instance = kind.__new__(kind)
+    for name, value in attributes.items():
+        object.__setattr__(instance, name, value)
+    return instance

@@ -1,0 +1,52 @@
+"""What one run of a rewritten function is for, and the ways in which it is abandoned."""
+
+import enum
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from yolk._python.reader import Finding
+from yolk._python.schedule import Work
+from yolk._trace.places import Place
+from yolk._trace.trace import Origin
+
+
+class Reason(enum.Enum):
+    FINISHED = enum.auto()
+    RAISES = enum.auto()  # An exception is raised, which plain code must make.
+    FAILED = enum.auto()  # A segment did not cover this call's data.
+    RETRACE = enum.auto()  # The trace has learnt that it should have taken another way.
+
+
+class Stop(GeneratorExit):
+    """Abandons a run. No `except Exception` catches it, and a closing generator may raise it."""
+
+    def __init__(self, reason: Reason | BaseException, place: Place) -> None:
+        self.reason = reason  # An obstacle, or an interrupt, if it is an exception.
+        self.place = place
+
+
+@dataclass
+class Lessons:
+    """What the traces of one function have learnt for later ones."""
+
+    home: str  # The installed package, if any, whose code counts as the user's.
+    history: dict[str, set[int]] = field(default_factory=dict)  # See `Reader`.
+    opaque: set[Any] = field(default_factory=set)  # Libraries' code that is not to be followed.
+    hints: dict[Origin, Finding] = field(default_factory=dict)  # Host calls' results.
+
+
+class Job(NamedTuple):
+    start: Place
+    lessons: Lessons
+    compile: Callable[[Any], Any]
+    # Compiles and runs a segment, and makes its host call. None if the trace is only to be read.
+    run: Callable[[Work], Any] | None = None
+    is_whole: bool = False
+    obeys_errstate: bool = True
+    # What to do on getting back to where the call is, if not to trace on: go on plainly, and first
+    # raise the interrupt if there is one.
+    goes_on_plainly: bool = False
+    interrupt: BaseException | None = None
+    # Why it does. That is raised if a derivative is under way, which plain code cannot finish.
+    failure: Exception | None = None

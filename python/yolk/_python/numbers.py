@@ -1,0 +1,208 @@
+"""Python's own functions of numbers, on those that only compiled code knows."""
+
+import math
+import operator
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from yolk._python import iteration, operators, pure
+from yolk._python.attributes import special_method
+from yolk._python.models import Then, models
+from yolk._python.tracer import Tracer
+from yolk._python.values import Ref
+from yolk._trace.array import Array, Scalar, as_array, built, certain, doubt_of
+from yolk._trace.number import Number, depends_on_arrays
+from yolk._trace.selection import Selection
+from yolk._trace.table import Declined
+from yolk._trace.trace import current
+from yolk._trace.traced import is_real
+
+_SUMS_WITH_COMPENSATION = sys.version_info >= (3, 12)
+
+
+def _as_number(x: Any) -> Number:
+    if type(x) is Scalar or (type(x) is Array and not x.ndim):
+        x = certain(x).item()
+    if type(x) not in (Number, bool, int, float):
+        raise Declined
+    return x  # type: ignore[no-any-return]
+
+
+def _converted(kind: type, x: Any) -> Any:
+    return x.converted(kind) if type(x := _as_number(x)) is Number else kind(x)
+
+
+def _define_conversion(kind: type) -> None:
+    @models(kind)
+    def convert(tracer: Tracer, /, *args: Any, **kwargs: Any) -> Any:
+        if len(args) == 1 and type(args[0]) is Number and args[0].kind is kind:
+            return args[0]
+        if pure.is_early((*args, *kwargs.values())):
+            return pure.call(tracer, kind, args, kwargs)
+        (x,) = args
+        if kind is bool and not operators.is_traced_truth(x):
+            return Then(tracer.truth, x)
+        if type(x) is Ref:
+            return tracer.stage(special_method(tracer, x, f"__{kind.__name__}__"), *args)
+        return _converted(kind, x.reshape(()) if kind is bool and type(x) is Array else x)
+
+
+for _kind in bool, int, float:
+    _define_conversion(_kind)
+
+
+def _define_extreme(function: Any, beats: Callable[[Any, Any], Any], ufunc: np.ufunc) -> None:
+    """`max` or `min`, which keep the first of equals, and so a NaN only if it comes first."""
+
+    @models(function)
+    def extreme(tracer: Tracer, first: Any, /, *rest: Any, **options: Any) -> Any:
+        items = (first, *rest) if rest else first
+        if not options and type(items) is Array and items.ndim == 1 and items.size:
+            return ufunc.reduce(np.where(items == items, items, items[0]))
+        if type(items) is not tuple:
+            return iteration.listed(
+                tracer, items, lambda drawn: tracer.do(function, drawn, **options)
+            )
+        if not items or not set(options) <= ({"key"} if rest else {"key", "default"}):
+            return options["default"] if set(options) <= {"key", "default"} else function()
+        if (key := options.get("key")) is not None:
+            return Then(_best, tracer, beats, items, key)
+        if pure.is_early(items):
+            return pure.call(tracer, function, (items,))
+        if all(map(_is_number, items)) and any(depends_on_arrays(certain(x)) for x in items):
+            return _choose(beats, items)
+        return Then(_best, tracer, beats, items, None)
+
+
+def _best(tracer: Tracer, beats: Any, items: tuple[Any, ...], key: Any) -> Any:
+    scored = ((x if key is None else tracer.do(key, x), x) for x in items)
+    best = next(scored)
+    for other in scored:
+        best = other if tracer.truth(tracer.do(beats, other[0], best[0])) else best
+    return best[1]
+
+
+def _choose(beats: Callable[[Any, Any], Any], items: Any) -> Any:
+    """The winner keeps its class, so `max(x[0], 0)` may be an `int`, which only the call knows."""
+    best, *rest = map(certain, items)
+    winners = []
+    for other in rest:
+        winners.append(beats(other, best))
+        is_weak = not any(isinstance(x, np.generic) for x in (best, other))
+        best = np.where(as_array(winners[-1]), as_array(other) if is_weak else other, best)[()]
+        best = best.item() if is_weak else best
+    doubts = [_is_pythons(x, best) for x in items]
+    if all(doubt is False for doubt in doubts):
+        return best
+    doubt = doubts[0]
+    for wins, other in zip(winners, doubts[1:], strict=True):
+        doubt = np.where(as_array(wins), other, doubt)
+    if type(best) is Scalar and all(_is_exact(x, best.dtype) for x in items):
+        return best.doubted(as_array(doubt), frozenset().union(*map(_python_classes, items)))
+    current().call_plainly_if(as_array(doubt).value)
+    return best
+
+
+def _is_pythons(x: Any, best: Any) -> Any:
+    """Whether `x` has another class than `best`. Only the call may know."""
+    return x.__class__ is not best.__class__ or (
+        doubt.condition if (doubt := doubt_of(x)) else False
+    )
+
+
+def _python_classes(x: Any) -> frozenset[type]:
+    return doubt.classes if (doubt := doubt_of(x)) else frozenset({x.__class__} & {int, float})
+
+
+def _is_exact(x: Any, dtype: np.dtype[Any]) -> bool:
+    """Whether that type holds its value."""
+    if type(x) in (int, float):
+        return bool(dtype.type(x).item() == x)
+    return x.__class__ is dtype.type or (x.__class__ is float and dtype == np.float64)
+
+
+def _is_number(x: Any) -> bool:
+    return type(x) in (Scalar, Number) or is_real(x, (int, float, np.number))
+
+
+_define_extreme(max, operator.gt, np.maximum)
+_define_extreme(min, operator.lt, np.minimum)
+
+
+@models(sum)
+def _sum(tracer: Tracer, items: Any, /, start: Any = 0) -> Any:
+    has_terms = type(items) is Selection or (type(items) is Array and items.ndim and len(items))
+    if has_terms and items.dtype.kind in "fb":
+        return Then(lambda: tracer.do(operator.add, start, tracer.do(np.sum, items, 0)))
+    if type(items) is not tuple:
+        return iteration.listed(tracer, items, lambda drawn: tracer.do(sum, drawn, start))
+    if pure.is_early((items, start)):
+        return pure.call(tracer, sum, (items, start))
+    floats = [x for x in items if type(x) in (Number, float) and x.__class__ is float]
+    if isinstance(start, str) or (
+        _SUMS_WITH_COMPENSATION and len(floats) > 2 and not tracer.trace.variables
+    ):
+        raise Declined
+    return Then(iteration.reduce, tracer, operator.add, items, start)
+
+
+@models(math.prod)
+def _product(tracer: Tracer, items: Any, /, *, start: Any = 1) -> Any:
+    return Then(iteration.reduce, tracer, operator.mul, items, start)
+
+
+def _define_quantifier(function: Any, reduction: Any) -> None:
+    @models(function)
+    def fold(tracer: Tracer, items: Any, /) -> Any:
+        if type(items) in (Array, Selection) and items.ndim == 1:
+            return reduction(items).item()
+        if type(items) is Ref and items.step and items.kind not in (list, dict, set):
+            raise Declined
+        return Then(lambda: function(map(tracer.truth, iteration.iterate(tracer, items))))
+
+
+_define_quantifier(any, np.any)
+_define_quantifier(all, np.all)
+
+
+def _define_math(function: Any, compute: Callable[..., Any]) -> None:
+    @models(function)
+    def model(tracer: Tracer, /, *args: Any) -> Any:
+        if pure.is_early(args):
+            return pure.call(tracer, function, args)
+        if not any(depends_on_arrays(certain(x)) for x in args):
+            return pure.call(tracer, function, tuple([_converted(float, x) for x in args]))
+        return compute(*args)
+
+
+def _as_ufunc(ufunc: np.ufunc) -> Callable[..., Any]:
+    def compute(*args: Any) -> Any:
+        if len(args) != ufunc.nin:
+            raise Declined
+        result = ufunc(*[as_array(_converted(float, x)) for x in args])
+        if result.dtype != bool:  # Python raises where NumPy gives a NaN or an infinity.
+            current().call_plainly_if((~np.isfinite(result)).value)
+        return result.item()
+
+    return compute
+
+
+_MATH = {
+    **{name: name for name in ("sqrt", "exp", "expm1", "log", "log2", "log10", "log1p", "fabs")},
+    **{name: name for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "hypot", "copysign")},
+    **{name: name for name in ("isnan", "isinf", "isfinite", "radians", "degrees")},
+    **{f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
+    "pow": "power",
+}
+for _name, _numpy_name in _MATH.items():
+    _define_math(getattr(math, _name), _as_ufunc(getattr(np, _numpy_name)))
+for _name in "erf", "erfc":
+    _define_math(
+        getattr(math, _name),
+        lambda x, name=_name: built("map", name, [_converted(float, x).value]).item(),
+    )
+for _function in math.floor, math.ceil, math.trunc:
+    _define_math(_function, lambda x, function=_function: function(_as_number(x)))

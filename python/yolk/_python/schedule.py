@@ -1,0 +1,156 @@
+"""Writes a segment's work: compiled parts, with the pure calls that NumPy makes between them."""
+
+import operator
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from yolk._call import float_errors, layout, memory, steps
+from yolk._call.steps import Input, Script, Step
+from yolk._python.builder import Lender, Outputs, call_step
+from yolk._trace import buffers, write_back
+from yolk._trace.cell import Cell
+from yolk._trace.pure_calls import PureCall
+from yolk._trace.trace import Trace
+from yolk._trace.traced import map_leaves, read_only
+
+
+class Update(NamedTuple):
+    """All of a real array is replaced, which compiled code may be able to do in place."""
+
+    target: Step
+    parameter: int  # The array as it was.
+    result: Step  # The new array that otherwise receives the values,
+    store: Step  # and the effect that then copies them.
+
+
+def store_writes(trace: Trace, outputs: Outputs) -> list[Update]:
+    """Add the effects that store what was written to real arrays."""
+    updates = []
+    for cell in trace.segment.buffers:
+        order = layout.axis_order(*cell.base[:2])
+        for target, key, value, mask in write_back.stores(cell) if cell.buffer.is_written else ():
+            result = outputs.array(value, order if key else None)
+            box = steps.constant(key or ..., _spell_box(key))
+            if mask is None:
+                store = steps.call(operator.setitem, target, box, result, spelling="{0}[{1}] = {2}")
+            else:
+                operands = target, box, result, outputs.array(mask, order if key else None)
+                store = steps.call(
+                    _copy_where, *operands, spelling="np.copyto({0}[{1}], {2}, where={3})"
+                )
+            trace.script.effects.append(store)
+            if mask is None and target is cell.buffer.step and _is_replaced(cell, key):
+                updates.append(Update(target, cell.buffer.parameter, result, store))
+    buffers.require_apart(trace)
+    return updates
+
+
+def _is_replaced(cell: Cell, key: write_back.Key) -> bool:
+    assert cell.buffer is not None
+    is_alone = cell.real_strides is None and not cell.buffer.is_shared
+    return is_alone and key == tuple([slice(0, n, 1) for n in cell.base.shape])
+
+
+def _copy_where(target: memory.Array, box: Any, values: memory.Array, mask: memory.Array) -> None:
+    np.copyto(target[box], values, where=mask)
+
+
+def _spell_box(box: write_back.Key) -> str:
+    parts = [f"{part.start}:{part.stop}" + f":{part.step}" * (part.step > 1) for part in box]
+    return ", ".join(parts) or "..."
+
+
+def lend_operands(trace: Trace) -> list[tuple[Outputs, list[Step]]]:
+    """Fill in the pure calls. Return for each level what they need, and their steps."""
+    levels: dict[int, list[PureCall]] = defaultdict(list)
+    for call in trace.segment.pure_calls:
+        levels[call.level].append(call)
+    parts = []
+    for level in sorted(levels):
+        lender = Lender(Outputs(trace))
+        for call in levels[level]:
+            args, kwargs = call.arguments
+            operands = [lender.build(x) for x in (*args, *kwargs.values())]
+            run = _quietly(call.function, len(args), tuple(kwargs))
+            call.step.become(call_step("call", run, call.name, operands, tuple(kwargs)))
+            trace.left_to_python[call.step] = f"Left to NumPy: {call.name}, at {call.place}"
+        parts.append((lender.outputs, [call.step for call in levels[level]]))
+    return parts
+
+
+def _quietly(function: Callable[..., Any], count: int, keys: tuple[str, ...]) -> Callable[..., Any]:
+    def run(*operands: Any) -> Any:
+        given = map_leaves(read_only, operands)
+        with np.errstate(all="ignore"):
+            return function(*given[:count], **dict(zip(keys, given[count:], strict=True)))
+
+    return run
+
+
+class Work:
+    """A segment's script, whose "run" steps have programs that are yet to be compiled."""
+
+    def __init__(
+        self, trace: Trace, parts: list[tuple[Outputs, list[Step]]], updates: list[Update]
+    ) -> None:
+        """Each of the `parts` is what a program gives, and the steps that follow it."""
+        segment, graph, (last, tests) = trace.segment, trace.graph, parts[-1]
+        self.script: Script = segment.script
+        if not trace.is_for_reading:
+            if (
+                segment.does_arithmetic
+                and trace.obeys_errstate
+                and not (trace.variables or segment.given)
+            ):
+                self.script.work.append(float_errors.require_harmless())
+            if segment.alarm is not None:
+                tests.append(
+                    steps.test("is", [steps.item(last.array(segment.alarm), ())], np.False_)
+                )
+            roots = [value for outputs, _ in parts for value, _ in outputs.arrays]
+            for check in graph.unused_checks(roots, segment.first_value):
+                last.array(check)
+        # A segment that fails is done again, so until then it must leave the arrays as they are.
+        may_fail = bool(tests) or trace.is_for_reading
+        self._updates = [] if may_fail else updates
+        self._has_checks = bool(self._updates and graph.unused_checks([], segment.first_value))
+        self._last_inputs: tuple[int, ...] = ()
+        inputs = dict(trace.inputs)
+        wanted = [[value for value, _ in outputs.arrays] for outputs, _ in parts]
+        programs = graph.split(wanted, segment.given)
+        for (outputs, after), (program, taken, given) in zip(parts, programs, strict=True):
+            arrays = [step for _, step in outputs.arrays]
+            for shape, name in map(graph.type, given[len(arrays) :]):
+                arrays.append(steps.empty(memory.DTYPES[name], shape))
+            if arrays:
+                self.script.work.append(steps.run(program, [inputs[x] for x in taken], arrays))
+            for value, array in zip(given, arrays, strict=True):
+                inputs.setdefault(value, Input(array))
+            self.script.work += after
+            self._last_inputs = taken
+        if len(parts) > 1:  # A pure call's result may be its operand.
+            self._updates = []
+
+    def compile(self, compiler: Callable[[Any], Any]) -> Script:
+        """`compiler` makes an executable of a program."""
+        for step in self.script.work:
+            if step.opcode == "run":
+                program, offsets = step.detail
+                step.detail = compiler(program), offsets
+        for update in self._updates:
+            self._try_in_place(self.script.work[-1], update)
+        return self.script
+
+    def _try_in_place(self, run: Step, update: Update) -> None:
+        executable, count = run.detail[0], len(self._last_inputs)
+        output = run.operands.index(update.result, count) - count
+        if update.parameter in self._last_inputs:
+            is_safe = executable.may_overwrite(output, self._last_inputs.index(update.parameter))
+        else:
+            is_safe = not self._has_checks
+        if is_safe:
+            run.operands = tuple([update.target if x is update.result else x for x in run.operands])
+            self.script.effects.remove(update.store)

@@ -1,0 +1,168 @@
+"""Ends a segment, and hands the next one all that the function can still reach."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from yolk._call import memory, steps
+from yolk._call.steps import Input, Script, Step
+from yolk._python import schedule
+from yolk._python.builder import Builder
+from yolk._python.state import State
+from yolk._python.values import Ref
+from yolk._trace import buffers, pure_calls
+from yolk._trace.array import Array, Scalar
+from yolk._trace.cell import VIEW_ADVICE, Cell
+from yolk._trace.number import Number
+from yolk._trace.rows import RowCell
+from yolk._trace.trace import ARRAYS, FLOATS, Segment, Trace, refuse
+
+
+class Ending:
+    """The stores of a segment. Once it is made, only the function holds on to any stand-in."""
+
+    def __init__(self, trace: Trace, state: State, builder: Builder) -> None:
+        self.trace, self.builder = trace, builder
+        self._parts = schedule.lend_operands(trace)
+        # Arrays come first, so that a thread that sees a flag set also sees the data.
+        self._updates = schedule.store_writes(trace, builder.outputs)
+        state.require_distinct()
+        for function, owner, operands, spelling in state.stores.values():
+            built = map(builder.build, (owner, *operands))
+            trace.script.effects.append(steps.call(function, *built, spelling=spelling))
+
+    def work(self) -> schedule.Work:
+        return schedule.Work(self.trace, [*self._parts, (self.builder.outputs, [])], self._updates)
+
+
+class Handover:
+    """What lives across a host call, which may change any real array that it can reach.
+
+    So every value that depends on an array is computed first, and is an input from then on. One
+    that a derivative goes through is saved, and also stays in the graph.
+    """
+
+    def __init__(self, trace: Trace, builder: Builder, lent: list[tuple[Any, Step]]) -> None:
+        """`lent` are the differentiated values that have escaped, and is added to."""
+        self._trace, self._builder, self._lent = trace, builder, lent
+        self.carried: dict[Step, None] = {}
+        self._cells: list[Cell] = []
+        self._seen: list[tuple[Any, Step]] = []
+        self._symbolic: list[int] = list(trace.variables)
+        self._given: dict[int, Input] = {}
+        if trace.variables:
+            lent += [pair for pair in builder.built.values() if pure_calls.varies(pair[0])]
+        builder.built.clear()
+        segment = trace.segment
+        segment.buffers, segment.pure_calls = [], []
+        for stand_in in trace.journal.survivors():
+            self._carry(stand_in)
+        for stand_in, step in lent if trace.variables else ():
+            self._see(stand_in, step)
+        self._inputs = self._carry_inputs()
+
+    def _carry(self, x: Any) -> None:
+        if isinstance(x, Cell):
+            self._carry_cell(x)
+        elif type(x) is Number:
+            self._carry_number(x)
+        elif x.step is not None:
+            if type(x) is Array or (type(x) is Ref and x.kind not in (str, bytes)):
+                self._see(x, x.step)
+            self.carried[x.step] = None
+        elif type(x) is Scalar and x.doubt and len(x.doubt.classes) > 1:
+            x.drop_doubt()
+
+    def _see(self, stand_in: Any, step: Step) -> None:
+        self._seen.append((stand_in, step))
+        self.carried[step] = None
+
+    def _carry_cell(self, cell: Cell) -> None:
+        if isinstance(cell, RowCell):
+            return
+        if cell.has_twin:
+            refuse(
+                "it makes a call while it holds an array that may or may not be a view of another",
+                VIEW_ADVICE,
+            )
+        if cell.buffer is None and (cell.is_known or self._keeps(cell.value)):
+            return
+        if cell.buffer is not None and self._trace.varies(cell.value):
+            self._keeps(cell.value)
+        self.carried[self._builder.publish(cell)] = None
+        self._cells.append(cell)
+
+    def _carry_number(self, number: Number) -> None:
+        if number.step is not None or not self._keeps(number.value):
+            self.carried[step := self._builder.build(number)] = None
+            number.reset(None, step)
+            number.depth = 0
+
+    def _keeps(self, value: int) -> bool:
+        """Whether the value stays in the graph. If so, what it needs is carried."""
+        trace = self._trace
+        is_differentiated = trace.varies(value)
+        if is_differentiated and value not in self._given and value not in trace.segment.given:
+            self._given[value] = Input(self._builder.outputs.array(value))
+        if is_differentiated or trace.graph.level(value) < ARRAYS:
+            self._symbolic.append(value)
+            return True
+        return False
+
+    def _carry_inputs(self) -> dict[int, Input]:
+        trace, inputs = self._trace, {}
+        given = trace.segment.given if trace.variables else ()
+        for value in dict.fromkeys([*trace.graph.inputs_of(self._symbolic), *given]):
+            is_safe = trace.graph.level(value) == FLOATS or value in trace.segment.given
+            if is_safe or (trace.is_for_reading and value in trace.inputs):
+                inputs[value] = trace.inputs[value]
+            else:
+                self._given.setdefault(value, Input(self._builder.outputs.array(value)))
+        self._given = {value: inputs[value] for value in given} | self._given
+        inputs |= self._given
+        self.carried |= dict.fromkeys([source.step for source in inputs.values()])
+        return inputs
+
+    def begin(self, outcome: Step, state: Sequence[Any] | None) -> list[tuple[Any, Step]]:
+        """Start the next segment, whose arguments are `state` unless it is only replayed.
+
+        Return the stand-ins that it may meet again, with their steps.
+        """
+        trace, inherited = self._trace, [*self.carried, outcome]
+        script = Script(inherited=inherited)
+        if trace.is_for_reading:
+            samples = trace.segment.samples
+        else:
+            samples = {} if state is None else dict(zip(inherited, state, strict=True))
+        trace.segment = Segment(script, samples, trace.graph.size(), tuple(self._given))
+        trace.inputs = self._inputs
+        for cell in self._cells:
+            self._reload(cell)
+        return self._seen
+
+    def _reload(self, cell: Cell) -> None:
+        trace, before = self._trace, cell.value
+        buffers.load(cell)
+        if before in self._given:  # The derivative goes on, unless the host call wrote to it.
+            add, after = trace.add, cell.value
+            same, *are_numbers = (
+                add("map", "equal", pair)
+                for pair in ((before, after), (before, before), (after, after))
+            )
+            is_number = add("map", "bitwise_or", are_numbers)
+            differs = add("map", "bitwise_and", (add("map", "invert", (same,)), is_number))
+            axes = tuple(range(len(cell.base.shape)))
+            trace.call_plainly_if(add("reduce", "bitwise_or", differs, axes, False))
+            cell.reset(before)
+
+    def check_arrays(self) -> None:
+        """Stop if the host call has given an array another shape or type."""
+        trace = self._trace
+        samples = trace.segment.samples
+        arrays = [cell.buffer for cell in self._cells if cell.buffer]
+
+        def is_same(step: Step, old: memory.Description) -> bool:
+            new = memory.Description.of(samples[step]) if step in samples else old
+            return new._replace(strides=old.strides) == old
+
+        if not trace.journal.ask(lambda: all(is_same(x.step, x.array) for x in arrays)):
+            refuse("it has a call change the shape, the type or the flags of an array")

@@ -1,0 +1,76 @@
+"""Runs the rewritten form of a function once, from its arguments to its result."""
+
+import inspect
+from typing import Any
+
+from yolk._call import steps
+from yolk._call.pauses import Progress
+from yolk._python import attributes, calls, iteration, names, numbers, operators
+from yolk._python.job import Job, Reason, Stop
+from yolk._python.models import Args, Kwargs
+from yolk._python.tracer import REAL_ERROR, Tracer
+from yolk._trace.places import run_traced
+from yolk._trace.trace import Obstacle, activated
+
+# Importing them registers their models.
+_MODULES = attributes, calls, iteration, names, numbers, operators
+
+
+def start(job: Job, progress: Progress) -> Tracer:
+    return Tracer(job, progress, calls)
+
+
+def run(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> Any:
+    """Return the last segment's `Work`, or the real result if the tracer has gone on plainly.
+
+    Raises `Stop`, unless it has gone on plainly; then the exceptions are the function's own.
+    """
+    with activated(tracer.trace):
+        try:
+            result = run_traced(lambda: _call(tracer, function, args, kwargs))
+            if tracer.is_over:
+                return tracer.real(result)
+            if tracer.stop:  # A generator has swallowed it.
+                raise tracer.stop
+        except Stop:
+            raise
+        except BaseException as error:
+            if not tracer.is_over:
+                tracer.abandon(tracer.trace.obstacle or _reason_for(error))
+            if REAL_ERROR not in vars(error):
+                raise
+            raise tracer.real(vars(error)[REAL_ERROR]) from None
+        try:
+            return tracer.finish(result)
+        except Exception as error:
+            cause = f"tracing it met {type(error).__name__}: {error}"
+            tracer.abandon(tracer.trace.obstacle or Obstacle(tracer.job.start, cause))
+
+
+def _reason_for(error: BaseException) -> Reason | BaseException:
+    return Reason.RAISES if isinstance(error, Exception) else error
+
+
+def _call(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> Any:
+    script, reader = tracer.trace.script, tracer.reader
+    tracer.trace.segment.samples |= {script.args: args, script.kwargs: kwargs}
+    script.require("length", script.args, tuple, len(args))
+    script.require("length", script.kwargs, dict, len(kwargs))
+    if kwargs:
+        script.require("keys", script.kwargs, tuple(kwargs))
+    spellings = _positional_names(function, len(args))
+    given = [reader.read(steps.element(script.args, i, x)) for i, x in enumerate(spellings)]
+    named = {key: reader.read(steps.item(script.kwargs, key, key)) for key in kwargs}
+    callee = reader.constant(function, getattr(function, "__name__", "self"))
+    del reader
+    return tracer.do(callee, *given, **named)
+
+
+def _positional_names(function: Any, count: int) -> list[str]:
+    try:
+        parameters = list(inspect.signature(function).parameters.values())
+    except (TypeError, ValueError):
+        parameters = []
+    names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    rest = next((p.name for p in parameters if p.kind is p.VAR_POSITIONAL), "args")
+    return [*names, *[f"{rest}[{i}]" for i in range(count - len(names))]][:count]

@@ -1,0 +1,273 @@
+"""Performs the operations of rewritten code: by a model, by a host call, or at last plainly."""
+
+import operator
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import CodeType
+from typing import Any, NoReturn, Protocol
+
+from yolk._call import steps
+from yolk._call.pauses import Pause, Paused, Progress, Raised
+from yolk._call.steps import Script, Step
+from yolk._python import host_calls, relay
+from yolk._python.builder import Builder, Outputs, ResultBuilder
+from yolk._python.job import Job, Reason, Stop
+from yolk._python.limits import Limits
+from yolk._python.models import Args, Kwargs, Then
+from yolk._python.plain import RealValues
+from yolk._python.reader import Form, Reader
+from yolk._python.schedule import Work
+from yolk._python.segments import Ending, Handover
+from yolk._python.state import State
+from yolk._python.values import Ref, Unknown
+from yolk._trace import pure_calls
+from yolk._trace.journal import Journal
+from yolk._trace.places import Place, user_frames
+from yolk._trace.trace import Flush, Obstacle, Origin, Segment, Trace, activate, refuse, user_place
+
+# The attribute of a stand-in exception that holds the `Ref` for the real one.
+REAL_ERROR = "_yolk_real_error"
+_MAX_GUESSES = 64
+
+
+class Calls(Protocol):
+    """The module `calls`, which the models stand below."""
+
+    def stage(self, tracer: "Tracer", function: Any, args: Args, kwargs: Kwargs) -> Any: ...
+
+    def follows(self, tracer: "Tracer", function: Any) -> bool: ...
+
+
+class Tracer:
+    """One run of a rewritten function. It first replays as much as the call has already done."""
+
+    def __init__(self, job: Job, progress: Progress, calls: Calls) -> None:
+        self.job, self._progress, self._calls = job, progress, calls
+        done = [*progress.pause.path()][::-1] if progress.pause else []
+        self._pauses_to_replay = len(done)
+        journal = Journal([answer for pause in done for answer in pause.answers])
+        self.trace = Trace(job.start, Segment(Script(), {}), journal, job.run is None)
+        self.trace.obeys_errstate = job.obeys_errstate
+        self.reader = Reader(self.trace, job.lessons.history, [])
+        self.state = State(self.trace, self.reader)
+        self.limits = Limits(self.trace)
+        self.real = RealValues(self.trace, job.compile)
+        self.is_over = False  # Whether operations are now plain ones, on real values.
+        self.stop: Stop | None = None
+        self.is_replayable = True
+        # Those that did not stop it: where a helper is left to Python, or in a trace to be read.
+        self.obstacles: list[Obstacle] = []
+        self.works: list[Work] = []  # The segments of a trace to be read.
+        self._unbroken: list[str | CodeType] = []
+        self._lent: list[tuple[Any, Step]] = []  # See `Handover`.
+        self._guesses: Counter[Place] = Counter()
+        self._outer_exception = sys.exception()
+
+    def do(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        """`function(*args, **kwargs)`."""
+        trace = self.trace
+        while not self.is_over:
+            if self.stop:
+                raise self.stop
+            changes, alarm, must_flush = trace.changes, trace.segment.alarm, trace.segment.must_end
+            try:
+                self.limits.count_operation()
+                result = None if must_flush else self._calls.stage(self, function, args, kwargs)
+            except Flush:
+                must_flush = True
+            except Exception:  # Python will do it, and so raise whatever it should.
+                pass
+            else:
+                if not (must_flush or trace.obstacle):
+                    return result() if type(result) is Then else result
+            if trace.changes != changes and not trace.obstacle:
+                trace.obstacle = Obstacle(user_place(), "an operation fails after it has written")
+            if trace.obstacle:
+                return self._meet(trace.obstacle)
+            trace.segment.alarm = alarm
+            if not must_flush:
+                return self._host_call(function, args, kwargs)
+            self._pause(None, (), {})
+        real = self.real
+        return real(function)(*map(real, args), **{key: real(x) for key, x in kwargs.items()})
+
+    def stage(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        """For a model that comes down to another: apply that, and return what it does."""
+        return self._calls.stage(self, function, args, kwargs)
+
+    def follows(self, x: Any) -> bool:
+        """Whether it is a function of the user's."""
+        return self._calls.follows(self, x)
+
+    def truth(self, x: Any) -> bool:
+        if type(x) is not bool:
+            x = self.do(operator.truth, x)
+        return x if type(x) is bool else self.guess()
+
+    def guess(self) -> bool:
+        """For a trace to be read, which goes on where it cannot know, and so finds more."""
+        place = user_place()
+        if not self.obstacles:
+            cause = "what follows depends on the result of a call that yolk has not seen yet"
+            self.obstacles.append(Obstacle(place, cause, "call the function once first"))
+        self._guesses[place] += 1
+        if self._guesses.total() > _MAX_GUESSES:
+            self.abandon(self.obstacles[0])
+        return self._guesses[place] % 2 == 1
+
+    def flush(self) -> None:
+        """Make the stores and the writes that are waiting."""
+        if self.state.stores or any(cell.buffer.is_written for cell in self.trace.segment.buffers):
+            self._pause(None, (), {})
+
+    def abandon(self, reason: Reason | BaseException) -> NoReturn:
+        frames = user_frames()
+        self.stop = self.stop or Stop(reason, Place.at(frames[0]) if frames else self.job.start)
+        raise self.stop
+
+    def leave_to_python(self, cause: str, advice: str) -> None:
+        """Note that some of the user's own code is about to run in a host call."""
+        if self.job.is_whole or self.trace.variables:
+            refuse(cause, advice)
+        self.obstacles.append(Obstacle(user_place(), cause, advice))
+
+    @property
+    def is_handling_exception(self) -> bool:
+        return sys.exception() is not self._outer_exception
+
+    @contextmanager
+    def unbroken(self, complaint: str | CodeType) -> Iterator[None]:
+        """Allow no host call meanwhile.
+
+        One would be an obstacle with the `complaint` as its cause. If that is a library's code
+        instead, the trace starts again, and then does not follow that code.
+        """
+        self._unbroken.append(complaint)
+        try:
+            yield
+        finally:
+            self._unbroken.pop()
+
+    def finish(self, result: Any) -> Work:
+        """End the last segment."""
+        builder = ResultBuilder(Outputs(self.trace))
+        ending = Ending(self.trace, self.state, builder)
+        self.trace.script.result = builder.build(result)
+        builder.finish()
+        return ending.work()
+
+    def close(self) -> None:
+        """Let go of the call's objects, which would otherwise wait for the garbage collector."""
+        self.trace.segment.samples.clear()
+        for error in self.stop, self.trace.obstacle, *self.obstacles:
+            if error is not None:
+                error.__traceback__ = error.__context__ = None
+        # A generator that the collector closes later must do nothing more.
+        self.stop = self.stop or Stop(Reason.FINISHED, self.job.start)
+
+    def _meet(self, obstacle: Obstacle) -> Ref:
+        self._avoid_library()
+        if not self.trace.is_for_reading or self.trace.variables:
+            self.abandon(obstacle)
+        self.obstacles.append(obstacle.with_traceback(None))
+        self.trace.obstacle = None
+        return Ref(Unknown, Step("outcome"))
+
+    def _avoid_library(self) -> None:
+        for code in self._unbroken:
+            if type(code) is CodeType and self.is_replayable:
+                self.job.lessons.opaque.add(code)
+                self.abandon(Reason.RETRACE)
+
+    def _host_call(self, function: Any, args: Args, kwargs: Kwargs) -> Any:
+        step, origin = self._pause(function, args, kwargs)
+        if self.is_over:
+            if type(outcome := step.detail[0]) is Raised:
+                raise outcome.error
+            return outcome
+        hints = self.job.lessons.hints
+        if self.trace.is_for_reading:
+            return self.reader.read(step, varies=True, hint=hints.get(origin))
+        if (found := self.reader.find(step, varies=True)).form not in (Form.SEEN, Form.RAISED):
+            hints[origin] = found
+        try:
+            result = self.reader.stand_in(found, step, varies=True)
+        except Obstacle as obstacle:
+            return self._meet(obstacle)
+        if found.form is Form.RAISED:
+            raise self._stand_in_for(self.reader.read(steps.attribute(step, "error")))
+        return result
+
+    def _stand_in_for(self, error: Ref) -> BaseException:
+        """An empty exception of the same class, for the function to catch."""
+        if not issubclass(error.kind, Exception) or issubclass(error.kind, ExceptionGroup):
+            self.abandon(Reason.RAISES)
+        native: Any = next(kind for kind in error.kind.__mro__ if kind.__module__ == "builtins")
+        empty: BaseException = native.__new__(error.kind)
+        vars(empty)[REAL_ERROR] = error
+        return empty
+
+    def _pause(self, function: Any, args: Args, kwargs: Kwargs) -> tuple[Step, Origin]:
+        """End the segment, call `function` unless it is None, and begin the next segment.
+
+        Return the step for the call's outcome, and which call it was.
+        """
+        try:
+            if self._unbroken:
+                self._avoid_library()
+                refuse(str(self._unbroken[-1]))
+            self.limits.count_host_call()
+            # A trace to be read makes no store, so it has to remember them.
+            stored = self.state.stored_values() if self.trace.is_for_reading else {}
+            outcome, origin, handover = self._end_segment(function, args, kwargs)
+            self._begin_segment(outcome, handover, stored)
+        except Exception as error:
+            cause = f"tracing it met {type(error).__name__}: {error}"
+            self.abandon(self.trace.obstacle or Obstacle(user_place(), cause))
+        if self.is_over and self.job.interrupt:
+            raise self.job.interrupt
+        return outcome, origin
+
+    def _end_segment(
+        self, function: Any, args: Args, kwargs: Kwargs
+    ) -> tuple[Step, Origin, Handover]:
+        trace, builder = self.trace, Builder(Outputs(self.trace))
+        ending = Ending(trace, self.state, builder)
+        operands = [builder.build(x) for x in (function, *args, *kwargs.values())]
+        outcome, name = host_calls.outcome_of(function, operands, tuple(kwargs))
+        origin = Origin(name, user_place())
+        if trace.variables:
+            host_calls.pass_on_origin(trace, builder, outcome, origin)
+            self._lent += [pair for pair in self.reader.seen if pure_calls.varies(pair[0])]
+        del self.reader, self.state
+        handover = Handover(trace, builder, self._lent)
+        answers = trace.journal.end_segment()
+        if self.job.run is None:
+            trace.left_to_python[outcome] = f"Left to Python: {name}, at {origin.place}"
+            trace.script.effects += [*handover.carried, *[outcome] * (function is not None)]
+            self.works.append(ending.work())
+        elif not self._pauses_to_replay:
+            call = None if function is None else relay.for_host_call(function, tuple(kwargs))
+            pause = Pause(self._progress.pause, trace.script, answers, call)
+            parts = steps.constant(pause), steps.pack(handover.carried), steps.pack(operands)
+            trace.script.result = steps.call(Paused, steps.pack(parts))
+            work = ending.work()
+            trace.segment.samples.clear()
+            self.job.run(work)
+        return outcome, origin, handover
+
+    def _begin_segment(self, outcome: Step, handover: Handover, stored: dict[Any, Any]) -> None:
+        self._pauses_to_replay = max(self._pauses_to_replay - 1, 0)
+        seen = handover.begin(outcome, None if self._pauses_to_replay else self._progress.state)
+        if self.job.goes_on_plainly and not self._pauses_to_replay:
+            self.is_over = True
+            self.real.take_over()
+            self._progress.state = ()
+            activate(None)
+            return
+        self.reader = Reader(self.trace, self.job.lessons.history, seen)
+        self.state = State(self.trace, self.reader)
+        self.state.values |= stored
+        handover.check_arrays()

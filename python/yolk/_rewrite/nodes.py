@@ -1,0 +1,48 @@
+"""Shorthands for building syntax trees."""
+
+import ast
+from typing import Any
+
+HOOKS = "_yolk"  # The variable through which rewritten code reaches its hooks.
+DEFERRED = "_yolk_deferred"  # The parameter that marks a lambda as one of the rewriter's.
+
+
+def load(name: str) -> ast.Name:
+    return ast.Name(name, ast.Load())
+
+
+def store(name: str) -> ast.Name:
+    return ast.Name(name, ast.Store())
+
+
+def literal(value: Any) -> ast.expr:
+    if isinstance(value, ast.expr):
+        return value
+    if type(value) is tuple:
+        return ast.Tuple(list(map(literal, value)), ast.Load())
+    return ast.Constant(value)
+
+
+def hook(name: str, *arguments: Any) -> ast.Call:
+    """A call of a hook. Arguments that are not trees are constants."""
+    return ast.Call(ast.Attribute(load(HOOKS), name, ast.Load()), list(map(literal, arguments)), [])
+
+
+def assign(target: ast.expr | str, value: Any) -> ast.Assign:
+    return ast.Assign([store(target) if isinstance(target, str) else target], literal(value))
+
+
+def deferred(body: ast.expr) -> ast.Lambda:
+    return ast.Lambda(ast.arguments([], [], ast.arg(DEFERRED), [], [], None, []), body)
+
+
+def rebound(name: str, by: str) -> ast.Try:
+    """`name = hooks.by(name)`, if the variable is bound."""
+    unbound = ast.ExceptHandler(
+        ast.Attribute(load(HOOKS), "Unbound", ast.Load()), None, [ast.Pass()]
+    )
+    return ast.Try([assign(name, hook(by, load(name)))], [unbound], [], [])
+
+
+def outer_variable(node: ast.Name) -> ast.Subscript:
+    return ast.copy_location(ast.Subscript(load(HOOKS), ast.Constant(node.id), node.ctx), node)

@@ -1,0 +1,116 @@
+"""Which elements of a real array a segment stores. Others may belong to another thread."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from yolk._call import layout
+from yolk._call.layout import Layout
+from yolk._call.steps import Step
+from yolk._trace import buffers
+from yolk._trace.cell import Cell
+
+Box = tuple[range, ...]
+Key = tuple[slice, ...]
+
+# Past this, one copy under a mask is quicker to compile and to run than a copy of each part.
+_MAX_COPIES = 64
+
+
+class Store(NamedTuple):
+    """`target[key] = value`, at the places where `mask` is true if there is one."""
+
+    target: Step
+    key: Key
+    value: int
+    mask: int | None = None
+
+
+def stores(cell: Cell) -> Iterator[Store]:
+    """Together they bring the real array up to date."""
+    assert cell.buffer is not None
+    buffer, add = cell.buffer, cell.trace.add
+    found = {view: _box_of(cell.base, view) for view in buffer.written}
+    boxes = _merged([box for box in found.values() if box is not None])
+    skewed = [view for view, box in found.items() if box is None]
+    whole = tuple(map(range, cell.base.shape))
+    if whole in boxes:
+        yield Store(buffer.step, _key(whole), cell.value)
+        return
+    has_views = not cell.trace.is_for_reading and all(buffers.real_layout(cell, x) for x in skewed)
+    if len(boxes) + len(skewed) > _MAX_COPIES or (skewed and not has_views):
+        for view in buffer.written:
+            cell.mark(view, None)
+        boxes, skewed = [], []
+    for key in map(_key, boxes):
+        yield Store(buffer.step, key, add("index", cell.value, key))
+    for view in skewed:
+        real = buffers.real_layout(cell, view)
+        target = buffers.view_step(buffer.step, real, cell.dtype.itemsize, True)
+        yield Store(target, (), cell.read(view))
+    if buffer.marks is not None:
+        key = _key(_around([_box_of(cell.base, view) or whole for view in buffer.marked]))
+        value, mask = (add("index", x.value, key) for x in (cell, buffer.marks))
+        yield Store(buffer.step, key, value, mask)
+
+
+def _key(box: Box) -> Key:
+    return tuple([slice(part.start, part.stop, part.step) for part in box])
+
+
+def _box_of(base: Layout, view: Layout) -> Box | None:
+    """The positions along each axis of `base` that the view covers, ascending."""
+    access = layout.locate(base, view)
+    if access is None or access.memory is not None:
+        return None
+    parts = [
+        range(n)[part] if isinstance(part, slice) else range(part, part + 1)
+        for n, part in zip(base.shape, access.box, strict=True)
+    ]
+    ascending = [part if part.step > 0 else part[::-1] for part in parts]
+    return tuple([range(part[0], part[-1] + 1, part.step) for part in ascending])
+
+
+def _around(boxes: list[Box]) -> Box:
+    return tuple(
+        range(min([part.start for part in parts]), max([part.stop for part in parts]))
+        for parts in zip(*boxes, strict=True)
+    )
+
+
+def _merged(boxes: list[Box]) -> list[Box]:
+    """Fewer boxes that cover exactly the same elements."""
+    for axis in reversed(range(len(boxes[0]))) if len(boxes) > 1 else ():
+        lines = defaultdict(list)
+        for box in boxes:
+            lines[box[:axis], box[axis + 1 :]].append(box[axis])
+        boxes = [
+            (*before, part, *after)
+            for (before, after), parts in lines.items()
+            for part in _united(parts)
+        ]
+    if len(boxes) > _MAX_COPIES:
+        return boxes
+    return [box for box in boxes if not any(_is_inside(box, other) for other in boxes)]
+
+
+def _united(parts: list[range]) -> list[range]:
+    """Join the ranges that touch, and then single positions that are evenly spaced."""
+    runs: list[range] = []
+    for part in sorted([x for x in parts if len(x) == 1 or x.step == 1], key=lambda x: x.start):
+        if runs and part.start <= runs[-1].stop:
+            runs[-1] = range(runs[-1].start, max(runs[-1].stop, part[-1] + 1))
+        else:
+            runs.append(range(part.start, part[-1] + 1))
+    gaps = {b.start - a.start for a, b in itertools.pairwise(runs)}
+    if len(gaps) == 1 and all(len(run) == 1 for run in runs):
+        runs = [range(runs[0].start, runs[-1].stop, gaps.pop())]
+    return runs + list(dict.fromkeys([x for x in parts if len(x) > 1 and x.step > 1]))
+
+
+def _is_inside(box: Box, other: Box) -> bool:
+    return box != other and all(
+        a[0] in b and a[-1] in b and (len(a) == 1 or a.step % b.step == 0)
+        for a, b in zip(box, other, strict=True)
+    )
