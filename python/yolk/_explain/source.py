@@ -43,11 +43,13 @@ def _heading(function: Callable[..., Any]) -> str:
 
 
 def _spelled_operands(step: Step) -> list[Step]:
-    return [x for i, x in enumerate(step.operands) if f"{{{i}}}" in step.spelling]
+    is_run = step.opcode == "run"
+    return [x for i, x in enumerate(step.operands) if is_run or f"{{{i}}}" in step.spelling]
 
 
 def _inherited_uses(script: Script) -> set[Step]:
-    return {x for step in script.phases()[0] for x in step.operands} & set(script.inherited)
+    readings = [step for step in script.phases()[0] if step not in script.guards]
+    return {x for step in readings for x in _spelled_operands(step)} & set(script.inherited)
 
 
 def _changing(script: Script, guards: list[Step]) -> set[Step]:
@@ -80,7 +82,8 @@ class _Writer:
         self._texts = {step: str(step) for step in (scripts[0].args, scripts[0].kwargs)}
         self._names = (name for i in itertools.count(1) if (name := f"t{i}") not in self._taken)
         later = [step for _, work, effects in self._phases for step in work + effects]
-        self._uses = Counter([scripts[-1].result, *[x for step in later for x in step.operands]])
+        used = [x for step in later for x in _spelled_operands(step)]
+        self._uses = Counter([scripts[-1].result, *used])
         self._uses.update([x for script in scripts[1:] for x in _inherited_uses(script)])
         self._scripts = scripts
         self.notices: set[str] = set()

@@ -26,6 +26,7 @@ from yolk._trace.traced import Facet, is_real
 
 # Past this many of Python's own operations, compiled code is the quicker way to a number.
 _MAX_NUMBER_DEPTH = 32
+_ALL = (-1, 1 << 62)  # The bounds of a view whose place only the call knows.
 
 
 class Outputs:
@@ -51,6 +52,7 @@ class Builder:
     def __init__(self, outputs: Outputs) -> None:
         self.outputs, self._trace = outputs, outputs.trace
         self.built: dict[int, tuple[Any, Step]] = {}  # By the stand-in's id.
+        self._elements: dict[int, Step] = {}
         self._unfinished: set[int] = set()
 
     def build(self, x: Any) -> Step:
@@ -122,7 +124,7 @@ class Builder:
     def _number(self, x: Number) -> Step:
         if x.step is not None and x.depth <= _MAX_NUMBER_DEPTH:
             return x.step
-        return steps.call(np.ndarray.item, self.outputs.array(x.value), spelling="{0}.item()")
+        return steps.call(np.ndarray.item, self._element(x.value), spelling="{0}.item()")
 
     def _scalar(self, x: Scalar) -> Step:
         if x.doubt and len(x.doubt.classes) == 1:
@@ -133,7 +135,13 @@ class Builder:
                 self._copy(x.doubt.condition),
                 spelling=f"({python_class.__name__}({{0}}) if {{1}} else {{0}})",
             )
-        return steps.item(self._copy(x), ())
+        return steps.item(self._element(x.value), ())
+
+    def _element(self, value: int) -> Step:
+        """An array with no axes, from which numbers are taken."""
+        if value not in self._elements:
+            self._elements[value] = self.outputs.array(value)
+        return self._elements[value]
 
     def _copy(self, x: Any) -> Step:
         order, is_sure = order_like(x)
@@ -163,7 +171,7 @@ class Builder:
         kind, contents = x.kind, x.contents
         if kind in (list, set):
             parts = list(map(self.build, contents))
-            listed = steps.call(list, steps.pack(parts), spelling="list({0})")
+            listed = _list_of(parts)
             return listed if kind is list else steps.call(set, listed, spelling="set({0})")
         if kind is functools.partial:
             function, args, keywords = contents
@@ -198,6 +206,7 @@ class ResultBuilder(Builder):
     def __init__(self, outputs: Outputs) -> None:
         super().__init__(outputs)
         self._views: dict[Cell, list[tuple[Array, Step]]] = collections.defaultdict(list)
+        self._is_finishing = False
 
     def finish(self) -> None:
         """Call it last. Views of one cell that may overlap become views of one array."""
@@ -212,8 +221,6 @@ class ResultBuilder(Builder):
                 continue
             for x, step in views:
                 self._become(step, super()._array(x))
-
-    _is_finishing = False
 
     def _array(self, x: Array) -> Step:
         root = x.cell
@@ -234,9 +241,6 @@ class ResultBuilder(Builder):
         step.become(steps.element(steps.pack([other]), 0))
 
 
-_ALL = (-1, 1 << 62)  # The bounds of a view whose place only the call knows.
-
-
 class Lender(Builder):
     """Builds the operands of a pure function, which keeps none of them and writes to none."""
 
@@ -246,7 +250,7 @@ class Lender(Builder):
         if type(x) in (Scalar, Selection):
             return self._stand_in(x)
         if type(x) is list:
-            return steps.call(list, steps.pack(map(self.build, x)), spelling="list({0})")
+            return _list_of(list(map(self.build, x)))
         return super()._build(x)
 
 
@@ -282,6 +286,10 @@ def spelling_of(value: Any) -> str:
     if callable(value):
         return purity.name_of(value)
     return repr(value) if is_fixed(value) else getattr(value, "__name__", "")
+
+
+def _list_of(parts: list[Step]) -> Step:
+    return steps.call(lambda *items: list(items), *parts, spelling=f"[{steps.blanks(len(parts))}]")
 
 
 def _view_of_row(base: Layout, view: Layout, is_writeable: bool, row: memory.Array) -> Any:

@@ -131,7 +131,10 @@ class Reader:
         trace = self._trace
         trace.inherit_origin(step)
         if trace.is_for_reading and not self._can_sample(step):
-            return self.stand_in(hint, step, varies) if hint else Ref(Unknown, step)
+            if hint:
+                return self.stand_in(hint, step, varies)
+            trace.journal.track(unknown := Ref(Unknown, step))
+            return unknown
         return self.stand_in(self.find(step, varies), step, varies)
 
     def find(self, step: Step, varies: bool) -> Finding:

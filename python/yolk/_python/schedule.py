@@ -44,6 +44,7 @@ def store_writes(trace: Trace, outputs: Outputs) -> list[Update]:
             trace.script.effects.append(store)
             if mask is None and target is cell.buffer.step and _is_replaced(cell, key):
                 updates.append(Update(target, cell.buffer.parameter, result, store))
+        cell.buffer.marks = None
     buffers.require_apart(trace)
     return updates
 

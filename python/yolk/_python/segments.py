@@ -18,20 +18,27 @@ from yolk._trace.trace import ARRAYS, FLOATS, Segment, Trace, refuse
 
 
 class Ending:
-    """The stores of a segment. Once it is made, only the function holds on to any stand-in."""
+    """The stores of a segment."""
 
     def __init__(self, trace: Trace, state: State, builder: Builder) -> None:
-        self.trace, self.builder = trace, builder
+        self._trace, self._builder = trace, builder
         self._parts = schedule.lend_operands(trace)
-        # Arrays come first, so that a thread that sees a flag set also sees the data.
-        self._updates = schedule.store_writes(trace, builder.outputs)
+        self._updates: list[schedule.Update] = []
         state.require_distinct()
         for function, owner, operands, spelling in state.stores.values():
             built = map(builder.build, (owner, *operands))
             trace.script.effects.append(steps.call(function, *built, spelling=spelling))
 
+    def store_arrays(self) -> None:
+        """They come first, so that a thread that sees a flag set also sees the data."""
+        script = self._trace.script
+        later, script.effects = script.effects, []
+        self._updates = schedule.store_writes(self._trace, self._builder.outputs)
+        script.effects += later
+
     def work(self) -> schedule.Work:
-        return schedule.Work(self.trace, [*self._parts, (self.builder.outputs, [])], self._updates)
+        parts = [*self._parts, (self._builder.outputs, [])]
+        return schedule.Work(self._trace, parts, self._updates)
 
 
 class Handover:

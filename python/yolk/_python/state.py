@@ -89,7 +89,7 @@ class State:
         del self.stores[key]
 
     def stored_values(self) -> dict[tuple[Ref, Hashable], Any]:
-        return {place: value for place, value in self.values.items() if place[0] in self._changed}
+        return {place: value for place, value in self.values.items() if place in self.stores}
 
     def ask(self, function: Callable[..., Any], owner: Ref, *operands: Any, spelling: str) -> Any:
         """`function(owner, *operands)`, which is pure and looks at its size or its keys alone."""

@@ -60,6 +60,7 @@ class Tracer:
         # Those that did not stop it: where a helper is left to Python, or in a trace to be read.
         self.obstacles: list[Obstacle] = []
         self.works: list[Work] = []  # The segments of a trace to be read.
+        self._unmade_stores: dict[Any, Any] = {}  # What such a trace would have stored.
         self._unbroken: list[str | CodeType] = []
         self._lent: list[tuple[Any, Step]] = []  # See `Handover`.
         self._guesses: Counter[Place] = Counter()
@@ -156,6 +157,7 @@ class Tracer:
         ending = Ending(self.trace, self.state, builder)
         self.trace.script.result = builder.build(result)
         builder.finish()
+        ending.store_arrays()
         return ending.work()
 
     def close(self) -> None:
@@ -219,10 +221,10 @@ class Tracer:
                 self._avoid_library()
                 refuse(str(self._unbroken[-1]))
             self.limits.count_host_call()
-            # A trace to be read makes no store, so it has to remember them.
-            stored = self.state.stored_values() if self.trace.is_for_reading else {}
+            if self.trace.is_for_reading:
+                self._unmade_stores |= self.state.stored_values()
             outcome, origin, handover = self._end_segment(function, args, kwargs)
-            self._begin_segment(outcome, handover, stored)
+            self._begin_segment(outcome, handover)
         except Exception as error:
             cause = f"tracing it met {type(error).__name__}: {error}"
             self.abandon(self.trace.obstacle or Obstacle(user_place(), cause))
@@ -236,6 +238,7 @@ class Tracer:
         trace, builder = self.trace, Builder(Outputs(self.trace))
         ending = Ending(trace, self.state, builder)
         operands = [builder.build(x) for x in (function, *args, *kwargs.values())]
+        ending.store_arrays()
         outcome, name = host_calls.outcome_of(function, operands, tuple(kwargs))
         origin = Origin(name, user_place())
         if trace.variables:
@@ -258,7 +261,7 @@ class Tracer:
             self.job.run(work)
         return outcome, origin, handover
 
-    def _begin_segment(self, outcome: Step, handover: Handover, stored: dict[Any, Any]) -> None:
+    def _begin_segment(self, outcome: Step, handover: Handover) -> None:
         self._pauses_to_replay = max(self._pauses_to_replay - 1, 0)
         seen = handover.begin(outcome, None if self._pauses_to_replay else self._progress.state)
         if self.job.goes_on_plainly and not self._pauses_to_replay:
@@ -269,5 +272,5 @@ class Tracer:
             return
         self.reader = Reader(self.trace, self.job.lessons.history, seen)
         self.state = State(self.trace, self.reader)
-        self.state.values |= stored
+        self.state.values |= self._unmade_stores
         handover.check_arrays()

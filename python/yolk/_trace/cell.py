@@ -172,9 +172,11 @@ class Cell:
         self.buffer.marks.set_true(view, touched)
 
     def set_true(self, view: Layout, where: Touched) -> None:
-        """Of a cell of booleans."""
+        """Of a cell that started as all false."""
         new = where() if where else Cell.of_booleans(True, layout.dense(view.shape)).value
-        self.write(view, self.trace.add("map", "bitwise_or", (self.read(view), new)))
+        if self.writes:
+            new = self.trace.add("map", "bitwise_or", (self.read(view), new))
+        self.write(view, new)
 
     def try_write_known(self, view: Layout, values: memory.Array) -> bool:
         """Write while tracing, if the cell is known and better kept as plain elements."""
