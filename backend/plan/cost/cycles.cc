@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstdlib>
 
 #include "backend/plan/cost/flop_weights.h"
 #include "backend/plan/cost/short_runs.h"
@@ -209,38 +208,6 @@ double Repeats(const Kernel& kernel, const Nest& nest, int depth,
   return repeats;
 }
 
-// The wait for loads of a fold that touch a short piece of very many rows,
-// which no prefetcher follows.
-double ColumnWalkCycles(const Kernel& kernel, const Schedule& schedule,
-                        const Cpu& cpu) {
-  constexpr int64_t kMaxStreams = 16;
-  constexpr double kSlowdown = 4;
-  const Nest& nest = schedule.nest;
-  const int axis = kernel.rank() - 1;
-  const double blocks = Repeats(kernel, nest, schedule.fold_depth, Only(axis));
-  if (kernel.extents[axis] <= kMaxStreams * blocks) return 0;
-  double cycles = 0;
-  for (int i = 0; i < kernel.fold; ++i) {
-    const Expr& load = kernel.exprs[i];
-    if (load.kind != Expr::kLoad || !load.in_fold) continue;
-    const int size = ir::SizeOf(load.dtype);
-    const double bytes = kernel.Volume(load.axes) * size;
-    const bool covered =
-        schedule.FetchesFromAfar(load.access) || schedule.PacksTwins() ||
-        std::any_of(schedule.packs.begin(), schedule.packs.end(),
-                    [&](const Pack& pack) {
-                      return (load.axes & ~kernel.exprs[pack.expr].axes) == 0;
-                    });
-    if (covered || load.counts || bytes <= cpu.l2_bytes / 2.0 ||
-        std::abs(kernel.accesses[load.access].strides[axis]) * size <=
-            8 * kCacheLineBytes) {
-      continue;
-    }
-    cycles += kSlowdown * bytes / BytesPerCycle(bytes, cpu);
-  }
-  return cycles;
-}
-
 double FoldCycles(const Kernel& kernel, const Schedule& schedule,
                   const Cpu& cpu) {
   const AxisSet all = kernel.all_axes();
@@ -317,8 +284,7 @@ double CountCycles(const Kernel& kernel, const Schedule& schedule,
       results.AddArithmetic(merges);
     }
     cycles = FoldCycles(kernel, schedule, cpu);
-    cycles += std::max(ColumnWalkCycles(kernel, schedule, cpu),
-                       ShortRunCycles(kernel, schedule, cpu));
+    cycles += ShortRunCycles(kernel, schedule, cpu);
     const bool loops =
         !std::equal(nest.tile.begin() + kernel.num_free, nest.tile.end(),
                     kernel.extents.begin() + kernel.num_free);
