@@ -52,14 +52,39 @@ bool TakesFactors(const Node& node) {
   return takes;
 }
 
-// Gives factors the shape of their matrix, and constant ones its elements. The
-// program is then only fit to be spelled.
-void ReplaceFactorsByMatrices(Program& program) {
+// By value: whether it is factors. Nullopt if the program does more with any
+// than to move them and solve with them, as the derivative of `det` does.
+std::optional<std::vector<bool>> FindOpaqueFactors(const Program& program) {
   std::vector<bool> is_factors(program.nodes.size());
+  std::vector<bool> is_read(program.nodes.size());
   for (ValueId value = std::ssize(is_factors) - 1; value >= 0; --value) {
+    const Node& node = program.nodes[value];
+    const bool factorizes = node.As<Factorize>() != nullptr;
+    if (factorizes) is_factors[value] = true;
+    const bool moves =
+        is_factors[value] && !factorizes && !node.operands.empty();
+    if (is_factors[value] && (is_read[value] || node.type.rank() < 2))
+      return std::nullopt;
+    if (moves && !std::holds_alternative<form::Movement>(program.form(value)))
+      return std::nullopt;
+    for (size_t i = 0; i < node.operands.size(); ++i) {
+      const bool takes_factors = i == 0 && (moves || TakesFactors(node));
+      (takes_factors ? is_factors : is_read)[node.operands[i]] = true;
+    }
+  }
+  return is_factors;
+}
+
+// NumPy has no factorizations, so where it can, this gives factors the shape of
+// their matrix, and constant ones its elements. The program is then only fit to
+// be spelled.
+void ReplaceFactorsByMatrices(Program& program) {
+  const std::optional<std::vector<bool>> is_factors =
+      FindOpaqueFactors(program);
+  if (!is_factors) return;
+  for (ValueId value = 0; value < std::ssize(program.nodes); ++value) {
+    if (!(*is_factors)[value]) continue;
     Node& node = program.nodes[value];
-    if (TakesFactors(node)) is_factors[node.operands[0]] = true;
-    if (!is_factors[value] || node.type.rank() < 2) continue;
     Dims& shape = node.type.shape;
     shape[shape.size() - 2] = shape.back();
     std::visit(Overloaded{[&](Constant& op) {
@@ -70,8 +95,6 @@ void ReplaceFactorsByMatrices(Program& program) {
                               op.shape = shape;
                           }},
                node.op);
-    if (!node.operands.empty() && !node.As<Factorize>())
-      is_factors[node.operands[0]] = true;
   }
 }
 

@@ -35,6 +35,9 @@ constexpr std::pair<absl::string_view, absl::string_view> kOtherNames[] = {
     {"atan2", "np.arctan2"},
     {"atanh", "np.arctanh"},
     {"integer_power", "np.power"},
+    {"logb",
+     "(lambda x: np.where(np.isfinite(x) & (x != 0), np.frexp(x)[1] - 1, "
+     "np.log2(abs(x))).astype(x.dtype))"},
     {"nearbyint", "np.rint"},
     {"pow", "np.power"},
     {"roundeven", "np.rint"},
@@ -49,10 +52,21 @@ constexpr std::pair<absl::string_view, absl::string_view> kOtherNames[] = {
     {"y1", "scipy.special.y1"},
     {"fdim", ""},
     {"fma", ""},
-    {"logb", ""},
     {"remainder", ""},  // NumPy's rounds the quotient down.
     {"round", ""},      // NumPy's rounds halves to even.
 };
+
+// From matrices to the result of Factorize, and back.
+constexpr absl::string_view kFactorizer =
+    "np.vectorize(lambda a: np.vstack([(f := "
+    "scipy.linalg.lapack.dgetrf(a))[0].T, f[1]]).astype(a.dtype), "
+    "signature='(n,n)->(m,n)')";
+constexpr absl::string_view kMultiplier =
+    "np.vectorize(lambda f: scipy.linalg.lapack.dlaswp((np.tril(f[:-1].T, -1) "
+    "+ np.eye(len(f.T))) @ np.triu(f[:-1].T), f[-1].astype(int), "
+    "inc=-1).astype(f.dtype), signature='(m,n)->(n,n)')";
+
+bool IsSquare(const Dims& shape) { return shape.rbegin()[1] == shape.back(); }
 
 std::string TypeName(DType dtype) {
   if (dtype == DType::kBool) return "np.bool_";
@@ -287,7 +301,8 @@ class NumPySpeller final : public Speller {
   }
 
   Phrase SpellOp(const Factorize&, const Node& self) const {
-    return Operand(self);
+    return IsSquare(self.type.shape) ? Operand(self)
+                                     : Call(kFactorizer, Operand(self));
   }
 
   Phrase SpellOp(const Cholesky&, const Node& self) const {
@@ -296,7 +311,11 @@ class NumPySpeller final : public Speller {
 
   // The matrix that the first operand stands for.
   Phrase Matrix(Given given, const Node& self) const {
-    if (given == Given::kFactors) return Operand(self);
+    if (given == Given::kFactors) {
+      return IsSquare(shape(self.operands[0]))
+                 ? Operand(self)
+                 : Call(kMultiplier, Operand(self));
+    }
     return Call(given == Given::kLower ? "np.tril" : "np.triu", Operand(self));
   }
 

@@ -28,8 +28,8 @@ using Dialect = Phrase (*)(const SpellingContext& context, ValueId value);
 
 Phrase SpellToy(const SpellingContext& context, ValueId value);
 
-// A write becomes a statement that changes its first operand. NumPy has no
-// factorizations, so a matrix stands for its own. Requires functions that have
+// A write becomes a statement that changes its first operand. Factors that are
+// square are their matrix itself. Requires functions that have
 // a NumPyName.
 Phrase SpellNumPy(const SpellingContext& context, ValueId value);
 

@@ -71,3 +71,9 @@ class SourceTest(unittest.TestCase):
         ):
             with self.subTest(function.__name__):
                 assert_agrees(function, arguments, from_source(yolk.jit(function), *arguments()))
+
+    def test_reads_factors(self):
+        gradient = yolk.grad(lambda a: np.linalg.det(a).sum())
+        for a in PIVOTED, np.stack([PIVOTED, PIVOTED.T]), np.array([[1.0, 2], [2, 4]]):
+            exec(gradient.numpy(a), names := {})
+            np.testing.assert_allclose(names["grad_lambda"](a), gradient(a), rtol=1e-6)
