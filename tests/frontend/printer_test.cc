@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "frontend/frontend.h"
 #include "ir/axes.h"
+#include "ir/numpy_printer.h"
 #include "tests/frontend/results.h"
 
 namespace yolk::ir {
