@@ -104,11 +104,9 @@ KnownCpu IdentifyHost() {
   host.vector_bytes = wide ? 64 : 32;
   if (wide && __builtin_cpu_is("intel")) {
     host.design = __builtin_cpu_supports("avx512vbmi") ? kMesh : kEarlyMesh;
-  } else if (wide && HostFamily() == kZen4Family) {
-    host.design = kHalfWidth;
   } else if (wide && HostFamily() == kZen5Family) {
     host.design = kWideCaches;
-  } else if (__builtin_cpu_is("znver1")) {
+  } else if (wide ? HostFamily() == kZen4Family : __builtin_cpu_is("znver1")) {
     host.design = kHalfWidth;
   }
 #endif

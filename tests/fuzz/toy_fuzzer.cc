@@ -79,11 +79,11 @@ void TryAsFile(const Source& source) {
 
 // Twice, so that every name is defined anew.
 void TryAsSession(const Source& source) {
-  const auto evaluate =
-      [](const frontend::Session::Step& step) -> absl::StatusOr<Tensors> {
-    if (!IsSmall(step.lowered.program))
+  const auto evaluate = [](const frontend::Session::LoweredStatement& statement)
+      -> absl::StatusOr<Tensors> {
+    if (!IsSmall(statement.lowered.program))
       return absl::CancelledError("too large");
-    return ir::Interpret(step.lowered.program, step.inputs);
+    return ir::Interpret(statement.lowered.program, statement.inputs);
   };
   frontend::Session session;
   for (int round = 0; round < 2; ++round) {
