@@ -21,7 +21,7 @@ namespace {
 enum Design : uint8_t {
   kPlain,
   kHalfWidth,   // Its vectors take two turns in a multiplier.
-  kWideCaches,  // Its caches move a whole line in a cycle.
+  kWideCaches,  // Zen 5, which reads more from L3 and memory.
   kEarlyMesh,   // Skylake and Cascade Lake servers.
   kMesh,        // Later Intel servers. L3 is hardly nearer than memory.
 };
