@@ -285,8 +285,9 @@ class _Attempt:
 
     def take_back(self) -> None:
         """Forget the new code, which may have taken a slow way around what then raised."""
-        for routines, routine in self._added:
-            routines[:] = [other for other in routines if other is not routine]
+        for siblings, routine in self._added:
+            for routines in siblings, self._engine.later:
+                routines[:] = [other for other in routines if other is not routine]
 
     def _compile(self, program: _native.Program) -> _native.Executable:
         if (key := program.key()) not in self._executables:

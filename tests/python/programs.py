@@ -222,6 +222,15 @@ def f(x):
     with np.errstate(divide="ignore"):
         y = 1 / (x - x[0])
     return y
+--- a context manager of the user's
+@contextlib.contextmanager
+def stage(name):
+    log.append(name)
+    yield 2
+    log.append("end")
+def f(x):
+    with stage("scaling") as k:
+        return x * k, isinstance(map(abs, x), map)
 --- what a mask selects is returned
 def f(x):
     return x[x > 2]
@@ -325,6 +334,16 @@ def f(x):
 def f(x):
     log.append(float(x.sum()))
     return x * log[-1] / len(log) + np.mean(log)
+--- a view of a dict
+table = {"a": 1.0}
+def f(x):
+    keys = table.keys()
+    table["b"] = x.sum()
+    return keys & {"b"}, list(keys), x * table.pop("b")
+--- a warning names the caller
+def f(x):
+    warnings.warn("old", DeprecationWarning, stacklevel=2)
+    return x + 1
 --- containers of libraries
 recent, counts = collections.deque(maxlen=2), collections.Counter()
 def f(x):
@@ -436,6 +455,9 @@ def f(x):  # a class
 def f(x):  # its variables
     y = x + 1
     return eval("x * y")
+--- a deep recursion
+def f(x, n=300):
+    return f(x + 1, n - 1) if n else x  # its calls nest
 --- a long loop
 def f(x):
     total = 0

@@ -230,7 +230,7 @@ class WritesTest(AgreementTest):
 
     def test_an_array_that_is_not_read_is_written_in_place(self):
         def f(x, out):
-            out[:] = 2 * x
+            out[1:] = 2 * x[1:]
 
         jitted, x = yolk.jit(f), uniform(300, 200)
         for out in np.empty((300, 200)), np.empty((200, 300)).T, x:

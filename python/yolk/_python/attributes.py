@@ -256,6 +256,16 @@ def _ordinary_set(tracer: Tracer, x: Any, name: Any, value: Any) -> Any:
     return None
 
 
+@models(delattr)
+def _delattr(tracer: Tracer, x: Ref, name: str, /) -> None:
+    kind = kind_of(x)
+    is_ordinary = tracer.reader.class_attribute(kind, "__delattr__") is object.__delattr__
+    if not is_ordinary or tracer.reader.class_attribute(kind, name) is not MISSING:
+        raise Declined
+    del _own_attributes(x)[name]
+    tracer.trace.changes += 1
+
+
 @models(vars)
 def _vars(tracer: Tracer, x: Any, /) -> Any:
     return _getattr(tracer, x, "__dict__")

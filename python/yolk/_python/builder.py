@@ -179,6 +179,8 @@ class Builder:
             return steps.call(_partial, *operands, spelling="functools.partial({0}, *{1}, **{2})")
         if kind is super:
             return steps.call(super, *map(self.build, contents), spelling="super({0}, {1})")
+        if type(contents) is Bound:  # A view of a dict.
+            return steps.call(operator.call, self.build(contents), spelling="{0}()")
         if type(contents) is not dict:
             return self._code(x)
         if kind is dict:

@@ -1,5 +1,6 @@
 """Decides what a call is: modelled, followed, worked out at once, or else a host call."""
 
+import contextlib
 import dataclasses
 import functools
 import inspect
@@ -40,6 +41,8 @@ from yolk._trace.traced import Traced, is_real
 _FOLLOWED_LIBRARIES = ("collections", "dataclasses")
 # Their decorators keep the user's function in a closure, and are followed to get to it.
 _PLAIN_DECORATORS = ("contextlib", "numpy")
+# What `contextmanager` makes. Its methods are followed, to get to the user's generator.
+_CONTEXT_CLASS = type(contextlib.contextmanager(iter)(()))  # type: ignore[arg-type]
 # Their functions may ask which exception is being handled.
 _INSPECTORS = ("sys", "traceback", "logging", "inspect")
 
@@ -111,7 +114,8 @@ def _call(tracer: Tracer, function: Any, /, *args: Any, **kwargs: Any) -> Any:
 
 
 def _run(tracer: Tracer, rewritten: Any, args: Args, kwargs: Kwargs) -> Any:
-    result = rewritten(*args, **kwargs)
+    with tracer.limits.deeper():
+        result = rewritten(*args, **kwargs)
     return made(result) if type(result) is types.GeneratorType and not tracer.is_over else result
 
 
@@ -152,6 +156,8 @@ def is_users(module: Any, home: str) -> bool:
 
 def follows(tracer: Tracer, function: Any) -> bool:
     """Whether it is a function of the user's."""
+    if type(function) is types.FunctionType:  # It is pinned, and so a library's.
+        return function.__qualname__.startswith(_CONTEXT_CLASS.__name__)
     if type(function) is not Ref or not issubclass(function.kind, types.FunctionType | Inlined):
         return False
     if function.step is None or function.kind is not types.FunctionType:
@@ -245,8 +251,8 @@ def _instantiate(tracer: Tracer, kind: type, args: Args, kwargs: Kwargs) -> Any:
     is_plain &= (
         not kind.__flags__ & IMMUTABLE_TYPE and reader.class_attribute(kind, "__del__") is MISSING
     )
-    is_record = dataclasses.is_dataclass(kind)
-    if not is_plain or not (is_record or is_users(kind.__module__, tracer.job.lessons.home)):
+    is_known = dataclasses.is_dataclass(kind) or kind is _CONTEXT_CLASS
+    if not is_plain or not (is_known or is_users(kind.__module__, tracer.job.lessons.home)):
         return _leave_to_library(tracer, kind.__module__, kind, args, kwargs)
     instance = Ref(kind, contents={})
     return Then(lambda: (tracer.do(initializer, instance, *args, **kwargs), instance)[1])

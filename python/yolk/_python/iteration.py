@@ -4,7 +4,6 @@ import functools
 import itertools
 import math
 import operator
-import types
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -20,11 +19,14 @@ from yolk._trace.selection import Selection
 from yolk._trace.table import Declined
 from yolk._trace.traced import Facet, is_real
 
-_OWN_ITERATORS = (Iterator, types.GeneratorType)
+
+def iterator(items: Iterator[Any], kind: type = Iterator) -> Ref:
+    """`kind` is the class of Python's iterator, if that is known."""
+    return Ref(kind, contents=items)
 
 
-def iterator(items: Iterator[Any]) -> Ref:
-    return Ref(Iterator, contents=items)
+def _is_own_iterator(x: Any) -> bool:
+    return type(x) is Ref and x.step is None and isinstance(x.contents, Iterator)
 
 
 def iterate(tracer: Tracer, x: Any) -> Iterator[Any]:
@@ -34,7 +36,7 @@ def iterate(tracer: Tracer, x: Any) -> Iterator[Any]:
     source = tracer.do(iter, x)
     if type(source) is not Ref:
         return source  # type: ignore[no-any-return]
-    return source.contents if is_made(source, *_OWN_ITERATORS) else _draw(tracer, source)
+    return source.contents if _is_own_iterator(source) else _draw(tracer, source)
 
 
 def _draw(tracer: Tracer, source: Ref) -> Iterator[Any]:
@@ -50,7 +52,7 @@ def _is_sequence(x: Any) -> bool:
 
 @models(iter)
 def _iter(tracer: Tracer, x: Any) -> Any:
-    if is_made(x, *_OWN_ITERATORS):
+    if _is_own_iterator(x):
         return x
     if _is_sequence(x):
         return iterator(tracer.do(operator.getitem, x, i) for i in range(len(x)))
@@ -93,7 +95,7 @@ def _iterate_set(tracer: Tracer, x: Ref) -> Ref:
 
 @models(next)
 def _next(tracer: Tracer, x: Any, /, *default: Any) -> Any:
-    if is_made(x, *_OWN_ITERATORS):
+    if _is_own_iterator(x):
         return Then(next, x.contents, *default)
     method = special_method(tracer, x, "__next__")
     if default:  # The end is an exception, which only plain code may raise.
@@ -121,7 +123,9 @@ def _define_adapter(function: Any, count: int | None) -> None:
         sources, rest = args[:count], fixed(args[len(args[:count]) :])
         named = {name: fixed(x) for name, x in kwargs.items()}
         return Then(
-            lambda: iterator(function(*[iterate(tracer, x) for x in sources], *rest, **named))
+            lambda: iterator(
+                function(*[iterate(tracer, x) for x in sources], *rest, **named), function
+            )
         )
 
 
@@ -140,7 +144,7 @@ models(itertools.repeat)(lambda _, x, *times: iterator(itertools.repeat(x, *fixe
 @composite(map)
 def _map(tracer: Tracer, function: Any, first: Any, /, *rest: Any) -> Ref:
     sources = [iterate(tracer, x) for x in (first, *rest)]
-    return iterator(map(functools.partial(tracer.do, function), *sources))
+    return iterator(map(functools.partial(tracer.do, function), *sources), map)
 
 
 @composite(filter)
@@ -148,7 +152,7 @@ def _filter(tracer: Tracer, test: Any, items: Any, /) -> Ref:
     def passes(x: Any) -> bool:
         return tracer.truth(x if test is None else tracer.do(test, x))
 
-    return iterator(filter(passes, iterate(tracer, items)))
+    return iterator(filter(passes, iterate(tracer, items)), filter)
 
 
 @composite(functools.reduce)

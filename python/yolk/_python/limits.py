@@ -2,12 +2,14 @@
 
 import operator
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from yolk._trace.places import Place
 from yolk._trace.trace import MAX_OPERATIONS, Trace, refuse
 
 MAX_HOST_CALLS = 1000
+MAX_DEPTH = 100  # Of calls. Each takes several of the 1,000 frames that Python allows.
 # So many of Python's operations take about as long to trace as one on arrays takes to compile.
 _PYTHON_OPERATIONS_PER_OPERATION = 4
 _PYTHON_OPERATIONS_BETWEEN_CHECKS = 1000
@@ -35,6 +37,7 @@ class Limits:
         self._trace = trace
         self._loops: list[_Loop] = []
         self._python_operations = 0
+        self._depth = 0
         self.host_calls = 0
 
     @property
@@ -51,7 +54,17 @@ class Limits:
         finally:
             self._loops = [other for other in self._loops if other is not loop]
 
+    @contextmanager
+    def deeper(self) -> Iterator[None]:
+        self._depth += 1
+        try:
+            yield
+        finally:
+            self._depth -= 1
+
     def count_operation(self) -> None:
+        if self._depth > MAX_DEPTH:
+            refuse(f"its calls nest more than {MAX_DEPTH} deep", "write a loop instead")
         self._python_operations += 1
         if self._python_operations % _PYTHON_OPERATIONS_BETWEEN_CHECKS:
             return

@@ -18,9 +18,10 @@ from yolk._trace.traced import map_leaves, read_only
 
 
 class Update(NamedTuple):
-    """All of a real array is replaced, which compiled code may be able to do in place."""
+    """A run of a real array's memory is replaced. Compiled code may be able to write it there."""
 
     target: Step
+    is_whole: bool
     parameter: int  # The array as it was.
     result: Step  # The new array that otherwise receives the values,
     store: Step  # and the effect that then copies them.
@@ -29,30 +30,33 @@ class Update(NamedTuple):
 def store_writes(trace: Trace, outputs: Outputs) -> list[Update]:
     """Add the effects that store what was written to real arrays."""
     updates = []
-    for cell in trace.segment.buffers:
-        order = layout.axis_order(*cell.base[:2])
-        for target, key, value, mask in write_back.stores(cell) if cell.buffer.is_written else ():
-            result = outputs.array(value, order if key else None)
-            box = steps.constant(key or ..., _spell_box(key))
+    for cell in [cell for cell in trace.segment.buffers if cell.buffer.is_written]:
+        stores = list(write_back.stores(cell))
+        for target, key, value, mask in stores:
+            order = layout.axis_order(*cell.base[:2]) if key else None
+            result, box = outputs.array(value, order), steps.constant(key or ..., _spell_box(key))
             if mask is None:
                 store = steps.call(operator.setitem, target, box, result, spelling="{0}[{1}] = {2}")
             else:
-                operands = target, box, result, outputs.array(mask, order if key else None)
-                store = steps.call(
-                    _copy_where, *operands, spelling="np.copyto({0}[{1}], {2}, where={3})"
-                )
+                operands = target, box, result, outputs.array(mask, order)
+                spelling = "np.copyto({0}[{1}], {2}, where={3})"
+                store = steps.call(_copy_where, *operands, spelling=spelling)
             trace.script.effects.append(store)
-            if mask is None and target is cell.buffer.step and _is_replaced(cell, key):
-                updates.append(Update(target, cell.buffer.parameter, result, store))
+            if len(stores) == 1 and mask is None and _is_one_run(cell, target, key):
+                is_whole = trace.graph.type(value)[0] == cell.base.shape
+                view = target if is_whole else steps.item(target, key)
+                updates.append(Update(view, is_whole, cell.buffer.parameter, result, store))
         cell.buffer.marks = None
     buffers.require_apart(trace)
     return updates
 
 
-def _is_replaced(cell: Cell, key: write_back.Key) -> bool:
+def _is_one_run(cell: Cell, target: Step, key: write_back.Key) -> bool:
     assert cell.buffer is not None
-    is_alone = cell.real_strides is None and not cell.buffer.is_shared
-    return is_alone and key == tuple([slice(0, n, 1) for n in cell.base.shape])
+    if target is not cell.buffer.step or cell.real_strides or cell.buffer.is_shared:
+        return False
+    part = write_back.view_at(cell, key)
+    return layout.is_dense(part.shape, part.strides, layout.axis_order(*cell.base[:2]))
 
 
 def _copy_where(target: memory.Array, box: Any, values: memory.Array, mask: memory.Array) -> None:
@@ -149,7 +153,8 @@ class Work:
         executable, count = run.detail[0], len(self._last_inputs)
         output = run.operands.index(update.result, count) - count
         if update.parameter in self._last_inputs:
-            is_safe = executable.may_overwrite(output, self._last_inputs.index(update.parameter))
+            position = self._last_inputs.index(update.parameter)
+            is_safe = update.is_whole and executable.may_overwrite(output, position)
         else:
             is_safe = not self._has_checks
         if is_safe:

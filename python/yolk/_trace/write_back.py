@@ -44,7 +44,7 @@ def stores(cell: Cell) -> Iterator[Store]:
             cell.mark(view, None)
         boxes, skewed = [], []
     for key in map(_key, boxes):
-        yield Store(buffer.step, key, add("index", cell.value, key))
+        yield Store(buffer.step, key, cell.read(view_at(cell, key)))
     for view in skewed:
         real = buffers.real_layout(cell, view)
         target = buffers.view_step(buffer.step, real, cell.dtype.itemsize, True)
@@ -53,6 +53,10 @@ def stores(cell: Cell) -> Iterator[Store]:
         key = _key(_around([_box_of(cell.base, view) or whole for view in buffer.marked]))
         value, mask = (add("index", x.value, key) for x in (cell, buffer.marks))
         yield Store(buffer.step, key, value, mask)
+
+
+def view_at(cell: Cell, key: Key) -> Layout:
+    return layout.of_ghost(layout.ghost(cell.base)[(*key, ...)], cell.base)
 
 
 def _key(box: Box) -> Key:
