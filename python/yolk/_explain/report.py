@@ -1,5 +1,6 @@
 """What `explain`, `toy` and `numpy` give."""
 
+import dataclasses
 import linecache
 import re
 from collections.abc import Callable
@@ -27,8 +28,10 @@ def _trace(engine: Engine, args: Args, kwargs: Kwargs) -> Tracer:
         bound = signature.bind(*args, **kwargs)
         bound.apply_defaults()
         args, kwargs = bound.args, bound.kwargs
+    # What earlier calls have seen to change is shown as fixed, as it is for a first call.
+    job = engine.job()._replace(lessons=dataclasses.replace(engine.lessons, history={}))
     while True:
-        tracer = session.start(engine.job(), Progress())
+        tracer = session.start(job, Progress())
         with suppress(Stop):
             tracer.works.append(session.run(tracer, engine.function, args, kwargs))
         tracer.close()

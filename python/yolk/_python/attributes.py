@@ -14,7 +14,17 @@ from yolk._native import MISSING
 from yolk._python import pure
 from yolk._python.models import SPELLINGS, Then, models
 from yolk._python.tracer import Tracer
-from yolk._python.values import Bound, Inlined, Ref, fixed, has_parts, is_fixed, is_made, kind_of
+from yolk._python.values import (
+    Bound,
+    Inlined,
+    Ref,
+    fixed,
+    has_parts,
+    is_fixed,
+    is_made,
+    is_own_iterator,
+    kind_of,
+)
 from yolk._trace.number import Number
 from yolk._trace.places import package_of
 from yolk._trace.table import Declined
@@ -185,6 +195,8 @@ def look_up(tracer: Tracer, x: Any, name: str) -> Any:
         kind = instance if isinstance(instance, type) else kind_of(instance)
         found = tracer.reader.class_attribute(kind, name, after)
         return _bound(tracer, found, MISSING if kind is instance else instance, kind)
+    if is_own_iterator(x):
+        return _bound(tracer, tracer.reader.class_attribute(x.kind, name), x, x.kind)
     if type(x) is types.ModuleType:
         return _of_module(tracer, x, name)
     if is_real(x, type):

@@ -39,8 +39,6 @@ from yolk._trace.traced import Traced, is_real
 
 # Their Python is followed when it is given the function's own objects, as by `dataclasses.replace`.
 _FOLLOWED_LIBRARIES = ("collections", "dataclasses")
-# Their decorators keep the user's function in a closure, and are followed to get to it.
-_PLAIN_DECORATORS = ("contextlib", "numpy")
 # What `contextmanager` makes. Its methods are followed, to get to the user's generator.
 _CONTEXT_CLASS = type(contextlib.contextmanager(iter)(()))  # type: ignore[arg-type]
 # Their functions may ask which exception is being handled.
@@ -163,10 +161,10 @@ def follows(tracer: Tracer, function: Any) -> bool:
     if function.step is None or function.kind is not types.FunctionType:
         return True
     found = _definition(tracer, function)
-    if package_of(found.module) in _PLAIN_DECORATORS:
-        wrapped = tracer.state.item(tracer.state.attributes(function), "__wrapped__")
-        return follows(tracer, wrapped)
-    return is_users(found.module, tracer.job.lessons.home) and not found.is_generated
+    if is_users(found.module, tracer.job.lessons.home):
+        return not found.is_generated
+    # A library's decorator is followed, to get to the user's function inside it.
+    return follows(tracer, tracer.state.item(tracer.state.attributes(function), "__wrapped__"))
 
 
 def _call_function(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> Any:

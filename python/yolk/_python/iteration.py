@@ -13,7 +13,7 @@ from yolk._python import containers, pure
 from yolk._python.attributes import special_method
 from yolk._python.models import Then, composite, models
 from yolk._python.tracer import Tracer
-from yolk._python.values import Bound, Ref, Unknown, fixed, has_parts, is_made
+from yolk._python.values import Bound, Ref, Unknown, fixed, has_parts, is_made, is_own_iterator
 from yolk._trace.array import Array
 from yolk._trace.selection import Selection
 from yolk._trace.table import Declined
@@ -25,10 +25,6 @@ def iterator(items: Iterator[Any], kind: type = Iterator) -> Ref:
     return Ref(kind, contents=items)
 
 
-def _is_own_iterator(x: Any) -> bool:
-    return type(x) is Ref and x.step is None and isinstance(x.contents, Iterator)
-
-
 def iterate(tracer: Tracer, x: Any) -> Iterator[Any]:
     """Python's own iterator over the values in `x`."""
     if type(x) in (tuple, range):
@@ -36,7 +32,7 @@ def iterate(tracer: Tracer, x: Any) -> Iterator[Any]:
     source = tracer.do(iter, x)
     if type(source) is not Ref:
         return source  # type: ignore[no-any-return]
-    return source.contents if _is_own_iterator(source) else _draw(tracer, source)
+    return source.contents if is_own_iterator(source) else _draw(tracer, source)
 
 
 def _draw(tracer: Tracer, source: Ref) -> Iterator[Any]:
@@ -52,7 +48,7 @@ def _is_sequence(x: Any) -> bool:
 
 @models(iter)
 def _iter(tracer: Tracer, x: Any) -> Any:
-    if _is_own_iterator(x):
+    if is_own_iterator(x):
         return x
     if _is_sequence(x):
         return iterator(tracer.do(operator.getitem, x, i) for i in range(len(x)))
@@ -95,7 +91,7 @@ def _iterate_set(tracer: Tracer, x: Ref) -> Ref:
 
 @models(next)
 def _next(tracer: Tracer, x: Any, /, *default: Any) -> Any:
-    if _is_own_iterator(x):
+    if is_own_iterator(x):
         return Then(next, x.contents, *default)
     method = special_method(tracer, x, "__next__")
     if default:  # The end is an exception, which only plain code may raise.

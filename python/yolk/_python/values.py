@@ -10,7 +10,7 @@
 import abc
 import enum
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 import numpy as np
@@ -86,6 +86,10 @@ def made(contents: Any) -> Ref:
 def is_made(x: Any, *kinds: type) -> bool:
     """Whether it is an object of one of these classes that has not escaped."""
     return type(x) is Ref and x.step is None and x.kind in kinds
+
+
+def is_own_iterator(x: Any) -> bool:
+    return type(x) is Ref and x.step is None and isinstance(x.contents, Iterator)
 
 
 def kind_of(x: Any) -> type:
