@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from yolk._engine import NO_DERIVATIVE, start_of
+from yolk._engine import OnlyTraced, no_derivative, start_of
 from yolk._jit import Jitted
 from yolk._python import containers, differentiation
 from yolk._python.models import composite, models
@@ -49,7 +49,7 @@ def hessian(fun: Function, argnums: Argnums = 0, has_aux: bool = False) -> Funct
     return _compiled("hessian", fun, argnums, has_aux)
 
 
-class Derivative:
+class Derivative(OnlyTraced):
     """What a trace takes for the derivative of `fun`. Called plainly, it compiles itself."""
 
     def __init__(self, kind: str, fun: Function, argnums: int | tuple[int, ...], has_aux: bool):
@@ -74,7 +74,7 @@ class Derivative:
 
         numbers = map_leaves(convert, args)
         if not converted:
-            raise np.linalg.LinAlgError(NO_DERIVATIVE)
+            raise no_derivative()
         return self(*numbers, **kwargs)
 
 

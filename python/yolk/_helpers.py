@@ -9,8 +9,8 @@ import numpy as np
 
 from yolk import _native
 from yolk._call.bargain import Bargain
-from yolk._engine import Engine, lessons_for
-from yolk._python.calls import is_users
+from yolk._engine import Engine, home_of
+from yolk._python.functions import is_users
 from yolk._rewrite import forms
 from yolk._rewrite.source import NoSource
 
@@ -25,7 +25,7 @@ class Helpers:
     """Those of one function under `jit`. They share its allowance for compiling."""
 
     def __init__(self, function: Any, options: _native.Options, bargain: Bargain) -> None:
-        self._home = lessons_for(function).home
+        self._home = home_of(function)
         self._options, self._bargain = options, bargain
         self._substitutes: dict[FunctionType, Callable[..., Any]] = {}
 
@@ -71,7 +71,7 @@ class Helpers:
             nonlocal calls, seconds
             is_large = any(type(x) is np.ndarray and x.size >= _LARGE_ARRAY for x in args)
             if is_large or seconds > _COMPILE_SECONDS:
-                engine = Engine(helper, self._options, False, plain, self._bargain, warns=False)
+                engine = Engine(helper, self._options, plain, self._bargain, warns=False)
                 self._substitutes[helper] = engine.call
                 return engine.call(*args, **kwargs)
             start = time.perf_counter()

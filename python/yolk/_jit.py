@@ -8,11 +8,12 @@ from typing import Any, Generic, ParamSpec, TypeVar, Unpack, overload
 
 from yolk import _options
 from yolk._call.bargain import Bargain
-from yolk._engine import UNFINISHED, Engine
+from yolk._engine import UNFINISHED, Engine, OnlyTraced
 from yolk._explain import report
 from yolk._helpers import Helpers
 from yolk._native import MISSING, dispatch
 from yolk._options import Options
+from yolk._python.models import models
 from yolk._python.values import Inlined
 
 P = ParamSpec("P")
@@ -28,10 +29,11 @@ class Jitted(Inlined, Generic[P, R]):
         functools.update_wrapper(self, function, updated=())
         self._keywords, self._is_whole = options, bool(whole)
         parsed, bargain = _options.parse(options), Bargain()
-        plain = getattr(function, "recover", None) or Helpers(function, parsed, bargain).plain(
-            function
-        )
-        self._engine = Engine(function, parsed, self._is_whole, plain, bargain)
+        if isinstance(function, OnlyTraced):
+            plain = function.recover
+        else:
+            plain = Helpers(function, parsed, bargain).plain(function)
+        self._engine = Engine(function, parsed, plain, bargain, is_whole=self._is_whole)
         self._routines = self._engine.variants.routines
 
     @property
@@ -42,7 +44,7 @@ class Jitted(Inlined, Generic[P, R]):
     @property
     def fallbacks(self) -> int:
         """How many calls have failed a guard, and so computed the function as written."""
-        return self._engine.fallbacks
+        return self._engine.variants.fallbacks
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
         result: R = dispatch(self._routines, args, kwargs)
@@ -101,3 +103,9 @@ def jit(function: Any = MISSING, /, *, whole: bool = False, **options: Unpack[Op
     if function is MISSING:
         return functools.partial(Jitted, options=options, whole=whole)
     return Jitted(function, options, whole)
+
+
+@models(jit)
+def _inside_a_trace(_: object, function: Any, /, **options: Any) -> Any:
+    """There the function is followed, with the options of the one that calls it."""
+    return function

@@ -104,6 +104,7 @@ yolk_python_binary(
     data = [
         "agreement.py",
         "history.py",
+        "random_functions.py",
         "//python",
     ],
 )

@@ -14,7 +14,7 @@ class HistoryTest(unittest.TestCase):
                 jitted, warned = assert_same_history(source, whole=True)
                 self.assertEqual(warned, [])
                 self.assertLessEqual(jitted.compilations, 3)
-                self.assertEqual(jitted._engine.later, [])
+                self.assertEqual(jitted._engine.variants.later, [])
 
     def test_with_host_calls(self):
         for name, source in programs.WITH_HOST_CALLS.items():

@@ -144,7 +144,8 @@ def check(seed):
     return True
 
 
-if __name__ == "__main__":
+def main(check):
+    """`check` takes a seed, and returns whether that function was compiled."""
     first, count = map(int, sys.argv[1:])
     outcomes = []
     for seed in range(first, first + count):
@@ -157,3 +158,7 @@ if __name__ == "__main__":
         "{} compiled, {} ran plainly, {} differ".format(*map(outcomes.count, (True, False, None)))
     )
     sys.exit(None in outcomes)
+
+
+if __name__ == "__main__":
+    main(check)

@@ -5,11 +5,10 @@ random_histories.py FIRST_SEED COUNT
 """
 
 import random
-import sys
 import textwrap
-import traceback
 
 from tests.python.history import assert_same_history
+from tests.python.random_functions import main
 
 # `meddle` is out of yolk's sight, and changes anything. The arguments often overlap the state.
 MODULE = """
@@ -146,15 +145,4 @@ def check(seed):
 
 
 if __name__ == "__main__":
-    first, count = map(int, sys.argv[1:])
-    outcomes = []
-    for seed in range(first, first + count):
-        try:
-            outcomes.append(check(seed))
-        except AssertionError:
-            traceback.print_exc(0)
-            outcomes.append(None)
-    print(
-        "{} compiled, {} ran plainly, {} differ".format(*map(outcomes.count, (True, False, None)))
-    )
-    sys.exit(None in outcomes)
+    main(check)

@@ -14,6 +14,8 @@ from yolk._call.steps import Script
 
 State = tuple[Any, ...]
 
+_NO_KEYWORDS: dict[str, Any] = {}
+
 
 @dataclass(eq=False)
 class Pause:
@@ -53,10 +55,12 @@ class Failed:
         pass
 
 
-@dataclass
+@dataclass(slots=True)
 class Progress:
     """How far one call has come. All that it did up to there stands."""
 
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
     pause: Pause | None = None
     state: State = ()  # The arguments of the next segment. The last is the host call's outcome.
 
@@ -65,6 +69,12 @@ class Progress:
         """The first segment. Requires a pause."""
         assert self.pause is not None
         return [*self.pause.path()][-1].script
+
+    def dispatch(self, routines: list[_native.Routine]) -> Any:
+        """Run the first of these segments that can come next."""
+        if self.pause is None:
+            return _native.dispatch(routines, self.args, self.kwargs)
+        return _native.dispatch(routines, self.state, _NO_KEYWORDS)
 
     def advance(self, paused: Paused) -> None:
         """Make the host call. Objects that no longer matter are freed first, as a file must be."""

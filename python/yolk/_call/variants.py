@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from yolk import _native
+from yolk._call.pauses import Pause
 from yolk._call.steps import Script, Step
 
 MAX_VARIANTS = 256
+MAX_LATER_SEGMENTS = 4096
 COMPILATIONS_BEFORE_WARNING = 12
 
 
@@ -15,6 +17,7 @@ class Variants:
 
     def __init__(self, name: str) -> None:
         self.routines: list[_native.Routine] = []  # The last used is first.
+        self.later: list[_native.Routine] = []  # The segments that follow a pause.
         self.compilations = 0
         self._name = name
         self._changes = 0
@@ -23,16 +26,30 @@ class Variants:
 
     @property
     def fallbacks(self) -> int:
-        return self._past_fallbacks + sum([routine.fallbacks() for routine in self.routines[:]])
+        return self._past_fallbacks + sum(
+            [routine.fallbacks() for routine in self.routines + self.later]
+        )
 
-    def add(self, script: Script, recover: Callable[..., Any] | None = None) -> _native.Routine:
+    def add(
+        self, script: Script, recover: Callable[..., Any] | None = None, after: Pause | None = None
+    ) -> _native.Routine:
         routine = script.assemble(recover)
+        if after is not None:
+            if len(self.later) >= MAX_LATER_SEGMENTS:
+                self._past_fallbacks, self.later[:], self.routines[:] = self.fallbacks, [], []
+            self.later.append(routine)
+            after.routines.insert(0, routine)
+            return routine
         self.compilations += 1
         self._newest = routine, script.phases()[0]
         self.routines.insert(0, routine)
         while len(self.routines) > MAX_VARIANTS:
             self._past_fallbacks += self.routines.pop().fallbacks()
         return routine
+
+    def remove(self, routine: _native.Routine, after: Pause | None) -> None:
+        for routines in (after.routines, self.later) if after else (self.routines,):
+            routines[:] = [other for other in routines if other is not routine]
 
     def failed_guard(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Step | None:
         """Why the newest variant does not apply to these arguments."""

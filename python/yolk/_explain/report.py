@@ -29,11 +29,12 @@ def _trace(engine: Engine, args: Args, kwargs: Kwargs) -> Tracer:
         bound.apply_defaults()
         args, kwargs = bound.args, bound.kwargs
     # What earlier calls have seen to change is shown as fixed, as it is for a first call.
-    job = engine.job()._replace(lessons=dataclasses.replace(engine.lessons, history={}))
+    lessons = dataclasses.replace(engine.job.lessons, history={})
+    job = engine.job._replace(lessons=lessons, is_for_reading=True, is_whole=False)
     while True:
-        tracer = session.start(job, Progress())
+        tracer = session.start(job, Progress(args, kwargs))
         with suppress(Stop):
-            tracer.works.append(session.run(tracer, engine.function, args, kwargs))
+            tracer.works.append(session.run(tracer, engine.function))
         tracer.close()
         assert tracer.stop is not None
         if isinstance(reason := tracer.stop.reason, Obstacle):

@@ -18,7 +18,7 @@ from yolk._trace.array import Array, Scalar, as_array, unwrapped
 from yolk._trace.number import Number
 from yolk._trace.selection import Selection
 from yolk._trace.table import NO_VALUE, Declined
-from yolk._trace.trace import FLOATS, KNOWN, suspended
+from yolk._trace.trace import FLOATS, KNOWN, current, suspended
 from yolk._trace.traced import is_real, leaves, map_leaves
 
 # An extent up to this may matter for itself, as in a cross product.
@@ -99,15 +99,14 @@ def rehearse(
     if not all(map(_can_be_made_up, operands)):
         return None
     shapes = [_full(x).shape for x in operands if _is_array(x)]
-    action = "ignore" if may_warn else "error"
     # The call may need the real extents, as for the place to insert at, or other integers.
     for extents in _shrunk({n for shape in shapes for n in shape}), {}:
         for integer in 1, 0:
             make = functools.partial(_made_up, extents=extents, integer=integer)
             made_args, made_kwargs = made = map_leaves(make, (args, kwargs))
+            call = functools.partial(function, *made_args, **made_kwargs)
             try:
-                with suspended(), silence(action):
-                    result = function(*made_args, **made_kwargs)
+                result = _ignoring_warnings(call) if may_warn else current().run_silent(call)
             except Exception:
                 continue
             arrays = [
@@ -115,6 +114,11 @@ def rehearse(
             ]
             return Rehearsal(result, arrays, all(map(_is_order_sure, operands)))
     raise Declined
+
+
+def _ignoring_warnings(call: Callable[[], Any]) -> Any:
+    with silence("ignore"), suspended():
+        return call()
 
 
 def _is_array(x: Any) -> bool:

@@ -14,7 +14,8 @@ whenever a model raises, it is a host call: Python makes it at each call, on the
 | `host_calls.py`, `relay.py`, `limits.py` | their outcomes; their frames; the sizes of loops |
 | `pure.py`, `numbers.py`, `arrays.py` | functions of numbers and text; the way to `yolk._numpy` |
 | `attributes.py`, `containers.py`, `iteration.py`, `operators.py` | Python's protocols |
-| `names.py`, `calls.py`, `no_source.py` | globals and imports; each kind of callee |
+| `names.py` | globals, closures and imports |
+| `calls.py`, `functions.py`, `records.py`, `no_source.py` | each kind of callee |
 | `differentiation.py` | variables, and derivatives with respect to them |
 | `hooks.py`, `session.py` | what rewritten code calls; one run of it |
 """

@@ -24,6 +24,7 @@ class Stop(GeneratorExit):
     def __init__(self, reason: Reason | BaseException, place: Place) -> None:
         self.reason = reason  # An obstacle, or an interrupt, if it is an exception.
         self.place = place
+        self.error: Exception | None = None  # What code that was not rewritten has raised.
 
 
 @dataclass
@@ -40,8 +41,10 @@ class Job(NamedTuple):
     start: Place
     lessons: Lessons
     compile: Callable[[Any], Any]
-    # Compiles and runs a segment, and makes its host call. None if the trace is only to be read.
-    run: Callable[[Work], Any] | None = None
+    run: Callable[[Work], Any] | None = (
+        None  # Compiles and runs a segment, and makes its host call.
+    )
+    is_for_reading: bool = False  # If so, nothing is run.
     is_whole: bool = False
     obeys_errstate: bool = True
     # What to do on getting back to where the call is, if not to trace on: go on plainly, and first
@@ -49,4 +52,4 @@ class Job(NamedTuple):
     goes_on_plainly: bool = False
     interrupt: BaseException | None = None
     # Why it does. That is raised if a derivative is under way, which plain code cannot finish.
-    failure: Exception | None = None
+    failure: BaseException | None = None

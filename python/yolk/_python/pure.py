@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 
 from yolk._call import steps
-from yolk._call.silence import silence
 from yolk._call.steps import Step
 from yolk._python import relay
 from yolk._python.builder import call_step, spelling_of
@@ -69,9 +68,7 @@ def call(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs | None = None
     if is_fixed(operands):
         if not holds(operands, _is_numpys):
             return adopted(run(*operands))
-        with silence("error", floats="raise"):
-            result = run(*operands)
-        return adopted(result)
+        return adopted(tracer.trace.run_silent(lambda: run(*operands), floats="raise"))
 
     def read() -> Any:
         tracer.trace.segment.does_arithmetic |= holds(operands, lambda x: type(x) is Scalar)

@@ -1,13 +1,12 @@
 """Runs the rewritten form of a function once, from its arguments to its result."""
 
 import inspect
-from typing import Any
+from typing import Any, NoReturn
 
 from yolk._call import steps
 from yolk._call.pauses import Progress
 from yolk._python import attributes, calls, iteration, names, numbers, operators
 from yolk._python.job import Job, Reason, Stop
-from yolk._python.models import Args, Kwargs
 from yolk._python.tracer import REAL_ERROR, Tracer
 from yolk._trace.places import run_traced
 from yolk._trace.trace import Obstacle, activated
@@ -20,14 +19,14 @@ def start(job: Job, progress: Progress) -> Tracer:
     return Tracer(job, progress, calls)
 
 
-def run(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> Any:
+def run(tracer: Tracer, function: Any) -> Any:
     """Return the last segment's `Work`, or the real result if the tracer has gone on plainly.
 
     Raises `Stop`, unless it has gone on plainly; then the exceptions are the function's own.
     """
     with activated(tracer.trace):
         try:
-            result = run_traced(lambda: _call(tracer, function, args, kwargs))
+            result = run_traced(lambda: _call(tracer, function))
             if tracer.is_over:
                 return tracer.real(result)
             if tracer.stop:  # A generator has swallowed it.
@@ -36,7 +35,7 @@ def run(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> Any:
             raise
         except BaseException as error:
             if not tracer.is_over:
-                tracer.abandon(tracer.trace.obstacle or _reason_for(error))
+                _abandon_for(tracer, error)
             if REAL_ERROR not in vars(error):
                 raise
             raise tracer.real(vars(error)[REAL_ERROR]) from None
@@ -47,11 +46,18 @@ def run(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> Any:
             tracer.abandon(tracer.trace.obstacle or Obstacle(tracer.job.start, cause))
 
 
-def _reason_for(error: BaseException) -> Reason | BaseException:
-    return Reason.RAISES if isinstance(error, Exception) else error
+def _abandon_for(tracer: Tracer, error: BaseException) -> NoReturn:
+    if not isinstance(error, Exception):
+        tracer.abandon(error)
+    if tracer.trace.obstacle or tracer.stop:
+        tracer.abandon(tracer.trace.obstacle or Reason.RAISES)
+    tracer.stop = Stop(Reason.RAISES, tracer.job.start)
+    tracer.stop.error = None if tracer.is_replayable else error
+    raise tracer.stop
 
 
-def _call(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> Any:
+def _call(tracer: Tracer, function: Any) -> Any:
+    args, kwargs = tracer.progress.args, tracer.progress.kwargs
     script, reader = tracer.trace.script, tracer.reader
     tracer.trace.segment.samples |= {script.args: args, script.kwargs: kwargs}
     script.require("length", script.args, tuple, len(args))

@@ -44,11 +44,11 @@ class Tracer:
     """One run of a rewritten function. It first replays as much as the call has already done."""
 
     def __init__(self, job: Job, progress: Progress, calls: Calls) -> None:
-        self.job, self._progress, self._calls = job, progress, calls
+        self.job, self.progress, self._calls = job, progress, calls
         done = [*progress.pause.path()][::-1] if progress.pause else []
         self._pauses_to_replay = len(done)
         journal = Journal([answer for pause in done for answer in pause.answers])
-        self.trace = Trace(job.start, Segment(Script(), {}), journal, job.run is None)
+        self.trace = Trace(job.start, Segment(Script(), {}), journal, job.is_for_reading)
         self.trace.obeys_errstate = job.obeys_errstate
         self.reader = Reader(self.trace, job.lessons.history, [])
         self.state = State(self.trace, self.reader)
@@ -124,6 +124,8 @@ class Tracer:
             self._pause(None, (), {})
 
     def abandon(self, reason: Reason | BaseException) -> NoReturn:
+        if reason is Reason.RAISES:
+            self._avoid_library()
         frames = user_frames()
         self.stop = self.stop or Stop(reason, Place.at(frames[0]) if frames else self.job.start)
         raise self.stop
@@ -163,6 +165,7 @@ class Tracer:
     def close(self) -> None:
         """Let go of the call's objects, which would otherwise wait for the garbage collector."""
         self.trace.segment.samples.clear()
+        del self.progress
         for error in self.stop, self.trace.obstacle, *self.obstacles:
             if error is not None:
                 error.__traceback__ = error.__context__ = None
@@ -247,13 +250,13 @@ class Tracer:
         del self.reader, self.state
         handover = Handover(trace, builder, self._lent)
         answers = trace.journal.end_segment()
-        if self.job.run is None:
+        if trace.is_for_reading:
             trace.left_to_python[outcome] = f"Left to Python: {name}, at {origin.place}"
             trace.script.effects += [*handover.carried, *[outcome] * (function is not None)]
             self.works.append(ending.work())
-        elif not self._pauses_to_replay:
+        elif self.job.run and not self._pauses_to_replay:
             call = None if function is None else relay.for_host_call(function, tuple(kwargs))
-            pause = Pause(self._progress.pause, trace.script, answers, call)
+            pause = Pause(self.progress.pause, trace.script, answers, call)
             parts = steps.constant(pause), steps.pack(handover.carried), steps.pack(operands)
             trace.script.result = steps.call(Paused, steps.pack(parts))
             work = ending.work()
@@ -263,11 +266,11 @@ class Tracer:
 
     def _begin_segment(self, outcome: Step, handover: Handover) -> None:
         self._pauses_to_replay = max(self._pauses_to_replay - 1, 0)
-        seen = handover.begin(outcome, None if self._pauses_to_replay else self._progress.state)
+        seen = handover.begin(outcome, None if self._pauses_to_replay else self.progress.state)
         if self.job.goes_on_plainly and not self._pauses_to_replay:
             self.is_over = True
             self.real.take_over()
-            self._progress.state = ()
+            self.progress.state = ()
             activate(None)
             return
         self.reader = Reader(self.trace, self.job.lessons.history, seen)

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from yolk._call import layout, memory, steps
-from yolk._call.silence import silence
 from yolk._call.steps import Input, Step
 from yolk._trace import probe, purity
 from yolk._trace.array import Array, adopt, check_plain, fresh, is_row_major, unwrapped
@@ -25,7 +24,6 @@ from yolk._trace.trace import (
     KNOWN,
     Origin,
     current,
-    suspended,
     type_name,
     user_place,
 )
@@ -93,8 +91,7 @@ def _call_now(function: Any, args: Any, kwargs: Any, operands: list[Any]) -> Any
         return read_only(operand.real_value()) if is_real(operand, Traced) else operand
 
     real_args, real_kwargs = map_leaves(real, (args, kwargs))
-    with silence("error"), suspended():  # A call that warns must do so each time.
-        result = function(*real_args, **real_kwargs)
+    result = current().run_silent(lambda: function(*real_args, **real_kwargs))
     if any(is_real(operand, np.ndarray) for operand in operands):
         return result  # It may be a view of that operand.
     given = leaves((real_args, real_kwargs))

@@ -6,16 +6,19 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
 from yolk import _native
 from yolk._call import memory
 from yolk._call.layout import Layout
+from yolk._call.silence import silence
 from yolk._call.steps import Input, Script, Step
 from yolk._trace.journal import Journal
 from yolk._trace.places import Place, user_frames
+
+T = TypeVar("T")
 
 # A value's level is the highest of those of the inputs that it depends on. FLOATS are the numbers
 # that a call has before it computes anything. The results of a pure function that is left to NumPy
@@ -127,6 +130,23 @@ class Trace:
                 refuse_derivative(self.origins[step])
             self.script.require("bits" if is_float else "equal", step, value)
         return self.segment.fixed[step]
+
+    def run_silent(self, function: Callable[[], T], floats: str = "ignore") -> T:
+        """Call a pure function on real values. Raises if it warns, which it must do at each call.
+
+        Whether Python repeats a warning depends on its past, so the journal keeps the outcome.
+        """
+        try:
+            with silence("error", floats), suspended():
+                results = [function()]
+        except Exception:
+            results = []
+        if self.journal.ask(lambda: not results):
+            raise RuntimeError("it warns or raises")
+        if not results:
+            with silence("ignore"), suspended():
+                results.append(function())
+        return results[0]
 
     def constant(self, array: memory.Array) -> int:
         return self.graph.constant(array.tobytes(), (array.shape, type_name(array.dtype)))

@@ -3,7 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from yolk._call import layout
 from yolk._call.layout import Layout
@@ -56,7 +56,8 @@ def stores(cell: Cell) -> Iterator[Store]:
 
 
 def view_at(cell: Cell, key: Key) -> Layout:
-    return layout.of_ghost(layout.ghost(cell.base)[(*key, ...)], cell.base)
+    subscripts: Any = (*key, ...)
+    return layout.of_ghost(layout.ghost(cell.base)[subscripts], cell.base)
 
 
 def _key(box: Box) -> Key:
