@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "optimizer/guard/baseline.h"
 #include "optimizer/guard/guards.h"
-#include "optimizer/guard/reference.h"
 #include "optimizer/passes/passes.h"
 #include "optimizer/pipeline.h"
 #include "optimizer/search/strategy.h"
@@ -129,10 +129,10 @@ absl::StatusOr<Outcome> Guard(Rewritten regrouped, const Candidate& written,
                               Search& search) {
   YOLK_ASSIGN_OR_RETURN(Rewritten exact, RewriteExactly(written, search));
   const Stopwatch watch;
-  const guard::Reference reference(regrouped.unfolded,
-                                   {&written.program, &exact.unfolded});
+  const guard::Baseline baseline(regrouped.unfolded,
+                                 {&written.program, &exact.unfolded});
   std::optional<guard::Guarded> guarded =
-      guard::AddGuards(regrouped.unfolded, reference, regrouped.best.price);
+      guard::AddGuards(regrouped.unfolded, baseline, regrouped.best.price);
   if (!guarded) return Outcome{std::move(regrouped.best)};
 
   guarded->program = FoldConstants(guarded->program);
@@ -192,6 +192,11 @@ absl::StatusOr<Candidate> Prepare(const Candidate& written, Search& search) {
   YOLK_RETURN_IF_ERROR(RunPass(
       {"protect-cancellation", NumericClass::kExact, ProtectCancellation},
       prepared, search));
+  if (search.options.math == Math::kChecked) {
+    YOLK_RETURN_IF_ERROR(
+        RunPass({"protect-exact-sums", NumericClass::kExact, ProtectExactSums},
+                prepared, search));
+  }
   return prepared;
 }
 
@@ -206,7 +211,7 @@ absl::StatusOr<Outcome> RunPipeline(const ir::Program& program,
   YOLK_ASSIGN_OR_RETURN(Rewritten found, Rewrite(written, search));
   if (search.is_strict()) return Outcome{std::move(found.best)};
   const bool regrouped =
-      guard::Reference(found.unfolded, {&written.program}).num_new() > 0;
+      guard::Baseline(found.unfolded, {&written.program}).num_new() > 0;
   if (!regrouped || search.options.math == Math::kFast) {
     return Outcome{std::move(found.best), regrouped};
   }

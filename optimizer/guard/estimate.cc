@@ -7,7 +7,7 @@ namespace {
 
 // Samples take up to this share of the time.
 constexpr double kSampling = 0.03;
-// For the gauges of one new operation, however small, and their terms.
+// For the norms of one new operation, however small, and their formula.
 constexpr double kSecondsPerOperation = 20e-9;
 // A guarded value is read once more, as a rule from the cache.
 constexpr double kSecondsPerByte = 1 / 50e9;

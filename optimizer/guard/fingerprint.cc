@@ -285,8 +285,13 @@ class Fingerprinter {
     if (!problem || routine.kind == kYolkCholesky) return Opaque(node);
     const uint64_t rounding = Opaque(node).rounding;
     const uint64_t factored = Hash({kYolkFactorize});
-    if (routine.kind == kYolkFactorize)
-      return {Times(factored, Operand(node, 0)), rounding};
+    if (routine.kind == kYolkFactorize) {
+      // A matrix and its transpose have other pivots.
+      const bool is_transposed =
+          program_.nodes[node.operands[0]].As<ir::Transpose>() != nullptr;
+      return {Times(factored, Operand(node, 0)),
+              Hash({rounding, is_transposed})};
+    }
     const uint64_t gain =
         Over(problem->given == ir::Given::kFactors ? factored : 1,
              Times(Operand(node, 0), problem->order));

@@ -21,7 +21,7 @@ bool Formula::IsValid() const {
   const auto below = [](int32_t index, int64_t limit) {
     return index >= 0 && index < limit;
   };
-  for (Term i = 0; i < std::ssize(terms); ++i) {
+  for (Quantity i = 0; i < std::ssize(terms); ++i) {
     const YolkTerm& term = terms[i];
     if (term.kind < 0 || term.kind > kYolkUnlessNan ||
         (IsRead(term) && !below(term.a, num_readings)) ||
@@ -36,47 +36,48 @@ bool Formula::Holds(absl::Span<const YolkReading> readings) const {
   return YolkHolds(terms.data(), std::ssize(terms), readings.data()) != 0;
 }
 
-Term FormulaBuilder::Constant(double value) {
+Quantity FormulaBuilder::Constant(double value) {
   return Add({.kind = kYolkNumber, .constant = value});
 }
 
-Term FormulaBuilder::Read(int32_t reading, ir::DType dtype) {
+Quantity FormulaBuilder::Read(int32_t reading, ir::DType dtype) {
   return Add({dtype == ir::DType::kF32 ? kYolkReadF32 : kYolkReadF64, reading});
 }
 
-Term FormulaBuilder::Root(Term a) {
+Quantity FormulaBuilder::Root(Quantity a) {
   return a == kZero ? kZero : Add({kYolkRoot, a, a});
 }
 
-Term FormulaBuilder::Product(Term a, Term b) {
+Quantity FormulaBuilder::Product(Quantity a, Quantity b) {
   if (a == kZero || b == kZero) return kZero;
-  const Term one = Constant(1);
+  const Quantity one = Constant(1);
   if (a == one || b == one) return a == one ? b : a;
   return Add({kYolkProduct, std::min(a, b), std::max(a, b)});
 }
 
-Term FormulaBuilder::Ratio(Term a, Term b) {
+Quantity FormulaBuilder::Ratio(Quantity a, Quantity b) {
   return a == kZero ? kZero : Add({kYolkRatio, a, b});
 }
 
-Term FormulaBuilder::Larger(Term a, Term b) {
+Quantity FormulaBuilder::Larger(Quantity a, Quantity b) {
   if (a == b || a == kZero || b == kZero) return std::max(a, b);
   return Add({kYolkLarger, std::min(a, b), std::max(a, b)});
 }
 
-Term FormulaBuilder::Smaller(Term a, Term b) {
+Quantity FormulaBuilder::Smaller(Quantity a, Quantity b) {
   if (a == b || a == kZero || b == kZero) return std::min(a, b);
   return Add({kYolkSmaller, std::min(a, b), std::max(a, b)});
 }
 
-Term FormulaBuilder::UnlessNan(Term a, Term b) {
+Quantity FormulaBuilder::UnlessNan(Quantity a, Quantity b) {
   return a == kZero || b == kZero ? a : Add({kYolkUnlessNan, a, b});
 }
 
-std::vector<bool> FormulaBuilder::Needed(absl::Span<const Term> results) const {
+std::vector<bool> FormulaBuilder::Needed(
+    absl::Span<const Quantity> results) const {
   std::vector<bool> needed(terms_.size());
-  for (const Term result : results) needed[result] = true;
-  for (Term i = std::ssize(terms_) - 1; i >= 0; --i) {
+  for (const Quantity result : results) needed[result] = true;
+  for (Quantity i = std::ssize(terms_) - 1; i >= 0; --i) {
     if (needed[i] && HasOperands(terms_[i])) {
       needed[terms_[i].a] = needed[terms_[i].b] = true;
     }
@@ -84,12 +85,12 @@ std::vector<bool> FormulaBuilder::Needed(absl::Span<const Term> results) const {
   return needed;
 }
 
-Formula FormulaBuilder::Finish(Term result,
+Formula FormulaBuilder::Finish(Quantity result,
                                std::vector<int32_t>& readings) const {
   const std::vector<bool> needed = Needed({result});
-  std::vector<Term> renumbered(terms_.size());
+  std::vector<Quantity> renumbered(terms_.size());
   Formula formula;
-  for (Term i = 0; i <= result; ++i) {
+  for (Quantity i = 0; i <= result; ++i) {
     if (!needed[i]) continue;
     YolkTerm term = terms_[i];
     if (IsRead(term)) {
@@ -105,7 +106,7 @@ Formula FormulaBuilder::Finish(Term result,
   return formula;
 }
 
-Term FormulaBuilder::Add(YolkTerm term) {
+Quantity FormulaBuilder::Add(YolkTerm term) {
   const auto& [kind, a, b, constant] = term;
   const auto [known, is_new] = known_.try_emplace(
       std::tuple(kind, a, b, std::bit_cast<uint64_t>(constant)), terms_.size());

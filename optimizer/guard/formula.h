@@ -15,8 +15,8 @@
 
 namespace yolk::guard {
 
-// An index into Formula::terms.
-using Term = int32_t;
+// A number that a call can work out: an index into Formula::terms.
+using Quantity = int32_t;
 
 // Straight-line code on numbers that are never negative.
 struct Formula {
@@ -33,36 +33,38 @@ struct Formula {
   std::vector<YolkTerm> terms;
 };
 
-// Makes terms, sharing equal ones. Those that no result needs cost nothing.
+// Makes quantities, sharing equal ones. Those that no result needs cost nothing.
 class FormulaBuilder {
  public:
-  static constexpr Term kZero = 0;
+  static constexpr Quantity kZero = 0;
 
   FormulaBuilder() { Constant(0); }
 
-  Term Constant(double value);
+  Quantity Constant(double value);
   // The caller numbers its readings as it likes.
-  Term Read(int32_t reading, ir::DType dtype);
-  Term Root(Term a);
-  Term Product(Term a, Term b);
-  Term Scaled(Term a, double factor) { return Product(a, Constant(factor)); }
-  Term Ratio(Term a, Term b);
-  Term Larger(Term a, Term b);
-  Term Smaller(Term a, Term b);
-  Term UnlessNan(Term a, Term b);
+  Quantity Read(int32_t reading, ir::DType dtype);
+  Quantity Root(Quantity a);
+  Quantity Product(Quantity a, Quantity b);
+  Quantity Scaled(Quantity a, double factor) {
+    return Product(a, Constant(factor));
+  }
+  Quantity Ratio(Quantity a, Quantity b);
+  Quantity Larger(Quantity a, Quantity b);
+  Quantity Smaller(Quantity a, Quantity b);
+  Quantity UnlessNan(Quantity a, Quantity b);
 
   // Whether any of `results` depends on each term.
-  std::vector<bool> Needed(absl::Span<const Term> results) const;
+  std::vector<bool> Needed(absl::Span<const Quantity> results) const;
 
   // The formula that ends in `result`. Its readings are numbered afresh, and
   // `readings` gets the caller's number for each.
-  Formula Finish(Term result, std::vector<int32_t>& readings) const;
+  Formula Finish(Quantity result, std::vector<int32_t>& readings) const;
 
  private:
-  Term Add(YolkTerm term);
+  Quantity Add(YolkTerm term);
 
   std::vector<YolkTerm> terms_;
-  absl::flat_hash_map<std::tuple<int32_t, int32_t, int32_t, uint64_t>, Term>
+  absl::flat_hash_map<std::tuple<int32_t, int32_t, int32_t, uint64_t>, Quantity>
       known_;
 };
 

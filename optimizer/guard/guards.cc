@@ -6,49 +6,52 @@
 #include <variant>
 
 #include "absl/strings/str_cat.h"
+#include "optimizer/guard/diagonals.h"
+#include "optimizer/guard/error_analysis.h"
 #include "optimizer/guard/fingerprint.h"
-#include "optimizer/guard/forms.h"
-#include "optimizer/guard/ledger.h"
 #include "optimizer/guard/matrices.h"
+#include "optimizer/guard/propagation.h"
 #include "support/diagnostic.h"
 #include "support/memory.h"
 
 namespace yolk::guard {
 namespace {
 
-// Gauges read about as many elements as take 3% of the call, and each at least
+// Norms read about as many elements as take 3% of the call, and each at least
 // a few vectors' worth.
 constexpr double kElementsPerSecond = 0.03 * 2e9;
 constexpr double kLeastWholeElements = 256;
 
-MaybeNoise NoiseOf(ir::ValueId value, Ledger& ledger) {
-  const ir::Program& program = ledger.program();
+MaybeError ErrorOf(ir::ValueId value, ErrorAnalysis& analysis) {
+  const ir::Program& program = analysis.program();
   const ir::Type& type = program.type(value);
   if (type.elements() == 0) return std::nullopt;
   if (!ir::IsFloat(type.dtype)) {
-    ledger.CheckOperands(value);
+    analysis.CheckOperands(value);
     return std::nullopt;
   }
-  if (OnlyPicks(program, value)) return NoiseOfPicked(value, ledger);
+  if (OnlyPicks(program, value)) return ErrorOfPicked(value, analysis);
   return std::visit(
-      [&](const auto& form) { return guard::NoiseOf(form, value, ledger); },
+      [&](const auto& form) { return guard::ErrorOf(form, value, analysis); },
       program.form(value));
 }
 
 }  // namespace
 
 std::optional<Guarded> AddGuards(const ir::Program& regrouped,
-                                 const Reference& reference, double seconds) {
-  if (reference.num_new() == 0) return std::nullopt;
+                                 const Baseline& baseline, double seconds) {
+  if (baseline.num_new() == 0) return std::nullopt;
   const double whole_elements =
-      std::clamp(seconds * kElementsPerSecond / reference.num_new(),
+      std::clamp(seconds * kElementsPerSecond / baseline.num_new(),
                  kLeastWholeElements, 1.0 * ir::kMaxElements);
-  Ledger ledger(regrouped, reference, static_cast<int64_t>(whole_elements));
+  ErrorAnalysis analysis(regrouped, baseline,
+                         static_cast<int64_t>(whole_elements));
   for (ir::ValueId value = 0; value < std::ssize(regrouped.nodes); ++value) {
-    ledger.Record(NoiseOf(value, ledger));
+    analysis.Record(ErrorOf(value, analysis));
   }
-  for (const ir::ValueId output : regrouped.outputs) ledger.Check(output);
-  return std::move(ledger).Finish();
+  for (const ir::ValueId output : regrouped.outputs) analysis.Check(output);
+  GuardWrittenDiagonals(analysis);
+  return std::move(analysis).Finish();
 }
 
 std::string Describe(const Guarded& guarded, absl::string_view file_name) {

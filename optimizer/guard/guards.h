@@ -13,8 +13,8 @@
 
 #include "absl/strings/string_view.h"
 #include "ir/program.h"
+#include "optimizer/guard/baseline.h"
 #include "optimizer/guard/formula.h"
-#include "optimizer/guard/reference.h"
 #include "support/position.h"
 
 namespace yolk::guard {
@@ -43,7 +43,7 @@ struct Guarded {
 // says how much it can afford to measure. Nullopt if nothing needs a guard.
 // Linear in the size of the program.
 std::optional<Guarded> AddGuards(const ir::Program& regrouped,
-                                 const Reference& reference, double seconds);
+                                 const Baseline& baseline, double seconds);
 
 // A heading and two lines for each guard, as `explain` shows them.
 std::string Describe(const Guarded& guarded, absl::string_view file_name);

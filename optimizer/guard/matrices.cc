@@ -8,7 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include "backend/runtime/pivots.h"
 #include "ir/axes.h"
+#include "ir/ops/matrix_routines.h"
 #include "optimizer/guard/fingerprint.h"
 
 namespace yolk::guard {
@@ -21,56 +23,64 @@ using ir::ValueId;
 constexpr double kMaxSpread = 32;
 // A shift of fewer than this many eps of the largest pivot is lost in rounding.
 constexpr double kLeastShift = 16;
+// A row of a low-rank product may be this many times the small matrix's least
+// pivot, or the mean row, before its rounding swamps the others.
+constexpr double kMaxDominance = 16;
+// The backward error of a solve, in units of eps, grows with its order.
+constexpr double kBackwardError = 32;
+constexpr double kBackwardErrorPerRow = 1.0 / 32;
 // How far back to look for what a matrix was divided by.
 constexpr size_t kMostAncestors = 32;
 
 // The sizes of the diagonal of a triangle, or of U.
-ValueId Pivots(ValueId matrix, Gauges& gauges) {
-  ir::Dims shape = gauges.type(matrix).shape;
+ValueId Pivots(ValueId matrix, Norms& norms) {
+  ir::Dims shape = norms.type(matrix).shape;
   const int rank = shape.size();
   shape[rank - 2] = shape.back();
-  const ValueId square = gauges.Emit(
+  const ValueId square = norms.Emit(
       ir::Slice{ir::Dims(rank, 0), ir::Dims(rank, 1), shape}, {matrix});
-  return gauges.Emit(ir::Elementwise{Function::kAbs},
-                     {gauges.Emit(ir::Diagonal{rank - 2, rank - 1}, {square})});
+  return norms.Emit(ir::Elementwise{Function::kAbs},
+                    {norms.Emit(ir::Diagonal{rank - 2, rank - 1}, {square})});
 }
 
 // The largest pivot over the smallest, which estimates the condition number, in
 // the worst member of the batch.
-Term SpreadOfPivots(ValueId matrix, Gauges& gauges) {
-  const ValueId pivots = Pivots(matrix, gauges);
-  const ir::Dims last = {gauges.type(pivots).rank() - 1};
-  const ValueId spreads = gauges.Emit(
-      ir::Elementwise{Function::kDivide},
-      {gauges.Emit(ir::Reduce{Function::kMaximum, last}, {pivots}),
-       gauges.Emit(ir::Reduce{Function::kMinimum, last}, {pivots})});
-  return gauges.Measured(spreads, Gauge::kLargest);
+Quantity SpreadOfPivots(ValueId matrix, Norms& norms) {
+  const ValueId pivots = Pivots(matrix, norms);
+  const ir::Dims last = {norms.type(pivots).rank() - 1};
+  const ValueId spreads =
+      norms.Emit(ir::Elementwise{Function::kDivide},
+                 {norms.Emit(ir::Reduce{Function::kMaximum, last}, {pivots}),
+                  norms.Emit(ir::Reduce{Function::kMinimum, last}, {pivots})});
+  return norms.Measured(spreads, Norm::kLargest);
 }
 
 // The worst spread of the diagonals and matrices that new arithmetic has
 // divided by on the way to `matrix`. Nullopt if there are none.
-std::optional<Term> SpreadOfDivisors(ValueId matrix, Ledger& ledger) {
-  FormulaBuilder& f = ledger.formula();
-  Gauges& gauges = ledger.gauges();
-  std::optional<Term> worst;
-  const auto note = [&](Term spread) {
+std::optional<Quantity> SpreadOfDivisors(ValueId matrix,
+                                         ErrorAnalysis& analysis) {
+  FormulaBuilder& f = analysis.formula();
+  Norms& norms = analysis.norms();
+  std::optional<Quantity> worst;
+  const auto note = [&](Quantity spread) {
     worst = f.Larger(worst.value_or(spread), spread);
   };
   std::vector<ValueId> ancestors = {matrix};
   for (size_t i = 0; i < ancestors.size() && i < kMostAncestors; ++i) {
     const ValueId value = ancestors[i];
-    const ir::Node& node = ledger.program().nodes[value];
+    const ir::Node& node = analysis.program().nodes[value];
     if (node.type.elements() == 0) continue;
     if (node.As<ir::Solve>() || node.As<ir::Invert>()) {
-      note(SpreadOfPivots(node.operands[0], gauges));
+      note(SpreadOfPivots(node.operands[0], norms));
       continue;
     }
     if (node.Applies(Function::kDivide) &&
-        gauges.DistinctElements(node.operands[1]) > 1) {
-      note(f.Ratio(gauges.Measured(node.operands[1], Gauge::kLargest),
-                   gauges.Measured(node.operands[1], Gauge::kSmallest)));
+        norms.DistinctElements(node.operands[1]) > 1) {
+      note(f.Ratio(norms.Measured(node.operands[1], Norm::kLargest),
+                   norms.Measured(node.operands[1], Norm::kSmallest)));
     }
-    if (!ledger.IsNew(value) && !OnlyPicks(ledger.program(), value)) continue;
+    if (!analysis.IsNew(value) && !OnlyPicks(analysis.program(), value))
+      continue;
     for (const ValueId operand : node.operands) {
       if (std::ranges::count(ancestors, operand) == 0)
         ancestors.push_back(operand);
@@ -81,14 +91,15 @@ std::optional<Term> SpreadOfDivisors(ValueId matrix, Ledger& ledger) {
 
 // Woodbury's identity factors I + V A⁻¹ U in the place of A + U V. That is no
 // worse conditioned, but for the condition of A. So either of the two will do.
-void GuardCondition(ValueId factors, Ledger& ledger) {
-  const ValueId matrix = ledger.Operands(factors)[0];
-  const std::optional<Term> divisors = SpreadOfDivisors(matrix, ledger);
+void GuardCondition(ValueId factors, ErrorAnalysis& analysis) {
+  const ValueId matrix = analysis.Operands(factors)[0];
+  const std::optional<Quantity> divisors = SpreadOfDivisors(matrix, analysis);
   if (!divisors) return;
-  FormulaBuilder& f = ledger.formula();
-  const Term own = SpreadOfPivots(factors, ledger.gauges());
-  ledger.Require(matrix, "well conditioned, or else what it was divided by is",
-                 f.Scaled(f.Smaller(own, *divisors), 1 / kMaxSpread));
+  FormulaBuilder& f = analysis.formula();
+  const Quantity own = SpreadOfPivots(factors, analysis.norms());
+  analysis.Require(matrix,
+                   "well conditioned, or else what it was divided by is",
+                   f.Scaled(f.Smaller(own, *divisors), 1 / kMaxSpread));
 }
 
 // A matrix of the form diag(shift) ± rest.
@@ -97,13 +108,13 @@ struct Shifted {
   ValueId rest;
 };
 
-std::optional<Shifted> AsShifted(ValueId matrix, Ledger& ledger) {
-  const std::vector<ir::Node>& nodes = ledger.program().nodes;
+std::optional<Shifted> AsShifted(ValueId matrix, ErrorAnalysis& analysis) {
+  const std::vector<ir::Node>& nodes = analysis.program().nodes;
   const ir::Node& sum = nodes[matrix];
   if (!sum.Applies(Function::kAdd) && !sum.Applies(Function::kSubtract))
     return std::nullopt;
   for (const int side : {0, 1}) {
-    const ir::Node& addend = nodes[ledger.gauges().Base(sum.operands[side])];
+    const ir::Node& addend = nodes[analysis.norms().Base(sum.operands[side])];
     if (addend.As<ir::Diag>())
       return Shifted{addend.operands[0], sum.operands[1 - side]};
   }
@@ -112,36 +123,35 @@ std::optional<Shifted> AsShifted(ValueId matrix, Ledger& ledger) {
 
 // V U + s I can be regular where U V + s I is singular in floating point, and
 // then the written program has the last word.
-void GuardShift(ValueId factors, ValueId shift, Ledger& ledger) {
-  FormulaBuilder& f = ledger.formula();
-  Gauges& gauges = ledger.gauges();
-  const double eps = Epsilon(gauges.type(factors).dtype);
-  const Term largest =
-      gauges.Measured(Pivots(factors, gauges), Gauge::kLargest);
-  ledger.Require(ledger.Operands(factors)[0],
-                 "its diagonal term is not lost in rounding",
-                 f.Ratio(f.Scaled(largest, kLeastShift * eps),
-                         gauges.Measured(shift, Gauge::kSmallest)));
+void GuardShift(ValueId factors, ValueId shift, ErrorAnalysis& analysis) {
+  FormulaBuilder& f = analysis.formula();
+  Norms& norms = analysis.norms();
+  const double eps = Epsilon(norms.type(factors).dtype);
+  const Quantity largest =
+      norms.Measured(Pivots(factors, norms), Norm::kLargest);
+  analysis.Require(analysis.Operands(factors)[0],
+                   "its diagonal term is not lost in rounding",
+                   f.Ratio(f.Scaled(largest, kLeastShift * eps),
+                           norms.Measured(shift, Norm::kSmallest)));
 }
 
-// Given s I + V U of order k, what a solve with the larger s I + U V loses to
-// the rounding of U V. All but k of its eigenvalues are s, so that is the
-// diagonal of U V over s. The k largest elements of it could be a mere scaling,
-// which costs nothing, and are left out. Nullopt if the matrix is not of this
-// form.
-std::optional<Excuse> ExcuseFor(ValueId factors, const Shifted& small,
-                                Ledger& ledger) {
-  FormulaBuilder& f = ledger.formula();
-  Gauges& gauges = ledger.gauges();
-  const std::vector<ir::Node>& nodes = ledger.program().nodes;
-  Term scale = f.Ratio(f.Constant(1), gauges.Largest(small.shift));
-  const ir::Node* node = &nodes[gauges.Base(small.rest)];
+// Given s I + V U of order k, which stands for the larger s I + U V, sets a
+// guard on the diagonal of U V, and returns what follows from that diagonal.
+// Nullopt if the matrix is not of this form.
+std::optional<LowRankSolve> GuardLowRankSolve(ValueId factors,
+                                              const Shifted& small,
+                                              ErrorAnalysis& analysis) {
+  FormulaBuilder& f = analysis.formula();
+  Norms& norms = analysis.norms();
+  const std::vector<ir::Node>& nodes = analysis.program().nodes;
+  Quantity scale = f.Constant(1);
+  const ir::Node* node = &nodes[norms.Base(small.rest)];
   const bool divides = node->Applies(Function::kDivide);
   if ((divides || node->Applies(Function::kMultiply)) &&
-      gauges.DistinctElements(node->operands[1]) == 1) {
-    const Term number = gauges.Largest(node->operands[1]);
+      norms.DistinctElements(node->operands[1]) == 1) {
+    const Quantity number = norms.Largest(node->operands[1]);
     scale = divides ? f.Ratio(scale, number) : f.Product(scale, number);
-    node = &nodes[gauges.Base(node->operands[0])];
+    node = &nodes[norms.Base(node->operands[0])];
   }
   const auto* product = node->As<ir::Contract>();
   if (product == nullptr || product->rank < 2 || node->type.elements() == 0 ||
@@ -158,82 +168,214 @@ std::optional<Excuse> ExcuseFor(ValueId factors, const Shifted& small,
   }
   const int64_t k = node->type.shape.back();
   const int64_t n =
-      gauges.type(node->operands[0]).shape[ir::IndexOf(lhs, product->rank)];
-  if (n <= k || !ledger.reference().Factors(n) || node->type.shape[row] != k)
+      norms.type(node->operands[0]).shape[ir::IndexOf(lhs, product->rank)];
+  if (n <= k || !analysis.baseline().Factors(n) || node->type.shape[row] != k)
     return std::nullopt;
 
-  const auto map = [&](Function function, const ir::ValueIds& operands) {
-    return gauges.Emit(ir::Elementwise{function}, operands);
-  };
-  const ValueId diagonal = map(
+  const ValueId diagonal = norms.Map(
       Function::kAbs,
-      {gauges.Emit(ir::Contract::Of(lhs, rhs,
-                                    ir::Concat(ir::Iota(row), {product->rank})),
-                   node->operands)});
+      {norms.Emit(ir::Contract::Of(lhs, rhs,
+                                   ir::Concat(ir::Iota(row), {product->rank})),
+                  node->operands)});
   const ValueId total =
-      gauges.Emit(ir::Reduce{Function::kAdd, {row}}, {diagonal});
-  const auto filled = [&](double number) {
-    const ir::Constant scalar{ir::Tensor::Scalar(node->type.dtype, number)};
-    return gauges.Emit(ir::Broadcast{gauges.type(total).shape, {}},
-                       {gauges.Emit(scalar, {})});
-  };
+      norms.Emit(ir::Reduce{Function::kAdd, {row}}, {diagonal});
   const ValueId top =
-      map(Function::kMultiply,
-          {gauges.Emit(ir::Reduce{Function::kMaximum, {row}}, {diagonal}),
-           filled(k)});
-  const ValueId rest = map(Function::kMaximum,
-                           {map(Function::kSubtract, {total, top}), filled(0)});
-  // The other elements of U V are sums of k terms of either sign.
-  return Excuse{
-      f.Scaled(f.Product(gauges.Measured(rest, Gauge::kSmallest), scale),
-               1 / (n * std::sqrt(k))),
-      SpreadOfPivots(factors, gauges), n, k};
+      norms.Emit(ir::Reduce{Function::kMaximum, {row}}, {diagonal});
+  // The k largest elements could be a mere scaling, and are left out.
+  const ValueId rest = norms.Map(
+      Function::kMaximum,
+      {norms.Map(Function::kSubtract,
+                 {total,
+                  norms.Map(Function::kMultiply, {top, norms.Filled(top, k)})}),
+       norms.Filled(top, 0)});
+  const Quantity mean = f.Scaled(
+      f.Product(norms.Measured(rest, Norm::kSmallest), scale), 1.0 / n);
+  const Quantity largest =
+      f.Product(norms.Measured(top, Norm::kLargest), scale);
+  const Quantity pivot =
+      norms.Measured(Pivots(factors, norms), Norm::kSmallest);
+  analysis.Require(
+      analysis.Operands(factors)[0], "no one row dominates it",
+      f.Ratio(largest, f.Scaled(f.Larger(pivot, mean), kMaxDominance)));
+
+  // All but k eigenvalues of the larger matrix are s, so a solve with it loses
+  // the size of U V over s. Off the diagonal, that is k terms of either sign.
+  const Quantity shift = norms.Largest(small.shift);
+  // A row's leverage is at most its diagonal element g over g + s, and over the
+  // least eigenvalue of the small matrix, for which its least pivot stands.
+  const Quantity room =
+      f.Larger(f.Scaled(shift, kMaxDominance), f.Scaled(pivot, 0.5));
+  return LowRankSolve{.loss = f.Scaled(f.Ratio(mean, shift), 1 / std::sqrt(k)),
+                      .spread = SpreadOfPivots(factors, norms),
+                      .leverage = f.Ratio(largest, room),
+                      .order = n,
+                      .rank = k};
+}
+
+// For a small side of which nothing else is known.
+void GuardSpread(ValueId factors, ErrorAnalysis& analysis) {
+  const Quantity spread = SpreadOfPivots(factors, analysis.norms());
+  analysis.Require(analysis.Operands(factors)[0], "well conditioned",
+                   analysis.formula().Scaled(spread, 1 / kMaxSpread));
+}
+
+// For a value that shows all of the small matrix's error.
+void GuardSmallSide(ValueId value, const LowRankSolve& solve,
+                    ErrorAnalysis& analysis) {
+  analysis.Require(
+      value, "from a small matrix that is not ill conditioned",
+      analysis.formula().Scaled(solve.spread, 1 / (kMaxSpread * kMaxSpread)));
+}
+
+// Whether a matrix is singular to rounding is for the written program to say.
+void GuardRegularity(ValueId factors, ErrorAnalysis& analysis) {
+  Norms& norms = analysis.norms();
+  const double share = YolkDoubtfulPivot(ir::SizeOf(norms.type(factors).dtype));
+  analysis.Require(
+      analysis.Operands(factors)[0], "far from singular",
+      analysis.formula().Scaled(SpreadOfPivots(factors, norms), share));
+}
+
+// One right-hand side for each matrix of the batch: the first that `value` is
+// solved for, or the sums along `matrix` if it has none.
+ValueId TrialSide(ValueId value, ValueId matrix, bool transposed,
+                  ErrorAnalysis& analysis) {
+  Norms& norms = analysis.norms();
+  const ir::Node& node = analysis.program().nodes[value];
+  const ir::Dims shape = norms.type(matrix).shape;
+  const int64_t batch_rank = std::ssize(shape) - 2;
+  const auto* solve = node.As<ir::Solve>();
+  if (solve == nullptr) {
+    return norms.Emit(ir::Reduce{Function::kAdd, {batch_rank + !transposed}},
+                      {matrix});
+  }
+  const int rank = node.type.rank();
+  if (rank == batch_rank + 1) return node.operands[1];
+  ir::Slice first{ir::Dims(rank, 0), ir::Dims(rank, 1), node.type.shape};
+  for (int64_t axis = batch_rank; axis < rank; ++axis) {
+    if (axis != solve->axis) first.shape[axis] = 1;
+  }
+  return norms.Emit(ir::Reshape{{shape.begin(), shape.end() - 1}},
+                    {norms.Emit(first, {node.operands[1]})});
+}
+
+// Pivoting is stable only in norm. With the factors of another matrix than the
+// written one, such as its transpose, the rows of a small scale may lose all
+// their digits. So a trial solve must have a small componentwise backward
+// error: |b - A x| over |A| |x| + |b|, by Oettli and Prager's theorem.
+void GuardBackwardError(ValueId value, bool transposed,
+                        ErrorAnalysis& analysis) {
+  using enum Function;
+  const ValueId factors = analysis.Operands(value)[0];
+  const auto* factorize = analysis.program().nodes[factors].As<ir::Factorize>();
+  if (factorize == nullptr || factorize->symmetric ||
+      !analysis.IsNew(factors) || !analysis.IsFirstSolve(factors, transposed)) {
+    return;
+  }
+  Norms& norms = analysis.norms();
+  const ValueId matrix = analysis.Operands(factors)[0];
+  const ir::Type type = norms.type(matrix);
+  const int row = type.rank() - 2;
+  const ValueId b = TrialSide(value, matrix, transposed, analysis);
+  const ValueId x =
+      norms.Emit(ir::Solve{ir::Given::kFactors, transposed, row}, {factors, b});
+  const ir::Dims batch = ir::Iota(row);
+  const ir::Contract times = ir::Contract::Of(
+      ir::Iota(row + 2), ir::Concat(batch, {row + !transposed}),
+      ir::Concat(batch, {row + transposed}));
+  const auto size = [&](ValueId y) { return norms.Map(kAbs, {y}); };
+  const ValueId residual =
+      norms.Map(kSubtract, {b, norms.Emit(times, {matrix, x})});
+  const ValueId terms = norms.Map(
+      kAdd,
+      {norms.Emit(times, {size(matrix), size(x)}),
+       norms.Map(kAdd, {size(b), norms.Filled(b, LeastNormal(type.dtype))})});
+  const double allowed =
+      (kBackwardError + kBackwardErrorPerRow * type.shape.back()) *
+      Epsilon(type.dtype);
+  analysis.Require(
+      matrix, "each equation is solved to its last digits",
+      analysis.formula().Scaled(
+          norms.Measured(norms.Map(kDivide, {residual, terms}), Norm::kLargest),
+          1 / allowed));
 }
 
 }  // namespace
 
-// Each of these routines is backward stable, so it adds no noise of its own
+// Each of these routines is backward stable, so it adds no error of its own
 // beyond what the written program's would.
-MaybeNoise NoiseOf(const ir::form::Routine& routine, ValueId value,
-                   Ledger& ledger) {
-  ledger.CheckOperands(value);
-  MaybeNoise result = ledger.Fresh(value);
+MaybeError ErrorOf(const ir::form::Routine& routine, ValueId value,
+                   ErrorAnalysis& analysis) {
+  analysis.CheckOperands(value);
+  const std::optional<ir::MatrixProblem> problem =
+      ir::MatrixProblem::Of(routine);
+  if (problem) GuardBackwardError(value, problem->transposed, analysis);
+  MaybeError result = analysis.Fresh(value);
   if (!result) return result;
-  const ValueId matrix = ledger.Operands(value)[0];
+  const ValueId matrix = analysis.Operands(value)[0];
   if (routine.kind == kYolkFactorize) {
-    GuardCondition(value, ledger);
-    if (const std::optional<Shifted> shifted = AsShifted(matrix, ledger)) {
-      GuardShift(value, shifted->shift, ledger);
-      result->excuse = ExcuseFor(value, *shifted, ledger);
+    GuardRegularity(value, analysis);
+    GuardCondition(value, analysis);
+    if (const std::optional<Shifted> shifted = AsShifted(matrix, analysis)) {
+      GuardShift(value, shifted->shift, analysis);
+      result->low_rank_solve = GuardLowRankSolve(value, *shifted, analysis);
+      if (!result->low_rank_solve) GuardSpread(value, analysis);
     }
-  } else if (const MaybeNoise& factors = ledger.noise(matrix)) {
-    result->excuse = factors->excuse;
+  } else if (const MaybeError& factors = analysis.error(matrix)) {
+    result->low_rank_solve = factors->low_rank_solve;
+  }
+  if (analysis.Operands(value).size() == 2) {
+    // A solution may underflow, unless it is for zeros.
+    FormulaBuilder& f = analysis.formula();
+    const double least = LeastNormal(analysis.program().type(value).dtype);
+    const Quantity sides = analysis.norms().Rms(analysis.Operands(value)[1]);
+    result->underflow =
+        f.Smaller(f.Constant(least), f.Scaled(sides, 1 / least));
   }
   return result;
 }
 
-Noise Excused(ValueId value, Noise noise, Ledger& ledger) {
-  const std::optional<Excuse> excuse =
-      std::exchange(noise.excuse, std::nullopt);
-  const ir::Node& node = ledger.program().nodes[value];
-  if (!excuse || node.As<ir::Factorize>()) return noise;
-  FormulaBuilder& f = ledger.formula();
-  const bool is_solution = ir::Contains(node.type.shape, excuse->order);
-  if (!is_solution && ir::Contains(node.type.shape, excuse->rank)) {
+// A determinant is a composite of the factors.
+MaybeError ErrorOf(const ir::form::Composite& /*form*/, ValueId value,
+                   ErrorAnalysis& analysis) {
+  analysis.CheckOperands(value);
+  GuardBackwardError(value, /*transposed=*/false, analysis);
+  const MaybeError& factors = analysis.error(analysis.Operands(value)[0]);
+  if (factors && factors->low_rank_solve) {
+    GuardSmallSide(value, *factors->low_rank_solve, analysis);
+  }
+  return analysis.Fresh(value);
+}
+
+void GuardLeverage(ValueId addition, const LowRankSolve& solve,
+                   ErrorAnalysis& analysis) {
+  analysis.NoteLowRankCorrection(addition);
+  analysis.Require(addition, "no row has a leverage near one", solve.leverage);
+}
+
+ErrorEstimate RelativeToWrittenSolve(ValueId value, ErrorEstimate error,
+                                     ErrorAnalysis& analysis) {
+  const std::optional<LowRankSolve> low_rank_solve =
+      std::exchange(error.low_rank_solve, std::nullopt);
+  const ir::Node& node = analysis.program().nodes[value];
+  if (!low_rank_solve || node.As<ir::Factorize>()) return error;
+  FormulaBuilder& f = analysis.formula();
+  const bool is_solution = ir::Contains(node.type.shape, low_rank_solve->order);
+  if (!is_solution && ir::Contains(node.type.shape, low_rank_solve->rank)) {
     // It looks like V times a solution. The written solve errs most where V is
     // blind, so that may lose as little as the root of what the small one does.
-    ledger.Require(value, "from a small matrix that is not ill conditioned",
-                   f.Scaled(excuse->spread, 1 / (kMaxSpread * kMaxSpread)));
-    return noise;
+    GuardSmallSide(value, *low_rank_solve, analysis);
+    return error;
   }
   // A solution shows all of the written error, and a quadratic form averages
   // it.
-  const Term factor = f.Larger(
-      f.Scaled(excuse->loss, is_solution ? std::sqrt(excuse->order) : 1),
-      f.Constant(1));
-  noise.of_terms = f.Ratio(noise.of_terms, factor);
-  noise.excess = f.Ratio(noise.excess, factor);
-  return noise;
+  const Quantity factor =
+      f.Larger(f.Scaled(low_rank_solve->loss,
+                        is_solution ? std::sqrt(low_rank_solve->order) : 1),
+               f.Constant(1));
+  error.summation = f.Ratio(error.summation, factor);
+  error.cancellation = f.Ratio(error.cancellation, factor);
+  return error;
 }
 
 }  // namespace yolk::guard

@@ -69,6 +69,10 @@ ir::Program Main(absl::string_view parameters, absl::string_view result) {
 }
 
 constexpr absl::string_view kChain = "A<90,80>, B<80,70>, v<70>";
+constexpr absl::string_view kGaps = "a<300,1>, b<4000>";
+
+// For kGaps: `3 * a` and `b` have one offset.
+Fill Close() { return Shifted({1e9, 3e9}); }
 
 TEST(CheckedTest, FallsBackOnAwkwardDataAlone) {
   const struct {
@@ -85,14 +89,24 @@ TEST(CheckedTest, FallsBackOnAwkwardDataAlone) {
        Scaled({1e-200, 1e200, 1e200})},
       {"a comparison would hide it", kChain, "A @ B @ v < 0",
        Scaled({1e-200, 1e200, 1e200})},
-      {"a difference is opened", "a<300,1>, b<400>", "mean(a - b, [1])",
-       Shifted({1e9, 1e9})},
-      {"it is opened under a join", "a<300,1>, b<400>, c<3>",
-       "concat({mean(a - b, [1]), c}, 0)", Shifted({1e9, 1e9, 0})},
-      {"it is opened under a scan", "a<300,1>, b<400>",
-       "cumsum(mean(a - b, [1]), 0)", Shifted({1e9, 1e9})},
-      {"it is opened under a lookup", "a<300,1>, b<4000>",
-       "mean(a - b, [1])[arange(300) * -1]", Shifted({1e9, 1e9})},
+      {"a difference is opened", kGaps, "mean(a * 3 - b, [1])", Close()},
+      {"it is opened under a join", kGaps,
+       "concat({mean(a * 3 - b, [1]), b[:3] - 3e9}, 0)", Close()},
+      {"it is opened under a scan", kGaps, "cumsum(mean(a * 3 - b, [1]), 0)",
+       Close()},
+      {"it is opened under a lookup", kGaps,
+       "mean(a * 3 - b, [1])[arange(300) * -1]", Close()},
+      {"an outlier sets the norm", kGaps, "mean(a * 3 - b, [1])",
+       [](int input, int64_t index, double x) {
+         return input == 0 && index == 7 ? 0 : Close()(input, index, x);
+       }},
+      {"one small element underflows", kChain, "A @ B @ v",
+       [](int input, int64_t index, double x) {
+         if (input == 0) return index > 0 && index < 80 ? 0 : x * 1e100;
+         return x * (input == 2 ? 1e-150 : index < 70 ? 1e-170 : 1e100);
+       }},
+      {"whole numbers pass 2^53", kChain, "A @ B @ v",
+       [](int, int64_t, double x) { return std::round(x * 5e4); }},
       {"a dropped zero meets infinity", "d<90>, X<90,80>", "diag(d) @ X",
        [](int, int64_t index, double x) { return index == 5 ? INFINITY : x; }},
   };
@@ -165,6 +179,12 @@ TEST(CheckedTest, GuardsOnlyWhatItMustAndWhatPays) {
       {"a tiny chain", "A<4,4>, B<4,4>, v<4>", "A @ B @ v", false},
       {"exact rewrites", kChain,
        "transpose(transpose(B) @ transpose(A))[:5] / 4", false},
+      {"a difference of inputs", kGaps, "mean(a - b, [1])", false},
+      {"ones less the identity", "p<400>", "p @ (1 - eye(400))", false},
+      {"a shift", "A<400,400>, s<>, v<400>", "(A - s * eye(400)) @ v", false},
+      {"constants that do not cancel", "p<400>", "p @ (eye(400) - 0.1)", true},
+      {"bands that do not meet", "d<400>, e<399>, v<400>",
+       "(diag(d) + diag(e, 1) - diag(e, -1)) @ v", true},
       {"integers", "A<i64: 90,80>, B<i64: 80,70>, v<i64: 70>", "A @ B @ v",
        false},
   };

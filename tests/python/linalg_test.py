@@ -116,6 +116,7 @@ class LinalgTest(unittest.TestCase):
             "push-through": lambda x, d: inv(x.T @ x + d[3] * np.eye(90)) @ x.T @ d[:8],
             "Woodbury": lambda x, d: solve(x.T @ x + np.diag(d), d),
             "a diagonal": lambda x, d: x @ inv(np.diag(d)),
+            "a corner of one": lambda x, d: inv(np.diag(d) * 2)[:3, :3],
             "a triangle": lambda x, d: solve(np.tril(x[:, :8]), x),
             "no factor": lambda x, d: cholesky(-np.diag(d)) @ d,
         }
@@ -218,6 +219,34 @@ class LinalgTest(unittest.TestCase):
                     self.assert_promise(logarithm, (w, d, b), exact[1])
             fallbacks = solved.fallbacks, logarithm.fallbacks
             self.assertEqual(fallbacks == (0, 0), small == 1, fallbacks)
+
+    def test_small_variances_keep_their_digits(self):
+        def joseph(prior, h, noise):
+            p, r = np.diag(prior) + 0 * h.T @ h, noise * np.eye(len(h))
+            gain = p @ h.T @ inv(h @ p @ h.T + r)
+            rest = np.eye(len(p)) - gain @ h
+            return rest @ p @ rest.T + gain @ r @ gain.T
+
+        forms = {
+            "information": lambda prior, h, noise: inv(np.diag(1 / prior) + h.T @ h / noise),
+            "Joseph": joseph,
+        }
+        prior, h = np.linspace(5e5, 1e6, 200), np.eye(200)[:6]
+        for name, form in forms.items():
+            compiled = yolk.jit(form)
+            for noise in 1e-8, 1e2:
+                with self.subTest(name, noise=noise):
+                    want = 1 / (1 / prior + h.sum(0) / noise)
+                    np.testing.assert_allclose(np.diag(compiled(prior, h, noise)), want, rtol=1e-14)
+
+    def test_a_transposed_solve_keeps_its_tail(self):
+        def visits(a, start):
+            return solve(a.T, start), solve(a, start)
+
+        steps = np.diag(np.full(119, 0.1), 1) + np.diag(np.full(119, 0.8), -1)
+        a = np.eye(120) - 0.99 * (steps + np.diag(1 - steps.sum(1)))
+        start = np.eye(120)[0]
+        np.testing.assert_allclose(yolk.jit(visits)(a, start), visits(a, start), rtol=1e-11)
 
     def test_data_that_a_low_rank_model_fits_fails_no_guard(self):
         solved = yolk.jit(lambda w, noise, y: solve(w @ w.T + noise**2 * np.eye(len(w)), y))

@@ -1,7 +1,7 @@
-// What a guarded program measures of its own values. Internal.
+// The norms that a guarded program measures of its own values. Internal.
 
-#ifndef YOLK_OPTIMIZER_GUARD_GAUGES_H_
-#define YOLK_OPTIMIZER_GUARD_GAUGES_H_
+#ifndef YOLK_OPTIMIZER_GUARD_NORMS_H_
+#define YOLK_OPTIMIZER_GUARD_NORMS_H_
 
 #include <cstdint>
 #include <vector>
@@ -20,11 +20,11 @@ double Epsilon(ir::DType dtype);
 
 // One number about the sizes of a value's elements. It is NaN if one that it
 // looks at is.
-struct Gauge {
+struct Norm {
   enum Kind : uint8_t {
     kLargest,
     kSmallest,
-    kTypical,  // The root mean square, of a sample if the value is large.
+    kRms,  // The root mean square, of a sample if the value is large.
     kNumKinds,
   };
 
@@ -32,27 +32,33 @@ struct Gauge {
   Kind kind;
 };
 
-// Sizes of a program's values, as terms of a formula. They apply to floats that
-// have elements.
-class Gauges {
+// Sizes of a program's values, as quantities of a formula. They apply to floats
+// that have elements.
+class Norms {
  public:
   // A value of up to `whole_elements` is never sampled. The references must
   // outlive this.
-  Gauges(const ir::Program& program, int64_t whole_elements,
-         FormulaBuilder& formula);
+  Norms(const ir::Program& program, int64_t whole_elements,
+        FormulaBuilder& formula);
 
   // Adds a value that the program computes only for a guard to measure, such as
   // a residual. Its operands may be the program's values, or such values.
   ir::ValueId Emit(ir::Op op, absl::Span<const ir::ValueId> operands);
+  ir::ValueId Map(ir::Function function,
+                  absl::Span<const ir::ValueId> operands) {
+    return Emit(ir::Elementwise{function}, operands);
+  }
+  // `number` in every element of a value of the type of `like`.
+  ir::ValueId Filled(ir::ValueId like, double number);
   const ir::Type& type(ir::ValueId value) const { return values_.type(value); }
 
   // Taken from the value itself, so it also shows an overflow there.
-  Term Measured(ir::ValueId value, Gauge::Kind kind);
+  Quantity Measured(ir::ValueId value, Norm::Kind kind);
 
   // These two come from the factors of a scaled value or an outer product,
   // which then need not be stored.
-  Term Largest(ir::ValueId value) const { return sizes_[value].largest; }
-  Term Typical(ir::ValueId value) const { return sizes_[value].typical; }
+  Quantity Largest(ir::ValueId value) const { return sizes_[value].largest; }
+  Quantity Rms(ir::ValueId value) const { return sizes_[value].rms; }
 
   // How many elements are read to get Largest(value).
   int64_t CostOfLargest(ir::ValueId value) const { return sizes_[value].cost; }
@@ -63,18 +69,18 @@ class Gauges {
   }
   bool IsSampled(ir::ValueId value) const;
 
-  // The term that reads a gauge, and the gauge that a reading's number means.
-  Term Reading(Gauge gauge);
-  static Gauge OfReading(int32_t reading);
+  // The quantity that reads a norm, and the norm that a reading's number means.
+  Quantity Reading(Norm norm);
+  static Norm OfReading(int32_t reading);
 
-  // The program with one more scalar output for each of `gauges`.
-  ir::Program Attach(absl::Span<const Gauge> gauges) const;
+  // The program with one more scalar output for each of `norms`.
+  ir::Program Attach(absl::Span<const Norm> norms) const;
 
  private:
   struct Sizes {
     ir::ValueId base;
-    Term largest = FormulaBuilder::kZero;
-    Term typical = FormulaBuilder::kZero;
+    Quantity largest = FormulaBuilder::kZero;
+    Quantity rms = FormulaBuilder::kZero;
     int64_t cost = 0;
   };
 
@@ -91,4 +97,4 @@ class Gauges {
 
 }  // namespace yolk::guard
 
-#endif  // YOLK_OPTIMIZER_GUARD_GAUGES_H_
+#endif  // YOLK_OPTIMIZER_GUARD_NORMS_H_

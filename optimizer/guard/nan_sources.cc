@@ -1,4 +1,4 @@
-#include "optimizer/guard/spoilers.h"
+#include "optimizer/guard/nan_sources.h"
 
 #include <algorithm>
 #include <bit>
@@ -86,22 +86,22 @@ std::vector<Reach> ReachesInto(const ir::Program& program, ValueId value,
 
 }  // namespace
 
-std::vector<ir::ValueIds> FindSpoilers(const ir::Program& program,
-                                       const std::vector<bool>& regrouped) {
+std::vector<ir::ValueIds> FindNanSources(const ir::Program& program,
+                                         const std::vector<bool>& regrouped) {
   std::vector<std::vector<Reach>> reaches;
-  std::vector<ir::ValueIds> spoilers;
+  std::vector<ir::ValueIds> nan_sources;
   for (const ir::Node& node : program.nodes) {
     const ValueId value = reaches.size();
     const bool follows =
         regrouped[value] || ir::IsLayout(node.op) || node.As<ir::Keep>();
     reaches.push_back(follows ? ReachesInto(program, value, reaches)
                               : std::vector<Reach>{{value, 0}});
-    spoilers.emplace_back();
+    nan_sources.emplace_back();
     for (const auto [source, axes] : reaches.back()) {
-      if (axes == AllAxes(node.type)) spoilers.back().push_back(source);
+      if (axes == AllAxes(node.type)) nan_sources.back().push_back(source);
     }
   }
-  return spoilers;
+  return nan_sources;
 }
 
 }  // namespace yolk::guard

@@ -1,4 +1,4 @@
-#include "optimizer/guard/gauges.h"
+#include "optimizer/guard/norms.h"
 
 #include <algorithm>
 #include <cmath>
@@ -28,7 +28,7 @@ bool IsMeasurable(const ir::Type& type) {
   return ir::IsFloat(type.dtype) && type.elements() > 0;
 }
 
-double SizeOfConstant(const ir::Tensor& tensor, Gauge::Kind kind) {
+double SizeOfConstant(const ir::Tensor& tensor, Norm::Kind kind) {
   const int64_t count = tensor.size();
   double largest = 0;
   double smallest = INFINITY;
@@ -38,8 +38,8 @@ double SizeOfConstant(const ir::Tensor& tensor, Gauge::Kind kind) {
     largest = std::max(largest, size);
     smallest = std::min(smallest, size);
   }
-  if (kind == Gauge::kSmallest) return smallest;
-  if (kind == Gauge::kLargest || largest == 0 || std::isinf(largest))
+  if (kind == Norm::kSmallest) return smallest;
+  if (kind == Norm::kLargest || largest == 0 || std::isinf(largest))
     return largest;
   double squares = 0;
   for (int64_t i = 0; i < count; ++i) {
@@ -73,10 +73,10 @@ ValueId EmitSample(ir::Builder& builder, ValueId value,
   return builder.Emit(node.op, node.operands);
 }
 
-// For kTypical, the sum of the squares in f64. An element whose square
+// For kRms, the sum of the squares in f64. An element whose square
 // underflows counts as a little too large, so that the sum is zero only if all
 // are.
-ValueId EmitGauge(ir::Builder& builder, ValueId value, Gauge::Kind kind) {
+ValueId EmitNorm(ir::Builder& builder, ValueId value, Norm::Kind kind) {
   const ir::Type type = builder.type(value);
   const auto map = [&](Function function, const ir::ValueIds& operands) {
     return builder.Emit(ir::Elementwise{function}, operands);
@@ -85,9 +85,9 @@ ValueId EmitGauge(ir::Builder& builder, ValueId value, Gauge::Kind kind) {
     if (type.rank() == 0) return x;
     return builder.Emit(ir::Reduce{function, ir::Iota(type.rank())}, {x});
   };
-  if (kind != Gauge::kTypical) {
+  if (kind != Norm::kRms) {
     return fold(
-        kind == Gauge::kLargest ? Function::kMaximum : Function::kMinimum,
+        kind == Norm::kLargest ? Function::kMaximum : Function::kMinimum,
         map(Function::kAbs, {value}));
   }
 
@@ -121,8 +121,8 @@ double Epsilon(ir::DType dtype) {
                                   : std::numeric_limits<double>::epsilon();
 }
 
-Gauges::Gauges(const ir::Program& program, int64_t whole_elements,
-               FormulaBuilder& formula)
+Norms::Norms(const ir::Program& program, int64_t whole_elements,
+             FormulaBuilder& formula)
     : program_(program),
       values_(program.parameters),
       whole_elements_(whole_elements),
@@ -133,13 +133,20 @@ Gauges::Gauges(const ir::Program& program, int64_t whole_elements,
   YOLK_CHECK(values_.size() == std::ssize(program.nodes));
 }
 
-ValueId Gauges::Emit(ir::Op op, absl::Span<const ValueId> operands) {
+ValueId Norms::Emit(ir::Op op, absl::Span<const ValueId> operands) {
   const ValueId value = values_.Emit(std::move(op), operands);
   if (value == std::ssize(sizes_)) AddSizes(value);
   return value;
 }
 
-void Gauges::AddSizes(ValueId value) {
+ValueId Norms::Filled(ValueId like, double number) {
+  const auto [dtype, shape] = ir::Type(type(like));
+  const ValueId scalar =
+      Emit(ir::Constant{ir::Tensor::Scalar(dtype, number)}, {});
+  return shape.empty() ? scalar : Emit(ir::Broadcast{shape, {}}, {scalar});
+}
+
+void Norms::AddSizes(ValueId value) {
   const ir::Node& node = values_.node(value);
   if (!IsMeasurable(node.type)) {
     sizes_.push_back({.base = value});
@@ -152,7 +159,7 @@ void Gauges::AddSizes(ValueId value) {
   }
 }
 
-void Gauges::Derive(ValueId value) {
+void Norms::Derive(ValueId value) {
   const ir::Node& node = values_.node(value);
   const bool divides = node.Applies(Function::kDivide);
   if (divides || node.Applies(Function::kMultiply)) {
@@ -162,49 +169,49 @@ void Gauges::Derive(ValueId value) {
     const int64_t count_b = DistinctElements(b.base);
     const bool is_outer = node.type.elements() / count_a >= count_b;
     if (divides ? count_b == 1 : is_outer) {
-      const auto combine = [&](Term x, Term y) {
+      const auto combine = [&](Quantity x, Quantity y) {
         return divides ? formula_.Ratio(x, y) : formula_.Product(x, y);
       };
       sizes_[value] = {value, combine(a.largest, b.largest),
-                       combine(a.typical, b.typical), a.cost + b.cost};
+                       combine(a.rms, b.rms), a.cost + b.cost};
       return;
     }
   }
-  sizes_[value] = {value, Measured(value, Gauge::kLargest),
-                   Measured(value, Gauge::kTypical),
+  sizes_[value] = {value, Measured(value, Norm::kLargest),
+                   Measured(value, Norm::kRms),
                    node.As<ir::Constant>() ? 0 : node.type.elements()};
 }
 
-Term Gauges::Measured(ValueId value, Gauge::Kind kind) {
+Quantity Norms::Measured(ValueId value, Norm::Kind kind) {
   value = Base(value);
   if (const auto* constant = values_.node(value).As<ir::Constant>()) {
     return formula_.Constant(SizeOfConstant(constant->value, kind));
   }
-  if (type(value).elements() == 1) kind = Gauge::kLargest;
-  const Term reading = Reading({value, kind});
-  if (kind != Gauge::kTypical) return reading;
+  if (type(value).elements() == 1) kind = Norm::kLargest;
+  const Quantity reading = Reading({value, kind});
+  if (kind != Norm::kRms) return reading;
   return formula_.Root(
       formula_.Scaled(reading, 1.0 / ir::NumElements(SampleOf(value).shape)));
 }
 
-bool Gauges::IsSampled(ValueId value) const {
+bool Norms::IsSampled(ValueId value) const {
   return DistinctElements(value) > whole_elements_;
 }
 
-Term Gauges::Reading(Gauge gauge) {
-  return formula_.Read(gauge.value * Gauge::kNumKinds + gauge.kind,
-                       gauge.kind == Gauge::kTypical ? ir::DType::kF64
-                                                     : type(gauge.value).dtype);
+Quantity Norms::Reading(Norm norm) {
+  return formula_.Read(
+      norm.value * Norm::kNumKinds + norm.kind,
+      norm.kind == Norm::kRms ? ir::DType::kF64 : type(norm.value).dtype);
 }
 
-Gauge Gauges::OfReading(int32_t reading) {
-  return {reading / Gauge::kNumKinds,
-          static_cast<Gauge::Kind>(reading % Gauge::kNumKinds)};
+Norm Norms::OfReading(int32_t reading) {
+  return {reading / Norm::kNumKinds,
+          static_cast<Norm::Kind>(reading % Norm::kNumKinds)};
 }
 
 // Whole rows, evenly spread: they lie together in memory, and show every
 // column.
-ir::Slice Gauges::SampleOf(ValueId value) const {
+ir::Slice Norms::SampleOf(ValueId value) const {
   const ir::Dims& shape = type(value).shape;
   ir::Slice sample{ir::Dims(shape.size(), 0), ir::Dims(shape.size(), 1), shape};
   const int64_t wanted =
@@ -225,7 +232,7 @@ ir::Slice Gauges::SampleOf(ValueId value) const {
 
 // A value is measured after its last use. It is then in the cache, and need not
 // be kept any longer than it was. But a use that may overwrite it must wait.
-ir::Program Gauges::Attach(absl::Span<const Gauge> gauges) const {
+ir::Program Norms::Attach(absl::Span<const Norm> norms) const {
   const ValueId size = values_.size();
   std::vector<ValueId> places(size);
   for (ValueId value = 0; value < size; ++value) {
@@ -239,25 +246,25 @@ ir::Program Gauges::Attach(absl::Span<const Gauge> gauges) const {
     }
   }
   std::vector<std::vector<int>> due(size);
-  for (int i = 0; i < std::ssize(gauges); ++i) {
-    due[places[gauges[i].value]].push_back(i);
+  for (int i = 0; i < std::ssize(norms); ++i) {
+    due[places[norms[i].value]].push_back(i);
   }
 
   ir::Builder builder(program_.parameters);
   std::vector<ValueId> copies;
-  std::vector<ValueId> readings(gauges.size());
+  std::vector<ValueId> readings(norms.size());
   for (ValueId place = 0; place < size; ++place) {
     const ir::Node& node = values_.node(place);
     ir::ValueIds operands = node.operands;
     for (ValueId& operand : operands) operand = copies[operand];
     copies.push_back(builder.Emit(node.op, operands, node.origin));
     for (const int i : due[place]) {
-      const auto [value, kind] = gauges[i];
+      const auto [value, kind] = norms[i];
       const ValueId watched =
-          kind == Gauge::kTypical
+          kind == Norm::kRms
               ? EmitSample(builder, copies[value], SampleOf(value))
               : copies[value];
-      readings[i] = EmitGauge(builder, watched, kind);
+      readings[i] = EmitNorm(builder, watched, kind);
     }
   }
   std::vector<ValueId> outputs = program_.outputs;

@@ -1,4 +1,4 @@
-#include "optimizer/guard/reference.h"
+#include "optimizer/guard/baseline.h"
 
 #include <algorithm>
 #include <variant>
@@ -7,6 +7,9 @@
 
 namespace yolk::guard {
 namespace {
+
+// No guard tells more than this many apart.
+constexpr int kMostOpenedSums = 2;
 
 // How many operations round to give each Fingerprint::value.
 using Counts = absl::flat_hash_map<uint64_t, int>;
@@ -21,9 +24,9 @@ Counts CountRoutes(absl::Span<const Fingerprint> prints) {
 
 }  // namespace
 
-Reference::Reference(const ir::Program& regrouped,
-                     std::initializer_list<const ir::Program*> written)
-    : prints_(FingerprintsOf(regrouped)) {
+Baseline::Baseline(const ir::Program& regrouped,
+                   std::initializer_list<const ir::Program*> written)
+    : written_(**written.begin()), prints_(FingerprintsOf(regrouped)) {
   const Roundings kept(prints_);
   Roundings roundings;
   Counts fewest_routes;
@@ -35,6 +38,7 @@ Reference::Reference(const ir::Program& regrouped,
       fewest = std::min(fewest, count);
     }
     FindOpenedDifferences(*program, prints, kept);
+    CountOpenedSums(*program, prints, kept);
     for (const ir::Node& node : program->nodes) {
       if (node.As<ir::Factorize>()) orders_.insert(node.type.shape.back());
     }
@@ -50,14 +54,14 @@ Reference::Reference(const ir::Program& regrouped,
   num_new_ = std::ranges::count(is_new_, true);
 }
 
-bool Reference::OpensExactDifference(ir::ValueId value) const {
+bool Baseline::OpensExactDifference(ir::ValueId value) const {
   const auto found = opens_.find(prints_[value].value);
   return found == opens_.end() || found->second;
 }
 
-void Reference::FindOpenedDifferences(const ir::Program& written,
-                                      absl::Span<const Fingerprint> prints,
-                                      const Roundings& kept) {
+void Baseline::FindOpenedDifferences(const ir::Program& written,
+                                     absl::Span<const Fingerprint> prints,
+                                     const Roundings& kept) {
   // By value, of the arithmetic behind it that the regrouped program drops:
   std::vector<bool> sums;   // whether that has a sum, which rounds,
   std::vector<bool> opens;  // and whether it has an exact difference.
@@ -77,6 +81,33 @@ void Reference::FindOpenedDifferences(const ir::Program& written,
                     (of_operands(opens) || (adds && !of_operands(sums))));
     sums.push_back(!is_kept && (folds || of_operands(sums)));
     opens_[print.value] |= opens.back();
+  }
+}
+
+int Baseline::OpenedSums(ir::ValueId value) const {
+  const auto found = opened_sums_.find(prints_[value].value);
+  return found == opened_sums_.end() ? kMostOpenedSums : found->second;
+}
+
+void Baseline::CountOpenedSums(const ir::Program& written,
+                               absl::Span<const Fingerprint> prints,
+                               const Roundings& kept) {
+  std::vector<int> counts;
+  for (const Fingerprint& print : prints) {
+    const ir::ValueId value = counts.size();
+    const ir::Node& node = written.nodes[value];
+    const bool multiplies =
+        node.Applies(ir::Function::kMultiply) ||
+        std::holds_alternative<ir::form::Fold>(written.form(value));
+    int count = node.Applies(ir::Function::kAdd) ||
+                node.Applies(ir::Function::kSubtract);
+    for (const ir::ValueId x : node.operands) {
+      count = multiplies ? count + counts[x] : std::max(count, counts[x]);
+    }
+    const bool is_kept = print.rounding != 0 && kept.Has(print);
+    counts.push_back(is_kept ? 0 : std::min(count, kMostOpenedSums));
+    int& known = opened_sums_[print.value];
+    known = std::max(known, counts.back());
   }
 }
 

@@ -1,7 +1,7 @@
 // What guards know of the program as written. Internal.
 
-#ifndef YOLK_OPTIMIZER_GUARD_REFERENCE_H_
-#define YOLK_OPTIMIZER_GUARD_REFERENCE_H_
+#ifndef YOLK_OPTIMIZER_GUARD_BASELINE_H_
+#define YOLK_OPTIMIZER_GUARD_BASELINE_H_
 
 #include <cstdint>
 #include <initializer_list>
@@ -16,11 +16,14 @@
 namespace yolk::guard {
 
 // Answers for the values of one regrouped program.
-class Reference {
+class Baseline {
  public:
-  // `written` are forms of it that need no guards.
-  Reference(const ir::Program& regrouped,
-            std::initializer_list<const ir::Program*> written);
+  // `written` are forms of it that need no guards. The first must outlive
+  // this.
+  Baseline(const ir::Program& regrouped,
+           std::initializer_list<const ir::Program*> written);
+
+  const ir::Program& written() const { return written_; }
 
   // Whether the written program does not do the arithmetic that gives `value`.
   bool IsNew(ir::ValueId value) const { return is_new_[value]; }
@@ -31,6 +34,12 @@ class Reference {
   // cancels with no error, so the written program may then be far the better.
   bool OpensExactDifference(ir::ValueId value) const;
 
+  // How many sums the written program multiplies together on its way to
+  // `value`, among those that the regrouped one does not form. That is 1 for
+  // `(A - B) @ v` and 2 for `(I - P) @ A @ (I - P)`, if they are multiplied
+  // out. It is 2 as well if the written program has no such value.
+  int OpenedSums(ir::ValueId value) const;
+
   // Whether the written program factors a matrix of this order.
   bool Factors(int64_t order) const { return orders_.contains(order); }
 
@@ -39,13 +48,20 @@ class Reference {
                              absl::Span<const Fingerprint> prints,
                              const Roundings& kept);
 
+  void CountOpenedSums(const ir::Program& written,
+                       absl::Span<const Fingerprint> prints,
+                       const Roundings& kept);
+
+  const ir::Program& written_;
   const std::vector<Fingerprint> prints_;
   std::vector<bool> is_new_;
   int num_new_ = 0;
   absl::flat_hash_set<int64_t> orders_;
-  absl::flat_hash_map<uint64_t, bool> opens_;  // By Fingerprint::value.
+  // These two are by Fingerprint::value.
+  absl::flat_hash_map<uint64_t, bool> opens_;
+  absl::flat_hash_map<uint64_t, int> opened_sums_;
 };
 
 }  // namespace yolk::guard
 
-#endif  // YOLK_OPTIMIZER_GUARD_REFERENCE_H_
+#endif  // YOLK_OPTIMIZER_GUARD_BASELINE_H_
