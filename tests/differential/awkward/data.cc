@@ -22,10 +22,16 @@ struct Place {
   double normal;
   double uniform;
   int64_t column;
-  double by_row;  // From 0 to 1, as is `by_column`.
+  int64_t hot_column;  // Drawn once for each row.
+  double by_row;       // From 0 to 1, as is `by_column`.
   double by_column;
   double twin;  // The same element of an earlier input, or one.
+  // Whether it is the input's one odd element, or in its row or its column.
+  bool is_odd;
+  bool in_odd_row;
+  bool in_odd_column;
   // Drawn once for each input.
+  double fill;  // What stands for a missing value.
   double offset;
   double huge;
 };
@@ -53,6 +59,24 @@ constexpr Kind kAwkward[] = {
     {"sparse", [](const Place& p) { return p.uniform < 0.8 ? 0 : p.normal; }},
     {"near twin",
      [](const Place& p) { return p.twin * (1 + p.normal / p.offset); }},
+    {"outlier",
+     [](const Place& p) { return p.normal * (p.is_odd ? p.offset : 1); }},
+    {"outlier row",
+     [](const Place& p) { return p.normal * (p.in_odd_row ? p.offset : 1); }},
+    {"outlier column",
+     [](const Place& p) {
+       return p.normal * (p.in_odd_column ? p.offset : 1);
+     }},
+    {"faint row",
+     [](const Place& p) { return p.normal / (p.in_odd_row ? p.huge : 1); }},
+    {"dropped row",
+     [](const Place& p) { return p.in_odd_row ? p.fill : 1e4 + p.normal; }},
+    {"fill values",
+     [](const Place& p) { return p.uniform < 0.02 ? p.fill : 1e4 + p.normal; }},
+    {"one dominant",
+     [](const Place& p) { return p.in_odd_column ? 1 : p.uniform / p.offset; }},
+    {"one-hot",
+     [](const Place& p) { return p.column == p.hot_column ? 1.0 : 0.0; }},
 };
 
 void Draw(const ir::Parameter& parameter, const Kind& kind, Random& random,
@@ -71,13 +95,27 @@ void Draw(const ir::Parameter& parameter, const Kind& kind, Random& random,
   std::vector<double> by_column(columns);
   for (double& fraction : by_column) fraction = random.Fraction();
 
+  const int64_t odd = random.Below(type.elements());
+  const double fill = random.Pick({0.0, -9999.0, 1e20});
+
   std::vector<double> values(type.elements());
   double by_row = 0;
   for (int64_t i = 0; i < std::ssize(values); ++i) {
-    if (i % columns == 0) by_row = random.Fraction();
-    values[i] = kind.draw({Normal(random), random.Fraction(), i % columns,
-                           by_row, by_column[i % columns],
-                           twin ? twin->Get(i) : 1, offset, huge});
+    const int64_t column = i % columns;
+    if (column == 0) by_row = random.Fraction();
+    values[i] = kind.draw({.normal = Normal(random),
+                           .uniform = random.Fraction(),
+                           .column = column,
+                           .hot_column = static_cast<int64_t>(by_row * columns),
+                           .by_row = by_row,
+                           .by_column = by_column[column],
+                           .twin = twin ? twin->Get(i) : 1,
+                           .is_odd = i == odd,
+                           .in_odd_row = i / columns == odd / columns,
+                           .in_odd_column = column == odd % columns,
+                           .fill = fill,
+                           .offset = offset,
+                           .huge = huge});
   }
   data.inputs.push_back(ir::Tensor::Of(type, values));
   absl::StrAppend(&data.kinds, data.kinds.empty() ? "" : ", ", parameter.name,

@@ -18,8 +18,8 @@ struct Data {
 };
 
 // Each input is ordinary, or has an offset, a constant column, a huge or a tiny
-// scale, scales by row or by column, zeros, or is nearly equal to another.
-// Requires parameters that are floats.
+// scale, scales by row or by column, zeros, outliers or fill values, or is
+// nearly equal to another. Requires parameters that are floats.
 Data AwkwardData(const ir::Program& program, Random& random);
 
 // All inputs are standard normal, or all are uniform between 0 and 1.

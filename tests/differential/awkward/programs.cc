@@ -72,7 +72,9 @@ class Writer {
     if (size <= 0) return Leaf(rows, columns);
     const double choice = random_.Fraction();
     const int64_t rest = size - 1;
-    return Name(choice < 0.34   ? Product(rows, columns, rest)
+    return Name(choice < 0.08   ? Solved(rows, columns, rest)
+                : choice < 0.12 ? Operated(rows, columns, rest)
+                : choice < 0.36 ? Product(rows, columns, rest)
                 : choice < 0.66 ? Elementwise(rows, columns, rest)
                 : choice < 0.74 ? Normalized(rows, columns, rest)
                 : choice < 0.82 ? Folded(rows, columns, rest)
@@ -90,6 +92,76 @@ class Writer {
     const std::string c = Leaf(inner, columns);
     return absl::Substitute("$0 @ $1 $3 $0 @ $2", a, b, c,
                             random_.Pick({"+", "-"}));
+  }
+
+  // A square matrix of a form that has identities, and is regular as a rule.
+  std::string Regular(int64_t order) {
+    const std::string u = Leaf(order, random_.Chance(0.15) ? 1 : thin_);
+    const std::string identity =
+        absl::Substitute("$0(eye($1))", ir::Name(dtype_), order);
+    const auto shifted = [&] {
+      return absl::Substitute("($0 + $1 * $2)", Leaf(order, order), order,
+                              identity);
+    };
+    switch (random_.Below(8)) {
+      case 0:
+        return absl::Substitute("$0 @ transpose($0) + diag(abs($1[0]) + 0.5)",
+                                u, Leaf(1, order));
+      case 1:
+        return absl::Substitute("$0 @ transpose($0) + abs($1[0, 0]) * $2", u,
+                                Leaf(1, 1), identity);
+      case 2: {
+        const std::string noise = Leaf(1, 1);
+        return absl::Substitute(
+            "diag(1 / abs($1[0])) + $0 @ transpose($0) / abs($2[0, 0])", u,
+            Leaf(1, order), noise);
+      }
+      case 3:
+        return absl::Substitute("$0 @ transpose($0)", Leaf(order, 2 * order));
+      case 4:
+        return absl::StrCat("transpose", shifted());
+      case 5: {
+        const std::string first = shifted();
+        return absl::StrCat(first, random_.Chance(0.5)
+                                       ? " @ " + shifted()
+                                       : " * " + Leaf(order, 1));
+      }
+      case 6:
+        return absl::Substitute("$0$1", random_.Pick({"tril", "inv"}),
+                                shifted());
+      default:
+        return shifted();
+    }
+  }
+
+  std::string Solved(int64_t rows, int64_t columns, int64_t size) {
+    const int64_t order = rows > 1 ? rows : wide_;
+    // It has no name, or `solve(A, A)` might be drawn, which is exact by luck.
+    const std::string a = Regular(order);
+    if (rows == 1 && columns == 1 && random_.Chance(0.4)) {
+      return absl::Substitute("reshape(slogdet($0)[1], [1, 1])", a);
+    }
+    if (rows == columns && rows > 1 && random_.Chance(0.3))
+      return absl::Substitute("inv($0)", a);
+    if (rows > 1 && columns == 1 && random_.Chance(0.2)) {
+      return absl::Substitute("diag(inv($0))[:, None]", a);
+    }
+    const std::string b = Any(order, columns, size / 2);
+    const std::string x =
+        absl::Substitute(random_.Pick({"solve($0, $1)", "inv($0) @ $1"}), a, b);
+    return rows > 1 ? x : absl::StrCat(Leaf(1, order), " @ ", x);
+  }
+
+  // A product with an operator that is written as a difference of matrices.
+  std::string Operated(int64_t rows, int64_t columns, int64_t size) {
+    const std::string identity =
+        absl::Substitute("$0(eye($1))", ir::Name(dtype_), rows);
+    const std::string u = Leaf(rows, thin_);
+    const absl::string_view form = random_.Pick(
+        {"(1 - $0) @ $2", "($0 - 1 / $3) @ $2",
+         "($0 - $1 @ transpose($1)) @ $2", "(1 - $1 @ transpose($1)) @ $2",
+         "($0 - $1 @ transpose($1)) @ ($0 - $1 @ transpose($1)) @ $2"});
+    return absl::Substitute(form, identity, u, Any(rows, columns, size), rows);
   }
 
   std::string Elementwise(int64_t rows, int64_t columns, int64_t size) {

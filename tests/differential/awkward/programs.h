@@ -8,9 +8,9 @@
 
 namespace yolk::differential {
 
-// Toy source that invites regrouping: products of sums, centrings and scales,
-// among slices, joins, lookups and functions. Its parameters are all of
-// `dtype`, a float.
+// Toy source that invites regrouping: products of sums, centrings, scales
+// and solves, among slices, joins, lookups and functions. Its parameters are
+// all of `dtype`, a float.
 std::string RegroupableSource(ir::DType dtype, Random& random);
 
 }  // namespace yolk::differential

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -24,8 +25,10 @@ namespace yolk::differential {
 namespace {
 
 constexpr double kThreeDigits = 1e-3;
-constexpr double kAllowedFactor = 100;
 constexpr int kAwkwardDraws = 4;
+// Random roundings only approach the worst ones, and the more closely the more
+// are tried.
+constexpr int kPerturbations = 24;
 
 // With a regrouping rule of the user's, regrouping need not pay for its guards,
 // so that programs this small get many more of them.
@@ -51,18 +54,90 @@ driver::Options RandomOptions(optimizer::Math math, Random& random) {
   return options;
 }
 
-// Relative to the largest true element, and infinite for a NaN.
-double Error(const Wide& result, const Wide& truth, ir::DType dtype) {
-  WideReal largest = dtype == ir::DType::kF32 ? FLT_MIN : DBL_MIN;
-  WideReal worst = 0;
-  for (size_t i = 0; i < truth.size(); ++i) {
-    const WideReal gap = std::abs(result[i] - truth[i]);
-    if (!std::isfinite(gap)) return INFINITY;
-    worst = std::max(worst, gap);
-    largest = std::max(largest, std::abs(truth[i]));
+// One result beside its true value, and beside the errors that evaluations of
+// the written program have had so far. Each further one can only raise those.
+class Comparison {
+ public:
+  Comparison(Wide ours, Wide truth, ir::DType dtype)
+      : eps_(dtype == ir::DType::kF32 ? FLT_EPSILON : DBL_EPSILON),
+        least_(dtype == ir::DType::kF32 ? FLT_MIN : DBL_MIN),
+        truth_(std::move(truth)),
+        ours_(ErrorsOf(ours)),
+        actual_(ours_.size()),
+        possible_(ours_.size()) {}
+
+  // An evaluation in the program's type.
+  void AddActual(const Wide& result) {
+    Raise(actual_, result);
+    Raise(possible_, result);
   }
-  return worst / largest;
-}
+  void AddPossible(const Wide& result) { Raise(possible_, result); }
+  // A near tie that the allowed error may break, as in `max(x) - x`, shows only
+  // in roundings of that size. It counts for true zeros alone.
+  void AddMagnified(Wide result) {
+    for (size_t i = 0; i < result.size(); ++i) {
+      result[i] = truth_[i] == 0 ? result[i] / kAllowedFactor : truth_[i];
+    }
+    AddPossible(result);
+  }
+
+  // Whether the result as a whole has three digits as written, as far as known.
+  bool IsJudged() const { return WrittenError() < kThreeDigits; }
+
+  // How the result breaks the promise, or nothing if it does not.
+  std::string Breach() const {
+    for (size_t i = 0; i < ours_.size(); ++i) {
+      const WideReal size = std::abs(truth_[i]);
+      const WideReal written = std::max(possible_[i], eps_ * size / 2);
+      if (written <= kThreeDigits * size && std::isfinite(size) &&
+          ours_[i] > std::max(kAllowedFactor * written, least_)) {
+        return absl::StrFormat(
+            "element %d, %.3Lg, is off by %.3Lg, and as written by %.3Lg", i,
+            truth_[i], ours_[i], written);
+      }
+    }
+    const WideReal ours = std::ranges::max(ours_) / Largest();
+    if (!IsJudged() || ours <= kAllowedFactor * WrittenError()) return "";
+    return absl::StrFormat(
+        "the whole is off by %.3Lg eps, and as written by %.3Lg", ours / eps_,
+        WrittenError() / eps_);
+  }
+
+ private:
+  // Infinite for a NaN.
+  Wide ErrorsOf(Wide result) const {
+    for (size_t i = 0; i < result.size(); ++i) {
+      const WideReal gap = std::abs(result[i] - truth_[i]);
+      result[i] = std::isfinite(gap) ? gap : INFINITY;
+    }
+    return result;
+  }
+
+  void Raise(Wide& worst, const Wide& result) const {
+    std::ranges::transform(
+        worst, ErrorsOf(result), worst.begin(),
+        [](WideReal a, WideReal b) { return std::max(a, b); });
+  }
+
+  WideReal Largest() const {
+    WideReal largest = least_;
+    for (const WideReal x : truth_) largest = std::max(largest, std::abs(x));
+    return largest;
+  }
+
+  // The worst actual one, relative to the largest element.
+  WideReal WrittenError() const {
+    const WideReal worst = std::ranges::max(actual_);
+    return std::isfinite(worst) ? std::max(eps_, worst / Largest()) : worst;
+  }
+
+  WideReal eps_;
+  WideReal least_;  // Errors below the least normal number do not count.
+  Wide truth_;
+  Wide ours_;
+  Wide actual_;
+  Wide possible_;
+};
 
 class PromiseTrial {
  public:
@@ -98,36 +173,40 @@ class PromiseTrial {
   // Returns whether every result could be judged.
   absl::StatusOr<bool> Try(const driver::Executable& executable,
                            const Data& data) {
-    YOLK_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> results,
-                          executable.Run(data.inputs));
+    const absl::StatusOr<std::vector<ir::Tensor>> results =
+        executable.Run(data.inputs);
+    // Only a matrix that is singular as written is an error.
+    if (!results.ok() && !RunStrictly(data).ok()) return false;
+    if (!results.ok()) return Breach(data, 0, results.status().message());
+    // Judging must not change what is drawn next.
+    Random roundings(source_.size());
     const auto evaluate = [&](Precision precision) {
-      return EvaluateWide(program_, dtype_, data.inputs, precision);
+      return EvaluateWide(program_, dtype_, data.inputs, precision, roundings);
     };
     const std::vector<Wide> truth = evaluate(Precision::kTrue);
-    const double eps = dtype_ == ir::DType::kF32 ? FLT_EPSILON : DBL_EPSILON;
     bool all_judged = true;
-    for (size_t i = 0; i < results.size(); ++i) {
-      const auto error = [&](const Wide& x) {
-        return Error(x, truth[i], dtype_);
-      };
-      const double ours = error(Widened(results[i]));
-      // Each further order of the sums can only raise the written error.
-      double written = eps;
-      const auto is_broken = [&] {
-        return written < kThreeDigits && ours > kAllowedFactor * written;
-      };
+    for (size_t i = 0; i < truth.size(); ++i) {
+      Comparison comparison(Widened((*results)[i]), truth[i], dtype_);
+      const auto is_broken = [&] { return !comparison.Breach().empty(); };
       for (const Precision order :
            {Precision::kForward, Precision::kBackward}) {
-        if (is_broken()) written = std::max(written, error(evaluate(order)[i]));
+        if (is_broken()) comparison.AddActual(evaluate(order)[i]);
+      }
+      for (int draw = 0; draw < kPerturbations && is_broken(); ++draw) {
+        comparison.AddPossible(evaluate(Precision::kPerturbed)[i]);
+      }
+      for (int draw = 0; draw < kPerturbations && is_broken(); ++draw) {
+        comparison.AddMagnified(evaluate(Precision::kMagnified)[i]);
       }
       if (is_broken()) {
-        YOLK_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> strict,
-                              RunStrictly(data));
-        written = std::max(written, error(Widened(strict[i])));
+        const absl::StatusOr<std::vector<ir::Tensor>> strict =
+            RunStrictly(data);
+        if (!strict.ok()) return Breach(data, i, "as written it is an error");
+        comparison.AddActual(Widened((*strict)[i]));
       }
-      if (is_broken()) return Breach(data, i, ours / eps, written / eps);
-      tally_.judged += written < kThreeDigits;
-      all_judged &= written < kThreeDigits;
+      if (is_broken()) return Breach(data, i, comparison.Breach());
+      tally_.judged += comparison.IsJudged();
+      all_judged &= comparison.IsJudged();
     }
     return all_judged;
   }
@@ -140,14 +219,13 @@ class PromiseTrial {
     return compiled.executable.Run(data.inputs);
   }
 
-  absl::Status Breach(const Data& data, size_t output, double ours,
-                      double written) const {
+  absl::Status Breach(const Data& data, size_t output,
+                      absl::string_view how) const {
     const optimizer::Optimized optimized =
         optimizer::Optimize(program_, options_.optimizer).value();
     return absl::InternalError(absl::StrFormat(
-        "result %d is off by %.3g eps, and as written by %.3g, on %s\n%s"
-        "It became, with %d guards:\n%s",
-        output, ours, written, data.kinds, source_, optimized.stats.guards,
+        "in result %d, %s, on %s\n%sIt became, with %d guards:\n%s", output,
+        how, data.kinds, source_, optimized.stats.guards,
         ir::ToToy(optimized.program)));
   }
 

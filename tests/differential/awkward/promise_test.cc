@@ -32,9 +32,9 @@ TEST(PromiseTest, HoldsOnRareKindsOfProgram) {
     const char* name;
     uint64_t seed;
   } kCases[] = {
-      {"centring twice", 19610},
-      {"the logarithm of a size", 22118},
-      {"a huge term that is taken away and added again", 24333},
+      {"a row that cancels, and is then normalized", 202542},
+      {"a solution that underflows", 204281},
+      {"the determinant of an ill-conditioned small side", 204804},
   };
   for (const auto& c : kCases) {
     PromiseTally tally;

@@ -1,6 +1,7 @@
 #include "tests/differential/awkward/wide.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <cstddef>
 #include <numeric>
@@ -10,6 +11,7 @@
 #include "ir/form.h"
 #include "ir/interpreter.h"
 #include "support/check.h"
+#include "tests/differential/awkward/elimination.h"
 
 namespace yolk::differential {
 namespace {
@@ -73,9 +75,14 @@ std::vector<int64_t> Offsets(const ir::Dims& extents, const ir::Dims& labels,
 template <typename Real>
 class Evaluator {
  public:
+  // Each operation is off by `roundoff` times its terms.
   Evaluator(const ir::Program& program, absl::Span<const ir::Tensor> inputs,
-            bool backward)
-      : program_(program), inputs_(inputs), backward_(backward) {}
+            bool backward, Real roundoff, Random& random)
+      : program_(program),
+        inputs_(inputs),
+        backward_(backward),
+        roundoff_(roundoff),
+        random_(random) {}
 
   std::vector<Wide> Run() && {
     for (const ir::Node& node : program_.nodes) {
@@ -94,6 +101,19 @@ class Evaluator {
  private:
   using Reals = std::vector<Real>;
 
+  Real Rounded(Real x, Real terms) const {
+    if (roundoff_ == 0 || !std::isfinite(x)) return x;
+    return x + (random_.Chance(0.5) ? roundoff_ : -roundoff_) * std::abs(terms);
+  }
+
+  Real Rounded(Function function, Real x) const {
+    const bool is_exact = function == Function::kMaximum ||
+                          function == Function::kMinimum ||
+                          function == Function::kNegate ||
+                          function == Function::kAbs || ir::IsCast(function);
+    return is_exact ? x : Rounded(x, x);
+  }
+
   static Reals Convert(const ir::Tensor& tensor) {
     Reals reals(tensor.size());
     int64_t index = 0;
@@ -110,8 +130,9 @@ class Evaluator {
   Reals Of(const form::Map& map, const ir::Node& node) const {
     Reals result = values_[node.operands.front()];
     const Real* second = values_[node.operands.back()].data();
-    for (Real& element : result)
-      element = Apply(map.function, element, *second++);
+    for (Real& element : result) {
+      element = Rounded(map.function, Apply(map.function, element, *second++));
+    }
     return result;
   }
 
@@ -136,11 +157,14 @@ class Evaluator {
       const Real* a = a_elements + a_starts[i];
       const Real* b = b_elements + b_starts[i];
       Real total = multiplies ? a[*in_a] * b[*in_b] : a[*in_a];
+      Real terms = std::abs(total);
       for (size_t k = 1; k < count; ++k) {
-        total = multiplies ? total + a[in_a[k]] * b[in_b[k]]
-                           : Apply(fold.function, total, a[in_a[k]]);
+        const Real term = multiplies ? a[in_a[k]] * b[in_b[k]] : a[in_a[k]];
+        total = multiplies ? total + term : Apply(fold.function, total, term);
+        terms += std::abs(term);
       }
-      result[i] = total;
+      result[i] =
+          fold.function == Function::kAdd ? Rounded(total, terms) : total;
     }
     return result;
   }
@@ -150,13 +174,71 @@ class Evaluator {
     Reals result = values_[node.operands[0]];
     const size_t row = result.size() / node.type.shape[0];
     for (size_t i = row; i < result.size(); ++i) {
-      result[i] = Apply(scan.function, result[i - row], result[i]);
+      result[i] = Rounded(scan.function,
+                          Apply(scan.function, result[i - row], result[i]));
     }
     return result;
   }
 
+  // The result of Factorize stands for the matrix itself here.
+  Reals Of(const form::Routine& routine, const ir::Node& node) const {
+    if (routine.kind == kYolkFactorize)
+      return values_[node.operands[0]];
+    const int64_t n = node.type.shape[0];
+    // Backward, the equations and the unknowns are taken from the last.
+    const auto ordered = [&](Reals x) {
+      if (backward_) std::ranges::reverse(x);
+      return x;
+    };
+    const Elimination<Real> lu(ordered(values_[node.operands[0]]), n);
+    const int64_t columns = node.type.elements() / n;
+    Reals result(n * columns);
+    Reals b(n);
+    for (int64_t j = 0; j < columns; ++j) {
+      for (int64_t i = 0; i < n; ++i) {
+        b[i] = node.As<ir::Invert>()
+                   ? i == j
+                   : values_[node.operands[1]][i * columns + j];
+      }
+      Reals x = ordered(lu.Solve(ordered(b)));
+      if (roundoff_ != 0) {
+        const Reals terms = lu.Terms(x);
+        for (int64_t i = 0; i < n; ++i) b[i] = Rounded(b[i], terms[i]);
+        x = lu.Solve(b);
+      }
+      for (int64_t i = 0; i < n; ++i)
+        result[i * columns + j] = Rounded(x[i], x[i]);
+    }
+    return result;
+  }
+
+  Reals Of(const form::Composite& composite, const ir::Node& node) const {
+    const auto* determinant = node.As<ir::Determinant>();
+    if (determinant == nullptr) return Of<form::Composite>(composite, node);
+    // Programs use only the logarithm.
+    if (determinant->part != ir::Determinant::Part::kLogAbs) return {1};
+    Reals matrix = values_[node.operands[0]];
+    const int64_t n = program_.type(node.operands[0]).shape.back();
+    const Elimination<Real> exact(matrix, n);
+    for (int64_t j = 0; j < n && roundoff_ != 0; ++j) {
+      Reals unit(n);
+      unit[j] = 1;
+      const Reals terms = exact.Terms(unit);
+      for (int64_t i = 0; i < n; ++i)
+        matrix[i * n + j] = Rounded(matrix[i * n + j], terms[i]);
+    }
+    const Elimination<Real> lu(matrix, n);
+    Real total = 0;
+    for (int64_t i = 0; i < n; ++i) {
+      const Real term = std::log(std::abs(lu.pivot(i)));
+      total += Rounded(term, term);
+    }
+    return {total};
+  }
+
   // The rest only pick elements. Run on the elements' numbers, they show which.
-  Reals Of(const auto& /*form*/, const ir::Node& node) const {
+  template <typename Form>
+  Reals Of(const Form& /*form*/, const ir::Node& node) const {
     Reals pool = {0};
     std::vector<ir::Tensor> operands;
     for (const ir::ValueId operand : node.operands) {
@@ -177,6 +259,8 @@ class Evaluator {
   const ir::Program& program_;
   const absl::Span<const ir::Tensor> inputs_;
   const bool backward_;
+  const Real roundoff_;
+  Random& random_;
   std::vector<Reals> values_;
 };
 
@@ -190,14 +274,21 @@ Wide Widened(const ir::Tensor& tensor) {
 
 std::vector<Wide> EvaluateWide(const ir::Program& program, ir::DType dtype,
                                absl::Span<const ir::Tensor> inputs,
-                               Precision precision) {
-  const bool is_true = precision == Precision::kTrue;
+                               Precision precision, Random& random) {
   const bool is_f32 = dtype == ir::DType::kF32;
-  const bool backward = precision == Precision::kBackward;
-  if (is_true && !is_f32)
-    return Evaluator<WideReal>(program, inputs, backward).Run();
-  return is_true || !is_f32 ? Evaluator<double>(program, inputs, backward).Run()
-                            : Evaluator<float>(program, inputs, backward).Run();
+  const bool is_wide =
+      precision != Precision::kForward && precision != Precision::kBackward;
+  const double roundings = precision == Precision::kMagnified
+                               ? kAllowedFactor
+                               : precision == Precision::kPerturbed;
+  const double roundoff = roundings * (is_f32 ? FLT_EPSILON : DBL_EPSILON) / 2;
+  const auto run = [&]<typename Real>(Real /*kind*/) {
+    return Evaluator<Real>(program, inputs, precision == Precision::kBackward,
+                           roundoff, random)
+        .Run();
+  };
+  if (is_wide && !is_f32) return run(WideReal{});
+  return is_wide || !is_f32 ? run(double{}) : run(float{});
 }
 
 }  // namespace yolk::differential
