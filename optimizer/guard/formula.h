@@ -33,7 +33,8 @@ struct Formula {
   std::vector<YolkTerm> terms;
 };
 
-// Makes quantities, sharing equal ones. Those that no result needs cost nothing.
+// Makes quantities, sharing equal ones. Those that no result needs cost
+// nothing.
 class FormulaBuilder {
  public:
   static constexpr Quantity kZero = 0;

@@ -120,8 +120,8 @@ class StatsTest(ChainTest):
                 self.assertRegex(stats, r"peak memory: 94\d.\d KiB, of which temporaries take \d")
 
     def test_calls_that_fall_back_are_counted_and_cached_code_keeps_its_guards(self):
-        self.write("g.toy", "def main(a<300,1>, b<400>) { return mean(a - b, [1])[0:99]; }")
-        np.savez(self.directory / "far.npz", a=np.full((300, 1), 1e17), b=np.full(400, 1e17 + 16))
+        self.write("g.toy", "def main(a<300,1>, b<400>) { return mean(a * 3 - b, [1])[0:99]; }")
+        np.savez(self.directory / "far.npz", a=np.full((300, 1), 3e16), b=np.full(400, 9e16 + 16))
         self.assertIn(
             "fell back: 0 calls", self.yolk("run", "g.toy", "--random-inputs", "--stats")[1]
         )

@@ -89,14 +89,14 @@ class AheadOfTimeTest(CommandTest):
         self.assertRegex(self.run_c(main, "f.o"), r"^-1 0 \np.toy:3:\d+: error: .*index 7 ")
 
     def test_a_library_falls_back_as_the_jit_does(self):
-        self.build("def main(a<300,1>, b<400>) { return mean(a - b, [1]); }", "gaps.so")
+        self.build("def main(a<300,1>, b<400>) { return mean(a * 3 - b, [1]); }", "gaps.so")
         library = ctypes.CDLL(self.directory / "gaps.so")
         rng = np.random.default_rng(0)
         for offset, fallbacks in (0, 0), (1e12, 1), (0, 1):
-            a, b = rng.normal(offset, size=(300, 1)), rng.normal(offset, size=400)
+            a, b = rng.normal(offset, size=(300, 1)), rng.normal(3 * offset, size=400)
             gaps = np.empty(300)
             self.assertEqual(library.gaps(a.ctypes, b.ctypes, gaps.ctypes), 0)
-            np.testing.assert_allclose(gaps, (a - b).mean(1), atol=1e-13)
+            np.testing.assert_allclose(gaps, (a * 3 - b).mean(1), atol=1e-13)
             self.assertEqual(library.gaps_fallback_count(), fallbacks)
 
     def test_a_failure_leaves_the_old_files(self):

@@ -182,8 +182,7 @@ class Evaluator {
 
   // The result of Factorize stands for the matrix itself here.
   Reals Of(const form::Routine& routine, const ir::Node& node) const {
-    if (routine.kind == kYolkFactorize)
-      return values_[node.operands[0]];
+    if (routine.kind == kYolkFactorize) return values_[node.operands[0]];
     const int64_t n = node.type.shape[0];
     // Backward, the equations and the unknowns are taken from the last.
     const auto ordered = [&](Reals x) {
