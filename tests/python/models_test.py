@@ -23,6 +23,9 @@ RARE_CALLS = """
     scipy.integrate.cumulative_trapezoid(x, dx=y[1:], axis=0)
     np.correlate(v, np.where(w > 1, np.nan, w), 'full')
     (np.sort(x), np.flip(np.median(np.stack([x, y], -1), -1)))
+    np.gradient(x, u, axis=-1, edge_order=2)
+    np.gradient(x / m, edge_order=2)
+    np.linalg.multi_dot([x, A, B, B.T, np.where(v > 1, np.inf, v)])
     np.sum([x, y], 0, keepdims=np._NoValue)
 """
 

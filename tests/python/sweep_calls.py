@@ -28,7 +28,7 @@ _LEADING = {
     "split array_split hsplit vsplit dsplit": "x, 2 | x, [1, 3]",
     "broadcast_to": "x, (2, *x.shape) | v, x.shape",
     "sliding_window_view": "x, 2 | x, (2, 2)",
-    "as_strided": "x, None, None | x, (min((*x.shape, 2)),), x.strides[-1:]",
+    "as_strided": "x, None, None | x[...], (min((*x.shape, 2)),), x.strides[-1:]",
     "atleast_1d atleast_2d atleast_3d broadcast_arrays block_diag meshgrid": "x | x, v | v, w, c",
     "reshape resize": "x, -1 | x, x.shape[::-1] | x, (2, 2) | x, (1, *x.shape)",
     "concatenate concat stack hstack vstack dstack column_stack": "[x, y] | (x, v) | x | [x]",

@@ -10,6 +10,7 @@ from yolk._numpy.joins import along, concatenate
 from yolk._numpy.views import as_dims
 from yolk._trace.array import as_array
 from yolk._trace.table import Declined, compiles
+from yolk._trace.trace import current
 
 
 @compiles("diff")
@@ -71,12 +72,14 @@ def _slope(f: Any, axis: int, spacing: Any, edge_order: int) -> Any:
 
     if np.ndim(spacing):
         points = as_array(spacing)
-        if points.shape != (f.shape[axis],):
+        if points.shape != (f.shape[axis],) or points.dtype == bool:
             raise Declined
         shape = [-1 if i == axis % f.ndim else 1 for i in range(f.ndim)]
         spacing = diff(as_array(points, promotion.float_type(points.dtype))).reshape(shape)
     chords = diff(f, axis=axis) / spacing
     if np.ndim(spacing):
+        # NumPy weighs the three points themselves, so it treats an infinity otherwise.
+        current().call_plainly_if(as_array(~np.isfinite(chords.sum() + spacing.sum())).value)
         before, after = part(spacing, None, -1), part(spacing, 1, None)
         inside = (after * part(chords, None, -1) + before * part(chords, 1, None)) / (
             before + after
@@ -84,7 +87,10 @@ def _slope(f: Any, axis: int, spacing: Any, edge_order: int) -> Any:
     else:
         inside = (part(f, 2, None) - part(f, None, -2)) / (2.0 * spacing)
     first, last = part(chords, None, 1), part(chords, -1, None)
-    if edge_order == 2:
+    if edge_order == 2 and not np.ndim(spacing):
+        first = (2 * part(f, 1, 2) - 1.5 * part(f, 0, 1) - 0.5 * part(f, 2, 3)) / spacing
+        last = (1.5 * part(f, -1, None) - 2 * part(f, -2, -1) + 0.5 * part(f, -3, -2)) / spacing
+    elif edge_order == 2:
         # A parabola's slope at the middle of a chord is the chord's.
         first, last = 2 * first - part(inside, None, 1), 2 * last - part(inside, -1, None)
     return concatenate([first, inside, last], axis)

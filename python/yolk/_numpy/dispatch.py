@@ -44,7 +44,7 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
 
 def _model(row: Row, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     positional, named, out = bind(row, function, args, kwargs)
-    rehearsal = rehearse(function, args, kwargs) if row.is_rehearsed else None
+    rehearsal = rehearse(function, args, kwargs) if row.is_rehearsed or out is not None else None
     result = row.trace(*positional, **named)
     cells = [x.cell for x in leaves((positional, named)) if type(x) is Array]
     if out is not None:

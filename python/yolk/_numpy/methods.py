@@ -9,7 +9,7 @@ import numpy as np
 from yolk._call import layout
 from yolk._numpy import dispatch, makers, views
 from yolk._numpy.rehearsal import rehearse
-from yolk._trace.array import Array, Scalar, as_array, built
+from yolk._trace.array import Array, Scalar, as_array, built, coerced
 from yolk._trace.number import Number
 from yolk._trace.selection import Selection
 from yolk._trace.table import Declined
@@ -200,7 +200,7 @@ METHODS: dict[str, Callable[..., Any]] = {
     "conj": lambda x: x,
     "conjugate": lambda x: x,
     "copy": _copy,
-    "fill": lambda x, value: x.__setitem__(..., as_array(value).reshape(())),
+    "fill": lambda x, value: x.__setitem__(..., coerced(value, x.dtype).reshape(())),
     "flatten": _flatten,
     "item": _item,
     "partition": _in_place(np.partition),

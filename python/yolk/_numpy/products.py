@@ -1,6 +1,7 @@
 """Sums of products."""
 
 import functools
+import math
 import operator
 import string
 from typing import Any
@@ -124,8 +125,7 @@ def einsum(*operands: Any, dtype: Any = None, optimize: Any = False, **named: An
         result = _contract("einsum", arrays, subscripts, dtype=dtype)
         result.cell.is_order_sure = result.ndim < 2
         return result if rehearsal is None else rehearsal.conform(result)
-    if dtype is not None and dtype != x.dtype:
-        raise Declined
+    # It is a view, whatever `dtype` says.
     view = through_ghost(lambda ghost: np.einsum(subscripts, ghost), x)
     if view is not x:
         vars(view)["reader"] = lambda: current().add("einsum", subscripts, [x.value])
@@ -174,6 +174,27 @@ def last_trace(x: Any, /, *, offset: int = 0, dtype: Any = None) -> Any:
 
 @compiles("linalg.multi_dot")
 def multi_dot(arrays: Any) -> Any:
-    if len(arrays) < 2:
-        raise Declined
-    return functools.reduce(dot, arrays)
+    """In NumPy's order, the cheapest, since that decides where an infinity becomes a NaN."""
+    arrays = list(map(as_array, arrays))
+    if len(arrays) < 3:
+        return dot(*arrays)
+    # A vector at either end counts as a row or a column.
+    rows, columns = math.prod(arrays[0].shape[:-1]), math.prod(arrays[-1].shape[1:])
+    extents = [rows, *map(len, arrays[1:]), columns]
+
+    @functools.cache
+    def cheapest(first: int, last: int) -> tuple[int, int]:
+        """The cost of that run of factors, and the last one of its left part."""
+        splits = []
+        for k in range(first, last):
+            parts = cheapest(first, k)[0] + cheapest(k + 1, last)[0]
+            splits.append((parts + extents[first] * extents[k + 1] * extents[last + 1], k))
+        return min(splits, default=(0, first))
+
+    def product(first: int, last: int) -> Any:
+        if first == last:
+            return arrays[first]
+        _, k = cheapest(first, last)
+        return dot(product(first, k), product(k + 1, last))
+
+    return product(0, len(arrays) - 1)

@@ -64,7 +64,8 @@ def apply(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[st
 
 def _call_as_numpy_does(ufunc: np.ufunc, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Only rare keywords, and operands that lie in different orders, take a rehearsal."""
-    is_usual = set(kwargs) <= {"out"} or all(x.__class__ in (bool, int, float) for x in inputs)
+    are_numbers = all(x.__class__ in (bool, int, float) for x in inputs)
+    is_usual = set(kwargs) <= ({"signature", "casting"} if are_numbers else {"out"})
     try:
         rehearsal = None if is_usual else rehearse(ufunc, inputs, kwargs)
     except Declined:

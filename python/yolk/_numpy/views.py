@@ -74,6 +74,8 @@ for _name in "atleast_1d", "atleast_2d", "atleast_3d":
 
 @compiles("unstack", order=Order.EXACT, rehearsed=False)
 def unstack(x: Any, /, *, axis: int = 0) -> tuple[Any, ...]:
+    if type(x) is not Array:
+        raise Declined
     return tuple(np.moveaxis(x, axis, 0))
 
 
