@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from yolk._call import float_errors
 from yolk._engine import OnlyTraced, no_derivative, start_of
 from yolk._jit import Jitted
 from yolk._python import containers, differentiation
@@ -63,6 +64,8 @@ class Derivative(OnlyTraced):
         positions = _positions(self.argnums, len(args))
         # If NumPy raises, that is all there was to it.
         self.fun(*[copy.deepcopy(x) if i in positions else x for i, x in enumerate(args)], **kwargs)
+        if self.obeys_errstate and not float_errors.are_harmless():
+            return self._whatever_the_errstate(*args, **kwargs)
         # Compiled code leaves some arithmetic on Python's floats to Python, as on a NaN.
         converted = []
 
@@ -75,7 +78,13 @@ class Derivative(OnlyTraced):
         numbers = map_leaves(convert, args)
         if not converted:
             raise no_derivative()
-        return self(*numbers, **kwargs)
+        return self._whatever_the_errstate(*numbers, **kwargs)
+
+    @functools.cached_property
+    def _whatever_the_errstate(self) -> Function:
+        twin = copy.copy(self)
+        twin.obeys_errstate = False
+        return Jitted(twin, {})
 
 
 def _as_argnums(argnums: Any) -> int | tuple[int, ...]:

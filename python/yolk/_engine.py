@@ -35,6 +35,7 @@ class OnlyTraced(abc.ABC):
     """A callable, such as a derivative, that plain Python cannot compute."""
 
     start: Place | None = None
+    obeys_errstate = True
 
     @abc.abstractmethod
     def recover(self, /, *args: Any, **kwargs: Any) -> Any:
@@ -89,7 +90,8 @@ class Engine:
             Lessons(home_of(function)),
             self.compile,
             is_whole=is_whole or is_derivative,
-            obeys_errstate=not is_derivative,
+            has_plain_form=not is_derivative,
+            obeys_errstate=not is_derivative or function.obeys_errstate,
         )
         self.variants = Variants(self.name)
         self.compilations = 0
@@ -156,11 +158,11 @@ class Engine:
             reason = attempt.stop and attempt.stop.reason
             if reason is not Reason.RETRACE:
                 break
+        self._bargain.pay(clock.seconds)
         if reason is Reason.RAISES:
             attempt.take_back()
         else:
             self.compilations += 1
-            self._bargain.pay(clock.seconds)
         if attempt.stop is None:
             for obstacle in attempt.tracer.obstacles:
                 self._warn(f"part of {self.name} runs as plain NumPy: {obstacle}")
@@ -204,7 +206,7 @@ class Engine:
 
     def _recover(self, progress: Progress) -> Any:
         """After a segment has failed, for NumPy to raise its exception or to do without it."""
-        if progress.pause is None and not (self.job.obeys_errstate and float_errors.are_harmless()):
+        if progress.pause is None and not float_errors.are_harmless():
             return self._resume(progress)
         result = self._resume(progress)
         self.plain_calls += 1

@@ -147,7 +147,7 @@ COMPILED = {
         np.arange(0, 1, 0.25) + w, np.linspace(0, c, 5), np.linspace(v[0], 1, 4, endpoint=False)
         np.indices((2, 3)), list(np.meshgrid(v, w)), np.mgrid[0:4, 0:5][1] * A
         np.fromfunction(lambda i, j: i * j + c, (2, 3)), np.array([[v[0], 1], [c, I[0, 0]]])
-        np.array(A, np.float32, ndmin=3), np.asarray(A) is A
+        np.array(A, np.float32, ndmin=3), np.asarray(A) is np.asanyarray(A)
         np.ascontiguousarray(B).flags.c_contiguous
         np.asfortranarray(A).strides, np.copy(S), A.astype(int), I.astype("u1"), A.astype(bool)
         np.float32(c), np.int32(A), np.float64(I[0, 0]), float(v[0]), int(v[1] * 9), bool(m[0])

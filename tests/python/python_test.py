@@ -10,6 +10,7 @@ import logging
 import math
 import operator
 import sys
+import tempfile
 import threading
 import tracemalloc
 import types
@@ -180,6 +181,17 @@ class ArgumentsTest(AgreementTest):
         view[0], z[0] = 7, 9
         self.assertEqual((x[1], reversed_z[-1]), (7, 9))
         self.assertTrue(turned.flags.f_contiguous)
+
+    def test_views_keep_their_class_and_their_flags(self):
+        def f(x):
+            views = x[1:], np.asarray(x), np.diagonal(np.outer(x, x)), np.broadcast_to(-x, (2, 4))
+            return views, isinstance(x, np.memmap)
+
+        with tempfile.TemporaryFile() as file:
+            x = np.memmap(file, float, "w+", shape=4)
+            ours, theirs = yolk.jit(f, whole=True)(x), f(x)
+        assert_same(ours, theirs)
+        self.assertEqual([y.flags.writeable for y in ours[0]], [True, True, False, False])
 
     def test_constant_results_are_new_each_time(self):
         jitted = yolk.jit(lambda: [np.ones(2), np.array([1, 2]), []])

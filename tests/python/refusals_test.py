@@ -3,6 +3,7 @@
 import inspect
 import io
 import time
+import types
 import unittest
 import warnings
 from contextlib import redirect_stdout
@@ -118,6 +119,14 @@ class RefusalsTest(unittest.TestCase):
             assert_same((jitted(X), slope(X)), (names["gain"] * X @ X, 2 * names["gain"] * X))
         self.assertEqual(len(names["calls"]), 5)
 
+    def test_a_derivative_with_no_source_leaves_real_values(self):
+        source = "def f(x): loss = x @ x; log.append((loss, x * 2)); last.x = -x; return loss"
+        exec(source, names := {"log": [], "last": types.SimpleNamespace()})
+        slope = yolk.value_and_grad(names["f"])
+        for x in X, 2 * X:
+            assert_same(slope(x), (x @ x, 2 * x))
+        assert_same([names["log"], names["last"].x], [[(X @ X, 2 * X), (4 * X @ X, 4 * X)], -2 * X])
+
     def test_source_that_has_changed(self):
         function = define("def f(x):\n    return x + 1")["f"]
         other = compile("def f(x):\n    return x + 2", function.__code__.co_filename, "exec")
@@ -138,6 +147,12 @@ class RefusalsTest(unittest.TestCase):
             with np.errstate(all="ignore"):
                 self.assertEqual(jitted(zeros)[0], np.inf)
         self.assertEqual((len(calls), jitted.compilations), (1, 1))
+
+    def test_a_derivative_obeys_them_too(self):
+        slope = yolk.grad(lambda x: np.log(x).sum())
+        with np.errstate(divide="raise"):
+            assert_same(slope(X), 1 / X)
+            self.assertRaises(FloatingPointError, slope, 0 * X)
 
     def test_compiling_stops_when_it_does_not_pay(self):
         clock = mock.patch.object(time, "process_time", iter(np.arange(1e4) / 10).__next__)

@@ -189,14 +189,25 @@ def array(
         x = copy_or_view(copied, x) if is_as_asked is None and not copy else copied
     if copy is False and x is not object:
         raise ValueError("Unable to avoid copy while creating an array as requested.")
+    if x.kind is not np.ndarray:
+        x = x.viewed(x.layout).of_class(np.ndarray)
     return x[(*[None] * (ndmin - x.ndim), ...)] if ndmin > x.ndim else x
 
 
-@compiles("asarray", "asanyarray", order=Order.EXACT, maker=True, selections=True)
+@compiles("asarray", order=Order.EXACT, maker=True, selections=True)
 def asarray(
     a: Any, dtype: Any = None, order: str | None = None, *, copy: bool | None = None
 ) -> Any:
     return array(a, dtype, copy=copy, order=order)
+
+
+@compiles("asanyarray", order=Order.EXACT, maker=True, selections=True)
+def asanyarray(
+    a: Any, dtype: Any = None, order: str | None = None, *, copy: bool | None = None
+) -> Any:
+    if type(a) is Array and a.kind is not np.ndarray:
+        raise Declined
+    return asarray(a, dtype, order, copy=copy)
 
 
 @compiles("ascontiguousarray", order=Order.EXACT)

@@ -16,6 +16,7 @@ whenever a model raises, it is a host call: Python makes it at each call, on the
 | `attributes.py`, `containers.py`, `iteration.py`, `operators.py` | Python's protocols |
 | `names.py` | globals, closures and imports |
 | `calls.py`, `functions.py`, `records.py`, `no_source.py` | each kind of callee |
+| `leaks.py` | what code with no source leaves behind |
 | `differentiation.py` | variables, and derivatives with respect to them |
 | `hooks.py`, `session.py` | what rewritten code calls; one run of it |
 """

@@ -22,7 +22,7 @@ from yolk._trace.number import Number
 from yolk._trace.rows import RowCell
 from yolk._trace.selection import Selection
 from yolk._trace.trace import Trace, refuse
-from yolk._trace.traced import Facet, is_real
+from yolk._trace.traced import Facet, is_real, read_only
 
 # Past this many of Python's own operations, compiled code is the quicker way to a number.
 _MAX_NUMBER_DEPTH = 32
@@ -158,7 +158,8 @@ class Builder:
         if self._trace.is_for_reading:
             return self._copy(x)
         real = buffers.real_layout(cell, x.layout)
-        return buffers.view_step(whole, real, cell.dtype.itemsize, x.is_writeable)
+        view = buffers.view_step(whole, real, cell.dtype.itemsize, x.is_writeable)
+        return view if x.kind is np.ndarray else steps.call(_as_view_of, view, whole)
 
     def _row(self, x: Array, cell: RowCell) -> Step:
         operands = self.build(cell.parent), self.build(cell.key)
@@ -236,8 +237,12 @@ class ResultBuilder(Builder):
         return step
 
     def _become_copy(self, step: Step, x: Array) -> None:
-        step.become(self._copy(x))
-        self.outputs.arrays[-1] = self.outputs.arrays[-1][0], step
+        copy = self._copy(x)
+        if not x.is_writeable and not self._trace.is_for_reading:
+            step.become(steps.call(read_only, copy))
+        else:
+            step.become(copy)
+            self.outputs.arrays[-1] = self.outputs.arrays[-1][0], step
 
     def _become(self, step: Step, other: Step) -> None:
         step.become(steps.element(steps.pack([other]), 0))
@@ -292,6 +297,13 @@ def spelling_of(value: Any) -> str:
 
 def _list_of(parts: list[Step]) -> Step:
     return steps.call(lambda *items: list(items), *parts, spelling=f"[{steps.blanks(len(parts))}]")
+
+
+def _as_view_of(view: memory.Array, whole: Any) -> Any:
+    """With the class of `whole`, so that a view of a mapped file knows that file."""
+    view = view.view(type(whole))
+    view.__array_finalize__(whole)
+    return view
 
 
 def _view_of_row(base: Layout, view: Layout, is_writeable: bool, row: memory.Array) -> Any:

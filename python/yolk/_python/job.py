@@ -46,6 +46,7 @@ class Job(NamedTuple):
     )
     is_for_reading: bool = False  # If so, nothing is run.
     is_whole: bool = False
+    has_plain_form: bool = True  # A derivative has none.
     obeys_errstate: bool = True
     # What to do on getting back to where the call is, if not to trace on: go on plainly, and first
     # raise the interrupt if there is one.

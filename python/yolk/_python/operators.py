@@ -276,7 +276,7 @@ def _is(tracer: Tracer, a: Any, b: Any) -> Any:
         return False
     if kind is bool and Number in (type(a), type(b)):
         return tracer.stage(operator.eq, a, b)
-    if kind is np.ndarray or Ref in (type(a), type(b)):
+    if issubclass(kind, np.ndarray) or Ref in (type(a), type(b)):
         return _is_same_object(tracer, a, b)
     if type(a) is kind and type(b) is kind and (kind is bool or not is_fixed(a) or a != b):
         return False

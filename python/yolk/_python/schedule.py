@@ -73,6 +73,7 @@ def lend_operands(trace: Trace) -> list[tuple[Outputs, list[Step]]]:
     levels: dict[int, list[PureCall]] = defaultdict(list)
     for call in trace.segment.pure_calls:
         levels[call.level].append(call)
+    trace.segment.pure_calls = []
     parts = []
     for level in sorted(levels):
         lender = Lender(Outputs(trace))
@@ -99,28 +100,27 @@ class Work:
     """A segment's script, whose "run" steps have programs that are yet to be compiled."""
 
     def __init__(
-        self, trace: Trace, parts: list[tuple[Outputs, list[Step]]], updates: list[Update]
+        self,
+        trace: Trace,
+        parts: list[tuple[Outputs, list[Step]]],
+        updates: list[Update],
+        tests_errstate: bool,
     ) -> None:
         """Each of the `parts` is what a program gives, and the steps that follow it."""
         segment, graph, (last, tests) = trace.segment, trace.graph, parts[-1]
         self.script: Script = segment.script
         if not trace.is_for_reading:
-            if (
-                segment.does_arithmetic
-                and trace.obeys_errstate
-                and not (trace.variables or segment.given)
-            ):
+            if tests_errstate:
                 self.script.work.append(float_errors.require_harmless())
             if segment.alarm is not None:
-                tests.append(
-                    steps.test("is", [steps.item(last.array(segment.alarm), ())], np.False_)
-                )
+                alarm = steps.item(last.array(segment.alarm), ())
+                tests.append(steps.test("is", [alarm], np.False_))
             roots = [value for outputs, _ in parts for value, _ in outputs.arrays]
             for check in graph.unused_checks(roots, segment.first_value):
                 last.array(check)
         # A segment that fails is done again, so until then it must leave the arrays as they are.
-        may_fail = bool(tests) or trace.is_for_reading
-        self._updates = [] if may_fail else updates
+        # A pure call may return its operand, which would then be read as it is written.
+        self._updates = [] if tests or len(parts) > 1 or trace.is_for_reading else updates
         self._has_checks = bool(self._updates and graph.unused_checks([], segment.first_value))
         self._last_inputs: tuple[int, ...] = ()
         inputs = dict(trace.inputs)
@@ -136,8 +136,6 @@ class Work:
                 inputs.setdefault(value, Input(array))
             self.script.work += after
             self._last_inputs = taken
-        if len(parts) > 1:  # A pure call's result may be its operand.
-            self._updates = []
 
     def compile(self, compiler: Callable[[Any], Any]) -> Script:
         """`compiler` makes an executable of a program."""

@@ -36,9 +36,9 @@ class Ending:
         self._updates = schedule.store_writes(self._trace, self._builder.outputs)
         script.effects += later
 
-    def work(self) -> schedule.Work:
+    def work(self, tests_errstate: bool) -> schedule.Work:
         parts = [*self._parts, (self._builder.outputs, [])]
-        return schedule.Work(self._trace, parts, self._updates)
+        return schedule.Work(self._trace, parts, self._updates, tests_errstate)
 
 
 class Handover:
@@ -59,8 +59,7 @@ class Handover:
         if trace.variables:
             lent += [pair for pair in builder.built.values() if pure_calls.varies(pair[0])]
         builder.built.clear()
-        segment = trace.segment
-        segment.buffers, segment.pure_calls = [], []
+        trace.segment.buffers = []
         for stand_in in trace.journal.survivors():
             self._carry(stand_in)
         for stand_in, step in lent if trace.variables else ():

@@ -9,6 +9,7 @@ from yolk._python import attributes, calls, iteration, names, numbers, operators
 from yolk._python.job import Job, Reason, Stop
 from yolk._python.tracer import REAL_ERROR, Tracer
 from yolk._trace.places import run_traced
+from yolk._trace.table import Declined
 from yolk._trace.trace import Obstacle, activated
 
 # Importing them registers their models.
@@ -26,9 +27,9 @@ def run(tracer: Tracer, function: Any) -> Any:
     """
     with activated(tracer.trace):
         try:
-            result = run_traced(lambda: _call(tracer, function))
+            results = [run_traced(lambda: _call(tracer, function))]
             if tracer.is_over:
-                return tracer.real(result)
+                return tracer.real(results[0])
             if tracer.stop:  # A generator has swallowed it.
                 raise tracer.stop
         except Stop:
@@ -40,7 +41,7 @@ def run(tracer: Tracer, function: Any) -> Any:
                 raise
             raise tracer.real(vars(error)[REAL_ERROR]) from None
         try:
-            return tracer.finish(result)
+            return tracer.finish(results)
         except Exception as error:
             cause = f"tracing it met {type(error).__name__}: {error}"
             tracer.abandon(tracer.trace.obstacle or Obstacle(tracer.job.start, cause))
@@ -51,6 +52,9 @@ def _abandon_for(tracer: Tracer, error: BaseException) -> NoReturn:
         tracer.abandon(error)
     if tracer.trace.obstacle or tracer.stop:
         tracer.abandon(tracer.trace.obstacle or Reason.RAISES)
+    if isinstance(error, Declined):  # Only code that was not rewritten lets that through.
+        cause = "with no source, it cannot hand a traced value to Python, as `float` does"
+        tracer.abandon(Obstacle(tracer.job.start, cause, "define it in a file or a notebook"))
     tracer.stop = Stop(Reason.RAISES, tracer.job.start)
     tracer.stop.error = None if tracer.is_replayable else error
     raise tracer.stop

@@ -11,7 +11,7 @@ from typing import Any, NoReturn, Protocol
 from yolk._call import steps
 from yolk._call.pauses import Pause, Paused, Progress, Raised
 from yolk._call.steps import Script, Step
-from yolk._python import host_calls, relay
+from yolk._python import host_calls, leaks, relay
 from yolk._python.builder import Builder, Outputs, ResultBuilder
 from yolk._python.job import Job, Reason, Stop
 from yolk._python.limits import Limits
@@ -49,7 +49,6 @@ class Tracer:
         self._pauses_to_replay = len(done)
         journal = Journal([answer for pause in done for answer in pause.answers])
         self.trace = Trace(job.start, Segment(Script(), {}), journal, job.is_for_reading)
-        self.trace.obeys_errstate = job.obeys_errstate
         self.reader = Reader(self.trace, job.lessons.history, [])
         self.state = State(self.trace, self.reader)
         self.limits = Limits(self.trace)
@@ -153,14 +152,18 @@ class Tracer:
         finally:
             self._unbroken.pop()
 
-    def finish(self, result: Any) -> Work:
-        """End the last segment."""
-        builder = ResultBuilder(Outputs(self.trace))
-        ending = Ending(self.trace, self.state, builder)
-        self.trace.script.result = builder.build(result)
+    def finish(self, results: list[Any]) -> Work:
+        """End the last segment. Takes the one result out of the list, so that nothing holds it."""
+        trace, builder = self.trace, ResultBuilder(Outputs(self.trace))
+        ending = Ending(trace, self.state, builder)
+        trace.script.result = builder.build(results.pop())
         builder.finish()
+        del self.reader, self.state, self._lent
+        builder.built.clear()
+        if not trace.is_for_reading:
+            leaks.replace_at_end(trace, builder)
         ending.store_arrays()
-        return ending.work()
+        return self._work(ending)
 
     def close(self) -> None:
         """Let go of the call's objects, which would otherwise wait for the garbage collector."""
@@ -171,6 +174,19 @@ class Tracer:
                 error.__traceback__ = error.__context__ = None
         # A generator that the collector closes later must do nothing more.
         self.stop = self.stop or Stop(Reason.FINISHED, self.job.start)
+
+    def _work(self, ending: Ending) -> Work:
+        """A segment whose arithmetic could raise under `np.errstate` must fail there.
+
+        A derivative cannot then go on plainly. It can only have NumPy try the whole function, and
+        so is tested only if that has no effect.
+        """
+        trace, script = self.trace, self.trace.script
+        is_pure = self.is_replayable and not (script.effects or script.inherited)
+        may_fail = not (trace.variables or trace.segment.given) and (
+            is_pure or self.job.has_plain_form
+        )
+        return ending.work(trace.segment.does_arithmetic and self.job.obeys_errstate and may_fail)
 
     def _meet(self, obstacle: Obstacle) -> Ref:
         self._avoid_library()
@@ -253,13 +269,13 @@ class Tracer:
         if trace.is_for_reading:
             trace.left_to_python[outcome] = f"Left to Python: {name}, at {origin.place}"
             trace.script.effects += [*handover.carried, *[outcome] * (function is not None)]
-            self.works.append(ending.work())
+            self.works.append(self._work(ending))
         elif self.job.run and not self._pauses_to_replay:
             call = None if function is None else relay.for_host_call(function, tuple(kwargs))
             pause = Pause(self.progress.pause, trace.script, answers, call)
             parts = steps.constant(pause), steps.pack(handover.carried), steps.pack(operands)
             trace.script.result = steps.call(Paused, steps.pack(parts))
-            work = ending.work()
+            work = self._work(ending)
             trace.segment.samples.clear()
             self.job.run(work)
         return outcome, origin, handover

@@ -164,7 +164,7 @@ def _is_compared_by_identity(kind: Any) -> bool:
 def fixed(x: Any) -> Any:
     """The real value, which becomes fixed in the code. Raises if a guard cannot fix it."""
     if is_real(x, Traced):
-        if x.level >= ARRAYS or x.__class__ is np.ndarray:
+        if x.level >= ARRAYS or issubclass(x.__class__, np.ndarray):
             raise Declined
         return x.real_value()
     if type(x) is Ref and x.step and x.kind in (str, bytes):

@@ -24,10 +24,12 @@ class Shaped(Traced):
     # Reads the value in a better way than the strides would, as of a diagonal.
     reader: Callable[[], int] | None = None
     step: Step | None = None  # Yields the very object, if it has one that Python has seen.
+    kind: type = np.ndarray  # The class of its views, which may be `np.memmap`.
     _version = -1
 
     def __init__(self, cell: Cell, view: Layout, is_writeable: bool = True) -> None:
         self.__dict__.update(cell=cell, layout=view, is_writeable=is_writeable)
+        cell.trace.note_new(self)
 
     cell: Cell
     layout: Layout
@@ -73,7 +75,7 @@ class Shaped(Traced):
         return self.cell.real_strides_of(self.layout)
 
     def viewed(self, view: Layout, is_writeable: bool = True) -> "Array":
-        return Array(self.cell, view, is_writeable and self.is_writeable)
+        return Array(self.cell, view, is_writeable and self.is_writeable).of_class(self.kind)
 
     def __getitem__(self, key: Any) -> Any:
         return Handlers.get_item(self, key)
@@ -155,7 +157,11 @@ class Scalar(Shaped):
 class Array(Shaped):
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        return np.ndarray
+        return self.kind
+
+    def of_class(self, kind: type) -> "Array":
+        self.__dict__["kind"] = kind
+        return self
 
     def snapshot(self) -> "Array":
         return self.copied(layout.axis_order(*self.layout[:2]))

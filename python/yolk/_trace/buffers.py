@@ -25,7 +25,7 @@ def read(trace: Trace, step: Step, array: Description) -> Array:
         cell.real_strides = view.strides
     cell.buffer = buffer
     load(cell)
-    return Array(cell, cell.base, array.is_writeable)
+    return Array(cell, cell.base, array.is_writeable).of_class(array.kind)
 
 
 def load(cell: Cell) -> None:

@@ -34,6 +34,7 @@ class Number(Traced):
     def __init__(self, value: int | None, kind: type, step: Step | None = None) -> None:
         self.trace = current()
         self.trace.journal.track(self)
+        self.trace.note_new(self)
         self.kind = kind
         self.reset(value, step)
 

@@ -3,6 +3,7 @@
 import linecache
 import re
 import threading
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -90,12 +91,12 @@ class Trace:
         # The steps and the inputs that depend on a variable in a way that has no derivative.
         self.origins: dict[Step | int, Origin] = {}
         self.left_to_python: dict[Step, str] = {}  # What a report says of those steps.
-        self.obeys_errstate = True
         self.changes = 0  # Counts writes and stores.
         self.direct_writes = 0
         self.obstacle: Obstacle | None = None  # It stands even if NumPy swallows the exception.
         # Set while code with no source runs. It applies a function to real values.
         self.look: Callable[..., Any] | None = None
+        self.unwatched: list[weakref.ref[Any]] = []  # The stand-ins that such code has made.
         self.add: Callable[..., int] = self._add_with_position if is_for_reading else self.graph.add
 
     @property
@@ -197,6 +198,10 @@ class Trace:
             return False
         sources = [*self.variables, *[x for x in self.origins if isinstance(x, int)]]
         return bool(self.add("varies_with", value, sources))
+
+    def note_new(self, stand_in: Any) -> None:
+        if self.look:
+            self.unwatched.append(weakref.ref(stand_in))
 
     def check_size(self) -> None:
         """For a single call, such as of `np.polyval`, that goes on making operations."""
