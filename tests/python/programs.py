@@ -150,6 +150,7 @@ def powers(x, n):
         yield x**k
     yield from map(np.sqrt, [x, x + 1])
 def twice(g):
+    @functools.wraps(g)
     def wrapper(*args, **kwargs):
         return g(g(*args, **kwargs), **kwargs)
     return wrapper
@@ -159,6 +160,7 @@ def f(x):
         return y + by
     total = sum(y * (i + 1) for i, y in enumerate(powers(x, 3)))
     product = functools.reduce(operator.mul, filter(lambda y: y.ndim, [x, total]))
+    log.append((shift.__name__, powers.__name__))
     pairs = [a * b for a, b in itertools.product(x[:2], x[2:])]
     return functools.partial(shift, by=2.0)(product), np.array(pairs), next(iter(pairs))
 --- operators of the user's classes

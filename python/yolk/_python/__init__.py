@@ -13,7 +13,8 @@ whenever a model raises, it is a host call: Python makes it at each call, on the
 | `tracer.py`, `models.py`, `job.py` | `do`; the table of models; what a run is for |
 | `host_calls.py`, `relay.py`, `limits.py` | their outcomes; their frames; the sizes of loops |
 | `pure.py`, `numbers.py`, `arrays.py` | functions of numbers and text; the way to `yolk._numpy` |
-| `attributes.py`, `containers.py`, `iteration.py`, `operators.py` | Python's protocols |
+| `attributes.py`, `subscripts.py`, `operators.py`, `predicates.py` | Python's protocols |
+| `containers.py`, `iteration.py` | lists, dicts and sets; loops over them |
 | `names.py` | globals, closures and imports |
 | `calls.py`, `functions.py`, `records.py`, `no_source.py` | each kind of callee |
 | `leaks.py` | what code with no source leaves behind |

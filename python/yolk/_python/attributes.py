@@ -38,6 +38,7 @@ _ORDINARY = (
 )
 _GETTERS = {kind.__getattribute__ for kind in _ORDINARY}
 _SETTERS = {kind.__setattr__ for kind in _ORDINARY}
+_FUNCTION_NAMES = ("__module__", "__name__", "__qualname__", "__doc__")
 _METHOD_DESCRIPTOR = 1 << 17  # The flag of a class whose objects are bound as functions are.
 
 SPELLINGS[getattr] = "getattr({0}, {1})"
@@ -75,7 +76,8 @@ def _bound(tracer: Tracer, found: Any, instance: Any, kind: type) -> Any:
         raise Declined
     if descriptor is property:
         return tracer.stage(tracer.reader.constant(found.fget), instance)
-    if descriptor is types.MemberDescriptorType:
+    is_name = kind is types.FunctionType and getattr(found, "__name__", "") in _FUNCTION_NAMES
+    if descriptor is types.MemberDescriptorType or is_name:
         return _slot(tracer, instance, found)
     if descriptor.__name__ == "_tuplegetter":
         return found.__get__(instance)
@@ -86,6 +88,8 @@ def _bound(tracer: Tracer, found: Any, instance: Any, kind: type) -> Any:
 def _slot(tracer: Tracer, x: Any, member: Any) -> Any:
     if type(x) is slice:
         return member.__get__(x)
+    if is_made(x, types.FunctionType) and member.__name__ in _FUNCTION_NAMES:
+        return member.__get__(x.contents)
     if type(x) is Ref and x.step is None:
         return _own_attributes(x).get(member.__name__, MISSING)
     if tracer.reader.class_attribute(kind_of(x), "__getattr__") is not MISSING:
@@ -276,6 +280,21 @@ def _delattr(tracer: Tracer, x: Ref, name: str, /) -> None:
         raise Declined
     del _own_attributes(x)[name]
     tracer.trace.changes += 1
+
+
+@models(functools.wraps)
+def _wraps(tracer: Tracer, wrapped: Any, /) -> Any:
+    return tracer.stage(functools.partial, functools.update_wrapper, wrapped=wrapped)
+
+
+@models(functools.update_wrapper)
+def _update_wrapper(tracer: Tracer, wrapper: Any, wrapped: Any) -> Any:
+    """Of a function that was defined in the trace. Reading more of it than its names is refused."""
+    if not is_made(wrapper, types.FunctionType):
+        raise Declined
+    for name in _FUNCTION_NAMES:
+        setattr(wrapper.contents, name, fixed(_getattr(tracer, wrapped, name)))
+    return wrapper
 
 
 @models(vars)

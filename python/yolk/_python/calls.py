@@ -49,7 +49,7 @@ def stage(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> Any:
     if kind is types.FunctionType:
         return functions.call(tracer, function, args, kwargs)
     return functions.leave_to_library(
-        tracer, getattr(function, "__module__", ""), function, args, kwargs
+        tracer, getattr(function, "__module__", "builtins"), function, args, kwargs
     )
 
 

@@ -32,6 +32,8 @@ from yolk._trace.traced import Traced, is_real
 _FOLLOWED_LIBRARIES = ("collections", "dataclasses")
 # What `contextmanager` makes. Its methods are followed, to get to the user's generator.
 CONTEXT_CLASS = type(contextlib.contextmanager(iter)(()))
+# Their functions only look at a function that they are given.
+_ONLOOKERS = ("builtins", "inspect")
 # Their functions may ask which exception is being handled.
 _INSPECTORS = ("sys", "traceback", "logging", "inspect")
 
@@ -127,7 +129,8 @@ def _is_traced_or_own(x: Any) -> bool:
 def leave_to_library(tracer: Tracer, module: Any, function: Any, args: Args, kwargs: Kwargs) -> Any:
     if tracer.is_handling_exception and package_of(module) in _INSPECTORS:
         refuse(f"it uses {package_of(module)} while it handles an exception")
-    if any(follows(tracer, x) for x in (*args, *kwargs.values())):
+    may_call = package_of(module) not in _ONLOOKERS
+    if may_call and any(follows(tracer, x) for x in (*args, *kwargs.values())):
         name = str(function.step) if type(function) is Ref else purity.name_of(function)
         tracer.leave_to_python(f"it passes a function to {name}", "compile that function by itself")
     raise Declined

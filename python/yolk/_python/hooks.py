@@ -1,4 +1,4 @@
-"""What rewritten code calls. `yolk/_rewrite/rewriter.py` shows where each is used."""
+"""What rewritten code calls. `yolk/_rewrite/` shows where each is used."""
 
 import functools
 import operator
@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from yolk._python import containers, iteration, names, operators, relay
+from yolk._python import containers, iteration, names, operators, predicates, relay
 from yolk._python.job import Reason
 from yolk._python.models import models
 from yolk._python.names import Globals
 from yolk._python.tracer import REAL_ERROR, Tracer
 from yolk._python.values import Ref, Unknown, fixed, is_fixed, is_made, made
 from yolk._rewrite.expressions import Pattern
-from yolk._trace.array import as_array, certain
 from yolk._trace.places import Place
 from yolk._trace.traced import Traced, is_real, refuse_branch
 
@@ -111,25 +110,20 @@ class Hooks:
         found = self.do(operator.contains, b, a)
         return found if name == "in" else self.do(operator.not_, found)
 
-    # The test of an `assert`, or of an `if` that only raises, is no branch: the trace goes the way
-    # that does not raise, and a call that would go the other way runs plainly.
+    # The test of an `assert`, or of an `if` that only raises.
 
     def expect(self, x: Any, outcome: bool) -> bool:
-        if self.tracer.is_over or not operators.is_traced_truth(x):
-            return self.truth(x)
-        holds = as_array(as_array(certain(x)).reshape(()), bool)
-        self.tracer.trace.call_plainly_if((~holds if outcome else holds).value)
-        return outcome
+        return self.truth(self.do(predicates.expect, x, outcome))
 
     def join(self, is_and: bool, first: Any, deferred: Deferred) -> Any:
         """`first and second`, or `first or second`, in such a test."""
         tracer = self.tracer
-        if tracer.is_over or not operators.is_traced_truth(first):
+        if tracer.is_over or not predicates.is_traced_truth(first):
             return deferred() if self.truth(first) == is_and else not is_and
         changes = tracer.trace.changes
         with tracer.unbroken("a branch depends on an array's value"):
             second = deferred()  # A plain call may not get here, so it must have no effect.
-            second = second if operators.is_traced_truth(second) else self.truth(second)
+            second = second if predicates.is_traced_truth(second) else self.truth(second)
             if tracer.trace.changes != changes:
                 self.do(refuse_branch)
             return self.do(np.logical_and if is_and else np.logical_or, first, second)
@@ -162,9 +156,8 @@ class Hooks:
         star, parts = pattern
         if type(x) is Ref and x.kind is Unknown:
             x = tuple([self.do(operator.getitem, x, i) for i in range(len(parts))])
-        values = _unpacker(len(parts), star)(
-            self.value(x) if self.tracer.is_over else self.iterate(x)
-        )
+        items = self.value(x) if self.tracer.is_over else self.iterate(x)
+        values = _unpacker(len(parts), star)(items)
         if star is not None:
             values[star] = self.do(containers.make_list, *values[star])
         return tuple(map(self.unpack, values, parts))
@@ -179,19 +172,17 @@ class Hooks:
         tracer, place = self.tracer, Place.at(sys._getframe(1))
         items = self.iterate(x)
         if not tracer.is_over:
-            items = tracer.limits.watch(
-                place, items, len(x) if runs_to_end and type(x) is range else 0
-            )
+            turns = len(x) if runs_to_end and type(x) is range else 0
+            items = tracer.limits.watch(place, items, turns)
         return map(functools.partial(self.unpack, pattern=pattern), items)
 
     def context(self, manager: Any, pattern: Pattern) -> "_Context":
         return _Context(self, manager, pattern)
 
-    def raising(self) -> bool:
+    def raising(self) -> None:
         """Only plain code raises."""
         if not self.tracer.is_over:
             self.tracer.abandon(Reason.RAISES)
-        return True
 
     def handling(self) -> None:
         """At the start of an `except` or a `finally`, which an abandoned run must not enter."""
@@ -272,4 +263,3 @@ def _name(key: Any) -> Any:
 
 
 models(_name)(lambda _, key: fixed(key))
-models(refuse_branch)(lambda _: refuse_branch())

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from yolk._python import iteration, operators, pure
+from yolk._python import iteration, predicates, pure
 from yolk._python.attributes import special_method
 from yolk._python.models import Then, models
 from yolk._python.tracer import Tracer
@@ -43,7 +43,7 @@ def _define_conversion(kind: type) -> None:
         if pure.is_early((*args, *kwargs.values())):
             return pure.call(tracer, kind, args, kwargs)
         (x,) = args
-        if kind is bool and not operators.is_traced_truth(x):
+        if kind is bool and not predicates.is_traced_truth(x):
             return Then(tracer.truth, x)
         if type(x) is Ref:
             return tracer.stage(special_method(tracer, x, f"__{kind.__name__}__"), *args)

@@ -1,38 +1,26 @@
-"""Python's operators, on each kind of value."""
+"""Python's arithmetic and comparisons, on each kind of value."""
 
-import abc
 import operator
-import types
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from yolk._call import steps
 from yolk._native import MISSING
 from yolk._python import arrays, containers, pure
 from yolk._python.attributes import special_method
 from yolk._python.models import SPELLINGS, Then, models
 from yolk._python.tracer import Tracer
-from yolk._python.values import Bound, Ref, fixed, has_parts, is_fixed, is_made, kind_of, made
-from yolk._trace.array import Array, Scalar, as_array, certain, doubt_of
-from yolk._trace.number import Number, depends_on_arrays
-from yolk._trace.selection import Selection
+from yolk._python.values import Ref, fixed, has_parts, is_fixed, kind_of, made
+from yolk._trace.array import Scalar
+from yolk._trace.number import Number
 from yolk._trace.table import Declined
-from yolk._trace.traced import Facet, Traced, is_real
+from yolk._trace.traced import Traced, is_real
 
 _ARITHMETIC = {
     **{"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%"},
-    **{
-        "pow": "**",
-        "matmul": "@",
-        "lshift": "<<",
-        "rshift": ">>",
-        "and": "&",
-        "or": "|",
-        "xor": "^",
-    },
+    **{"pow": "**", "matmul": "@", "lshift": "<<", "rshift": ">>"},
+    **{"and": "&", "or": "|", "xor": "^"},
 }
 # With the name of the method that is tried on the right operand.
 _COMPARISONS = {
@@ -40,6 +28,7 @@ _COMPARISONS = {
     **{"eq": ("==", "eq"), "ne": ("!=", "ne")},
 }
 _UNARY = {"neg": "-", "pos": "+", "invert": "~"}
+_NUMPYS = (np.ndarray, np.generic)
 _CONTAINERS = (list, tuple, dict, set, frozenset)
 
 
@@ -53,14 +42,17 @@ def _is_instance(x: Any) -> bool:
 def _by_methods(tracer: Tracer, names: tuple[str, ...], reflected: str, a: Any, b: Any) -> Then:
     """Python's protocol for the user's classes. `names` are tried on `a`, in order."""
     mine = [special_method(tracer, a, name) for name in names] if _is_instance(a) else []
-    tries = [(method, a, b) for method in mine if _is_written_in_python(method)]
-    if any(method is not MISSING for method in mine) and not tries:
+    tries = [(method, a, b) for method in mine if method is not MISSING]
+    # NumPy makes an array of the other operand, unless that opts out. For a scalar it then calls
+    # the reflected method all the same, though with one of Python's numbers.
+    is_numpys = issubclass(kind_of(a), np.ndarray if tracer.trace.variables else _NUMPYS)
+    if is_numpys and not _opts_out_of_numpy(tracer, b):
         raise Declined
-    if type(a) in (Array, Selection) and not _opts_out_of_numpy(tracer, b):
-        raise Declined
-    if _is_instance(b) and _is_written_in_python(theirs := special_method(tracer, b, reflected)):
+    theirs = special_method(tracer, b, reflected) if _is_instance(b) else MISSING
+    if theirs is not MISSING and theirs is not vars(object).get(reflected):
         is_derived = kind_of(b) is not kind_of(a) and issubclass(kind_of(b), kind_of(a))
-        tries.insert(len(names) - 1 if is_derived else len(tries), (theirs, b, a))
+        is_in_place = len(names) > 1 and bool(mine) and mine[0] is not MISSING
+        tries.insert(int(is_in_place) if is_derived else len(tries), (theirs, b, a))
     if not tries or not all(tracer.follows(method) for method, _, _ in tries):
         raise Declined
 
@@ -73,10 +65,6 @@ def _by_methods(tracer: Tracer, names: tuple[str, ...], reflected: str, a: Any, 
         raise TypeError(f"unsupported operand types for {names[-1]}")
 
     return Then(run)
-
-
-def _is_written_in_python(method: Any) -> bool:
-    return type(method) is Ref
 
 
 def _opts_out_of_numpy(tracer: Tracer, x: Any) -> bool:
@@ -103,11 +91,7 @@ def _define_binary(name: str, symbol: str, reflected: str, has_in_place: bool) -
             return pure.float_arithmetic(tracer, plain, a, b)
         if _is_instance(a) or _is_instance(b):
             return _by_methods(tracer, names, reflected, a, b)
-        if (
-            type(a) in (Array, Selection)
-            or type(b) in (Array, Selection)
-            or not _has_container(a, b)
-        ):
+        if not _has_container(a, b):
             return arrays.operate(tracer, function, a, b)
         if function is plain or type(a) is not Ref:
             return _on_containers(tracer, plain, a, b)
@@ -162,183 +146,6 @@ define_function(operator.abs, "__abs__")
 define_function(round, "__round__")
 define_function(divmod, "__divmod__")
 define_function(pow, "__pow__")
-
-
-# Subscripts.
-
-SPELLINGS[operator.getitem] = "{0}[{1}]"
-SPELLINGS[operator.setitem] = "{0}.__setitem__({1}, {2})"
-SPELLINGS[operator.delitem] = "{0}.__delitem__({1})"
-SPELLINGS[operator.contains] = "({1} in {0})"
-
-
-@models(operator.getitem)
-def _getitem(tracer: Tracer, x: Any, key: Any) -> Any:
-    if type(x) in (Array, Scalar, Selection) or is_real(x, Facet) or arrays.is_foreign(x):
-        return arrays.operate(tracer, operator.getitem, x, key)
-    if has_parts(x):
-        return x[fixed(key)]
-    if arrays.is_grid_maker(x):
-        return arrays.make_grid(tracer, x, key)
-    if pure.is_early(x) and not isinstance(x, type):
-        return pure.call(tracer, operator.getitem, (x, fixed(key)))
-    return tracer.stage(special_method(tracer, x, "__getitem__"), x, key)
-
-
-@models(operator.setitem)
-def _setitem(tracer: Tracer, x: Any, key: Any, value: Any) -> Any:
-    if type(x) in (Array, Selection) or is_real(x, Facet) or arrays.is_foreign(x):
-        return arrays.operate(tracer, operator.setitem, x, key, value)
-    return tracer.stage(special_method(tracer, x, "__setitem__"), x, key, value)
-
-
-@models(operator.delitem)
-def _delitem(tracer: Tracer, x: Any, key: Any) -> Any:
-    return tracer.stage(special_method(tracer, x, "__delitem__"), x, key)
-
-
-@models(operator.contains)
-def _contains(tracer: Tracer, x: Any, item: Any) -> Any:
-    if pure.is_early((x, item)):
-        return pure.call(tracer, operator.contains, (x, item))
-    if type(x) is Array:
-        return np.equal(x, arrays.opened(tracer, item)).any().item()
-    if has_parts(x):
-        return operator.contains(*containers.deeply_fixed(tracer, (x, item)))
-    if type(x) is Ref and type(x.contents) is Bound and x.contents.function.__name__ == "keys":
-        return Then(tracer.do, dict.__contains__, x.contents.owner, item)
-    found = tracer.stage(special_method(tracer, x, "__contains__"), x, item)
-    return Then(lambda: tracer.truth(found())) if type(found) is Then else found
-
-
-@models(len)
-def _len(tracer: Tracer, x: Any, /) -> Any:
-    if type(x) is Selection:
-        return x.shape[0]
-    if type(x) is Array or has_parts(x) or is_real(x, Facet):
-        return len(x)
-    if pure.is_early(x):
-        return pure.call(tracer, len, (x,))
-    if type(x) is Ref and type(x.contents) is Bound:
-        return containers.length(tracer, x.contents.owner)
-    return tracer.stage(special_method(tracer, x, "__len__"), x)
-
-
-# Truth, identity and classes.
-
-SPELLINGS[operator.truth] = "bool({0})"
-
-
-@models(operator.truth)
-def _truth(tracer: Tracer, x: Any) -> Any:
-    if has_parts(x) or type(x) is Bound:
-        return bool(x)
-    if pure.is_early(x):
-        return pure.call(tracer, operator.truth, (x,))
-    if is_real(x, Traced):
-        if tracer.trace.look or (type(x) is Array and x.size != 1):
-            raise Declined
-        return bool(certain(x))
-    if is_made(x, list, dict, set):
-        return bool(x.contents)
-    if kind_of(x) in (list, dict, set, frozenset, deque):
-        return tracer.state.ask(bool, x, spelling="bool({0})")
-    for name in "__bool__", "__len__":
-        if (method := special_method(tracer, x, name)) is not MISSING:
-            found = tracer.stage(method, x)
-            return Then(lambda found=found: tracer.truth(found() if type(found) is Then else found))
-    return True
-
-
-@models(operator.not_)
-def _not(tracer: Tracer, x: Any) -> Any:
-    if is_traced_truth(x):
-        return np.logical_not(as_array(certain(x)).reshape(())).item()
-    return Then(lambda: not tracer.truth(x))
-
-
-def is_traced_truth(x: Any) -> bool:
-    """Whether it is one number that only compiled code knows."""
-    return depends_on_arrays(certain(x)) and type(x) is not Selection and np.size(certain(x)) == 1
-
-
-@models(operator.is_)
-def _is(tracer: Tracer, a: Any, b: Any) -> Any:
-    if a is b:
-        return True
-    if doubt_of(a) or doubt_of(b):
-        if a is None or b is None:
-            return False
-        raise Declined
-    if Bound in (type(a), type(b)) or is_real(a, Facet) or is_real(b, Facet):
-        return False
-    if (kind := kind_of(a)) is not kind_of(b):
-        return False
-    if kind is bool and Number in (type(a), type(b)):
-        return tracer.stage(operator.eq, a, b)
-    if issubclass(kind, np.ndarray) or Ref in (type(a), type(b)):
-        return _is_same_object(tracer, a, b)
-    if type(a) is kind and type(b) is kind and (kind is bool or not is_fixed(a) or a != b):
-        return False
-    raise Declined  # Whether two equal numbers or strings are one object is up to Python.
-
-
-def _is_same_object(tracer: Tracer, a: Any, b: Any) -> bool:
-    operands = [x.step if type(x) in (Ref, Array, Selection) else steps.constant(x) for x in (a, b)]
-    if None in operands:
-        return False
-    return bool(tracer.reader.read(steps.call(operator.is_, *operands, spelling="({0} is {1})")))
-
-
-@models(operator.is_not)
-def _is_not(tracer: Tracer, a: Any, b: Any) -> Any:
-    return Then(lambda: tracer.do(operator.not_, tracer.do(operator.is_, a, b)))
-
-
-@models(type)
-def _type(tracer: Tracer, x: Any, /) -> type:
-    if doubt_of(x) or is_made(x, Iterator):
-        raise Declined
-    return kind_of(x)
-
-
-@models(isinstance)
-def _isinstance(tracer: Tracer, x: Any, classes: Any, /) -> Any:
-    kinds = {kind_of(x), *(doubt.classes if (doubt := doubt_of(x)) else ())}
-    if type(x) is Ref and tracer.reader.class_attribute(x.kind, "__class__") is not _CLASS:
-        raise Declined
-    (answer,) = {_is_subclass(tracer, kind, classes) for kind in kinds}
-    return answer
-
-
-_CLASS = vars(object)["__class__"]
-
-
-def _is_subclass(tracer: Tracer, kind: type, classes: Any) -> bool:
-    if type(classes) in (tuple, types.UnionType):
-        parts = classes if type(classes) is tuple else classes.__args__
-        return any(_is_subclass(tracer, kind, part) for part in parts)
-    checker = tracer.reader.class_attribute(kind_of(classes), "__instancecheck__")
-    if checker is vars(type)["__instancecheck__"]:
-        return issubclass(kind, classes)
-    if checker is not vars(abc.ABCMeta)["__instancecheck__"]:
-        raise Declined
-    operands = [
-        steps.constant(x, x.__name__) for x in (kind, classes)
-    ]  # It may be registered later.
-    return bool(
-        tracer.reader.read(steps.call(issubclass, *operands, spelling="issubclass({0}, {1})"))
-    )
-
-
-@models(callable)
-def _callable(tracer: Tracer, x: Any, /) -> bool:
-    return type(x) is Bound or tracer.reader.class_attribute(kind_of(x), "__call__") is not MISSING
-
-
-models(slice)(lambda _, *bounds: slice(*bounds))
-models(range)(lambda _, *bounds: range(*bounds))
-models(operator.index)(lambda _, x: operator.index(x))
 
 
 # `with`.

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 from yolk._call import steps
 from yolk._call.pauses import Progress
-from yolk._python import attributes, calls, iteration, names, numbers, operators
+from yolk._python import attributes, calls, iteration, names, numbers, operators, subscripts
 from yolk._python.job import Job, Reason, Stop
 from yolk._python.tracer import REAL_ERROR, Tracer
 from yolk._trace.places import run_traced
@@ -13,7 +13,7 @@ from yolk._trace.table import Declined
 from yolk._trace.trace import Obstacle, activated
 
 # Importing them registers their models.
-_MODULES = attributes, calls, iteration, names, numbers, operators
+_MODULES = attributes, calls, iteration, names, numbers, operators, subscripts
 
 
 def start(job: Job, progress: Progress) -> Tracer:
