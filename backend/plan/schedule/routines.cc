@@ -29,10 +29,12 @@ RoutineSchedule Generated(YolkRoutine kind, const MatrixProblem& p,
   constexpr double kCyclesPerMovedVector = 3;
   constexpr double kCyclesPerOperation = 0.8;
   constexpr double kCyclesPerPivot = 20;
+  constexpr double kSlowdownOfRowSwaps = 1.5;
   const int lanes = std::min<int64_t>(std::bit_ceil<uint64_t>(p.batch),
                                       cpu.vector_bytes / p.element_bytes);
   const int64_t vectors = p.OperandElements() + p.ResultElements(kind);
-  const double swapping = p.given == ir::Given::kFactors ? 1.5 : 1;
+  const double swapping =
+      p.given == ir::Given::kFactors ? kSlowdownOfRowSwaps : 1;
   MatrixProblem one = p;
   one.batch = 1;
   one.symmetric = false;
@@ -48,23 +50,33 @@ RoutineSchedule Generated(YolkRoutine kind, const MatrixProblem& p,
 double LapackCycles(YolkRoutine kind, const MatrixProblem& p, const Cpu& cpu) {
   constexpr double kCyclesPerCall = 1000;
   constexpr double kShareOfPeak = 0.85;
+  // Cycles for each element of a matrix that is factored,
+  constexpr double kCholeskyCycles = 7.5;
+  constexpr double kSymmetricLuCycles = 5;
+  constexpr double kLuCycles = 12;
+  // of a triangle that is solved with,
+  constexpr double kTriangleCycles = 0.15;
+  // and of right-hand sides that are the columns or the rows of a matrix.
+  constexpr double kColumnCycles = 3;
+  constexpr double kRowCycles = 10;
   const double n = p.order;
   const double peak =
       2 * cpu.multiply_adds_per_cycle * cpu.vector_bytes / p.element_bytes;
   const double products = p.Operations(kind) / (kShareOfPeak * peak);
   // The rest grows as the elements do: copies, pivoting, and diagonal blocks.
   if (kind == kYolkFactorize || kind == kYolkCholesky) {
-    const double per_element = kind == kYolkCholesky ? 7.5
-                               : p.symmetric         ? 5
-                                                     : 12;
+    const double per_element = kind == kYolkCholesky ? kCholeskyCycles
+                               : p.symmetric         ? kSymmetricLuCycles
+                                                     : kLuCycles;
     return products + p.batch * (kCyclesPerCall + per_element * n * n);
   }
   const double triangles = p.given == ir::Given::kFactors ? 2 : 1;
   const double calls = p.inner > 1 ? p.outer : 1;
   const double sides = 1.0 * p.outer * p.inner;
-  const double per_element = p.inner > 1 ? 3 : 10;
+  const double per_element = p.inner > 1 ? kColumnCycles : kRowCycles;
   const double per_triangle =
-      calls * (kCyclesPerCall + 0.15 * n * n) + per_element * n * sides;
+      calls * (kCyclesPerCall + kTriangleCycles * n * n) +
+      per_element * n * sides;
   return products + p.batch * triangles * per_triangle;
 }
 
