@@ -123,8 +123,6 @@ def check(call, seed):
     theirs = observe(function, arguments_for(call, seed))
     jitted = yolk.jit(function, engine="interp", optimizer="none")
     ours = observe(jitted, arguments_for(call, seed))
-    if isinstance(ours.error, yolk.Error) and re.search("float16|depends on", str(ours.error)):
-        return False
     assert type(ours.error) is type(theirs.error), f"error: {ours.error!r}, not {theirs.error!r}"
     # Even a result in f64 may have been computed in f32, which some functions use for bytes too.
     is_narrow = "f4" in call or any(np.asarray(x).itemsize < 8 for x in theirs.arguments.values())

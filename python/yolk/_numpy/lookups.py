@@ -41,7 +41,8 @@ def flatnonzero(a: Any) -> Selection:
 @compiles("argwhere")
 def argwhere(a: Any) -> Selection:
     coordinates = nonzero(a)
-    return coordinates[0].like(np.stack([c.full for c in coordinates], 1), 0)
+    full = as_array(np.stack([c.full for c in coordinates], 1))
+    return Selection(full, 0, coordinates[0].mask, "F")
 
 
 @compiles("extract")
@@ -53,7 +54,10 @@ def extract(condition: Any, arr: Any) -> Any:
 def compress(condition: Any, a: Any, axis: int | None = None) -> Any:
     a, mask = (as_array(a).ravel() if axis is None else as_array(a)), as_array(condition, bool)
     before = [_ALL] * range(a.ndim)[axis or 0]
-    return a[(*before, slice(len(mask)))][(*before, mask)]
+    chosen = a[(*before, slice(len(mask)))][(*before, mask)]
+    if type(chosen) is Selection:
+        chosen.order = "C"
+    return chosen
 
 
 @compiles("take")

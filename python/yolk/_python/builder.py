@@ -110,9 +110,17 @@ class Builder:
         if type(x) is Scalar:
             return self._scalar(x)
         if type(x) is Selection:
-            operands = self._copy(x.mask), self._copy(x.full), self.build(x.axis)
-            return steps.call(np.compress, *operands, spelling="np.compress({0}, {1}, {2})")
+            return self._selection(x)
         return self._object(x)
+
+    def _selection(self, x: Selection) -> Step:
+        before, order = (slice(None),) * x.axis, x.order
+        return steps.call(
+            lambda full, mask: np.asarray(full[(*before, mask)], order=order),
+            self._copy(x.full),
+            self._copy(x.mask),
+            spelling=f"np.asarray({{0}}[{':, ' * x.axis}{{1}}], order={order!r})",
+        )
 
     def _method(self, x: Bound) -> Step:
         function, owner = self.build(x.function), self.build(x.owner)

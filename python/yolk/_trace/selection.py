@@ -1,7 +1,7 @@
 """A stand-in for `x[mask]`, whose length only the call knows."""
 
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from yolk._trace.table import Handlers
 from yolk._trace.trace import ARRAYS, refuse
 from yolk._trace.traced import Traced
 
+Order = Literal["C", "F"] | None
+
 
 class Selection(Traced):
     """It keeps every element, selected or not. Whatever reduces or writes it looks at the mask."""
@@ -19,10 +21,11 @@ class Selection(Traced):
     coordinate: tuple[Array, int] | None = None
     step: Step | None = None  # Yields the real array, once a host call has been given that.
 
-    def __init__(self, full: Array, axis: int, mask: Array) -> None:
+    def __init__(self, full: Array, axis: int, mask: Array, order: Order = None) -> None:
         self.full = full
         self.axis = axis
         self.mask = mask  # A vector as long as that axis, which nothing writes to.
+        self.order = order  # In memory. None is the order that indexing by a mask gives.
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -61,7 +64,7 @@ class Selection(Traced):
     def like(self, full: Any, axis: int | None = None) -> "Selection":
         """Under the same mask. By default its axis is as far from the last as here."""
         axis = self.axis + full.ndim - self.ndim if axis is None else axis
-        return Selection(as_array(full), axis, self.mask)
+        return Selection(as_array(full), axis, self.mask, self.order)
 
     def snapshot(self) -> "Selection":
         return self.like(self.full.snapshot())
