@@ -161,6 +161,10 @@ class ArgumentsTest(AgreementTest):
         for x in X, -X, 20 * X:
             self.agree(jitted.__wrapped__, x, jitted=jitted)
 
+    def test_max_keeps_the_first_of_equal_zeros(self):
+        for x in np.array([-0.0, 0.0]), np.array([0.0, -0.0]):
+            self.agree(lambda x: np.signbit([max(x), min(x)]), x)
+
     def test_a_function_as_an_argument(self):
         jitted = yolk.jit(lambda f, x: f(x) + 1)
         for scale in 2.0, 3.0:

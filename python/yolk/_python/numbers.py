@@ -54,14 +54,14 @@ for _kind in bool, int, float:
     _define_conversion(_kind)
 
 
-def _define_extreme(function: Any, beats: Callable[[Any, Any], Any], ufunc: np.ufunc) -> None:
+def _define_extreme(function: Any, beats: Callable[[Any, Any], Any], find: Any) -> None:
     """`max` or `min`, which keep the first of equals, and so a NaN only if it comes first."""
 
     @models(function)
     def extreme(tracer: Tracer, first: Any, /, *rest: Any, **options: Any) -> Any:
         items = (first, *rest) if rest else first
         if not options and type(items) is Array and items.ndim == 1 and items.size:
-            return ufunc.reduce(np.where(items == items, items, items[0]))
+            return items[find(np.where(items == items, items, items[0]))]
         if type(items) is not tuple:
             return iteration.listed(
                 tracer, items, lambda drawn: tracer.do(function, drawn, **options)
@@ -128,8 +128,8 @@ def _is_number(x: Any) -> bool:
     return type(x) in (Scalar, Number) or is_real(x, (int, float, np.number))
 
 
-_define_extreme(max, operator.gt, np.maximum)
-_define_extreme(min, operator.lt, np.minimum)
+_define_extreme(max, operator.gt, np.argmax)
+_define_extreme(min, operator.lt, np.argmin)
 
 
 @models(sum)
