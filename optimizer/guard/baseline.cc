@@ -46,9 +46,14 @@ Baseline::Baseline(const ir::Program& regrouped,
   // Where a value is written in two ways and computed in one, that one is new
   // to the users of the other.
   Counts routes = CountRoutes(prints_);
+  // Exact rules may hide a transposition in a product, so a factorization is
+  // looked for in the first program alone.
+  const Roundings first(FingerprintsOf(written_));
   for (const Fingerprint& print : prints_) {
+    const bool factors =
+        regrouped.nodes[is_new_.size()].As<ir::Factorize>() != nullptr;
     is_new_.push_back(print.rounding != 0 &&
-                      (!roundings.Has(print) ||
+                      (!(factors ? first : roundings).Has(print) ||
                        routes[print.value] < fewest_routes[print.value]));
   }
   num_new_ = std::ranges::count(is_new_, true);

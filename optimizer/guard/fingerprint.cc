@@ -90,6 +90,7 @@ class Fingerprinter {
       const ValueId value = prints_.size();
       factors_.emplace_back();
       bases_.push_back(value);
+      transposed_.push_back(IsTransposed(node));
       prints_.push_back(
           std::visit([&](const auto& form) { return Of(form, node); },
                      program_.form(value)));
@@ -101,6 +102,15 @@ class Fingerprinter {
   }
 
  private:
+  // Whether `node` is a transpose, or is made elementwise of one.
+  bool IsTransposed(const ir::Node& node) const {
+    if (node.As<ir::Transpose>()) return !transposed_[node.operands[0]];
+    return (node.As<ir::Elementwise>() || node.As<ir::Keep>()) &&
+           std::ranges::any_of(node.operands, [&](ValueId x) -> bool {
+             return transposed_[x];
+           });
+  }
+
   // Two values in no order.
   static uint64_t Pair(uint64_t a, uint64_t b) {
     return Hash({std::min(a, b), std::max(a, b)});
@@ -287,8 +297,7 @@ class Fingerprinter {
     const uint64_t factored = Hash({kYolkFactorize});
     if (routine.kind == kYolkFactorize) {
       // A matrix and its transpose have other pivots.
-      const bool is_transposed =
-          program_.nodes[node.operands[0]].As<ir::Transpose>() != nullptr;
+      const bool is_transposed = transposed_[node.operands[0]];
       return {Times(factored, Operand(node, 0)),
               Hash({rounding, is_transposed})};
     }
@@ -307,6 +316,7 @@ class Fingerprinter {
   std::vector<std::optional<uint64_t>> factors_;
   // By value: what it is a power of, or else itself.
   std::vector<ValueId> bases_;
+  std::vector<bool> transposed_;
 };
 
 }  // namespace

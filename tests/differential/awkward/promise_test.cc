@@ -34,6 +34,7 @@ TEST(PromiseTest, HoldsOnRareKindsOfProgram) {
   } kCases[] = {
       {"a row that cancels, and is then normalized", 202542},
       {"a solution that underflows", 204281},
+      {"a transposition that has moved into a sum", 1018074},
       {"the determinant of an ill-conditioned small side", 204804},
   };
   for (const auto& c : kCases) {
