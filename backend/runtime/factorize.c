@@ -131,12 +131,14 @@ YOLK_SPECIALIZED bool IsRegularUpper(struct Matrix a) {
   return true;
 }
 
-// Whether a pivot of the Cholesky factor `l` of `a` nearly cancels.
+// Whether a pivot of the Cholesky factor `l` of `a` nearly cancels, or is so
+// small that BLAS, which multiplies by its reciprocal, would overflow.
 YOLK_SPECIALIZED bool HasDoubtfulRoot(struct Matrix l, struct Matrix a) {
   const double share = YolkDoubtfulPivot(a.element_bytes);
+  const double least = a.element_bytes == sizeof(double) ? DBL_MIN : FLT_MIN;
   for (int64_t i = 0; i < a.rows; ++i) {
-    const double root = Get(l, i, i);
-    if (!(root * root > share * Get(a, i, i))) return true;
+    const double pivot = Get(l, i, i) * Get(l, i, i);
+    if (!(pivot > share * Get(a, i, i)) || pivot < least) return true;
   }
   return false;
 }

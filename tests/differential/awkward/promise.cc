@@ -58,11 +58,11 @@ driver::Options RandomOptions(optimizer::Math math, Random& random) {
 // the written program have had so far. Each further one can only raise those.
 class Comparison {
  public:
-  Comparison(const Wide& ours, Wide truth, ir::DType dtype)
+  Comparison(Wide ours, Wide truth, ir::DType dtype)
       : eps_(dtype == ir::DType::kF32 ? FLT_EPSILON : DBL_EPSILON),
         least_(dtype == ir::DType::kF32 ? FLT_MIN : DBL_MIN),
         truth_(std::move(truth)),
-        ours_(ErrorsOf(ours)),
+        ours_(ErrorsOf(std::move(ours))),
         actual_(ours_.size()),
         possible_(ours_.size()) {}
 

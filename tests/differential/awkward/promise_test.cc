@@ -36,6 +36,7 @@ TEST(PromiseTest, HoldsOnRareKindsOfProgram) {
       {"a solution that underflows", 204281},
       {"a transposition that has moved into a sum", 1018074},
       {"the determinant of an ill-conditioned small side", 204804},
+      {"a Gram matrix with a subnormal pivot", 2006627},
   };
   for (const auto& c : kCases) {
     PromiseTally tally;
