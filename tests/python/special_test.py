@@ -36,6 +36,8 @@ class ValuesTest(AgreementTest):
         for function in (lambda x: x**1.5), (lambda x: x**-0.5), (lambda x: np.float_power(x, 0.5)):
             self.assert_compiled_and_close(function, x)
         self.assert_compiled_and_close(lambda x: x[0] ** 0.5, x)
+        self.assert_compiled_and_close(lambda x: x[0, ...] ** 0.5, x)
+        self.assert_compiled_and_close(lambda x: np.power(x[0], 0.5), x)
 
     def test_sinc_is_smooth_around_zero(self):
         x = np.array([0, 1e-200, 1e-9, -1e-4, 0.159, 0.16, 2.5])

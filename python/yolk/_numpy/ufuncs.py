@@ -15,6 +15,7 @@ from yolk._trace import pure_calls
 from yolk._trace.array import (
     Array,
     DType,
+    Scalar,
     as_array,
     cast,
     doubt_of,
@@ -48,6 +49,8 @@ def apply(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[st
         if set(kwargs) <= {"out"} and any(map(doubt_of, inputs)):
             is_operator = method == "operator"
             return doubts.apply(ufunc, is_operator, inputs, partial(call, ufunc, **kwargs))
+        if ufunc is np.power and set(kwargs) <= {"out"} and _takes_root(method, *inputs):
+            ufunc, inputs = np.sqrt, inputs[:1]
         return _call_as_numpy_does(ufunc, inputs, kwargs)
     if method == "outer":
         first, second = map(as_array, inputs)
@@ -102,6 +105,14 @@ def _defer_to(stranger: Any, ufunc: np.ufunc, inputs: tuple[Any, ...]) -> Any:
 
 def _squares_booleans(base: Any, exponent: Any) -> bool:
     return type(base) is Array and base.dtype == bool and type(exponent) is int and exponent == 2
+
+
+def _takes_root(method: str, base: Any, exponent: Any) -> bool:
+    """Whether NumPy takes the root of one element, where a scalar's operator would call `pow`."""
+    if type(exponent) is not float or exponent != 0.5 or type(base) not in (Array, Scalar):
+        return False
+    is_shortened = type(base) is Array if method == "operator" else promotion.IS_NUMPY_2
+    return is_shortened and not base.ndim and base.dtype.kind == "f"
 
 
 def call(
