@@ -119,6 +119,9 @@ void Evaluator::Record(int expr, const std::vector<int>& positions,
 
 void Evaluator::TryBatch(int index, int first) {
   constexpr size_t kMaxChains = 4;  // As many as the registers allow.
+  // Past so many expressions, a processor cannot look far enough ahead to
+  // overlap one vector with the next. They then advance in step.
+  constexpr size_t kLongMap = 48;
   const Expr& expr = kernel_.exprs[index];
   if (regions_[index] || expr.kind != Expr::kApply) return;
   if (IsLongSequence(expr.function, b_.cpu())) {
@@ -140,6 +143,9 @@ void Evaluator::TryBatch(int index, int first) {
     const Values dividends = AtPositions(expr.operands[0], batch);
     Value divisor = At(expr.operands[1], tile_.points()[first]);
     Record(index, batch, DivideAll(b_, dividends, divisor));
+  } else if (kernel_.fold == plan::kNone && kernel_.exprs.size() > kLongMap) {
+    for (const int position : Pending(index, first, kMaxChains))
+      known_[index][position] = Compute(index, tile_.points()[position]);
   }
 }
 

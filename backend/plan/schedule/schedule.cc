@@ -39,6 +39,8 @@ constexpr int64_t kMaxAliasedRows = 32;
 constexpr int kInstructionsPerCall = 8;
 // The vectors in a tile of an elementwise kernel.
 constexpr int64_t kMapVectors = 4;
+// Even a long one has this many, so that their chains of operations overlap.
+constexpr int kMinMapVectors = 2;
 // A row of at most this many vectors is short, and one of at least this many
 // tiles is worth unrolling.
 constexpr int kShortRowVectors = 32;
@@ -62,7 +64,8 @@ class LoopScheduler {
       calls |= call;
     }
     if (float_bytes > 0) element_bytes_ = float_bytes;
-    max_vectors_ = std::max(1, kTileInstructions / instructions);
+    max_vectors_ = std::max(kernel.fold == kNone ? kMinMapVectors : 1,
+                            kTileInstructions / instructions);
     if (calls) max_vectors_ = std::min(max_vectors_, kMaxCallVectors);
   }
 
