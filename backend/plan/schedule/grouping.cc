@@ -11,7 +11,7 @@ namespace {
 
 // How many of the latest groups a kernel may join.
 constexpr int kWindow = 4;
-constexpr size_t kMaxGroupSize = 16;
+constexpr size_t kMaxGroupSize = 48;
 
 // The axis with the largest stride, if that is positive.
 int OutermostAxis(const Access& access) {

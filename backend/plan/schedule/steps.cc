@@ -29,6 +29,8 @@ constexpr double kLargeFactorShareOfL2 = 1.0 / 8;
 // needs them, up to this share of L2.
 constexpr double kStripShareOfL1 = 1.0 / 3;
 constexpr double kMaxStripShareOfL2 = 0.25;
+// The strips of all the kernels of a step fill at most this share of L2.
+constexpr double kMaxStepShareOfL2 = 0.5;
 // Rounding a strip up to whole cache lines is cheap if it has this many.
 constexpr int64_t kManyLines = 8;
 // With this many strips for each task, it hardly matters if one has one more.
@@ -251,8 +253,10 @@ class StepFormer {
       least = std::max(least,
                        CeilDiv(LeastRows(kernel, room, cpu_), rows_per_unit));
     }
-    const int64_t fitting =
-        std::bit_ceil<uint64_t>(kStripShareOfL1 * cpu_.l1_bytes / unit_bytes);
+    const int64_t fitting = std::min(
+        std::bit_ceil<uint64_t>(kStripShareOfL1 * cpu_.l1_bytes / unit_bytes),
+        std::bit_floor<uint64_t>(kMaxStepShareOfL2 * cpu_.l2_bytes /
+                                 (unit_bytes * group.kernels.size())));
     const int64_t strip = std::max(least, fitting);
     const int64_t strips = CeilDiv(group.units, strip);
     if (strips >= kManyStrips * tasks) return strip;
