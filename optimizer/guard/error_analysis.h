@@ -27,7 +27,8 @@ struct LowRankSolve {
   // What the written solve is sure to lose in a quadratic form, as a multiple
   // of eps. The regrouped form may lose as much.
   Quantity loss;
-  Quantity spread;  // Of the pivots of the small matrix.
+  Quantity spread;     // Of the pivots of the small matrix.
+  Quantity condition;  // An estimate of its condition number.
   // At most one if subtracting the low-rank correction leaves each diagonal
   // element of the inverse its digits.
   Quantity leverage;

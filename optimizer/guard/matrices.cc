@@ -21,6 +21,8 @@ using ir::ValueId;
 
 // How many times worse than the written matrix a new one may be conditioned.
 constexpr double kMaxSpread = 32;
+// The condition number of a small matrix whose error a result shows in full.
+constexpr double kMaxCondition = 64;
 // A shift of fewer than this many eps of the largest pivot is lost in rounding.
 constexpr double kLeastShift = 16;
 // A row of a low-rank product may be this many times the small matrix's least
@@ -205,8 +207,15 @@ std::optional<LowRankSolve> GuardLowRankSolve(ValueId factors,
   // least eigenvalue of the small matrix, for which its least pivot stands.
   const Quantity room =
       f.Larger(f.Scaled(shift, kMaxDominance), f.Scaled(pivot, 0.5));
+  // No eigenvalue is larger than the largest sum of sizes along a row.
+  const ValueId row_sums =
+      norms.Emit(ir::Reduce{Function::kAdd, {row + 1}},
+                 {norms.Map(Function::kAbs, {analysis.Operands(factors)[0]})});
+  const Quantity condition =
+      f.Ratio(norms.Measured(row_sums, Norm::kLargest), pivot);
   return LowRankSolve{.loss = f.Scaled(f.Ratio(mean, shift), 1 / std::sqrt(k)),
                       .spread = SpreadOfPivots(factors, norms),
+                      .condition = condition,
                       .leverage = f.Ratio(largest, room),
                       .order = n,
                       .rank = k};
@@ -219,7 +228,7 @@ void GuardSpread(ValueId factors, ErrorAnalysis& analysis) {
                    analysis.formula().Scaled(spread, 1 / kMaxSpread));
 }
 
-// For a value that shows all of the small matrix's error.
+// For a determinant, which shows all of the small matrix's error.
 void GuardSmallSide(ValueId value, const LowRankSolve& solve,
                     ErrorAnalysis& analysis) {
   analysis.Require(
@@ -361,11 +370,12 @@ ErrorEstimate RelativeToWrittenSolve(ValueId value, ErrorEstimate error,
   if (!low_rank_solve || node.As<ir::Factorize>()) return error;
   FormulaBuilder& f = analysis.formula();
   const bool is_solution = ir::Contains(node.type.shape, low_rank_solve->order);
-  if (!is_solution && ir::Contains(node.type.shape, low_rank_solve->rank)) {
-    // It looks like V times a solution. The written solve errs most where V is
-    // blind, so that may lose as little as the root of what the small one does.
-    GuardSmallSide(value, *low_rank_solve, analysis);
-    return error;
+  if (ir::Contains(node.type.shape, low_rank_solve->rank)) {
+    // It may be made of V times a solution. The written solve errs most where V
+    // is blind, so that may lose nothing where the small one loses much.
+    analysis.Require(value, "from a small matrix that is well conditioned",
+                     f.Scaled(low_rank_solve->condition, 1 / kMaxCondition));
+    if (!is_solution) return error;
   }
   // A solution shows all of the written error, and a quadratic form averages
   // it.

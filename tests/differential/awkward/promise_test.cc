@@ -37,6 +37,7 @@ TEST(PromiseTest, HoldsOnRareKindsOfProgram) {
       {"a transposition that has moved into a sum", 1018074},
       {"the determinant of an ill-conditioned small side", 204804},
       {"a Gram matrix with a subnormal pivot", 2006627},
+      {"a small side with nearly equal columns", 3006488},
   };
   for (const auto& c : kCases) {
     PromiseTally tally;
