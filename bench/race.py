@@ -30,19 +30,19 @@ Call = Callable[[], Any]
 SIDES = ["yolk", "greedy", "numpy", "jax", "numba", "expert"]
 
 
-def source_of(path: Path) -> str:
+def sources_of(path: Path) -> dict[Path, str]:
     """A file that sets EXTENDS continues the one of that name, as to give it other sizes."""
     text = path.read_text()
     base = re.search(r'^EXTENDS = "(\w+)"', text, re.MULTILINE)
-    return source_of(path.with_stem(base[1])) + text if base else text
+    return (sources_of(path.with_stem(base[1])) if base else {}) | {path: text}
 
 
 class Race:
     def __init__(self, path: Path, threads: int) -> None:
         self.path, self.threads = path, threads
-        self.source = source_of(path)
-        self.differentiates = "from yolk import" in self.source
-        self.plain = self.load(self.source.replace("from yolk import", "from jax import"))
+        self.sources = sources_of(path)
+        self.differentiates = any("from yolk import" in text for text in self.sources.values())
+        self.plain = self.load("jax")
         self.original = tuple(self.plain["inputs"](np.random.default_rng(1)))
         self.arguments = copy.deepcopy(self.original)
         self.expected = self.prepare("jax" if self.differentiates else "numpy")()
@@ -50,9 +50,12 @@ class Race:
         pairs = zip(jax.tree.leaves(self.arguments), jax.tree.leaves(self.original), strict=True)
         self.written = [(a, b) for a, b in pairs if not np.array_equal(a, b, equal_nan=True)]
 
-    def load(self, source: str) -> dict[str, Any]:
+    def load(self, derivatives_from: str = "yolk") -> dict[str, Any]:
+        """Each file runs under its own name, since yolk reads a function's source from there."""
         names: dict[str, Any] = {"__name__": self.path.stem}
-        exec(compile(source, self.path, "exec"), names)
+        for path, text in self.sources.items():
+            source = text.replace("from yolk import", f"from {derivatives_from} import")
+            exec(compile(source, path, "exec"), names)
         return names
 
     def prepare(self, side: str) -> Call:
@@ -61,7 +64,7 @@ class Race:
             return self.under_jax()
         if side in ("yolk", "greedy"):
             optimizer: Any = "egraph" if side == "yolk" else side
-            kernel = self.load(self.source)["kernel"]
+            kernel = self.load()["kernel"]
             function = yolk.jit(kernel, threads=self.threads, optimizer=optimizer, cache=False)
         elif self.differentiates:
             raise NotImplementedError(f"{side} has no derivatives")
@@ -72,7 +75,7 @@ class Race:
         return partial(function, *self.arguments)
 
     def under_jax(self) -> Call:
-        names = self.load(self.source.replace("from yolk import", "from jax import"))
+        names = self.load("jax")
         names |= {"np": jax.numpy, "inv": jax.numpy.linalg.inv}
         fixed = [i for i, a in enumerate(self.original) if isinstance(a, int)]
         function = jax.jit(names["kernel"], static_argnums=fixed)
@@ -83,7 +86,7 @@ class Race:
         """Each function of the file gets the decorator."""
         import numba  # It takes a second to import.
 
-        names = self.load(self.source)
+        names = self.load()
         for name, value in names.items():
             if getattr(value, "__module__", None) == self.path.stem:
                 names[name] = numba.njit(value, parallel=self.threads > 1)
@@ -124,7 +127,7 @@ class Race:
         return {"ms": least, "first_ms": first}
 
     def sizes(self, binary: str) -> dict[str, float]:
-        return plans.sizes(binary, self.load(self.source)["kernel"], self.arguments)
+        return plans.sizes(binary, self.load()["kernel"], self.arguments)
 
 
 def main() -> None:
