@@ -22,3 +22,27 @@ yolk_library(
         "//support:base",
     ],
 )
+
+yolk_library(
+    name = "validate",
+    hdrs = ["validate.h"],
+    deps = [":procedure"],
+)
+
+yolk_library(
+    name = "builder",
+    hdrs = ["builder.h"],
+    deps = [":procedure"],
+)
+
+yolk_library(
+    name = "interpreter",
+    hdrs = ["interpreter.h"],
+    deps = [":procedure"],
+)
+
+yolk_library(
+    name = "serialize",
+    hdrs = ["serialize.h"],
+    deps = [":procedure"],
+)
