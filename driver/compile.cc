@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/functional/function_ref.h"
+#include "absl/strings/str_cat.h"
 #include "backend/codegen/codegen.h"
 #include "backend/plan/cost/cost.h"
 #include "backend/plan/planner.h"
@@ -260,7 +261,10 @@ absl::StatusOr<Compiled> FindOrCompile(const Source& source,
                                        absl::Span<const ir::Type> input_types,
                                        LowerFunction lower) {
   const std::optional<CacheSlot> slot = SlotFor(options, [&] {
-    return CacheKey(source, options.optimizer, input_types);
+    std::optional<std::string> key =
+        CacheKey(source, options.optimizer, input_types);
+    if (key) absl::StrAppend(&*key, "unroll ", options.unroll, "\n");
+    return key;
   });
   std::optional<Compiled> compiled = Find(slot, options);
   if (!compiled) {

@@ -33,6 +33,8 @@ struct Options {
   // Whether to time a few plans on this machine, and keep the fastest. Equal
   // calls may then give different plans.
   bool tune = false;
+  // The most turns of a loop that a front end may unroll.
+  int unroll = 1024;
 };
 
 // How a compilation went.

@@ -64,6 +64,12 @@ absl::Status SetThreads(absl::string_view value, Options& options) {
              : Refuse("threads", absl::StrCat("1 to ", kMaxThreads), value);
 }
 
+absl::Status SetUnroll(absl::string_view value, Options& options) {
+  return absl::SimpleAtoi(value, &options.unroll) && options.unroll >= 0
+             ? absl::OkStatus()
+             : Refuse("unroll", "a number of turns, 0 or more", value);
+}
+
 absl::Status AddRules(absl::string_view value, Options& options) {
   const std::string path(value);
   rules::RuleSet& rules = options.optimizer.rules;
@@ -100,6 +106,8 @@ std::vector<OptionInfo> MakeTable() {
               {"fast", Math::kFast}}),
       // It comes after "math", which it overrides.
       {"strict", "false|true", "The same as --math=strict", SetStrict},
+      {"unroll", "N", "The most turns of a loop that may unroll [1024]",
+       SetUnroll},
       Choice("engine", "'interp' is the reference interpreter",
              YOLK_FIELD(engine),
              {{"jit", Engine::kJit}, {"interp", Engine::kInterpreter}}),

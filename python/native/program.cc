@@ -26,6 +26,10 @@ absl::StatusOr<std::unique_ptr<driver::Options>> ParseOptions(
   return std::make_unique<driver::Options>(std::move(options));
 }
 
+PyObject* Unroll(PyObject* options, PyObject* const*, Py_ssize_t) {
+  return PyLong_FromLong(Class<driver::Options>::Get(options)->unroll);
+}
+
 auto ListOptions() {
   std::vector<std::tuple<absl::string_view, absl::string_view, bool>> rows;
   for (const driver::OptionInfo& option : driver::OptionTable()) {
@@ -127,7 +131,10 @@ Owned Program::Key() const {
 }
 
 bool DefinePrograms(PyObject* module) {
-  static PyMethodDef none[] = {{}};
+  static PyMethodDef of_options[] = {
+      Raw("unroll", Unroll),
+      {},
+  };
   static PyMethodDef of_module[] = {
       Bind<&Module::Parameters>("parameters"),
       Bind<&Module::Lower>("lower"),
@@ -155,7 +162,8 @@ bool DefinePrograms(PyObject* module) {
   };
   // A daemon thread, or work that Ctrl-C left, may be compiling at the end.
   Py_AtExit(CompilerScope::PrepareForExit);
-  return Class<driver::Options>::Define(module, "yolk._native.Options", none) &&
+  return Class<driver::Options>::Define(module, "yolk._native.Options",
+                                        of_options) &&
          Class<Module>::Define(module, "yolk._native.Module", of_module) &&
          Class<Program>::Define(module, "yolk._native.Program", of_program) &&
          Class<driver::Executable>::Define(module, "yolk._native.Executable",

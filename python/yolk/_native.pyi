@@ -13,7 +13,10 @@ MISSING: Final[object]
 VERSION: Final[str]
 
 class Error(Exception): ...
-class Options: ...
+
+class Options:
+    def unroll(self) -> int:
+        """The most turns of a loop that may unroll."""
 
 class Executable:
     def may_overwrite(self, output: int, input: int, /) -> bool:

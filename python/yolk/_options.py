@@ -16,6 +16,7 @@ class Options(TypedDict, total=False):
     library: Literal["blas", "dnnl", "none"]
     engine: Literal["jit", "interp"]
     threads: int | None
+    unroll: int | None
     rules: str | os.PathLike[str] | None
     tune: bool
     cache: bool
