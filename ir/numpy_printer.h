@@ -22,7 +22,7 @@ struct NumPySource {
 // `inputs` has a name, or another primary such as `p["w"]`, for each parameter.
 // No variable gets one of `taken_names`. Fails if NumPy lacks a function.
 absl::StatusOr<NumPySource> ToNumPy(
-    Program program, const std::vector<std::string>& inputs,
+    const Program& program, const std::vector<std::string>& inputs,
     const std::vector<std::string>& taken_names);
 
 }  // namespace yolk::ir

@@ -7,7 +7,7 @@ yolk_library(
     visibility = [
         "//cli:__pkg__",
         "//frontend:__pkg__",
-        "//ir:__pkg__",
+        "//ir:__subpackages__",
     ],
     deps = [
         "//ir",

@@ -68,14 +68,6 @@ constexpr absl::string_view kMultiplier =
 
 bool IsSquare(const Dims& shape) { return shape.rbegin()[1] == shape.back(); }
 
-std::string TypeName(DType dtype) {
-  if (dtype == DType::kBool) return "np.bool_";
-  const char* kind = IsFloat(dtype)    ? "float"
-                     : IsSigned(dtype) ? "int"
-                                       : "uint";
-  return absl::StrCat("np.", kind, 8 * SizeOf(dtype));
-}
-
 // NumPy would add up small integers in a wider type.
 bool Widens(DType dtype) { return IsInteger(dtype) && SizeOf(dtype) < 8; }
 
@@ -133,7 +125,7 @@ class NumPySpeller final : public Speller {
                                            : Tuple(axes));
     }
     if ((name == "sum" || name == "prod") && Widens(dtype)) {
-      arguments.push_back("dtype=" + TypeName(dtype));
+      arguments.push_back("dtype=" + NumPyName(dtype));
     }
     if (keepdims) arguments.emplace_back("keepdims=True");
     return Method(Refer(operand), name, absl::StrJoin(arguments, ", "));
@@ -158,13 +150,15 @@ class NumPySpeller final : public Speller {
   // Under NumPy 1, a Python number widens any scalar that it meets.
   bool LendsType(ValueId x) const override {
     if (Absorb<Broadcast>(x)) x = node(x).operands[0];
-    return node(x).type.dtype == DType::kF64 || node(x).type.elements() > 1;
+    const Type& type = node(x).type;
+    return type.dtype == DType::kF64 || type.dtype == DType::kI64 ||
+           type.elements() > 1;
   }
 
   Phrase Applied(Function function,
                  const std::vector<Phrase>& operands) const override {
     if (IsCast(function))
-      return Method(operands[0], "astype", TypeName(*Info(function).result));
+      return Method(operands[0], "astype", NumPyName(*Info(function).result));
     if (function == Function::kSecond)
       return Call("np.where", {"False"}, Listed(operands).text);
     return Call(*NumPyName(function), Listed(operands));
@@ -175,7 +169,7 @@ class NumPySpeller final : public Speller {
   }
 
   static Phrase SpellOp(const Constant& op, const Node& self) {
-    const std::string type = TypeName(self.type.dtype);
+    const std::string type = NumPyName(self.type.dtype);
     if (op.value.size() == 0)
       return Call("np.zeros", {Tuple(self.type.shape)}, type);
     const Phrase numbers = InPython(op.value);
@@ -218,7 +212,7 @@ class NumPySpeller final : public Speller {
     const DType dtype = self.type.dtype;
     return Call(
         *NumPyName(op.function) + ".accumulate", Operand(self),
-        absl::StrCat(op.axis, Widens(dtype) ? ", " + TypeName(dtype) : ""));
+        absl::StrCat(op.axis, Widens(dtype) ? ", " + NumPyName(dtype) : ""));
   }
 
   Phrase SpellOp(const ArgReduce& op, const Node& self) const {
@@ -293,7 +287,7 @@ class NumPySpeller final : public Speller {
         "np.where",
         Call("np.eye", {absl::StrCat(self.type.shape.back())}, "dtype=bool"),
         Suffix(Operand(self), "[..., None]").text,
-        TypeName(self.type.dtype) + "(0)");
+        NumPyName(self.type.dtype) + "(0)");
   }
 
   Phrase SpellOp(const Triangle& op, const Node& self) const {
@@ -364,6 +358,14 @@ std::optional<std::string> NumPyName(Function function) {
     return other.empty() ? std::nullopt : std::optional<std::string>(other);
   }
   return absl::StrCat("np.", name);
+}
+
+std::string NumPyName(DType dtype) {
+  if (dtype == DType::kBool) return "np.bool_";
+  const char* kind = IsFloat(dtype)    ? "float"
+                     : IsSigned(dtype) ? "int"
+                                       : "uint";
+  return absl::StrCat("np.", kind, 8 * SizeOf(dtype));
 }
 
 Phrase SpellNumPy(const SpellingContext& context, ValueId value) {

@@ -36,6 +36,8 @@ Phrase SpellNumPy(const SpellingContext& context, ValueId value);
 // As in "np.arctan2" and "scipy.special.erf". Nullopt if neither library has
 // it.
 std::optional<std::string> NumPyName(Function function);
+// As in "np.float32".
+std::string NumPyName(DType dtype);
 
 }  // namespace yolk::ir::spelling
 

@@ -18,6 +18,22 @@ bool IsNameCharacter(char c) { return absl::ascii_isalnum(c) || c == '_'; }
 
 }  // namespace
 
+bool IsName(absl::string_view text) {
+  return std::ranges::all_of(text, IsNameCharacter);
+}
+
+bool Mentions(absl::string_view text, absl::string_view name) {
+  for (size_t at = text.find(name); at != absl::string_view::npos;
+       at = text.find(name, at + 1)) {
+    const size_t end = at + name.size();
+    if ((at == 0 || !IsNameCharacter(text[at - 1])) &&
+        (end == text.size() || !IsNameCharacter(text[end]))) {
+      return true;
+    }
+  }
+  return false;
+}
+
 std::string Names::Claim(std::string wish) {
   for (char& c : wish) {
     if (!IsNameCharacter(c)) c = '_';
@@ -72,9 +88,9 @@ void Statements::Define(ValueId value, std::string name) {
     });
   } while (self.phrase.text.size() > kLongestExpression &&
            AssignLongest(operands));
-  const bool is_worth_sharing =
-      self.mentions > 1 && !IsNumber(program_.nodes[value]) &&
-      !std::ranges::all_of(self.phrase.text, IsNameCharacter);
+  const bool is_worth_sharing = self.mentions > 1 &&
+                                !IsNumber(program_.nodes[value]) &&
+                                !IsName(self.phrase.text);
   if (needs_line_[value] || is_worth_sharing) {
     DefineAs(value, Assign(self.phrase.text, std::move(name)));
   }

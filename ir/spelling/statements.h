@@ -10,6 +10,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/functional/function_ref.h"
+#include "absl/strings/string_view.h"
 #include "ir/program.h"
 #include "ir/spelling/phrase.h"
 #include "ir/spelling/spelling.h"
@@ -19,6 +20,15 @@ namespace yolk::ir::spelling {
 inline bool IsNumber(const Node& node) {
   return node.As<Constant>() && node.type.shape.empty();
 }
+
+// Numbers are always written out: a name given to one 2 is no name for all.
+inline bool HasName(const Node& node) {
+  return !node.origin.name.empty() && !IsNumber(node);
+}
+
+bool IsName(absl::string_view text);
+// Whether `name` is a whole word of `text`.
+bool Mentions(absl::string_view text, absl::string_view name);
 
 // Hands out distinct, valid identifiers.
 class Names {
@@ -47,6 +57,7 @@ class Statements {
              std::vector<bool> needs_line, bool abridge_constants = false);
 
   bool IsMentioned(ValueId value) const { return values_[value].mentions > 0; }
+  bool IsVariable(ValueId value) const { return values_[value].is_variable; }
   const Phrase& phrase(ValueId value) const { return values_[value].phrase; }
   // As in "t1 = a + b".
   const std::vector<std::string>& lines() const { return lines_; }

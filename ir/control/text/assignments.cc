@@ -1,0 +1,223 @@
+#include "ir/control/text/assignments.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <map>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "ir/control/text/access.h"
+
+namespace yolk::ir::text {
+namespace {
+
+using spelling::Infix;
+using spelling::Mentions;
+using spelling::Phrase;
+
+struct Assignment {
+  VariableId variable;
+  std::string subscript;  // Empty if it assigns the whole.
+  bool is_flat = false;
+  Computation::Value value;
+  bool is_saved = false;
+};
+
+class ComputeWriter {
+ public:
+  explicit ComputeWriter(Page& page)
+      : page_(page), language_(page.language()) {}
+
+  void Write(const Compute& compute) {
+    const std::vector<ValueId> values = Rebuild(compute);
+    for (const Place& output : compute.outputs) {
+      if (!IsNew(output.variable)) page_.Settle(page_.Name(output.variable));
+    }
+    std::vector<ValueId> results;
+    std::vector<Operand> outputs;
+    for (size_t i = 0; i < compute.outputs.size(); ++i) {
+      const Place& place = compute.outputs[i];
+      Assignment assignment = {place.variable};
+      ValueId value = values[compute.program.outputs[i]];
+      if (place.window) {
+        const Access access(*place.window, page_.type(place.variable).shape);
+        assignment.subscript = Subscripts(*place.window, access);
+        assignment.is_flat = access.is_flat();
+        if (access.is_void()) continue;
+        value = access.ToPicked(builder_, value);
+      }
+      results.push_back(value);
+      outputs.push_back({place.variable, assignment.subscript.empty()});
+      assignments_.push_back(std::move(assignment));
+    }
+
+    Computation computation = language_.Spell(builder_.Finish(results), inputs_,
+                                              outputs, page_.names());
+    for (const std::string& line : computation.lines) page_.Say(line);
+    aliases_ = std::move(computation.aliases);
+    auto value = computation.outputs.begin();
+    for (Assignment& x : assignments_) x.value = std::move(*value++);
+    DeferWhatMay();
+    while (!assignments_.empty()) WriteNext();
+  }
+
+ private:
+  // Whether this is its one assignment, and nothing can have read it yet.
+  bool IsNew(VariableId variable) const {
+    const Usage& usage = page_.usage(variable);
+    return usage.assignments == 1 && !usage.is_declared_ahead;
+  }
+
+  // The program's values, over inputs that are just what subscripts pick.
+  std::vector<ValueId> Rebuild(const Compute& compute) {
+    std::vector<ValueId> inputs;
+    inputs.reserve(compute.inputs.size());
+    for (const Place& place : compute.inputs) inputs.push_back(AddInput(place));
+    std::vector<ValueId> values;
+    for (const Node& node : compute.program.nodes) {
+      ValueIds operands = node.operands;
+      for (ValueId& operand : operands) operand = values[operand];
+      const auto* input = node.As<Input>();
+      values.push_back(input ? inputs[input->index]
+                             : builder_.Emit(node.op, operands, node.origin));
+    }
+    return values;
+  }
+
+  ValueId AddInput(const Place& place) {
+    const Type& type = page_.type(place.variable);
+    std::string text = page_.Name(place.variable);
+    if (!place.window) {
+      inputs_.push_back({place.variable, /*is_whole=*/true, std::move(text)});
+      return *builder_.AddParameter({"", type});
+    }
+    const Access access(*place.window, type.shape);
+    const std::string subscripts = Subscripts(*place.window, access);
+    if (access.is_void()) {
+      const Constant zero = {Tensor::Scalar(type.dtype, 0)};
+      return access.ToWindow(builder_, builder_.Emit(zero, {}));
+    }
+    if (access.is_flat()) text = language_.Flattened(text, type);
+    inputs_.push_back({place.variable, subscripts.empty(), text + subscripts});
+    return access.ToWindow(
+        builder_,
+        *builder_.AddParameter({"", {type.dtype, access.PickedShape()}}));
+  }
+
+  std::string Subscripts(const Window& window, const Access& access) {
+    std::vector<Phrase> indices;
+    for (const Shift& shift : window.shifts) {
+      const Phrase index = page_.Read(shift.index);
+      const Interval values = page_.usage(shift.index).values;
+      const bool needs_no_check =
+          (shift.wraps && access.IsPlainIndex(indices.size())) ||
+          (values.low >= 0 && values.high < shift.extent);
+      indices.push_back(needs_no_check ? index : Checked(index, shift));
+    }
+    return access.Spell(indices, language_.syntax().arange);
+  }
+
+  Phrase Checked(const Phrase& index, const Shift& shift) {
+    Phrase& checked = checked_[{index.text, shift.extent, shift.wraps}];
+    if (!checked.text.empty()) return checked;
+    if (shift.wraps) {
+      return checked = page_.Save({language_.Wrapped(index, shift.extent)});
+    }
+    checked = spelling::IsName(index.text) ? index : page_.Save(index);
+    const Phrase is_outside =
+        Infix(Infix(checked, "<", {"0"}), "|",
+              Infix(checked, ">=", {absl::StrCat(shift.extent)}));
+    page_.Open("if " + is_outside.text);
+    page_.Say(language_.Raise(
+        {absl::StatusCode::kOutOfRange, "an index is out of range"}));
+    page_.Close();
+    return checked;
+  }
+
+  bool MentionsAlias(const Phrase& x) const {
+    return std::ranges::any_of(aliases_, [&](const std::string& alias) {
+      return Mentions(x.text, alias);
+    });
+  }
+
+  // Whether `x` gives something else once the assignment is made.
+  bool Changes(const Assignment& assignment, const Phrase& x) {
+    return !IsNew(assignment.variable) &&
+           (Mentions(x.text, page_.Name(assignment.variable)) ||
+            (!assignment.subscript.empty() && MentionsAlias(x)));
+  }
+
+  void DeferWhatMay() {
+    std::erase_if(assignments_, [&](const Assignment& x) {
+      const Phrase& value = x.value.phrase;
+      const auto changes = [&](const Assignment& y) {
+        return Changes(y, value);
+      };
+      const bool defers = page_.MayDefer(x.variable, value) &&
+                          !MentionsAlias(value) &&
+                          std::ranges::none_of(assignments_, changes);
+      if (defers) page_.Defer(x.variable, value);
+      return defers;
+    });
+  }
+
+  bool MayGoNext(const Assignment& next) {
+    bool is_earlier = true;
+    for (const Assignment& other : assignments_) {
+      if (&other == &next) {
+        is_earlier = false;
+      } else if ((is_earlier && other.variable == next.variable) ||
+                 Changes(next, other.value.phrase) ||
+                 (next.subscript.empty() && Changes(next, {other.subscript}))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  // Makes one assignment, or else saves a value that stands in the way.
+  void WriteNext() {
+    const auto next = std::ranges::find_if(
+        assignments_, [&](const Assignment& x) { return MayGoNext(x); });
+    if (next == assignments_.end()) {
+      Assignment& x = *std::ranges::find(assignments_, false,  //
+                                         &Assignment::is_saved);
+      x.value.phrase = x.value.snapshot = page_.Save(x.value.snapshot);
+      x.is_saved = true;
+      return;
+    }
+    const auto& [variable, subscript, is_flat, value, is_saved] = *next;
+    const std::string& name = page_.Name(variable);
+    if (is_flat) {
+      page_.Say(language_.WriteFlat(name, page_.type(variable), subscript,
+                                    value.snapshot.text));
+    } else if (!subscript.empty()) {
+      page_.Say(absl::StrCat(name, subscript, " = ", value.phrase.text));
+    } else if (value.phrase.text != name) {
+      page_.Assign(variable, value.phrase.text);
+    }
+    assignments_.erase(next);
+  }
+
+  Page& page_;
+  const Language& language_;
+  Builder builder_;
+  std::vector<Operand> inputs_;
+  std::list<Assignment> assignments_;  // That are yet to be made.
+  std::vector<std::string> aliases_;
+  // By an index's text, its extent and whether it wraps.
+  std::map<std::tuple<std::string, int64_t, bool>, Phrase> checked_;
+};
+
+}  // namespace
+
+void WriteCompute(const Compute& compute, Page& page) {
+  ComputeWriter(page).Write(compute);
+}
+
+}  // namespace yolk::ir::text

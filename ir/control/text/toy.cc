@@ -1,0 +1,155 @@
+// Procedures as Toy, whose arrays are values: no variable is another's alias.
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "ir/control/text/clauses.h"
+#include "ir/control/text/language.h"
+#include "ir/control/text/outline.h"
+#include "ir/control/text/page.h"
+#include "ir/control/text/printer.h"
+#include "ir/control/text/usage.h"
+#include "ir/spelling/constants.h"
+#include "ir/spelling/spelling.h"
+#include "ir/spelling/statements.h"
+#include "ir/spelling/toy_file.h"
+
+namespace yolk::ir {
+namespace text {
+namespace {
+
+using spelling::Call;
+using spelling::Phrase;
+
+constexpr Syntax kToySyntax = {.indent = "  ",
+                               .open = " {",
+                               .close = "}",
+                               .end = ";",
+                               .declare = "var ",
+                               .else_if = "else if",
+                               .forever = "1",
+                               .arange = "arange"};
+
+class Toy final : public Language {
+ public:
+  explicit Toy(PrintOptions options) : options_(options) {}
+
+  const Syntax& syntax() const override { return kToySyntax; }
+
+  Computation Spell(const Program& program, absl::Span<const Operand> inputs,
+                    absl::Span<const Operand>,
+                    spelling::Names& names) const override {
+    // An output has the name of the variable that it is assigned to.
+    std::vector<bool> named;
+    named.reserve(program.nodes.size());
+    for (const Node& x : program.nodes) named.push_back(spelling::HasName(x));
+    for (const ValueId output : program.outputs) named[output] = false;
+
+    spelling::Statements statements(program, spelling::SpellToy, names, named,
+                                    options_.abridge_constants);
+    for (ValueId value = 0; value < std::ssize(program.nodes); ++value) {
+      const Node& node = program.nodes[value];
+      if (const auto* input = node.As<Input>()) {
+        statements.DefineAs(value, inputs[input->index].text);
+      } else if (statements.IsMentioned(value)) {
+        statements.Define(value,
+                          named[value] ? names.Claim(node.origin.name) : "");
+      }
+    }
+    Computation computation;
+    for (const std::string& line : statements.lines()) {
+      computation.lines.push_back("var " + line);
+    }
+    for (const ValueId output : program.outputs) {
+      const Phrase& phrase = statements.phrase(output);
+      computation.outputs.push_back({phrase, phrase});
+    }
+    return computation;
+  }
+
+  std::string Zeros(const Type& type) const override {
+    const Phrase zero = spelling::Typed({"0"}, type.dtype);
+    return type.rank() == 0
+               ? zero.text
+               : Call("broadcast", zero, ToString(type.shape)).text;
+  }
+
+  std::string Boolean(bool value) const override {
+    return value ? "bool(1)" : "bool(0)";
+  }
+
+  std::string Not(const Phrase& condition) const override {
+    return spelling::Prefix("~", condition).text;
+  }
+
+  std::string Wrapped(const Phrase& index, int64_t extent) const override {
+    return Call("wrap_indices", index, ToString(Dims{extent}), 0).text;
+  }
+
+  std::string Flattened(const std::string& array,
+                        const Type& type) const override {
+    return type.rank() == 1 ? array : Call("reshape", {array}, "[-1]").text;
+  }
+
+  std::string WriteFlat(const std::string& array, const Type& type,
+                        const std::string& subscript,
+                        const std::string& values) const override {
+    return absl::StrCat(array, " = reshape(", Flattened(array, type), ".at",
+                        subscript, ".set(", values, "), ", ToString(type.shape),
+                        ")");
+  }
+
+  std::string Raise(const Fail& failure) const override {
+    // A text has no escapes.
+    return absl::StrCat(
+        "fail(\"",
+        absl::StrReplaceAll(failure.message,
+                            {{"\"", "'"}, {"\n", " "}, {"\r", " "}}),
+        "\")");
+  }
+
+ private:
+  const PrintOptions options_;
+};
+
+}  // namespace
+}  // namespace text
+
+std::string ToToy(const Procedure& procedure, PrintOptions options) {
+  if (const Program* program = procedure.AsProgram()) {
+    return ToToy(*program, options);
+  }
+  const text::Outline outline =
+      text::MakeOutline(procedure, /*loops_have_else=*/false);
+  const text::Survey survey = text::TakeSurvey(procedure, outline);
+  // These are not reserved, but would mislead as names.
+  std::vector<std::string> taken = spelling::ReservedInToy();
+  taken.insert(taken.end(), {"if", "else", "for", "in", "while", "break",
+                             "continue", "None", "arange"});
+  spelling::Names names(taken);
+  std::vector<Parameter> parameters;
+  std::vector<std::string> inputs;
+  for (VariableId x = 0; x < procedure.num_parameters; ++x) {
+    inputs.push_back(names.Claim(procedure.variables[x].name));
+    parameters.push_back({inputs.back(), procedure.variables[x].type});
+  }
+
+  const text::Toy toy(options);
+  text::Page page(toy, outline.variables, survey.usage, std::move(inputs),
+                  names);
+  text::WriteOutline(outline, page);
+  std::string file = spelling::Opening(survey.programs, parameters);
+  for (const std::string& line : page.TakeLines()) {
+    absl::StrAppend(&file, "  ", line, "\n");
+  }
+  std::vector<std::string> results;
+  results.reserve(procedure.results.size());
+  for (const VariableId x : procedure.results) results.push_back(page.Name(x));
+  return file + spelling::Ending(results, procedure.num_printed);
+}
+
+}  // namespace yolk::ir
