@@ -46,6 +46,7 @@ class Job(NamedTuple):
     )
     is_for_reading: bool = False  # If so, nothing is run.
     is_whole: bool = False
+    is_one_segment: bool = False  # If so, a call either does all of its work or none.
     has_plain_form: bool = True  # A derivative has none.
     obeys_errstate: bool = True
     # What to do on getting back to where the call is, if not to trace on: go on plainly, and first

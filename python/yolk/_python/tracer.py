@@ -60,7 +60,7 @@ class Tracer:
         self.obstacles: list[Obstacle] = []
         self.works: list[Work] = []  # The segments of a trace to be read.
         self._unmade_stores: dict[Any, Any] = {}  # What such a trace would have stored.
-        self._unbroken: list[str | CodeType] = []
+        self._unbroken: list[str | CodeType] = ["it needs Python"] * job.is_one_segment
         self._lent: list[tuple[Any, Step]] = []  # See `Handover`.
         self._guesses: Counter[Place] = Counter()
         self._outer_exception = sys.exception()

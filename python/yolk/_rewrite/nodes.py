@@ -7,6 +7,18 @@ HOOKS = "_yolk"  # The variable through which rewritten code reaches its hooks.
 DEFERRED = "_yolk_deferred"  # The parameter that marks a lambda as one of the rewriter's.
 
 
+def parsed(text: str, at: ast.stmt) -> list[ast.stmt]:
+    """The statements of `text`, all of which stand where `at` begins."""
+    module = ast.parse(text)
+    for node in ast.walk(module):
+        if hasattr(node, "lineno"):
+            line, column = at.lineno, at.col_offset
+            vars(node).update(
+                lineno=line, end_lineno=line, col_offset=column, end_col_offset=column
+            )
+    return module.body
+
+
 def load(name: str) -> ast.Name:
     return ast.Name(name, ast.Load())
 

@@ -48,6 +48,10 @@ def _binds(node: ast.AST) -> str | None:
     )
 
 
+def bound_in(trees: list[ast.AST]) -> frozenset[str]:
+    return frozenset(filter(None, map(_binds, own_nodes(trees))))
+
+
 def _declared(nodes: list[ast.AST], kind: type[ast.Global | ast.Nonlocal]) -> frozenset[str]:
     return frozenset([name for node in nodes if isinstance(node, kind) for name in node.names])
 
@@ -91,15 +95,20 @@ class Scopes:
         return name in self._free and self.is_outer(name)
 
 
-def last_uses(function: ast.FunctionDef, scope: Scope) -> list[list[str]]:
-    """For each statement of the body, the variables that no later one can read."""
-    captured = {
+def captured_names(function: ast.FunctionDef) -> frozenset[str]:
+    """Those that code inside it, which may run at any later time, mentions."""
+    return frozenset(
         x.id
         for node in ast.walk(function)
         if node is not function and isinstance(node, Definition | ast.GeneratorExp)
         for x in ast.walk(node)
         if isinstance(x, ast.Name)
-    }
+    )
+
+
+def last_uses(function: ast.FunctionDef, scope: Scope) -> list[list[str]]:
+    """For each statement of the body, the variables that no later one can read."""
+    captured = captured_names(function)
     last = {
         x.id: i
         for i, statement in enumerate(function.body)

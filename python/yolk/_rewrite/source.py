@@ -8,6 +8,7 @@ import functools
 import linecache
 import operator
 import sys
+import weakref
 from collections.abc import Iterator
 from contextlib import suppress
 from types import CodeType
@@ -26,6 +27,8 @@ _FUTURE_FLAGS = functools.reduce(
     ],
 )
 
+_remembered: dict[int, Definition] = {}  # By the id of their code.
+
 
 class NoSource(Exception):
     """The function cannot be rewritten. The message completes "since ..."."""
@@ -33,12 +36,20 @@ class NoSource(Exception):
 
 def definition_of(code: CodeType, names: dict[str, Any]) -> Definition:
     """A new tree, in which private names are spelled out. `names` are the function's globals."""
+    if id(code) in _remembered:
+        return copy.deepcopy(_remembered[id(code)])
     texts = list(_texts(code.co_filename, names))
     for text in texts:
         with suppress(SyntaxError, ValueError), silence("ignore"):
             if found := _find(_parse(text), code):
                 return found
     raise NoSource("its source has changed" if texts else "it has no source")
+
+
+def remember(code: CodeType, tree: Definition) -> None:
+    """For code that was made from a tree, and is in no file."""
+    _remembered[id(code)] = tree
+    weakref.finalize(code, _remembered.pop, id(code), None)
 
 
 def compile_like(code: CodeType, statements: list[ast.stmt]) -> CodeType:
