@@ -6,9 +6,11 @@ load("//tools:python.bzl", "yolk_python_binary", "yolk_python_test")
     data = [
         "agreement.py",
         "calls.py",
+        "control_writer.py",
         "history.py",
         "kernels.py",
         "programs.py",
+        "random_control.py",
         "random_functions.py",
         "random_histories.py",
         "scipy_test.py",
@@ -94,6 +96,16 @@ yolk_python_binary(
     src = "random_functions.py",
     data = [
         "agreement.py",
+        "//python",
+    ],
+)
+
+yolk_python_binary(
+    name = "random_control",
+    src = "random_control.py",
+    data = [
+        "agreement.py",
+        "control_writer.py",
         "//python",
     ],
 )
