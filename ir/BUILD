@@ -44,6 +44,7 @@ yolk_library(
     ]),
     hdrs = [
         "axes.h",
+        "bytes.h",
         "contraction_order.h",
         "failure.h",
         "form.h",

@@ -24,25 +24,54 @@ yolk_library(
 )
 
 yolk_library(
+    name = "windows",
+    srcs = ["windows.cc"],
+    hdrs = ["windows.h"],
+    deps = [":procedure"],
+)
+
+yolk_library(
     name = "validate",
+    srcs = ["validate.cc"],
     hdrs = ["validate.h"],
     deps = [":procedure"],
 )
 
 yolk_library(
     name = "builder",
-    hdrs = ["builder.h"],
-    deps = [":procedure"],
+    srcs = [
+        "builder.cc",
+        "inline.cc",
+    ] + glob(["finish/*.cc"]),
+    hdrs = [
+        "builder.h",
+        "inline.h",
+    ] + glob(["finish/*.h"]),
+    deps = [
+        ":procedure",
+        ":validate",
+        ":windows",
+        "//ir:interpreter",
+    ],
 )
 
 yolk_library(
     name = "interpreter",
+    srcs = ["interpreter.cc"],
     hdrs = ["interpreter.h"],
-    deps = [":procedure"],
+    deps = [
+        ":procedure",
+        ":windows",
+        "//ir:interpreter",
+    ],
 )
 
 yolk_library(
     name = "serialize",
+    srcs = ["serialize.cc"],
     hdrs = ["serialize.h"],
-    deps = [":procedure"],
+    deps = [
+        ":procedure",
+        ":validate",
+    ],
 )

@@ -18,6 +18,9 @@ absl::Status Validate(const Procedure& procedure);
 absl::Status CheckWindow(const Window& window, const Type& type,
                          bool is_written);
 
+// The error for statements that nest deeper than kMaxStatementDepth.
+absl::Status TooDeep();
+
 }  // namespace yolk::ir
 
 #endif  // YOLK_IR_CONTROL_VALIDATE_H_

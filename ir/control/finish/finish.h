@@ -1,0 +1,42 @@
+// From values and a skeleton to a Procedure. Internal.
+//
+//   ssa         copies what is needed, and finds the checks that are required
+//   constants   decides the branches on constants
+//   simplify    removes trivial phis, and shortens reads and writes
+//   prune       removes the steps that have no effect
+//   flow_graph  finds basic blocks, dominators and loops
+//   placement   chooses the basic blocks in which each value is computed
+//   rounds      cuts each basic block into as few programs as can be
+//   variables   lets values share a variable
+//   emit        writes the statements
+//   jumps       removes those that only fed phis
+
+#ifndef YOLK_IR_CONTROL_FINISH_FINISH_H_
+#define YOLK_IR_CONTROL_FINISH_FINISH_H_
+
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/types/span.h"
+#include "ir/control/finish/recording.h"
+#include "ir/control/finish/steps.h"
+#include "ir/control/procedure.h"
+
+namespace yolk::ir::control {
+
+struct Parameters {
+  std::vector<Parameter> list;
+  // Which of them a value is, or kNone. Nothing behind such a value is needed.
+  absl::FunctionRef<int(ValueId)> index_of;
+};
+
+// The procedure that takes `steps`, which are of the recording, and then gives
+// `outputs`.
+absl::StatusOr<Procedure> Finish(const Recording& recording, Steps steps,
+                                 absl::Span<const ValueId> outputs,
+                                 int num_printed, const Parameters& parameters);
+
+}  // namespace yolk::ir::control
+
+#endif  // YOLK_IR_CONTROL_FINISH_FINISH_H_

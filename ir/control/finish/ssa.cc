@@ -1,0 +1,221 @@
+#include "ir/control/finish/ssa.h"
+
+#include <algorithm>
+#include <optional>
+#include <variant>
+
+#include "ir/control/windows.h"
+#include "support/check.h"
+
+namespace yolk::ir::control {
+namespace {
+
+bool AreInRange(const Tensor* indices, const Shift& shift) {
+  for (int64_t i = 0; indices != nullptr && i < indices->size(); ++i) {
+    if (!Resolve(shift, indices->GetInteger(i))) return false;
+  }
+  return indices != nullptr;
+}
+
+// Replaces each Require by those of the checks behind its value, less the ones
+// that an earlier step has surely made. What a branch, a range or an output
+// needs is required too, so its failure stays whatever is simplified.
+class CheckFinder {
+ public:
+  explicit CheckFinder(Ssa& ssa)
+      : ssa_(ssa), scope_of_(ssa.values.size(), kNone) {
+    for (ValueId value = 0; value < ssa.values.size(); ++value) {
+      const bool cannot_fail =
+          ssa.checks(value).empty() &&
+          std::ranges::all_of(ssa.values.operands(value),
+                              [&](ValueId x) { return IsChecked(x); });
+      if (cannot_fail) scope_of_[value] = 0;
+    }
+  }
+
+  void Rewrite(Steps& steps) {
+    const int scope = is_open_.size();
+    is_open_.push_back(true);
+    Steps rewritten;
+    for (Step& step : steps) {
+      for (const ValueId operand : step.operands) {
+        Require(operand, step.position, scope, rewritten);
+      }
+      if (step.kind == Step::kRequire) continue;
+      Rewrite(step.body);
+      Rewrite(step.otherwise);
+      rewritten.push_back(std::move(step));
+    }
+    steps = std::move(rewritten);
+    is_open_[scope] = false;
+  }
+
+ private:
+  bool IsChecked(ValueId value) const {
+    return scope_of_[value] != kNone && is_open_[scope_of_[value]];
+  }
+
+  void Require(ValueId root, Position position, int scope, Steps& steps) {
+    for (std::vector<ValueId> stack = {root}; !stack.empty();) {
+      const ValueId value = stack.back();
+      const size_t height = stack.size();
+      int innermost = 0;
+      const auto need = [&](ValueId x) {
+        if (!IsChecked(x)) stack.push_back(x);
+        innermost = std::max(innermost, scope_of_[x]);
+      };
+      if (!IsChecked(value)) {
+        std::ranges::for_each(ssa_.values.operands(value), need);
+        const ValueIds& checks = ssa_.checks(value);
+        const bool is_check = checks == ValueIds{value};
+        if (!is_check) std::ranges::for_each(checks, need);
+        if (stack.size() > height) continue;
+        if (is_check) steps.push_back({Step::kRequire, position, {value}});
+        scope_of_[value] = is_check ? scope : innermost;
+      }
+      stack.pop_back();
+    }
+  }
+
+  Ssa& ssa_;
+  std::vector<bool> is_open_ = {true};  // By scope.
+  std::vector<int> scope_of_;  // By value: where all its checks have been made.
+};
+
+}  // namespace
+
+ValueId Ssa::Emit(Op op, const ValueIds& operands, Origin origin, Time time) {
+  absl::InlinedVector<const Type*, 3> types;
+  for (const ValueId operand : operands) types.push_back(&values.type(operand));
+  const Form form = FormOf(op, types);
+  std::optional<int> axis;
+  if (const auto* read = std::get_if<form::IndexedRead>(&form)) {
+    axis = read->axis;
+  } else if (const auto* write = std::get_if<form::IndexedWrite>(&form)) {
+    axis = write->axis;
+  }
+  ValueIds checks;
+  if (axis && !AreInRange(values.constant(operands[1]),
+                          {.extent = types[0]->shape[*axis]})) {
+    checks = {Emit(WrapIndices{types[0]->shape, *axis}, {operands[1]},
+                   {origin.position}, time)};
+  }
+  const auto* routine = std::get_if<form::Routine>(&form);
+  const bool can_fail = routine != nullptr && !routine->failure_message.empty();
+  const ValueId value = builder.Emit(std::move(op), operands, origin);
+  return Note(value, time, can_fail ? ValueIds{value} : checks);
+}
+
+ValueId Ssa::Read(ValueId array, const Window& window, Origin origin,
+                  Time time) {
+  ValueIds checks = ChecksOf(window, time);
+  return Note(values.Read(array, window, origin), time, std::move(checks));
+}
+
+ValueId Ssa::Write(ValueId array, const Window& window, ValueId elements,
+                   Origin origin, Time time) {
+  ValueIds checks = ChecksOf(window, time);
+  return Note(values.Write(array, window, elements, origin), time,
+              std::move(checks));
+}
+
+ValueId Ssa::AddLike(const Values& source, ValueId model,
+                     const ValueIds& operands, Time time) {
+  const Node& like = source.node(model);
+  switch (source.kind(model)) {
+    case Kind::kOperation:
+    case Kind::kParameter:
+      return Emit(like.op, operands, like.origin, time);
+    case Kind::kPhi:
+      return Note(values.AddPhi(source.label(model), like.type, like.origin),
+                  time, {});
+    case Kind::kCounter:
+      return Note(values.AddCounter(source.label(model), like.origin), time,
+                  {});
+    case Kind::kUnset:
+      return values.Unset(like.type);
+    case Kind::kRead:
+      return Read(operands[0], WithIndices(source.window(model), operands),
+                  like.origin, time);
+    case Kind::kWrite:
+      return Write(operands[0], WithIndices(source.window(model), operands),
+                   operands[1], like.origin, time);
+    case Kind::kCheck: {
+      const ValueIds checks =
+          ChecksOf(WithIndices(source.window(model), operands), time);
+      return checks.empty() ? operands[0] : checks[0];
+    }
+  }
+  YOLK_UNREACHABLE();
+}
+
+Time Ssa::time(ValueId value) const {
+  return value < std::ssize(notes_) ? notes_[value].time : kNone;
+}
+
+const ValueIds& Ssa::checks(ValueId value) const {
+  static const ValueIds& none = *new ValueIds;
+  return value < std::ssize(notes_) ? notes_[value].checks : none;
+}
+
+std::vector<ValueId> Ssa::LiveValues() const {
+  return Cone(values, body, outputs, [](ValueId) { return false; });
+}
+
+ValueIds Ssa::ChecksOf(const Window& window, Time time) {
+  ValueIds checks;
+  for (const Shift& shift : window.shifts) {
+    if (AreInRange(values.constant(shift.index), shift)) continue;
+    const ValueId check = values.Check(shift);
+    checks.push_back(Note(check, time, {check}));
+  }
+  return checks;
+}
+
+ValueId Ssa::Note(ValueId value, Time time, ValueIds checks) {
+  notes_.resize(values.size());
+  Notes& notes = notes_[value];
+  if (notes.time == kNone) notes.time = time;
+  notes.checks = std::move(checks);
+  return value;
+}
+
+void Import(const Recording& recording, Steps steps,
+            absl::Span<const ValueId> outputs,
+            absl::FunctionRef<int(ValueId)> parameter_of, Ssa& ssa) {
+  const Values& source = recording.values;
+  const auto is_parameter = [&](ValueId x) { return parameter_of(x) != kNone; };
+  std::vector<ValueId> copies(source.size(), kNone);
+  const auto rename = [&](auto& list) {
+    for (ValueId& value : list) value = copies[value];
+  };
+  for (const ValueId value : Cone(source, steps, outputs, is_parameter)) {
+    const Time time = recording.WasRewound(value) ? kNone : value;
+    if (is_parameter(value)) {
+      copies[value] = ssa.Emit(Input{parameter_of(value), source.type(value)},
+                               {}, source.node(value).origin, time);
+      continue;
+    }
+    ValueIds operands = source.operands(value);
+    rename(operands);
+    copies[value] = source.builder().IsVariable(value)
+                        ? operands[0]
+                        : ssa.AddLike(source, value, operands, time);
+  }
+  ForEachStep(steps, [&](Step& step) {
+    rename(step.operands);
+    if (step.counter != kNone) step.counter = copies[step.counter];
+    std::erase_if(step.feeds, [&](const Feed& feed) {
+      return copies[feed.phi] == kNone || is_parameter(feed.phi);
+    });
+    for (Feed& feed : step.feeds) feed = {copies[feed.phi], copies[feed.value]};
+  });
+  ssa.outputs.assign(outputs.begin(), outputs.end());
+  rename(ssa.outputs);
+  ssa.body = std::move(steps);
+  ssa.body.push_back({.kind = Step::kRequire,
+                      .operands = {ssa.outputs.begin(), ssa.outputs.end()}});
+  CheckFinder(ssa).Rewrite(ssa.body);
+}
+
+}  // namespace yolk::ir::control

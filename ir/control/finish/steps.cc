@@ -1,0 +1,37 @@
+#include "ir/control/finish/steps.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_map.h"
+
+namespace yolk::ir::control {
+
+std::vector<ValueId> Cone(const Values& values, const Steps& steps,
+                          absl::Span<const ValueId> roots,
+                          absl::FunctionRef<bool(ValueId)> is_leaf) {
+  std::vector<bool> is_seen(values.size());
+  std::vector<ValueId> cone;
+  const auto add = [&](absl::Span<const ValueId> more) {
+    for (const ValueId value : more) {
+      if (!is_seen[value]) cone.push_back(value);
+      is_seen[value] = true;
+    }
+  };
+  absl::flat_hash_map<ValueId, ValueIds> feeds;
+  add(roots);
+  ForEachStep(steps, [&](const Step& step) {
+    add(step.operands);
+    if (step.counter != kNone) add({step.counter});
+    for (const auto& [phi, value] : step.feeds) feeds[phi].push_back(value);
+  });
+  for (size_t next = 0; next < cone.size(); ++next) {
+    const ValueId value = cone[next];
+    if (is_leaf(value)) continue;
+    add(values.kind(value) == Kind::kPhi ? feeds[value]
+                                         : values.operands(value));
+  }
+  std::ranges::sort(cone);
+  return cone;
+}
+
+}  // namespace yolk::ir::control
