@@ -126,7 +126,7 @@ void ProcedureBuilder::Feed(Edge edge, ValueId phi, ValueId value) {
                     values.type(phi) == values.type(value);
   Expect(*recording_, fits,
          "an edge feeds only its label's phis, with values of their types");
-  if (fits) recording_->edges[edge].feeds.push_back({phi, value});
+  if (fits) recording_->edges[edge].feeds[phi] = value;
 }
 
 ValueId ProcedureBuilder::Read(ValueId array, const Window& window) {

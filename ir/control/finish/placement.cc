@@ -189,8 +189,8 @@ class Placer {
       }
       return false;
     });
-    std::ranges::stable_sort(
-        uses, {}, [&](const Use& use) { return graph_.order(use.block); });
+    std::ranges::sort(uses, {},
+                      [&](const Use& use) { return graph_.order(use.block); });
     size_t first = 0;
     for (const auto& [block, end] : Grouped(value, uses)) {
       PlaceFor(value, block, Uses(uses).subspan(first, end - first));

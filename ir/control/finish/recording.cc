@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "ir/control/validate.h"
 #include "support/check.h"
 #include "support/status_macros.h"
@@ -84,12 +85,9 @@ class Nester {
                  .failure = event.failure,
                  .begin = event.time};
     if (event.edge == kNone) return step;
-    // Of two feeds of one phi, the later counts.
-    const std::vector<Feed>& feeds = recording_.edges[event.edge].feeds;
-    step.feeds.assign(feeds.rbegin(), feeds.rend());
-    std::ranges::stable_sort(step.feeds, {}, &Feed::phi);
-    step.feeds.erase(std::ranges::unique(step.feeds, {}, &Feed::phi).begin(),
-                     step.feeds.end());
+    for (const auto [phi, value] : recording_.edges[event.edge].feeds) {
+      step.feeds.push_back({phi, value});
+    }
     return step;
   }
 

@@ -7,10 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
+#include "absl/container/btree_map.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/types/span.h"
 #include "ir/control/finish/steps.h"
 #include "ir/control/finish/values.h"
 
@@ -41,7 +40,7 @@ struct Event {
 
 struct Edge {
   Label label;
-  std::vector<Feed> feeds;
+  absl::btree_map<ValueId, ValueId> feeds;  // By phi.
 };
 
 struct Recording {

@@ -44,8 +44,8 @@ class Scheduler {
       escape(block.feeds);
       escape(block.operands);
     }
-    std::ranges::stable_sort(computed, {},
-                             [&](InstructionId id) { return SegmentOf(id); });
+    std::ranges::sort(computed, {},
+                      [&](InstructionId id) { return SegmentOf(id); });
     auto next = computed.begin();
     for (BlockId block = 0; block < std::ssize(code_.blocks); ++block) {
       code_.blocks[block].first_round = code_.rounds.size();
@@ -90,16 +90,17 @@ class Scheduler {
 
   // Operands first, and what replaces an array after all else that can be.
   std::vector<InstructionId> InOrder(absl::Span<const InstructionId> segment) {
-    using Key = std::tuple<bool, Time, InstructionId>;
+    using Key = std::tuple<bool, Time, ValueId, InstructionId>;
     std::priority_queue<Key, std::vector<Key>, std::greater<>> ready;
     const auto offer = [&](InstructionId id) {
       if (states_[id].waiting > 0) return;
-      ready.emplace(traits(id).replaces != kNone, ssa_.time(at(id).value), id);
+      ready.emplace(traits(id).replaces != kNone, ssa_.time(at(id).value),
+                    at(id).value, id);
     };
     std::ranges::for_each(segment, offer);
     std::vector<InstructionId> order;
     while (!ready.empty()) {
-      order.push_back(std::get<2>(ready.top()));
+      order.push_back(std::get<3>(ready.top()));
       ready.pop();
       for (const InstructionId user : states_[order.back()].users) {
         --states_[user].waiting;

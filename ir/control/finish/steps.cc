@@ -3,18 +3,18 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 
 namespace yolk::ir::control {
 
 std::vector<ValueId> Cone(const Values& values, const Steps& steps,
                           absl::Span<const ValueId> roots,
                           absl::FunctionRef<bool(ValueId)> is_leaf) {
-  std::vector<bool> is_seen(values.size());
+  absl::flat_hash_set<ValueId> seen;
   std::vector<ValueId> cone;
   const auto add = [&](absl::Span<const ValueId> more) {
     for (const ValueId value : more) {
-      if (!is_seen[value]) cone.push_back(value);
-      is_seen[value] = true;
+      if (seen.insert(value).second) cone.push_back(value);
     }
   };
   absl::flat_hash_map<ValueId, ValueIds> feeds;

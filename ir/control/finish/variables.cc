@@ -19,8 +19,10 @@ constexpr int64_t kMaxSmallBytes = 512;
 // Such a one shares no variable if it lives in more blocks than this.
 constexpr int kMaxBlocksOfSmall = 256;
 
-// Two instructions that should share a variable.
+// Two instructions that should share a variable. The greater ones matter more.
 struct Affinity {
+  auto operator<=>(const Affinity&) const = default;
+
   int loop_depth;
   bool is_write;
   InstructionId a, b;
@@ -90,9 +92,7 @@ class Assigner {
         affinities.push_back({depths[at(id).block], true, id, old});
       }
     }
-    std::ranges::stable_sort(affinities, std::greater(), [](const Affinity& x) {
-      return std::pair(x.loop_depth, x.is_write);
-    });
+    std::ranges::sort(affinities, std::greater());
     return affinities;
   }
 
