@@ -27,15 +27,28 @@ yolk_library(
     deps = [
         ":cache",
         ":executable",
+        ":planning",
         "//backend/codegen",
         "//backend/plan",
         "//backend/runtime",
         "//frontend",
         "//ir",
         "//ir:interpreter",
+        "//ir/control:interpreter",
+        "//ir/control:serialize",
         "//optimizer",
         "//optimizer:internal",
         "//support:memory",
+    ],
+)
+
+yolk_library(
+    name = "planning",
+    srcs = ["planning.cc"],
+    hdrs = ["planning.h"],
+    deps = [
+        "//backend/plan:flow",
+        "//optimizer:internal",
     ],
 )
 
@@ -83,6 +96,7 @@ yolk_library(
     hdrs = ["ahead_of_time.h"],
     deps = [
         ":executable",
+        ":planning",
         "//backend/codegen",
         "//backend/plan",
         "//backend/runtime:embedded",
@@ -144,6 +158,7 @@ yolk_library(
     ],
     deps = [
         "//ir",
+        "//ir/control:procedure",
         "//support:diagnostic",
     ],
 )

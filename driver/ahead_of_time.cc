@@ -15,7 +15,9 @@
 #include "driver/c_interface.h"
 #include "driver/c_runner.h"
 #include "driver/executable.h"
+#include "driver/planning.h"
 #include "optimizer/guard/guards.h"
+#include "optimizer/procedure.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
 #include "support/interrupts.h"
@@ -46,12 +48,18 @@ struct Kernels {
   std::string runner;  // In C.
 };
 
-absl::StatusOr<Kernels> MakeKernels(const optimizer::Optimized& optimized,
+// Unique, so that several built objects can be linked together.
+std::string SymbolOf(absl::string_view function) {
+  return absl::StrCat("yolk_program_", function);
+}
+
+absl::StatusOr<Kernels> MakeKernels(const ir::Program& program,
                                     const optimizer::Options& options,
                                     absl::string_view function,
                                     const optimizer::LineSink& warn) {
-  // Unique, so that several built objects can be linked together.
-  const std::string symbol = absl::StrCat("yolk_program_", function);
+  YOLK_ASSIGN_OR_RETURN(const optimizer::Optimized optimized,
+                        optimizer::Optimize(program, options));
+  const std::string symbol = SymbolOf(function);
   if (const auto& guarded = optimized.guarded) {
     const plan::Plan fallback =
         plan::MakePlan(guarded->fallback, options.target);
@@ -77,9 +85,31 @@ absl::StatusOr<Kernels> MakeKernels(const optimizer::Optimized& optimized,
   return Kernels{{std::move(object)}, CRunner(symbol)};
 }
 
+absl::StatusOr<Kernels> MakeKernels(const ir::Procedure& procedure,
+                                    const optimizer::Options& options,
+                                    absl::string_view function,
+                                    const optimizer::LineSink& warn) {
+  if (const ir::Program* program = procedure.AsProgram())
+    return MakeKernels(*program, options, function, warn);
+  YOLK_ASSIGN_OR_RETURN(const optimizer::OptimizedProcedure optimized,
+                        optimizer::Optimize(procedure, options));
+  const std::string symbol = SymbolOf(function);
+  YOLK_ASSIGN_OR_RETURN(
+      std::string object,
+      codegen::EmitObject(MakePlan(optimized, options.target), symbol));
+  return Kernels{{std::move(object)}, CRunner(symbol)};
+}
+
 }  // namespace
 
 absl::Status BuildLibrary(const ir::Program& program,
+                          const optimizer::Options& options,
+                          const std::string& path,
+                          const optimizer::LineSink& warn) {
+  return BuildLibrary(ir::Procedure::Of(program), options, path, warn);
+}
+
+absl::Status BuildLibrary(const ir::Procedure& procedure,
                           const optimizer::Options& options,
                           const std::string& path,
                           const optimizer::LineSink& warn) {
@@ -97,11 +127,9 @@ absl::Status BuildLibrary(const ir::Program& program,
         Quote(function), " already; choose another name"));
   }
 
-  YOLK_ASSIGN_OR_RETURN(const optimizer::Optimized optimized,
-                        optimizer::Optimize(program, options));
   YOLK_ASSIGN_OR_RETURN(const Kernels kernels,
-                        MakeKernels(optimized, options, function, warn));
-  const Signature signature = Signature::Of(program);
+                        MakeKernels(procedure, options, function, warn));
+  const Signature signature = Signature::Of(procedure);
   YOLK_ASSIGN_OR_RETURN(
       const std::string code,
       CompileAndLink(runtime::StandaloneSource() + kernels.runner +

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "ir/control/procedure.h"
 #include "ir/program.h"
 #include "optimizer/optimizer.h"
 
@@ -15,6 +16,10 @@ namespace yolk::driver {
 // function NAME, with NAME.h beside it. Runs the system's C compiler: $CC, or
 // `cc`. A failure leaves both files as they were.
 absl::Status BuildLibrary(const ir::Program& program,
+                          const optimizer::Options& options,
+                          const std::string& path,
+                          const optimizer::LineSink& warn = nullptr);
+absl::Status BuildLibrary(const ir::Procedure& procedure,
                           const optimizer::Options& options,
                           const std::string& path,
                           const optimizer::LineSink& warn = nullptr);

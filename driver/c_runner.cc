@@ -3,26 +3,40 @@
 #include <cmath>
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/substitute.h"
 
 namespace yolk::driver {
 namespace {
 
+constexpr absl::string_view kState = R"(
+static int64_t yolk_fallback_count;
+static int (*yolk_should_stop)(void);
+
+static int64_t YolkShouldStop(void) {
+  int (*should_stop)(void) =
+      __atomic_load_n(&yolk_should_stop, __ATOMIC_ACQUIRE);
+  return should_stop != NULL && should_stop() != 0;
+}
+
+static struct YolkSupervisor YolkSupervise(void) {
+  return (struct YolkSupervisor){YolkShouldStop, &yolk_fallback_count};
+}
+)";
+
 constexpr absl::string_view kPlain = R"(
 extern const struct YolkProgram $0 __attribute__((visibility("hidden")));
-static int64_t yolk_fallback_count;
 
 static int YolkRun(const void* const* inputs, void* const* outputs,
                    struct YolkFailure* failure) {
-  return YolkCallProgram(&$0, inputs, outputs, failure);
+  return YolkCallProgram(&$0, inputs, outputs, failure, YolkSupervise());
 }
 )";
 
 constexpr absl::string_view kChecked = R"(
 extern const struct YolkProgram $0 __attribute__((visibility("hidden")));
 extern const struct YolkProgram $1 __attribute__((visibility("hidden")));
-static int64_t yolk_fallback_count;
 
 static int YolkRun(const void* const* inputs, void* const* outputs,
                    struct YolkFailure* failure) {
@@ -32,14 +46,14 @@ $4  };
   void* all[$2 + $3];
   for (int i = 0; i < $2; ++i) all[i] = outputs[i];
   for (int i = 0; i < $3; ++i) all[$2 + i] = &readings[i];
-  const int outcome = YolkCallProgram(&$0, inputs, all, failure);
+  const int outcome = YolkCallProgram(&$0, inputs, all, failure, YolkSupervise());
   if (outcome == kYolkOk
           ? YolkHolds(terms, sizeof terms / sizeof *terms, readings)
           : outcome != kYolkFailed) {
     return outcome;
   }
   __atomic_fetch_add(&yolk_fallback_count, 1, __ATOMIC_RELAXED);
-  return YolkCallProgram(&$1, inputs, outputs, failure);
+  return YolkCallProgram(&$1, inputs, outputs, failure, YolkSupervise());
 }
 )";
 
@@ -52,7 +66,7 @@ std::string Literal(double number) {
 }  // namespace
 
 std::string CRunner(absl::string_view symbol) {
-  return absl::Substitute(kPlain, symbol);
+  return absl::StrCat(kState, absl::Substitute(kPlain, symbol));
 }
 
 std::string CheckedCRunner(absl::string_view symbol, int num_outputs,
@@ -63,8 +77,9 @@ std::string CheckedCRunner(absl::string_view symbol, int num_outputs,
     absl::StrAppendFormat(&rows, "      {%d, %d, %d, %s},\n", kind, a, b,
                           Literal(constant));
   }
-  return absl::Substitute(kChecked, symbol, fallback_symbol, num_outputs,
-                          verdict.num_readings, rows);
+  return absl::StrCat(
+      kState, absl::Substitute(kChecked, symbol, fallback_symbol, num_outputs,
+                               verdict.num_readings, rows));
 }
 
 }  // namespace yolk::driver

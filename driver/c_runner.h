@@ -13,6 +13,7 @@ namespace yolk::driver {
 // Both follow runtime::StandaloneSource, and define
 //
 //   static int64_t yolk_fallback_count;
+//   static int (*yolk_should_stop)(void);
 //   static int YolkRun(const void* const* inputs, void* const* outputs,
 //                      struct YolkFailure* failure);
 //

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "backend/codegen/codegen.h"
 #include "backend/plan/target.h"
+#include "ir/control/serialize.h"
 #include "ir/serialize.h"
 
 namespace yolk::driver {
@@ -108,6 +109,13 @@ std::optional<std::string> CacheKey(const ir::Program& program,
                                     const optimizer::Options& options) {
   std::optional<std::string> key = KeyOfCompiler(options);
   if (key) Add(*key, "program", ir::Serialize(program));
+  return key;
+}
+
+std::optional<std::string> CacheKey(const ir::Procedure& procedure,
+                                    const optimizer::Options& options) {
+  std::optional<std::string> key = KeyOfCompiler(options);
+  if (key) Add(*key, "procedure", ir::Serialize(procedure));
   return key;
 }
 

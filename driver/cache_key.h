@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/types/span.h"
+#include "ir/control/procedure.h"
 #include "ir/program.h"
 #include "ir/type.h"
 #include "optimizer/options.h"
@@ -21,6 +22,8 @@ std::optional<std::string> CacheKey(const Source& source,
 
 // Internal. The same for a program that has no source text.
 std::optional<std::string> CacheKey(const ir::Program& program,
+                                    const optimizer::Options& options);
+std::optional<std::string> CacheKey(const ir::Procedure& procedure,
                                     const optimizer::Options& options);
 
 }  // namespace yolk::driver

@@ -1,5 +1,6 @@
 #include "driver/compile.h"
 
+#include <atomic>
 #include <memory>
 #include <utility>
 
@@ -15,10 +16,12 @@
 #include "driver/disk_cache.h"
 #include "driver/interpreted.h"
 #include "driver/memory_cache.h"
+#include "driver/planning.h"
 #include "driver/tuning.h"
 #include "ir/failure.h"
 #include "ir/serialize.h"
 #include "optimizer/guard/guards.h"
+#include "optimizer/procedure.h"
 #include "support/cancellation.h"
 #include "support/compiler_scope.h"
 #include "support/diagnostic.h"
@@ -33,20 +36,25 @@ using LowerFunction = absl::FunctionRef<absl::StatusOr<frontend::Lowered>()>;
 
 class JitRunner : public Runner {
  public:
-  JitRunner(std::unique_ptr<codegen::LoadedObject> code, plan::InPlace in_place)
+  JitRunner(std::shared_ptr<const codegen::LoadedObject> code,
+            plan::InPlace in_place)
       : code_(std::move(code)), in_place_(std::move(in_place)) {}
 
   absl::Status Call(const void* const* inputs,
                     void* const* outputs) const override {
-    return code_->Call(inputs, outputs);
+    return code_->Call(inputs, outputs, &fallbacks_);
+  }
+  int64_t fallbacks() const override {
+    return std::atomic_ref(fallbacks_).load(std::memory_order_relaxed);
   }
   bool MayOverwrite(int output, int input) const override {
     return in_place_.Allows(output, input);
   }
 
  private:
-  std::unique_ptr<codegen::LoadedObject> code_;
+  std::shared_ptr<const codegen::LoadedObject> code_;
   plan::InPlace in_place_;
+  mutable int64_t fallbacks_ = 0;
 };
 
 // Turns the program's own errors into diagnostics that point into its source.
@@ -81,12 +89,11 @@ absl::Status CheckFits(const Signature& signature, int64_t temporary_bytes) {
 }
 
 // Fills in the optimizer's part of `report`.
-absl::StatusOr<optimizer::Optimized> Optimize(const ir::Program& program,
-                                              const Options& options,
-                                              Report& report) {
+auto Optimize(const auto& program, const Options& options, Report& report)
+    -> decltype(optimizer::Optimize(program, options.optimizer)) {
   YOLK_RETURN_IF_ERROR(CheckFits(Signature::Of(program), 0));
   const Stopwatch stopwatch;
-  YOLK_ASSIGN_OR_RETURN(optimizer::Optimized optimized,
+  YOLK_ASSIGN_OR_RETURN(auto optimized,
                         optimizer::Optimize(program, options.optimizer));
   report.optimize_seconds = stopwatch.seconds();
   report.stats = std::move(optimized.stats);
@@ -111,6 +118,14 @@ CacheEntry Describe(const optimizer::Optimized& optimized,
   return entry;
 }
 
+// Requires that `entry` has its costs.
+absl::Status AddObject(const auto& plan, CacheEntry& entry) {
+  YOLK_RETURN_IF_ERROR(CheckFits(entry.signature, entry.temporary_bytes));
+  YOLK_RETURN_IF_ERROR(CancellableScope::Check());
+  YOLK_ASSIGN_OR_RETURN(entry.object, codegen::EmitObject(plan));
+  return absl::OkStatus();
+}
+
 absl::Status Generate(const ir::Program& program,
                       const optimizer::Options& options, CacheEntry& entry) {
   const plan::Plan plan = plan::MakePlan(program, options.target);
@@ -120,36 +135,44 @@ absl::Status Generate(const ir::Program& program,
   entry.temporary_bytes = cost.temporary_bytes;
   entry.in_place = plan::InPlace::Of(plan, program.parameters.size(),
                                      program.outputs.size());
-  YOLK_RETURN_IF_ERROR(CheckFits(entry.signature, entry.temporary_bytes));
-  YOLK_RETURN_IF_ERROR(CancellableScope::Check());
-  YOLK_ASSIGN_OR_RETURN(entry.object, codegen::EmitObject(plan));
-  return absl::OkStatus();
+  return AddObject(plan, entry);
+}
+
+absl::Status Generate(const optimizer::OptimizedProcedure& optimized,
+                      const optimizer::Options& options, CacheEntry& entry) {
+  const plan::flow::Procedure plan = MakePlan(optimized, options.target);
+  entry.predicted_seconds = plan.seconds;
+  entry.flops = plan.flops;
+  entry.temporary_bytes = plan.arena_bytes;
+  entry.in_place = plan::InPlace::Never(entry.signature.parameters.size(),
+                                        entry.signature.outputs.size());
+  return AddObject(plan, entry);
 }
 
 // An entry whose code can be called.
 struct Loaded {
   std::shared_ptr<const CacheEntry> entry;
-  Executable code;
+  std::shared_ptr<const codegen::LoadedObject> object;
 };
 
 absl::StatusOr<Loaded> Load(CacheEntry entry) {
   YOLK_RETURN_IF_ERROR(CheckFits(entry.signature, entry.temporary_bytes));
   YOLK_ASSIGN_OR_RETURN(std::unique_ptr<codegen::LoadedObject> object,
                         codegen::LoadedObject::Load(entry.object));
-  Executable code(entry.signature, std::make_shared<JitRunner>(
-                                       std::move(object), entry.in_place));
   return Loaded{std::make_shared<const CacheEntry>(std::move(entry)),
-                std::move(code)};
+                std::move(object)};
 }
 
-// Puts the code under its guards, and completes `report`.
-Compiled Finish(const Loaded& loaded, const Options& options, Report report) {
-  const CacheEntry& entry = *loaded.entry;
+// Puts `code` under its guards, and completes `report`.
+Compiled Finish(Executable code,
+                const std::shared_ptr<const CacheEntry>& shared,
+                const Options& options, Report report) {
+  const CacheEntry& entry = *shared;
   report.warnings = entry.warnings;
   report.predicted_seconds = entry.predicted_seconds;
   report.flops = entry.flops;
   report.temporary_bytes = entry.temporary_bytes;
-  if (entry.fallback.empty()) return {loaded.code, std::move(report)};
+  if (entry.fallback.empty()) return {std::move(code), std::move(report)};
 
   FallbackCompiler fallback;
   if (CheckFits(entry.signature, entry.fallback_temporary_bytes).ok()) {
@@ -159,8 +182,7 @@ Compiled Finish(const Loaded& loaded, const Options& options, Report report) {
                       .math = optimizer::Math::kStrict},
         .engine = options.engine,
         .cache = options.cache};
-    fallback = [entry = loaded.entry,
-                as_it_is]() -> absl::StatusOr<Executable> {
+    fallback = [entry = shared, as_it_is]() -> absl::StatusOr<Executable> {
       YOLK_ASSIGN_OR_RETURN(const ir::Program program,
                             ir::Deserialize(entry->fallback));
       YOLK_ASSIGN_OR_RETURN(Compiled compiled, Compile(program, as_it_is));
@@ -170,8 +192,16 @@ Compiled Finish(const Loaded& loaded, const Options& options, Report report) {
     report.warnings.push_back(
         guard::NoRoomWarning(entry.fallback_temporary_bytes));
   }
-  return {Checked(loaded.code, entry.verdict, std::move(fallback)),
+  return {Checked(std::move(code), entry.verdict, std::move(fallback)),
           std::move(report)};
+}
+
+// Each executable has a runner of its own, which counts its fallbacks.
+Compiled Finish(const Loaded& loaded, const Options& options, Report report) {
+  const auto& [entry, object] = loaded;
+  return Finish(
+      {entry->signature, std::make_shared<JitRunner>(object, entry->in_place)},
+      entry, options, std::move(report));
 }
 
 // One program's place in memory and on disk.
@@ -215,6 +245,15 @@ class CacheSlot {
   std::optional<DiskCache> disk_ = DiskCache::OfUser();
 };
 
+// Loads a complete entry, and keeps it in `slot`.
+absl::StatusOr<Compiled> Install(CacheEntry entry, const Options& options,
+                                 Report report,
+                                 const std::optional<CacheSlot>& slot) {
+  YOLK_ASSIGN_OR_RETURN(const Loaded loaded, Load(std::move(entry)));
+  if (slot) slot->Fill(loaded);
+  return Finish(loaded, options, std::move(report));
+}
+
 absl::StatusOr<Compiled> CompileAnew(const ir::Program& program,
                                      std::vector<std::string> warnings,
                                      Options options,
@@ -228,14 +267,30 @@ absl::StatusOr<Compiled> CompileAnew(const ir::Program& program,
   CacheEntry entry = Describe(optimized, options.optimizer.target);
   entry.warnings = std::move(warnings);
   if (options.engine == Engine::kInterpreter) {
-    return Finish({std::make_shared<const CacheEntry>(std::move(entry)),
-                   Interpreted(Primary(optimized))},
-                  options, std::move(report));
+    return Finish(Interpreted(Primary(optimized)),
+                  std::make_shared<const CacheEntry>(std::move(entry)), options,
+                  std::move(report));
   }
   YOLK_RETURN_IF_ERROR(Generate(Primary(optimized), options.optimizer, entry));
-  YOLK_ASSIGN_OR_RETURN(const Loaded loaded, Load(std::move(entry)));
-  if (slot) slot->Fill(loaded);
-  return Finish(loaded, options, std::move(report));
+  return Install(std::move(entry), options, std::move(report), slot);
+}
+
+absl::StatusOr<Compiled> CompileAnew(const ir::Procedure& procedure,
+                                     std::vector<std::string> warnings,
+                                     const Options& options,
+                                     const std::optional<CacheSlot>& slot) {
+  if (const ir::Program* program = procedure.AsProgram())
+    return CompileAnew(*program, std::move(warnings), options, slot);
+  Report report;
+  YOLK_ASSIGN_OR_RETURN(optimizer::OptimizedProcedure optimized,
+                        Optimize(procedure, options, report));
+  if (options.engine == Engine::kInterpreter) {
+    report.warnings = std::move(warnings);
+    return Compiled{Interpreted(std::move(optimized)), std::move(report)};
+  }
+  CacheEntry entry = {Signature::Of(procedure), std::move(warnings)};
+  YOLK_RETURN_IF_ERROR(Generate(optimized, options.optimizer, entry));
+  return Install(std::move(entry), options, std::move(report), slot);
 }
 
 std::optional<Compiled> Find(const std::optional<CacheSlot>& slot,
@@ -287,6 +342,18 @@ absl::StatusOr<Compiled> Timed(
   return compiled;
 }
 
+// For a program or a procedure that has no source text.
+absl::StatusOr<Compiled> FindOrCompile(const auto& program,
+                                       const Options& options) {
+  return Timed([&]() -> absl::StatusOr<Compiled> {
+    const std::optional<CacheSlot> slot =
+        SlotFor(options, [&] { return CacheKey(program, options.optimizer); });
+    std::optional<Compiled> found = Find(slot, options);
+    if (found) return *std::move(found);
+    return CompileAnew(program, {}, options, slot);
+  });
+}
+
 }  // namespace
 
 absl::StatusOr<Compiled> Compile(const Source& source, const Options& options,
@@ -311,13 +378,14 @@ absl::StatusOr<Compiled> Compile(const frontend::Module& module,
 
 absl::StatusOr<Compiled> Compile(const ir::Program& program,
                                  const Options& options) {
-  return Timed([&]() -> absl::StatusOr<Compiled> {
-    const std::optional<CacheSlot> slot =
-        SlotFor(options, [&] { return CacheKey(program, options.optimizer); });
-    std::optional<Compiled> found = Find(slot, options);
-    if (found) return *std::move(found);
-    return CompileAnew(program, {}, options, slot);
-  });
+  return FindOrCompile(program, options);
+}
+
+absl::StatusOr<Compiled> Compile(const ir::Procedure& procedure,
+                                 const Options& options) {
+  const ir::Program* program = procedure.AsProgram();
+  return program != nullptr ? FindOrCompile(*program, options)
+                            : FindOrCompile(procedure, options);
 }
 
 Executable Located(const Executable& executable, Source source) {

@@ -15,6 +15,7 @@
 #include "absl/types/span.h"
 #include "driver/executable.h"
 #include "frontend/frontend.h"
+#include "ir/control/procedure.h"
 #include "ir/program.h"
 #include "optimizer/optimizer.h"
 #include "support/source.h"
@@ -68,6 +69,11 @@ absl::StatusOr<Compiled> Compile(const frontend::Module& module,
 // For a program that has no source text. The errors of its calls are bare
 // messages, whose place ir::PositionOfFailure gives.
 absl::StatusOr<Compiled> Compile(const ir::Program& program,
+                                 const Options& options);
+
+// The same for one that may have loops and branches, in which case it is not
+// tuned.
+absl::StatusOr<Compiled> Compile(const ir::Procedure& procedure,
                                  const Options& options);
 
 // Internal. `executable`, whose calls fail with diagnostics that point into the

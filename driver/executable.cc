@@ -17,6 +17,18 @@ Signature Signature::Of(const ir::Program& program) {
   return signature;
 }
 
+Signature Signature::Of(const ir::Procedure& procedure) {
+  Signature signature = {.num_printed = procedure.num_printed};
+  for (int i = 0; i < procedure.num_parameters; ++i) {
+    const auto& [name, type] = procedure.variables[i];
+    signature.parameters.push_back({name, type});
+  }
+  for (const ir::VariableId result : procedure.results) {
+    signature.outputs.push_back(procedure.variables[result].type);
+  }
+  return signature;
+}
+
 double Signature::BufferBytes() const {
   double bytes = 0;
   for (const ir::Parameter& input : parameters) bytes += input.type.bytes();

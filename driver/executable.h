@@ -11,6 +11,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "ir/control/procedure.h"
 #include "ir/program.h"
 #include "ir/tensor.h"
 #include "ir/type.h"
@@ -19,6 +20,7 @@ namespace yolk::driver {
 
 struct Signature {
   static Signature Of(const ir::Program& program);
+  static Signature Of(const ir::Procedure& procedure);
 
   // Of all the inputs and outputs. It may be beyond any integer.
   double BufferBytes() const;
@@ -62,9 +64,10 @@ class Executable {
 
   // Takes one row-major buffer per parameter and per output, each aligned for
   // its element type. An output overlaps no other buffer, but see MayOverwrite.
-  // Fails with the program's own errors, such as an index out of range, or if
-  // memory for temporaries runs out. Compiled code keeps that memory, so a call
-  // allocates only when more are under way at once than ever before.
+  // Fails with the program's own errors, such as an index out of range, if an
+  // InterruptibleScope stops it, or if memory for temporaries runs out.
+  // Compiled code keeps that memory, so a call allocates only when more are
+  // under way at once than ever before.
   absl::Status Call(const void* const* inputs, void* const* outputs) const {
     return runner_->Call(inputs, outputs);
   }
@@ -80,7 +83,7 @@ class Executable {
       absl::Span<const ir::Tensor> inputs) const;
 
   // How many calls of this and its copies have failed a guard, and so computed
-  // the program as written.
+  // the program, or a block of it, as written.
   int64_t fallbacks() const { return runner_->fallbacks(); }
 
  private:

@@ -5,28 +5,37 @@
 #include <utility>
 #include <vector>
 
-#include "ir/interpreter.h"
+#include "ir/control/interpreter.h"
+#include "ir/control/walk.h"
+#include "optimizer/guard/guards.h"
+#include "support/interruptible_scope.h"
 #include "support/status_macros.h"
 
 namespace yolk::driver {
 namespace {
 
+absl::Status KeepGoing() {
+  return InterruptibleScope::ShouldStop() ? InterruptibleScope::Interrupted()
+                                          : absl::OkStatus();
+}
+
 class InterpreterRunner : public Runner {
  public:
-  explicit InterpreterRunner(ir::Program program)
-      : program_(std::move(program)) {}
+  explicit InterpreterRunner(ir::Procedure procedure)
+      : procedure_(std::move(procedure)) {}
 
   absl::Status Call(const void* const* inputs,
                     void* const* outputs) const override {
     std::vector<ir::Tensor> arguments;
-    for (const ir::Parameter& parameter : program_.parameters) {
+    for (int i = 0; i < procedure_.num_parameters; ++i) {
+      const ir::Variable& parameter = procedure_.variables[i];
       YOLK_ASSIGN_OR_RETURN(ir::Tensor argument,
                             ir::Tensor::Allocate(parameter.type));
       Copy(*inputs++, parameter.type, argument.data());
       arguments.push_back(std::move(argument));
     }
     YOLK_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> results,
-                          ir::Interpret(program_, arguments));
+                          ir::Interpret(procedure_, arguments, KeepGoing));
     for (const ir::Tensor& result : results) {
       Copy(result.data(), result.type(), *outputs++);
     }
@@ -43,15 +52,28 @@ class InterpreterRunner : public Runner {
     if (type.bytes() > 0) std::memcpy(to, from, type.bytes());
   }
 
-  ir::Program program_;
+  ir::Procedure procedure_;
 };
+
+Executable Interpreting(ir::Procedure procedure) {
+  Signature signature = Signature::Of(procedure);
+  return {std::move(signature),
+          std::make_shared<InterpreterRunner>(std::move(procedure))};
+}
 
 }  // namespace
 
 Executable Interpreted(ir::Program program) {
-  Signature signature = Signature::Of(program);
-  return {std::move(signature),
-          std::make_shared<InterpreterRunner>(std::move(program))};
+  return Interpreting(ir::Procedure::Of(std::move(program)));
+}
+
+Executable Interpreted(optimizer::OptimizedProcedure optimized) {
+  auto guarded = optimized.guarded.begin();
+  ir::ForEachCompute(optimized.procedure.body, [&](ir::Compute& compute) {
+    if (*guarded != nullptr) compute.program = (*guarded)->fallback;
+    ++guarded;
+  });
+  return Interpreting(std::move(optimized.procedure));
 }
 
 }  // namespace yolk::driver

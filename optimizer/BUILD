@@ -5,6 +5,7 @@ PUBLIC_HEADERS = [
     "explain/picture.h",
     "optimizer.h",
     "options.h",
+    "procedure.h",
     "stats.h",
 ]
 
@@ -35,6 +36,7 @@ yolk_library(
         "//ir",
         "//ir:interpreter",
         "//ir:printer",
+        "//ir/control:procedure",
         "//rules",
         "//support:diagnostic",
         "//support:memory",

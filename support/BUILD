@@ -9,6 +9,7 @@ yolk_library(
         "cancellation.h",
         "check.h",
         "compiler_scope.h",
+        "interruptible_scope.h",
         "overloaded.h",
         "position.h",
         "status_macros.h",

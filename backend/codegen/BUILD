@@ -19,6 +19,7 @@ yolk_library(
     ],
     deps = [
         "//backend/plan",
+        "//backend/plan:flow",
         "//backend/runtime",
         "//third_party:llvm",
     ],

@@ -11,29 +11,37 @@ namespace {
 
 constexpr unsigned kWholeFunction = LLVMAttributeFunctionIndex;
 
-LLVMAttributeRef Attribute(LLVMContextRef context, const char* name,
-                           uint64_t value = 0) {
-  return LLVMCreateEnumAttribute(
-      context, LLVMGetEnumAttributeKindForName(name, std::strlen(name)), value);
+LLVMTypeRef KernelType(LLVMContextRef context) {
+  LLVMTypeRef index = LLVMInt64TypeInContext(context);
+  LLVMTypeRef parameters[] = {LLVMPointerTypeInContext(context, 0), index,
+                              index, index};
+  return LLVMFunctionType(LLVMVoidTypeInContext(context), parameters,
+                          std::size(parameters), /*IsVarArg=*/0);
 }
 
 bool IsZero(Value value) { return LLVMIsConstant(value) && LLVMIsNull(value); }
 
 }  // namespace
 
+LLVMAttributeRef Attribute(LLVMContextRef context, const char* name,
+                           uint64_t value) {
+  return LLVMCreateEnumAttribute(
+      context, LLVMGetEnumAttributeKindForName(name, std::strlen(name)), value);
+}
+
 Builder::Builder(LLVMModuleRef module, const std::string& name,
                  const plan::Cpu& cpu)
+    : Builder(module, name, cpu, KernelType(LLVMGetModuleContext(module))) {
+  will_be_optimized_ = false;
+}
+
+Builder::Builder(LLVMModuleRef module, const std::string& name,
+                 const plan::Cpu& cpu, LLVMTypeRef type)
     : cpu_(cpu),
       module_(module),
       context_(LLVMGetModuleContext(module)),
-      builder_(LLVMCreateBuilderInContext(context_)) {
-  LLVMTypeRef index = LLVMInt64TypeInContext(context_);
-  LLVMTypeRef parameters[] = {LLVMPointerTypeInContext(context_, 0), index,
-                              index, index};
-  function_ = LLVMAddFunction(
-      module, name.c_str(),
-      LLVMFunctionType(LLVMVoidTypeInContext(context_), parameters,
-                       std::size(parameters), /*IsVarArg=*/0));
+      builder_(LLVMCreateBuilderInContext(context_)),
+      function_(LLVMAddFunction(module, name.c_str(), type)) {
   LLVMSetLinkage(function_, LLVMInternalLinkage);
   LLVMAddAttributeAtIndex(function_, kWholeFunction,
                           Attribute(context_, "nounwind"));
@@ -44,7 +52,31 @@ Builder::Builder(LLVMModuleRef module, const std::string& name,
 Builder::~Builder() { LLVMDisposeBuilder(builder_); }
 
 Value Builder::Argument(int index) const {
-  return LLVMGetParam(function_, index);
+  return arguments_.empty() ? LLVMGetParam(function_, index)
+                            : arguments_[index];
+}
+
+Value Builder::Operand(int index) {
+  return arguments_.empty() ? LoadPointer(Argument(0), index)
+                            : operands_[index];
+}
+
+void Builder::Inline(Values operands, int64_t extent,
+                     absl::FunctionRef<void()> kernel) {
+  operands_ = std::move(operands);
+  arguments_ = {nullptr, Index(extent), /*origin=*/Index(0),
+                /*first=*/Index(1)};
+  kernel();
+  arguments_.clear();
+}
+
+Value Builder::Allocate(LLVMTypeRef type) {
+  BasicBlock here = LLVMGetInsertBlock(builder_);
+  BasicBlock entry = LLVMGetEntryBasicBlock(function_);
+  LLVMPositionBuilder(builder_, entry, LLVMGetFirstInstruction(entry));
+  Value memory = LLVMBuildAlloca(builder_, type, "");
+  LLVMPositionBuilderAtEnd(builder_, here);
+  return memory;
 }
 
 Value Builder::Finish() {
@@ -101,6 +133,7 @@ Value Builder::Or(Value a, Value b) { return LLVMBuildOr(builder_, a, b, ""); }
 Value Builder::Not(Value a) { return LLVMBuildNot(builder_, a, ""); }
 
 Value Builder::All(Value conditions) {
+  if (IsScalar(conditions)) return conditions;
   return CallIntrinsic("llvm.vector.reduce.and", {LLVMTypeOf(conditions)},
                        {conditions});
 }
@@ -180,7 +213,7 @@ Values Builder::IfElse(Value condition, absl::FunctionRef<Values()> body,
 }
 
 Value Builder::NewCounter() {
-  Value counter = LLVMBuildAlloca(builder_, LLVMTypeOf(Index(0)), "");
+  Value counter = Allocate(LLVMTypeOf(Index(0)));
   Reset(counter);
   return counter;
 }
@@ -209,14 +242,14 @@ Value Builder::Advance(Value pointer, Value elements, ir::DType dtype) {
 }
 
 Value Builder::Load(Value pointer, ir::DType dtype, int count, int lanes) {
-  if (!std::has_single_bit<unsigned>(count)) {
+  if (!std::has_single_bit<unsigned>(count) && !will_be_optimized_) {
     Value zero = Splat(0, dtype, lanes);
     return CallIntrinsic("llvm.masked.load",
                          {LLVMTypeOf(zero), LLVMTypeOf(pointer)},
                          {pointer, FirstLanes(count, lanes), zero});
   }
-  Value loaded = LLVMBuildLoad2(
-      builder_, LLVMVectorType(ScalarType(dtype), count), pointer, "");
+  Value loaded =
+      LLVMBuildLoad2(builder_, VectorType(dtype, count), pointer, "");
   LLVMSetAlignment(loaded, ir::SizeOf(dtype));
   if (count == lanes) return loaded;
   std::vector<int> mask(lanes, count);
@@ -226,15 +259,16 @@ Value Builder::Load(Value pointer, ir::DType dtype, int count, int lanes) {
 
 Value Builder::LoadSplat(Value pointer, ir::DType dtype, int lanes) {
   Value one = LLVMBuildLoad2(builder_, ScalarType(dtype), pointer, "");
-  Value poison = LLVMGetPoison(LLVMVectorType(ScalarType(dtype), lanes));
-  return Shuffle(LLVMBuildInsertElement(builder_, poison, one, Int32(0), ""),
-                 poison, std::vector<int>(lanes, 0));
+  Value poison = LLVMGetPoison(VectorType(dtype, lanes));
+  return Shuffle(WithLane(poison, Int32(0), one), poison,
+                 std::vector<int>(lanes, 0));
 }
 
 void Builder::Store(Value pointer, Value vector, int count) {
   const int lanes = LanesOf(vector);
   // Before AVX-512, a masked store can be far slower than several narrow ones.
-  if (!std::has_single_bit<unsigned>(count) && cpu_.vector_bytes == 64) {
+  if (!std::has_single_bit<unsigned>(count) && cpu_.vector_bytes == 64 &&
+      !will_be_optimized_) {
     CallIntrinsic("llvm.masked.store",
                   {LLVMTypeOf(vector), LLVMTypeOf(pointer)},
                   {vector, pointer, FirstLanes(count, lanes)});
@@ -273,13 +307,18 @@ void Builder::Prefetch(Value pointer, Value offset_bytes, bool near) {
                  /*data=*/Int32(1)});
 }
 
+bool Builder::IsScalar(Value vector) {
+  return LLVMGetTypeKind(LLVMTypeOf(vector)) != LLVMVectorTypeKind;
+}
+
 int Builder::LanesOf(Value vector) {
-  return LLVMGetVectorSize(LLVMTypeOf(vector));
+  return IsScalar(vector) ? 1 : LLVMGetVectorSize(LLVMTypeOf(vector));
 }
 
 ir::DType Builder::DTypeOf(Value vector) {
   using enum ir::DType;
-  LLVMTypeRef element = LLVMGetElementType(LLVMTypeOf(vector));
+  LLVMTypeRef element = LLVMTypeOf(vector);
+  if (!IsScalar(vector)) element = LLVMGetElementType(element);
   const LLVMTypeKind kind = LLVMGetTypeKind(element);
   if (kind != LLVMIntegerTypeKind)
     return kind == LLVMFloatTypeKind ? kF32 : kF64;
@@ -291,7 +330,7 @@ Value Builder::Splat(double value, ir::DType dtype, int lanes) const {
   if (!ir::IsFloat(dtype))
     return Splat(ir::Tensor::Scalar(dtype, value), lanes);
   Values elements(lanes, LLVMConstReal(ScalarType(dtype), value));
-  return LLVMConstVector(elements.data(), lanes);
+  return ConstantVector(std::move(elements));
 }
 
 Value Builder::Splat(const ir::Tensor& scalar, int lanes) const {
@@ -299,7 +338,7 @@ Value Builder::Splat(const ir::Tensor& scalar, int lanes) const {
   if (ir::IsFloat(dtype)) return Splat(scalar.Get(0), dtype, lanes);
   Values elements(lanes, LLVMConstInt(ScalarType(dtype), scalar.GetInteger(0),
                                       ir::IsSigned(dtype)));
-  return LLVMConstVector(elements.data(), lanes);
+  return ConstantVector(std::move(elements));
 }
 
 Value Builder::SplatLike(double value, Value vector) const {
@@ -311,10 +350,21 @@ Value Builder::PoisonLike(Value vector) {
 }
 
 Value Builder::Freeze(Value vector) {
+  if (LLVMIsConstant(vector) || IsScalar(vector)) return vector;
   return LLVMBuildFreeze(builder_, vector, "");
 }
 
 Value Builder::Shuffle(Value a, Value b, absl::Span<const int> mask) {
+  if (will_be_optimized_ && mask.size() == 1) {
+    const int lanes = LanesOf(a);
+    if (mask[0] < 0) return PoisonLike(Lane(a, 0));
+    return Lane(mask[0] < lanes ? a : b, mask[0] % lanes);
+  }
+  if (IsScalar(a)) {
+    Value lone = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(a), 1));
+    a = WithLane(lone, Int32(0), a);
+    b = WithLane(lone, Int32(0), b);
+  }
   Values indices;
   indices.reserve(mask.size());
   for (const int index : mask) {
@@ -345,11 +395,12 @@ Value Builder::InWholeRegister(
 }
 
 Value Builder::Convert(Value vector, ir::DType dtype) {
-  return LLVMBuildFPCast(
-      builder_, vector, LLVMVectorType(ScalarType(dtype), LanesOf(vector)), "");
+  return LLVMBuildFPCast(builder_, vector, VectorType(dtype, LanesOf(vector)),
+                         "");
 }
 
 Value Builder::Lane(Value vector, int lane) {
+  if (IsScalar(vector)) return vector;
   return LLVMBuildExtractElement(builder_, vector, Int32(lane), "");
 }
 
@@ -357,12 +408,11 @@ Value Builder::Positions(Value pointer, int64_t stride, int lanes) {
   Values steps;
   for (int lane = 0; lane < lanes; ++lane)
     steps.push_back(Index(lane * stride));
-  Value ramp = LLVMConstVector(steps.data(), lanes);
+  Value ramp = ConstantVector(steps);
   Value address =
       LLVMBuildPtrToInt(builder_, pointer, LLVMTypeOf(steps[0]), "");
   Value first =
-      LLVMBuildInsertElement(builder_, PoisonLike(ramp),
-                             Divide(address, sizeof(int64_t)), Int32(0), "");
+      WithLane(PoisonLike(ramp), Int32(0), Divide(address, sizeof(int64_t)));
   return Binary(LLVMAdd, Resize(first, 1, lanes), ramp);
 }
 
@@ -372,7 +422,7 @@ Value Builder::Binary(LLVMOpcode opcode, Value a, Value b) {
 
 Value Builder::Cast(LLVMOpcode opcode, Value vector, ir::DType dtype) {
   return LLVMBuildCast(builder_, opcode, vector,
-                       LLVMVectorType(ScalarType(dtype), LanesOf(vector)), "");
+                       VectorType(dtype, LanesOf(vector)), "");
 }
 
 Value Builder::Compare(LLVMIntPredicate predicate, Value a, Value b) {
@@ -475,7 +525,8 @@ Value Builder::Call(const std::string& name, Values arguments) {
   if (callee == nullptr) {
     callee = LLVMAddFunction(module_, name.c_str(), type);
     // LLVM's own versions of these might round differently from libm's.
-    for (const char* attribute : {"nounwind", "nobuiltin"}) {
+    for (const char* attribute :
+         {"nounwind", "nobuiltin", "willreturn", /*none*/ "memory"}) {
       LLVMAddAttributeAtIndex(callee, kWholeFunction,
                               Attribute(context_, attribute));
     }
@@ -492,14 +543,17 @@ Value Builder::CallEach(const std::string& name, const Values& arguments,
     for (Value vector : arguments) {
       scalars.push_back(Lane(vector, lane));
     }
-    results = LLVMBuildInsertElement(
-        builder_, results, Call(name, std::move(scalars)), Int32(lane), "");
+    results = WithLane(results, Int32(lane), Call(name, std::move(scalars)));
   }
   return results;
 }
 
 Value Builder::CallWhere(Value conditions, const std::string& name,
                          const Values& arguments, Value otherwise) {
+  if (IsScalar(conditions)) {
+    return If(conditions, {otherwise},
+              [&] { return Values{Call(name, arguments)}; })[0];
+  }
   LLVMTypeRef mask = LLVMIntTypeInContext(context_, LanesOf(conditions));
   Value bits =
       LLVMBuildZExt(builder_, LLVMBuildBitCast(builder_, conditions, mask, ""),
@@ -510,8 +564,7 @@ Value Builder::CallWhere(Value conditions, const std::string& name,
     Values scalars;
     for (Value vector : arguments)
       scalars.push_back(LLVMBuildExtractElement(builder_, vector, lane, ""));
-    return {LLVMBuildInsertElement(builder_, results,
-                                   Call(name, std::move(scalars)), lane, ""),
+    return {WithLane(results, lane, Call(name, std::move(scalars))),
             And(pending, Subtract(pending, Index(1)))};
   };
   return If(Less(Index(0), bits), {otherwise}, [&]() -> Values {
@@ -527,6 +580,23 @@ LLVMTypeRef Builder::ScalarType(ir::DType dtype) const {
                                   : LLVMDoubleTypeInContext(context_);
 }
 
+LLVMTypeRef Builder::VectorType(ir::DType dtype, int lanes) const {
+  return will_be_optimized_ && lanes == 1
+             ? ScalarType(dtype)
+             : LLVMVectorType(ScalarType(dtype), lanes);
+}
+
+Value Builder::ConstantVector(Values elements) const {
+  return will_be_optimized_ && elements.size() == 1
+             ? elements[0]
+             : LLVMConstVector(elements.data(), elements.size());
+}
+
+Value Builder::WithLane(Value vector, Value lane, Value element) {
+  if (IsScalar(vector)) return element;
+  return LLVMBuildInsertElement(builder_, vector, element, lane, "");
+}
+
 Value Builder::OnBits(LLVMOpcode opcode, Value a, Value b) {
   LLVMTypeRef words = LLVMTypeOf(BitsLike(0, a));
   Value x = LLVMBuildBitCast(builder_, a, words, "");
@@ -539,7 +609,7 @@ Value Builder::BitsLike(int value, Value vector) const {
   LLVMTypeRef word =
       LLVMIntTypeInContext(context_, 8 * ir::SizeOf(DTypeOf(vector)));
   Values words(LanesOf(vector), LLVMConstInt(word, value, 0));
-  return LLVMConstVector(words.data(), words.size());
+  return ConstantVector(std::move(words));
 }
 
 Value Builder::Int32(int value) const {
@@ -549,7 +619,7 @@ Value Builder::Int32(int value) const {
 Value Builder::FirstLanes(int count, int lanes) const {
   Values bits(lanes, Bool(false));
   std::fill_n(bits.begin(), count, Bool(true));
-  return LLVMConstVector(bits.data(), lanes);
+  return ConstantVector(std::move(bits));
 }
 
 Value Builder::CallIntrinsic(const char* name,
@@ -562,7 +632,7 @@ Value Builder::CallIntrinsic(const char* name,
                         arguments.data(), arguments.size(), "");
 }
 
-LLVMBasicBlockRef Builder::NewBlock(const char* name) {
+BasicBlock Builder::NewBlock(const char* name) {
   return LLVMAppendBasicBlockInContext(context_, function_, name);
 }
 

@@ -21,11 +21,22 @@ namespace yolk::codegen {
 using Value = LLVMValueRef;
 using Values = std::vector<Value>;
 
-// Appends to one function, which has the type of a YolkKernel. Operations on
-// constants are folded. Floating-point operations have no fast-math flags.
+using BasicBlock = LLVMBasicBlockRef;
+
+// One of LLVM's attributes, such as "noalias".
+LLVMAttributeRef Attribute(LLVMContextRef context, const char* name,
+                           uint64_t value = 0);
+
+// Appends to one function. Operations on constants are folded. Floating-point
+// operations have no fast-math flags.
 class Builder {
  public:
+  // For a function that has the type of a YolkKernel.
   Builder(LLVMModuleRef module, const std::string& name, const plan::Cpu& cpu);
+  // For a function of `type` that will go through LLVM's optimizer. A vector of
+  // one lane is a plain scalar there, and no access to memory is masked.
+  Builder(LLVMModuleRef module, const std::string& name, const plan::Cpu& cpu,
+          LLVMTypeRef type);
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
   ~Builder();
@@ -36,8 +47,21 @@ class Builder {
     return cpu_.vector_bytes / (cpu_.splits_vectors ? 2 : 1);
   }
   Value Argument(int index) const;
-  // Returns the function.
+  Value Operand(int index);  // One of a YolkKernel's pointers.
+  // Has `kernel` emit the body of a YolkKernel here, for one whole strip.
+  void Inline(Values operands, int64_t extent,
+              absl::FunctionRef<void()> kernel);
+  // Returns the function, which gives no value.
   Value Finish();
+
+  // For code that is no kernel.
+  Value function() const { return function_; }
+  LLVMBuilderRef instructions() const { return builder_; }
+  LLVMTypeRef ScalarType(ir::DType dtype) const;
+  BasicBlock NewBlock(const char* name);
+  Value Allocate(LLVMTypeRef type);  // On the stack, for the whole call.
+  Value CallIntrinsic(const char* name, std::vector<LLVMTypeRef> overloads,
+                      Values arguments);
 
   // Signed 64-bit integers, and conditions.
   Value Index(int64_t value) const;
@@ -66,7 +90,7 @@ class Builder {
   Values IfElse(Value condition, absl::FunctionRef<Values()> body,
                 absl::FunctionRef<Values()> otherwise);
 
-  // An integer that starts at zero. Requires that no loop has been emitted.
+  // An integer that is zero here.
   Value NewCounter();
   // Returns the value that it had.
   Value Count(Value counter, int64_t step);
@@ -86,6 +110,7 @@ class Builder {
 
   // Vectors. A boolean takes a byte, and LLVM's integers have no sign, so
   // DTypeOf gives the signed type for any that is no float.
+  static bool IsScalar(Value vector);
   static int LanesOf(Value vector);
   static ir::DType DTypeOf(Value vector);
   Value Splat(double value, ir::DType dtype, int lanes) const;
@@ -153,14 +178,13 @@ class Builder {
                   const Values& arguments, Value otherwise);
 
  private:
-  LLVMTypeRef ScalarType(ir::DType dtype) const;
+  LLVMTypeRef VectorType(ir::DType dtype, int lanes) const;
+  Value ConstantVector(Values elements) const;
+  Value WithLane(Value vector, Value lane, Value element);
   Value OnBits(LLVMOpcode opcode, Value a, Value b);
   Value BitsLike(int value, Value vector) const;
   Value Int32(int value) const;
   Value FirstLanes(int count, int lanes) const;
-  Value CallIntrinsic(const char* name, std::vector<LLVMTypeRef> overloads,
-                      Values arguments);
-  LLVMBasicBlockRef NewBlock(const char* name);
   Value Phi(Value value, LLVMBasicBlockRef from);
 
   const plan::Cpu& cpu_;
@@ -168,6 +192,10 @@ class Builder {
   LLVMContextRef context_;
   LLVMBuilderRef builder_;
   Value function_;
+  bool will_be_optimized_ = true;
+  // Those of the kernel that is being inlined, if any.
+  Values operands_;
+  Values arguments_;
 };
 
 }  // namespace yolk::codegen

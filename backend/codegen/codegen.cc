@@ -5,7 +5,8 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 
 #include "backend/codegen/llvm_support.h"
-#include "backend/codegen/module.h"
+#include "backend/codegen/procedure_emitter.h"
+#include "backend/codegen/tables.h"
 #include "support/status_macros.h"
 
 namespace yolk::codegen {
@@ -13,6 +14,24 @@ namespace {
 
 // Kernels arrive tiled, unrolled and vectorised, and only need tidying.
 constexpr char kPasses[] = "function(mem2reg,early-cse,dce)";
+
+// A procedure's own function has scalar loops as they were written. This is the
+// part of LLVM's -O2 that matters to them. None of it regroups floats.
+constexpr char kProcedurePasses[] =
+    // Variables become registers, and flags fold away.
+    "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,sccp,"
+    "jump-threading,correlated-propagation,simplifycfg,"
+    // Checks that a loop's bounds decide go, and short loops unroll.
+    "loop-mssa(loop-rotate,licm,simple-loop-unswitch),constraint-elimination,"
+    "simplifycfg,instcombine<no-verify-fixpoint>,"
+    "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full),sroa,gvn,"
+    "correlated-propagation,adce,memcpyopt,dse,loop-mssa(licm),irce,"
+    "simplifycfg,instcombine<no-verify-fixpoint>,"
+    // The loops that are left are vectorised or partly unrolled.
+    "loop(loop-rotate),loop-vectorize,loop-load-elim,"
+    "instcombine<no-verify-fixpoint>,"
+    "simplifycfg<hoist-common-insts;sink-common-insts>,loop-unroll<O2>,"
+    "instcombine<no-verify-fixpoint>,loop-mssa(licm),div-rem-pairs,simplifycfg";
 
 using Machine = Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine>;
 
@@ -49,8 +68,24 @@ struct Unit {
   Owned<LLVMModuleRef, LLVMDisposeModule> module;
 };
 
-absl::StatusOr<Unit> BuildUnit(const plan::Plan& plan,
-                               absl::string_view symbol) {
+// These return the function that needs kProcedurePasses, if any.
+Value FillModule(const plan::Plan& plan, const std::string& symbol,
+                 LLVMModuleRef module) {
+  Tables tables(module, plan.target);
+  tables.AddSteps(plan, plan.steps);
+  tables.Finish(symbol, plan.arena_bytes, /*procedure=*/nullptr);
+  return nullptr;
+}
+
+Value FillModule(const plan::flow::Procedure& plan, const std::string& symbol,
+                 LLVMModuleRef module) {
+  Tables tables(module, plan.target);
+  const auto [entry, body] = EmitProcedure(plan, tables, module);
+  tables.Finish(symbol, plan.arena_bytes, entry);
+  return body;
+}
+
+absl::StatusOr<Unit> BuildUnit(const auto& plan, absl::string_view symbol) {
   Unit unit;
   YOLK_ASSIGN_OR_RETURN(unit.machine, MakeMachine(plan.target.cpu));
   unit.context.reset(LLVMContextCreate());
@@ -63,7 +98,7 @@ absl::StatusOr<Unit> BuildUnit(const plan::Plan& plan,
   const Owned<LLVMTargetDataRef, LLVMDisposeTargetData> layout(
       LLVMCreateTargetDataLayout(machine));
   LLVMSetModuleDataLayout(module, layout.get());
-  FillModule(plan, std::string(symbol), module);
+  Value procedure = FillModule(plan, std::string(symbol), module);
 
   char* message = nullptr;
   const bool broken =
@@ -74,13 +109,20 @@ absl::StatusOr<Unit> BuildUnit(const plan::Plan& plan,
   }
   const Owned<LLVMPassBuilderOptionsRef, LLVMDisposePassBuilderOptions> options(
       LLVMCreatePassBuilderOptions());
+  if (procedure != nullptr) {
+    if (getenv("YOLK_RAW"))
+      LLVMPrintModuleToFile(module, getenv("YOLK_RAW"), nullptr);
+    YOLK_RETURN_IF_ERROR(TakeError(LLVMRunPassesOnFunction(
+        procedure,
+        getenv("YOLK_PASSES") ? getenv("YOLK_PASSES") : kProcedurePasses,
+        machine, options.get())));
+  }
   YOLK_RETURN_IF_ERROR(
       TakeError(LLVMRunPasses(module, kPasses, machine, options.get())));
   return unit;
 }
 
-absl::StatusOr<std::string> EmitFile(const plan::Plan& plan,
-                                     absl::string_view symbol,
+absl::StatusOr<std::string> EmitFile(const auto& plan, absl::string_view symbol,
                                      LLVMCodeGenFileType type) {
   YOLK_ASSIGN_OR_RETURN(const Unit unit, BuildUnit(plan, symbol));
   char* error = nullptr;
@@ -93,18 +135,35 @@ absl::StatusOr<std::string> EmitFile(const plan::Plan& plan,
   return std::string(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
 }
 
+absl::StatusOr<std::string> EmitText(const auto& plan) {
+  YOLK_ASSIGN_OR_RETURN(const Unit unit, BuildUnit(plan, kDefaultSymbol));
+  return TakeMessage(LLVMPrintModuleToString(unit.module.get()));
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> EmitLlvm(const plan::Plan& plan) {
-  YOLK_ASSIGN_OR_RETURN(const Unit unit, BuildUnit(plan, kDefaultSymbol));
-  return TakeMessage(LLVMPrintModuleToString(unit.module.get()));
+  return EmitText(plan);
+}
+
+absl::StatusOr<std::string> EmitLlvm(const plan::flow::Procedure& plan) {
+  return EmitText(plan);
 }
 
 absl::StatusOr<std::string> EmitAssembly(const plan::Plan& plan) {
   return EmitFile(plan, kDefaultSymbol, LLVMAssemblyFile);
 }
 
+absl::StatusOr<std::string> EmitAssembly(const plan::flow::Procedure& plan) {
+  return EmitFile(plan, kDefaultSymbol, LLVMAssemblyFile);
+}
+
 absl::StatusOr<std::string> EmitObject(const plan::Plan& plan,
+                                       absl::string_view symbol) {
+  return EmitFile(plan, symbol, LLVMObjectFile);
+}
+
+absl::StatusOr<std::string> EmitObject(const plan::flow::Procedure& plan,
                                        absl::string_view symbol) {
   return EmitFile(plan, symbol, LLVMObjectFile);
 }

@@ -1,5 +1,9 @@
 #include "backend/codegen/integers.h"
 
+#include <bit>
+#include <cstdint>
+
+#include "absl/functional/function_ref.h"
 #include "support/check.h"
 
 namespace yolk::codegen {
@@ -47,6 +51,7 @@ class Integers {
   Value FloorDivide(Value x, Value y) {
     x = Defined(x);
     y = Defined(y);
+    if (Builder::IsScalar(x)) return DivideScalars(x, y);
     if (LLVMIsConstant(y)) return DivideIntegers(x, y);
     if (bits_ < 64) return DivideFloats(x, y);
     return b_.IfElse(
@@ -56,9 +61,18 @@ class Integers {
   }
 
   Value Modulo(Value x, Value y) {
-    return b_.Select(
-        Is(y, 0), y,
-        b_.Binary(LLVMSub, x, b_.Binary(LLVMMul, FloorDivide(x, y), y)));
+    const auto by_quotient = [&] {
+      return b_.Select(
+          Is(y, 0), y,
+          b_.Binary(LLVMSub, x, b_.Binary(LLVMMul, FloorDivide(x, y), y)));
+    };
+    if (!Builder::IsScalar(x)) return by_quotient();
+    if (IsPowerOfTwo(y)) return b_.And(x, b_.Binary(LLVMSub, y, Number(1)));
+    return IfPositive(y, by_quotient, [&] {
+      if (!is_signed_) return b_.Binary(LLVMURem, x, y);
+      Value rest = b_.Binary(LLVMSRem, x, y);
+      return b_.Select(IsNegative(rest), b_.Binary(LLVMAdd, rest, y), rest);
+    });
   }
 
   Value Shift(LLVMOpcode opcode, Value x, Value count) {
@@ -71,9 +85,9 @@ class Integers {
   // By squaring, one bit of the exponent at a time, up to the highest that any
   // lane has.
   Value Power(Value base, Value exponent) {
-    Value present =
-        b_.Intrinsic("llvm.vector.reduce.or",
-                     {b_.Cast(LLVMZExt, Defined(exponent), DType::kI64)});
+    Value present = b_.Cast(LLVMZExt, Defined(exponent), DType::kI64);
+    if (!Builder::IsScalar(present))
+      present = b_.Intrinsic("llvm.vector.reduce.or", {present});
     Value unused =
         b_.Intrinsic("llvm.ctlz", {b_.Or(present, b_.Index(1)), b_.Bool(true)});
     const Values last = b_.Loop(
@@ -91,6 +105,37 @@ class Integers {
  private:
   // Adding this to an f64 below 2^51 leaves its whole part in the low bits.
   static constexpr double kShifter = 0x1.8p52;
+
+  bool IsPowerOfTwo(Value y) const {
+    return LLVMIsAConstantInt(y) && LLVMConstIntGetSExtValue(y) > 0 &&
+           std::has_single_bit<uint64_t>(LLVMConstIntGetSExtValue(y));
+  }
+
+  // A scalar divisor is nearly always positive, which needs fewer instructions.
+  Value IfPositive(Value y, absl::FunctionRef<Value()> otherwise,
+                   absl::FunctionRef<Value()> positive) {
+    return b_.IfElse(
+        Less(Number(0), y), [&] { return Values{positive()}; },
+        [&] { return Values{otherwise()}; })[0];
+  }
+
+  // The quotient of a negative x is the complement of that of its complement.
+  Value DivideScalars(Value x, Value y) {
+    if (is_signed_ && IsPowerOfTwo(y)) {
+      return b_.Binary(
+          LLVMAShr, x,
+          Number(std::countr_zero<uint64_t>(LLVMConstIntGetSExtValue(y))));
+    }
+    return IfPositive(
+        y, [&] { return DivideIntegers(x, y); },
+        [&] {
+          Value sign = is_signed_ ? b_.Binary(LLVMAShr, x, Number(bits_ - 1))
+                                  : Number(0);
+          return b_.Binary(LLVMXor,
+                           b_.Binary(LLVMUDiv, b_.Binary(LLVMXor, x, sign), y),
+                           sign);
+        });
+  }
 
   // The divider traps on a divisor of 0 and may on one of -1, so it gets
   // neither.
@@ -144,7 +189,7 @@ class Integers {
   }
 
   Value Number(double value) const { return b_.SplatLike(value, like_); }
-  Value Defined(Value x) { return LLVMIsConstant(x) ? x : b_.Freeze(x); }
+  Value Defined(Value x) { return b_.Freeze(x); }
 
   Builder& b_;
   const bool is_signed_;
@@ -177,7 +222,7 @@ Value EmitCast(Builder& b, Value vector, DType from, DType to) {
   if (ir::SizeOf(to) < ir::SizeOf(from)) return b.Cast(LLVMTrunc, vector, to);
   // With AVX-512, LLVM 22 can abort on a product of widened lanes of which
   // half are poison.
-  if (!LLVMIsConstant(vector)) vector = b.Freeze(vector);
+  vector = b.Freeze(vector);
   return b.Cast(ir::IsSigned(from) ? LLVMSExt : LLVMZExt, vector, to);
 }
 

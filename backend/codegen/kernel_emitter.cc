@@ -47,7 +47,7 @@ class KernelEmitter {
         nest_(schedule_.nest),
         b_(builder),
         loops_(builder, WholeRanges(kernel, builder)),
-        operands_(kernel, builder, loops_, builder.Argument(kOperands)),
+        operands_(kernel, builder, loops_),
         prefetcher_(kernel, builder, loops_, operands_),
         pack_corners_(schedule_.packs.size()) {}
 

@@ -10,6 +10,7 @@
 #include "backend/runtime/runtime.h"
 #include "ir/failure.h"
 #include "support/compiler_scope.h"
+#include "support/interruptible_scope.h"
 #include "support/status_macros.h"
 
 namespace yolk::codegen {
@@ -22,6 +23,8 @@ void DisposeJit(LLVMOrcLLJITRef jit) {
 
 using Jit = Owned<LLVMOrcLLJITRef, DisposeJit>;
 
+int64_t IsInterrupted() { return InterruptibleScope::ShouldStop(); }
+
 class JitObject final : public LoadedObject {
  public:
   JitObject(Jit jit, const YolkProgram* program)
@@ -29,11 +32,13 @@ class JitObject final : public LoadedObject {
   // The arenas may have grown for this program's sake alone.
   ~JitObject() override { YolkFreeArenas(); }
 
-  absl::Status Call(const void* const* inputs,
-                    void* const* outputs) const override {
+  absl::Status Call(const void* const* inputs, void* const* outputs,
+                    int64_t* fallback_count) const override {
     YolkFailure failure = {};
-    const int outcome = YolkCallProgram(&program_, inputs, outputs, &failure);
+    const int outcome = YolkCallProgram(&program_, inputs, outputs, &failure,
+                                        {IsInterrupted, fallback_count});
     if (outcome == kYolkOk) return absl::OkStatus();
+    if (outcome == kYolkInterrupted) return InterruptibleScope::Interrupted();
     if (outcome == kYolkFailed) {
       return ir::Failure(
           static_cast<absl::StatusCode>(failure.code), failure.message,

@@ -13,21 +13,19 @@ namespace yolk::codegen {
 // The memory that a kernel is given, and where in it the loops have come to.
 class Operands {
  public:
-  // Loads the pointers from `table`.
-  Operands(const plan::Kernel& kernel, Builder& builder, const Loops& loops,
-           Value table)
+  Operands(const plan::Kernel& kernel, Builder& builder, const Loops& loops)
       : kernel_(kernel), b_(builder), loops_(loops) {
     for (const plan::Access& access : kernel.accesses) {
       const int i = pointers_.size();
       pointers_.push_back(
           access.follows == plan::kNone
-              ? b_.LoadPointer(table, i)
+              ? b_.Operand(i)
               : b_.Advance(pointers_[access.follows],
                            b_.Index(kernel.DistanceFromLeader(access)),
                            TypeOf(i)));
     }
     if (kernel.scratch != plan::kNone) {
-      pointers_.push_back(b_.LoadPointer(table, pointers_.size()));
+      pointers_.push_back(b_.Operand(pointers_.size()));
     }
   }
 

@@ -13,6 +13,13 @@ namespace {
 
 // Up to this order, loops are unrolled and pivoting has no branches.
 constexpr int64_t kMaxUnrolled = 4;
+// The runtime gives LAPACK the matrices whose result has this in a certain
+// place.
+constexpr double kMark = -1;
+
+ir::DType DTypeOf(const ir::MatrixProblem& problem) {
+  return problem.element_bytes == 4 ? ir::DType::kF32 : ir::DType::kF64;
+}
 
 // Copies a group of matrices into the scratch, such that each element is a
 // vector with a lane for each matrix. It works on them there as the textbook
@@ -25,12 +32,12 @@ class SmallMatrixEmitter {
         kind_(call.routine.kind),
         p_(*ir::MatrixProblem::Of(call.routine)),
         lanes_(call.schedule.lanes),
-        dtype_(p_.element_bytes == 4 ? ir::DType::kF32 : ir::DType::kF64),
+        dtype_(DTypeOf(p_)),
         result_(p_.OperandElements()),
         numbers_(result_ + p_.ResultElements(kind_)),
         zero_(b_.Index(0)),
         n_(b_.Index(p_.order)),
-        scratch_(Operand(3)) {}
+        scratch_(b_.Operand(3)) {}
 
   void Emit() {
     for (int64_t i = 0; i < p_.order; ++i)
@@ -54,16 +61,17 @@ class SmallMatrixEmitter {
 
   void EmitGroup() {
     const int64_t results = p_.ResultElements(kind_);
-    CopyIn(Operand(1), p_.OperandElements(), 0);
+    CopyIn(b_.Operand(1), p_.OperandElements(), 0);
     if (kind_ == kYolkFactorize) {
       Factorize();
     } else if (kind_ == kYolkCholesky) {
       Cholesky();
     } else {
-      kind_ == kYolkSolve ? CopyIn(Operand(2), results, result_) : Identity();
+      kind_ == kYolkSolve ? CopyIn(b_.Operand(2), results, result_)
+                          : Identity();
       SolveAll();
     }
-    CopyOut(Operand(0), results, result_);
+    CopyOut(b_.Operand(0), results, result_);
   }
 
   // The algorithms.
@@ -109,9 +117,8 @@ class SmallMatrixEmitter {
     return b_.FMultiply(terms, Splat(YolkDoubtfulPivot(p_.element_bytes)));
   }
 
-  // The runtime gives LAPACK the matrices that have -1 at `place`.
   void MarkIf(Value chosen, Value place) {
-    Put(place, b_.Select(chosen, Splat(-1), Get(place)));
+    Put(place, b_.Select(chosen, Splat(kMark), Get(place)));
   }
 
   // In each lane, the row from `k` on with the largest element of the column.
@@ -300,7 +307,6 @@ class SmallMatrixEmitter {
 
   // Places and elements.
 
-  Value Operand(int index) { return b_.LoadPointer(b_.Argument(0), index); }
   Value Plus(Value i, int64_t step) { return b_.Add(i, b_.Index(step)); }
   Value FromEnd(Value i) { return b_.Subtract(b_.Index(p_.order - 1), i); }
   Value Place(int64_t start, Value row, Value column) {
@@ -340,6 +346,23 @@ class SmallMatrixEmitter {
 
 void EmitSmallMatrices(const plan::RoutineCall& call, Builder& builder) {
   SmallMatrixEmitter(call, builder).Emit();
+}
+
+Value IsOrdinaryMatrix(const plan::RoutineCall& call, Builder& b) {
+  const ir::MatrixProblem p = *ir::MatrixProblem::Of(call.routine);
+  const auto differs = [&](int operand, int64_t place, double number) {
+    const ir::DType dtype = DTypeOf(p);
+    Value element = b.Load(b.Advance(b.Operand(operand), b.Index(place), dtype),
+                           dtype, 1, 1);
+    return b.Compare(LLVMRealUNE, element, b.SplatLike(number, element));
+  };
+  if (call.routine.kind == kYolkCholesky) return differs(0, 0, kMark);
+  if (call.routine.kind == kYolkFactorize)
+    return differs(0, p.order * p.order, kMark);
+  Value is_regular = b.Bool(true);
+  for (int64_t i = 0; i < p.order; ++i)
+    is_regular = b.And(is_regular, differs(1, i * (p.order + 1), 0));
+  return is_regular;
 }
 
 }  // namespace yolk::codegen

@@ -13,6 +13,10 @@ namespace yolk::codegen {
 // and its extent is the number of matrices. See backend/runtime/matrices.c.
 void EmitSmallMatrices(const plan::RoutineCall& call, Builder& builder);
 
+// Follows that, for a batch of one. Whether the runtime would neither fail nor
+// hand the matrix to LAPACK.
+Value IsOrdinaryMatrix(const plan::RoutineCall& call, Builder& builder);
+
 }  // namespace yolk::codegen
 
 #endif  // YOLK_BACKEND_CODEGEN_SMALL_MATRICES_H_

@@ -28,11 +28,15 @@ yolk_library(
             "**/*.cc",
             "*/*.h",
         ],
-        exclude = ["target.cc"],
+        exclude = [
+            "flow/*",
+            "target.cc",
+        ],
     ),
     hdrs = [
         "cost/cost.h",
         "kernel.h",
+        "lower/output_binding.h",
         "lower/overlap.h",
         "plan.h",
         "planner.h",
@@ -44,5 +48,20 @@ yolk_library(
         "//backend/runtime:program",
         "//ir",
         "//ir:interpreter",
+    ],
+)
+
+yolk_library(
+    name = "flow",
+    srcs = glob(["flow/*"]),
+    hdrs = [
+        "flow/planner.h",
+        "flow/printer.h",
+        "flow/procedure.h",
+    ],
+    deps = [
+        ":plan",
+        "//backend/runtime",
+        "//ir/control:procedure",
     ],
 )

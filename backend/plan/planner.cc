@@ -39,15 +39,18 @@ void ScheduleKernels(std::vector<Kernel> kernels, Plan& plan) {
 
 }  // namespace
 
-Plan MakePlan(const ir::Program& program, const Target& target) {
+Plan MakePlan(const ir::Program& program, const Target& target,
+              OutputBindings bindings) {
   Plan plan{.target = target};
-  Lowered lowered = LowerToKernels(program, Recompute::kWhereLight, plan);
+  Lowered lowered =
+      LowerToKernels(program, bindings, Recompute::kWhereLight, plan);
   ScheduleKernels(std::move(lowered.kernels), plan);
   if (!lowered.recomputes) return plan;
 
   Plan storing{.target = target};
-  ScheduleKernels(LowerToKernels(program, Recompute::kNo, storing).kernels,
-                  storing);
+  ScheduleKernels(
+      LowerToKernels(program, bindings, Recompute::kNo, storing).kernels,
+      storing);
   if (kLeastGainFromStoring * Predict(storing).seconds < Predict(plan).seconds)
     return storing;
   return plan;

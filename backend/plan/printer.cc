@@ -24,11 +24,6 @@ std::string BufferName(const Plan& plan, BufferId id) {
                       buffer.space == kYolkArena ? id : buffer.place);
 }
 
-std::string Duration(double seconds) {
-  return seconds < 1e-4 ? absl::StrFormat("%.2f us", 1e6 * seconds)
-                        : absl::StrFormat("%.3f ms", 1e3 * seconds);
-}
-
 class KernelPrinter {
  public:
   KernelPrinter(const Plan& plan, const Kernel& kernel)
@@ -172,11 +167,16 @@ class KernelPrinter {
 
 }  // namespace
 
+std::string FormatSeconds(double seconds) {
+  return seconds < 1e-4 ? absl::StrFormat("%.2f us", 1e6 * seconds)
+                        : absl::StrFormat("%.3f ms", 1e3 * seconds);
+}
+
 std::string ToString(const Plan& plan) {
   const Cost cost = Predict(plan);
   std::string text = absl::StrCat(
       "target: ", ToString(plan.target),
-      "\npredicted: ", Duration(cost.seconds), "\nwork: ", cost.flops,
+      "\npredicted: ", FormatSeconds(cost.seconds), "\nwork: ", cost.flops,
       " operations, and ", cost.bytes, " bytes read and written",
       "\nmemory: ", cost.peak_bytes, " bytes at peak, ", plan.arena_bytes,
       " of them in the arena\n\nbuffers\n");
@@ -191,10 +191,15 @@ std::string ToString(const Plan& plan) {
     }
     text += '\n';
   }
+  return text + FormatSteps(plan);
+}
+
+std::string FormatSteps(const Plan& plan) {
+  std::string text;
   const std::vector<double> seconds = PredictSteps(plan);
   for (size_t i = 0; i < plan.steps.size(); ++i) {
     const Step& step = plan.steps[i];
-    absl::StrAppend(&text, "\nstep ", i + 1, ": ", Duration(seconds[i]));
+    absl::StrAppend(&text, "\nstep ", i + 1, ": ", FormatSeconds(seconds[i]));
     if (step.strips > 1) absl::StrAppend(&text, ", ", step.strips, " strips");
     if (step.tasks > 1) absl::StrAppend(&text, ", ", step.tasks, " threads");
     text += '\n';

@@ -11,6 +11,10 @@ namespace yolk::plan {
 // with its predicted time. Ends in a newline.
 std::string ToString(const Plan& plan);
 
+// Parts of that.
+std::string FormatSteps(const Plan& plan);
+std::string FormatSeconds(double seconds);
+
 }  // namespace yolk::plan
 
 #endif  // YOLK_BACKEND_PLAN_PRINTER_H_

@@ -77,6 +77,33 @@ struct YolkStep {
   int64_t streams;  // Whether it has stores that need a fence.
 };
 
+struct YolkTerm;
+
+// A way in which a procedure's own code may fail. See YolkRoutineCall.
+struct YolkFailureSite {
+  int64_t code, line, column, message;
+};
+
+// What the code of a procedure is given. All its fields have eight bytes.
+struct YolkHost {
+  const void* const* inputs;
+  void* const* outputs;
+  char* arena;
+  const char* constants;
+  // Runs `count` steps from `first` on, and returns a YolkOutcome.
+  int64_t (*run_steps)(struct YolkHost* host, int64_t first, int64_t count,
+                       const void* const* inputs, void* const* outputs,
+                       char* arena);
+  // These two return 0 or 1. The first is YolkHolds.
+  int64_t (*holds)(const struct YolkTerm* terms, int64_t count,
+                   const void* readings);
+  int64_t (*is_interrupted)(void);
+  // The code sets these: if it fails by itself, at which site and with what
+  // number, and whether a guard has failed.
+  int64_t site, number;
+  int64_t fell_back;
+};
+
 struct YolkProgram {
   int64_t arena_bytes;
   int64_t threads;
@@ -89,6 +116,10 @@ struct YolkProgram {
   const struct YolkRoutineCall* routine_calls;
   const char* constants;
   const YolkKernel* kernels;
+  // Null, unless the program has loops or branches. This then decides which
+  // steps run, and returns a YolkOutcome.
+  int64_t (*procedure)(struct YolkHost* host);
+  const struct YolkFailureSite* failure_sites;
 };
 
 #endif  // YOLK_BACKEND_RUNTIME_PROGRAM_H_

@@ -1,6 +1,7 @@
 #include "backend/runtime/runtime.h"
 
 #include "backend/runtime/internal.h"
+#include "backend/runtime/verdict.h"
 
 enum { kStackArenaBytes = 8 << 10 };
 
@@ -111,9 +112,9 @@ static void RunTask(void* context, size_t task) {
 #endif
 }
 
-static int RunSteps(struct Frame frame) {
+static int RunSteps(struct Frame frame, int64_t first, int64_t count) {
   const struct YolkProgram* program = frame.program;
-  for (int64_t i = 0; i < program->num_steps && frame.outcome == kYolkOk; ++i) {
+  for (int64_t i = first; i < first + count && frame.outcome == kYolkOk; ++i) {
     frame.step = &program->steps[i];
     if (frame.step->tasks == 1) {
       RunTask(&frame, 0);
@@ -124,6 +125,57 @@ static int RunSteps(struct Frame frame) {
   return frame.outcome;
 }
 
+// One call of a procedure.
+struct Hosting {
+  struct YolkHost host;  // It comes first, so that its address is this one's.
+  const struct Frame* frame;
+};
+
+static int64_t RunStepsOfBlock(struct YolkHost* host, int64_t first,
+                               int64_t count, const void* const* inputs,
+                               void* const* outputs, char* arena) {
+  const struct Frame* call = ((const struct Hosting*)host)->frame;
+  return RunSteps((struct Frame){call->program, inputs, outputs, arena,
+                                 .failure = call->failure},
+                  first, count);
+}
+
+static int64_t VerdictHolds(const struct YolkTerm* terms, int64_t count,
+                            const void* readings) {
+  return YolkHolds(terms, count, readings);
+}
+
+static int64_t NeverInterrupted(void) { return 0; }
+
+static int RunProcedure(const struct Frame* frame,
+                        struct YolkSupervisor supervisor) {
+  const struct YolkProgram* program = frame->program;
+  struct Hosting hosting = {
+      {frame->inputs, frame->outputs, frame->arena, program->constants,
+       RunStepsOfBlock, VerdictHolds,
+       supervisor.is_interrupted ? supervisor.is_interrupted : NeverInterrupted,
+       .site = -1},
+      frame};
+  const struct YolkHost* host = &hosting.host;
+  const int outcome = (int)program->procedure(&hosting.host);
+  if (host->fell_back && supervisor.fallback_count != NULL)
+    __atomic_fetch_add(supervisor.fallback_count, 1, __ATOMIC_RELAXED);
+  if (host->site >= 0 && frame->failure != NULL) {
+    const struct YolkFailureSite* site = &program->failure_sites[host->site];
+    *frame->failure =
+        (struct YolkFailure){site->code, site->line, site->column, host->number,
+                             program->constants + site->message};
+  }
+  return outcome;
+}
+
+static int RunFrame(const struct Frame* frame,
+                    struct YolkSupervisor supervisor) {
+  return frame->program->procedure != NULL
+             ? RunProcedure(frame, supervisor)
+             : RunSteps(*frame, 0, frame->program->num_steps);
+}
+
 const char* YolkLoadLibrary(int64_t library) {
   if (library == kYolkNoLibrary) return NULL;
   return library == kYolkBlas ? YolkLoadBlas() : YolkLoadDnnl();
@@ -131,17 +183,18 @@ const char* YolkLoadLibrary(int64_t library) {
 
 int YolkCallProgram(const struct YolkProgram* program,
                     const void* const* inputs, void* const* outputs,
-                    struct YolkFailure* failure) {
+                    struct YolkFailure* failure,
+                    struct YolkSupervisor supervisor) {
   struct Frame frame = {program, inputs, outputs, .failure = failure};
   if (YolkLoadLibrary(program->library) != NULL) return kYolkNoResources;
   if (program->arena_bytes <= kStackArenaBytes) {
     _Alignas(64) char arena[kStackArenaBytes];
     frame.arena = arena;
-    return RunSteps(frame);
+    return RunFrame(&frame, supervisor);
   }
   frame.arena = YolkTakeArena(program->arena_bytes);
   if (frame.arena == NULL) return kYolkNoResources;
-  const int outcome = RunSteps(frame);
+  const int outcome = RunFrame(&frame, supervisor);
   YolkReturnArena(frame.arena);
   return outcome;
 }

@@ -18,12 +18,22 @@ enum YolkOutcome {
   kYolkOk,
   kYolkNoResources,  // Memory or a library is missing.
   kYolkFailed,       // The program met an error of its own.
+  kYolkInterrupted,
 };
 
 // See ir/failure.h.
 struct YolkFailure {
   int64_t code, line, column, number;
   const char* message;  // "$0" stands for the number.
+};
+
+// Between a program with loops or branches and its caller.
+struct YolkSupervisor {
+  // Loops ask this many times a second, and stop unless it returns 0. It may be
+  // null.
+  int64_t (*is_interrupted)(void);
+  // Unless null, it grows by one, atomically, if a guard fails in the call.
+  int64_t* fallback_count;
 };
 
 // Loads `library` if it is not loaded. Returns null, or why it cannot be.
@@ -36,7 +46,8 @@ YOLK_RUNTIME_API const char* YolkLoadLibrary(int64_t library);
 YOLK_RUNTIME_API int YolkCallProgram(const struct YolkProgram* program,
                                      const void* const* inputs,
                                      void* const* outputs,
-                                     struct YolkFailure* failure);
+                                     struct YolkFailure* failure,
+                                     struct YolkSupervisor supervisor);
 
 // Frees that memory, but for what calls are using.
 YOLK_RUNTIME_API void YolkFreeArenas(void);

@@ -16,7 +16,10 @@ package(default_visibility = [
 yolk_library(
     name = "procedure",
     srcs = ["procedure.cc"],
-    hdrs = ["procedure.h"],
+    hdrs = [
+        "procedure.h",
+        "walk.h",
+    ],
     deps = [
         "//ir",
         "//support:base",

@@ -12,6 +12,7 @@
 #include "driver/executable.h"
 #include "ir/type.h"
 #include "python/native/ndarray.h"
+#include "python/native/signal_watch.h"
 
 namespace yolk::python {
 namespace {
@@ -116,7 +117,7 @@ PyObject* Run(Operands x, const driver::Executable* executable,
   const int64_t fallbacks = executable->fallbacks();
   absl::Status status;
   {
-    const WithoutGil without_gil;
+    const SignalWatch watch;
     status = executable->Call(buffers.data(), buffers.data() + offsets.size());
   }
   if (executable->fallbacks() != fallbacks) x.frame().fell_back = true;

@@ -123,19 +123,29 @@ class Placer {
         weighted_grams_(FindWeightedGrams(program)),
         values_(program.nodes.size()) {}
 
-  std::vector<Placement> Run() {
+  std::vector<Placement> Run(OutputBindings bindings) {
     const ValueId size = program_.nodes.size();
     for (ValueId value = 0; value < size; ++value) {
       if (!IsWrite(forms_[value])) continue;
       const ValueId base = SkipReshapes(program_, forms_, operands(value)[0]);
-      if (!operands(base).empty()) values_[base].overwritten_at = value;
+      const auto* input = program_.nodes[base].As<ir::Input>();
+      if (!operands(base).empty() ||
+          (input != nullptr &&
+           std::ranges::count(bindings, input->index, &OutputBinding::holds))) {
+        values_[base].overwritten_at = value;
+      }
     }
     if (recomputes_) FindKeptValues();
     for (ValueId value = 0; value < size; ++value) Describe(value);
 
     std::vector<Placement> placements(size);
-    for (const ValueId output : program_.outputs) {
-      placements[SkipReshapes(program_, forms_, output)].stored = true;
+    for (size_t i = 0; i < program_.outputs.size(); ++i) {
+      const ValueId output = program_.outputs[i];
+      if (i < bindings.size() && bindings[i].window) {
+        UseAsPiece(output, size);
+      } else {
+        placements[SkipReshapes(program_, forms_, output)].stored = true;
+      }
     }
     for (ValueId value = size - 1; value >= 0; --value)
       Place(value, placements[value]);
@@ -434,8 +444,9 @@ ValueId SkipReshapes(const ir::Program& program,
 
 std::vector<Placement> PlaceValues(const ir::Program& program,
                                    absl::Span<const ir::Form> forms,
+                                   OutputBindings bindings,
                                    const Target& target, Recompute recompute) {
-  return Placer(program, forms, target, recompute).Run();
+  return Placer(program, forms, target, recompute).Run(bindings);
 }
 
 }  // namespace yolk::plan

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/types/span.h"
+#include "backend/plan/lower/output_binding.h"
 #include "backend/plan/target.h"
 #include "ir/program.h"
 
@@ -37,10 +38,11 @@ inline bool IsWrite(const ir::Form& form) {
 }
 
 // One placement per node, given the form of each. SkipReshapes of each output
-// is stored. No kernel is left with two reductions, or with one whose results
-// it needs more than once.
+// that has no window is stored. No kernel is left with two reductions, or with
+// one whose results it needs more than once.
 std::vector<Placement> PlaceValues(const ir::Program& program,
                                    absl::Span<const ir::Form> forms,
+                                   OutputBindings bindings,
                                    const Target& target, Recompute recompute);
 
 }  // namespace yolk::plan

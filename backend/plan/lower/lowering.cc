@@ -63,11 +63,13 @@ std::vector<ir::Form> FormsOf(const ir::Program& program) {
 class Lowering {
  public:
   Lowering(const ir::Program& program, std::vector<ir::Form> forms,
-           Recompute recompute, Plan& plan)
+           OutputBindings bindings, Recompute recompute, Plan& plan)
       : program_(program),
+        bindings_(bindings),
         target_(plan.target),
         forms_(std::move(forms)),
-        memory_(program, PlaceValues(program, forms_, plan.target, recompute),
+        memory_(program,
+                PlaceValues(program, forms_, bindings, plan.target, recompute),
                 plan) {}
 
   Lowered Run() && {
@@ -76,6 +78,10 @@ class Lowering {
       const ValueId value = SkipReshapes(program_, forms_, program_.outputs[i]);
       const ir::Node& node = program_.nodes[value];
       if (node.type.elements() == 0) continue;
+      if (i < bindings_.size() && bindings_[i].window) {
+        WriteWindow(i, *bindings_[i].window);
+        continue;
+      }
       const BufferId output = memory_.Add(kYolkOutput, node.type, i);
       if (node.operands.empty() || memory_.HasBuffer(value)) {
         Prepend(WriteKernels(context_, value, Whole(value, output)));
@@ -100,6 +106,22 @@ class Lowering {
 
   Destination Whole(ValueId value, BufferId buffer) const {
     return {buffer, ir::View::Dense(program_.type(value).shape)};
+  }
+
+  void WriteWindow(int output, const ir::View& window) {
+    const ValueId value = program_.outputs[output];
+    const BufferId buffer = memory_.Add(
+        kYolkOutput, {program_.type(value).dtype, {window.Highest() + 1}},
+        output);
+    Prepend(WriteInPieces(value, {buffer, window}, /*computes=*/false));
+  }
+
+  // Whether the source is in `buffer` when a call starts.
+  bool StartsIn(ValueId source, const Buffer& buffer) const {
+    const auto* input = program_.nodes[source].As<ir::Input>();
+    return input != nullptr && buffer.space == kYolkOutput &&
+           buffer.place < std::ssize(bindings_) &&
+           bindings_[buffer.place].holds == input->index;
   }
 
   void Store(ValueId value) {
@@ -189,8 +211,10 @@ class Lowering {
     const auto is_base = [&](ValueId x) {
       return SkipReshapes(program_, forms_, x) == base;
     };
-    if (program_.nodes[base].operands.empty() ||
-        !memory_.placement(base).stored || memory_.HasBuffer(base) ||
+    const bool may_be_there = program_.nodes[base].operands.empty()
+                                  ? StartsIn(base, memory_.buffer(buffer))
+                                  : memory_.placement(base).stored;
+    if (!may_be_there || memory_.HasBuffer(base) ||
         std::any_of(operands.begin() + 1, operands.end(), is_base)) {
       return false;
     }
@@ -284,6 +308,7 @@ class Lowering {
   }
 
   const ir::Program& program_;
+  const OutputBindings bindings_;
   const Target& target_;
   const std::vector<ir::Form> forms_;
   Memory memory_;
@@ -293,14 +318,14 @@ class Lowering {
 
 }  // namespace
 
-Lowered LowerToKernels(const ir::Program& program, Recompute recompute,
-                       Plan& plan) {
+Lowered LowerToKernels(const ir::Program& program, OutputBindings bindings,
+                       Recompute recompute, Plan& plan) {
   std::vector<ir::Form> forms = FormsOf(program);
   const std::optional<ir::Program> prepared =
       PrepareForLowering(program, forms);
   if (prepared) forms = FormsOf(*prepared);
-  return Lowering(prepared ? *prepared : program, std::move(forms), recompute,
-                  plan)
+  return Lowering(prepared ? *prepared : program, std::move(forms), bindings,
+                  recompute, plan)
       .Run();
 }
 

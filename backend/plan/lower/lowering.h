@@ -7,6 +7,7 @@
 
 #include "backend/plan/kernel.h"
 #include "backend/plan/lower/fusion.h"
+#include "backend/plan/lower/output_binding.h"
 #include "backend/plan/plan.h"
 #include "ir/program.h"
 
@@ -19,8 +20,8 @@ struct Lowered {
 
 // Adds the kernels' buffers and constants to `plan`. A buffer may have several
 // writers.
-Lowered LowerToKernels(const ir::Program& program, Recompute recompute,
-                       Plan& plan);
+Lowered LowerToKernels(const ir::Program& program, OutputBindings bindings,
+                       Recompute recompute, Plan& plan);
 
 }  // namespace yolk::plan
 

@@ -84,7 +84,8 @@ bool MayStoreOver(const Kernel& kernel, BufferId buffer) {
   });
 }
 
-InPlace InPlace::Of(const Plan& plan, int num_inputs, int num_outputs) {
+InPlace InPlace::Of(const Plan& plan, int num_inputs, int num_outputs,
+                    OnFailure on_failure) {
   constexpr int kNever = std::numeric_limits<int>::max();
   InPlace result = {.last_reads = std::vector(num_inputs, kNone),
                     .first_writes = std::vector(num_outputs, kNever)};
@@ -94,7 +95,8 @@ InPlace InPlace::Of(const Plan& plan, int num_inputs, int num_outputs) {
   int last_failure = kNone;
   for (int i = 0; i < std::ssize(plan.steps); ++i) {
     const Step& step = plan.steps[i];
-    if (MayFail(plan, step)) last_failure = i;
+    if (on_failure == OnFailure::kUnchanged && MayFail(plan, step))
+      last_failure = i;
     const std::vector<BufferId> inputs = BuffersIn(kYolkInput, plan, step);
     for (const BufferId input : inputs) result.last_reads[number(input)] = i;
     for (const BufferId output : BuffersIn(kYolkOutput, plan, step)) {
@@ -115,7 +117,7 @@ InPlace InPlace::Of(const Plan& plan, int num_inputs, int num_outputs) {
 
 bool InPlace::Allows(int output, int input) const {
   if (last_reads[input] != first_writes[output])
-    return last_reads[input] < first_writes[output];
+    return AllowsAnyOverlap(output, input);
   return first_writes[output] != kNone &&
          std::ranges::binary_search(within_step, std::pair(output, input));
 }

@@ -19,11 +19,24 @@ bool MayStoreOver(const Kernel& kernel, BufferId buffer);
 // only shortens the life of its own input, so pairs are safe in any combination
 // that uses no input twice.
 struct InPlace {
-  static InPlace Of(const Plan& plan, int num_inputs, int num_outputs);
+  // What a call that fails must leave in an input.
+  enum class OnFailure : bool { kUnchanged, kAnything };
 
-  // Whether the results stay the same, and a call that fails leaves the input
-  // as it was. Requires that the two have the same element type and count.
+  static InPlace Of(const Plan& plan, int num_inputs, int num_outputs,
+                    OnFailure on_failure = OnFailure::kUnchanged);
+
+  // Allows no pair.
+  static InPlace Never(int num_inputs, int num_outputs) {
+    return {std::vector(num_inputs, kNone), std::vector(num_outputs, kNone)};
+  }
+
+  // Whether the results stay the same if the two begin at one address. Requires
+  // that they have the same element type.
   bool Allows(int output, int input) const;
+  // Whether they do so wherever the two begin.
+  bool AllowsAnyOverlap(int output, int input) const {
+    return last_reads[input] < first_writes[output];
+  }
 
   // For each input, the last step that reads it, or kNone.
   std::vector<int> last_reads;

@@ -1,19 +1,14 @@
-#include "backend/codegen/module.h"
+#include "backend/codegen/tables.h"
 
 #include <llvm-c/Core.h>
 
 #include <algorithm>
 #include <bit>
 #include <iterator>
-#include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
-#include "backend/codegen/builder.h"
 #include "backend/codegen/kernel_emitter.h"
 #include "backend/codegen/small_matrices.h"
-#include "backend/runtime/program.h"
 #include "support/check.h"
 
 namespace yolk::codegen {
@@ -68,20 +63,12 @@ std::vector<int64_t> KeyOf(const Kernel& kernel) {
   return key;
 }
 
-class ModuleFiller {
- public:
-  ModuleFiller(const plan::Plan& plan, LLVMModuleRef module)
-      : plan_(plan), module_(module), context_(LLVMGetModuleContext(module)) {}
+}  // namespace
 
-  void Fill(const std::string& symbol) {
-    for (const ir::Tensor& constant : plan_.constants) {
-      constants_.resize(
-          plan::RoundUp(constants_.size(), plan::kCacheLineBytes));
-      constant_offsets_.push_back(constants_.size());
-      absl::StrAppend(&constants_, constant.bytes());
-    }
-    int threads = 1;
-    for (const plan::Step& step : plan_.steps) {
+int64_t Tables::AddSteps(const plan::Plan& plan,
+                         absl::Span<const plan::Step> steps) {
+  const int64_t first = std::ssize(steps_);
+  for (const plan::Step& step : steps) {
       steps_.push_back(
           {.first_call = std::ssize(calls_),
            .num_calls = std::ssize(step.kernels),
@@ -92,31 +79,76 @@ class ModuleFiller {
            .streams = std::any_of(
                step.kernels.begin(), step.kernels.end(),
                [](const Kernel& kernel) { return kernel.schedule.streams; })});
-      threads = std::max(threads, step.tasks);
-      for (const Kernel& kernel : step.kernels) AddCall(step, kernel);
+      threads_ = std::max(threads_, step.tasks);
+      for (const Kernel& kernel : step.kernels) AddCall(plan, step, kernel);
       steps_.back().num_operands =
           std::ssize(operands_) - steps_.back().first_operand;
     }
+  return first;
+}
 
-    const bool blas = plan_.target.library == plan::Library::kBlas;
-    LLVMTypeRef pointer = LLVMPointerTypeInContext(context_, 0);
-    // The fields of a YolkProgram.
-    Value fields[] = {
-        Integer(plan_.arena_bytes),
-        Integer(threads),
-        Integer(library_calls_.empty() ? kYolkNoLibrary
-                : blas                 ? kYolkBlas
-                                       : kYolkDnnl),
-        Integer(steps_.size()),
-        Table("steps", steps_),
-        Table("calls", calls_),
-        Table("operands", operands_),
-        Table("library_calls", library_calls_),
-        Table("routine_calls", routine_calls_),
-        Table("constants", constants_),
-        Global("kernels",
-               LLVMConstArray2(pointer, functions_.data(), functions_.size())),
-    };
+Value Tables::FunctionOf(const Kernel& kernel) {
+  const int64_t number = AddFunction(kernel);
+  return functions_[number];
+}
+
+int64_t Tables::AddConstant(const ir::Tensor& constant) {
+  const int64_t end = plan::RoundUp(constants_.size(), plan::kCacheLineBytes);
+  const auto [offset, is_new] =
+      constant_offsets_.try_emplace(constant.data(), end);
+  if (is_new) {
+    constants_.resize(end);
+    absl::StrAppend(&constants_, constant.bytes());
+  }
+  return offset->second;
+}
+
+int64_t Tables::AddMessage(absl::string_view message) {
+  const int64_t offset = std::ssize(constants_);
+  absl::StrAppend(&constants_, message);
+  constants_.push_back('\0');
+  return offset;
+}
+
+int64_t Tables::AddFailureSite(absl::StatusCode code, absl::string_view message,
+                               Position position) {
+  failure_sites_.push_back({static_cast<int64_t>(code), position.line,
+                            position.column, AddMessage(message)});
+  return std::ssize(failure_sites_) - 1;
+}
+
+Value Tables::AddGlobal(const std::string& name, absl::string_view bytes) {
+  return Global(name, LLVMConstStringInContext2(context_, bytes.data(),
+                                                bytes.size(),
+                                                /*DontNullTerminate=*/1));
+}
+
+void Tables::Finish(const std::string& symbol, int64_t arena_bytes,
+                    Value procedure) {
+  const auto integer = [&](int64_t value) {
+    return LLVMConstInt(LLVMInt64TypeInContext(context_), value, 1);
+  };
+  const bool blas = target_.library == plan::Library::kBlas;
+  LLVMTypeRef pointer = LLVMPointerTypeInContext(context_, 0);
+  // The fields of a YolkProgram.
+  Value fields[] = {
+      integer(arena_bytes),
+      integer(threads_),
+      integer(library_calls_.empty() ? kYolkNoLibrary
+              : blas                 ? kYolkBlas
+                                     : kYolkDnnl),
+      integer(steps_.size()),
+      AddGlobal("steps", BytesOf(steps_)),
+      AddGlobal("calls", BytesOf(calls_)),
+      AddGlobal("operands", BytesOf(operands_)),
+      AddGlobal("library_calls", BytesOf(library_calls_)),
+      AddGlobal("routine_calls", BytesOf(routine_calls_)),
+      AddGlobal("constants", constants_),
+      Global("kernels",
+             LLVMConstArray2(pointer, functions_.data(), functions_.size())),
+      procedure == nullptr ? LLVMConstNull(pointer) : procedure,
+      AddGlobal("failure_sites", BytesOf(failure_sites_)),
+  };
     static_assert(sizeof(fields) == sizeof(YolkProgram));
     Value program = Global(
         symbol, LLVMConstStructInContext(context_, fields, std::size(fields),
@@ -126,8 +158,7 @@ class ModuleFiller {
     LLVMSetVisibility(program, LLVMHiddenVisibility);
   }
 
- private:
-  void AddCall(const plan::Step& step, const Kernel& kernel) {
+void Tables::AddCall(const plan::Plan& plan, const plan::Step& step, const Kernel& kernel) {
     const bool in_strips = kernel.strip_axis != plan::kNone;
     const YolkCall call = {
         .kind = kernel.generated()    ? kYolkKernel
@@ -140,20 +171,20 @@ class ModuleFiller {
             std::ssize(kernel.accesses) + (kernel.scratch != plan::kNone),
         .strip_extent = in_strips ? kernel.extents[kernel.strip_axis] : 0,
         .short_strip_extent = kernel.short_strip_extent};
-    for (const plan::Access& access : kernel.accesses) AddOperand(access);
+    for (const plan::Access& access : kernel.accesses) AddOperand(plan, access);
     if (kernel.scratch != plan::kNone) {
-      AddOperand(
+      AddOperand(plan,
           {.buffer = kernel.scratch,
-           .task_stride = plan_.buffers[kernel.scratch].elements / step.tasks});
+           .task_stride = plan.buffers[kernel.scratch].elements / step.tasks});
     }
     calls_.push_back(call);
   }
 
-  void AddOperand(const plan::Access& access) {
-    const Buffer& buffer = plan_.buffers[access.buffer];
+void Tables::AddOperand(const plan::Plan& plan, const plan::Access& access) {
+    const Buffer& buffer = plan.buffers[access.buffer];
     const int size = ir::SizeOf(buffer.dtype);
     const int64_t start = buffer.space == kYolkConstant
-                              ? constant_offsets_[buffer.place]
+                              ? AddConstant(plan.constants[buffer.place])
                           : buffer.space == kYolkArena ? buffer.place
                                                        : 0;
     operands_.push_back({.space = buffer.space,
@@ -163,7 +194,7 @@ class ModuleFiller {
                          .task_stride = access.task_stride * size});
   }
 
-  int64_t AddLibraryCall(const Kernel& kernel) {
+int64_t Tables::AddLibraryCall(const Kernel& kernel) {
     const LibraryCall& call = *kernel.library_call;
     const bool m_is_cut =
         call.m_axis != plan::kNone && call.m_axis == kernel.strip_axis;
@@ -174,56 +205,51 @@ class ModuleFiller {
     return std::ssize(library_calls_) - 1;
   }
 
-  int64_t AddRoutineCall(const plan::RoutineCall& call) {
+int64_t Tables::AddRoutineCall(const plan::RoutineCall& call) {
     const ir::form::Routine& routine = call.routine;
     YolkRoutineCall& row = routine_calls_.emplace_back(YolkRoutineCall{
         .routine = routine.kind,
         .tasks = call.schedule.tasks,
         .kernel = call.schedule.lanes > 0 ? AddFunction(call) : plan::kNone,
         .scratch_bytes = call.schedule.scratch_bytes,
-        .has_avx2 = plan_.target.cpu.vector_bytes >= 32,
+        .has_avx2 = target_.cpu.vector_bytes >= 32,
         .code = static_cast<int64_t>(routine.failure_code),
         .line = call.position.line,
         .column = call.position.column,
-        .message = std::ssize(constants_)});
+        .message = AddMessage(routine.failure_message)});
     YOLK_CHECK(routine.arguments.size() <= kYolkMaxRoutineArguments);
     std::ranges::copy(routine.arguments, row.arguments);
-    constants_.append(routine.failure_message).push_back('\0');
     return std::ssize(routine_calls_) - 1;
   }
 
-  int64_t AddFunction(const Kernel& kernel) {
+int64_t Tables::AddFunction(const Kernel& kernel) {
     return AddFunction(KeyOf(kernel),
                        [&](Builder& b) { EmitKernel(kernel, b); });
   }
 
   // A kernel's key starts with its rank, so this is none of those.
-  int64_t AddFunction(const plan::RoutineCall& call) {
+int64_t Tables::AddFunction(const plan::RoutineCall& call) {
     std::vector<int64_t> key = {plan::kNone, call.routine.kind};
     key.insert(key.end(), call.routine.arguments.begin(),
                call.routine.arguments.end());
     return AddFunction(key, [&](Builder& b) { EmitSmallMatrices(call, b); });
   }
 
-  int64_t AddFunction(const std::vector<int64_t>& key,
+int64_t Tables::AddFunction(const std::vector<int64_t>& key,
                       absl::FunctionRef<void(Builder&)> emit) {
     const auto [entry, added] =
         function_numbers_.try_emplace(key, functions_.size());
     if (added) {
       Builder builder(module_, absl::StrCat("kernel.", entry->second),
-                      plan_.target.cpu);
+                      target_.cpu);
       emit(builder);
       functions_.push_back(builder.Finish());
     }
     return entry->second;
   }
 
-  Value Integer(int64_t value) const {
-    return LLVMConstInt(LLVMInt64TypeInContext(context_), value, 1);
-  }
-
   // The dot keeps the name apart from any symbol in C.
-  Value Global(const std::string& name, Value contents) {
+  Value Tables::Global(const std::string& name, Value contents) {
     Value global = LLVMAddGlobal(module_, LLVMTypeOf(contents),
                                  absl::StrCat("table.", name).c_str());
     LLVMSetInitializer(global, contents);
@@ -232,36 +258,5 @@ class ModuleFiller {
     LLVMSetAlignment(global, plan::kCacheLineBytes);
     return global;
   }
-
-  template <typename Rows>
-  Value Table(const std::string& name, const Rows& rows) {
-    return Global(name,
-                  LLVMConstStringInContext2(
-                      context_, reinterpret_cast<const char*>(rows.data()),
-                      rows.size() * sizeof(typename Rows::value_type),
-                      /*DontNullTerminate=*/1));
-  }
-
-  const plan::Plan& plan_;
-  LLVMModuleRef module_;
-  LLVMContextRef context_;
-
-  std::vector<YolkStep> steps_;
-  std::vector<YolkCall> calls_;
-  std::vector<YolkOperand> operands_;
-  std::vector<YolkLibraryCall> library_calls_;
-  std::vector<YolkRoutineCall> routine_calls_;
-  std::string constants_;
-  std::vector<int64_t> constant_offsets_;
-  Values functions_;
-  absl::flat_hash_map<std::vector<int64_t>, int64_t> function_numbers_;
-};
-
-}  // namespace
-
-void FillModule(const plan::Plan& plan, const std::string& symbol,
-                LLVMModuleRef module) {
-  ModuleFiller(plan, module).Fill(symbol);
-}
 
 }  // namespace yolk::codegen

@@ -1,0 +1,59 @@
+#include "backend/plan/flow/footprint.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "backend/plan/lower/overlap.h"
+
+namespace yolk::plan::flow {
+namespace {
+
+bool MoveTogether(const Footprint& a, const Footprint& b) {
+  const auto distance = [](const ir::Shift& shift) {
+    return std::tuple(shift.index, shift.stride, shift.extent, shift.wraps);
+  };
+  return std::ranges::equal(a.shifts, b.shifts, {}, distance, distance);
+}
+
+// A view of the variable, with the indices at zero or, with `anywhere`, with an
+// axis for each.
+ir::View InVariable(const Footprint& footprint, bool anywhere) {
+  ir::View view = footprint.view;
+  view.offset += footprint.start.offset;
+  if (!anywhere) return view;
+  for (const ir::Shift& shift : footprint.shifts) {
+    view.shape.push_back(std::max<int64_t>(shift.extent, 1));
+    view.strides.push_back(shift.stride);
+  }
+  return view;
+}
+
+}  // namespace
+
+Footprint Footprint::Of(const ir::Place& place, const ir::Type& type) {
+  if (!place.window)
+    return {{place.variable}, ir::View::Dense(type.shape), {}, true};
+  Footprint result = {
+      {place.variable}, place.window->view, place.window->shifts};
+  result.start.offset = result.elements() > 0 ? result.view.Lowest() : 0;
+  result.view.offset -= result.start.offset;
+  result.is_whole = result.shifts.empty() && result.IsDense() &&
+                    result.elements() == type.elements();
+  return result;
+}
+
+bool Footprint::MayOverlap(const Footprint& other) const {
+  if (start.variable != other.start.variable || elements() == 0 ||
+      other.elements() == 0) {
+    return false;
+  }
+  const bool anywhere = !MoveTogether(*this, other);
+  return !AreDisjoint(InVariable(*this, anywhere), InVariable(other, anywhere));
+}
+
+bool Footprint::StartsWith(const Footprint& other) const {
+  return start.variable == other.start.variable &&
+         start.offset == other.start.offset && MoveTogether(*this, other);
+}
+
+}  // namespace yolk::plan::flow

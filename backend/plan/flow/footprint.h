@@ -1,0 +1,36 @@
+// The elements of a variable that a block reads or writes.
+
+#ifndef YOLK_BACKEND_PLAN_FLOW_FOOTPRINT_H_
+#define YOLK_BACKEND_PLAN_FLOW_FOOTPRINT_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "backend/plan/flow/procedure.h"
+#include "ir/control/procedure.h"
+#include "ir/type.h"
+#include "ir/view.h"
+
+namespace yolk::plan::flow {
+
+// A plan sees it as a buffer that starts at the lowest of those elements.
+struct Footprint {
+  // `type` is that of the place's variable.
+  static Footprint Of(const ir::Place& place, const ir::Type& type);
+
+  int64_t elements() const { return ir::NumElements(view.shape); }
+  bool IsDense() const { return elements() <= 1 || view.IsDense(); }
+  // Whether the two may share an element.
+  bool MayOverlap(const Footprint& other) const;
+  // Whether their buffers begin at the same element, whatever the indices are.
+  bool StartsWith(const Footprint& other) const;
+
+  Address start;
+  ir::View view;  // From `start`.
+  std::vector<ir::Shift> shifts;
+  bool is_whole;  // Whether it is all of the variable, in order.
+};
+
+}  // namespace yolk::plan::flow
+
+#endif  // YOLK_BACKEND_PLAN_FLOW_FOOTPRINT_H_

@@ -1,0 +1,371 @@
+#include "backend/plan/flow/leaf.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "absl/container/btree_map.h"
+#include "backend/plan/flow/footprint.h"
+#include "backend/plan/planner.h"
+#include "backend/plan/schedule/in_place.h"
+#include "ir/program.h"
+#include "support/overloaded.h"
+
+namespace yolk::plan::flow {
+namespace {
+
+// The parameter whose elements `value` has in their order, or kNone.
+int ParameterBehind(const ir::Program& program, ir::ValueId value) {
+  while (program.nodes[value].As<ir::Reshape>())
+    value = program.nodes[value].operands[0];
+  const auto* input = program.nodes[value].As<ir::Input>();
+  return input == nullptr ? kNone : input->index;
+}
+
+// `program` with only those outputs. A parameter whose footprint has gaps, or
+// another order, becomes all the elements from its first to its last.
+ir::Program Adapt(const ir::Program& program,
+                  absl::Span<const Footprint> inputs,
+                  absl::Span<const int> outputs) {
+  if (outputs.size() == program.outputs.size() &&
+      std::ranges::all_of(inputs, &Footprint::IsDense)) {
+    return program;
+  }
+  std::vector<ir::Parameter> parameters = program.parameters;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i].IsDense())
+      parameters[i].type.shape = {inputs[i].view.Highest() + 1};
+  }
+  ir::Builder builder(parameters);
+  std::vector<ir::ValueId> values;
+  for (const ir::Node& node : program.nodes) {
+    const auto* input = node.As<ir::Input>();
+    if (input != nullptr && !inputs[input->index].IsDense()) {
+      const auto& [shape, strides, offset] = inputs[input->index].view;
+      const ir::ValueId span = builder.Emit(
+          ir::Input{input->index, parameters[input->index].type}, {});
+      values.push_back(
+          builder.Emit(ir::Restride{shape, strides, offset}, {span}));
+      continue;
+    }
+    ir::ValueIds operands = node.operands;
+    for (ir::ValueId& operand : operands) operand = values[operand];
+    values.push_back(builder.Emit(node.op, operands, node.origin));
+  }
+  std::vector<ir::ValueId> results;
+  for (const int output : outputs)
+    results.push_back(values[program.outputs[output]]);
+  return builder.Finish(results);
+}
+
+// Turns moves into rotations. `moves` says whose buffer each variable takes. A
+// variable that only gives is left with a buffer that no other has taken.
+void AddRotations(absl::btree_map<VariableId, VariableId> moves,
+                  std::vector<Action>& actions) {
+  const auto gives = [&](VariableId variable) {
+    return std::ranges::any_of(
+        moves, [&](const auto& move) { return move.second == variable; });
+  };
+  while (!moves.empty()) {
+    // A chain must be followed from its start, and a cycle from anywhere.
+    auto first = std::ranges::find_if(
+        moves, [&](const auto& move) { return !gives(move.first); });
+    if (first == moves.end()) first = moves.begin();
+    std::vector<VariableId> chain = {first->first};
+    while (auto move = moves.extract(chain.back())) {
+      if (move.mapped() == chain.front()) break;
+      chain.push_back(move.mapped());
+    }
+    if (chain.size() > 1) actions.emplace_back(Rotate{std::move(chain)});
+  }
+}
+
+// An output reaches its place in one of three ways.
+enum class Route : uint8_t {
+  kDirect,  // The plan writes it there.
+  kStaged,  // The plan writes it to another variable, which is moved or copied.
+  kMoved,   // It is an input, whose buffer it takes.
+};
+
+class LeafPlanner {
+ public:
+  LeafPlanner(const ir::Compute& compute,
+              absl::Span<const VariableId> last_uses, const Target& target,
+              Variables& variables)
+      : target_(target), variables_(variables), last_uses_(last_uses) {
+    for (const ir::Place& place : compute.inputs)
+      inputs_.push_back(Locate(place));
+    for (const ir::Place& place : compute.outputs)
+      outputs_.push_back(Locate(place));
+  }
+
+  Leaf Plan(const ir::Program& program) && {
+    ChooseRoutes(program);
+    if (!computed_.empty()) {
+      const ir::Program adapted = Adapt(program, inputs_, computed_);
+      plan::Plan plan = MakePlan(adapted, target_, Bindings(/*donates=*/true));
+      while (StageHazards(plan))
+        plan = MakePlan(adapted, target_, Bindings(/*donates=*/true));
+      std::vector<Address> inputs = FetchInputs();
+      leaf_.actions.emplace_back(
+          Run{std::move(plan), std::move(inputs), ChooseDestinations()});
+    }
+    return std::move(*this).Deliver();
+  }
+
+  // The fallback reads the inputs after all the outputs have been written.
+  Leaf Plan(const ir::Program& program, const Guards& guards) && {
+    ChooseRoutes(program);
+    for (const int output : computed_) {
+      if (OverlapsAny(outputs_[output], inputs_))
+        routes_[output] = Route::kStaged;
+    }
+    const std::vector<OutputBinding> bindings = Bindings(/*donates=*/false);
+    const std::vector<Address> inputs = FetchInputs();
+    const std::vector<Address> outputs = ChooseDestinations();
+
+    const int count = guards.regrouped->outputs.size() - outputs_.size();
+    const VariableId readings =
+        variables_.Temporary({ir::DType::kF64, {count}}, outputs_.size());
+    std::vector<int> measured = computed_;
+    std::vector<Address> all_outputs = outputs;
+    for (int i = 0; i < count; ++i) {
+      measured.push_back(outputs_.size() + i);
+      all_outputs.push_back({readings, i});
+    }
+    leaf_.actions.emplace_back(
+        GuardedRun{{MakePlan(Adapt(*guards.regrouped, inputs_, measured),
+                             target_, bindings),
+                    inputs, std::move(all_outputs)},
+                   readings,
+                   {guards.verdict.begin(), guards.verdict.end()},
+                   {MakePlan(Adapt(*guards.fallback, inputs_, computed_),
+                             target_, bindings),
+                    inputs, outputs}});
+    return std::move(*this).Deliver();
+  }
+
+ private:
+  Footprint Locate(const ir::Place& place) {
+    Footprint footprint = Footprint::Of(place, variables_.type(place.variable));
+    if (!footprint.shifts.empty()) {
+      footprint.start.shifts = leaf_.shifted.size();
+      leaf_.shifted.push_back(place);
+    }
+    return footprint;
+  }
+
+  static bool OverlapsAny(const Footprint& footprint,
+                          absl::Span<const Footprint> others) {
+    return std::ranges::any_of(others, [&](const Footprint& other) {
+      return footprint.MayOverlap(other);
+    });
+  }
+
+  ir::Type TypeOf(const Footprint& footprint) const {
+    return {variables_.type(footprint.start.variable).dtype,
+            footprint.view.shape};
+  }
+
+  int CountWrites(VariableId variable) const {
+    return std::ranges::count_if(outputs_, [&](const Footprint& output) {
+      return output.start.variable == variable;
+    });
+  }
+
+  // Whether the output may get its value by getting another buffer.
+  bool MayTakeBuffer(const Footprint& output) const {
+    return output.is_whole && variables_.IsMovable(output.start.variable) &&
+           CountWrites(output.start.variable) == 1;
+  }
+
+  // Whether nothing needs the input's buffer after the block.
+  bool MayGiveBuffer(const Footprint& input) const {
+    const VariableId variable = input.start.variable;
+    if (!input.is_whole || !variables_.IsMovable(variable) || Gives(variable))
+      return false;
+    if (CountWrites(variable) == 0)
+      return std::ranges::count(last_uses_, variable) > 0;
+    return std::ranges::any_of(outputs_, [&](const Footprint& output) {
+      return output.start.variable == variable && MayTakeBuffer(output);
+    });
+  }
+
+  bool Gives(VariableId variable) const {
+    return std::ranges::any_of(
+        moves_, [&](const auto& move) { return move.second == variable; });
+  }
+
+  // Makes all the choices that do not depend on the plan.
+  void ChooseRoutes(const ir::Program& program) {
+    routes_.assign(outputs_.size(), Route::kDirect);
+    for (int i = 0; i < std::ssize(outputs_); ++i) {
+      const int input = ParameterBehind(program, program.outputs[i]);
+      if (input != kNone && MayTakeBuffer(outputs_[i]) &&
+          MayGiveBuffer(inputs_[input])) {
+        routes_[i] = Route::kMoved;
+        moves_[outputs_[i].start.variable] = inputs_[input].start.variable;
+      } else {
+        computed_.push_back(i);
+      }
+    }
+    // A kernel that is called never sees a scalar's variable, so that can stay
+    // in a register.
+    for (const int i : computed_) {
+      const Footprint& output = outputs_[i];
+      if (output.elements() == 1 || Gives(output.start.variable) ||
+          OverlapsAny(output, absl::MakeSpan(outputs_).first(i))) {
+        routes_[i] = Route::kStaged;
+      }
+    }
+  }
+
+  std::vector<OutputBinding> Bindings(bool donates) const {
+    std::vector<OutputBinding> bindings;
+    for (const int i : computed_) {
+      OutputBinding& binding = bindings.emplace_back();
+      const Footprint& output = outputs_[i];
+      if (routes_[i] != Route::kDirect) continue;
+      if (!output.IsDense()) {
+        binding.window = output.view;
+      } else if (donates) {
+        const auto same = std::ranges::find_if(inputs_, [&](const auto& input) {
+          return input.StartsWith(output) && input.IsDense() &&
+                 input.elements() == output.elements();
+        });
+        if (same != inputs_.end()) binding.holds = same - inputs_.begin();
+      }
+    }
+    return bindings;
+  }
+
+  // Stages the outputs that `plan` would write over what it has yet to read.
+  // Returns whether there were any.
+  bool StageHazards(const plan::Plan& plan) {
+    const InPlace in_place = InPlace::Of(plan, inputs_.size(), computed_.size(),
+                                         InPlace::OnFailure::kAnything);
+    bool found = false;
+    for (int k = 0; k < std::ssize(computed_); ++k) {
+      const Footprint& output = outputs_[computed_[k]];
+      Route& route = routes_[computed_[k]];
+      for (int i = 0; route == Route::kDirect && i < std::ssize(inputs_); ++i) {
+        const Footprint& input = inputs_[i];
+        if (input.elements() == 1 || !output.MayOverlap(input) ||
+            (output.StartsWith(input) ? in_place.Allows(k, i)
+                                      : in_place.AllowsAnyOverlap(k, i))) {
+          continue;
+        }
+        route = Route::kStaged;
+        found = true;
+      }
+    }
+    return found;
+  }
+
+  // Scalars are read before anything is written.
+  std::vector<Address> FetchInputs() {
+    std::vector<Address> addresses;
+    for (const Footprint& input : inputs_) {
+      addresses.push_back(input.start);
+      if (input.elements() != 1) continue;
+      addresses.back() = {variables_.Temporary(TypeOf(input), 0)};
+      leaf_.actions.emplace_back(Copy{addresses.back(), input.start, 1});
+    }
+    return addresses;
+  }
+
+  std::vector<Address> ChooseDestinations() {
+    for (const int i : computed_) {
+      const Footprint& output = outputs_[i];
+      const VariableId variable = output.start.variable;
+      if (routes_[i] == Route::kDirect) {
+        destinations_.push_back(output.start);
+      } else if (MayTakeBuffer(output)) {
+        destinations_.push_back({variables_.SpareOf(variable)});
+        moves_[variable] = destinations_.back().variable;
+      } else {
+        destinations_.push_back({variables_.Temporary(TypeOf(output), i)});
+      }
+    }
+    return destinations_;
+  }
+
+  Action CopyTo(const Footprint& output, const Address& from) const {
+    if (output.IsDense()) return Copy{output.start, from, output.elements()};
+    ir::Builder builder;
+    const ir::ValueId value = *builder.AddParameter({.type = TypeOf(output)});
+    return Run{
+        MakePlan(builder.Finish({value}), target_, {{.window = output.view}}),
+        {from},
+        {output.start}};
+  }
+
+  Leaf Deliver() && {
+    for (size_t k = 0; k < computed_.size(); ++k) {
+      const Footprint& output = outputs_[computed_[k]];
+      if (routes_[computed_[k]] == Route::kStaged && !MayTakeBuffer(output))
+        leaf_.actions.push_back(CopyTo(output, destinations_[k]));
+    }
+    AddRotations(std::move(moves_), leaf_.actions);
+    return std::move(leaf_);
+  }
+
+  const Target& target_;
+  Variables& variables_;
+  const absl::Span<const VariableId> last_uses_;
+  Leaf leaf_;
+  std::vector<Footprint> inputs_;
+  std::vector<Footprint> outputs_;
+  std::vector<Route> routes_;          // By output.
+  std::vector<int> computed_;          // The outputs that are not moved.
+  std::vector<Address> destinations_;  // Where the plan writes each of those.
+  absl::btree_map<VariableId, VariableId> moves_;
+};
+
+}  // namespace
+
+Leaf PlanLeaf(const ir::Compute& compute, const std::optional<Guards>& guards,
+              absl::Span<const VariableId> last_uses, const Target& target,
+              Variables& variables) {
+  const auto planner = [&](Variables& pool) {
+    return LeafPlanner(compute, last_uses, target, pool);
+  };
+  if (!guards) return planner(variables).Plan(compute.program);
+
+  // The optimizer did not know what it costs that guards forbid work in place.
+  Variables trial = variables;
+  const Leaf guarded = planner(trial).Plan(compute.program, *guards);
+  const Leaf exact = planner(trial).Plan(*guards->fallback);
+  if (Predict(exact, target).seconds <
+      Predict(guarded, target).seconds + guards->verdict_seconds) {
+    return planner(variables).Plan(*guards->fallback);
+  }
+  return planner(variables).Plan(compute.program, *guards);
+}
+
+Cost Predict(const Leaf& leaf, const Target& target) {
+  constexpr double kElementsCopiedPerCycle = 2;
+  Cost total;
+  const auto add = [&](const Run& run) {
+    const Cost cost = plan::Predict(run.plan);
+    total.seconds += cost.seconds;
+    total.flops += cost.flops;
+  };
+  for (const Action& action : leaf.actions) {
+    std::visit(Overloaded{
+                   add,
+                   [&](const GuardedRun& guarded) { add(guarded.regrouped); },
+                   [&](const Copy& copy) {
+                     total.seconds += copy.elements / kElementsCopiedPerCycle /
+                                      target.cpu.cycles_per_second;
+                   },
+                   [](const Rotate&) {},
+               },
+               action);
+  }
+  return total;
+}
+
+}  // namespace yolk::plan::flow
