@@ -9,12 +9,18 @@ yolk_library(
         "cancellation.h",
         "check.h",
         "compiler_scope.h",
-        "interruptible_scope.h",
         "overloaded.h",
         "position.h",
         "status_macros.h",
         "stopwatch.h",
     ],
+    deps = ["//third_party:absl"],
+)
+
+yolk_library(
+    name = "interruptible_scope",
+    hdrs = ["interruptible_scope.h"],
+    visibility = ["//visibility:public"],
     deps = ["//third_party:absl"],
 )
 

@@ -21,6 +21,7 @@ yolk_library(
         "//backend/plan",
         "//backend/plan:flow",
         "//backend/runtime",
+        "//support:interruptible_scope",
         "//third_party:llvm",
     ],
 )

@@ -5,6 +5,7 @@ yolk_library(
     testonly = True,
     srcs = [
         "harness.cc",
+        "random_procedure.cc",
         "random_program.cc",
     ],
     hdrs = [
@@ -15,7 +16,8 @@ yolk_library(
     deps = [
         "//backend/codegen",
         "//backend/plan",
-        "//ir:interpreter",
+        "//backend/plan:flow",
+        "//ir/control:interpreter",
     ],
 )
 
@@ -35,5 +37,17 @@ yolk_test(
         "//backend/plan",
         "//frontend",
         "//ir:interpreter",
+    ],
+)
+
+yolk_test(
+    name = "procedure_test",
+    srcs = ["procedure_test.cc"],
+    deps = [
+        ":harness",
+        "//backend/codegen",
+        "//backend/plan:flow",
+        "//frontend",
+        "//ir/control:validate",
     ],
 )

@@ -8,9 +8,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "backend/codegen/codegen.h"
+#include "backend/plan/flow/planner.h"
+#include "backend/plan/flow/printer.h"
 #include "backend/plan/planner.h"
 #include "backend/plan/printer.h"
-#include "ir/interpreter.h"
+#include "ir/control/interpreter.h"
+#include "ir/control/walk.h"
 #include "support/status_macros.h"
 #include "tests/backend/guarded_buffer.h"
 
@@ -18,7 +21,7 @@ namespace yolk::backend_testing {
 namespace {
 
 absl::StatusOr<std::vector<ir::Tensor>> CallGuarded(
-    const codegen::LoadedObject& code, const ir::Program& program,
+    const codegen::LoadedObject& code, const ir::Procedure& procedure,
     absl::Span<const ir::Tensor> inputs, bool at_end) {
   std::deque<GuardedBuffer> buffers;
   std::vector<const void*> sources;
@@ -27,21 +30,54 @@ absl::StatusOr<std::vector<ir::Tensor>> CallGuarded(
     sources.push_back(std::memcpy(data, input.data(), input.type().bytes()));
   }
   std::vector<void*> destinations;
-  destinations.reserve(program.outputs.size());
-  for (const ir::ValueId output : program.outputs) {
+  destinations.reserve(procedure.results.size());
+  for (const ir::VariableId result : procedure.results) {
     destinations.push_back(
-        buffers.emplace_back(program.type(output).bytes(), at_end).data());
+        buffers.emplace_back(procedure.variables[result].type.bytes(), at_end).data());
   }
   YOLK_RETURN_IF_ERROR(code.Call(sources.data(), destinations.data()));
   std::vector<ir::Tensor> results;
   for (size_t i = 0; i < destinations.size(); ++i) {
     YOLK_ASSIGN_OR_RETURN(
         ir::Tensor result,
-        ir::Tensor::Allocate(program.type(program.outputs[i])));
+        ir::Tensor::Allocate(procedure.variables[procedure.results[i]].type));
     std::memcpy(result.data(), destinations[i], result.type().bytes());
     results.push_back(std::move(result));
   }
   return results;
+}
+
+std::vector<ir::Tensor> InputsFor(const ir::Procedure& procedure) {
+  std::mt19937 random(1);
+  std::vector<ir::Tensor> inputs;
+  for (const ir::Variable& parameter : absl::MakeSpan(procedure.variables).first(procedure.num_parameters)) {
+    ir::Tensor input = ir::Tensor::Allocate(parameter.type).value();
+    for (int64_t i = 0, size = input.size(); i < size; ++i) {
+      if (ir::IsFloat(parameter.type.dtype)) {
+        input.Set(i, 0.5 + 0x1p-32 * random());
+      } else {
+        input.SetInteger(i, parameter.type.dtype == ir::DType::kBool
+                                ? random() % 2
+                                : random() % 14 - int64_t{7});
+      }
+    }
+    inputs.push_back(std::move(input));
+  }
+  return inputs;
+}
+
+absl::StatusOr<std::string> Compile(const ir::Procedure& procedure,
+                                    const plan::Target& target) {
+  const ir::Program* program = procedure.AsProgram();
+  return program ? codegen::EmitObject(plan::MakePlan(*program, target))
+                 : codegen::EmitObject(plan::flow::MakePlan(procedure, target));
+}
+
+std::string Describe(const ir::Procedure& procedure,
+                     const plan::Target& target) {
+  const ir::Program* program = procedure.AsProgram();
+  return program ? ToString(plan::MakePlan(*program, target))
+                 : ToString(plan::flow::MakePlan(procedure, target));
 }
 
 }  // namespace
@@ -72,45 +108,43 @@ plan::Cpu Shrunk(plan::Cpu cpu) {
 }
 
 std::vector<ir::Tensor> RandomInputs(const ir::Program& program) {
-  std::mt19937 random(1);
-  std::vector<ir::Tensor> inputs;
-  for (const ir::Parameter& parameter : program.parameters) {
-    ir::Tensor input = ir::Tensor::Allocate(parameter.type).value();
-    for (int64_t i = 0, size = input.size(); i < size; ++i) {
-      if (ir::IsFloat(parameter.type.dtype)) {
-        input.Set(i, 0.5 + 0x1p-32 * random());
-      } else {
-        input.SetInteger(i, parameter.type.dtype == ir::DType::kBool
-                                ? random() % 2
-                                : random() % 14 - int64_t{7});
-      }
-    }
-    inputs.push_back(std::move(input));
-  }
-  return inputs;
+  return InputsFor(ir::Procedure::Of(program));
 }
 
 absl::StatusOr<std::vector<ir::Tensor>> RunCompiled(
     const ir::Program& program, const plan::Target& target,
     absl::Span<const ir::Tensor> inputs) {
-  YOLK_ASSIGN_OR_RETURN(const std::string object,
-                        codegen::EmitObject(plan::MakePlan(program, target)));
-  YOLK_ASSIGN_OR_RETURN(const auto code, codegen::LoadedObject::Load(object));
-  YOLK_ASSIGN_OR_RETURN(auto first, CallGuarded(*code, program, inputs, false));
-  YOLK_ASSIGN_OR_RETURN(const auto second,
-                        CallGuarded(*code, program, inputs, true));
-  if (first != second) return absl::InternalError("two calls differ");
-  return first;
+  return RunCompiled(ir::Procedure::Of(program), target, inputs);
 }
 
 absl::Status CompareWithInterpreter(const ir::Program& program,
                                     const plan::Target& target) {
-  const std::vector<ir::Tensor> inputs = RandomInputs(program);
-  YOLK_ASSIGN_OR_RETURN(const auto want, ir::Interpret(program, inputs));
-  YOLK_ASSIGN_OR_RETURN(const auto got, RunCompiled(program, target, inputs));
-  const bool has_f32 = std::any_of(
-      program.nodes.begin(), program.nodes.end(),
-      [](const ir::Node& node) { return node.type.dtype == ir::DType::kF32; });
+  return CompareWithInterpreter(ir::Procedure::Of(program), target);
+}
+
+absl::StatusOr<std::vector<ir::Tensor>> RunCompiled(
+    const ir::Procedure& procedure, const plan::Target& target,
+    absl::Span<const ir::Tensor> inputs) {
+  YOLK_ASSIGN_OR_RETURN(const std::string object,
+                        Compile(procedure, target));
+  YOLK_ASSIGN_OR_RETURN(const auto code, codegen::LoadedObject::Load(object));
+  YOLK_ASSIGN_OR_RETURN(auto first, CallGuarded(*code, procedure, inputs, false));
+  YOLK_ASSIGN_OR_RETURN(const auto second,
+                        CallGuarded(*code, procedure, inputs, true));
+  if (first != second) return absl::InternalError("two calls differ");
+  return first;
+}
+
+absl::Status CompareWithInterpreter(const ir::Procedure& procedure,
+                                    const plan::Target& target) {
+  const std::vector<ir::Tensor> inputs = InputsFor(procedure);
+  YOLK_ASSIGN_OR_RETURN(const auto want, ir::Interpret(procedure, inputs));
+  YOLK_ASSIGN_OR_RETURN(const auto got, RunCompiled(procedure, target, inputs));
+  bool has_f32 = false;
+  ir::ForEachCompute(procedure.body, [&](const ir::Compute& compute) {
+    for (const ir::Node& node : compute.program.nodes)
+      has_f32 |= node.type.dtype == ir::DType::kF32;
+  });
   const double tolerance = has_f32 ? 1e-4 : 1e-11;
   for (size_t output = 0; output < want.size(); ++output) {
     for (int64_t i = 0, size = want[output].size(); i < size; ++i) {
@@ -124,7 +158,7 @@ absl::Status CompareWithInterpreter(const ir::Program& program,
       if (agree) continue;
       return absl::InternalError(
           absl::StrCat("out", output, "[", i, "] is ", x, ", not ", y, "\n",
-                       plan::ToString(plan::MakePlan(program, target))));
+                       Describe(procedure, target)));
     }
   }
   return absl::OkStatus();

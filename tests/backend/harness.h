@@ -11,6 +11,7 @@
 #include "absl/types/span.h"
 #include "backend/plan/planner.h"
 #include "backend/plan/target.h"
+#include "ir/control/procedure.h"
 #include "ir/program.h"
 #include "ir/tensor.h"
 
@@ -32,14 +33,25 @@ std::vector<ir::Tensor> RandomInputs(const ir::Program& program);
 absl::StatusOr<std::vector<ir::Tensor>> RunCompiled(
     const ir::Program& program, const plan::Target& target,
     absl::Span<const ir::Tensor> inputs);
+absl::StatusOr<std::vector<ir::Tensor>> RunCompiled(
+    const ir::Procedure& procedure, const plan::Target& target,
+    absl::Span<const ir::Tensor> inputs);
 
 // On random inputs. The error has the first wrong element, and the plan.
 absl::Status CompareWithInterpreter(const ir::Program& program,
+                                    const plan::Target& target);
+absl::Status CompareWithInterpreter(const ir::Procedure& procedure,
                                     const plan::Target& target);
 
 // Any operations on any shapes. Every value stays positive, so that rounding
 // errors stay small.
 ir::Program RandomProgram(uint32_t seed);
+
+// Loops, branches, swaps and windows that overlap, on integers.
+ir::Procedure RandomProcedure(uint32_t seed);
+
+// The procedure that computes `program` in a loop of one turn.
+ir::Procedure InLoop(ir::Program program);
 
 }  // namespace yolk::backend_testing
 
