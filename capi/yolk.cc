@@ -21,6 +21,7 @@
 #include "optimizer/explain/explain.h"
 #include "support/compiler_scope.h"
 #include "support/diagnostic.h"
+#include "support/interruptible_scope.h"
 #include "support/source.h"
 #include "support/status_macros.h"
 #include "support/version.h"
@@ -334,6 +335,17 @@ yolk_error* yolk_call(const yolk_executable* executable,
     return capi::Call(executable->compiled.executable, {inputs, num_inputs},
                       {outputs, num_outputs});
   });
+}
+
+yolk_error* yolk_call_until(const yolk_executable* executable,
+                            const void* const* inputs, size_t num_inputs,
+                            void* const* outputs, size_t num_outputs,
+                            int (*should_stop)(void* context), void* context) {
+  const auto ask = [&] {
+    return should_stop != nullptr && should_stop(context) != 0;
+  };
+  const yolk::InterruptibleScope scope(ask);
+  return yolk_call(executable, inputs, num_inputs, outputs, num_outputs);
 }
 
 int64_t yolk_num_fallbacks(const yolk_executable* executable) {

@@ -94,8 +94,15 @@ yolk_error* yolk_call(const yolk_executable* executable,
                       const void* const* inputs, size_t num_inputs,
                       void* const* outputs, size_t num_outputs);
 
-/* How many calls have failed a guard, and so computed the program as written.
- */
+/* The same, but the program's loops call `should_stop(context)` on this thread
+ * many times a second. Unless it returns 0, the call ends with an error. */
+yolk_error* yolk_call_until(const yolk_executable* executable,
+                            const void* const* inputs, size_t num_inputs,
+                            void* const* outputs, size_t num_outputs,
+                            int (*should_stop)(void* context), void* context);
+
+/* How many calls have failed a guard, and so computed the program, or a block
+ * of it, as written. */
 int64_t yolk_num_fallbacks(const yolk_executable* executable);
 
 /* What `yolk explain` prints. The caller passes the text to free(). */

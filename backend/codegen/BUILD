@@ -21,6 +21,7 @@ yolk_library(
         "//backend/plan",
         "//backend/plan:flow",
         "//backend/runtime",
+        "//ir/control:windows",
         "//support:interruptible_scope",
         "//third_party:llvm",
     ],
