@@ -243,10 +243,11 @@ absl::StatusOr<char*> Explain(const yolk_program* program,
   YOLK_ASSIGN_OR_RETURN(const std::vector<ir::Type> input_types,
                         InputTypes(program, types, count));
   YOLK_ASSIGN_OR_RETURN(const frontend::Lowered lowered,
-                        frontend::Lower(program->module, input_types));
+                        frontend::Lower(program->module, input_types,
+                                        {.unroll = program->options.unroll}));
   YOLK_ASSIGN_OR_RETURN(
       const std::string text,
-      optimizer::Explain(lowered.program, program->options.optimizer));
+      optimizer::Explain(lowered.procedure, program->options.optimizer));
   char* copy = strdup(text.c_str());
   if (copy == nullptr) return absl::ResourceExhaustedError("out of memory");
   return copy;

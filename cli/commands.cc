@@ -4,10 +4,12 @@
 #include <iterator>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "backend/codegen/codegen.h"
+#include "backend/plan/flow/printer.h"
 #include "backend/plan/planner.h"
 #include "backend/plan/printer.h"
 #include "cli/invocation.h"
@@ -16,9 +18,11 @@
 #include "driver/ahead_of_time.h"
 #include "driver/array_file.h"
 #include "driver/inputs.h"
+#include "driver/planning.h"
 #include "driver/solver_check.h"
 #include "frontend/dump.h"
 #include "frontend/frontend.h"
+#include "ir/control/text/printer.h"
 #include "ir/printer.h"
 #include "optimizer/explain/picture.h"
 #include "optimizer/guard/guards.h"
@@ -49,25 +53,26 @@ absl::StatusOr<driver::Inputs> BindInputs(const Invocation& invocation,
 }
 
 // For the commands that run nothing, and use inputs only for their types.
-absl::StatusOr<ir::Program> Lower(const Invocation& invocation,
-                                  const frontend::Module& module) {
+absl::StatusOr<ir::Procedure> Lower(const Invocation& invocation,
+                                    const frontend::Module& module) {
   std::vector<ir::Type> types;
   if (!invocation.arguments().inputs.empty()) {
     YOLK_ASSIGN_OR_RETURN(const driver::Inputs inputs,
                           BindInputs(invocation, module, /*random=*/true));
     types = inputs.types();
   }
-  YOLK_ASSIGN_OR_RETURN(frontend::Lowered lowered,
-                        frontend::Lower(module, types));
+  YOLK_ASSIGN_OR_RETURN(
+      frontend::Lowered lowered,
+      frontend::Lower(module, types, {.unroll = invocation.options().unroll}));
   // toyc's dumps share standard error with warnings, and must stay readable by
   // other tools.
   if (invocation.arguments().command != Command::kToyc) {
     invocation.console().Warn(lowered.warnings);
   }
-  return std::move(lowered.program);
+  return std::move(lowered.procedure);
 }
 
-absl::StatusOr<ir::Program> LowerFile(const Invocation& invocation) {
+absl::StatusOr<ir::Procedure> LowerFile(const Invocation& invocation) {
   YOLK_ASSIGN_OR_RETURN(const frontend::Module module, ParseFile(invocation));
   return Lower(invocation, module);
 }
@@ -106,18 +111,51 @@ absl::Status Run(const Invocation& invocation) {
              : driver::WriteResults(arguments.output, results);
 }
 
+std::string Notice(absl::string_view comment, bool regrouped) {
+  if (!regrouped) return "";
+  return absl::StrCat(comment, " ", optimizer::kUnguardedNotice, "\n");
+}
+
+absl::StatusOr<std::string> EmitWithControl(const Invocation& invocation,
+                                            const Source& source,
+                                            const ir::Procedure& procedure) {
+  const Emit emit = invocation.arguments().emit;
+  if (emit == Emit::kMlir || emit == Emit::kDot || emit == Emit::kJson) {
+    const auto control =
+        std::ranges::find_if(procedure.body, [](const ir::Statement& x) {
+          return !std::holds_alternative<ir::Compute>(x.kind);
+        });
+    return ErrorAt(
+        source,
+        control != procedure.body.end() ? control->position : Position{},
+        absl::StrCat(emit == Emit::kMlir ? "MLIR's Toy dialect has no"
+                                         : "one e-graph holds no",
+                     " loops, branches or slices that move; 'yolk opt' and "
+                     "'yolk explain' show this program"));
+  }
+  YOLK_ASSIGN_OR_RETURN(const optimizer::OptimizedProcedure optimized,
+                        invocation.Optimize(procedure));
+  if (emit == Emit::kToy) {
+    return Notice("#", optimized.regrouped) + ir::ToToy(optimized.procedure);
+  }
+  const Progress progress(invocation.console(), "compiling");
+  const plan::flow::Procedure plan =
+      driver::MakePlan(optimized, invocation.options().optimizer.target);
+  if (emit == Emit::kPlan) return plan::flow::ToString(plan);
+  return emit == Emit::kLlvm ? codegen::EmitLlvm(plan)
+                             : codegen::EmitAssembly(plan);
+}
+
 absl::StatusOr<std::string> EmitOptimized(
     const Invocation& invocation, const Source& source,
     const optimizer::Optimized& optimized) {
   const Emit emit = invocation.arguments().emit;
-  const auto notice = [&](absl::string_view comment) -> std::string {
-    if (!optimized.regrouped) return "";
-    return absl::StrCat(comment, " ", optimizer::kUnguardedNotice, "\n");
-  };
-  if (emit == Emit::kToy) return notice("#") + ir::ToToy(optimized.program);
+  if (emit == Emit::kToy)
+    return Notice("#", optimized.regrouped) + ir::ToToy(optimized.program);
   if (emit == Emit::kMlir) {
-    return notice("//") + frontend::DumpMlir(optimized.program, source,
-                                             invocation.arguments().locations);
+    return Notice("//", optimized.regrouped) +
+           frontend::DumpMlir(optimized.program, source,
+                              invocation.arguments().locations);
   }
   const Progress progress(invocation.console(), "compiling");
   const optimizer::Options& options = invocation.options().optimizer;
@@ -146,9 +184,14 @@ absl::StatusOr<std::string> EmitText(const Invocation& invocation) {
     return frontend::DumpMlir(module, arguments.locations);
   }
 
-  YOLK_ASSIGN_OR_RETURN(const ir::Program program, Lower(invocation, module));
+  YOLK_ASSIGN_OR_RETURN(const ir::Procedure procedure,
+                        Lower(invocation, module));
+  if (procedure.AsProgram() == nullptr) {
+    return EmitWithControl(invocation, module.source(), procedure);
+  }
+  const ir::Program& program = *procedure.AsProgram();
   if (arguments.emit == Emit::kDot || arguments.emit == Emit::kJson) {
-    YOLK_RETURN_IF_ERROR(invocation.ReportStatsOf(program));
+    YOLK_RETURN_IF_ERROR(invocation.ReportStatsOf(procedure));
     const Progress progress(invocation.console(), "optimizing");
     return optimizer::DrawEGraph(program, options,
                                  arguments.emit == Emit::kDot
@@ -156,7 +199,7 @@ absl::StatusOr<std::string> EmitText(const Invocation& invocation) {
                                      : optimizer::PictureFormat::kJson);
   }
 
-  YOLK_ASSIGN_OR_RETURN(const Invocation tuned, invocation.TunedFor(program));
+  YOLK_ASSIGN_OR_RETURN(const Invocation tuned, invocation.TunedFor(procedure));
   YOLK_ASSIGN_OR_RETURN(const optimizer::Optimized optimized,
                         tuned.Optimize(program));
   return EmitOptimized(tuned, module.source(), optimized);
@@ -176,9 +219,9 @@ absl::Status Toyc(const Invocation& invocation) {
 }
 
 absl::Status Explain(const Invocation& invocation) {
-  YOLK_ASSIGN_OR_RETURN(const ir::Program program, LowerFile(invocation));
-  YOLK_ASSIGN_OR_RETURN(const Invocation tuned, invocation.TunedFor(program));
-  YOLK_ASSIGN_OR_RETURN(const std::string text, tuned.Explain(program));
+  YOLK_ASSIGN_OR_RETURN(const ir::Procedure procedure, LowerFile(invocation));
+  YOLK_ASSIGN_OR_RETURN(const Invocation tuned, invocation.TunedFor(procedure));
+  YOLK_ASSIGN_OR_RETURN(const std::string text, tuned.Explain(procedure));
   return invocation.console().Print(text);
 }
 
@@ -198,11 +241,11 @@ absl::Status Bench(const Invocation& invocation) {
 }
 
 absl::Status Build(const Invocation& invocation) {
-  YOLK_ASSIGN_OR_RETURN(const ir::Program program, LowerFile(invocation));
-  YOLK_ASSIGN_OR_RETURN(const Invocation tuned, invocation.TunedFor(program));
-  YOLK_RETURN_IF_ERROR(tuned.ReportStatsOf(program));
+  YOLK_ASSIGN_OR_RETURN(const ir::Procedure procedure, LowerFile(invocation));
+  YOLK_ASSIGN_OR_RETURN(const Invocation tuned, invocation.TunedFor(procedure));
+  YOLK_RETURN_IF_ERROR(tuned.ReportStatsOf(procedure));
   const Progress progress(invocation.console(), "building");
-  return driver::BuildLibrary(program, tuned.options().optimizer,
+  return driver::BuildLibrary(procedure, tuned.options().optimizer,
                               invocation.arguments().output,
                               [&](absl::string_view line) {
                                 invocation.console().Warn({std::string(line)});

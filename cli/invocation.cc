@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "backend/plan/planner.h"
 #include "cli/bench.h"
+#include "driver/planning.h"
 #include "driver/tuning.h"
 #include "ir/failure.h"
 #include "optimizer/explain/explain.h"
@@ -78,12 +79,13 @@ absl::StatusOr<Invocation> Invocation::Start(const Arguments& arguments,
 }
 
 absl::StatusOr<Invocation> Invocation::TunedFor(
-    const ir::Program& program) const {
+    const ir::Procedure& procedure) const {
   Invocation tuned = *this;
-  if (!options_.tune) return tuned;
+  const ir::Program* program = procedure.AsProgram();
+  if (!options_.tune || program == nullptr) return tuned;
   const Progress progress(console_, "tuning");
   YOLK_ASSIGN_OR_RETURN(tuned.options_.optimizer,
-                        driver::Tune(program, options_.optimizer));
+                        driver::Tune(*program, options_.optimizer));
   return tuned;
 }
 
@@ -102,18 +104,34 @@ absl::StatusOr<optimizer::Optimized> Invocation::Optimize(
   return optimized;
 }
 
-absl::StatusOr<std::string> Invocation::Explain(
-    const ir::Program& program) const {
-  YOLK_RETURN_IF_ERROR(ReportStatsOf(program));
+absl::StatusOr<optimizer::OptimizedProcedure> Invocation::Optimize(
+    const ir::Procedure& procedure) const {
   const Progress progress(console_, "optimizing");
-  return optimizer::Explain(program, options_.optimizer);
+  YOLK_ASSIGN_OR_RETURN(optimizer::OptimizedProcedure optimized,
+                        optimizer::Optimize(procedure, options_.optimizer));
+  ReportStats(optimized.stats);
+  if (arguments_.stats) {
+    ReportMemory(
+        driver::Signature::Of(procedure),
+        driver::MakePlan(optimized, options_.optimizer.target).arena_bytes);
+  }
+  return optimized;
 }
 
-absl::Status Invocation::ReportStatsOf(const ir::Program& program) const {
+absl::StatusOr<std::string> Invocation::Explain(
+    const ir::Procedure& procedure) const {
+  YOLK_RETURN_IF_ERROR(ReportStatsOf(procedure));
+  const Progress progress(console_, "optimizing");
+  return optimizer::Explain(procedure, options_.optimizer);
+}
+
+absl::Status Invocation::ReportStatsOf(const ir::Procedure& procedure) const {
   if (!arguments_.stats) return absl::OkStatus();
   Invocation untraced = *this;
   untraced.options_.optimizer.trace = nullptr;
-  return untraced.Optimize(program).status();
+  const ir::Program* program = procedure.AsProgram();
+  return program != nullptr ? untraced.Optimize(*program).status()
+                            : untraced.Optimize(procedure).status();
 }
 
 absl::StatusOr<driver::Executable> Invocation::Compile(Compiler compile) const {

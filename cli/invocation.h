@@ -14,9 +14,11 @@
 #include "cli/arguments.h"
 #include "cli/console.h"
 #include "driver/compile.h"
+#include "ir/control/procedure.h"
 #include "ir/program.h"
 #include "ir/tensor.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/procedure.h"
 #include "support/source.h"
 
 namespace yolk::cli {
@@ -35,14 +37,17 @@ class Invocation {
   Console& console() const { return console_; }
   const driver::Options& options() const { return options_; }
 
-  // With --tune, one whose options are those that ran `program` fastest.
-  absl::StatusOr<Invocation> TunedFor(const ir::Program& program) const;
+  // With --tune, one whose options are those that ran `procedure` fastest,
+  // unless it has control flow.
+  absl::StatusOr<Invocation> TunedFor(const ir::Procedure& procedure) const;
 
   absl::StatusOr<optimizer::Optimized> Optimize(
       const ir::Program& program) const;
-  absl::StatusOr<std::string> Explain(const ir::Program& program) const;
-  // For a step that optimizes `program` but hands back no statistics.
-  absl::Status ReportStatsOf(const ir::Program& program) const;
+  absl::StatusOr<optimizer::OptimizedProcedure> Optimize(
+      const ir::Procedure& procedure) const;
+  absl::StatusOr<std::string> Explain(const ir::Procedure& procedure) const;
+  // For a step that optimizes `procedure` but hands back no statistics.
+  absl::Status ReportStatsOf(const ir::Procedure& procedure) const;
 
   // Compiles the program under the options that it is given.
   using Compiler = absl::FunctionRef<absl::StatusOr<driver::Compiled>(

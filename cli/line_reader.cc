@@ -67,12 +67,11 @@ class PlainReader final : public LineReader {
 };
 
 std::atomic<bool> reading = false;
-std::atomic<bool> interrupted = false;
+std::atomic<bool> has_ctrl_c = false;
 
-// Compiled code cannot be stopped halfway, and a slip should not lose a
-// session.
+// Only a loop can be stopped halfway, and a slip should not lose a session.
 void OnInterrupt(int signal) {
-  const bool again = interrupted.exchange(true);
+  const bool again = has_ctrl_c.exchange(true);
   if (reading) return;
   if (again) {
     std::signal(signal, SIG_DFL);
@@ -80,7 +79,8 @@ void OnInterrupt(int signal) {
     return;
   }
   constexpr char kHint[] =
-      "\nStill working. Another Ctrl-C ends the session.\n";
+      "\nStopping at the next turn of a loop. Another Ctrl-C ends the "
+      "session.\n";
   std::ignore = write(STDERR_FILENO, kHint, sizeof kHint - 1);
 }
 
@@ -128,16 +128,17 @@ class EditingReader final : public LineReader {
   }
 
   bool interactive() const override { return true; }
+  bool interrupted() const override { return has_ctrl_c; }
 
   Result Read(const char* prompt, std::string& line) override {
     prompt_ = prompt;
-    interrupted = false;
+    has_ctrl_c = false;
     reading = true;
     int length = 0;
     const char* text = el_gets(editor_.get(), &length);
     reading = false;
     // A Ctrl-C that libedit missed must not count as the first of two.
-    const bool abandoned = interrupted.exchange(false);
+    const bool abandoned = has_ctrl_c.exchange(false);
     if (text == nullptr) return abandoned ? Result::kInterrupted : Result::kEnd;
     line = std::string(absl::StripTrailingAsciiWhitespace(text));
     if (!line.empty()) {

@@ -13,13 +13,15 @@ class LineReader {
   enum class Result : uint8_t { kLine, kInterrupted, kEnd };
 
   // On a terminal, it has prompts, editing and a history that outlasts the
-  // process. Ctrl-C then abandons the line; between lines, it takes two to end
-  // the process.
+  // process. Ctrl-C then abandons the line; between lines, it sets
+  // `interrupted`, and a second one ends the process.
   static std::unique_ptr<LineReader> Open();
 
   virtual ~LineReader() = default;
 
   virtual bool interactive() const = 0;
+  // Whether Ctrl-C was typed since the last line.
+  virtual bool interrupted() const { return false; }
   // Sets `line`, without its newline, if the result is kLine.
   virtual Result Read(const char* prompt, std::string& line) = 0;
 };

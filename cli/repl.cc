@@ -16,6 +16,7 @@
 #include "driver/inputs.h"
 #include "frontend/session.h"
 #include "support/diagnostic.h"
+#include "support/interruptible_scope.h"
 #include "support/status_macros.h"
 
 namespace yolk::cli {
@@ -28,6 +29,7 @@ constexpr absl::string_view kHelp =
   def twice(x) { return x + x; }   define a function, or replace it
   var a<2,2> = [1, 2, 3, 4];       set a variable; 'struct' and 'extern' work too
   twice(a) @ a;                    show a value
+  while max(a) < 9 { a = 2 * a; }  assign; 'for' and 'if' work too
 
   :load FILE        take in the definitions of a file
   :explain [EXPR]   show what the optimizer does to an expression
@@ -37,6 +39,10 @@ constexpr absl::string_view kHelp =
 
 With no EXPR, they take the last statement, or the 'main' that was just loaded.
 )";
+
+absl::StatusOr<Source> ToSource(absl::string_view text) {
+  return Source::Decode("<repl>", text);
+}
 
 // The lines of an entry that is not finished yet.
 class Entry {
@@ -53,18 +59,23 @@ class Entry {
     const absl::string_view code = line.substr(0, line.find('#'));
     open_braces_ += std::count(code.begin(), code.end(), '{') -
                     std::count(code.begin(), code.end(), '}');
+    ends_in_brace_ =
+        absl::EndsWith(absl::StripTrailingAsciiWhitespace(code), "}");
     return open_braces_ <= 0 &&
            (text_.size() < kShort || code.find_first_of(";}") != code.npos);
+  }
+
+  bool MayTakeElse() const {
+    if (!ends_in_brace_) return false;
+    const absl::StatusOr<Source> source = ToSource(text_);
+    return source.ok() && frontend::Session::MayTakeElse(*source);
   }
 
  private:
   std::string text_;
   int64_t open_braces_ = 0;
+  bool ends_in_brace_ = false;
 };
-
-absl::StatusOr<Source> ToSource(absl::string_view text) {
-  return Source::Decode("<repl>", text);
-}
 
 // A spare ';' is harmless, and a comment would swallow one on its line.
 std::string WithSemicolon(absl::string_view text) {
@@ -80,6 +91,8 @@ class Repl {
   absl::Status Run() && {
     const bool interactive = reader_->interactive();
     if (interactive) Note(console_.Print("yolk: type Toy, or :help.\n"));
+    const auto is_interrupted = [this] { return reader_->interrupted(); };
+    const InterruptibleScope scope(is_interrupted);
     std::string line;
     while (!done_ && !console_.broken()) {
       switch (reader_->Read(entry_.empty() ? "yolk> " : "  ... ", line)) {
@@ -104,6 +117,9 @@ class Repl {
   void Note(const absl::Status& status) {
     if (status.ok()) return;
     console_.Report(status);
+    if (absl::IsCancelled(status) && reader_->interrupted()) {
+      console_.Log("Stopped. No variable has changed.\n").IgnoreError();
+    }
     failed_ = true;
   }
 
@@ -117,9 +133,21 @@ class Repl {
       Note(FinishEntry());
       return RunCommand(trimmed);
     }
+    if (awaits_else_) {
+      if (trimmed.empty() || trimmed[0] == '#') {
+        entry_.Add(line);
+        return absl::OkStatus();
+      }
+      if (!absl::StartsWith(trimmed, "else")) Note(FinishEntry());
+      awaits_else_ = false;
+    }
     if (!entry_.Add(line)) return absl::OkStatus();
     // An empty line gets a person out of an entry that lacks its ';'.
     if (trimmed.empty() && reader_->interactive()) return FinishEntry();
+    // A person sees an `if` run at once. In a script, its `else` may be to
+    // come.
+    awaits_else_ = !reader_->interactive() && entry_.MayTakeElse();
+    if (awaits_else_) return absl::OkStatus();
     absl::Status status = Execute(entry_.text());
     if (absl::IsOutOfRange(status)) return absl::OkStatus();
     entry_ = {};
@@ -129,6 +157,7 @@ class Repl {
   // Runs the entry as it stands, but for a missing final ';'.
   absl::Status FinishEntry() {
     const Entry entry = std::exchange(entry_, {});
+    awaits_else_ = false;
     return Execute(WithSemicolon(entry.text()));
   }
 
@@ -146,21 +175,22 @@ class Repl {
 
   absl::StatusOr<std::vector<ir::Tensor>> Evaluate(
       const LoweredStatement& statement) {
-    const ir::Program& program = statement.lowered.program;
+    const ir::Procedure& procedure = statement.lowered.procedure;
     console_.Warn(statement.lowered.warnings);
     subject_ = statement;
     YOLK_ASSIGN_OR_RETURN(
         const driver::Executable executable,
         invocation_.Compile([&](const driver::Options& options) {
-          return driver::Compile(program, options);
+          return driver::Compile(procedure, options);
         }));
     YOLK_ASSIGN_OR_RETURN(std::vector<ir::Tensor> outputs,
                           invocation_.Run(executable, statement.inputs));
     const auto all = absl::MakeConstSpan(outputs);
-    YOLK_RETURN_IF_ERROR(PrintInFull(console_, all.first(program.num_printed)));
+    YOLK_RETURN_IF_ERROR(
+        PrintInFull(console_, all.first(procedure.num_printed)));
     if (!statement.declares) {
       YOLK_RETURN_IF_ERROR(PrintResults(console_,
-                                        all.subspan(program.num_printed),
+                                        all.subspan(procedure.num_printed),
                                         Notation::kExponentIfSmall));
     }
     return outputs;
@@ -199,10 +229,12 @@ class Repl {
     return absl::OkStatus();
   }
 
-  static absl::StatusOr<LoweredStatement> MainOf(const Source& source) {
+  absl::StatusOr<LoweredStatement> MainOf(const Source& source) const {
     YOLK_ASSIGN_OR_RETURN(const frontend::Module module,
                           frontend::Parse(source));
-    YOLK_ASSIGN_OR_RETURN(frontend::Lowered lowered, frontend::Lower(module));
+    YOLK_ASSIGN_OR_RETURN(
+        frontend::Lowered lowered,
+        frontend::Lower(module, {}, {.unroll = invocation_.options().unroll}));
     YOLK_ASSIGN_OR_RETURN(driver::Inputs inputs,
                           driver::BindInputs(module, {}, /*random=*/true));
     return LoweredStatement{std::move(lowered), std::move(inputs.tensors)};
@@ -222,7 +254,7 @@ class Repl {
   absl::Status Explain(absl::string_view expression) {
     YOLK_RETURN_IF_ERROR(ChooseSubject(expression));
     YOLK_ASSIGN_OR_RETURN(const std::string text,
-                          invocation_.Explain(subject_->lowered.program));
+                          invocation_.Explain(subject_->lowered.procedure));
     return console_.Print(text);
   }
 
@@ -230,7 +262,7 @@ class Repl {
     YOLK_RETURN_IF_ERROR(ChooseSubject(expression));
     return invocation_.Bench(
         [this](const driver::Options& options) {
-          return driver::Compile(subject_->lowered.program, options);
+          return driver::Compile(subject_->lowered.procedure, options);
         },
         subject_->inputs);
   }
@@ -238,9 +270,10 @@ class Repl {
   const Invocation& invocation_;
   Console& console_;
   const std::unique_ptr<LineReader> reader_ = LineReader::Open();
-  frontend::Session session_;
+  frontend::Session session_{invocation_.options().unroll};
   Entry entry_;
   std::optional<LoweredStatement> subject_;  // Of :explain and :time.
+  bool awaits_else_ = false;
   bool failed_ = false;
   bool done_ = false;
 };

@@ -15,6 +15,8 @@ yolk_library(
     srcs = [
         "arguments.cc",
         "builtins.cc",
+        "declaration_parser.cc",
+        "declaration_parser.h",
         "expression_parser.cc",
         "expression_parser.h",
         "globals.cc",
@@ -26,6 +28,10 @@ yolk_library(
         "literal_parser.h",
         "parser.cc",
         "resolver.cc",
+        "scopes.cc",
+        "scopes.h",
+        "statement_parser.cc",
+        "statement_parser.h",
         "tensor_builder.cc",
         "token_cursor.cc",
         "token_cursor.h",
@@ -54,14 +60,30 @@ yolk_library(
     srcs = [
         "frontend.cc",
         "inliner.cc",
+        "linear_form.cc",
+        "linear_form.h",
+        "machine.cc",
+        "machine.h",
+        "machine_blocks.cc",
+        "machine_expressions.cc",
+        "machine_loops.cc",
+        "paths.cc",
+        "paths.h",
+        "phis.cc",
+        "phis.h",
         "subscripts.cc",
         "subscripts.h",
+        "values.cc",
+        "values.h",
     ],
     hdrs = [
         "frontend.h",
         "inliner.h",
     ],
-    deps = [":syntax"],
+    deps = [
+        ":syntax",
+        "//ir/control:builder",
+    ],
 )
 
 yolk_library(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -16,7 +17,25 @@ using ir::ValueId;
 using ir::ValueIds;
 using ir::numpy::Refuse;
 
+namespace {
+
+// Whether the builtin, or the method of `x.at[i]`, gives whole numbers for
+// whole numbers. A plain subscript has no name.
+bool KeepsWholeNumbers(absl::string_view name) {
+  constexpr absl::string_view kNames[] = {
+      "+",           "-",         "*",       "//",     "%",      "abs",
+      "maximum",     "minimum",   "where",   "sum",    "prod",   "max",
+      "min",         "cumsum",    "cumprod", "cummax", "cummin", "transpose",
+      "reshape",     "broadcast", "concat",  "stack",  "pad",    "take",
+      "scatter_add", "[...]",     "var",     "",       "set",    "add",
+      "mul"};
+  return std::ranges::find(kNames, name) != std::end(kNames);
+}
+
+}  // namespace
+
 void Arguments::NoteOperand(const TensorValue& x) {
+  varies_ |= x.varies;
   typing_ =
       std::max(typing_, IsFloat(b.dtype(x.id)) ? x.typing : Typing::kFloat);
 }
@@ -49,6 +68,7 @@ ValueId Arguments::Tensor(int i) {
 ValueId Arguments::Converted(int i, DType dtype) {
   const ir::numpy::ValueOr cast = tensors_.Cast(values_[i], dtype);
   Fail(cast.status());
+  varies_ |= values_[i].varies;
   typing_ = std::max(
       typing_, values_[i].is_literal() ? values_[i].typing : Typing::kFloat);
   return cast.value_or(values_[i].id);
@@ -74,13 +94,13 @@ ValueIds Arguments::Floats(int count) {
   return Adapted(values_.first(count), CommonDType(floats));
 }
 
+bool Arguments::AreWhole() const {
+  return std::ranges::all_of(
+      values_, [&](const TensorValue& x) { return tensors_.IsWhole(x); });
+}
+
 ValueIds Arguments::Bits() {
-  const auto is_whole = [&](const TensorValue& x) {
-    return tensors_.IsWhole(x);
-  };
-  const DType dtype = std::ranges::all_of(values_, is_whole)
-                          ? DType::kI64
-                          : CommonDType(values_);
+  const DType dtype = AreWhole() ? DType::kI64 : CommonDType(values_);
   if (IsFloat(dtype)) {
     Fail(
         Refuse(Quote(name), " takes booleans and integers, not ", Name(dtype)));
@@ -142,10 +162,12 @@ std::optional<ir::Tensor> Arguments::WholeNumbers(int i, int max_rank,
       type.rank() <= max_rank ? b.Known(values_[i].id) : std::nullopt;
   if (!known) {
     const bool is_extremum = name == "max" || name == "min";
-    return refuse(" must be ", wanted,
-                  is_extremum ? absl::StrCat("; to compare two tensors, use '",
-                                             name, "imum'")
-                              : "");
+    Fail(NotKnownError(absl::StrCat(
+        Describe(i), " must be ", wanted,
+        is_extremum
+            ? absl::StrCat("; to compare two tensors, use '", name, "imum'")
+            : "")));
+    return std::nullopt;
   }
   if (known->size() > std::max(max_rank, 1) * ir::kMaxRank) {
     return refuse(" is longer than the limit on rank, ", ir::kMaxRank);
@@ -172,7 +194,10 @@ std::optional<int64_t> Arguments::Integer(int i) {
 
 std::optional<int64_t> Arguments::Bound(int i) {
   const auto number =
-      WholeNumbers(i, 0, "a literal number such as 1", /*clamp=*/true);
+      WholeNumbers(i, 0,
+                   "a literal number such as 1, or a fixed distance from the "
+                   "other bound, as in 'x[i : i + 3]'",
+                   /*clamp=*/true);
   return number ? std::optional(number->GetInteger(0)) : std::nullopt;
 }
 
@@ -191,8 +216,13 @@ absl::StatusOr<TensorValue> Arguments::Finish(
     const ir::numpy::ValueOr& result) const {
   YOLK_RETURN_IF_ERROR(status_);
   YOLK_RETURN_IF_ERROR(result.status());
-  return TensorValue{
-      *result, b.dtype(*result) == DType::kF64 ? typing_ : Typing::kFixed};
+  TensorValue x{*result,
+                b.dtype(*result) == DType::kF64 ? typing_ : Typing::kFixed};
+  if (x.is_literal() && varies_) {
+    x.varies = KeepsWholeNumbers(name) && AreWhole();
+    if (!x.varies) x.typing = Typing::kFloat;
+  }
+  return x;
 }
 
 }  // namespace yolk::frontend

@@ -18,6 +18,15 @@
 
 namespace yolk::frontend {
 
+// The error for a value that must be known when compiling, and is not. It may
+// be once the loops around it are unrolled.
+inline absl::Status NotKnownError(absl::string_view message) {
+  return absl::FailedPreconditionError(message);
+}
+inline bool IsNotKnown(const absl::Status& status) {
+  return absl::IsFailedPrecondition(status);
+}
+
 // An argument that does not convert gives a harmless stand-in, and Finish then
 // gives its error. So a builtin is written as one expression.
 class Arguments {
@@ -85,6 +94,7 @@ class Arguments {
   ir::ValueId Adapted(const TensorValue& x, ir::DType dtype);
   ir::ValueIds Adapted(absl::Span<const TensorValue> operands, ir::DType dtype);
   void NoteOperand(const TensorValue& x);
+  bool AreWhole() const;
   std::optional<ir::Tensor> WholeNumbers(int i, int max_rank,
                                          absl::string_view wanted,
                                          bool clamp = false);
@@ -95,6 +105,7 @@ class Arguments {
   int num_packed_;
   absl::string_view role_;
   Typing typing_ = Typing::kDigits;
+  bool varies_ = false;  // Some operand does.
   absl::Status status_;
 };
 

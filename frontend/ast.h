@@ -1,12 +1,12 @@
 // The syntax tree. A function keeps its expressions in one array, in the order
-// they are evaluated, so a pass over them is a loop however deep they nest.
+// they are evaluated, and its statements in another, so a pass over them is a
+// loop however deep they nest.
 //
 // The parser fills in what was written, and Resolve the fields marked so.
 
 #ifndef YOLK_FRONTEND_AST_H_
 #define YOLK_FRONTEND_AST_H_
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -17,7 +17,6 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/string_view.h"
-#include "absl/types/span.h"
 #include "frontend/builtins.h"
 #include "ir/tensor.h"
 #include "ir/type.h"
@@ -84,7 +83,7 @@ struct Text {
 
 struct Variable {
   std::string name;
-  // Resolved: counts the function's parameters, then its variables.
+  // Resolved: counts the parameters, then the variables that are in scope.
   int slot = 0;
 };
 
@@ -144,6 +143,9 @@ struct Expression {
   Position position;
   absl::InlinedVector<ExpressionId, 2> operands;
   Kind kind;  // Resolved.
+  // It is assigned to and not read, as are `x`, `x[i]` and `x[i][j]`, but not
+  // `i` or `j`, in `x[i][j] = y`.
+  bool is_target = false;
 
   // The form if it is a T, or null.
   template <typename T>
@@ -152,16 +154,57 @@ struct Expression {
   }
 };
 
+// A variable, or a field of it at any depth.
+struct Place {
+  int slot = 0;
+  std::vector<int> fields;
+  std::string name;  // "p.x".
+
+  auto operator<=>(const Place&) const = default;
+};
+
+// A block is the statement that opens it, those inside it, and a kEnd.
 struct Statement {
-  enum class Form : uint8_t { kDeclare, kEvaluate, kReturn };
+  enum class Form : uint8_t {
+    kDeclare,
+    kEvaluate,
+    kAssign,  // The right side of `a, b = c`. A kStore follows for each target.
+    kStore,
+    kReturn,
+    kBreak,
+    kContinue,
+    kFail,
+    kIf,
+    kElseIf,  // Follows the kEnd of the arm before, as does kElse.
+    kElse,
+    kFor,
+    kWhile,
+    kTest,  // The condition of a kWhile, as the first statement in its block.
+    kEnd,
+  };
 
   Form form;
   Position position;
-  // For kDeclare. Several share out a struct's fields or a tensor's rows.
+  // For kDeclare, where several share out a struct's fields or a tensor's rows.
+  // For kFor, the counter.
   std::vector<Declaration> declarations;
   // Its expressions. There are none in a bare `return;`.
   ExpressionId begin = 0;
   ExpressionId end = 0;
+  // No jump before it keeps it from running. Only such a one is resolved.
+  bool is_reachable = true;
+
+  int target = 0;  // Which of how many targets a kStore is.
+  int num_targets = 0;
+  std::string message;               // Of kFail.
+  std::vector<ExpressionId> bounds;  // Of kFor: the arguments of `range`.
+  int block_end = 0;                 // If it opens a block: the kEnd's index.
+
+  // Resolved: the slot of a kFor's counter.
+  int counter_slot = 0;
+  // Resolved, for a loop or a whole chain of arms: what is declared outside it
+  // and assigned inside. No place is part of another.
+  std::vector<Place> assigned;
 
   bool has_value() const { return end > begin; }
   ExpressionId value() const { return end - 1; }
@@ -181,15 +224,24 @@ struct Function : Definition {
   std::vector<Expression> expressions;
   // Wraps one statement of a session, which may declare a name anew.
   bool is_interactive = false;
+  // Where its closing brace is, if control can get there.
+  std::optional<Position> reachable_end;
   Kind result;  // Resolved.
 
-  // The statements up to the first `return`. Only these are resolved.
-  absl::Span<const Statement> reachable() const {
-    const auto found = std::find_if(
-        statements.begin(), statements.end(),
-        [](const Statement& s) { return s.form == Statement::Form::kReturn; });
-    return absl::MakeSpan(statements)
-        .subspan(0, found - statements.begin() + 1);
+  // Whether statement `index` exists, and is a further arm of an `if`.
+  bool IsLaterArm(size_t index) const {
+    return index < statements.size() &&
+           (statements[index].form == Statement::Form::kElseIf ||
+            statements[index].form == Statement::Form::kElse);
+  }
+
+  // The parts of a kStore's target, from its variable outward.
+  std::vector<const Expression*> TargetOf(const Statement& store) const {
+    std::vector<const Expression*> parts;
+    for (ExpressionId id = store.begin; id < store.end; ++id) {
+      if (expressions[id].is_target) parts.push_back(&expressions[id]);
+    }
+    return parts;
   }
 };
 

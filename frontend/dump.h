@@ -18,8 +18,10 @@ absl::StatusOr<std::string> DumpAst(Source source);
 // The Toy dialect of MLIR. An operation that the dialect lacks is written in
 // MLIR's generic form. With `locations`, each has a `loc(...)`.
 
-// As written: generic functions on unranked tensors.
-std::string DumpMlir(const Module& module, bool locations = false);
+// As written: generic functions on unranked tensors. An assignment or control
+// flow is an error.
+absl::StatusOr<std::string> DumpMlir(const Module& module,
+                                     bool locations = false);
 // After inlining: `main` alone. Locations name `file`.
 std::string DumpMlir(const ir::Program& program, const Source& file,
                      bool locations = false);

@@ -11,6 +11,7 @@
 #include "frontend/dump.h"
 #include "frontend/index_pattern.h"
 #include "frontend/parser.h"
+#include "support/check.h"
 #include "support/overloaded.h"
 #include "support/status_macros.h"
 
@@ -71,15 +72,15 @@ class AstDumper {
                         position.column, "\n");
   }
 
-  std::string Dump(const ast::Declaration& declaration) const {
+  std::string Dump(const ast::Declaration& declaration, int depth = 4) const {
     std::string type = declaration.struct_name;
     if (const auto& annotation = declaration.annotation) {
       if (annotation->dtype)
         type = absl::StrCat(Name(*annotation->dtype), ": ");
       type += absl::StrJoin(annotation->shape, ", ");
     }
-    return absl::StrCat(Indent(4), "VarDecl ", declaration.name, "<", type, ">",
-                        At(declaration.start));
+    return absl::StrCat(Indent(depth), "VarDecl ", declaration.name, "<", type,
+                        ">", At(declaration.start));
   }
 
   std::string Dump(const ast::Struct& structure) const {
@@ -105,22 +106,69 @@ class AstDumper {
     std::string text = absl::StrCat("    Function \n",
                                     Prototype(function, function.parameters),
                                     "      Block {\n");
+    int depth = 4;
     for (const ast::Statement& statement : function.statements) {
-      int depth = 5;
-      switch (statement.form) {
-        case ast::Statement::Form::kDeclare:
-          for (const auto& x : statement.declarations) text += Dump(x);
-          break;
-        case ast::Statement::Form::kReturn:
-          text += Indent(4) + "Return\n";
-          break;
-        case ast::Statement::Form::kEvaluate:
-          depth = 4;
-      }
-      text += statement.has_value() ? Dump(function, statement.value(), depth)
-                                    : Indent(depth) + "(void)\n";
+      text += Dump(function, statement, depth);
     }
     return text + "      } // Block\n";
+  }
+
+  // `depth` is that of the statement, and becomes that of the next.
+  std::string Dump(const ast::Function& function,
+                   const ast::Statement& statement, int& depth) const {
+    using enum ast::Statement::Form;
+    const auto line = [&](absl::string_view head) {
+      return absl::StrCat(Indent(depth), head, At(statement.position));
+    };
+    const auto value = [&] {
+      return Dump(function, statement.value(), depth + 1);
+    };
+    const auto open = [&](const std::string& head) {
+      depth += 2;
+      return head + Indent(depth - 1) + "Block {\n";
+    };
+    std::string text;
+    switch (statement.form) {
+      case kDeclare:
+        for (const auto& x : statement.declarations) text += Dump(x, depth);
+        return text + value();
+      case kEvaluate:
+        return Dump(function, statement.value(), depth);
+      case kAssign:
+        return line("Assign") + value();
+      case kStore:
+        return line("To") + value();
+      case kReturn:
+        return Indent(depth) + "Return\n" +
+               (statement.has_value() ? value()
+                                      : Indent(depth + 1) + "(void)\n");
+      case kBreak:
+        return line("Break");
+      case kContinue:
+        return line("Continue");
+      case kFail:
+        return line(absl::StrCat("Fail \"", statement.message, "\""));
+      case kIf:
+        return open(line("If") + value());
+      case kElseIf:
+        return open(line("ElseIf") + value());
+      case kElse:
+        return open(line("Else"));
+      case kFor:
+        text = line("For " + statement.declarations[0].name);
+        for (const ast::ExpressionId bound : statement.bounds) {
+          text += Dump(function, bound, depth + 1);
+        }
+        return open(text);
+      case kWhile:
+        return line("While");
+      case kTest:
+        return open(value());
+      case kEnd:
+        depth -= 2;
+        return Indent(depth + 1) + "} // Block\n";
+    }
+    YOLK_UNREACHABLE();
   }
 
   std::string Dump(const ast::Function& function, ast::ExpressionId root,

@@ -11,7 +11,9 @@
 #include "frontend/index_pattern.h"
 #include "frontend/mlir_writer.h"
 #include "ir/spelling/fields.h"
+#include "support/diagnostic.h"
 #include "support/overloaded.h"
+#include "support/status_macros.h"
 
 namespace yolk::frontend {
 namespace {
@@ -81,7 +83,8 @@ class GenericFunctionDumper {
     }
     Value result;
     Position end = function_.start;
-    for (const ast::Statement& statement : function_.reachable()) {
+    for (const ast::Statement& statement : function_.statements) {
+      if (!statement.is_reachable) break;
       for (ast::ExpressionId id = statement.begin; id < statement.end; ++id) {
         if (roles_[id] != Role::kInStructConstant) values_[id] = Write(id);
       }
@@ -340,14 +343,31 @@ Value WriteOperation(mlir::FunctionWriter& writer, const ir::Node& node,
              : writer.Generic(ir::Name(node.op), operands, attributes, type);
 }
 
+absl::Status CheckFitsDialect(const ast::Function& function) {
+  using enum ast::Statement::Form;
+  for (const ast::Statement& statement : function.statements) {
+    if (!statement.is_reachable || statement.form == kDeclare ||
+        statement.form == kEvaluate || statement.form == kReturn) {
+      continue;
+    }
+    return ErrorAt(*function.source, statement.position,
+                   "MLIR's Toy dialect has no assignment and no control flow; "
+                   "'yolk opt' prints this program as Toy");
+  }
+  return absl::OkStatus();
+}
+
 std::string InModule(absl::string_view functions) {
   return absl::StrCat("module {\n", functions, "}\n");
 }
 
 }  // namespace
 
-std::string DumpMlir(const Module& module, bool locations) {
+absl::StatusOr<std::string> DumpMlir(const Module& module, bool locations) {
   const ast::File& file = module.file();
+  for (const ast::Function& function : file.functions) {
+    YOLK_RETURN_IF_ERROR(CheckFitsDialect(function));
+  }
   std::vector<std::string> texts(file.functions.size());
   std::vector<std::string> result_types(file.functions.size());
   for (const int i : file.call_order) {

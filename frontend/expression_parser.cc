@@ -158,6 +158,13 @@ class ExpressionParser {
     const auto* next = FindOperator(cursor_.token().text, 2);
     YOLK_RETURN_IF_ERROR(FinishOperators(next));
     if (next == nullptr) return EndExpression();
+    if (next->precedence != Precedence::kComparison &&
+        cursor_.Peek().text == "=") {
+      return cursor_.Error(
+          cursor_.position(),
+          absl::StrCat("there is no '", next->symbol, "='; write 'x = x ",
+                       next->symbol, " y'"));
+    }
     TakeOperator(*next);
     return Next::kOperand;
   }

@@ -102,34 +102,41 @@ absl::StatusOr<Module> Parse(Source source) {
 }
 
 absl::StatusOr<Lowered> Lower(const Module& module,
-                              absl::Span<const ir::Type> input_types) {
-  return Lower(module, input_types, /*adaptable=*/{});
-}
-
-absl::StatusOr<Lowered> Lower(const Module& module,
                               absl::Span<const ir::Type> input_types,
-                              const std::vector<bool>& adaptable) {
+                              const LowerOptions& options) {
   const CompilerScope scope;
   const ast::File& file = module.file();
   const ast::Function* main = file.FindFunction("main");
   if (main == nullptr) return MissingMain(file);
   YOLK_ASSIGN_OR_RETURN(std::vector<InputTensor> inputs,
                         TypeInputs(module, input_types));
+  const std::vector<bool>& adaptable = options.adaptable;
   for (size_t i = 0; i < std::min(inputs.size(), adaptable.size()); ++i) {
     if (adaptable[i] && inputs[i].parameter.type.dtype == ir::DType::kF64) {
       inputs[i].adaptability.typing = Typing::kFloat;
     }
   }
-  YOLK_ASSIGN_OR_RETURN(Inlined inlined, Inline(file, *main, inputs));
+  YOLK_ASSIGN_OR_RETURN(Inlined inlined,
+                        Inline(file, *main, inputs, options.unroll));
   WarnOfUncallableFunctions(file, inlined.lowered.warnings);
   return std::move(inlined.lowered);
 }
 
-absl::StatusOr<ir::Program> LowerText(absl::string_view text) {
+absl::StatusOr<ir::Procedure> LowerTextToProcedure(
+    absl::string_view text, const LowerOptions& options) {
   YOLK_ASSIGN_OR_RETURN(Source source, Source::Decode("<text>", text));
   YOLK_ASSIGN_OR_RETURN(const Module module, Parse(std::move(source)));
-  YOLK_ASSIGN_OR_RETURN(Lowered lowered, Lower(module));
-  return std::move(lowered.program);
+  YOLK_ASSIGN_OR_RETURN(Lowered lowered, Lower(module, {}, options));
+  return std::move(lowered.procedure);
+}
+
+absl::StatusOr<ir::Program> LowerText(absl::string_view text) {
+  YOLK_ASSIGN_OR_RETURN(const ir::Procedure procedure,
+                        LowerTextToProcedure(text));
+  if (const ir::Program* program = procedure.AsProgram()) return *program;
+  return absl::InvalidArgumentError(
+      "this program has control flow, so it is no ir::Program; use "
+      "LowerTextToProcedure");
 }
 
 }  // namespace yolk::frontend

@@ -1,9 +1,10 @@
-// From Toy source text to an ir::Program. Every error is a formatted
+// From Toy source text to an ir::Procedure. Every error is a formatted
 // diagnostic, as in support/diagnostic.h.
 
 #ifndef YOLK_FRONTEND_FRONTEND_H_
 #define YOLK_FRONTEND_FRONTEND_H_
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
+#include "ir/control/procedure.h"
 #include "ir/program.h"
 #include "ir/type.h"
 #include "support/position.h"
@@ -53,8 +55,19 @@ class Module {
 // Finds every error that does not depend on shapes, except a missing main.
 absl::StatusOr<Module> Parse(Source source);
 
+inline constexpr int64_t kDefaultUnroll = 1024;
+
+struct LowerOptions {
+  // The most turns of a loop that is unrolled because that may pay. One that
+  // cannot be compiled otherwise is unrolled whatever this says.
+  int64_t unroll = kDefaultUnroll;
+  // Internal. By input: whether one of f64 takes the type of the float that it
+  // meets, as a literal does.
+  std::vector<bool> adaptable;
+};
+
 struct Lowered {
-  ir::Program program;
+  ir::Procedure procedure;
   std::vector<std::string> warnings;  // Formatted diagnostics.
 };
 
@@ -62,15 +75,14 @@ struct Lowered {
 // folded. `input_types` has one type per parameter of main, equal to the
 // declared one where there is one; it may be empty if they all declare theirs.
 absl::StatusOr<Lowered> Lower(const Module& module,
-                              absl::Span<const ir::Type> input_types = {});
-
-// Internal. As above, but an f64 input that is `adaptable` takes the type of
-// the float that it meets, as a literal does.
-absl::StatusOr<Lowered> Lower(const Module& module,
-                              absl::Span<const ir::Type> input_types,
-                              const std::vector<bool>& adaptable);
+                              absl::Span<const ir::Type> input_types = {},
+                              const LowerOptions& options = {});
 
 // Parse and Lower in one step, with the warnings dropped.
+absl::StatusOr<ir::Procedure> LowerTextToProcedure(
+    absl::string_view text, const LowerOptions& options = {});
+
+// The same, but an error if any loop or branch is left to run time.
 absl::StatusOr<ir::Program> LowerText(absl::string_view text);
 
 }  // namespace yolk::frontend

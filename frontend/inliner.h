@@ -1,9 +1,10 @@
 // Runs a resolved function on symbolic inputs, and so flattens it, its calls
-// and its structs into one ir::Program.
+// and its structs into one ir::Procedure.
 
 #ifndef YOLK_FRONTEND_INLINER_H_
 #define YOLK_FRONTEND_INLINER_H_
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -37,10 +38,11 @@ struct Inlined {
 
 // `inputs` has one entry for each tensor in the parameters of `entry`, a
 // struct's tensors counted depth first. A struct that `entry` returns is spread
-// over the results in that order too.
+// over the results in that order too. `unroll` is as in LowerOptions.
 absl::StatusOr<Inlined> Inline(const ast::File& file,
                                const ast::Function& entry,
-                               absl::Span<const InputTensor> inputs);
+                               absl::Span<const InputTensor> inputs,
+                               int64_t unroll);
 
 }  // namespace yolk::frontend
 

@@ -5,9 +5,13 @@
 
 namespace yolk::frontend {
 
-// Parentheses, calls, subscripts, lists and struct literals inside each other.
-// A chain of operators does not nest, however long it is.
+// Parentheses, calls, subscripts, lists and struct literals inside each other,
+// and likewise blocks. A chain of operators or of `else if` does not nest,
+// however long it is.
 inline constexpr int kMaxNesting = 1000;
+// With every call inlined: loops and branches inside each other that are left
+// to run time.
+inline constexpr int kMaxRunTimeNesting = 64;
 // Expressions in one source text. A tensor literal counts as one.
 inline constexpr int kMaxExpressions = 2'000'000;
 

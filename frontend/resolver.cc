@@ -1,13 +1,14 @@
 #include "frontend/resolver.h"
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "frontend/globals.h"
+#include "frontend/scopes.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"
 
@@ -30,6 +31,7 @@ bool Matches(const ast::Kind& a, const ast::Kind& b) {
 
 std::string Describe(const ast::Kind& kind) {
   if (kind.is_tensor()) return "a tensor";
+  if (kind.is_nothing) return "nothing";
   const ast::StructType& type = *kind.structure;
   return absl::StrCat("a struct ", type.name.empty() ? "" : Quote(type.name),
                       type.name.empty() ? "of " : " of ",
@@ -53,9 +55,15 @@ class BodyResolver {
       YOLK_RETURN_IF_ERROR(Declare(parameter));
     }
     function_.result = {.is_nothing = true};
-    const size_t reachable = function_.reachable().size();
-    for (size_t i = 0; i < reachable; ++i) {
-      YOLK_RETURN_IF_ERROR(ResolveStatement(function_.statements[i]));
+    for (size_t i = 0; i < function_.statements.size(); ++i) {
+      if (!function_.statements[i].is_reachable) continue;
+      YOLK_RETURN_IF_ERROR(ResolveExpressions(function_.statements[i]));
+      YOLK_RETURN_IF_ERROR(ResolveStatement(i));
+    }
+    if (function_.reachable_end && !function_.result.is_nothing) {
+      return Error(*function_.reachable_end, Quote(function_.name),
+                   " returns a value at line ", first_return_->position.line,
+                   ", but can reach its end without one");
     }
     return absl::OkStatus();
   }
@@ -71,13 +79,13 @@ class BodyResolver {
   }
 
   absl::Status Declare(const ast::Declaration& declaration) {
-    if (slots_.contains(declaration.name) && !function_.is_interactive) {
+    const std::optional<int> slot = scopes_.Find(declaration.name);
+    if (slot && !function_.is_interactive) {
       return Error(declaration.position, Quote(declaration.name),
                    " is already declared, at line ",
-                   declared_[slots_[declaration.name]]->position.line);
+                   scopes_.at(*slot).position.line);
     }
-    slots_[declaration.name] = declared_.size();
-    declared_.push_back(&declaration);
+    scopes_.Declare(declaration);
     return absl::OkStatus();
   }
 
@@ -115,7 +123,7 @@ class BodyResolver {
     return ast::Kind{};
   }
 
-  absl::Status ResolveStatement(ast::Statement& statement) {
+  absl::Status ResolveExpressions(const ast::Statement& statement) {
     for (ast::ExpressionId id = statement.begin; id < statement.end; ++id) {
       ast::Expression& expression = function_.expressions[id];
       YOLK_ASSIGN_OR_RETURN(
@@ -123,42 +131,123 @@ class BodyResolver {
           std::visit([&](auto& form) { return KindOf(form, expression); },
                      expression.form));
     }
-    if (!statement.has_value()) return absl::OkStatus();
-    const ast::Expression& value = at(statement.value());
-    if (statement.form == ast::Statement::Form::kDeclare ||
-        value.kind.is_text) {
-      YOLK_RETURN_IF_ERROR(RequireValue(statement.value()));
-      return ResolveDeclarations(statement.declarations, value);
-    }
-    if (statement.form == ast::Statement::Form::kReturn) {
-      function_.result = value.kind;
+    if (statement.has_value() && at(statement.value()).kind.is_text) {
+      return RequireValue(statement.value());
     }
     return absl::OkStatus();
   }
 
-  absl::Status ResolveDeclarations(std::vector<ast::Declaration>& declarations,
-                                   const ast::Expression& value) {
-    const ast::StructType* shared_out =
-        declarations.size() > 1 ? value.kind.structure.get() : nullptr;
-    if (shared_out && shared_out->fields.size() != declarations.size()) {
-      return Error(value.position, "there are ", declarations.size(),
-                   " variables for ",
-                   Count(shared_out->fields.size(), "value"));
+  absl::Status ResolveStatement(size_t index) {
+    using enum ast::Statement::Form;
+    ast::Statement& statement = function_.statements[index];
+    switch (statement.form) {
+      case kDeclare:
+        return ResolveDeclarations(statement);
+      case kStore:
+        return ResolveStore(statement,
+                            function_.statements[index - statement.target - 1]);
+      case kReturn:
+        return ResolveReturn(statement);
+      case kIf:
+        scopes_.Open(statement);
+        [[fallthrough]];
+      case kElseIf:
+        return Require(statement.value(), ast::Kind{}, "if");
+      case kFor:
+        return ResolveFor(statement);
+      case kWhile:
+        scopes_.Open(statement);
+        break;
+      case kTest:
+        return Require(statement.value(), ast::Kind{}, "while");
+      case kEnd:
+        scopes_.EndBlock();
+        if (!function_.IsLaterArm(index + 1)) scopes_.Close();
+        break;
+      case kEvaluate:
+      case kAssign:
+      case kBreak:
+      case kContinue:
+      case kFail:
+      case kElse:
+        break;
     }
-    for (size_t i = 0; i < declarations.size(); ++i) {
-      ast::Declaration& declared = declarations[i];
-      const ast::Kind& given =
-          shared_out ? shared_out->fields[i].kind : value.kind;
+    return absl::OkStatus();
+  }
+
+  // The kind of what goes to number `which` of `count` variables.
+  absl::StatusOr<ast::Kind> KindOfShare(ast::ExpressionId id, size_t which,
+                                        size_t count) const {
+    YOLK_RETURN_IF_ERROR(RequireValue(id));
+    const ast::Expression& value = at(id);
+    if (count == 1 || value.kind.is_tensor()) return value.kind;
+    const auto& fields = value.kind.structure->fields;
+    if (fields.size() == count) return fields[which].kind;
+    return Error(value.position, "there are ", count, " variables for ",
+                 Count(fields.size(), "value"));
+  }
+
+  absl::Status ResolveDeclarations(ast::Statement& statement) {
+    const size_t count = statement.declarations.size();
+    for (size_t i = 0; i < count; ++i) {
+      ast::Declaration& declared = statement.declarations[i];
+      YOLK_ASSIGN_OR_RETURN(const ast::Kind given,
+                            KindOfShare(statement.value(), i, count));
       declared.kind = given;
       if (declared.annotation || !declared.struct_name.empty()) {
         YOLK_ASSIGN_OR_RETURN(declared.kind,
                               globals_.KindOf(declared, *function_.source));
       }
-      YOLK_RETURN_IF_ERROR(
-          Match(given, declared.kind, declared.name, value.position));
+      YOLK_RETURN_IF_ERROR(Match(given, declared.kind, declared.name,
+                                 at(statement.value()).position));
       YOLK_RETURN_IF_ERROR(Declare(declared));
     }
     return absl::OkStatus();
+  }
+
+  absl::Status ResolveStore(const ast::Statement& store,
+                            const ast::Statement& assignment) {
+    ast::Place place;
+    for (const ast::Expression* part : function_.TargetOf(store)) {
+      if (const auto* variable = part->As<ast::Variable>()) {
+        place = {.slot = variable->slot, .name = variable->name};
+      } else if (const auto* member = part->As<ast::Member>()) {
+        place.fields.push_back(member->index);
+        absl::StrAppend(&place.name, ".", member->name);
+      }
+    }
+    scopes_.NoteAssignment(place);
+    YOLK_ASSIGN_OR_RETURN(
+        const ast::Kind given,
+        KindOfShare(assignment.value(), store.target, store.num_targets));
+    return Match(given, at(store.value()).kind, place.name,
+                 at(assignment.value()).position);
+  }
+
+  absl::Status ResolveReturn(const ast::Statement& statement) {
+    const ast::Kind kind = statement.has_value()
+                               ? at(statement.value()).kind
+                               : ast::Kind{.is_nothing = true};
+    if (first_return_ == nullptr) {
+      first_return_ = &statement;
+      function_.result = kind;
+    }
+    if (Matches(kind, function_.result)) return absl::OkStatus();
+    return Error(statement.position, "this returns ", Describe(kind),
+                 ", but line ", first_return_->position.line, " returns ",
+                 Describe(function_.result));
+  }
+
+  // As in Python, a variable that has the counter's name is assigned.
+  absl::Status ResolveFor(ast::Statement& loop) {
+    YOLK_RETURN_IF_ERROR(OfTensors(loop.bounds, "range").status());
+    const ast::Declaration& counter = loop.declarations[0];
+    scopes_.Open(loop);
+    if (!scopes_.Find(counter.name)) scopes_.Declare(counter);
+    loop.counter_slot = *scopes_.Find(counter.name);
+    scopes_.NoteAssignment({.slot = loop.counter_slot, .name = counter.name});
+    return Match(ast::Kind{}, scopes_.at(loop.counter_slot).kind, counter.name,
+                 counter.position);
   }
 
   using KindOr = absl::StatusOr<ast::Kind>;
@@ -193,15 +282,19 @@ class BodyResolver {
   }
 
   KindOr KindOf(ast::Variable& variable, const ast::Expression& expression) {
-    const auto found = slots_.find(variable.name);
-    if (found == slots_.end()) {
-      std::string hint = SuggestKey(variable.name, slots_);
-      if (hint.empty()) hint = DidYouMean(variable.name, {"keepdims"});
-      return Error(expression.position, "unknown variable ",
-                   Quote(variable.name), hint);
+    if (const std::optional<int> slot = scopes_.Find(variable.name)) {
+      variable.slot = *slot;
+      return scopes_.at(*slot).kind;
     }
-    variable.slot = found->second;
-    return declared_[variable.slot]->kind;
+    if (variable.name == "break" || variable.name == "continue") {
+      return Error(expression.position, Quote(variable.name),
+                   " is a statement of its own, inside a loop");
+    }
+    std::string hint = scopes_.HintFor(variable.name);
+    if (hint.empty()) hint = DidYouMean(variable.name, {"keepdims"});
+    if (hint.empty() && expression.is_target) hint = "; declare it with 'var'";
+    return Error(expression.position, "unknown variable ", Quote(variable.name),
+                 hint);
   }
 
   KindOr KindOf(const ast::Operator& form, const ast::Expression& expression) {
@@ -232,8 +325,7 @@ class BodyResolver {
                           KindOf(ast::Call{name, index}, call));
     if (result.is_tensor()) return at(call.operands[0]).kind;
     return Error(expression.position, "a gradient is that of a scalar, but ",
-                 Quote(name), " gives ",
-                 result.is_nothing ? "nothing" : Describe(result));
+                 Quote(name), " gives ", Describe(result));
   }
 
   KindOr KindOf(const Builtin& builtin, const ast::Expression& expression) {
@@ -316,8 +408,8 @@ class BodyResolver {
   const ast::File& file_;
   const Globals& globals_;
   ast::Function& function_;
-  absl::flat_hash_map<absl::string_view, int> slots_;
-  std::vector<const ast::Declaration*> declared_;  // By slot.
+  Scopes scopes_;
+  const ast::Statement* first_return_ = nullptr;
 };
 
 // Walks the call graph depth first, and resolves each function on leaving it.
@@ -331,9 +423,15 @@ class CallGraphWalker {
     while (!path_.empty()) {
       Frame& frame = path_.back();
       ast::Function& function = file_.functions[frame.function];
-      if (frame.next < frame.end) {
-        YOLK_RETURN_IF_ERROR(
-            Bind(function, function.expressions[frame.next++]));
+      if (frame.statement < function.statements.size()) {
+        const ast::Statement& statement = function.statements[frame.statement];
+        if (statement.is_reachable && frame.next < statement.end) {
+          YOLK_RETURN_IF_ERROR(
+              Bind(function, function.expressions[frame.next++]));
+        } else {
+          ++frame.statement;
+          frame.next = statement.end;
+        }
         continue;
       }
       YOLK_RETURN_IF_ERROR(BodyResolver(file_, globals_, function).Run());
@@ -348,15 +446,13 @@ class CallGraphWalker {
   enum class State : uint8_t { kUnseen, kOnPath, kResolved };
   struct Frame {
     int function;
-    ast::ExpressionId next;
-    ast::ExpressionId end;
+    size_t statement = 0;
+    ast::ExpressionId next = 0;
   };
 
   void Enter(int function) {
-    const auto statements = file_.functions[function].reachable();
     states_[function] = State::kOnPath;
-    path_.push_back(
-        {function, 0, statements.empty() ? 0 : statements.back().end});
+    path_.push_back({function});
   }
 
   // If `expression` is a call, finds its callee and enters it if it is new.

@@ -48,24 +48,45 @@ void ReplaceStruct(std::vector<ast::Struct>& structs, ast::Struct replacement) {
   structs = std::move(kept);
 }
 
-// Makes the function that wraps a statement return the statement's value.
-void ReturnValue(ast::Function& wrapper) {
-  ast::Statement& statement = wrapper.statements.front();
-  if (statement.form != ast::Statement::Form::kDeclare) {
-    statement.form = ast::Statement::Form::kReturn;
-    return;
-  }
-  ast::Expression all{ast::StructLiteral{}, statement.position};
-  for (const ast::Declaration& declared : statement.declarations) {
+// Makes the function that wraps a statement return the values of `variables`.
+void ReturnVariables(ast::Function& wrapper,
+                     absl::Span<const ast::Declaration> variables) {
+  const ast::ExpressionId begin = wrapper.expressions.size();
+  ast::Expression all{ast::StructLiteral{}, wrapper.position};
+  for (const ast::Declaration& variable : variables) {
     all.operands.push_back(wrapper.expressions.size());
     wrapper.expressions.push_back(
-        {ast::Variable{declared.name}, statement.position});
+        {ast::Variable{variable.name}, wrapper.position});
   }
   if (all.operands.size() > 1) wrapper.expressions.push_back(std::move(all));
   wrapper.statements.push_back(
       {.form = ast::Statement::Form::kReturn,
-       .begin = statement.end,
+       .begin = begin,
        .end = static_cast<ast::ExpressionId>(wrapper.expressions.size())});
+}
+
+struct Mention {
+  absl::string_view name;
+  Position position;
+  bool assigns;
+};
+
+// Each time that `function` names a variable, other than to declare it by
+// `var`.
+std::vector<Mention> FindMentions(const ast::Function& function) {
+  std::vector<Mention> mentions;
+  for (const ast::Expression& expression : function.expressions) {
+    if (const auto* variable = expression.As<ast::Variable>()) {
+      mentions.push_back(
+          {variable->name, expression.position, expression.is_target});
+    }
+  }
+  for (const ast::Statement& statement : function.statements) {
+    if (statement.form != ast::Statement::Form::kFor) continue;
+    const ast::Declaration& counter = statement.declarations[0];
+    mentions.push_back({counter.name, counter.position, /*assigns=*/true});
+  }
+  return mentions;
 }
 
 // "p.x", "p.y": a name for each tensor of a variable.
@@ -78,6 +99,22 @@ void AppendTensorNames(const std::string& name, const ast::Kind& kind,
 }
 
 }  // namespace
+
+bool Session::MayTakeElse(Source source) {
+  const absl::StatusOr<ast::File> input =
+      ParseInteractive(std::make_shared<const Source>(std::move(source)));
+  if (!input.ok() || input->functions.empty()) return false;
+  const ast::Function& last = input->functions.back();
+  if (!last.is_interactive ||
+      last.statements[0].form != ast::Statement::Form::kIf) {
+    return false;
+  }
+  size_t arm = 0;
+  while (last.IsLaterArm(last.statements[arm].block_end + 1)) {
+    arm = last.statements[arm].block_end + 1;
+  }
+  return last.statements[arm].form != ast::Statement::Form::kElse;
+}
 
 absl::Status Session::Execute(Source source, Evaluator evaluate) {
   YOLK_ASSIGN_OR_RETURN(
@@ -158,23 +195,20 @@ absl::Status Session::Define(ast::File& input, Position end) {
 absl::StatusOr<Session::Prepared> Session::Prepare(
     ast::Function statement) const {
   Prepared prepared;
-  prepared.statement.declares =
-      statement.statements.front().form == ast::Statement::Form::kDeclare;
-
   std::vector<InputTensor> inputs;
   absl::flat_hash_set<absl::string_view> used;
-  bool has_unknown_name = false;
-  for (const ast::Expression& expression : statement.expressions) {
-    const auto* use = expression.As<ast::Variable>();
-    if (use == nullptr || !used.insert(use->name).second) continue;
-    const auto found = variables_.find(use->name);
-    if (found == variables_.end()) {
-      has_unknown_name |= use->name != "keepdims";
-      continue;
-    }
+  absl::flat_hash_set<absl::string_view> assigned;
+  for (const Mention& mention : FindMentions(statement)) {
+    const auto found = variables_.find(mention.name);
+    if (found == variables_.end()) continue;
     const auto& [name, variable] = *found;
-    statement.parameters.push_back(
-        {.position = expression.position, .name = name, .kind = variable.kind});
+    const ast::Declaration declared{
+        .position = mention.position, .name = name, .kind = variable.kind};
+    if (mention.assigns && assigned.insert(name).second) {
+      prepared.declarations.push_back(declared);
+    }
+    if (!used.insert(name).second) continue;
+    statement.parameters.push_back(declared);
     std::vector<std::string> names;
     AppendTensorNames(name, variable.kind, names);
     for (size_t i = 0; i < names.size(); ++i) {
@@ -184,21 +218,31 @@ absl::StatusOr<Session::Prepared> Session::Prepare(
       prepared.statement.inputs.push_back(tensor);
     }
   }
-  // An unknown name is about to be reported: give the resolver all the names,
-  // for it to suggest a near one.
-  if (has_unknown_name) {
-    for (const auto& [name, variable] : variables_) {
-      if (!used.contains(name)) statement.parameters.push_back({.name = name});
-    }
+
+  using enum ast::Statement::Form;
+  const ast::Statement::Form form = statement.statements.front().form;
+  prepared.statement.declares = form != kEvaluate && form != kReturn;
+  if (prepared.statement.declares) {
+    ReturnVariables(statement, form == kDeclare
+                                   ? statement.statements.front().declarations
+                                   : prepared.declarations);
+  } else {
+    statement.statements.front().form = kReturn;
   }
 
   ast::File file = definitions_;
   ast::Function& entry = file.functions.emplace_back(std::move(statement));
-  ReturnValue(entry);
-  YOLK_RETURN_IF_ERROR(Resolve(file, file.functions.size() - 1));
-  YOLK_ASSIGN_OR_RETURN(Inlined inlined, Inline(file, entry, inputs));
+  if (!Resolve(file, file.functions.size() - 1).ok()) {
+    // Given all the names, the resolver can suggest one for an unknown one.
+    for (const auto& [name, variable] : variables_) {
+      if (!used.contains(name)) entry.parameters.push_back({.name = name});
+    }
+    return Resolve(file, file.functions.size() - 1);
+  }
+  if (form == kDeclare)
+    prepared.declarations = entry.statements.front().declarations;
+  YOLK_ASSIGN_OR_RETURN(Inlined inlined, Inline(file, entry, inputs, unroll_));
   prepared.statement.lowered = std::move(inlined.lowered);
-  prepared.declarations = std::move(entry.statements.front().declarations);
   prepared.results = std::move(inlined.results);
   return prepared;
 }

@@ -3,6 +3,7 @@
 #ifndef YOLK_FRONTEND_SESSION_H_
 #define YOLK_FRONTEND_SESSION_H_
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -23,11 +24,14 @@ namespace yolk::frontend {
 // it. Functions see each other's latest definitions, but no variables.
 class Session {
  public:
+  // `unroll` is as in LowerOptions.
+  explicit Session(int64_t unroll = kDefaultUnroll) : unroll_(unroll) {}
+
   // One statement as a program, whose inputs are the variables that it uses.
   struct LoweredStatement {
     Lowered lowered;
     std::vector<ir::Tensor> inputs;
-    bool declares = false;  // The results go to a variable, not to the user.
+    bool declares = false;  // The results go to variables, not to the user.
   };
 
   // Gives the outputs of a statement's program.
@@ -38,6 +42,9 @@ class Session {
   // first that fails; that one changes nothing. If the text stops too soon,
   // nothing is done and the error is OutOfRange.
   absl::Status Execute(Source source, Evaluator evaluate);
+
+  // Whether the last statement of `source` is an `if` with no final `else`.
+  static bool MayTakeElse(Source source);
 
   // The program for `source`, which must be one statement. Changes nothing.
   absl::StatusOr<LoweredStatement> Prepare(Source source) const;
@@ -51,16 +58,17 @@ class Session {
 
   struct Prepared {
     LoweredStatement statement;
-    std::vector<ast::Declaration> declarations;
+    std::vector<ast::Declaration> declarations;  // Of the variables it sets.
     std::vector<Adaptability> results;
   };
 
   // Moves what stands before `end` in `input` into the session, all or nothing.
   absl::Status Define(ast::File& input, Position end);
   absl::StatusOr<Prepared> Prepare(ast::Function statement) const;
-  // Shares out the results of a declaration among its variables.
+  // Shares out the results of a statement among the variables that it sets.
   void Store(const Prepared& prepared, absl::Span<const ir::Tensor> results);
 
+  int64_t unroll_;
   ast::File definitions_;
   absl::flat_hash_map<std::string, Variable> variables_;
 };

@@ -1,58 +1,312 @@
 #include "frontend/subscripts.h"
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
+#include <variant>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "frontend/arguments.h"
+#include "frontend/linear_form.h"
+#include "ir/numpy/elementwise.h"
 #include "ir/numpy/indexing.h"
+#include "ir/numpy/selection.h"
+#include "ir/view.h"
 #include "support/check.h"
+#include "support/status_macros.h"
 
 namespace yolk::frontend {
 namespace {
 
 namespace numpy = ir::numpy;
+using ir::DType;
+using ir::ValueId;
 
-// Takes what it needs of `arguments`, from number `next` on.
-numpy::Subscript Lower(const ast::Subscript& subscript, Arguments& arguments,
-                       int& next) {
-  const auto bound = [&](int which) {
-    return subscript.has_bound[which] ? arguments.Bound(next++) : std::nullopt;
-  };
-  switch (subscript.form) {
-    case ast::Subscript::Form::kValue:
-      return numpy::IndexArray{arguments.Indices(next++)};
-    case ast::Subscript::Form::kRange:
-      return numpy::Range{bound(0), bound(1), bound(2)};
-    case ast::Subscript::Form::kEllipsis:
-      return numpy::Ellipsis{};
-    case ast::Subscript::Form::kNewAxis:
-      return numpy::NewAxis{};
+// `low : high : step`, or backward `high : low : step`, where only the call
+// knows the bounds but `high - low` is `distance`.
+struct MovingSlice {
+  int place;  // Among the subscripts.
+  TensorValue low, high;
+  int64_t distance;
+  int64_t step;
+};
+
+// Lowers in two steps: a window of the array, then NumPy's indexing of that
+// with the subscripts that are left. Either may have nothing to do.
+class IndexLowering {
+ public:
+  IndexLowering(TensorBuilder& tensors, const IndexContext& context,
+                const ast::Index& index, absl::Span<const TensorValue> operands,
+                Position position)
+      : tensors_(tensors),
+        b_(tensors.arrays()),
+        context_(context),
+        index_(index),
+        position_(position),
+        type_(b_.type(operands[0].id)),
+        role_("a bound of a slice of " + ToString(type_)),
+        a_(tensors, index.method, operands) {
+    a_.set_role(role_);
   }
-  YOLK_UNREACHABLE();
-}
+
+  absl::StatusOr<TensorValue> Run() && {
+    for (const ast::Subscript& subscript : index_.subscripts) {
+      subscripts_.push_back(Lower(subscript));
+    }
+    return a_.Finish(index_.method.empty() ? Read() : Write());
+  }
+
+ private:
+  numpy::ValueOr Read() {
+    ValueId x = a_.Tensor(0);
+    YOLK_ASSIGN_OR_RETURN(const std::optional<ir::Window> window, TakeWindow());
+    if (window) x = Checked(context_.procedure.Read(x, *window), *window);
+    return numpy::Index(b_, x, subscripts_);
+  }
+
+  numpy::ValueOr Write() {
+    const auto [x, values] = a_.ArrayAndValues(0, next_);
+    YOLK_ASSIGN_OR_RETURN(const std::optional<ir::Window> window, TakeWindow());
+    const ValueId old = window ? context_.procedure.Read(x, *window) : x;
+    YOLK_ASSIGN_OR_RETURN(
+        const ValueId changed,
+        numpy::ApplyAt(b_, index_.combiner, old, subscripts_, values));
+    if (!window) return changed;
+    return Checked(context_.procedure.Write(x, *window, changed), *window);
+  }
+
+  // Tests the indices where they are written. A read that had to wait for its
+  // first use would keep the old array alive past any write in between.
+  ValueId Checked(ValueId access, const ir::Window& window) {
+    if (!window.shifts.empty()) context_.paths.Require(access);
+    return access;
+  }
+
+  // Takes what it needs of the operands.
+  numpy::Subscript Lower(const ast::Subscript& subscript) {
+    const auto bound = [&](int which) {
+      return subscript.has_bound[which] ? a_.Bound(next_++) : std::nullopt;
+    };
+    switch (subscript.form) {
+      case ast::Subscript::Form::kValue:
+        return LowerValue();
+      case ast::Subscript::Form::kRange:
+        if (TakeMovingSlice(subscript)) return numpy::Range{};
+        return numpy::Range{bound(0), bound(1), bound(2)};
+      case ast::Subscript::Form::kEllipsis:
+        return numpy::Ellipsis{};
+      case ast::Subscript::Form::kNewAxis:
+        return numpy::NewAxis{};
+    }
+    YOLK_UNREACHABLE();
+  }
+
+  numpy::IndexArray LowerValue() {
+    const ValueId x = a_.Indices(next_++);
+    if (b_.dtype(x) == DType::kBool && b_.rank(x) > 0 && !b_.Known(x)) {
+      a_.Fail(NotKnownError(absl::StrCat(
+          "the shape of what a mask selects from ", ToString(type_),
+          " would depend on the data; use 'where'")));
+    }
+    has_arrays_ |= b_.rank(x) > 0 || !IsInteger(b_.dtype(x));
+    return {x};
+  }
+
+  bool IsRunTimeInteger(const TensorValue& x) {
+    return b_.rank(x.id) == 0 && (x.varies || IsInteger(b_.dtype(x.id))) &&
+           !b_.Known(x.id);
+  }
+
+  bool TakeMovingSlice(const ast::Subscript& subscript) {
+    const auto [has_start, has_stop, has_step] = subscript.has_bound;
+    if (!has_start || !has_stop || !IsRunTimeInteger(a_[next_]) ||
+        !IsRunTimeInteger(a_[next_ + 1])) {
+      return false;
+    }
+    const int64_t step = has_step ? a_.Bound(next_ + 2).value_or(1) : 1;
+    const TensorValue& low = a_[next_ + (step < 0)];
+    const TensorValue& high = a_[next_ + (step >= 0)];
+    LinearForm distance;
+    ++distance.factors[high.id];
+    --distance.factors[low.id];
+    distance = Expand(b_, distance);
+    if (step == 0 || !distance.factors.empty() || distance.constant <= 0) {
+      return false;
+    }
+    slices_.push_back({static_cast<int>(subscripts_.size()), low, high,
+                       static_cast<int64_t>(distance.constant), step});
+    next_ += 2 + has_step;
+    return true;
+  }
+
+  // Moves subscripts from `subscripts_` into a window, if one is called for.
+  absl::StatusOr<std::optional<ir::Window>> TakeWindow() {
+    const bool takes_all =
+        !has_arrays_ && !context_.is_differentiated && type_.elements() > 0;
+    if (slices_.empty() && !(takes_all && context_.paths.is_conditional())) {
+      return std::nullopt;
+    }
+    const ir::Dims axes = Axes();
+    if (axes.back() > type_.rank()) return std::nullopt;  // Index will say so.
+
+    ir::Window window;
+    std::vector<numpy::Subscript> at_zero =
+        takes_all ? subscripts_
+                  : std::vector<numpy::Subscript>(type_.rank(), numpy::Range{});
+    for (const MovingSlice& slice : slices_) {
+      const int axis = axes[slice.place];
+      YOLK_ASSIGN_OR_RETURN(window.shifts.emplace_back(), ShiftOf(slice, axis));
+      at_zero[takes_all ? slice.place : axis] =
+          slice.step > 0 ? numpy::Range{0, slice.distance, slice.step}
+                         : numpy::Range{slice.distance, 0, slice.step};
+    }
+    for (size_t i = 0; takes_all && i < at_zero.size(); ++i) {
+      const auto* index = std::get_if<numpy::IndexArray>(&at_zero[i]);
+      if (index == nullptr || IsKnownInRange(index->value, axes[i])) continue;
+      window.shifts.push_back(
+          ShiftBy(numpy::Cast(b_, index->value, DType::kI64), axes[i]));
+      at_zero[i] = int64_t{0};
+    }
+    YOLK_ASSIGN_OR_RETURN(const numpy::Selection selection,
+                          numpy::Select(b_, type_, at_zero));
+    const auto& [start, step, shape] = selection.slice;
+    window.view = *ir::View::Dense(type_.shape)
+                       .Sliced(start, step, shape)
+                       .Reshaped(selection.shape);
+    if (window.shifts.empty() && !GainsFromWindow(window.view)) {
+      return std::nullopt;
+    }
+    if (takes_all) subscripts_.clear();
+    return window;
+  }
+
+  // For each subscript, the first axis that it stands for; then the next axis.
+  ir::Dims Axes() const {
+    const auto width = [&](const numpy::Subscript& subscript) -> int {
+      const auto* array = std::get_if<numpy::IndexArray>(&subscript);
+      if (array == nullptr)
+        return std::holds_alternative<numpy::Range>(subscript);
+      return b_.dtype(array->value) == DType::kBool ? b_.rank(array->value) : 1;
+    };
+    int rest = type_.rank();
+    for (const numpy::Subscript& subscript : subscripts_)
+      rest -= width(subscript);
+    ir::Dims axes = {0};
+    for (const numpy::Subscript& subscript : subscripts_) {
+      const bool is_ellipsis =
+          std::holds_alternative<numpy::Ellipsis>(subscript);
+      axes.push_back(axes.back() + (is_ellipsis
+                                        ? std::max(std::exchange(rest, 0), 0)
+                                        : width(subscript)));
+    }
+    return axes;
+  }
+
+  bool IsKnownInRange(ValueId index, int axis) {
+    const std::optional<ir::Tensor> known = b_.Known(index);
+    return known && known->GetInteger(0) >= -type_.shape[axis] &&
+           known->GetInteger(0) < type_.shape[axis];
+  }
+
+  // At a fixed place, a window spares a write its copy and keeps an element in
+  // a register. It would hide a constant, or a larger slice, from the
+  // optimizer.
+  bool GainsFromWindow(const ir::View& view) {
+    const int64_t count = ir::NumElements(view.shape);
+    if (count == 0 || count == type_.elements()) return false;
+    if (index_.method.empty()) return count == 1 && !IsConstant(a_[0]);
+    return !IsConstant(a_[0]) || !IsConstant(a_[next_]);
+  }
+
+  bool IsConstant(const TensorValue& x) {
+    return x.is_literal() ? !x.varies : b_.Known(x.id).has_value();
+  }
+
+  ir::Shift ShiftBy(ValueId index, int axis) const {
+    return {.index = index,
+            .stride = ir::View::Dense(type_.shape).strides[axis],
+            .extent = type_.shape[axis],
+            .axis = axis,
+            .position = position_};
+  }
+
+  absl::StatusOr<ir::Shift> ShiftOf(const MovingSlice& slice, int axis) {
+    if (context_.is_differentiated) {
+      return NotKnownError(
+          "there is no derivative through a slice whose place only the call "
+          "knows; look up 'x[start + arange(n)]' instead");
+    }
+    // From `low` to the last element, where `high` may lie further on.
+    const int64_t reach = slice.step > 0
+                              ? (slice.distance - 1) / slice.step * slice.step
+                              : slice.distance;
+    const int64_t extent = type_.shape[axis];
+    const int64_t places = extent - reach;
+    const Interval lows = IntervalOf(slice.low.id);
+    const bool is_inside =
+        (lows.least >= 0 && lows.greatest < places) ||
+        (lows.least >= -extent && lows.greatest + slice.distance < 0);
+    if (places <= 0 || type_.elements() == 0 || (lows.is_tight && !is_inside)) {
+      return NotKnownError(
+          absl::StrCat("this slice does not stay inside ", ToString(type_),
+                       ", so its length depends on its place"));
+    }
+    YOLK_ASSIGN_OR_RETURN(ValueId low, tensors_.Cast(slice.low, DType::kI64));
+    if (lows.least < 0) {
+      // Only two negative bounds keep their distance when they wrap.
+      using enum ir::Function;
+      const auto number = [&](int64_t n) { return b_.Scalar(DType::kI64, n); };
+      const ValueId wraps =
+          b_.Emit(ir::Elementwise{kLess}, {low, number(-slice.distance)});
+      const ValueId wrapped =
+          b_.Emit(ir::Elementwise{kAdd}, {low, number(extent)});
+      low = b_.Emit(ir::Elementwise{kWhere}, {wraps, wrapped, low});
+    }
+    ir::Shift shift = ShiftBy(low, axis);
+    shift.extent = places;
+    shift.wraps = false;
+    return shift;
+  }
+
+  Interval IntervalOf(ValueId x) {
+    const LinearForm form = Expand(b_, {{{x, 1}}});
+    Interval sum{form.constant, form.constant, /*is_tight=*/true};
+    for (const auto& [term, factor] : form.factors) {
+      const Interval part = context_.interval_of(term);
+      sum.least += factor * (factor > 0 ? part.least : part.greatest);
+      sum.greatest += factor * (factor > 0 ? part.greatest : part.least);
+      sum.is_tight &= part.is_tight;
+    }
+    return sum;
+  }
+
+  TensorBuilder& tensors_;
+  numpy::ArrayBuilder& b_;
+  const IndexContext& context_;
+  const ast::Index& index_;
+  const Position position_;
+  const ir::Type type_;  // Of the array.
+  const std::string role_;
+  Arguments a_;
+  int next_ = 1;  // The first operand that no subscript has taken.
+
+  std::vector<numpy::Subscript> subscripts_;  // With `:` for a moving slice.
+  std::vector<MovingSlice> slices_;
+  bool has_arrays_ = false;
+};
 
 }  // namespace
 
 absl::StatusOr<TensorValue> LowerIndex(TensorBuilder& tensors,
+                                       const IndexContext& context,
                                        const ast::Index& index,
-                                       absl::Span<const TensorValue> operands) {
-  Arguments a(tensors, index.method, operands);
-  const std::string role =
-      "a bound of a slice of " + ToString(a.b.type(operands[0].id));
-  a.set_role(role);
-  std::vector<numpy::Subscript> subscripts;
-  subscripts.reserve(index.subscripts.size());
-  int next = 1;
-  for (const ast::Subscript& subscript : index.subscripts) {
-    subscripts.push_back(Lower(subscript, a, next));
-  }
-  if (index.method.empty()) {
-    return a.Finish(numpy::Index(a.b, a.Tensor(0), subscripts));
-  }
-  const auto [x, values] = a.ArrayAndValues(0, next);
-  return a.Finish(numpy::ApplyAt(a.b, index.combiner, x, subscripts, values));
+                                       absl::Span<const TensorValue> operands,
+                                       Position position) {
+  return IndexLowering(tensors, context, index, operands, position).Run();
 }
 
 }  // namespace yolk::frontend

@@ -56,6 +56,7 @@ TensorValue TensorBuilder::Literal(const ast::Literal& literal) {
 
 TensorBuilder::Survey TensorBuilder::Surveyed(const TensorValue& x) {
   if (!x.is_literal()) return {};
+  if (x.varies) return {.is_whole = true};
   ValueId source = x.id;
   while (ir::IsLayout(arrays_.node(source).op) && !surveys_.contains(source)) {
     source = arrays_.node(source).operands[0];
@@ -78,6 +79,7 @@ bool TensorBuilder::IsWhole(const TensorValue& x) {
 }
 
 bool TensorBuilder::Fits(const TensorValue& x, DType dtype) {
+  if (x.varies) return dtype == DType::kI64;
   const Survey survey = Surveyed(x);
   if (x.exact) {
     return arrays_.dtype(*x.exact) == dtype ||
@@ -109,7 +111,7 @@ absl::StatusOr<DType> TensorBuilder::CommonDType(
   if (real || !integer) return real.value_or(DType::kF64);
   for (const TensorValue& x : operands) {
     if (x.typing == Typing::kFixed) continue;
-    if (x.is_literal() && !Surveyed(x).is_known) {
+    if (x.is_literal() && !x.varies && !Surveyed(x).is_known) {
       return Refuse(Quote(name), " mixes ", Name(*integer), " with literals ",
                     ToString(arrays_.type(x.id)),
                     " too many to work out now; convert them with i64(...) or "
@@ -149,6 +151,8 @@ ir::numpy::ValueOr TensorBuilder::Adapt(const TensorValue& x, DType dtype) {
   if (!x.is_literal() || IsFloat(dtype) || Fits(x, dtype)) {
     return Cast(x, dtype);
   }
+  if (x.varies)
+    return Cast({ir::numpy::Cast(arrays_, x.id, DType::kI64)}, dtype);
   const Survey survey = Surveyed(x);
   if (!survey.is_whole) {
     return Refuse("the literal ", ToString(arrays_.type(x.id)),

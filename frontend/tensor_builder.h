@@ -32,13 +32,16 @@ struct TensorValue {
   Typing typing = Typing::kFixed;
   // A constant with the same integers, where f64 may have rounded a literal.
   std::optional<ir::ValueId> exact;
+  // A literal whose numbers depend on the path that a call takes, as `n` does
+  // after `n = n + 1` in a loop. They are whole; a kFloat stands for others.
+  bool varies = false;
 
   bool is_literal() const { return typing <= Typing::kLiteral; }
 
   bool operator==(const TensorValue&) const = default;
   template <typename H>
   friend H AbslHashValue(H h, const TensorValue& x) {
-    return H::combine(std::move(h), x.id, x.typing, x.exact);
+    return H::combine(std::move(h), x.id, x.typing, x.exact, x.varies);
   }
 };
 
@@ -57,11 +60,13 @@ class TensorBuilder {
   // Whether `x` is a literal of whole numbers.
   bool IsWhole(const TensorValue& x);
   // Whether `x` is a literal that the integer or boolean type holds exactly.
+  // One that varies fits only i64.
   bool Fits(const TensorValue& x, ir::DType dtype);
 
   // As `i32(x)` does.
   ir::numpy::ValueOr Cast(const TensorValue& x, ir::DType dtype);
-  // As Cast, but a literal must keep its value unless it becomes a float.
+  // As Cast, but a literal must keep its value unless it becomes a float. One
+  // that varies is converted as an i64 would be.
   ir::numpy::ValueOr Adapt(const TensorValue& x, ir::DType dtype);
 
   // The value of `var NAME<...> = x`: reshaped, or filled with one element.

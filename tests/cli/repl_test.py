@@ -34,6 +34,20 @@ class PipedTest(CommandTest):
                 "def f() { return 1; } def g() { return f(); }\ng();\ndef f() { return 2; }\ng();",
                 [1, 2],
             ),
+            "assignment": ("var a = [1, 2];\nvar b = a;\na[0] = 5;\na; b;", [5, 2, 1, 2]),
+            "a loop of several lines": (
+                "var n = 0;\nfor i in range(100) {\n  var m = i % 3;\n  n = n + m;\n}\nn;",
+                [99],
+            ),
+            "a field in a loop": (
+                "struct P { var x; var y; }\nP p = {1, 2};\nwhile p.x < 9 { p.x = p.x * p.y; }\np;",
+                [16, 2],
+            ),
+            "a block's variable is its own": ("var a = 1;\nif a { var a = 2; print(a); }\na;", [2, 1]),
+            "else on a later line": (
+                "var a = 0;\nif a {\n  a = 1;\n}\n# Or:\nelse {\n  a = 2;\n}\na;\nif a { print(3); }",
+                [2, 3],
+            ),
             "a variable keeps its value": (
                 "var a = 1;\nvar b = a + 1;\nvar a = b * 5;\na; b;",
                 [10, 2],
@@ -165,3 +179,13 @@ class TerminalTest(CommandTest):
         repl.interrupt()
         repl.enter("a;\r")
         self.assertNotIn("error", repl.expect("5.000000"))
+
+    def test_ctrl_c_stops_a_loop_and_keeps_the_variables(self):
+        repl = Terminal(self, "repl")
+        repl.enter("var a = 5;\r")
+        repl.enter("while a > 0 { a = a + 1; }\r")
+        repl.expect("running")
+        repl.type("\x03")
+        repl.expect("Stopped")
+        repl.enter("a;\r")
+        repl.expect(r"\b5\.000000")

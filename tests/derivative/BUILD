@@ -29,5 +29,6 @@ yolk_test(
     deps = [
         ":harness",
         "//ir:printer",
+        "//ir/control:interpreter",
     ],
 )

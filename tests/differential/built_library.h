@@ -12,7 +12,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "driver/ahead_of_time.h"
-#include "ir/program.h"
+#include "ir/control/procedure.h"
 #include "support/check.h"
 #include "support/status_macros.h"
 
@@ -21,9 +21,9 @@ namespace yolk::differential {
 // What `yolk build` makes of a program as it stands, loaded for good.
 class BuiltLibrary {
  public:
-  static absl::StatusOr<BuiltLibrary> Of(const ir::Program& program,
+  static absl::StatusOr<BuiltLibrary> Of(const ir::Procedure& procedure,
                                          const plan::Target& target) {
-    YOLK_CHECK(program.parameters.size() + program.outputs.size() <=
+    YOLK_CHECK(procedure.num_parameters + procedure.results.size() <=
                kMaxArrays);
     static int count = 0;  // The loader knows a library by its path.
     const std::filesystem::path directory =
@@ -32,13 +32,13 @@ class BuiltLibrary {
     std::filesystem::create_directory(directory);
     const std::string path = directory / "trial.so";
     const absl::Status status = driver::BuildLibrary(
-        program, {.strategy = optimizer::Strategy::kNone, .target = target},
+        procedure, {.strategy = optimizer::Strategy::kNone, .target = target},
         path);
     void* library = dlopen(path.c_str(), RTLD_NOW);
     std::filesystem::remove_all(directory);
     YOLK_RETURN_IF_ERROR(status);
     if (library == nullptr) return absl::InternalError(dlerror());
-    return BuiltLibrary(dlsym(library, "trial"), program);
+    return BuiltLibrary(dlsym(library, "trial"), procedure);
   }
 
   // In the System V ABI, a function ignores arguments beyond its own.
@@ -58,10 +58,10 @@ class BuiltLibrary {
  private:
   static constexpr size_t kMaxArrays = 96;
 
-  BuiltLibrary(void* function, const ir::Program& program)
+  BuiltLibrary(void* function, const ir::Procedure& procedure)
       : function_(function),
-        num_inputs_(program.parameters.size()),
-        num_outputs_(program.outputs.size()) {}
+        num_inputs_(procedure.num_parameters),
+        num_outputs_(procedure.results.size()) {}
 
   void* function_;
   size_t num_inputs_;

@@ -1,66 +1,18 @@
 #include "tests/differential/campaign.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
-#include <cstring>
-#include <new>
 #include <utility>
 
-#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
-#include "support/check.h"
+#include "tests/differential/child.h"
 #include "tests/differential/shrink.h"
 
 namespace yolk::differential {
 namespace {
 
-constexpr int kSecondsForATrial = 60;
-
-// What a child tells its parent, even if it dies.
-struct Report {
-  bool failed() const { return message[0] != '\0'; }
-  void Fail(absl::string_view text) { text.copy(message, sizeof message - 1); }
-
-  Tally tally;
-  uint64_t seed = 0;  // The latest.
-  char message[8192] = {};
-  bool hung = false;
-};
-
-Report InChild(const Report& start, absl::FunctionRef<void(Report&)> work) {
-  void* memory = mmap(nullptr, sizeof(Report), PROT_READ | PROT_WRITE,
-                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  YOLK_CHECK(memory != MAP_FAILED);
-  Report& shared = *new (memory) Report(start);
-  const pid_t child = fork();
-  YOLK_CHECK(child >= 0);
-  if (child == 0) {
-    const rlimit no_core = {};
-    setrlimit(RLIMIT_CORE, &no_core);
-    work(shared);
-    _exit(0);
-  }
-  int status = 0;
-  YOLK_CHECK(waitpid(child, &status, 0) == child);
-  Report report = shared;
-  munmap(memory, sizeof(Report));
-
-  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
-    report.hung = true;
-    report.Fail(absl::StrCat("no answer in ", kSecondsForATrial, " s\n"));
-  } else if (WIFSIGNALED(status)) {
-    report.Fail(
-        absl::StrCat("ended by a signal: ", strsignal(WTERMSIG(status)), "\n"));
-  } else if (status != 0) {
-    report.Fail(absl::StrCat("exited with status ", WEXITSTATUS(status), "\n"));
-  }
-  return report;
-}
+using Report = ChildReport<Tally>;
 
 void RunTimed(const Trial& trial, Report& report) {
   alarm(kSecondsForATrial);
@@ -69,7 +21,7 @@ void RunTimed(const Trial& trial, Report& report) {
 }
 
 Report RunAlone(const Trial& trial, bool quiet) {
-  return InChild({}, [&](Report& report) {
+  return InChild(Report{}, [&](Report& report) {
     if (quiet) dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
     RunTimed(trial, report);
   });
@@ -89,7 +41,7 @@ std::optional<Failure> FindFailure(uint64_t begin, uint64_t end, Tally& tally,
     trial.fault = fault;
     return trial;
   };
-  const Report batch = InChild({tally}, [&](Report& report) {
+  const Report batch = InChild(Report{tally}, [&](Report& report) {
     for (uint64_t seed = begin; seed < end && !report.failed(); ++seed) {
       report.seed = seed;
       RunTimed(trial_of(seed), report);

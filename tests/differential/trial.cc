@@ -2,12 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
-#include <deque>
 #include <memory>
 #include <utility>
 
-#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "backend/codegen/codegen.h"
@@ -18,72 +15,25 @@
 #include "optimizer/optimizer.h"
 #include "support/check.h"
 #include "support/status_macros.h"
-#include "tests/backend/guarded_buffer.h"
-#include "tests/backend/harness.h"
 #include "tests/differential/built_library.h"
+#include "tests/differential/calls.h"
 #include "tests/differential/generator.h"
 #include "tests/differential/oracle.h"
 
 namespace yolk::differential {
 namespace {
 
-using backend_testing::GuardedBuffer;
 using optimizer::Strategy;
 using Tensors = std::vector<ir::Tensor>;
-using Callable =
-    absl::FunctionRef<absl::Status(const void* const*, void* const*)>;
 
-plan::Target RandomTarget(Random& random) {
-  using enum plan::Library;
-  plan::Target target = {.threads = random.Pick({1, 1, 1, 1, 1, 2, 2, 3}),
-                         .library = random.Pick({kNone, kBlas, kBlas, kDnnl})};
-  const std::vector<plan::Cpu> cpus = backend_testing::RunnableCpus();
-  target.cpu = cpus[random.Pick<size_t>({0, 0, 1, 1, 2}) % cpus.size()];
-  // These bring the paths for large tensors within the interpreter's reach.
-  if (random.Chance(0.4)) {
-    target.cpu.l1_bytes = random.Pick({1, 2, 4}) << 10;
-    target.cpu.l2_bytes = 8 * target.cpu.l1_bytes;
-  }
-  if (random.Chance(0.4)) target.cpu.l3_bytes = random.Pick({1, 1, 64}) << 10;
-  if (random.Chance(0.6)) target.cpu.dispatch_cycles = 1;
-  return target;
-}
-
-// Twice, since the second call finds what the first left in its temporaries.
 absl::StatusOr<Tensors> CallGuarded(const Trial& trial, Callable call) {
-  std::deque<GuardedBuffer> buffers;
-  std::vector<const void*> inputs;
-  for (const ir::Tensor& input : trial.inputs) {
-    buffers.emplace_back(input.bytes().size(), trial.guard_the_ends);
-    std::memcpy(buffers.back().data(), input.data(), input.bytes().size());
-    buffers.back().MakeReadOnly();
-    inputs.push_back(buffers.back().data());
-  }
-  std::vector<void*> outputs;
+  std::vector<ir::Type> outputs;
+  outputs.reserve(trial.program.outputs.size());
   for (const ir::ValueId output : trial.program.outputs) {
-    buffers.emplace_back(trial.program.type(output).bytes(),
-                         trial.guard_the_ends);
-    outputs.push_back(buffers.back().data());
+    outputs.push_back(trial.program.type(output));
   }
-
-  Tensors calls[2];
-  for (Tensors& results : calls) {
-    YOLK_RETURN_IF_ERROR(call(inputs.data(), outputs.data()));
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      const ir::Type& type = trial.program.type(trial.program.outputs[i]);
-      results.push_back(*ir::Tensor::Allocate(type));
-      std::memcpy(results.back().data(), outputs[i], type.bytes());
-    }
-  }
-  for (const GuardedBuffer& buffer : buffers) {
-    if (!buffer.MarginIsIntact()) {
-      return absl::InternalError("a write landed beside a result");
-    }
-  }
-  if (calls[0] != calls[1]) {
-    return absl::InternalError("a second call gave other results");
-  }
-  return calls[0];
+  return differential::CallGuarded(call, trial.inputs, outputs,
+                                   trial.guard_the_ends);
 }
 
 void Count(const plan::Plan& plan, Tally& tally) {
@@ -125,8 +75,9 @@ absl::StatusOr<Tensors> Execute(const Trial& trial, ir::Program program,
                                 Tally& tally) {
   if (trial.route == Route::kBuilt) {
     ++tally.built;
-    YOLK_ASSIGN_OR_RETURN(const BuiltLibrary library,
-                          BuiltLibrary::Of(program, trial.options.target));
+    YOLK_ASSIGN_OR_RETURN(
+        const BuiltLibrary library,
+        BuiltLibrary::Of(ir::Procedure::Of(program), trial.options.target));
     return CallGuarded(trial, library);
   }
   if (trial.route == Route::kPrinted) {

@@ -16,6 +16,7 @@ yolk_python_test(
         "//tests/derivative:campaign",
         "//tests/differential",
         "//tests/differential/awkward:campaign",
+        "//tests/differential/control",
         "//tests/driver:command.py",
     ],
 )

@@ -14,6 +14,7 @@ yolk_test(
         "//frontend:syntax",
         "//ir:interpreter",
         "//ir:printer",
+        "//ir/control:interpreter",
     ],
 )
 

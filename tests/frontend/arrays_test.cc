@@ -394,8 +394,6 @@ TEST(ArrayErrorsTest, TypesAndTheRest) {
   });
   EXPECT_THAT(Outcome("def main() { var a, b = 1, 2, 3; }"),
               StartsWith("<text>:1:25: error: there are 2 variables for 3"));
-  EXPECT_THAT(Outcome("def main(v<2>) { v[0] = 1; }"),
-              StartsWith("<text>:1:18: error: there is no assignment; 'x.at"));
 }
 
 }  // namespace

@@ -196,8 +196,6 @@ TEST(LanguageTest, ErrorsInPrograms) {
        "starts with '#'"},
       {"misspelt return", "def f(x) { retrun x; }",
        "1:12: error: unknown word 'retrun'; did you mean 'return'?"},
-      {"assignment", "def f(x) { x = 1; }",
-       "1:12: error: there is no assignment"},
       {"redeclared", "def f(x) { var x = 1; }",
        "1:16: error: 'x' is already declared"},
       {"own initializer", "def f() { var x = x; }",
@@ -267,7 +265,7 @@ TEST(LanguageTest, ShapeErrorInDeadCodeIsOneWarning) {
   ASSERT_TRUE(lowered.ok());
   EXPECT_THAT(lowered->warnings,
               ElementsAre(StartsWith("f.toy:1:32: warning")));
-  EXPECT_EQ(Results(lowered->program), "<f32: 3> 1 2 3");
+  EXPECT_EQ(Results(lowered->procedure), "<f32: 3> 1 2 3");
 }
 
 TEST(LimitsTest, LargeProgramsAreOrdinary) {

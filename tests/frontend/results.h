@@ -2,25 +2,26 @@
 #define YOLK_TESTS_FRONTEND_RESULTS_H_
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/types/span.h"
 #include "frontend/frontend.h"
-#include "ir/interpreter.h"
+#include "ir/control/interpreter.h"
 #include "ir/program.h"
 
 namespace yolk {
 
 // The outputs as "<2> 1 2; <> 3". Each input counts up from 1.
-inline std::string Results(const ir::Program& program,
+inline std::string Results(const ir::Procedure& procedure,
                            std::vector<ir::Tensor> inputs = {}) {
-  for (size_t i = inputs.size(); i < program.parameters.size(); ++i) {
-    inputs.push_back(*ir::Tensor::Allocate(program.parameters[i].type));
+  for (int i = inputs.size(); i < procedure.num_parameters; ++i) {
+    inputs.push_back(*ir::Tensor::Allocate(procedure.variables[i].type));
     for (int64_t k = 0; k < inputs[i].size(); ++k) inputs[i].Set(k, k + 1);
   }
   const absl::StatusOr<std::vector<ir::Tensor>> outputs =
-      ir::Interpret(program, inputs);
+      ir::Interpret(procedure, inputs);
   if (!outputs.ok()) return std::string(outputs.status().message());
   std::string text;
   for (const ir::Tensor& output : *outputs) {
@@ -32,11 +33,18 @@ inline std::string Results(const ir::Program& program,
   return text;
 }
 
+inline std::string Results(const ir::Program& program,
+                           std::vector<ir::Tensor> inputs = {}) {
+  return Results(ir::Procedure::Of(program), std::move(inputs));
+}
+
 // The outputs of `source`, or its diagnostic.
-inline std::string Outcome(absl::string_view source) {
-  const absl::StatusOr<ir::Program> program = frontend::LowerText(source);
-  return program.ok() ? Results(*program)
-                      : std::string(program.status().message());
+inline std::string Outcome(absl::string_view source,
+                           const frontend::LowerOptions& options = {}) {
+  const absl::StatusOr<ir::Procedure> procedure =
+      frontend::LowerTextToProcedure(source, options);
+  return procedure.ok() ? Results(*procedure)
+                        : std::string(procedure.status().message());
 }
 
 inline std::string Repeat(absl::string_view text, int count) {

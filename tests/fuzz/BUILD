@@ -24,6 +24,9 @@ DEPS = {
         "//frontend:session",
         "//ir:interpreter",
         "//ir:printer",
+        "//ir/control:interpreter",
+        "//ir/control:validate",
+        "//ir/control/text",
     ],
 }
 

@@ -2,15 +2,22 @@
 // printed form reads back with the same signature and, where every operation is
 // exact in any order, the same values.
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <string>
+#include <variant>
 #include <vector>
 
 #include "absl/strings/match.h"
 #include "frontend/dump.h"
 #include "frontend/frontend.h"
 #include "frontend/session.h"
+#include "ir/control/interpreter.h"
+#include "ir/control/text/printer.h"
+#include "ir/control/validate.h"
+#include "ir/control/walk.h"
 #include "ir/failure.h"
 #include "ir/interpreter.h"
 #include "ir/printer.h"
@@ -64,26 +71,58 @@ void CheckReadsBack(const ir::Program& program) {
   }
 }
 
+bool HasSmallParts(const ir::Procedure& procedure) {
+  bool is_small = std::ranges::all_of(
+      procedure.variables,
+      [](const ir::Variable& x) { return IsSmall(x.type); });
+  ir::ForEachStatement(procedure.body, [&](const ir::Statement& statement) {
+    const auto* compute = std::get_if<ir::Compute>(&statement.kind);
+    is_small &= compute == nullptr || IsSmall(compute->program);
+  });
+  return is_small;
+}
+
+// A loop may never end.
+absl::StatusOr<Tensors> RunBriefly(const ir::Procedure& procedure,
+                                   const Tensors& inputs) {
+  if (!HasSmallParts(procedure)) return absl::CancelledError("too large");
+  int64_t turns = 0;
+  return ir::Interpret(procedure, inputs, [&] {
+    return ++turns > kMaxSteps ? absl::CancelledError("too long")
+                               : absl::OkStatus();
+  });
+}
+
+void CheckControl(const ir::Procedure& procedure) {
+  YOLK_CHECK(ir::Validate(procedure).ok());
+  if (!HasSmallParts(procedure)) return;
+  YOLK_CHECK(
+      frontend::Parse(*Source::Decode("printed.toy", ir::ToToy(procedure)))
+          .ok());
+}
+
 void TryAsFile(const Source& source) {
   frontend::DumpAst(source).IgnoreError();
   const absl::StatusOr<frontend::Module> module = frontend::Parse(source);
   if (!module.ok()) return YOLK_CHECK(IsDiagnostic(module.status()));
-  YOLK_CHECK(!frontend::DumpMlir(*module, /*locations=*/true).empty());
+  const absl::StatusOr<std::string> dump =
+      frontend::DumpMlir(*module, /*locations=*/true);
+  YOLK_CHECK(dump.ok() || IsDiagnostic(dump.status()));
 
   const absl::StatusOr<frontend::Lowered> lowered = frontend::Lower(*module);
   if (!lowered.ok()) return YOLK_CHECK(IsDiagnostic(lowered.status()));
-  if (lowered->program.nodes.size() > kMaxNodes) return;
-  YOLK_CHECK(!frontend::DumpMlir(lowered->program, source).empty());
-  CheckReadsBack(lowered->program);
+  const ir::Program* program = lowered->procedure.AsProgram();
+  if (program == nullptr) return CheckControl(lowered->procedure);
+  if (program->nodes.size() > kMaxNodes) return;
+  YOLK_CHECK(!frontend::DumpMlir(*program, source).empty());
+  CheckReadsBack(*program);
 }
 
 // Twice, so that every name is defined anew.
 void TryAsSession(const Source& source) {
   const auto evaluate = [](const frontend::Session::LoweredStatement& statement)
       -> absl::StatusOr<Tensors> {
-    if (!IsSmall(statement.lowered.program))
-      return absl::CancelledError("too large");
-    return ir::Interpret(statement.lowered.program, statement.inputs);
+    return RunBriefly(statement.lowered.procedure, statement.inputs);
   };
   frontend::Session session;
   for (int round = 0; round < 2; ++round) {

@@ -1,0 +1,28 @@
+// Random Toy programs with loops and branches, and what they must give.
+
+#ifndef YOLK_TESTS_DIFFERENTIAL_CONTROL_GENERATOR_H_
+#define YOLK_TESTS_DIFFERENTIAL_CONTROL_GENERATOR_H_
+
+#include <string>
+#include <vector>
+
+#include "ir/tensor.h"
+#include "tests/differential/control/phrases.h"
+#include "tests/differential/random.h"
+
+namespace yolk::differential::control {
+
+struct Example {
+  bool fails() const { return execution.state == Execution::State::kFailed; }
+
+  std::string source;
+  std::vector<ir::Tensor> inputs;
+  std::vector<ir::Tensor> results;  // Unless it fails.
+  Execution execution;
+};
+
+Example RandomExample(Random& random);
+
+}  // namespace yolk::differential::control
+
+#endif  // YOLK_TESTS_DIFFERENTIAL_CONTROL_GENERATOR_H_
