@@ -213,6 +213,9 @@ class Machine {
   absl::Status MeetObstacle(const absl::Status& error);
   // The innermost loop, in any open call, that is `wanted`, or null.
   Loop* FindLoop(absl::FunctionRef<bool(const Loop&)> wanted);
+  bool IsInLoop() {
+    return FindLoop([](const Loop&) { return true; }) != nullptr;
+  }
   Interval IntervalOf(ir::ValueId value);
 
   const ast::File& file_;

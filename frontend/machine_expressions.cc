@@ -100,6 +100,11 @@ absl::Status Machine::Call(const Builtin& builtin,
   };
   stack_.push_back(
       Combine(Pop(expression.operands.size()), expression.position, lower));
+  // It tests an index, as a subscript here would, even if nothing uses it.
+  if (builtin.name == "wrap_indices" && stack_.back().is_tensor() &&
+      (paths_.is_conditional() || IsInLoop())) {
+    paths_.Require(stack_.back().tensor.id);
+  }
   return absl::OkStatus();
 }
 
@@ -192,12 +197,13 @@ Value Machine::Settle(const absl::StatusOr<TensorValue>& result,
                       Position position) {
   if (result.ok()) return Value::Of(*result);
   const Value fault = faults_.Add(At(position), result.status().message());
-  if (IsNotKnown(result.status())) {
-    lacked_value_ = true;
-    if (FindLoop([](const Loop&) { return true; }) != nullptr) {
-      obstacle_.Update(faults_.ErrorOf(fault));
-    }
-  }
+  const bool is_not_known = IsNotKnown(result.status());
+  lacked_value_ |= is_not_known;
+  // The rolled loop would have failed at this index, needed or not.
+  const bool fails =
+      absl::IsOutOfRange(result.status()) && !paths_.is_conditional();
+  if ((is_not_known || fails) && IsInLoop())
+    obstacle_.Update(faults_.ErrorOf(fault));
   return fault;
 }
 

@@ -276,12 +276,21 @@ class IndexLowering {
     const LinearForm form = Expand(b_, {{{x, 1}}});
     Interval sum{form.constant, form.constant, /*is_tight=*/true};
     for (const auto& [term, factor] : form.factors) {
-      const Interval part = context_.interval_of(term);
+      const Interval part = IntervalOfTerm(term);
       sum.least += factor * (factor > 0 ? part.least : part.greatest);
       sum.greatest += factor * (factor > 0 ? part.greatest : part.least);
       sum.is_tight &= part.is_tight;
     }
     return sum;
+  }
+
+  Interval IntervalOfTerm(ValueId x) {
+    if (b_.node(x).Applies(ir::Function::kModulo)) {
+      const std::optional<ir::Tensor> divisor =
+          b_.Known(b_.node(x).operands[1]);
+      if (divisor && divisor->Get(0) > 0) return {0, divisor->Get(0) - 1};
+    }
+    return context_.interval_of(x);
   }
 
   TensorBuilder& tensors_;

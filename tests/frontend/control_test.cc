@@ -343,6 +343,8 @@ TEST(ControlTest, MistakesInTypesAndValues) {
       {"an index out of range",
        "for i in range(one + 6) { x[i] = 0; } return x;",
        "index 6 is out of range"},
+      {"one that no result needs", "for i in range(4) { s[i] = 0; }",
+       "index 3 is out of range"},
       {"a constant one that is reached", "if one { x[6] = 0; } return x;",
        "index 6 is out of range"},
       {"a slice past the end", "return x[one + 3 : one + 6];",
