@@ -3,25 +3,24 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
-#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
-#include <variant>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "absl/types/span.h"
-#include "ir/interpreter.h"
+#include "ir/control/builder.h"
+#include "ir/control/inline.h"
+#include "ir/control/interpreter.h"
 #include "ir/numpy/array_builder.h"
 #include "ir/program.h"
+#include "python/native/control.h"
 #include "python/native/ir_conversions.h"
 #include "python/native/operations.h"
 #include "python/native/program.h"
+#include "python/native/stages.h"
 #include "support/status_macros.h"
 
 namespace yolk::python {
@@ -29,6 +28,7 @@ namespace {
 
 using ir::ValueId;
 using Values = std::vector<ValueId>;
+using Flow = ir::ProcedureBuilder;
 
 constexpr int kArraysLevel = 2;  // ARRAYS in yolk/_trace/trace.py.
 
@@ -51,8 +51,8 @@ class Graph {
                                 int level) {
     YOLK_ASSIGN_OR_RETURN(const ValueId value,
                           builder_.AddParameter({name, type}));
-    Level(value);
-    levels_[value] = level;
+    DependenceOf(value).level = level;
+    highest_level_ = std::max(highest_level_, level);
     return value;
   }
 
@@ -71,38 +71,23 @@ class Graph {
   }
 
   absl::StatusOr<Values> Inline(const Program* program, const Values& inputs) {
-    Values values;
-    for (const ir::Node& node : program->ir().nodes) {
-      if (const auto* input = node.As<ir::Input>()) {
-        values.push_back(inputs.at(input->index));
-        continue;
-      }
-      ir::ValueIds operands = node.operands;
-      for (ValueId& operand : operands) operand = values[operand];
-      YOLK_ASSIGN_OR_RETURN(values.emplace_back(),
-                            builder_.Add(node.op, operands, node.origin));
-    }
-    Values outputs = program->ir().outputs;
-    for (ValueId& output : outputs) output = values[output];
-    return outputs;
+    const auto add = [&](ir::ProcedureBuilder& control) {
+      return ir::Inline(program->ir(), inputs, builder_, control);
+    };
+    return program->ir().AsProgram() != nullptr ? add(control_.builder())
+                                                : control_.Add(add);
   }
 
   void SetPosition(int line, int column) {
-    arrays_.set_position({line, column});
+    arrays_.set_position(position_ = {line, column});
+    control_.builder().set_position(position_);
   }
   int Size() const { return builder_.size(); }
   ir::Type TypeOf(ValueId value) const { return builder_.type(value); }
 
-  int Level(ValueId value) {
-    while (std::ssize(levels_) <= value) {
-      // A variable is never worked out while tracing, whatever it stands for.
-      int level = builder_.IsVariable(levels_.size()) ? kArraysLevel : 0;
-      for (const ValueId operand : builder_.node(levels_.size()).operands) {
-        level = std::max(level, levels_[operand]);
-      }
-      levels_.push_back(level);
-    }
-    return levels_[value];
+  int Level(ValueId value) { return DependenceOf(value).level; }
+  bool DependsOnControl(ValueId value, ValueId first) {
+    return DependenceOf(value).last_phi >= first;
   }
 
   Values InputsOf(const Values& roots) {
@@ -121,152 +106,124 @@ class Graph {
 
   absl::StatusOr<ir::Tensor> Evaluate(ValueId value) {
     const auto is_evaluated = [&](ValueId x) { return evaluated_.contains(x); };
-    const auto [program, inputs] =
-        Extract(Cone({value}, is_evaluated), {value}, is_evaluated);
+    YOLK_ASSIGN_OR_RETURN(const Stage stage, Extract(control_.recording(), {},
+                                                     {value}, is_evaluated));
     std::vector<ir::Tensor> tensors;
-    for (const ValueId input : inputs) {
+    for (const ValueId input : stage.inputs) {
       if (!is_evaluated(input)) return ir::numpy::Refuse("an input is unknown");
       tensors.push_back(evaluated_.at(input));
     }
-    YOLK_ASSIGN_OR_RETURN(tensors, ir::Interpret(program, tensors));
+    YOLK_ASSIGN_OR_RETURN(tensors, ir::Interpret(stage.procedure, tensors));
     return evaluated_.emplace(value, tensors[0]).first->second;
   }
 
   Values UnusedChecks(const Values& roots, ValueId first) {
-    std::vector<bool> is_used(builder_.size());
-    for (const ValueId root : roots) is_used[root] = true;
-    Values checks;
-    for (ValueId x = builder_.size() - 1; x >= first; --x) {
-      const std::optional<ValueId> check = is_used[x] ? x : CheckOf(x);
-      if (!check) continue;
-      if (!is_used[x]) checks.push_back(*check);
-      for (const ValueId operand : builder_.node(*check).operands) {
-        is_used[operand] = true;
-      }
-    }
-    return checks;
+    return control_.UnusedChecks(roots, first);
   }
 
-  // A program, and the values that are its parameters and its outputs.
-  using Stage = std::tuple<std::unique_ptr<Program>, Values, Values>;
+  using Stages =
+      std::vector<std::tuple<std::unique_ptr<Program>, Values, Values>>;
 
-  std::vector<Stage> Split(std::vector<Values> outputs, const Values& given) {
-    // The stage that first computes each value that is worth handing on.
-    constexpr int kCaller = -1;
-    absl::flat_hash_map<ValueId, int> owners;
-    for (const ValueId x : given) owners.emplace(x, kCaller);
-    const auto handed_to = [&](int stage) {
-      return [&owners, stage](ValueId x) {
-        const auto owner = owners.find(x);
-        return owner != owners.end() && owner->second < stage;
-      };
-    };
-    std::vector<Values> cones;
-    for (int stage = 0; stage < std::ssize(outputs); ++stage) {
-      cones.push_back(Cone(outputs[stage], handed_to(stage)));
-      for (const ValueId x : cones.back()) {
-        if (handed_to(stage)(x)) {
-          if (owners.at(x) == kCaller) continue;
-          Values& handed = outputs[owners.at(x)];
-          if (std::ranges::count(handed, x) == 0) handed.push_back(x);
-        } else if (IsWorthHandingOn(x)) {
-          owners.emplace(x, stage);
-        }
-      }
+  absl::StatusOr<Stages> Split(std::vector<Values> outputs,
+                               const Values& given) {
+    YOLK_ASSIGN_OR_RETURN(
+        std::vector<Stage> stages,
+        python::Split(control_.recording(), std::move(outputs), given,
+                      [&](ValueId x) { return Level(x) == 0; }));
+    Stages programs;
+    for (auto& [procedure, taken, made] : stages) {
+      programs.emplace_back(std::make_unique<Program>(std::move(procedure)),
+                            std::move(taken), std::move(made));
     }
-    std::vector<Stage> stages;
-    for (int stage = 0; stage < std::ssize(outputs); ++stage) {
-      auto [program, inputs] =
-          Extract(cones[stage], outputs[stage], handed_to(stage));
-      stages.emplace_back(std::make_unique<Program>(std::move(program)),
-                          std::move(inputs), outputs[stage]);
-    }
-    return stages;
+    return programs;
   }
+
+  void BeginIf(ValueId condition) { control_.Add(&Flow::BeginIf, condition); }
+  void BeginElse() { control_.Add(&Flow::Else); }
+  std::tuple<ir::Label, Flow::Edge> BeginLoop() {
+    const Flow::LoopStart loop = control_.Add(&Flow::BeginLoop);
+    return {loop.label, loop.entry};
+  }
+  std::tuple<ir::Label, Flow::Edge, ValueId> BeginFor(ValueId start,
+                                                      ValueId stop,
+                                                      ValueId step) {
+    const auto [label, entry, counter] =
+        control_.Add(&Flow::BeginFor, start, stop, step);
+    return {label, entry, counter};
+  }
+  void End() { control_.Add(&Flow::End); }
+  Flow::Edge Jump(ir::Label label) { return control_.Add(&Flow::Jump, label); }
+  void BindLabel(ir::Label label) { control_.Add(&Flow::Bind, label); }
+  void Require(ValueId value) { control_.Add(&Flow::Require, value); }
+  void Fail(const std::string& message) {
+    control_.Add(&Flow::Fail, absl::StatusCode::kFailedPrecondition, message);
+  }
+
+  ir::Label NewLabel() { return control_.builder().NewLabel(); }
+  ValueId Phi(ir::Label label, const ir::Type& type, absl::string_view name) {
+    return control_.builder().AddPhi(label, type, name);
+  }
+  void Feed(Flow::Edge edge, ValueId phi, ValueId value) {
+    control_.builder().Feed(edge, phi, value);
+  }
+  ValueId Read(ValueId array, const ir::Window& window) {
+    return control_.builder().Read(array, Here(window));
+  }
+  ValueId Write(ValueId array, const ir::Window& window, ValueId elements) {
+    return control_.builder().Write(array, Here(window), elements);
+  }
+  ValueId Unset(const ir::Type& type) { return control_.builder().Unset(type); }
+
+  int Mark() { return control_.Mark(); }
+  void Rewind(int mark) { control_.Rewind(mark); }
+  void EndSegment() { control_.Forget(); }
 
  private:
-  using Predicate = absl::FunctionRef<bool(ValueId)>;
+  struct Dependence {
+    int level = 0;
+    ValueId last_phi = -1;  // Or counter.
+  };
 
-  // The cheapest value that fails whenever `x` does. Nullopt if `x` cannot
-  // fail.
-  std::optional<ValueId> CheckOf(ValueId x) {
-    const ir::Form form = builder_.form(x);
-    const auto check_indices = [&](int axis) -> std::optional<ValueId> {
-      const ir::ValueIds operands = builder_.node(x).operands;
-      if (Level(operands[1]) == 0) return std::nullopt;
-      return arrays_.Emit(ir::WrapIndices{arrays_.shape(operands[0]), axis},
-                          {operands[1]});
-    };
-    if (const auto* read = std::get_if<ir::form::IndexedRead>(&form)) {
-      return check_indices(read->axis);
-    }
-    if (const auto* write = std::get_if<ir::form::IndexedWrite>(&form)) {
-      return check_indices(write->axis);
-    }
-    const auto* routine = std::get_if<ir::form::Routine>(&form);
-    const bool can_fail = routine && !routine->failure_message.empty();
-    return can_fail ? std::optional(x) : std::nullopt;
+  const ir::control::Values& values() const {
+    return control_.recording().values;
   }
 
-  // Whether a later stage should read `x` from memory, and not compute it
-  // again.
-  // What depends on no input may have structure to use, and a movement is free.
-  bool IsWorthHandingOn(ValueId x) {
-    const ir::Form form = builder_.form(x);
-    return Level(x) > 0 && !std::holds_alternative<ir::form::Source>(form) &&
-           !std::holds_alternative<ir::form::Movement>(form);
-  }
-
-  // `roots` and what they depend on, in order, with nothing behind a leaf.
-  Values Cone(const Values& roots, Predicate is_leaf) const {
-    absl::flat_hash_set<ValueId> seen(roots.begin(), roots.end());
-    Values cone(seen.begin(), seen.end());
-    for (size_t next = 0; next < cone.size(); ++next) {
-      if (is_leaf(cone[next])) continue;
-      for (const ValueId operand : builder_.node(cone[next]).operands) {
-        if (seen.insert(operand).second) cone.push_back(operand);
+  Dependence& DependenceOf(ValueId value) {
+    for (ValueId x = std::ssize(dependences_); x <= value; ++x) {
+      // A variable is never worked out while tracing, whatever it stands for.
+      Dependence own = {builder_.IsVariable(x) ? kArraysLevel : 0};
+      if (IsOpaque(builder_.node(x)) && values().operands(x).empty()) {
+        own.level = highest_level_;
+        if (values().kind(x) != ir::control::Kind::kUnset) own.last_phi = x;
       }
+      for (const ValueId operand : values().operands(x)) {
+        own.level = std::max(own.level, dependences_[operand].level);
+        own.last_phi = std::max(own.last_phi, dependences_[operand].last_phi);
+      }
+      dependences_.push_back(own);
     }
-    std::ranges::sort(cone);
-    return cone;
+    return dependences_[value];
   }
 
   Values InputsBehind(const Values& roots, Predicate is_leaf) const {
-    Values inputs = Cone(roots, is_leaf);
+    Values inputs = Cone(values(), {}, roots, is_leaf);
     std::erase_if(inputs, [&](ValueId x) {
-      return builder_.node(x).As<ir::Input>() == nullptr || is_leaf(x);
+      return values().kind(x) != ir::control::Kind::kParameter || is_leaf(x);
     });
     return inputs;
   }
 
-  // The program of a cone, and the inputs and leaves that are its parameters.
-  std::pair<ir::Program, Values> Extract(const Values& cone, Values outputs,
-                                         Predicate is_leaf) const {
-    ir::Builder builder;
-    Values parameters;
-    absl::flat_hash_map<ValueId, ValueId> copies;
-    for (const ValueId x : cone) {
-      const ir::Node& node = builder_.node(x);
-      if (node.As<ir::Input>() != nullptr || is_leaf(x)) {
-        const std::string& name = node.origin.name;
-        parameters.push_back(x);
-        copies[x] =
-            *builder.AddParameter({name.empty() ? "carried" : name, node.type});
-        continue;
-      }
-      ir::ValueIds operands = node.operands;
-      for (ValueId& operand : operands) operand = copies.at(operand);
-      copies[x] = builder_.IsVariable(x)
-                      ? operands[0]
-                      : builder.Emit(node.op, operands, node.origin);
-    }
-    for (ValueId& output : outputs) output = copies.at(output);
-    return {builder.Finish(outputs), std::move(parameters)};
+  ir::Window Here(ir::Window window) const {
+    for (ir::Shift& shift : window.shifts) shift.position = position_;
+    return window;
   }
 
   ir::Builder builder_;
   ir::numpy::ArrayBuilder arrays_{builder_};
-  std::vector<int> levels_;  // By value, as far as it was asked.
+  Control control_{builder_, [this](ValueId x) { return Level(x) == 0; }};
+  Position position_;
+  std::vector<Dependence> dependences_;  // By value, as far as it was asked.
+  int highest_level_ = kArraysLevel;     // Of any input so far, at the least.
   absl::flat_hash_map<ValueId, ir::Tensor> evaluated_;
 };
 
@@ -288,6 +245,25 @@ bool DefineGraph(PyObject* module) {
       Bind<&Graph::Evaluate>("evaluate"),
       Bind<&Graph::UnusedChecks>("unused_checks"),
       Bind<&Graph::Split>("split"),
+      Bind<&Graph::DependsOnControl>("depends_on_control"),
+      Bind<&Graph::BeginIf>("begin_if"),
+      Bind<&Graph::BeginElse>("begin_else"),
+      Bind<&Graph::BeginLoop>("begin_loop"),
+      Bind<&Graph::BeginFor>("begin_for"),
+      Bind<&Graph::End>("end"),
+      Bind<&Graph::Jump>("jump"),
+      Bind<&Graph::BindLabel>("bind"),
+      Bind<&Graph::Require>("require"),
+      Bind<&Graph::Fail>("fail"),
+      Bind<&Graph::NewLabel>("new_label"),
+      Bind<&Graph::Phi>("phi"),
+      Bind<&Graph::Feed>("feed"),
+      Bind<&Graph::Read>("read"),
+      Bind<&Graph::Write>("write"),
+      Bind<&Graph::Unset>("unset"),
+      Bind<&Graph::Mark>("mark"),
+      Bind<&Graph::Rewind>("rewind"),
+      Bind<&Graph::EndSegment>("end_segment"),
       {},
   };
   static PyMethodDef functions[] = {Bind<Graph::New>("new_graph"), {}};

@@ -6,8 +6,10 @@
 #include <iterator>
 #include <optional>
 #include <tuple>
+#include <vector>
 
 #include "absl/strings/string_view.h"
+#include "ir/control/procedure.h"
 #include "ir/function.h"
 #include "ir/tensor.h"
 #include "ir/type.h"
@@ -53,6 +55,24 @@ struct Converter<ir::Type> {
   }
   static Owned To(const ir::Type& type) {
     return ToPython(std::tuple(type.shape, type.dtype));
+  }
+};
+
+// The shape, strides and offset, and for each shift its index, stride, extent
+// and whether it wraps.
+template <>
+struct Converter<ir::Window> {
+  static bool From(PyObject* object, ir::Window& window) {
+    using Shift = std::tuple<ir::ValueId, int64_t, int64_t, bool>;
+    std::tuple<ir::Dims, ir::Dims, int64_t, std::vector<Shift>> parts;
+    if (!FromPython(object, parts)) return false;
+    const auto& [shape, strides, offset, shifts] = parts;
+    window.view = {shape, strides, offset};
+    for (const auto& [index, stride, extent, wraps] : shifts) {
+      window.shifts.push_back({index, stride, extent, wraps,
+                               static_cast<int>(window.shifts.size())});
+    }
+    return true;
   }
 };
 

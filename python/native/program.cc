@@ -6,11 +6,11 @@
 #include "absl/types/span.h"
 #include "driver/option_table.h"
 #include "frontend/frontend.h"
-#include "ir/numpy_printer.h"
-#include "ir/printer.h"
-#include "ir/serialize.h"
+#include "ir/control/serialize.h"
+#include "ir/control/text/printer.h"
 #include "optimizer/explain/explain.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/procedure.h"
 #include "python/native/interruptible.h"
 #include "python/native/ir_conversions.h"
 #include "support/compiler_scope.h"
@@ -60,13 +60,14 @@ class Module {
   }
 
   absl::StatusOr<std::tuple<std::unique_ptr<Program>, int, Program::Warnings>>
-  Lower(absl::Span<const ir::Type> types,
-        const std::vector<bool>& adaptable) const {
+  Lower(absl::Span<const ir::Type> types, const std::vector<bool>& adaptable,
+        const driver::Options* options) const {
     const WithoutGil without_gil;
-    YOLK_ASSIGN_OR_RETURN(frontend::Lowered lowered,
-                          frontend::Lower(module_, types, adaptable));
-    const int num_printed = lowered.program.num_printed;
-    return std::tuple(std::make_unique<Program>(std::move(lowered.program)),
+    YOLK_ASSIGN_OR_RETURN(
+        frontend::Lowered lowered,
+        frontend::Lower(module_, types, {options->unroll, adaptable}));
+    const int num_printed = lowered.procedure.num_printed;
+    return std::tuple(std::make_unique<Program>(std::move(lowered.procedure)),
                       num_printed, std::move(lowered.warnings));
   }
 
@@ -85,8 +86,8 @@ class Module {
 absl::StatusOr<
     std::tuple<std::unique_ptr<driver::Executable>, Program::Warnings>>
 Program::Compile(const driver::Options* options) const {
-  const auto compile = [program = program_, options = *options] {
-    return driver::Compile(program, options);
+  const auto compile = [procedure = procedure_, options = *options] {
+    return driver::Compile(procedure, options);
   };
   YOLK_ASSIGN_OR_RETURN(driver::Compiled compiled, Interruptibly(compile));
   return std::tuple(
@@ -96,14 +97,14 @@ Program::Compile(const driver::Options* options) const {
 
 absl::StatusOr<std::tuple<std::unique_ptr<Program>, std::string>>
 Program::Optimize(const driver::Options* options) const {
-  const auto optimize = [program = program_, options = options->optimizer] {
-    return optimizer::Optimize(program, options);
+  const auto optimize = [procedure = procedure_, options = options->optimizer] {
+    return optimizer::Optimize(procedure, options);
   };
-  YOLK_ASSIGN_OR_RETURN(optimizer::Optimized optimized,
+  YOLK_ASSIGN_OR_RETURN(optimizer::OptimizedProcedure optimized,
                         Interruptibly(optimize));
   const std::string notice(optimized.regrouped ? optimizer::kUnguardedNotice
                                                : "");
-  return std::tuple(std::make_unique<Program>(std::move(optimized.program)),
+  return std::tuple(std::make_unique<Program>(std::move(optimized.procedure)),
                     notice);
 }
 
@@ -111,22 +112,22 @@ absl::StatusOr<std::string> Program::Explain(
     const driver::Options* options, const std::string& file_name) const {
   optimizer::Options named = options->optimizer;
   named.file_name = file_name;
-  return Interruptibly([program = program_, named] {
-    return optimizer::Explain(program, named);
+  return Interruptibly([procedure = procedure_, named] {
+    return optimizer::Explain(procedure, named);
   });
 }
 
-std::string Program::Toy() const { return ir::ToToy(program_); }
+std::string Program::Toy() const { return ir::ToToy(procedure_); }
 
 absl::StatusOr<std::tuple<Program::Texts, Program::Texts>> Program::NumPy(
     const Texts& inputs, const Texts& taken_names) const {
   YOLK_ASSIGN_OR_RETURN(ir::NumPySource source,
-                        ir::ToNumPy(program_, inputs, taken_names));
+                        ir::ToNumPy(procedure_, inputs, taken_names));
   return std::tuple(std::move(source.lines), std::move(source.outputs));
 }
 
 Owned Program::Key() const {
-  const std::string bytes = ir::Serialize(program_);
+  const std::string bytes = ir::Serialize(procedure_);
   return Owned(PyBytes_FromStringAndSize(bytes.data(), std::ssize(bytes)));
 }
 

@@ -12,7 +12,7 @@
 #include "absl/status/statusor.h"
 #include "driver/compile.h"
 #include "driver/executable.h"
-#include "ir/program.h"
+#include "ir/control/procedure.h"
 #include "python/native/binding.h"
 
 namespace yolk::python {
@@ -23,9 +23,10 @@ class Program {
   using Texts = std::vector<std::string>;
   using Warnings = Texts;
 
-  explicit Program(ir::Program program) : program_(std::move(program)) {}
+  explicit Program(ir::Procedure procedure)
+      : procedure_(std::move(procedure)) {}
 
-  const ir::Program& ir() const { return program_; }
+  const ir::Procedure& ir() const { return procedure_; }
 
   absl::StatusOr<std::tuple<std::unique_ptr<driver::Executable>, Warnings>>
   Compile(const driver::Options* options) const;
@@ -39,7 +40,7 @@ class Program {
   Owned Key() const;
 
  private:
-  ir::Program program_;
+  ir::Procedure procedure_;
 };
 
 bool DefinePrograms(PyObject* module);

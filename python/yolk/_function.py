@@ -89,7 +89,7 @@ class Function:
             signature = _signature(self._convert(self._bind(args, kwargs)))
         elif self._routines:
             signature = self._routines[0].label()
-        program, _, _ = self._module.lower(*signature)
+        program, _, _ = self._module.lower(*signature, self._options)
         return Text(program.explain(self._options, self._recipe[0]))
 
     def __repr__(self) -> str:
@@ -120,7 +120,8 @@ class Function:
 
     def _compile(self, types: list[Type], given: list[Any], script: Script) -> _Code:
         """For inputs that lie as those `given` do. None stands for a row-major array."""
-        program, num_printed, notes = self._module.lower(types, [type(x) is float for x in given])
+        adaptable = [type(x) is float for x in given]
+        program, num_printed, notes = self._module.lower(types, adaptable, self._options)
         graph = _native.new_graph()
         values, inputs = [], {}
         for i, (name, x) in enumerate(zip(self._declared, given, strict=True)):

@@ -8,6 +8,11 @@ from typing import Any, Final, TypeAlias
 
 # A shape, and an element type as Toy spells it.
 _Type: TypeAlias = tuple[tuple[int, ...], str]
+# A part of an array's row-major elements: its shape, strides and offset, and for each shift the
+# value of its index, its stride, its extent, and whether a negative index wraps.
+_Window: TypeAlias = tuple[
+    tuple[int, ...], tuple[int, ...], int, tuple[tuple[int, int, int, bool], ...]
+]
 
 MISSING: Final[object]
 VERSION: Final[str]
@@ -37,7 +42,7 @@ def parse(name: bytes, source: bytes, /) -> Module: ...
 class Module:
     def parameters(self) -> tuple[tuple[str, _Type | None], ...]: ...
     def lower(
-        self, types: Sequence[_Type], adaptable: Sequence[bool], /
+        self, types: Sequence[_Type], adaptable: Sequence[bool], options: Options, /
     ) -> tuple[Program, int, tuple[str, ...]]:
         """Return the program, how many of its first outputs are printed, and warnings."""
     def locate(self, executable: Executable, /) -> Executable:
@@ -67,12 +72,17 @@ class Graph:
     def input(self, name: str, type: _Type, level: int, /) -> int: ...
     def constant(self, elements: bytes, type: _Type, /) -> int: ...
     def inline(self, program: Program, inputs: Sequence[int], /) -> tuple[int, ...]:
-        """Add the program's nodes, and return its outputs."""
+        """Add the program's nodes and statements, and return its outputs."""
     def set_position(self, line: int, column: int, /) -> None: ...
     def size(self) -> int: ...
     def type(self, value: int, /) -> _Type: ...
     def level(self, value: int, /) -> int:
-        """The highest among the inputs that it depends on, or 0."""
+        """The highest among the inputs that it depends on, or 0.
+
+        A phi, a counter or an unset value is taken to depend on arrays, and on all earlier inputs.
+        """
+    def depends_on_control(self, value: int, first: int, /) -> bool:
+        """Whether it depends on a phi or a counter whose number is `first` or higher."""
     def inputs_of(self, values: Sequence[int], /) -> tuple[int, ...]: ...
     def unsettled_inputs(self, value: int, /) -> tuple[int, ...]:
         """Those that `evaluate` would need and does not have."""
@@ -81,7 +91,8 @@ class Graph:
     def unused_checks(self, roots: Sequence[int], first: int, /) -> tuple[int, ...]:
         """What must be computed too, so that all that may fail and that `roots` skip still does.
 
-        Values before `first` are not looked at.
+        Values before `first` are not looked at, nor any from before the last statement: that has
+        required those which every call computes, and `require` is for the others.
         """
     def split(
         self, outputs: Sequence[Sequence[int]], given: Sequence[int], /
@@ -89,8 +100,32 @@ class Graph:
         """Return for each list of outputs a program, and the values that it takes and gives.
 
         They are to run in order. Each gives its list, and then what later ones take from it.
-        The `given` values are taken like inputs, and not computed.
+        The `given` values are taken like inputs, and not computed. Each has the statements up to
+        the last one that it needs, and the last has the rest.
         """
+
+    # Loops and branches, as ir/control/builder.h describes them. A mistake makes `split` fail.
+    def begin_if(self, condition: int, /) -> None: ...
+    def begin_else(self) -> None: ...
+    def begin_loop(self) -> tuple[int, int]:
+        """Return its label, and the edge by which it is entered."""
+    def begin_for(self, start: int, stop: int, step: int, /) -> tuple[int, int, int]:
+        """Return its label, the edge by which it is entered, and its counter."""
+    def end(self) -> None: ...
+    def new_label(self) -> int: ...
+    def jump(self, label: int, /) -> int: ...
+    def bind(self, label: int, /) -> None: ...
+    def phi(self, label: int, type: _Type, name: str, /) -> int: ...
+    def feed(self, edge: int, phi: int, value: int, /) -> None: ...
+    def read(self, array: int, window: _Window, /) -> int: ...
+    def write(self, array: int, window: _Window, elements: int, /) -> int: ...
+    def unset(self, type: _Type, /) -> int: ...
+    def require(self, value: int, /) -> None: ...
+    def fail(self, message: str, /) -> None: ...
+    def mark(self) -> int: ...
+    def rewind(self, mark: int, /) -> None: ...
+    def end_segment(self) -> None:
+        """Forget all statements, so that the next `split` is of later ones only."""
 
 def new_routine(
     listing: tuple[tuple[str, tuple[int, ...], tuple[Any, ...]], ...],
