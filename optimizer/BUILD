@@ -37,6 +37,7 @@ yolk_library(
         "//ir:interpreter",
         "//ir:printer",
         "//ir/control:procedure",
+        "//ir/control/text",
         "//rules",
         "//support:diagnostic",
         "//support:memory",

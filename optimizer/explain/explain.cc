@@ -1,18 +1,26 @@
 #include "optimizer/explain/explain.h"
 
+#include <algorithm>
+#include <cmath>
 #include <initializer_list>
+#include <optional>
+#include <tuple>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
+#include "absl/types/span.h"
 #include "backend/plan/cost/cost.h"
 #include "backend/plan/planner.h"
-#include "ir/printer.h"
+#include "ir/control/text/printer.h"
 #include "optimizer/explain/steps.h"
+#include "optimizer/explain/tracer.h"
 #include "optimizer/guard/guards.h"
 #include "optimizer/pipeline.h"
+#include "optimizer/procedure.h"
 #include "support/status_macros.h"
 
 namespace yolk::optimizer {
@@ -20,6 +28,8 @@ namespace {
 
 // Of a longer program, only so many lines from each end are shown.
 constexpr size_t kLinesAtEachEnd = 16;
+// Of a procedure, only so many blocks have their steps shown.
+constexpr size_t kMostBlocks = 6;
 
 // "1.5 G" and the like, in steps of a thousand from the first prefix.
 std::string Scaled(double value,
@@ -30,10 +40,7 @@ std::string Scaled(double value,
   return absl::StrFormat("%.3g %s%s", value, *prefix, unit);
 }
 
-std::string CostRow(absl::string_view form, const ir::Program& program,
-                    const Options& options) {
-  const plan::Cost cost =
-      plan::Predict(plan::MakePlan(program, options.target));
+std::string CostRow(absl::string_view form, const plan::Cost& cost) {
   const auto large = [](double value, absl::string_view unit) {
     return Scaled(value, {"", "k", "M", "G", "T", "P"}, unit);
   };
@@ -43,50 +50,164 @@ std::string CostRow(absl::string_view form, const ir::Program& program,
                          large(cost.temporary_bytes, "B"));
 }
 
-std::string Listing(absl::string_view title, const ir::Program& program) {
-  std::string text = absl::StrCat(title, "\n");
-  const std::string toy = ir::ToToy(program, {.abridge_constants = true});
-  const std::vector<absl::string_view> lines =
-      absl::StrSplit(toy, '\n', absl::SkipEmpty());
+std::string Abridged(const std::vector<std::string>& lines,
+                     absl::string_view indent) {
+  std::string text;
   for (size_t i = 0; i < lines.size(); ++i) {
     if (i == kLinesAtEachEnd && lines.size() > 3 * kLinesAtEachEnd) {
       const size_t skipped = lines.size() - 2 * kLinesAtEachEnd;
-      absl::StrAppend(&text, "    # ... ", skipped, " more lines\n");
+      absl::StrAppend(&text, indent, "  # ... ", skipped, " more lines\n");
       i += skipped;
     }
-    absl::StrAppend(&text, "  ", lines[i], "\n");
+    absl::StrAppend(&text, indent, lines[i], "\n");
   }
   return text;
 }
 
-}  // namespace
+// Of a program or a procedure.
+std::string Listing(absl::string_view title, const auto& code) {
+  const std::string toy = ir::ToToy(code, {.abridge_constants = true});
+  return absl::StrCat(
+      title, "\n",
+      Abridged(absl::StrSplit(toy, '\n', absl::SkipEmpty()), /*indent=*/"  "));
+}
 
-absl::StatusOr<std::string> Explain(const ir::Program& program,
-                                    const Options& options) {
-  std::string costs =
-      absl::StrFormat("%-11s %10s %12s %10s %12s\n", "Predicted", "time",
-                      "arithmetic", "traffic", "temporaries");
-  Outcome chosen;
+// The optimizer's work on one program.
+struct Account {
+  Outcome outcome;
+  std::string text;  // The costs, the steps and the guards.
+  double seconds_saved = 0;
+};
+
+absl::StatusOr<Account> AccountFor(const ir::Program& program,
+                                   const Options& options) {
+  Account account = {.text = absl::StrFormat("%-11s %10s %12s %10s %12s\n",
+                                             "Predicted", "time", "arithmetic",
+                                             "traffic", "temporaries")};
   for (const Strategy strategy :
        {Strategy::kNone, Strategy::kGreedy, Strategy::kEGraph}) {
     const bool is_chosen = strategy == options.strategy;
+    const bool is_written = strategy == Strategy::kNone;
     Options variant = options;
     variant.strategy = strategy;
     if (!is_chosen) variant.trace = nullptr;
     Search search{variant, /*explains=*/is_chosen};
     YOLK_ASSIGN_OR_RETURN(Outcome result, RunPipeline(program, search));
-    costs +=
-        CostRow(strategy == Strategy::kNone ? "written" : Name(strategy),
-                result.guarded ? result.guarded->program : result.best.program,
-                options);
-    if (is_chosen) chosen = std::move(result);
+    const plan::Cost cost = plan::Predict(plan::MakePlan(
+        result.guarded ? result.guarded->program : result.best.program,
+        options.target));
+    account.text += CostRow(is_written ? "written" : Name(strategy), cost);
+    account.seconds_saved += (is_written - is_chosen) * cost.seconds;
+    if (is_chosen) account.outcome = std::move(result);
   }
-  return absl::StrCat(
-      Listing("Before", program), Listing("After", chosen.best.program), "\n",
-      costs, "\n", DescribeSteps(chosen.best.steps, options),
-      chosen.guarded
-          ? "\n" + guard::Describe(*chosen.guarded, options.file_name)
-          : "");
+  const auto& [best, regrouped, guarded] = account.outcome;
+  absl::StrAppend(
+      &account.text, "\n", DescribeSteps(best.steps, options),
+      guarded ? "\n" + guard::Describe(*guarded, options.file_name) : "");
+  return account;
+}
+
+std::string Turns(const std::optional<ir::Range>& range) {
+  if (!range) return "until a test ends it";
+  const auto& [counter, start, stop, step] = *range;
+  if (start.variable || stop.variable || step.variable)
+    return "a count that the call decides";
+  const double span = static_cast<double>(stop.constant) - start.constant;
+  const double turns = std::max(std::ceil(span / step.constant), 0.0);
+  return absl::StrFormat("%.0f turn%s", turns, turns == 1 ? "" : "s");
+}
+
+// Optimizes the blocks of a procedure in place, and keeps their accounts.
+class BlockExplainer {
+ public:
+  explicit BlockExplainer(const Options& options) : options_(options) {}
+
+  absl::Status Visit(ir::Statements& body, int depth) {
+    for (auto& [kind, position] : body) {
+      if (auto* compute = std::get_if<ir::Compute>(&kind)) {
+        YOLK_RETURN_IF_ERROR(Improve(compute->program, position, depth));
+      } else if (auto* branch = std::get_if<ir::If>(&kind)) {
+        YOLK_RETURN_IF_ERROR(Visit(branch->then, depth));
+        YOLK_RETURN_IF_ERROR(Visit(branch->otherwise, depth));
+      } else if (auto* block = std::get_if<ir::Block>(&kind)) {
+        YOLK_RETURN_IF_ERROR(Visit(block->body, depth));
+      } else if (auto* loop = std::get_if<ir::Loop>(&kind)) {
+        loops_.push_back(absl::StrCat(std::string(2 * depth + 2, ' '),
+                                      Where(options_, position), "  ",
+                                      Turns(loop->range)));
+        YOLK_RETURN_IF_ERROR(Visit(loop->body, depth + 1));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  // The loops, and then the rewritten blocks that matter most.
+  std::string Report() && {
+    std::string text =
+        loops_.empty() ? "" : "\nLoops\n" + Abridged(loops_, /*indent=*/"");
+    if (rewritten_.empty()) return text + "\n" + DescribeSteps({}, options_);
+    std::ranges::sort(rewritten_, {}, [](const Rewritten& block) {
+      return std::tuple(-block.depth, -block.account.seconds_saved,
+                        block.position.line, block.position.column);
+    });
+    const size_t shown = std::min(rewritten_.size(), kMostBlocks);
+    for (const auto& [position, depth, account] :
+         absl::MakeSpan(rewritten_).first(shown)) {
+      absl::StrAppend(&text, "\nThe block at ", Where(options_, position),
+                      depth > 0 ? ", for one turn" : "", "\n", account.text);
+    }
+    if (shown < rewritten_.size()) {
+      absl::StrAppend(&text, "\nBlocks that are rewritten too: ",
+                      rewritten_.size() - shown, "\n");
+    }
+    return text;
+  }
+
+ private:
+  struct Rewritten {
+    Position position;
+    int depth;  // In loops.
+    Account account;
+  };
+
+  absl::Status Improve(ir::Program& block, Position position, int depth) {
+    if (!IsWorthSearching(block, options_)) return absl::OkStatus();
+    YOLK_ASSIGN_OR_RETURN(Account account, AccountFor(block, options_));
+    for (const ir::Node& node : block.nodes) {
+      if (!position.known() && !node.operands.empty())
+        position = node.origin.position;
+    }
+    block = account.outcome.best.program;
+    if (!account.outcome.best.steps.empty())
+      rewritten_.push_back({position, depth, std::move(account)});
+    return absl::OkStatus();
+  }
+
+  const Options& options_;
+  std::vector<std::string> loops_;
+  std::vector<Rewritten> rewritten_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::string> Explain(const ir::Program& program,
+                                    const Options& options) {
+  YOLK_ASSIGN_OR_RETURN(const Account account, AccountFor(program, options));
+  return absl::StrCat(Listing("Before", program),
+                      Listing("After", account.outcome.best.program), "\n",
+                      account.text);
+}
+
+absl::StatusOr<std::string> Explain(const ir::Procedure& procedure,
+                                    const Options& options) {
+  if (const ir::Program* program = procedure.AsProgram()) {
+    return Explain(*program, options);
+  }
+  ir::Procedure after = procedure;
+  BlockExplainer blocks(options);
+  YOLK_RETURN_IF_ERROR(blocks.Visit(after.body, /*depth=*/0));
+  return absl::StrCat(Listing("Before", procedure), Listing("After", after),
+                      std::move(blocks).Report());
 }
 
 }  // namespace yolk::optimizer
