@@ -15,6 +15,7 @@ yolk_library(
         "//driver:arrays",
         "//driver:executable",
         "//driver:option_table",
+        "//driver:planning",
         "//driver:solver_check",
         "//frontend",
         "//frontend:dump",

@@ -325,7 +325,7 @@ absl::StatusOr<Compiled> FindOrCompile(const Source& source,
   if (!compiled) {
     YOLK_ASSIGN_OR_RETURN(frontend::Lowered lowered, lower());
     YOLK_ASSIGN_OR_RETURN(
-        compiled, CompileAnew(lowered.program, std::move(lowered.warnings),
+        compiled, CompileAnew(lowered.procedure, std::move(lowered.warnings),
                               options, slot));
   }
   compiled->executable = Located(compiled->executable, source);
@@ -361,7 +361,7 @@ absl::StatusOr<Compiled> Compile(const Source& source, const Options& options,
   const auto lower = [&]() -> absl::StatusOr<frontend::Lowered> {
     YOLK_ASSIGN_OR_RETURN(const frontend::Module module,
                           frontend::Parse(source));
-    return frontend::Lower(module, input_types);
+    return frontend::Lower(module, input_types, {.unroll = options.unroll});
   };
   return Timed(
       [&] { return FindOrCompile(source, options, input_types, lower); });
@@ -370,7 +370,7 @@ absl::StatusOr<Compiled> Compile(const Source& source, const Options& options,
 absl::StatusOr<Compiled> Compile(const frontend::Module& module,
                                  const Options& options,
                                  absl::Span<const ir::Type> input_types) {
-  const auto lower = [&] { return frontend::Lower(module, input_types); };
+  const auto lower = [&] { return frontend::Lower(module, input_types, {.unroll = options.unroll}); };
   return Timed([&] {
     return FindOrCompile(module.source(), options, input_types, lower);
   });
