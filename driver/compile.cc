@@ -370,7 +370,9 @@ absl::StatusOr<Compiled> Compile(const Source& source, const Options& options,
 absl::StatusOr<Compiled> Compile(const frontend::Module& module,
                                  const Options& options,
                                  absl::Span<const ir::Type> input_types) {
-  const auto lower = [&] { return frontend::Lower(module, input_types, {.unroll = options.unroll}); };
+  const auto lower = [&] {
+    return frontend::Lower(module, input_types, {.unroll = options.unroll});
+  };
   return Timed([&] {
     return FindOrCompile(module.source(), options, input_types, lower);
   });

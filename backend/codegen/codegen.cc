@@ -110,12 +110,8 @@ absl::StatusOr<Unit> BuildUnit(const auto& plan, absl::string_view symbol) {
   const Owned<LLVMPassBuilderOptionsRef, LLVMDisposePassBuilderOptions> options(
       LLVMCreatePassBuilderOptions());
   if (procedure != nullptr) {
-    if (getenv("YOLK_RAW"))
-      LLVMPrintModuleToFile(module, getenv("YOLK_RAW"), nullptr);
     YOLK_RETURN_IF_ERROR(TakeError(LLVMRunPassesOnFunction(
-        procedure,
-        getenv("YOLK_PASSES") ? getenv("YOLK_PASSES") : kProcedurePasses,
-        machine, options.get())));
+        procedure, kProcedurePasses, machine, options.get())));
   }
   YOLK_RETURN_IF_ERROR(
       TakeError(LLVMRunPasses(module, kPasses, machine, options.get())));

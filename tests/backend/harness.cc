@@ -33,7 +33,8 @@ absl::StatusOr<std::vector<ir::Tensor>> CallGuarded(
   destinations.reserve(procedure.results.size());
   for (const ir::VariableId result : procedure.results) {
     destinations.push_back(
-        buffers.emplace_back(procedure.variables[result].type.bytes(), at_end).data());
+        buffers.emplace_back(procedure.variables[result].type.bytes(), at_end)
+            .data());
   }
   YOLK_RETURN_IF_ERROR(code.Call(sources.data(), destinations.data()));
   std::vector<ir::Tensor> results;
@@ -50,7 +51,8 @@ absl::StatusOr<std::vector<ir::Tensor>> CallGuarded(
 std::vector<ir::Tensor> InputsFor(const ir::Procedure& procedure) {
   std::mt19937 random(1);
   std::vector<ir::Tensor> inputs;
-  for (const ir::Variable& parameter : absl::MakeSpan(procedure.variables).first(procedure.num_parameters)) {
+  for (const ir::Variable& parameter :
+       absl::MakeSpan(procedure.variables).first(procedure.num_parameters)) {
     ir::Tensor input = ir::Tensor::Allocate(parameter.type).value();
     for (int64_t i = 0, size = input.size(); i < size; ++i) {
       if (ir::IsFloat(parameter.type.dtype)) {
@@ -125,10 +127,10 @@ absl::Status CompareWithInterpreter(const ir::Program& program,
 absl::StatusOr<std::vector<ir::Tensor>> RunCompiled(
     const ir::Procedure& procedure, const plan::Target& target,
     absl::Span<const ir::Tensor> inputs) {
-  YOLK_ASSIGN_OR_RETURN(const std::string object,
-                        Compile(procedure, target));
+  YOLK_ASSIGN_OR_RETURN(const std::string object, Compile(procedure, target));
   YOLK_ASSIGN_OR_RETURN(const auto code, codegen::LoadedObject::Load(object));
-  YOLK_ASSIGN_OR_RETURN(auto first, CallGuarded(*code, procedure, inputs, false));
+  YOLK_ASSIGN_OR_RETURN(auto first,
+                        CallGuarded(*code, procedure, inputs, false));
   YOLK_ASSIGN_OR_RETURN(const auto second,
                         CallGuarded(*code, procedure, inputs, true));
   if (first != second) return absl::InternalError("two calls differ");
@@ -156,9 +158,9 @@ absl::Status CompareWithInterpreter(const ir::Procedure& procedure,
                     (std::isnan(x) && std::isnan(y))
               : got[output].GetInteger(i) == want[output].GetInteger(i);
       if (agree) continue;
-      return absl::InternalError(
-          absl::StrCat("out", output, "[", i, "] is ", x, ", not ", y, "\n",
-                       Describe(procedure, target)));
+      return absl::InternalError(absl::StrCat("out", output, "[", i, "] is ", x,
+                                              ", not ", y, "\n",
+                                              Describe(procedure, target)));
     }
   }
   return absl::OkStatus();

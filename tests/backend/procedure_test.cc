@@ -29,11 +29,12 @@ using plan::Cpu;
 plan::Target TargetFor(int seed) {
   const std::vector<Cpu> cpus = RunnableCpus();
   const Cpu& cpu = cpus[seed % 4 == 0 ? seed / 4 % cpus.size() : 0];
-  return {.cpu = seed % 3 == 0 ? Shrunk(cpu) : cpu, .threads = 1 + seed / 3 % 3};
+  return {.cpu = seed % 3 == 0 ? Shrunk(cpu) : cpu,
+          .threads = 1 + seed / 3 % 3};
 }
 
 TEST(ProcedureTest, AgreesWithTheInterpreterOnRandomStatements) {
-  for (int seed = 0; seed < (getenv("SEEDS") ? atoi(getenv("SEEDS")) : 100); ++seed) {
+  for (int seed = 0; seed < 100; ++seed) {
     const ir::Procedure procedure = RandomProcedure(seed);
     ASSERT_EQ(ir::Validate(procedure), absl::OkStatus()) << "seed " << seed;
     ASSERT_EQ(CompareWithInterpreter(procedure, TargetFor(seed)),
@@ -43,7 +44,7 @@ TEST(ProcedureTest, AgreesWithTheInterpreterOnRandomStatements) {
 }
 
 TEST(ProcedureTest, AgreesWithTheInterpreterOnRandomBlocks) {
-  for (int seed = 0; seed < (getenv("SEEDS") ? atoi(getenv("SEEDS")) : 60); ++seed) {
+  for (int seed = 0; seed < 60; ++seed) {
     ASSERT_EQ(
         CompareWithInterpreter(InLoop(RandomProgram(seed)), TargetFor(seed)),
         absl::OkStatus())
@@ -85,7 +86,8 @@ ir::Procedure ElementByElement(ir::Function function, const ir::Type& type,
 
 // Each pair of `values`, and the first again as a third argument.
 template <typename T>
-std::vector<Tensor> Pairs(const std::vector<T>& values, DType dtype, int arity) {
+std::vector<Tensor> Pairs(const std::vector<T>& values, DType dtype,
+                          int arity) {
   std::vector<T> lists[3];
   for (const T a : values) {
     for (const T b : values) {
@@ -108,9 +110,11 @@ std::vector<Tensor> Pairs(const std::vector<T>& values, DType dtype, int arity) 
 
 TEST(ProcedureTest, ComputesIntegerScalarsExactly) {
   const std::vector<int64_t> values = {
-      0, 1, -1, 2, 7, -7, 8, -8, 63, 64, 127, -128, INT32_MIN, INT64_MAX, INT64_MIN};
+      0,  1,  -1,  2,    7,         -7,        8,        -8,
+      63, 64, 127, -128, INT32_MIN, INT64_MAX, INT64_MIN};
   using enum ir::Function;
-  for (const DType dtype : {DType::kI64, DType::kU64, DType::kI8, DType::kU32}) {
+  for (const DType dtype :
+       {DType::kI64, DType::kU64, DType::kI8, DType::kU32}) {
     const std::vector<Tensor> inputs = Pairs(values, dtype, 2);
     const auto check = [&](ir::Function function, std::optional<double> y) {
       const ir::Procedure procedure =
@@ -132,8 +136,8 @@ TEST(ProcedureTest, ComputesIntegerScalarsExactly) {
 }
 
 TEST(ProcedureTest, GivesAScalarTheBitsThatAVectorHas) {
-  const std::vector<double> values = {0,    -0.0,  0.3,  -0.7,   1,        2.5, -3,
-                                      41.5, 1e-40, 1e30, -1e300, INFINITY, NAN};
+  const std::vector<double> values = {
+      0, -0.0, 0.3, -0.7, 1, 2.5, -3, 41.5, 1e-40, 1e30, -1e300, INFINITY, NAN};
   for (size_t row = 0; row < ir::FunctionTable().size(); ++row) {
     const auto function = static_cast<ir::Function>(row);
     const ir::FunctionInfo& info = ir::Info(function);
@@ -168,8 +172,12 @@ TEST(ProcedureTest, FailsAsTheInterpreterDoes) {
       {"a scalar index", "def main(x<2>) { return x[i64(x[0])]; }", {2, 0}},
       {"a negative one", "def main(x<2>) { return x[i64(x[0])]; }", {-3, 0}},
       {"one of a few", "def main(x<2>) { return x[i64(x)]; }", {-2, 5}},
-      {"a singular matrix", "def main(x<2,2>) { return inv(x); }", {1, 2, 2, 4}},
-      {"an indefinite one", "def main(x<2,2>) { return cholesky(x); }", {1, 2, 2, 1}},
+      {"a singular matrix",
+       "def main(x<2,2>) { return inv(x); }",
+       {1, 2, 2, 4}},
+      {"an indefinite one",
+       "def main(x<2,2>) { return cholesky(x); }",
+       {1, 2, 2, 1}},
   };
   for (const auto& c : kCases) {
     const ir::Procedure procedure = InLoop(frontend::LowerText(c.text).value());

@@ -16,8 +16,8 @@
 namespace yolk::backend_testing {
 namespace {
 
-using ir::DType;
 using ir::Dims;
+using ir::DType;
 using ir::Function;
 using ir::Place;
 using ir::ValueId;
@@ -81,10 +81,10 @@ class Generator {
     const ValueId x = b.AddParameter({"", {DType::kI64, {}}}).value();
     const ValueId bit = Apply(b, Function::kAnd, x, Number(b, 1));
     ir::If branch = {Declare({DType::kBool, {}})};
-    body.push_back(
-        {ir::Compute{b.Finish({b.Emit(ir::Elementwise{Function::kToBool}, {bit})}),
-                     {Window(AnyMatrix(), {})},
-                     {{branch.condition}}}});
+    body.push_back({ir::Compute{
+        b.Finish({b.Emit(ir::Elementwise{Function::kToBool}, {bit})}),
+        {Window(AnyMatrix(), {})},
+        {{branch.condition}}}});
     Fill(branch.then, depth + 1);
     if (!labels_.empty() && Chance(2))
       branch.then.push_back({ir::Jump{labels_[Below(labels_.size())]}});
@@ -98,11 +98,10 @@ class Generator {
         {0, 2, 1}, {-2, 1, 1}, {1, -2, -1}, {-1, 2, 2}, {1, 1, 1}};
     const auto [start, stop, step] = kRanges[Below(std::size(kRanges))];
     ir::Block block = {next_label_++};
-    ir::Loop loop = {next_label_++,
-                     ir::Range{Declare({DType::kI64, {}}),
-                               {.constant = start},
-                               {.constant = stop},
-                               {.constant = step}}};
+    ir::Loop loop = {next_label_++, ir::Range{Declare({DType::kI64, {}}),
+                                              {.constant = start},
+                                              {.constant = stop},
+                                              {.constant = step}}};
     labels_.insert(labels_.end(), {block.label, loop.label});
     counters_.push_back(loop.range->counter);
     Fill(loop.body, depth + 1);
