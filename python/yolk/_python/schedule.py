@@ -46,7 +46,7 @@ def store_writes(trace: Trace, outputs: Outputs) -> list[Update]:
                 is_whole = trace.graph.type(value)[0] == cell.base.shape
                 view = target if is_whole else steps.item(target, key)
                 updates.append(Update(view, is_whole, cell.buffer.parameter, result, store))
-        cell.buffer.marks = None
+        cell.buffer.marks, cell.buffer.flagged = None, {}
     buffers.require_apart(trace)
     return updates
 
