@@ -199,7 +199,7 @@ class Builder:
             return self._row(x, cell)
         if isinstance(cell, ShiftedCell):
             return self._shifted(x, cell)
-        is_new = cell.buffer is None
+        is_new = cell.buffer is None or cell.is_merged
         whole = self.publish(cell)
         if is_new and x.layout == cell.base and x.is_writeable:
             return whole

@@ -80,6 +80,7 @@ class Cell:
     buffer: Buffer | None = None
     # Whether it is a copy of a view, in the calls in which one of its aliases is the same array.
     is_partial = False
+    is_merged = False  # Whether it stands for whichever array a path has brought.
     is_listed = False  # Whether a list that grows in compiled code has a copy of it.
     writes = 0
     _identity: int | None = None

@@ -79,6 +79,7 @@ class Segment:
     pure_calls: list[Any] = field(default_factory=list)
     alarm: int | None = None  # A boolean value. See `Trace.call_plainly_if`.
     does_arithmetic: bool = False
+    has_control: bool = False  # A compiled branch or loop, which may fail or never end.
     must_end: bool = False  # After a write that other arrays may see.
 
 
@@ -278,7 +279,7 @@ class Trace:
         """Say when the first branch or loop opens, and when all paths have met again."""
         self.changes.is_watching, self.changes.originals = is_watching, {}
         self.add = self._add_on_path if is_watching else self._add
-        self.turns.value = None
+        self.turns.value, self.segment.has_control = None, True
         alarm, self.segment.alarm = self.segment.alarm, None
         if alarm is not None:  # On what Python would not have computed, a loop might never end.
             self.call_plainly_if(alarm)

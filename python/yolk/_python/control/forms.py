@@ -180,7 +180,7 @@ class Copy(Form):
         value = current().add("transpose", next(values), layout.inverse(self.order))
         cell = Cell(value, self.dtype, layout.dense(self.shape, self.order), self.is_order_sure)
         cell.identify(next(values))
-        cell.is_partial, cell.is_listed = self.is_partial, self.is_listed
+        cell.is_merged, cell.is_partial, cell.is_listed = True, self.is_partial, self.is_listed
         values.cells[position] = cell
         return Array(cell, cell.base, self.is_writeable)
 
