@@ -127,6 +127,7 @@ std::string Access::Spell(absl::Span<const Phrase> indices,
   if (is_flat_) {
     const Subscript& flat = subscripts_[0];
     Phrase sum = Position(flat, indices, flat.start);
+    if (sum.text == "0" && !flat.axes.empty()) sum = {};
     size_t later = flat.axes.size();
     for (const auto& [axis, step] : flat.axes) {
       Phrase lane =

@@ -6,7 +6,6 @@
 #include <list>
 #include <map>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -25,7 +24,6 @@ struct Assignment {
   std::string subscript;  // Empty if it assigns the whole.
   bool is_flat = false;
   Computation::Value value;
-  bool is_saved = false;
 };
 
 class ComputeWriter {
@@ -44,6 +42,7 @@ class ComputeWriter {
       const Place& place = compute.outputs[i];
       Assignment assignment = {place.variable};
       ValueId value = values[compute.program.outputs[i]];
+      if (IsBareIndexTest(compute, i)) continue;
       if (place.window) {
         const Access access(*place.window, page_.type(place.variable).shape);
         assignment.subscript = Subscripts(*place.window, access);
@@ -71,6 +70,18 @@ class ComputeWriter {
   bool IsNew(VariableId variable) const {
     const Usage& usage = page_.usage(variable);
     return usage.assignments == 1 && !usage.is_declared_ahead;
+  }
+
+  // Whether that output only copies an index to where nothing reads it.
+  bool IsBareIndexTest(const Compute& compute, size_t output) const {
+    const Place& target = compute.outputs[output];
+    const Usage& usage = page_.usage(target.variable);
+    const auto* input =
+        compute.program.nodes[compute.program.outputs[output]].As<Input>();
+    return !target.window && usage.is_only_for_control() &&
+           usage.control_reads == 0 && IsNew(target.variable) &&
+           input != nullptr &&
+           page_.type(compute.inputs[input->index].variable).rank() == 0;
   }
 
   // The program's values, over inputs that are just what subscripts pick.
@@ -117,22 +128,36 @@ class ComputeWriter {
       const bool needs_no_check =
           (shift.wraps && access.IsPlainIndex(indices.size())) ||
           (values.low >= 0 && values.high < shift.extent);
-      indices.push_back(needs_no_check ? index : Checked(index, shift));
+      if (needs_no_check) {
+        indices.push_back(index);
+      } else if (shift.wraps && shift.stride != 0 && shift.extent > 1) {
+        indices.push_back(Wrapped(index, shift.extent));
+      } else {
+        indices.push_back(
+            Checked(index, shift.wraps ? -shift.extent : 0, shift.extent));
+      }
     }
     return access.Spell(indices, language_.syntax().arange);
   }
 
-  Phrase Checked(const Phrase& index, const Shift& shift) {
-    Phrase& checked = checked_[{index.text, shift.extent, shift.wraps}];
+  Phrase Wrapped(const Phrase& index, int64_t extent) {
+    const std::string text = language_.Wrapped(index, extent);
+    Phrase& wrapped = checked_[text];
+    if (wrapped.text.empty()) wrapped = page_.Save({text});
+    return wrapped;
+  }
+
+  // Fails unless `least <= index < end`.
+  Phrase Checked(const Phrase& index, int64_t least, int64_t end) {
+    const auto is_outside = [&](const Phrase& x) {
+      return Infix(Infix(x, "<", {absl::StrCat(least)}), "|",
+                   Infix(x, ">=", {absl::StrCat(end)}))
+          .text;
+    };
+    Phrase& checked = checked_[is_outside(index)];
     if (!checked.text.empty()) return checked;
-    if (shift.wraps) {
-      return checked = page_.Save({language_.Wrapped(index, shift.extent)});
-    }
     checked = spelling::IsName(index.text) ? index : page_.Save(index);
-    const Phrase is_outside =
-        Infix(Infix(checked, "<", {"0"}), "|",
-              Infix(checked, ">=", {absl::StrCat(shift.extent)}));
-    page_.Open("if " + is_outside.text);
+    page_.Open("if " + is_outside(checked));
     page_.Say(language_.Raise(
         {absl::StatusCode::kOutOfRange, "an index is out of range"}));
     page_.Close();
@@ -166,6 +191,12 @@ class ComputeWriter {
     });
   }
 
+  bool IsInTheWay(const Assignment& x) {
+    return std::ranges::any_of(assignments_, [&](const Assignment& other) {
+      return &other != &x && Changes(other, x.value.phrase);
+    });
+  }
+
   bool MayGoNext(const Assignment& next) {
     bool is_earlier = true;
     for (const Assignment& other : assignments_) {
@@ -185,13 +216,12 @@ class ComputeWriter {
     const auto next = std::ranges::find_if(
         assignments_, [&](const Assignment& x) { return MayGoNext(x); });
     if (next == assignments_.end()) {
-      Assignment& x = *std::ranges::find(assignments_, false,  //
-                                         &Assignment::is_saved);
+      Assignment& x = *std::ranges::find_if(
+          assignments_, [&](const Assignment& y) { return IsInTheWay(y); });
       x.value.phrase = x.value.snapshot = page_.Save(x.value.snapshot);
-      x.is_saved = true;
       return;
     }
-    const auto& [variable, subscript, is_flat, value, is_saved] = *next;
+    const auto& [variable, subscript, is_flat, value] = *next;
     const std::string& name = page_.Name(variable);
     if (is_flat) {
       page_.Say(language_.WriteFlat(name, page_.type(variable), subscript,
@@ -210,8 +240,8 @@ class ComputeWriter {
   std::vector<Operand> inputs_;
   std::list<Assignment> assignments_;  // That are yet to be made.
   std::vector<std::string> aliases_;
-  // By an index's text, its extent and whether it wraps.
-  std::map<std::tuple<std::string, int64_t, bool>, Phrase> checked_;
+  std::map<std::string, Phrase>
+      checked_;  // Indices, by the text of their check.
 };
 
 }  // namespace

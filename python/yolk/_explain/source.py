@@ -139,7 +139,7 @@ class _Writer:
         inputs = [self._text_of(step) for step in run.operands[: len(offsets)]]
         lines, outputs = program.numpy(inputs, list(self._taken))
         self.lines += lines
-        self._taken.update([line.partition(" = ")[0] for line in lines])
+        self._taken.update(re.findall(r"\w+", " ".join(lines)))
         for text, step in zip(outputs, run.operands[len(offsets) :], strict=True):
             self._texts[step] = text if text.isidentifier() else self._assign(text)
 

@@ -1,0 +1,46 @@
+// Prints Python that calls `check(seed, function, inputs, results)` for so many
+// random procedures. The results are the interpreter's, or None if it fails.
+
+#include <cstdlib>
+#include <iostream>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "ir/control/interpreter.h"
+#include "ir/control/text/printer.h"
+#include "tests/text/random_procedure.h"
+
+namespace yolk::ir {
+namespace {
+
+std::string Arrays(const std::vector<Tensor>& tensors) {
+  std::string text;
+  for (const Tensor& tensor : tensors) {
+    const auto* elements = static_cast<const int64_t*>(tensor.data());
+    absl::StrAppend(&text, "np.reshape([",
+                    absl::StrJoin(elements, elements + tensor.size(), ", "),
+                    "], ", ToString(tensor.type().shape), "), ");
+  }
+  return "[" + text + "]";
+}
+
+void PrintCall(int seed) {
+  const auto [procedure, inputs] = DrawCall(seed);
+  const NumPySource source = ToNumPy(procedure, {"A", "v", "n"}, {}).value();
+  const auto results = Interpret(procedure, inputs);
+  std::cout << "def function(A, v, n):\n    "
+            << absl::StrJoin(source.lines, "\n    ") << "\n    return ["
+            << absl::StrJoin(source.outputs, ", ") << "]\ncheck(" << seed
+            << ", function, " << Arrays(inputs) << ", "
+            << (results.ok() ? Arrays(*results) : "None") << ")\n";
+}
+
+}  // namespace
+}  // namespace yolk::ir
+
+int main(int argc, char** argv) {
+  const int count = argc > 1 ? std::atoi(argv[1]) : 1;
+  for (int seed = 0; seed < count; ++seed) yolk::ir::PrintCall(seed);
+}
