@@ -82,14 +82,14 @@ class Race:
         placed = [a if i in fixed else jax.device_put(a) for i, a in enumerate(self.original)]
         return lambda: jax.block_until_ready(function(*placed))
 
-    def under_numba(self) -> Any:
+    def under_numba(self, fastmath: bool = False) -> Any:
         """Each function of the file gets the decorator."""
         import numba  # It takes a second to import.
 
         names = self.load()
         for name, value in names.items():
             if getattr(value, "__module__", None) == self.path.stem:
-                names[name] = numba.njit(value, parallel=self.threads > 1)
+                names[name] = numba.njit(value, parallel=self.threads > 1, fastmath=fastmath)
         return names["kernel"]
 
     def once(self, call: Call) -> tuple[float, Any]:

@@ -18,6 +18,7 @@ CHART = Path("docs/optimizers.svg")
 BINARY = "bazel-bin/yolk"
 FUNCTIONS = Path("bench/functions")
 GROUPS = ["jobs", "linalg", "search", "grad", "arrays", "kernels"]
+LOOP_GROUPS = ["loops", "scalar", "simulations"]
 
 
 def run_pinned(command: list[str], threads: int) -> Any:
@@ -61,9 +62,9 @@ def python(script: str, *arguments: object) -> list[str]:
     return [sys.executable, "-B", f"bench/{script}.py", *map(str, arguments)]
 
 
-def find_functions(only: str) -> dict[str, Path]:
+def find_functions(only: str, groups: list[str] = GROUPS) -> dict[str, Path]:
     """The files whose GROUP/NAME matches the regular expression `only`."""
-    paths = [path for group in GROUPS for path in sorted((FUNCTIONS / group).glob("*.py"))]
+    paths = [path for group in groups for path in sorted((FUNCTIONS / group).glob("*.py"))]
     by_name = {f"{path.parent.name}/{path.stem}": path for path in paths}
     return {name: path for name, path in by_name.items() if re.search(only, name)}
 
@@ -83,6 +84,15 @@ def measure_functions(only: str) -> dict[str, str]:
         "functions": tables.races(races),
         "functions against greedy": tables.races_against_greedy(races),
     }
+
+
+def measure_loops(only: str) -> dict[str, str]:
+    races = {}
+    for name, path in find_functions(only, LOOP_GROUPS).items():
+        print(name, file=sys.stderr)
+        for size, row in run_pinned(python("loops", BINARY, path), threads=1).items():
+            races[f"{name} {size}".strip()] = row
+    return {"loops": tables.loops(races)}
 
 
 def measure_roofline(only: str) -> dict[str, str]:
@@ -128,6 +138,7 @@ def measure_cost_model(only: str) -> dict[str, str]:
 def main() -> None:
     parts = {
         "functions": measure_functions,
+        "loops": measure_loops,
         "roofline": measure_roofline,
         "two-threads": measure_functions_on_two_threads,
         "workloads": measure_workloads,

@@ -122,6 +122,23 @@ def races(by_name: dict[str, Row]) -> str:
     return table(header, rows)
 
 
+def loops(by_name: dict[str, Row]) -> str:
+    header = ["function", "yolk, ms", "built", "NumPy", "Numba", "best", "first call, ms", "Numba's"]
+    rows, bests = [], dict[str, list[float]]()
+    for name, race in by_name.items():
+        ms = race["ms"]
+        numbas = [ms[side] / ms["yolk"] for side in ("numba", "fastmath") if side in ms]
+        ratios = [ms["numpy"] / ms["yolk"], min(numbas, default=None)]
+        bests.setdefault(name.split("/")[0], []).append(best := min(filter(None, ratios)))
+        times = [figure(ms[side]) if side in ms else "" for side in ("yolk", "built")]
+        firsts = [f"{race['first_ms'][s]:.0f}" if s in ms else "" for s in ("yolk", "numba")]
+        rows.append([name, *times, *map(_ratio, [*ratios, best]), *firsts])
+    for group, ratios_of_group in bests.items():
+        mean = _ratio(geometric_mean(ratios_of_group))
+        rows.append([f"`{group}`, geometric mean", "", "", "", "", mean, "", ""])
+    return table(header, rows)
+
+
 def races_against_greedy(by_name: dict[str, Row]) -> str:
     leads = {name: _against(race)["greedy"] for name, race in by_name.items()}
     rows = [

@@ -19,6 +19,7 @@ from yolk._call.steps import Script
 from yolk._call.variants import Variants, describe_change
 from yolk._native import MISSING, dispatch
 from yolk._python import session
+from yolk._python.control.paths import Decisions
 from yolk._python.job import Job, Lessons, Reason, Stop
 from yolk._python.models import Args, Kwargs
 from yolk._trace.places import Place, installed_package, package_of
@@ -89,6 +90,8 @@ class Engine:
             start_of(function) or Place(self.name, 1),
             Lessons(home_of(function)),
             self.compile,
+            options.unroll(),
+            Decisions(),
             is_whole=is_whole or is_derivative,
             has_plain_form=not is_derivative,
             obeys_errstate=not is_derivative or function.obeys_errstate,
@@ -151,9 +154,9 @@ class Engine:
         return self._resume(progress)
 
     def _trace(self, progress: Progress) -> Any:
-        clock = Stopwatch()
+        clock, job = Stopwatch(), self.job._replace(decisions=Decisions())
         while True:
-            attempt = Attempt(self.job, self.variants, progress, clock)
+            attempt = Attempt(job, self.variants, progress, clock)
             result = attempt.run(self.function)
             reason = attempt.stop and attempt.stop.reason
             if reason is not Reason.RETRACE:

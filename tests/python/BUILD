@@ -6,6 +6,7 @@ load("//tools:python.bzl", "yolk_python_binary", "yolk_python_test")
     data = [
         "agreement.py",
         "calls.py",
+        "control_programs.py",
         "control_writer.py",
         "history.py",
         "kernels.py",
@@ -21,6 +22,7 @@ load("//tools:python.bzl", "yolk_python_binary", "yolk_python_test")
     ],
     tags = ["no-sanitizer"],  # Python cannot load an instrumented extension.
 ) for name in [
+    "control_test",
     "effects_test",
     "functions_test",
     "kernels_test",

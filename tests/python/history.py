@@ -35,7 +35,8 @@ def frozen(x, seen=()):
 def history(source, decorate, calls=5):
     """What each call returns, raises, prints and warns, and `state()` after it.
 
-    The module has `f`. It may have `arguments(n)` for the nth call, and `state()`.
+    The module has `f`. It may have `arguments(n)` for the nth call, `state()`, and
+    `look(result, *arguments)` for what is to be compared of a result.
     """
     names = define(source)
     function, events = decorate(names["f"]), []
@@ -47,7 +48,7 @@ def history(source, decorate, calls=5):
             warnings.catch_warnings(record=True, action="always") as seen,
         ):
             try:
-                outcome = function(*args)
+                outcome = names.get("look", lambda x, *_: x)(function(*args), *args)
             except yolk.Error:
                 raise
             except BaseException as error:

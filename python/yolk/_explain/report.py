@@ -11,6 +11,7 @@ from yolk._call.pauses import Progress
 from yolk._engine import Engine
 from yolk._explain import Text, source
 from yolk._python import session
+from yolk._python.control.paths import Decisions
 from yolk._python.job import Reason, Stop
 from yolk._python.models import Args, Kwargs
 from yolk._python.tracer import Tracer
@@ -30,7 +31,9 @@ def _trace(engine: Engine, args: Args, kwargs: Kwargs) -> Tracer:
         args, kwargs = bound.args, bound.kwargs
     # What earlier calls have seen to change is shown as fixed, as it is for a first call.
     lessons = dataclasses.replace(engine.job.lessons, history={})
-    job = engine.job._replace(lessons=lessons, is_for_reading=True, is_whole=False)
+    job = engine.job._replace(
+        lessons=lessons, decisions=Decisions(), is_for_reading=True, is_whole=False
+    )
     while True:
         tracer = session.start(job, Progress(args, kwargs))
         with suppress(Stop):

@@ -24,7 +24,7 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if function in _PROMOTED_FROM and len(args) == 3:
             first = _PROMOTED_FROM[function]
             args = (*args[:first], *doubts.for_promotion(args[first:]))
-        args, kwargs = map_leaves(doubts.committed, (args, kwargs))
+        args, kwargs = map_leaves(doubts.committer((args, kwargs)), (args, kwargs))
     row = row_of(function)
     operands = [x for x in leaves((args, kwargs)) if is_real(x, Traced)]
     has_selection = any(type(x) is Selection for x in operands)

@@ -22,7 +22,7 @@ from yolk._trace.array import (
     unwrapped,
 )
 from yolk._trace.number import Number
-from yolk._trace.rows import RowCell, scatter
+from yolk._trace.rows import RowCell, ShiftedCell, scatter
 from yolk._trace.selection import Selection, unmasked, unmasked_like
 from yolk._trace.table import Declined
 from yolk._trace.trace import ARRAYS, current, refuse
@@ -37,10 +37,14 @@ def get_item(x: Any, key: Any) -> Any:
     if type(x) is Selection:
         return _get_of_selection(x, key)
     x, key = _through_windows(as_array(x), key)
-    parts = _parse(key)
+    x, parts = windows.shifted(x, _parse(key))
     if all(map(_is_basic, parts)):
         view = _view(x, parts)
         if view.shape or Ellipsis in parts:
+            if type(view.cell) is ShiftedCell:
+                view.cell.read(
+                    view.layout
+                )  # An index out of range fails even if the view is unused.
             return view
         return view.real_value()[()] if x.cell.is_at_hand else unwrapped(fresh(view.value))
     if any(type(part) is Selection for part in parts):
@@ -63,7 +67,7 @@ def set_item(x: Any, key: Any, source: Any) -> None:
     if type(x) is Selection:
         return _set_of_selection(x, key, source)
     x, key = _through_windows(x, key)
-    parts = _parse(key)
+    x, parts = windows.shifted(x, _parse(key))
     is_masked = any(map(_is_unknown_mask, parts))
     if any(type(part) is Selection for part in parts):
         _scatter_by_selection(x, parts, source, set_item)

@@ -9,6 +9,7 @@ import numpy as np
 from yolk._call import layout
 from yolk._numpy import dispatch, makers, views
 from yolk._numpy.rehearsal import rehearse
+from yolk._trace import integers
 from yolk._trace.array import Array, Scalar, as_array, built, coerced
 from yolk._trace.number import Number
 from yolk._trace.selection import Selection
@@ -84,7 +85,10 @@ def _item(x: Any, *index: Any) -> Any:
         return x.real_value().item()
     if x.dtype == np.uint64:
         current().call_plainly_if(as_array(as_array(x, int) < 0).value)
-    return Number(as_array(x, kind).value, kind)
+    value = as_array(x, kind).value
+    if kind is int and x.dtype.itemsize < 8:
+        integers.note_bounds(value, np.iinfo(x.dtype).min, np.iinfo(x.dtype).max)
+    return Number(value, kind)
 
 
 def _to_list(x: Any) -> Any:

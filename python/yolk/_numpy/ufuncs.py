@@ -47,8 +47,8 @@ def apply(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[st
             return call(np.square, inputs[0], **kwargs)
     if method in ("operator", "__call__") and not ufunc.signature:
         if set(kwargs) <= {"out"} and any(map(doubt_of, inputs)):
-            is_operator = method == "operator"
-            return doubts.apply(ufunc, is_operator, inputs, partial(call, ufunc, **kwargs))
+            plain = partial(call, ufunc, **kwargs)
+            return doubts.apply(ufunc, method == "operator", inputs, plain, kwargs.get("out"))
         if ufunc is np.power and set(kwargs) <= {"out"} and _takes_root(method, *inputs):
             ufunc, inputs = np.sqrt, inputs[:1]
         return _call_as_numpy_does(ufunc, inputs, kwargs)

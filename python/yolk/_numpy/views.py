@@ -107,6 +107,7 @@ def as_strided(x: Any, shape: Any = None, strides: Any = None, *, writeable: boo
     view = Layout(shape, tuple([s // x.dtype.itemsize for s in strides]), x.layout.offset)
     (low, high), size = view.bounds(), x.cell.base.bounds()[1]
     is_whole = not any(stride % x.dtype.itemsize for stride in strides)
+    is_whole &= x.cell is x.cell.root
     if x.cell.real_strides or not (x.cell.is_order_sure and is_whole and 0 <= low <= high <= size):
         refuse("it makes a strided view of memory that yolk does not see")
     return x.viewed(view, writeable)
@@ -141,7 +142,7 @@ def axes_in_order(x: Array, order: str | None) -> tuple[layout.Dims | None, bool
 
 def copy_or_view(copy: Array, source: Array) -> Array:
     """`copy`, where NumPy may have given a view of `source`."""
-    copy.cell.may_share_with(source.cell)
+    source.cell.may_share_with(copy.cell)
     copy.cell.is_order_sure = copy.ndim < 2 and source.cell.real_strides is None
     return copy
 

@@ -1,12 +1,15 @@
-"""Slices such as `x[i : i + 3]`, whose place only the call knows, but whose length is fixed."""
+"""Views such as `x[i]` and `x[i : i + 3]`, whose shape is fixed, but whose place is not."""
 
 from typing import Any
 
 import numpy as np
 
-from yolk._trace.array import Array, as_array, unwrapped
+from yolk._call.layout import Layout
+from yolk._trace import integers
+from yolk._trace.array import Array, Scalar, as_array, certain, unwrapped
+from yolk._trace.cell import Shift
 from yolk._trace.number import depends_on_arrays
-from yolk._trace.rows import RowCell
+from yolk._trace.rows import RowCell, ShiftedCell
 from yolk._trace.trace import KNOWN, Linear, current
 
 LINEAR_UFUNCS = (np.add, np.subtract, np.multiply)
@@ -40,7 +43,7 @@ def length_of(part: Any) -> int | None:
         depends_on_arrays(part.start) and depends_on_arrays(part.stop)
     ):
         return None
-    ends = [as_array(bound) for bound in (part.start, part.stop)]
+    ends = [as_array(certain(bound)) for bound in (part.start, part.stop)]
     if any(end.ndim or end.dtype.kind != "i" for end in ends):
         return None
     start, stop = (_linear(end.value) for end in ends)
@@ -51,7 +54,10 @@ def length_of(part: Any) -> int | None:
 
 def view(x: Array, axis: int, part: slice, length: int) -> Array:
     """A call in which the window is not wholly inside the array runs plainly."""
-    trace, start, stop = current(), as_array(part.start, int), as_array(part.stop, int)
+    trace = current()
+    start, stop = (as_array(certain(bound), int) for bound in (part.start, part.stop))
+    if _is_on_path() and length <= x.shape[axis]:
+        return _sliding(x, axis, start.value, length, part.step or 1)
     is_outside = (start < 0) | (stop > x.shape[axis]) | (stop - start != length)
     trace.call_plainly_if(is_outside.value)
     places: Any = start + np.arange(0, length, part.step)
@@ -60,3 +66,49 @@ def view(x: Array, axis: int, part: slice, length: int) -> Array:
     key = (*before, slice(unwrapped(start.copied()), unwrapped(stop.copied()), part.step))
     cell = RowCell(x, key, shape, lambda: (*before, (places.value,)))
     return Array(cell, cell.base, x.is_writeable)
+
+
+def _is_on_path() -> bool:
+    trace = current()
+    return trace.changes.is_watching and not trace.variables
+
+
+def _sliding(x: Array, axis: int, start: int, length: int, step: int) -> Array:
+    shape, strides = list(x.shape), list(x.layout.strides)
+    shift = Shift(start, strides[axis], shape[axis] - length + 1, wraps=False)
+    shape[axis], strides[axis] = len(range(0, length, step)), strides[axis] * step
+    return _moved(x, Layout(tuple(shape), tuple(strides), x.layout.offset), [shift])
+
+
+def shifted(x: Array, parts: list[Any]) -> tuple[Array, list[Any]]:
+    """In a compiled loop or branch, turn integers that only the call knows into a view's place.
+
+    Return an array and subscripts that mean the same as those given.
+    """
+    if not _is_on_path() or Scalar not in map(type, parts):
+        return x, parts
+    if not all(type(part) in (Scalar, int, slice) or part is None or part is ... for part in parts):
+        return x, parts
+    taking = [part for part in parts if part is not None]
+    if len([part for part in taking if part is not ...]) > x.ndim:
+        raise IndexError("too many indices for array")
+    shape, shifts = list(x.shape), []
+    for i, part in enumerate(taking):
+        if type(part) is Scalar:
+            axis = i - len(taking) if any(before is ... for before in taking[:i]) else i
+            if not shape[axis]:
+                raise IndexError("an empty axis has no index")
+            index = as_array(part.item() if part.dtype == np.uint64 else part, int).value
+            wraps = integers.bounds_of(index)[0] < 0
+            shifts.append(Shift(index, x.layout.strides[axis], shape[axis], wraps))
+            shape[axis] = 1
+    moved = _moved(x, x.layout._replace(shape=tuple(shape)), shifts)
+    return moved, [0 if type(part) is Scalar else part for part in parts]
+
+
+def _moved(x: Array, view: Layout, shifts: list[Shift]) -> Array:
+    for shift in (
+        shifts if 0 in view.shape else ()
+    ):  # Any other is checked as it is read or written.
+        integers.require_between(shift.index, -shift.extent * shift.wraps, shift.extent - 1)
+    return Array(ShiftedCell(x.cell, tuple(shifts)), view, x.is_writeable).of_class(x.kind)

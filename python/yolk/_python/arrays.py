@@ -11,12 +11,14 @@ import numpy as np
 
 from yolk._call import steps
 from yolk._python import containers, pure
+from yolk._python.control.forms import Copy, Numeric
+from yolk._python.control.lists import Grown
 from yolk._python.models import Args, Kwargs, Then, models
 from yolk._python.state import Store
 from yolk._python.tracer import Tracer
 from yolk._python.values import Bound, Ref, fixed, has_parts, is_fixed, is_stand_in, map_parts
 from yolk._trace import pure_calls, purity
-from yolk._trace.array import Array, Scalar, as_array
+from yolk._trace.array import Array, Scalar, as_array, built
 from yolk._trace.number import Number, depends_on_arrays
 from yolk._trace.selection import Selection
 from yolk._trace.table import Declined, Handlers, row_of
@@ -25,6 +27,8 @@ from yolk._trace.traced import Facet, any_traced, is_real, leaves
 
 # How many operands of each method of a ufunc are arrays.
 _UFUNC_METHODS = {"reduce": 1, "accumulate": 1, "reduceat": 2, "outer": 2, "at": 0}
+# These make an array of a list, first of all.
+_STACKING = (np.array, np.asarray, np.stack, np.sum, np.mean, np.max, np.min, np.argmax, np.argmin)
 
 
 def is_foreign(x: Any) -> bool:
@@ -113,10 +117,26 @@ def is_modelled(function: Any) -> bool:
     return purity.is_pure(function) or is_real(getattr(function, "__self__", None), np.ufunc)
 
 
+def _as_stack(x: Any) -> Array | None:
+    """A list that a compiled loop has filled, as one array, if its length and its type are sure."""
+    grown = x.contents if type(x) is Ref else None
+    if type(grown) is not Grown or grown.appended or not 0 < grown.least == grown.most:
+        return None
+    item, classes = grown.item, getattr(getattr(grown.item, "mix", None), "classes", ())
+    is_array = type(item) is Copy and list(item.order) == sorted(item.order)
+    if not (
+        is_array or (type(item) is Numeric and {np.dtype(x) for x in classes} == {item.mix.dtype})
+    ):
+        return None
+    return built("index", grown.columns[0], (slice(grown.least),))
+
+
 def call(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> Any:
     """A function of NumPy or SciPy for which `is_modelled` holds."""
     owner = getattr(function, "__self__", None)
     ufunc = function if type(function) is np.ufunc else owner if type(owner) is np.ufunc else None
+    if args and function in _STACKING and (stacked := _as_stack(args[0])) is not None:
+        args = stacked, *args[1:]
     args = tuple([opened(tracer, x, ufunc is function) for x in args])
     kwargs = {name: opened(tracer, x, False) for name, x in kwargs.items()}
     if row_of(function) is None and any(type(x) is _Callback for x in leaves((args, kwargs))):

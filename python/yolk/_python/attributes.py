@@ -11,7 +11,7 @@ import numpy as np
 
 from yolk._call import steps
 from yolk._native import MISSING
-from yolk._python import pure
+from yolk._python import containers, pure
 from yolk._python.models import SPELLINGS, Then, models
 from yolk._python.tracer import Tracer
 from yolk._python.values import (
@@ -25,6 +25,7 @@ from yolk._python.values import (
     is_own_iterator,
     kind_of,
 )
+from yolk._trace.array import doubt_of
 from yolk._trace.number import Number
 from yolk._trace.places import package_of
 from yolk._trace.table import Declined
@@ -177,6 +178,9 @@ def _of_value(tracer: Tracer, x: Any, name: str) -> Any:
     found = next((vars(k)[name] for k in kind.__mro__ if name in vars(k)), MISSING)
     if name == "__class__":
         return tracer.stage(type, x)
+    if doubt := doubt_of(x):
+        doubt.require_class(kind)
+        x = doubt.sure
     if _is_method(found):
         return Bound(found, x)
     if not is_real(x, Traced):
@@ -263,8 +267,9 @@ def _ordinary_set(tracer: Tracer, x: Any, name: Any, value: Any) -> Any:
     if not is_slot and not kind.__dictoffset__:
         raise AttributeError
     if x.step is None:
-        _own_attributes(x)[name] = value
-        tracer.trace.changes += 1
+        _own_attributes(x)
+        containers.changing(tracer, x)[name] = value
+        containers.changed(tracer)
     elif is_slot:
         tracer.state.set_slot(x, name, value)
     else:
@@ -278,8 +283,9 @@ def _delattr(tracer: Tracer, x: Ref, name: str, /) -> None:
     is_ordinary = tracer.reader.class_attribute(kind, "__delattr__") is object.__delattr__
     if not is_ordinary or tracer.reader.class_attribute(kind, name) is not MISSING:
         raise Declined
-    del _own_attributes(x)[name]
-    tracer.trace.changes += 1
+    _own_attributes(x)
+    del containers.changing(tracer, x)[name]
+    containers.changed(tracer)
 
 
 @models(functools.wraps)

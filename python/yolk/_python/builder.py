@@ -14,12 +14,14 @@ import numpy as np
 from yolk._call import layout, memory, steps
 from yolk._call.layout import Layout
 from yolk._call.steps import Step
-from yolk._python.values import Bound, Ref, has_parts, is_fixed
+from yolk._python.control import results
+from yolk._python.control.lists import Grown
+from yolk._python.values import UNBOUND, Bound, Choice, Ref, has_parts, is_fixed
 from yolk._trace import buffers, purity
-from yolk._trace.array import Array, Scalar, order_like
+from yolk._trace.array import Array, Scalar, order_like, tag_of
 from yolk._trace.cell import VIEW_ADVICE, Buffer, Cell
 from yolk._trace.number import Number
-from yolk._trace.rows import RowCell
+from yolk._trace.rows import RowCell, ShiftedCell
 from yolk._trace.selection import Selection
 from yolk._trace.trace import Trace, refuse
 from yolk._trace.traced import Facet, is_real, read_only
@@ -54,6 +56,8 @@ class Builder:
         self.built: dict[int, tuple[Any, Step]] = {}  # By the stand-in's id.
         self._elements: dict[int, Step] = {}
         self._unfinished: set[int] = set()
+        self._published: dict[Cell, Step] = {}  # With the new array for each.
+        self._listed: Step | None = None
 
     def build(self, x: Any) -> Step:
         if id(x) not in self.built:
@@ -72,8 +76,38 @@ class Builder:
                     "it hands out an array that may or may not be a view of another", VIEW_ADVICE
                 )
             step = self.outputs.array(cell.value, layout.axis_order(*cell.base[:2]))
-            cell.buffer = Buffer(step, buffers.describe(cell))
+            self._published[cell] = step
+            may_be_other = cell in self._trace.aliases and not self._trace.is_for_reading
+            cell.buffer = Buffer(
+                Step("to be filled") if may_be_other else step, buffers.describe(cell)
+            )
         return cell.buffer.step
+
+    def finish(self) -> None:
+        """Call it last. Arrays that are one in some calls become one object in those."""
+        trace, settled = self._trace, dict.fromkeys(self._trace.segment.buffers)
+        for cell, step in self._published.items():
+            assert cell.buffer is not None
+            if cell.buffer.step is not step:
+                for other in filter(settled.__contains__, trace.aliases[cell]):
+                    step = self._either(cell, other, step)
+                cell.buffer.step.become(steps.element(steps.pack([step]), 0))
+            settled[cell] = None
+        if self._listed is not None:
+            cells = [cell for cell in settled if cell.is_listed]
+            parts = [x for cell in cells for x in (self._item(cell.identity), cell.buffer.step)]
+            self._listed.become(steps.call(_dict, *parts, spelling="{{}}"))
+
+    def _either(self, cell: Cell, other: Cell, step: Step) -> Step:
+        assert other.buffer is not None
+        if not cell.can_stand_for(other):
+            self._trace.call_plainly_if(cell.is_same_as(other))
+            return step
+        is_same = self._element(cell.is_same_as(other))
+        return steps.call(lambda test, a, b: a if test else b, is_same, other.buffer.step, step)
+
+    def _item(self, value: int) -> Step:
+        return steps.call(np.ndarray.item, self._element(value), spelling="{0}.item()")
 
     def _build(self, x: Any) -> Step:
         kind = type(x)
@@ -81,6 +115,10 @@ class Builder:
             return self._number(x)
         if kind in (Array, Scalar, Selection, Ref):
             return x.step or self._escaped(x, self._stand_in(x))
+        if kind is Choice:
+            x.without(UNBOUND)
+            options = steps.pack([self.build(None if y is UNBOUND else y) for y in x.options])
+            return steps.call(operator.getitem, options, self.build(x.tag), spelling="{0}[{1}]")
         if kind is Bound:
             return self._method(x)
         if is_real(x, Facet):
@@ -132,16 +170,16 @@ class Builder:
     def _number(self, x: Number) -> Step:
         if x.step is not None and x.depth <= _MAX_NUMBER_DEPTH:
             return x.step
-        return steps.call(np.ndarray.item, self._element(x.value), spelling="{0}.item()")
+        return self._item(x.value)
 
     def _scalar(self, x: Scalar) -> Step:
-        if x.doubt and len(x.doubt.classes) == 1:
-            (python_class,) = x.doubt.classes
+        if x.doubt:
+            classes = {tag_of(kind): kind for kind in x.doubt.classes}
             return steps.call(
-                lambda value, is_pythons: python_class(value) if is_pythons else value,
+                lambda value, tag: classes[tag](value),
                 self.build(x.doubt.sure),
-                self._copy(x.doubt.condition),
-                spelling=f"({python_class.__name__}({{0}}) if {{1}} else {{0}})",
+                self._item(x.doubt.tag.value),
+                spelling=f"{results.spelled_classes(x.doubt.classes)}[{{1}}]({{0}})",
             )
         return steps.item(self._element(x.value), ())
 
@@ -159,7 +197,9 @@ class Builder:
         cell = x.cell
         if isinstance(cell, RowCell):
             return self._row(x, cell)
-        is_new = cell.buffer is None
+        if isinstance(cell, ShiftedCell):
+            return self._shifted(x, cell)
+        is_new = cell.buffer is None or cell.is_merged
         whole = self.publish(cell)
         if is_new and x.layout == cell.base and x.is_writeable:
             return whole
@@ -176,8 +216,19 @@ class Builder:
             return row
         return steps.call(functools.partial(_view_of_row, cell.base, x.layout, x.is_writeable), row)
 
+    def _shifted(self, x: Array, cell: ShiftedCell) -> Step:
+        everywhere = Array(cell.source, cell.unshifted(x.layout), x.is_writeable).of_class(x.kind)
+        indices = [self._item(shift.index) for shift in cell.shifts]
+        operands = self._array(everywhere), steps.pack([*indices, steps.constant(..., "...")])
+        return steps.call(operator.getitem, *operands, spelling="{0}[{1}]")
+
     def _object(self, x: Ref) -> Step:
         kind, contents = x.kind, x.contents
+        if type(contents) is Grown:
+            self._listed = self._listed or Step("to be filled")
+            return results.ListBuilder(self.outputs.array, self.build, self._listed).list_of(
+                contents
+            )
         if kind in (list, set):
             parts = list(map(self.build, contents))
             listed = _list_of(parts)
@@ -226,17 +277,18 @@ class ResultBuilder(Builder):
         for root, views in pending.items():
             spans = sorted([x.layout.bounds() if x.cell is root else _ALL for x, _ in views])
             is_shared = any(a[1] > b[0] for a, b in itertools.pairwise(spans))
+            others = self._trace.aliases.get(root, ())
+            is_shared |= root.is_listed or any(x.buffer or x in pending for x in others)
             if not is_shared or self._trace.is_for_reading:
                 for x, step in views:
                     self._become_copy(step, x)
                 continue
             for x, step in views:
                 self._become(step, super()._array(x))
+        super().finish()
 
     def _array(self, x: Array) -> Step:
-        root = x.cell
-        while isinstance(root, RowCell):
-            root = root.parent.cell
+        root = x.cell.root
         if self._is_finishing or (root.buffer is not None and not self._trace.is_for_reading):
             return super()._array(x)
         if any(twin.buffer for twin in root.twins or ()):

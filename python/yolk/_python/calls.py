@@ -10,19 +10,45 @@ from typing import Any
 from yolk._native import MISSING
 from yolk._python import arrays, containers, functions, pure
 from yolk._python.attributes import special_method
+from yolk._python.control import choices
 from yolk._python.models import MODELS, Args, Kwargs, Then, models
 from yolk._python.tracer import Tracer
 from yolk._python.values import (
     IMMUTABLE_TYPE,
     Bound,
+    Choice,
     Inlined,
     Ref,
+    holds,
     is_made,
     is_named_tuple,
     is_stand_in,
 )
 from yolk._trace.table import Declined
 from yolk._trace.traced import Traced, is_real
+
+_TESTS = (operator.is_, operator.eq, operator.ne)
+
+
+def perform(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> Any:
+    """As `stage`. An operand that is a `Choice` is looked into only if the callee needs that."""
+    writes = tracer.trace.writes
+    try:
+        return stage(tracer, function, args, kwargs)
+    except Exception:
+        has_choice = holds((function, args, *kwargs.values()), lambda x: type(x) is Choice)
+        if not has_choice or tracer.trace.obstacle or tracer.trace.writes != writes:
+            raise
+    if any(function is x for x in _TESTS) and len(args) == 2:
+        return choices.tested(args, lambda *given: _test(tracer, function, given))
+    named = {key: choices.settled(x) for key, x in kwargs.items()}
+    return stage(tracer, choices.settled(function), choices.settled(args), named)
+
+
+def _test(tracer: Tracer, function: Any, operands: Args) -> Any:
+    if function is operator.is_ and any(x is None for x in operands):
+        return operands[0] is operands[1]
+    return stage(tracer, function, operands, {})
 
 
 def stage(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> Any:

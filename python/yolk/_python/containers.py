@@ -2,16 +2,20 @@
 
 import operator
 from collections import OrderedDict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from yolk._native import MISSING
 from yolk._python import pure
+from yolk._python.control.lists import Grown
 from yolk._python.models import SPELLINGS, Then, models
 from yolk._python.tracer import Tracer
 from yolk._python.values import Bound, Ref, fixed, is_made, made
-from yolk._trace.number import Number
+from yolk._trace import mixes
+from yolk._trace.array import Scalar, built, certain
+from yolk._trace.number import Number, depends_on_arrays
 from yolk._trace.table import Declined
+from yolk._trace.trace import current, refuse
 
 # A longer list of numbers is data, which one host call converts faster than guards would read it.
 _MAX_NUMBERS = 256
@@ -55,16 +59,25 @@ def _key(key: Any) -> Any:
     return fixed(key)
 
 
-def _changing(tracer: Tracer, x: Ref) -> Any:
-    """The contents of a container that is about to change."""
-    tracer.trace.changes += 1
+def changing(tracer: Tracer, x: Ref, only_grows: bool = False) -> Any:
+    """The contents of an object that the function has made, and that is about to change."""
+    if x.is_sealed:
+        refuse("it changes a container that a variable holds on some paths alone")
+    tracer.trace.changes.note(x)
+    if type(x.contents) is Grown and not only_grows:
+        x.contents = list(x.contents)
     return x.contents
+
+
+def changed(tracer: Tracer, result: Any = None) -> Any:
+    tracer.trace.writes += 1
+    return result
 
 
 @models(list.__len__, dict.__len__, set.__len__, frozenset.__len__, deque.__len__)
 def length(tracer: Tracer, x: Ref) -> Any:
     if x.step is None:
-        return len(x.contents)
+        return x.contents.length if type(x.contents) is Grown else len(x.contents)
     base = next(kind for kind in (list, dict, set, frozenset, deque) if issubclass(x.kind, kind))
     return tracer.state.ask(len if x.kind is base else base.__len__, x, spelling="len({0})")
 
@@ -131,10 +144,32 @@ def deeply_fixed(tracer: Tracer, x: Any) -> Any:
 # Lists.
 
 
+def as_index(key: Any) -> Number:
+    """Of an integer that only the call knows."""
+    index = certain(key).item() if type(key) is Scalar else key
+    if type(index) is not Number or index.kind is float:
+        raise Declined
+    return index.converted(int)  # type: ignore[no-any-return]
+
+
+def looked_up(items: Sequence[Any], key: Any) -> Any:
+    """`items[key]`, where those are numbers and only the call knows the index."""
+    if not items or (mix := mixes.mix_of(items)) is None:
+        raise Declined
+    columns = [
+        built("stack", x, 0)[as_index(key)] for x in zip(*map(mix.parts, items), strict=True)
+    ]
+    current().call_plainly_if(columns[-1].value)
+    return mix.number(columns[0].value, columns[1].value)
+
+
 @models(list.__getitem__)
 def _get_element(tracer: Tracer, x: Ref, key: Any) -> Any:
     if type(key) is slice:
         return made(elements(tracer, x)[fixed(key)])
+    if depends_on_arrays(key) and tracer.paths.active:
+        is_grown = type(x.contents) is Grown
+        return x.contents[as_index(key)] if is_grown else looked_up(elements(tracer, x), key)
     if is_made(x, list):
         return x.contents[fixed(key)]
     return tracer.state.item(_outside(x, list), operator.index(_key(key)))
@@ -143,8 +178,10 @@ def _get_element(tracer: Tracer, x: Ref, key: Any) -> Any:
 @models(list.__setitem__)
 def _set_element(tracer: Tracer, x: Ref, key: Any, value: Any) -> None:
     if is_made(x, list):
-        x.contents[fixed(key)] = shallow_copy(tracer, value) if type(key) is slice else value
-        _changing(tracer, x)
+        changing(tracer, x)[fixed(key)] = (
+            shallow_copy(tracer, value) if type(key) is slice else value
+        )
+        changed(tracer)
         return
     index = range(length(tracer, _outside(x, list)))[operator.index(_key(key))]
     tracer.state.set_item(x, index, value)
@@ -154,8 +191,8 @@ def _define_growth(method: Any, convert: Callable[[Any], Any]) -> None:
     @models(method)
     def grow(tracer: Tracer, x: Ref, value: Any) -> None:
         if x.step is None:
-            method(x.contents, convert(value))
-            _changing(tracer, x)
+            getattr(changing(tracer, x, only_grows=True), method.__name__)(convert(value))
+            changed(tracer)
         else:
             tracer.state.grow(_outside(x, method.__objclass__), method, convert(value))
 
@@ -176,9 +213,9 @@ def _define_on_own(method: Any, num_values: int = 0) -> None:
         if not is_made(x, method.__objclass__):
             raise Declined
         count = max(len(operands) - num_values, min(len(operands), 1))
-        result = method(x.contents, *fixed(operands[:count]), *operands[count:])
-        _changing(tracer, x)
-        return result
+        return changed(
+            tracer, method(changing(tracer, x), *fixed(operands[:count]), *operands[count:])
+        )
 
 
 _method: Any
@@ -206,6 +243,9 @@ for _method in list.index, list.count, list.__contains__, set.issubset, set.issu
 def _copy(tracer: Tracer, x: Ref) -> Ref:
     if x.kind not in (list, dict, set):
         raise Declined
+    if type(x.contents) is Grown:
+        (copy := Ref(list)).restore(x.contents)
+        return copy
     return made(shallow_copy(tracer, x))
 
 
@@ -249,8 +289,8 @@ def _define_item_setter(method: Any) -> None:
     @models(method)
     def set_item(tracer: Tracer, x: Ref, key: Any, value: Any) -> None:
         if is_made(x, dict):
-            key = fixed(key)
-            _changing(tracer, x)[key] = value
+            changing(tracer, x)[fixed(key)] = value
+            changed(tracer)
         else:
             tracer.state.set_item(_outside(x, method.__objclass__), _key(key), value, method=method)
 

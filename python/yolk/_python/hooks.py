@@ -9,17 +9,22 @@ from typing import Any
 import numpy as np
 
 from yolk._python import containers, iteration, names, operators, predicates, relay
+from yolk._python.control import branches, counted, folds
+from yolk._python.control.branches import Branches, Deferred, Frame
+from yolk._python.control.lists import Grown
+from yolk._python.control.loops import Loop
+from yolk._python.control.paths import Closure, Site, variables_of
 from yolk._python.job import Reason
 from yolk._python.models import models
 from yolk._python.names import Globals
 from yolk._python.tracer import REAL_ERROR, Tracer
-from yolk._python.values import Ref, Unknown, fixed, is_fixed, is_made, made
+from yolk._python.values import UNBOUND, Choice, Ref, Unknown, fixed, is_fixed, is_made, made
 from yolk._rewrite.expressions import Pattern
 from yolk._trace.places import Place
 from yolk._trace.traced import Traced, is_real, refuse_branch
 
-Deferred = Callable[[], Any]
-
+# These take all of a generator before they do anything else.
+_CONSUMERS = (sum, min, max, list, tuple, sorted)
 
 # The operations that rewritten code names.
 _FUNCTIONS = {
@@ -95,14 +100,26 @@ class Hooks:
     def operand(self, x: Any) -> "_Operand":
         return _Operand(self.tracer, x)
 
-    def chain(self, left: Any, *rest: tuple[str, Deferred]) -> Any:
+    def bound(self, x: Any) -> Any:
+        """The value of a variable that some paths may not have assigned."""
+        return x.without(UNBOUND) if type(x) is Choice and not self.tracer.is_over else x
+
+    def as_bool(self, x: Any) -> Any:
+        return predicates.condition(self.tracer, x)
+
+    def choose(self, column: int, test: Any, value: Deferred, otherwise: Deferred) -> Any:
+        return branches.choose(self.tracer, column, test, value, otherwise)
+
+    def either(self, column: int, is_and: bool, *operands: Deferred) -> Any:
+        return branches.either(self.tracer, column, is_and, operands)
+
+    def chain(self, column: int, left: Any, *rest: tuple[str, Deferred]) -> Any:
         """`a < b <= c`."""
-        result = True
-        for name, deferred in rest:
-            if not self.truth(result):
-                break
-            result = self.compare(name, left, left := deferred())
-        return result
+        (name, deferred), *later = rest
+        result = self.compare(name, left, right := deferred())
+        if not later:
+            return result
+        return self.either(column, True, lambda: result, lambda: self.chain(column, right, *later))
 
     def compare(self, name: str, a: Any, b: Any) -> Any:
         if name not in ("in", "not in"):
@@ -113,18 +130,21 @@ class Hooks:
     # The test of an `assert`, or of an `if` that only raises.
 
     def expect(self, x: Any, outcome: bool) -> bool:
-        return self.truth(self.do(predicates.expect, x, outcome))
+        return self.truth(self.do(predicates.expect, self.as_bool(x), outcome))
 
     def join(self, is_and: bool, first: Any, deferred: Deferred) -> Any:
         """`first and second`, or `first or second`, in such a test."""
         tracer = self.tracer
-        if tracer.is_over or not predicates.is_traced_truth(first):
-            return deferred() if self.truth(first) == is_and else not is_and
-        changes = tracer.trace.changes
+        first = predicates.condition(tracer, first)
+        if type(first) is bool:
+            return deferred() if first == is_and else not is_and
+        if tracer.paths.is_in_loop:
+            return self.either(-1, is_and, lambda: first, lambda: self.as_bool(deferred()))
+        writes = tracer.trace.writes
         with tracer.unbroken("a branch depends on an array's value"):
             second = deferred()  # A plain call may not get here, so it must have no effect.
-            second = second if predicates.is_traced_truth(second) else self.truth(second)
-            if tracer.trace.changes != changes:
+            second = self.as_bool(second)
+            if tracer.trace.writes != writes:
                 self.do(refuse_branch)
             return self.do(np.logical_and if is_and else np.logical_or, first, second)
 
@@ -168,13 +188,56 @@ class Hooks:
 
     # Statements.
 
-    def loop(self, x: Any, pattern: Pattern, runs_to_end: bool) -> Iterator[Any]:
+    def share(self, closure: Closure) -> None:
+        """For the variables that a nested function assigns."""
+        if not self.tracer.is_over:
+            self.tracer.paths.shared += variables_of(closure, self.tracer.trace.changes.now())
+
+    def frame(self) -> Frame:
+        return Frame(self.tracer)
+
+    def branches(self, site: tuple[Any, ...]) -> Branches:
+        return Branches(self.tracer, _site(*site))
+
+    def while_loop(self, site: tuple[Any, ...]) -> Loop:
+        return Loop(self.tracer, _site(*site))
+
+    def for_loop(self, site: tuple[Any, ...], x: Any, pattern: Pattern, runs_to_end: bool) -> Loop:
+        unpack = functools.partial(self.unpack, pattern=pattern)
+        return Loop(self.tracer, _site(*site)).over(x, unpack, runs_to_end)
+
+    def counted(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return counted.defer(self.tracer, function, args, kwargs)
+
+    # Comprehensions.
+
+    def collect(self, loops: folds.Loops) -> Any:
+        loops(functools.partial(self.do, list.append, items := self.do(containers.make_list)))
+        return items
+
+    def each(self, column: int, x: Any, pattern: Pattern, turn: Callable[..., Any]) -> None:
+        """A loop whose body is a function of its targets."""
+        loop = Loop(self.tracer, _site(column))
+        loop.run(x, lambda item: turn(*_targets(self.unpack(item, pattern), pattern)))
+
+    def items_for(self, consumer: Any, loops: folds.Loops, generator: Deferred) -> Any:
+        """What to give the consumer of a generator expression, for the same result."""
+        if self.tracer.is_over:
+            return generator()
+        if consumer is any or consumer is all:
+            return (folds.search(self.tracer, loops, consumer is any),)
+        return self.collect(loops) if any(consumer is x for x in _CONSUMERS) else generator()
+
+    def items_of(self, x: Any, pattern: Pattern, runs_to_end: bool) -> Iterator[Any]:
+        """For a comprehension that is always unrolled."""
         tracer, place = self.tracer, Place.at(sys._getframe(1))
         items = self.iterate(x)
         if not tracer.is_over:
             turns = len(x) if runs_to_end and type(x) is range else 0
             items = tracer.limits.watch(place, items, turns)
         return map(functools.partial(self.unpack, pattern=pattern), items)
+
+    # Exceptions.
 
     def context(self, manager: Any, pattern: Pattern) -> "_Context":
         return _Context(self, manager, pattern)
@@ -195,6 +258,17 @@ class Hooks:
 
     def caught(self, error: BaseException) -> Any:
         return self.value(vars(error).get(REAL_ERROR, error))
+
+
+def _site(*fields: Any) -> Site:
+    """For the line that has called a hook."""
+    return Site(Place.at(sys._getframe(2)), *fields)
+
+
+def _targets(item: Any, pattern: Pattern) -> list[Any]:
+    if pattern is None:
+        return [item]
+    return [x for pair in zip(item, pattern[1], strict=True) for x in _targets(*pair)]
 
 
 class _Operand:
@@ -251,6 +325,10 @@ def _unpacker(count: int, star: int | None) -> Callable[[Any], list[Any]]:
 
 def _is_only_numbers(x: Any) -> bool:
     """Whether it holds no object whose end could be noticed, as a temporary file's would."""
+    if type(x) is Choice:
+        return _is_only_numbers(x.options)
+    if is_made(x, list) and type(x.contents) is Grown:
+        return _is_only_numbers(tuple(x.contents.appended))
     if is_made(x, list, dict):
         x = tuple(x.contents.values() if x.kind is dict else x.contents)
         return all(is_real(part, Traced) or is_fixed(part) for part in x)

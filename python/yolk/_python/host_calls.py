@@ -6,8 +6,8 @@ from typing import Any
 from yolk._call.steps import Step
 from yolk._python.builder import Builder, call_step
 from yolk._python.models import SPELLINGS
-from yolk._python.values import Ref
-from yolk._trace import pure_calls
+from yolk._python.values import Ref, is_stand_in
+from yolk._trace import pure_calls, purity
 from yolk._trace.trace import Origin, Trace
 
 
@@ -21,6 +21,16 @@ def outcome_of(function: Any, operands: list[Step], keys: tuple[str, ...]) -> tu
     step = call_step("outcome", operator.call, f"{{{len(given)}}}", given, keys)
     step.operands += (callee,)
     return step, callee.spelled(depth=3)
+
+
+def cause_of(function: Any) -> str:
+    """Why a compiled branch or loop cannot hold a host call of it. None stands for a store."""
+    if function is None:
+        return "it reads what it has changed in a way that only Python can follow"
+    if type(function) is Ref:
+        return f"it calls {function.step or 'a function'}, which only Python can do"
+    name = "a method" if is_stand_in(function) else purity.name_of(function)
+    return f"it uses {name} in a way that only Python can"
 
 
 def pass_on_origin(trace: Trace, builder: Builder, outcome: Step, origin: Origin) -> None:

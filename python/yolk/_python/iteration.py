@@ -17,6 +17,7 @@ from yolk._python.values import Bound, Ref, Unknown, fixed, has_parts, is_made, 
 from yolk._trace.array import Array
 from yolk._trace.selection import Selection
 from yolk._trace.table import Declined
+from yolk._trace.trace import refuse
 from yolk._trace.traced import Facet, is_real
 
 
@@ -42,6 +43,13 @@ def _draw(tracer: Tracer, source: Ref) -> Iterator[Any]:
         yield item
 
 
+def _fresh_on_path(tracer: Tracer, x: Ref) -> Ref:
+    """An iterator cannot be put back for another path."""
+    if tracer.paths.is_active_since(x.birth):
+        refuse("it draws from an iterator on a path that a call may not take")
+    return x
+
+
 def _is_sequence(x: Any) -> bool:
     return type(x) in (Array, Selection) or is_real(x, Facet)
 
@@ -49,7 +57,7 @@ def _is_sequence(x: Any) -> bool:
 @models(iter)
 def _iter(tracer: Tracer, x: Any) -> Any:
     if is_own_iterator(x):
-        return x
+        return _fresh_on_path(tracer, x)
     if _is_sequence(x):
         return iterator(tracer.do(operator.getitem, x, i) for i in range(len(x)))
     if type(x) is Ref and type(x.contents) is Bound:
@@ -92,7 +100,7 @@ def _iterate_set(tracer: Tracer, x: Ref) -> Ref:
 @models(next)
 def _next(tracer: Tracer, x: Any, /, *default: Any) -> Any:
     if is_own_iterator(x):
-        return Then(next, x.contents, *default)
+        return Then(next, _fresh_on_path(tracer, x).contents, *default)
     method = special_method(tracer, x, "__next__")
     if default:  # The end is an exception, which only plain code may raise.
         if tracer.follows(method):
@@ -183,6 +191,8 @@ def _tuple(tracer: Tracer, items: Any = (), /) -> Any:
 
 @models(list)
 def _list(tracer: Tracer, items: Any = (), /) -> Any:
+    if is_made(items, list):
+        return tracer.stage(list.copy, items)
     return listed(tracer, items, lambda drawn: tracer.do(containers.make_list, *drawn))
 
 

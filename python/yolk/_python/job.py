@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from yolk._python.control.paths import Decisions
 from yolk._python.reader import Finding
 from yolk._python.schedule import Work
 from yolk._trace.places import Place
@@ -27,6 +28,10 @@ class Stop(GeneratorExit):
         self.error: Exception | None = None  # What code that was not rewritten has raised.
 
 
+class PathEnded(Stop):
+    """No call goes on from here. The branch or the loop around it traces its other paths."""
+
+
 @dataclass
 class Lessons:
     """What the traces of one function have learnt for later ones."""
@@ -41,6 +46,8 @@ class Job(NamedTuple):
     start: Place
     lessons: Lessons
     compile: Callable[[Any], Any]
+    unroll: int  # The most turns of a loop that is unrolled by choice.
+    decisions: Decisions
     run: Callable[[Work], Any] | None = (
         None  # Compiles and runs a segment, and makes its host call.
     )

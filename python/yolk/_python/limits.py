@@ -1,14 +1,16 @@
 """Stops a trace whose loops unroll too far, and does so early where their turns can be counted."""
 
-import operator
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from yolk._trace.places import Place
-from yolk._trace.trace import MAX_OPERATIONS, Trace, refuse
+from yolk._trace.trace import MAX_OPERATIONS, Obstacle, Trace, refuse
+from yolk._trace.traced import refuse_branch
 
 MAX_HOST_CALLS = 1000
+_MAX_QUESTIONS = 32  # Each ends a segment, and each answer leads to code of its own.
 MAX_DEPTH = 100  # Of calls. Each takes several of the 1,000 frames that Python allows.
 # So many of Python's operations take about as long to trace as one on arrays takes to compile.
 _PYTHON_OPERATIONS_PER_OPERATION = 4
@@ -19,17 +21,18 @@ _HOST_CALLS_BEFORE_FORECAST = 50
 _FORECAST_MARGIN = 4
 
 
-class _Loop(NamedTuple):
+@dataclass(eq=False)
+class _Loop:
     place: Place
     turns: int  # 0 unless that is sure.
-    remaining: Iterator[Any]
+    cause: Obstacle | None  # Why it is not compiled.
     operations_before: int
     host_calls_before: int
+    begun: int = 0
 
     def forecast(self, done: int) -> int:
         """Of a count that has grown by `done` in the turns so far."""
-        begun = self.turns - operator.length_hint(self.remaining) if self.turns else 0
-        return done * self.turns // begun if begun > 2 else 0
+        return done * self.turns // self.begun if self.begun > 2 else 0
 
 
 class Limits:
@@ -38,18 +41,21 @@ class Limits:
         self._loops: list[_Loop] = []
         self._python_operations = 0
         self._depth = 0
-        self.host_calls = 0
+        self.host_calls = self._questions = 0
 
     @property
     def _operations(self) -> int:
         python_share = self._python_operations // _PYTHON_OPERATIONS_PER_OPERATION
         return max(self._trace.graph.size(), python_share)
 
-    def watch(self, place: Place, items: Iterator[Any], turns: int) -> Iterator[Any]:
-        """The items of a `for`. If `turns` is not 0, it takes all, and they have a length hint."""
-        self._loops.append(loop := _Loop(place, turns, items, self._operations, self.host_calls))
+    def watch(
+        self, place: Place, items: Iterator[Any], turns: int, cause: Obstacle | None = None
+    ) -> Iterator[Any]:
+        """The items of a loop that is unrolled. If `turns` is not 0, it takes so many."""
+        self._loops.append(loop := _Loop(place, turns, cause, self._operations, self.host_calls))
         try:
-            for item in items:  # noqa: UP028 (that would close a generator that the user holds)
+            for item in items:
+                loop.begun += 1
                 yield item
         finally:
             self._loops = [other for other in self._loops if other is not loop]
@@ -81,6 +87,20 @@ class Limits:
         if max([self.host_calls, *forecasts]) > MAX_HOST_CALLS:
             self._refuse(f"this loop goes back to Python more than {MAX_HOST_CALLS:,} times")
 
+    def count_question(self) -> None:
+        """For a branch on an array's value that Python has to take."""
+        self._questions += 1
+        if self._questions > _MAX_QUESTIONS or self._trace.changes.is_watching:
+            self._repeat_cause()
+            refuse_branch()
+
+    def _repeat_cause(self) -> None:
+        """What keeps a loop from being compiled says more than what comes of unrolling it."""
+        if cause := next(filter(None, [loop.cause for loop in self._loops]), None):
+            self._trace.obstacle = self._trace.obstacle or cause
+            raise cause
+
     def _refuse(self, cause: str) -> None:
+        self._repeat_cause()
         place = self._loops[0].place if self._loops else None
         refuse(cause, "move its body into a function, which is then compiled by itself", place)

@@ -1,8 +1,8 @@
 """Python's own functions of numbers, on those that only compiled code knows."""
 
+import functools
 import math
 import operator
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -10,17 +10,16 @@ import numpy as np
 
 from yolk._python import iteration, predicates, pure
 from yolk._python.attributes import special_method
+from yolk._python.control import branches, folds
 from yolk._python.models import Then, models
 from yolk._python.tracer import Tracer
 from yolk._python.values import Ref
-from yolk._trace.array import Array, Scalar, as_array, built, certain, doubt_of
+from yolk._trace import mixes
+from yolk._trace.array import Array, Scalar, as_array, built, certain
 from yolk._trace.number import Number, depends_on_arrays
 from yolk._trace.selection import Selection
 from yolk._trace.table import Declined
 from yolk._trace.trace import current
-from yolk._trace.traced import is_real
-
-_SUMS_WITH_COMPENSATION = sys.version_info >= (3, 12)
 
 
 def _as_number(x: Any) -> Number:
@@ -62,6 +61,8 @@ def _define_extreme(function: Any, beats: Callable[[Any, Any], Any], find: Any) 
         items = (first, *rest) if rest else first
         if not options and type(items) is Array and items.ndim == 1 and items.size:
             return items[find(np.where(items == items, items, items[0]))]
+        if not options and folds.is_long(items):
+            return Then(folds.fold, tracer, functools.partial(tracer.do, function), items)
         if type(items) is not tuple:
             return iteration.listed(
                 tracer, items, lambda drawn: tracer.do(function, drawn, **options)
@@ -72,7 +73,7 @@ def _define_extreme(function: Any, beats: Callable[[Any, Any], Any], find: Any) 
             return Then(_best, tracer, beats, items, key)
         if pure.is_early(items):
             return pure.call(tracer, function, (items,))
-        if all(map(_is_number, items)) and any(depends_on_arrays(certain(x)) for x in items):
+        if any(map(depends_on_arrays, items)) and mixes.mix_of(items):
             return _choose(beats, items)
         return Then(_best, tracer, beats, items, None)
 
@@ -81,51 +82,22 @@ def _best(tracer: Tracer, beats: Any, items: tuple[Any, ...], key: Any) -> Any:
     scored = ((x if key is None else tracer.do(key, x), x) for x in items)
     best = next(scored)
     for other in scored:
-        best = other if tracer.truth(tracer.do(beats, other[0], best[0])) else best
+        wins = tracer.do(beats, other[0], best[0])
+        best = branches.choose(tracer, 0, wins, lambda x=other: x, lambda x=best: x)
     return best[1]
 
 
 def _choose(beats: Callable[[Any, Any], Any], items: Any) -> Any:
     """The winner keeps its class, so `max(x[0], 0)` may be an `int`, which only the call knows."""
-    best, *rest = map(certain, items)
-    winners = []
+    best, *rest = items
     for other in rest:
-        winners.append(beats(other, best))
-        is_weak = not any(isinstance(x, np.generic) for x in (best, other))
-        best = np.where(as_array(winners[-1]), as_array(other) if is_weak else other, best)[()]
-        best = best.item() if is_weak else best
-    doubts = [_is_pythons(x, best) for x in items]
-    if all(doubt is False for doubt in doubts):
-        return best
-    doubt = doubts[0]
-    for wins, other in zip(winners, doubts[1:], strict=True):
-        doubt = np.where(as_array(wins), other, doubt)
-    if type(best) is Scalar and all(_is_exact(x, best.dtype) for x in items):
-        return best.doubted(as_array(doubt), frozenset().union(*map(_python_classes, items)))
-    current().call_plainly_if(as_array(doubt).value)
+        wins = certain(beats(other, best))
+        if depends_on_arrays(wins):
+            mix = mixes.Mix.of(other) | mixes.Mix.of(best)
+            best = mixes.select(mix, as_array(wins, bool).value, other, best)
+        elif wins:
+            best = other
     return best
-
-
-def _is_pythons(x: Any, best: Any) -> Any:
-    """Whether `x` has another class than `best`. Only the call may know."""
-    return x.__class__ is not best.__class__ or (
-        doubt.condition if (doubt := doubt_of(x)) else False
-    )
-
-
-def _python_classes(x: Any) -> frozenset[type]:
-    return doubt.classes if (doubt := doubt_of(x)) else frozenset({x.__class__} & {int, float})
-
-
-def _is_exact(x: Any, dtype: np.dtype[Any]) -> bool:
-    """Whether that type holds its value."""
-    if type(x) in (int, float):
-        return bool(dtype.type(x).item() == x)
-    return x.__class__ is dtype.type or (x.__class__ is float and dtype == np.float64)
-
-
-def _is_number(x: Any) -> bool:
-    return type(x) in (Scalar, Number) or is_real(x, (int, float, np.number))
 
 
 _define_extreme(max, operator.gt, np.argmax)
@@ -137,13 +109,15 @@ def _sum(tracer: Tracer, items: Any, /, start: Any = 0) -> Any:
     has_terms = type(items) is Selection or (type(items) is Array and items.ndim and len(items))
     if has_terms and items.dtype.kind in "fb":
         return Then(lambda: tracer.do(operator.add, start, tracer.do(np.sum, items, 0)))
+    if folds.is_long(items):
+        return Then(folds.total, tracer, items, start)
     if type(items) is not tuple:
         return iteration.listed(tracer, items, lambda drawn: tracer.do(sum, drawn, start))
     if pure.is_early((items, start)):
         return pure.call(tracer, sum, (items, start))
     floats = [x for x in items if type(x) in (Number, float) and x.__class__ is float]
     if isinstance(start, str) or (
-        _SUMS_WITH_COMPENSATION and len(floats) > 2 and not tracer.trace.variables
+        folds.SUMS_WITH_COMPENSATION and len(floats) > 2 and not tracer.trace.variables
     ):
         raise Declined
     return Then(iteration.reduce, tracer, operator.add, items, start)
@@ -161,7 +135,9 @@ def _define_quantifier(function: Any, reduction: Any) -> None:
             return reduction(items).item()
         if type(items) is Ref and items.step and items.kind not in (list, dict, set):
             raise Declined
-        return Then(lambda: function(map(tracer.truth, iteration.iterate(tracer, items))))
+        return Then(
+            folds.search, tracer, functools.partial(folds.each, tracer, items), function is any
+        )
 
 
 _define_quantifier(any, np.any)

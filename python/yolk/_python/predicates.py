@@ -13,10 +13,13 @@ from yolk._call import steps
 from yolk._native import MISSING
 from yolk._python import pure
 from yolk._python.attributes import special_method
+from yolk._python.control import choices
+from yolk._python.control.lists import Grown
 from yolk._python.models import SPELLINGS, Then, models
 from yolk._python.tracer import Tracer
-from yolk._python.values import Bound, Ref, has_parts, is_fixed, is_made, kind_of
-from yolk._trace.array import Array, as_array, certain, doubt_of
+from yolk._python.values import Bound, Choice, Ref, has_parts, is_fixed, is_made, kind_of
+from yolk._trace.array import Array, as_array, certain, doubt_of, tag_of
+from yolk._trace.cell import Cell
 from yolk._trace.number import Number, depends_on_arrays
 from yolk._trace.selection import Selection
 from yolk._trace.table import Declined
@@ -36,9 +39,12 @@ def _truth(tracer: Tracer, x: Any) -> Any:
     if is_real(x, Traced):
         if tracer.trace.look or (type(x) is Array and x.size != 1):
             raise Declined
+        if depends_on_arrays(certain(x)):  # The segment ends, and Python looks at the real value.
+            tracer.limits.count_question()
+            raise Declined
         return bool(certain(x))
     if is_made(x, list, dict, set):
-        return bool(x.contents)
+        return bool(len(x.contents))
     if kind_of(x) in (list, dict, set, frozenset, deque):
         return tracer.state.ask(bool, x, spelling="bool({0})")
     for name in "__bool__", "__len__":
@@ -50,9 +56,25 @@ def _truth(tracer: Tracer, x: Any) -> Any:
 
 @models(operator.not_)
 def _not(tracer: Tracer, x: Any) -> Any:
-    if is_traced_truth(x):
-        return np.logical_not(as_array(certain(x)).reshape(())).item()
-    return Then(lambda: not tracer.truth(x))
+    def negate() -> Any:
+        truth = condition(tracer, x)
+        return not truth if type(truth) is bool else np.logical_not(truth).item()
+
+    return Then(negate)
+
+
+def condition(tracer: Tracer, x: Any) -> Any:
+    """Its truth: a `bool`, or a `Number` if only compiled code knows."""
+    if type(x) is bool or tracer.is_over:
+        return tracer.truth(x)
+    if type(x) is Choice and depends_on_arrays(x.tag):
+        x = choices.distributed(x, lambda option: condition(tracer, option))
+    elif type(x) is Ref and type(x.contents) is Grown:
+        x = x.contents.length
+    if not is_traced_truth(x):
+        return tracer.truth(x)
+    x = certain(x)
+    return Number(as_array(x.reshape(()) if type(x) is Array else x, bool).value, bool)
 
 
 def is_traced_truth(x: Any) -> bool:
@@ -64,6 +86,8 @@ def is_traced_truth(x: Any) -> bool:
 def _is(tracer: Tracer, a: Any, b: Any) -> Any:
     if a is b:
         return True
+    if Choice in (type(a), type(b)):
+        raise Declined
     if doubt_of(a) or doubt_of(b):
         if a is None or b is None:
             return False
@@ -81,7 +105,13 @@ def _is(tracer: Tracer, a: Any, b: Any) -> Any:
     raise Declined  # Whether two equal numbers or strings are one object is up to Python.
 
 
+def _may_be_one(tracer: Tracer, a: Cell, b: Cell) -> bool:
+    return b in tracer.trace.aliases.get(a, ()) or (a.is_listed and b.is_listed)
+
+
 def _is_same_object(tracer: Tracer, a: Any, b: Any) -> bool:
+    if type(a) is Array and type(b) is Array and _may_be_one(tracer, a.cell, b.cell):
+        raise Declined
     operands = [x.step if type(x) in (Ref, Array, Selection) else steps.constant(x) for x in (a, b)]
     if None in operands:
         return False
@@ -102,11 +132,13 @@ def _type(tracer: Tracer, x: Any, /) -> type:
 
 @models(isinstance)
 def _isinstance(tracer: Tracer, x: Any, classes: Any, /) -> Any:
-    kinds = {kind_of(x), *(doubt.classes if (doubt := doubt_of(x)) else ())}
+    if doubt := doubt_of(x):
+        kinds = [x for x in sorted(doubt.classes, key=tag_of) if _is_subclass(tracer, x, classes)]
+        is_in_doubt = 0 < len(kinds) < len(doubt.classes)
+        return Number(doubt.has_class(*kinds), bool) if is_in_doubt else bool(kinds)
     if type(x) is Ref and tracer.reader.class_attribute(x.kind, "__class__") is not _CLASS:
         raise Declined
-    (answer,) = {_is_subclass(tracer, kind, classes) for kind in kinds}
-    return answer
+    return _is_subclass(tracer, kind_of(x), classes)
 
 
 def _is_subclass(tracer: Tracer, kind: type, classes: Any) -> bool:

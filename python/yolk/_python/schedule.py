@@ -46,7 +46,7 @@ def store_writes(trace: Trace, outputs: Outputs) -> list[Update]:
                 is_whole = trace.graph.type(value)[0] == cell.base.shape
                 view = target if is_whole else steps.item(target, key)
                 updates.append(Update(view, is_whole, cell.buffer.parameter, result, store))
-        cell.buffer.marks = None
+        cell.buffer.marks, cell.buffer.flagged = None, {}
     buffers.require_apart(trace)
     return updates
 
@@ -118,10 +118,14 @@ class Work:
             roots = [value for outputs, _ in parts for value, _ in outputs.arrays]
             for check in graph.unused_checks(roots, segment.first_value):
                 last.array(check)
+        if segment.has_control and not last.arrays:  # It has to run all the same.
+            last.array(trace.integer(0))
         # A segment that fails is done again, so until then it must leave the arrays as they are.
         # A pure call may return its operand, which would then be read as it is written.
         self._updates = [] if tests or len(parts) > 1 or trace.is_for_reading else updates
-        self._has_checks = bool(self._updates and graph.unused_checks([], segment.first_value))
+        self._has_checks = segment.has_control or bool(
+            self._updates and graph.unused_checks([], segment.first_value)
+        )
         self._last_inputs: tuple[int, ...] = ()
         inputs = dict(trace.inputs)
         wanted = [[value for value, _ in outputs.arrays] for outputs, _ in parts]

@@ -1,20 +1,27 @@
 """Ends a segment, and hands the next one all that the function can still reach."""
 
-from collections.abc import Sequence
+import functools
+import weakref
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from yolk._call import memory, steps
 from yolk._call.steps import Input, Script, Step
 from yolk._python import schedule
 from yolk._python.builder import Builder
+from yolk._python.control.lists import Grown
 from yolk._python.state import State
-from yolk._python.values import Ref
+from yolk._python.values import UNBOUND, Choice, Ref
 from yolk._trace import buffers, pure_calls
-from yolk._trace.array import Array, Scalar
+from yolk._trace.array import Array
 from yolk._trace.cell import VIEW_ADVICE, Cell
 from yolk._trace.number import Number
-from yolk._trace.rows import RowCell
 from yolk._trace.trace import ARRAYS, FLOATS, Segment, Trace, refuse
+
+
+def _store_if(function: Callable[..., Any], *operands: Any) -> None:
+    if operands[-1]:
+        function(*operands[:-1])
 
 
 class Ending:
@@ -25,9 +32,15 @@ class Ending:
         self._parts = schedule.lend_operands(trace)
         self._updates: list[schedule.Update] = []
         state.require_distinct()
-        for function, owner, operands, spelling in state.stores.values():
-            built = map(builder.build, (owner, *operands))
-            trace.script.effects.append(steps.call(function, *built, spelling=spelling))
+        for function, owner, operands, spelling, condition in state.stores.values():
+            built = list(map(builder.build, (owner, *operands)))
+            if condition is True:
+                store = steps.call(function, *built, spelling=spelling)
+            else:
+                store_if = functools.partial(_store_if, function)
+                words = f"if {{{len(built)}}}: {spelling}"
+                store = steps.call(store_if, *built, builder.build(condition), spelling=words)
+            trace.script.effects.append(store)
 
     def store_arrays(self) -> None:
         """They come first, so that a thread that sees a flag set also sees the data."""
@@ -59,15 +72,36 @@ class Handover:
         if trace.variables:
             lent += [pair for pair in builder.built.values() if pure_calls.varies(pair[0])]
         builder.built.clear()
-        trace.segment.buffers = []
-        for stand_in in trace.journal.survivors():
+        for stand_in in self._survivors():
             self._carry(stand_in)
+        builder.finish()
+        builder.built.clear()
+        trace.segment.buffers, trace.aliases = [], {}
         for stand_in, step in lent if trace.variables else ():
             self._see(stand_in, step)
         self._inputs = self._carry_inputs()
 
+    def _survivors(self) -> list[Any]:
+        """All that the function can still reach. That an array may be another does not count."""
+        trace, ref = self._trace, weakref.ref
+        pairs = [(ref(cell), ref(other)) for cell, x in trace.aliases.items() for other in x]
+        real = [ref(cell) for cell in trace.segment.buffers]
+        trace.segment.buffers, trace.aliases = [], {}
+        survivors = trace.journal.survivors()
+        cells = {x for x in survivors if isinstance(x, Cell)}
+        for a, b in pairs:
+            if a() in cells and b() in cells:
+                trace.aliases[a()] = (*trace.aliases.get(a(), ()), b())
+        trace.segment.buffers = [cell() for cell in real if cell() in cells]
+        return survivors
+
     def _carry(self, x: Any) -> None:
-        if isinstance(x, Cell):
+        if type(x) is Choice:
+            x.without(UNBOUND)
+        elif type(x) is Ref and type(x.contents) is Grown:
+            self._builder.build(x)
+            self._carry(x)
+        elif isinstance(x, Cell):
             self._carry_cell(x)
         elif type(x) is Number:
             self._carry_number(x)
@@ -75,22 +109,21 @@ class Handover:
             if type(x) is Array or (type(x) is Ref and x.kind not in (str, bytes)):
                 self._see(x, x.step)
             self.carried[x.step] = None
-        elif type(x) is Scalar and x.doubt and len(x.doubt.classes) > 1:
-            x.drop_doubt()
 
     def _see(self, stand_in: Any, step: Step) -> None:
         self._seen.append((stand_in, step))
         self.carried[step] = None
 
     def _carry_cell(self, cell: Cell) -> None:
-        if isinstance(cell, RowCell):
+        if cell.root is not cell:
             return
         if cell.has_twin:
             refuse(
                 "it makes a call while it holds an array that may or may not be a view of another",
                 VIEW_ADVICE,
             )
-        if cell.buffer is None and (cell.is_known or self._keeps(cell.value)):
+        is_alone = not (cell.is_listed or cell in self._trace.aliases)
+        if cell.buffer is None and is_alone and (cell.is_known or self._keeps(cell.value)):
             return
         if cell.buffer is not None and self._trace.varies(cell.value):
             self._keeps(cell.value)
@@ -141,6 +174,7 @@ class Handover:
             samples = {} if state is None else dict(zip(inherited, state, strict=True))
         trace.segment = Segment(script, samples, trace.graph.size(), tuple(self._given))
         trace.inputs = self._inputs
+        trace.graph.end_segment()
         for cell in self._cells:
             self._reload(cell)
         return self._seen
@@ -148,6 +182,8 @@ class Handover:
     def _reload(self, cell: Cell) -> None:
         trace, before = self._trace, cell.value
         buffers.load(cell)
+        cell.identify(None)
+        cell.is_partial = cell.is_listed = False
         if before in self._given:  # The derivative goes on, unless the host call wrote to it.
             add, after = trace.add, cell.value
             same, *are_numbers = (

@@ -11,6 +11,7 @@ from yolk._python.models import SPELLINGS, Then, models
 from yolk._python.tracer import Tracer
 from yolk._python.values import Bound, Ref, fixed, has_parts
 from yolk._trace.array import Array, Scalar
+from yolk._trace.number import depends_on_arrays
 from yolk._trace.selection import Selection
 from yolk._trace.traced import Facet, is_real
 
@@ -25,7 +26,8 @@ def _getitem(tracer: Tracer, x: Any, key: Any) -> Any:
     if type(x) in (Array, Scalar, Selection) or is_real(x, Facet) or arrays.is_foreign(x):
         return arrays.operate(tracer, operator.getitem, x, key)
     if has_parts(x):
-        return x[fixed(key)]
+        is_lookup = depends_on_arrays(key) and tracer.paths.active
+        return containers.looked_up(x, key) if is_lookup else x[fixed(key)]
     if arrays.is_grid_maker(x):
         return arrays.make_grid(tracer, x, key)
     if pure.is_early(x) and not isinstance(x, type):

@@ -8,12 +8,15 @@ from contextlib import contextmanager
 from types import CodeType
 from typing import Any, NoReturn, Protocol
 
+import numpy as np
+
 from yolk._call import steps
 from yolk._call.pauses import Pause, Paused, Progress, Raised
 from yolk._call.steps import Script, Step
 from yolk._python import host_calls, leaks, relay
 from yolk._python.builder import Builder, Outputs, ResultBuilder
-from yolk._python.job import Job, Reason, Stop
+from yolk._python.control.paths import Paths, Site
+from yolk._python.job import Job, PathEnded, Reason, Stop
 from yolk._python.limits import Limits
 from yolk._python.models import Args, Kwargs, Then
 from yolk._python.plain import RealValues
@@ -23,19 +26,26 @@ from yolk._python.segments import Ending, Handover
 from yolk._python.state import State
 from yolk._python.values import Ref, Unknown
 from yolk._trace import pure_calls
+from yolk._trace.array import Scalar, certain
 from yolk._trace.journal import Journal
+from yolk._trace.number import Number
 from yolk._trace.places import Place, user_frames
 from yolk._trace.trace import Flush, Obstacle, Origin, Segment, Trace, activate, refuse, user_place
+from yolk._trace.traced import leaves
 
 # The attribute of a stand-in exception that holds the `Ref` for the real one.
 REAL_ERROR = "_yolk_real_error"
 _MAX_GUESSES = 64
+# Where one of these is raised on a path that a call may not take, Python would raise it too.
+RUN_TIME_ERRORS = (ArithmeticError, LookupError, NameError, np.linalg.LinAlgError)
 
 
 class Calls(Protocol):
     """The module `calls`, which the models stand below."""
 
     def stage(self, tracer: "Tracer", function: Any, args: Args, kwargs: Kwargs) -> Any: ...
+
+    def perform(self, tracer: "Tracer", function: Any, args: Args, kwargs: Kwargs) -> Any: ...
 
     def follows(self, tracer: "Tracer", function: Any) -> bool: ...
 
@@ -52,6 +62,7 @@ class Tracer:
         self.reader = Reader(self.trace, job.lessons.history, [])
         self.state = State(self.trace, self.reader)
         self.limits = Limits(self.trace)
+        self.paths = Paths(self.trace, job.decisions)
         self.real = RealValues(self.trace, job.compile)
         self.is_over = False  # Whether operations are now plain ones, on real values.
         self.stop: Stop | None = None
@@ -71,18 +82,19 @@ class Tracer:
         while not self.is_over:
             if self.stop:
                 raise self.stop
-            changes, alarm, must_flush = trace.changes, trace.segment.alarm, trace.segment.must_end
+            writes, alarm, must_flush = trace.writes, trace.segment.alarm, trace.segment.must_end
             try:
                 self.limits.count_operation()
-                result = None if must_flush else self._calls.stage(self, function, args, kwargs)
+                result = None if must_flush else self._calls.perform(self, function, args, kwargs)
             except Flush:
                 must_flush = True
-            except Exception:  # Python will do it, and so raise whatever it should.
-                pass
+            except Exception as error:  # Python will do it, and so raise whatever it should.
+                if self.paths.active and isinstance(error, RUN_TIME_ERRORS) and not trace.obstacle:
+                    self.abandon(Reason.RAISES)
             else:
                 if not (must_flush or trace.obstacle):
                     return result() if type(result) is Then else result
-            if trace.changes != changes and not trace.obstacle:
+            if trace.writes != writes and not trace.obstacle:
                 trace.obstacle = Obstacle(user_place(), "an operation fails after it has written")
             if trace.obstacle:
                 return self._meet(trace.obstacle)
@@ -123,11 +135,37 @@ class Tracer:
             self._pause(None, (), {})
 
     def abandon(self, reason: Reason | BaseException) -> NoReturn:
+        if self.stop:
+            raise self.stop
+        if reason is Reason.RAISES and self.paths.active:
+            self.trace.fail()
+            self.end_path()
         if reason is Reason.RAISES:
             self._avoid_library()
+        if isinstance(reason, Obstacle):
+            self._give_up_control(reason, [] if reason.value is None else [reason.value])
         frames = user_frames()
-        self.stop = self.stop or Stop(reason, Place.at(frames[0]) if frames else self.job.start)
+        self.stop = Stop(reason, Place.at(frames[0]) if frames else self.job.start)
         raise self.stop
+
+    def end_path(self) -> NoReturn:
+        """Call it when the path has jumped or failed."""
+        self.stop = PathEnded(Reason.RAISES, user_place())
+        raise self.stop
+
+    def leave_uncompiled(self, site: Site, cause: str, advice: str) -> NoReturn:
+        """Trace again, and let Python run that branch or loop."""
+        self.job.decisions.obstacles[site.key] = Obstacle(site.place, cause, advice)
+        self.abandon(Reason.RETRACE)
+
+    def _give_up_control(self, obstacle: Obstacle, values: list[int]) -> None:
+        """Trace again if it would help to compile one branch or loop fewer."""
+        if self.is_replayable and self.paths.give_up_one(obstacle, values):
+            self.abandon(Reason.RETRACE)
+
+    def _unroll_what_pays(self) -> None:
+        if self.paths.grant_wishes() and self.is_replayable:
+            self.abandon(Reason.RETRACE)
 
     def leave_to_python(self, cause: str, advice: str) -> None:
         """Note that some of the user's own code is about to run in a host call."""
@@ -154,6 +192,7 @@ class Tracer:
 
     def finish(self, results: list[Any]) -> Work:
         """End the last segment. Takes the one result out of the list, so that nothing holds it."""
+        self._unroll_what_pays()
         trace, builder = self.trace, ResultBuilder(Outputs(self.trace))
         ending = Ending(trace, self.state, builder)
         trace.script.result = builder.build(results.pop())
@@ -169,6 +208,7 @@ class Tracer:
         """Let go of the call's objects, which would otherwise wait for the garbage collector."""
         self.trace.segment.samples.clear()
         del self.progress
+        self.paths.shared.clear()
         for error in self.stop, self.trace.obstacle, *self.obstacles:
             if error is not None:
                 error.__traceback__ = error.__context__ = None
@@ -189,6 +229,7 @@ class Tracer:
         return ending.work(trace.segment.does_arithmetic and self.job.obeys_errstate and may_fail)
 
     def _meet(self, obstacle: Obstacle) -> Ref:
+        self._give_up_control(obstacle, [] if obstacle.value is None else [obstacle.value])
         self._avoid_library()
         if not self.trace.is_for_reading or self.trace.variables:
             self.abandon(obstacle)
@@ -235,6 +276,12 @@ class Tracer:
 
         Return the step for the call's outcome, and which call it was.
         """
+        if self.paths.active:
+            operands = [certain(x) for x in leaves((args, kwargs)) if type(x) in (Number, Scalar)]
+            obstacle = Obstacle(user_place(), host_calls.cause_of(function))
+            self._give_up_control(obstacle, [x.value for x in operands if x.step is None])
+            self.abandon(obstacle)
+        self._unroll_what_pays()
         try:
             if self._unbroken:
                 self._avoid_library()

@@ -5,6 +5,7 @@
 - *Pinned* objects, such as modules and classes. Their identity is guarded, and nothing else of them
   is used except through `Tracer.do`.
 - Tuples and slices of all these, and a `Ref` or a `Bound` for any other object.
+- A `Choice` of them.
 """
 
 import abc
@@ -16,8 +17,9 @@ from typing import Any, NoReturn
 import numpy as np
 
 from yolk._call.steps import Step
+from yolk._trace.number import Number
 from yolk._trace.table import Declined
-from yolk._trace.trace import ARRAYS, current
+from yolk._trace.trace import ARRAYS, active, current
 from yolk._trace.traced import Facet, Traced, is_real
 
 ATOMS = frozenset(
@@ -45,11 +47,21 @@ class Ref:
     its attributes. A function or an iterator is its own contents.
     """
 
-    __slots__ = ("__weakref__", "contents", "dtype", "kind", "step")
+    __slots__ = ("__weakref__", "birth", "contents", "dtype", "is_sealed", "kind", "step")
 
     def __init__(self, kind: type, step: Step | None = None, contents: Any = None) -> None:
         self.kind, self.step, self.contents = kind, step, contents
         self.dtype: np.dtype[Any] | None = None  # Of an array of a kind that yolk lacks.
+        self.birth = trace.changes.now() if step is None and (trace := active()) else 0
+        self.is_sealed = False  # Whether a copy stands for it where paths have met.
+
+    def save(self) -> Any:
+        return self.contents.copy()
+
+    def restore(self, content: Any) -> None:
+        self.contents = content.copy()
+        if not isinstance(content, list | dict | set):  # Only real objects outlive a segment.
+            current().journal.track(self)
 
     def _misused(self, *_: object) -> NoReturn:
         """Code that was not rewritten must not take this for the real thing."""
@@ -69,13 +81,45 @@ class Bound:
     __hash__ = None  # type: ignore[assignment]
 
 
+class _Unbound(enum.Enum):
+    UNBOUND = enum.auto()
+
+
+UNBOUND = _Unbound.UNBOUND  # What a variable holds before it is assigned.
+
+
+class Choice:
+    """One of several things of different kinds, such as None or an array, by the call's path."""
+
+    def __init__(self, tag: Number, options: tuple[Any, ...]) -> None:
+        self.tag, self.options = tag, options
+        current().journal.track(self)
+
+    def picks(self, number: int) -> int:
+        """A boolean value."""
+        return current().add("map", "equal", (self.tag.value, current().integer(number)))
+
+    def without(self, *absent: Any) -> Any:
+        """What is left. A call in which it is one of those runs plainly."""
+        trace, kept = current(), []
+        for number, option in enumerate(self.options):
+            if any(option is x for x in absent):
+                trace.call_plainly_if(self.picks(number))
+            else:
+                kept.append(option)
+        return kept[0] if len(kept) == 1 else self
+
+    __bool__ = __eq__ = __str__ = __format__ = __repr__ = __array__ = Ref._misused
+    __hash__ = object.__hash__
+
+
 class Inlined:
     """A callable that means what the function that it wraps does, which a trace then follows."""
 
     __wrapped__: Any
 
 
-STAND_INS = (Traced, Ref, Bound, Facet)
+STAND_INS = (Traced, Ref, Bound, Choice, Facet)
 
 
 def made(contents: Any) -> Ref:
@@ -96,7 +140,7 @@ def kind_of(x: Any) -> type:
     """The class of the real object."""
     if type(x) is Ref and x.kind is not Unknown:
         return x.kind
-    if type(x) in (Ref, Bound) or is_real(x, Facet):
+    if type(x) in (Ref, Bound, Choice) or is_real(x, Facet):
         raise Declined
     return x.__class__ if is_real(x, Traced) else type(x)
 

@@ -6,12 +6,13 @@ Local variables and tuples stay as they are. A variable from outside becomes `ho
 """
 
 import ast
+import copy
 from types import CodeType
-from typing import Any
+from typing import Any, TypeGuard
 
 from yolk._rewrite import nodes
 from yolk._rewrite.nodes import deferred, hook
-from yolk._rewrite.scopes import Comprehension
+from yolk._rewrite.scopes import Comprehension, Scopes, scope_of
 from yolk._rewrite.source import NoSource
 from yolk._rewrite.walker import ScopedTransformer
 
@@ -27,16 +28,55 @@ OPERATORS: dict[type, str] = {
     **{ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne"},
     **{ast.Is: "is", ast.IsNot: "is_not", ast.In: "in", ast.NotIn: "not in"},
 }
+# The names of the functions whose calls a compiled loop can go over, if they are the usual ones.
+_COUNTED = ("range", "enumerate", "zip", "reversed", "count", "product", "ndindex")
+# Likewise of those that are done with a generator when they return.
+_CONSUMERS = ("sum", "min", "max", "list", "tuple", "sorted", "any", "all")
 _CONVERSIONS = {ord("s"): "str", ord("r"): "repr", ord("a"): "ascii"}
 
 
 def is_deferred_operand(code: CodeType) -> bool:
-    return code.co_varnames[:1] == (nodes.DEFERRED,)
+    return code.co_varnames[code.co_argcount :][:1] == (nodes.DEFERRED,)
 
 
 def can_defer(node: ast.AST) -> bool:
     """Whether it means the same inside a lambda."""
     return not any(isinstance(x, ast.NamedExpr | ast.Yield | ast.YieldFrom) for x in ast.walk(node))
+
+
+def _is_call_of(node: ast.AST, names: tuple[str, ...]) -> TypeGuard[ast.Call]:
+    return (
+        isinstance(node, ast.Call)
+        and getattr(node.func, "id", getattr(node.func, "attr", "")) in names
+        and not any(isinstance(x, ast.Starred) for x in node.args)
+        and all(x.arg for x in node.keywords)
+    )
+
+
+def _consumed_by(node: ast.AST) -> ast.GeneratorExp | None:
+    is_call = _is_call_of(node, _CONSUMERS) and isinstance(node.func, ast.Name)
+    first = node.args[0] if is_call and node.args else None  # type: ignore[attr-defined]
+    return first if isinstance(first, ast.GeneratorExp) else None
+
+
+def _can_be_loops(node: ast.ListComp | ast.GeneratorExp) -> bool:
+    """Whether it means the same if each turn has variables of its own."""
+    inside = list(ast.walk(node))
+    consumed = {node, *map(_consumed_by, inside)}
+    targets = [x for clause in node.generators for x in ast.walk(clause.target)]
+    names = [x.id for x in targets if isinstance(x, ast.Name)]
+    return (
+        can_defer(node)
+        and not any(isinstance(x, ast.Lambda | ast.GeneratorExp) for x in set(inside) - consumed)
+        and all(isinstance(x, ast.Name | ast.Tuple | ast.Store) for x in targets)
+        and len(set(names)) == len(names)
+    )
+
+
+def _names_in(target: ast.expr) -> list[str]:
+    if isinstance(target, ast.Name):
+        return [target.id]
+    return [name for part in getattr(target, "elts", ()) for name in _names_in(part)]
 
 
 def pattern_of(target: ast.expr) -> Pattern:
@@ -49,6 +89,33 @@ def pattern_of(target: ast.expr) -> Pattern:
 
 
 class ExpressionRewriter(ScopedTransformer):
+    def __init__(self, scopes: Scopes) -> None:
+        super().__init__(scopes)
+        self.may_be_unbound: set[str] = set()  # After a branch or a loop, in some calls alone.
+
+    def condition(self, node: ast.expr) -> ast.expr:
+        """An expression that is as true as `node`. That may be known only to the call."""
+        if isinstance(node, ast.BoolOp) and can_defer(node):
+            operands = [deferred(hook("as_bool", self.condition(x))) for x in node.values]
+            return self._either(node, operands)
+        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+            return ast.copy_location(hook("op", "not", self.condition(node.operand)), node)
+        return (
+            self.visit(node) if can_defer(node) or type(node) is not ast.BoolOp else self.test(node)
+        )
+
+    def _either(self, node: ast.BoolOp, operands: list[ast.Lambda]) -> ast.expr:
+        new = hook("either", node.col_offset, isinstance(node.op, ast.And), *operands)
+        return ast.copy_location(new, node)
+
+    def source(self, node: ast.expr) -> ast.expr:
+        """What a loop goes over. It may be `Counted`."""
+        if not _is_call_of(node, _COUNTED):
+            return self.visit(node)  # type: ignore[no-any-return]
+        call = hook("counted", self.visit(node.func), *map(self.source, node.args))
+        call.keywords = [ast.keyword(x.arg, self.visit(x.value)) for x in node.keywords]
+        return ast.copy_location(call, node)
+
     def test(self, node: ast.expr) -> ast.expr:
         """An expression that gives a real `bool`."""
         if isinstance(node, ast.BoolOp):
@@ -79,16 +146,19 @@ class ExpressionRewriter(ScopedTransformer):
             return self.visit(node)  # type: ignore[no-any-return]
         return ast.copy_location(new, node)
 
-    def _chain(self, name: str, node: ast.Compare) -> ast.Call:
+    def _chain(self, name: str, node: ast.Compare, *first: int) -> ast.Call:
         if not all(map(can_defer, node.comparators)):
             raise NoSource("it assigns or yields inside a chain of comparisons")
         operands = [deferred(self.visit(x)) for x in node.comparators]
         names = [OPERATORS[type(x)] for x in node.ops]
-        return hook(name, self.visit(node.left), *zip(names, operands, strict=True))
+        return hook(name, *first, self.visit(node.left), *zip(names, operands, strict=True))
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         is_outer = self.scopes.is_outer(node.id) and node.id != "__debug__"
-        return nodes.outer_variable(node) if is_outer else node
+        if is_outer:
+            return nodes.outer_variable(node)
+        is_doubtful = node.id in self.may_be_unbound and isinstance(node.ctx, ast.Load)
+        return hook("bound", node) if is_doubtful else node
 
     def visit_NamedExpr(self, node: ast.NamedExpr) -> ast.expr:
         self.check_is_local(node.target.id)
@@ -123,20 +193,30 @@ class ExpressionRewriter(ScopedTransformer):
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         if len(node.ops) > 1:
-            return self._chain("chain", node)
+            return self._chain("chain", node, node.col_offset)
         operands = self.visit(node.left), self.visit(node.comparators[0])
         return hook("compare", OPERATORS[type(node.ops[0])], *operands)
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
+        if can_defer(node):
+            return self._either(node, [deferred(self.visit(x)) for x in node.values])
         chosen = ast.BoolOp(node.op, [hook("operand", self.visit(x)) for x in node.values])
         return ast.Attribute(chosen, "value", ast.Load())
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
-        return ast.IfExp(self.test(node.test), self.visit(node.body), self.visit(node.orelse))
+        if not (can_defer(node.body) and can_defer(node.orelse)):
+            return ast.IfExp(self.test(node.test), self.visit(node.body), self.visit(node.orelse))
+        arms = [deferred(self.visit(x)) for x in (node.body, node.orelse)]
+        return hook("choose", node.col_offset, self.condition(node.test), *arms)
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.spell_out_super(node)
-        call = hook("call", *map(self.visit, (node.func, *node.args)))
+        if (items := _consumed_by(node)) and _can_be_loops(items):
+            forms = self._as_loops(copy.deepcopy(items)), deferred(self.visit(items))
+            given = hook("items_for", self.visit(copy.deepcopy(node.func)), *forms)
+            call = hook("call", self.visit(node.func), given, *map(self.visit, node.args[1:]))
+        else:
+            call = hook("call", *map(self.visit, (node.func, *node.args)))
         for keyword in node.keywords:
             value = self.visit(keyword.value)
             call.keywords.append(
@@ -191,12 +271,29 @@ class ExpressionRewriter(ScopedTransformer):
         node.ifs = list(map(self.test, node.ifs))
         return node
 
+    def _as_loops(self, node: ast.ListComp | ast.GeneratorExp) -> ast.expr:
+        """A function that passes each item to its argument, in loops whose bodies are functions."""
+        first = self.source(node.generators[0].iter)
+        with self.scopes.inside(scope_of(node)):
+            body: ast.expr = ast.Call(nodes.load(nodes.EMIT), [self.visit(node.elt)], [])
+            for clause in reversed(node.generators):
+                column = clause.iter.col_offset
+                for test in reversed(clause.ifs):
+                    arms = deferred(body), deferred(ast.Constant(None))
+                    body = hook("choose", test.col_offset, self.condition(test), *arms)
+                source = first if clause is node.generators[0] else self.source(clause.iter)
+                turn = deferred(body, _names_in(clause.target))
+                body = hook("each", column, source, pattern_of(clause.target), turn)
+        return ast.copy_location(deferred(body, [nodes.EMIT]), node)
+
     def comprehension(self, node: Comprehension) -> Any:
+        if isinstance(node, ast.ListComp) and _can_be_loops(node):
+            return hook("collect", self._as_loops(node))
         patterns = [pattern_of(generator.target) for generator in node.generators]
         super().comprehension(node)
         runs_to_end = not isinstance(node, ast.GeneratorExp)
         for generator, pattern in zip(node.generators, patterns, strict=True):
-            generator.iter = hook("loop", generator.iter, pattern, runs_to_end)
+            generator.iter = hook("items_of", generator.iter, pattern, runs_to_end)
         if isinstance(node, ast.GeneratorExp):
             node.elt = hook("value", node.elt)
             return hook("own", node)

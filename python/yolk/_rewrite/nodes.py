@@ -1,9 +1,11 @@
 """Shorthands for building syntax trees."""
 
 import ast
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 HOOKS = "_yolk"  # The variable through which rewritten code reaches its hooks.
+EMIT = "_yolk_emit"  # The function that takes the items of a comprehension.
 DEFERRED = "_yolk_deferred"  # The parameter that marks a lambda as one of the rewriter's.
 
 
@@ -37,22 +39,41 @@ def literal(value: Any) -> ast.expr:
 
 def hook(name: str, *arguments: Any) -> ast.Call:
     """A call of a hook. Arguments that are not trees are constants."""
-    return ast.Call(ast.Attribute(load(HOOKS), name, ast.Load()), list(map(literal, arguments)), [])
+    return method(HOOKS, name, *arguments)
+
+
+def attribute(variable: str, *names: str) -> ast.expr:
+    node: ast.expr = load(variable)
+    for name in names:
+        node = ast.Attribute(node, name, ast.Load())
+    return node
+
+
+def method(variable: str, name: str, *arguments: Any) -> ast.Call:
+    return ast.Call(attribute(variable, name), list(map(literal, arguments)), [])
+
+
+def within(variable: str, body: list[ast.stmt]) -> ast.With:
+    return ast.With([ast.withitem(load(variable))], body)
 
 
 def assign(target: ast.expr | str, value: Any) -> ast.Assign:
     return ast.Assign([store(target) if isinstance(target, str) else target], literal(value))
 
 
-def deferred(body: ast.expr) -> ast.Lambda:
-    return ast.Lambda(ast.arguments([], [], ast.arg(DEFERRED), [], [], None, []), body)
+def deferred(body: ast.expr, parameters: Sequence[str] = ()) -> ast.Lambda:
+    given = list(map(ast.arg, parameters))
+    return ast.Lambda(ast.arguments([], given, ast.arg(DEFERRED), [], [], None, []), body)
+
+
+def closure_of(names: Iterable[str]) -> ast.Lambda:
+    """A function through whose closure a hook can read and set these variables."""
+    return deferred(literal(tuple(map(load, sorted(names)))))
 
 
 def rebound(name: str, by: str) -> ast.Try:
     """`name = hooks.by(name)`, if the variable is bound."""
-    unbound = ast.ExceptHandler(
-        ast.Attribute(load(HOOKS), "Unbound", ast.Load()), None, [ast.Pass()]
-    )
+    unbound = ast.ExceptHandler(attribute(HOOKS, "Unbound"), None, [ast.Pass()])
     return ast.Try([assign(name, hook(by, load(name)))], [unbound], [], [])
 
 

@@ -12,7 +12,7 @@ from yolk._call.steps import Step
 from yolk._trace.cell import Cell, Touched
 from yolk._trace.number import Number
 from yolk._trace.table import Declined, Handlers
-from yolk._trace.trace import KNOWN, current, type_name
+from yolk._trace.trace import ARRAYS, KNOWN, current, type_name
 from yolk._trace.traced import ARITHMETIC, Traced, any_traced, is_real
 
 DType = np.dtype[Any]
@@ -96,11 +96,26 @@ class Shaped(Traced):
 
 
 class Doubt(NamedTuple):
-    """Of a scalar that a plain call may have as an equal number of one of Python's classes."""
+    """Of a number whose class only the call knows, as that of `total` after `total = 0`."""
 
-    sure: "Scalar"  # The same value, with no doubt about it.
-    condition: "Array"  # Whether this call has Python's.
-    classes: frozenset[type]
+    sure: "Scalar"  # The same number, in a type that holds it whichever class it has.
+    classes: frozenset[type]  # Of Python's, and at most one of NumPy's.
+    tag: "Scalar"  # The `tag_of` its class.
+
+    def has_class(self, first: type, *others: type) -> int:
+        """A boolean value."""
+        add = current().add
+        found = add("map", "equal", (self.tag.value, current().integer(tag_of(first))))
+        return add("map", "bitwise_or", (found, self.has_class(*others))) if others else found
+
+    def require_class(self, *kinds: type) -> None:
+        """Have a call run plainly unless it has one of these."""
+        if others := sorted(self.classes - set(kinds), key=tag_of):
+            current().call_plainly_if(self.has_class(*others))
+
+
+def tag_of(kind: type) -> int:
+    return {bool: 1, int: 2, float: 3}.get(kind, 0)
 
 
 class Scalar(Shaped):
@@ -108,23 +123,25 @@ class Scalar(Shaped):
 
     doubt: Doubt | None = None
 
-    def doubted(self, condition: "Array", classes: frozenset[type]) -> "Scalar":
-        """To read the result's `value` is to have a call run plainly if the condition holds."""
-
-        def read() -> int:
-            current().call_plainly_if(condition.value)
-            return self.value
-
+    def doubted(self, classes: frozenset[type], tag: int) -> "Scalar":
+        """To read the result's `value` is to have a call run plainly unless it has this class."""
         other = Scalar(self.cell, self.layout, False)
-        other.__dict__.update(doubt=Doubt(self, condition, classes), reader=read)
-        current().journal.track(other)
+        other.__dict__.update(doubt=Doubt(self, classes, unwrapped(fresh(tag))))
         return other
 
-    def drop_doubt(self) -> None:
-        """Have a segment in which the scalar has Python's class run plainly."""
-        assert self.doubt is not None
-        current().call_plainly_if(self.doubt.condition.value)
-        self.__dict__.update(doubt=None, reader=None)
+    @property
+    def value(self) -> int:
+        if self.doubt:
+            self.doubt.require_class(self.dtype.type)
+        return super().value
+
+    @property
+    def level(self) -> int:
+        return (
+            max(self.doubt.sure.level, self.doubt.tag.level, ARRAYS)
+            if self.doubt
+            else super().level
+        )
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -246,6 +263,14 @@ def certain(x: Any) -> Any:
     return doubt.sure if (doubt := doubt_of(x)) else x
 
 
+def as_strong(x: Any) -> Any:
+    """`x`, for a use in which a `float` is as good as an `np.float64`, and so on."""
+    if not (doubt := doubt_of(x)):
+        return x
+    doubt.require_class(*[kind for kind in doubt.classes if np.dtype(kind) == x.dtype])
+    return doubt.sure
+
+
 def fresh(value: int, order: Dims | None = None, is_order_sure: bool = True) -> Array:
     """A new array that holds `value`."""
     shape, name = current().graph.type(value)
@@ -275,7 +300,7 @@ def as_array(source: Any, dtype: Any = None) -> Array:
     if type(source) is Array:
         array = source
     elif type(source) is Scalar:
-        array = fresh(source.value)
+        array = fresh(as_strong(source).value)
     elif type(source) is Number:
         array = fresh(source.value_as(np.dtype(dtype or source.kind)))
     elif is_real(source, Traced):

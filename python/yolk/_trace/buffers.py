@@ -23,7 +23,7 @@ def read(trace: Trace, step: Step, array: Description) -> Array:
     cell = Cell(None, array.dtype, layout.dense(view.shape, order))
     if not layout.is_dense(view.shape, view.strides, order):
         cell.real_strides = view.strides
-    cell.buffer = buffer
+    cell.buffer, cell.birth = buffer, 0
     load(cell)
     return Array(cell, cell.base, array.is_writeable).of_class(array.kind)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakSet
 
 import numpy as np
@@ -12,6 +12,7 @@ from yolk import _native
 from yolk._call import layout, memory
 from yolk._call.layout import Access, Dims, Layout
 from yolk._call.steps import Step
+from yolk._trace.changes import Held
 from yolk._trace.trace import KNOWN, Trace, active, current, refuse, type_name
 
 # A known array of up to so many elements is worked out while tracing. A larger one may be a
@@ -23,6 +24,20 @@ VIEW_ADVICE = "copy what `reshape` or `ravel` gives"
 
 # Gives a boolean value that says which elements of a view a write touches. None stands for all.
 Touched = Callable[[], int] | None
+# More than a trace has arrays.
+_IDENTITIES_PER_TURN = 1 << 20
+
+
+class Shift(NamedTuple):
+    """Moves a view by `stride` elements for each unit of an index that only the call knows."""
+
+    index: int  # type: ignore[assignment]
+    stride: int
+    extent: int  # A call fails unless the index is below it.
+    wraps: bool  # Whether a negative index counts from there.
+
+
+Shifts = tuple[Shift, ...]
 
 
 @dataclass
@@ -35,11 +50,13 @@ class Buffer:
     written: dict[Layout, None] = field(default_factory=dict)  # The views that were written whole.
     marked: dict[Layout, None] = field(default_factory=dict)  # Those that were written in part.
     marks: "Cell | None" = None  # True at those parts.
+    # The views that were written whole on some paths alone, and whether the call took one of those.
+    flagged: "dict[Layout, Cell]" = field(default_factory=dict)
     is_shared: bool = False  # Whether a write may have changed another cell's array too.
 
     @property
     def is_written(self) -> bool:
-        return bool(self.written or self.marked)
+        return bool(self.written or self.marked or self.flagged)
 
 
 def overlaps(trace: Trace, buffer: Buffer, cells: list["Cell"]) -> bool:
@@ -61,7 +78,12 @@ class Cell:
     # Cells with which NumPy may share this one's memory. No write can be traced while one lives.
     twins: "WeakSet[Cell] | None" = None
     buffer: Buffer | None = None
+    # Whether it is a copy of a view, in the calls in which one of its aliases is the same array.
+    is_partial = False
+    is_merged = False  # Whether it stands for whichever array a path has brought.
+    is_listed = False  # Whether a list that grows in compiled code has a copy of it.
     writes = 0
+    _identity: int | None = None
     _elements: memory.Array | None = None  # In memory order, if they have been worked out.
     _last_write: tuple[Layout, int] | None = None
     _single_writes = 0
@@ -72,6 +94,7 @@ class Cell:
         self.trace = current()
         self.trace.check_size()
         self.trace.journal.track(self)
+        self.birth, self._turn = self.trace.changes.now(), self.trace.turns.value
         self._value = value
         self.dtype = dtype
         self.base = base
@@ -92,6 +115,49 @@ class Cell:
         trace = current()
         value = trace.add("broadcast_to", trace.constant(np.asarray(truth)), base.shape)
         return Cell(value, np.dtype(bool), base)
+
+    @staticmethod
+    def unmarked(base: Layout) -> "Cell":
+        """All false, as it has been since the call began."""
+        cell = Cell.of_booleans(False, base)
+        cell.birth = 0
+        return cell
+
+    @property
+    def root(self) -> "Cell":
+        """The cell that has its elements."""
+        return self
+
+    @property
+    def identity(self) -> int:
+        """An integer value that is equal for two cells in the calls in which they are one."""
+        trace = self.trace
+        if self._identity is None:
+            trace.num_identities += 1
+            self._identity = trace.integer(trace.num_identities)
+            if self._turn is not None and self.birth:
+                turn = trace.add("map", "*", (self._turn, trace.integer(_IDENTITIES_PER_TURN)))
+                self._identity = trace.add("map", "+", (turn, self._identity))
+        return self._identity
+
+    def identify(self, identity: int | None) -> None:
+        """With None it is an array like no other."""
+        self._identity, self._turn = identity, None
+
+    def is_same_as(self, other: "Cell") -> int:
+        return self.trace.add("map", "equal", (self.identity, other.identity))
+
+    def can_stand_for(self, other: "Cell") -> bool:
+        """Whether, where they are one array, a view of one is the same view of the other."""
+        is_alike = self.base == other.base and self.dtype == other.dtype
+        return is_alike and not (self.is_partial or other.is_partial)
+
+    def save(self) -> Held:
+        return Held(self.value, layout.axis_order(*self.base[:2]))
+
+    def restore(self, content: Held) -> None:
+        if content.value != self._value:
+            self.reset(content.value)
 
     @property
     def value(self) -> int:
@@ -126,9 +192,14 @@ class Cell:
         strides = [stride * size for stride in view.strides]
         return np.ndarray(view.shape, self.dtype, self._elements.data, view.offset * size, strides)
 
-    def read(self, view: Layout) -> int:
+    def read(self, view: Layout, shifts: Shifts = ()) -> int:
         self.check_trace()
         add = self.trace.add
+        if shifts and 0 not in view.shape:
+            self.trace.graph.require(
+                x := self.trace.graph.read(self._to_shift(view), (*view, shifts))
+            )
+            return x
         if view == self.base:
             return self.value
         if self._last_write and self._last_write[0] == view:
@@ -147,48 +218,72 @@ class Cell:
         distinct = tuple([n if stride else 1 for n, stride in zip(*view[:2], strict=True)])
         return add("broadcast_to", add("reshape", value, distinct), view.shape)
 
-    def write(self, view: Layout, value: int, touched: Touched = None) -> None:
+    def write(self, view: Layout, value: int, touched: Touched = None, shifts: Shifts = ()) -> None:
         """`value` has the view's shape and the cell's element type."""
         self.check_trace()
         if 0 in view.shape:
             return
-        whole = value if view == self.base else self._updated(view, value)
+        self._write_own(view, value, touched, shifts)
+        for other in self.trace.aliases.get(self, ()):
+            other._write_if_same(self, view, value, touched, shifts)
+
+    def _write_own(self, view: Layout, value: int, touched: Touched, shifts: Shifts) -> None:
+        whole = self._with(view, value, shifts)
         self._before_write()
         if self.buffer is not None:
-            self._note_write(self.buffer, view, touched)
+            self._note_write(self.buffer, view, touched, shifts)
         self.reset(whole)
-        self._last_write = None if view.may_repeat() else (view, value)
+        self._last_write = None if shifts or view.may_repeat() else (view, value)
+
+    def _write_if_same(
+        self, other: "Cell", view: Layout, value: int, touched: Touched, shifts: Shifts
+    ) -> None:
+        """Repeat a write to `other`, in the calls in which that is this very array."""
+        trace, is_same = self.trace, self.is_same_as(other)
+        is_read_only = self.buffer is not None and not self.buffer.array.is_writeable
+        if is_read_only or trace.variables or not self.can_stand_for(other):
+            return trace.call_plainly_if(is_same)
+
+        def touched_if_same() -> int:
+            everywhere = trace.add("broadcast_to", is_same, view.shape)
+            return (
+                trace.add("map", "bitwise_and", (everywhere, touched())) if touched else everywhere
+            )
+
+        before = self._in_memory_order()
+        self._write_own(view, value, touched_if_same, shifts)
+        self.reset(self._from_memory_order(trace.choose(is_same, self._in_memory_order(), before)))
 
     def reset(self, value: int) -> None:
         """Give it another value, with no write to a real array."""
         self._value, self._elements, self._last_write = value, None, None
         self.writes += 1
 
-    def mark(self, view: Layout, touched: Touched) -> None:
+    def mark(self, view: Layout, touched: Touched, shifts: Shifts = ()) -> None:
         """Have these elements of the real array stored under a mask."""
         assert self.buffer is not None
-        self.buffer.marked[view] = None
-        self.buffer.marks = self.buffer.marks or Cell.of_booleans(False, self.base)
-        self.buffer.marks.set_true(view, touched)
+        self.buffer.marked[self.base if shifts else view] = None
+        self.buffer.marks = self.buffer.marks or Cell.unmarked(self.base)
+        self.buffer.marks.set_true(view, touched, shifts)
 
-    def set_true(self, view: Layout, where: Touched) -> None:
+    def set_true(self, view: Layout, where: Touched, shifts: Shifts = ()) -> None:
         """Of a cell that started as all false."""
         new = where() if where else Cell.of_booleans(True, layout.dense(view.shape)).value
-        if self.writes:
-            new = self.trace.add("map", "bitwise_or", (self.read(view), new))
-        self.write(view, new)
+        if where and self.writes:
+            new = self.trace.add("map", "bitwise_or", (self.read(view, shifts), new))
+        self.write(view, new, None, shifts)
 
     def try_write_known(self, view: Layout, values: memory.Array) -> bool:
         """Write while tracing, if the cell is known and better kept as plain elements."""
-        if not self.is_known or self.buffer is not None:
+        if not self.is_known or self.buffer is not None or self in self.trace.aliases:
             return False
         self._single_writes = self._single_writes + 1 if math.prod(view.shape) == 1 else 0
         if not self.is_at_hand and self._single_writes <= _MAX_SINGLE_WRITES:
             return False
         self.check_trace()
         if 0 not in view.shape:
-            self.elements(view)[...] = values
             self._before_write()
+            self.elements(view)[...] = values
             self._value = self._last_write = None
             self.writes += 1
         return True
@@ -221,18 +316,40 @@ class Cell:
     def _before_write(self) -> None:
         if self.has_twin:
             refuse("it writes to an array that may or may not be a view of another", VIEW_ADVICE)
-        self.trace.changes += 1
+        if self.is_listed:
+            refuse("it writes to an array that a loop has appended to a list", "append a copy")
+        self.trace.changes.note(self)
+        self.trace.writes += 1
 
-    def _note_write(self, buffer: Buffer, view: Layout, touched: Touched) -> None:
+    def _note_write(self, buffer: Buffer, view: Layout, touched: Touched, shifts: Shifts) -> None:
         if not buffer.is_written:
             segment = self.trace.segment
             others = [cell for cell in segment.buffers if cell is not self]
             buffer.is_shared = overlaps(self.trace, buffer, others)
             segment.must_end |= buffer.is_shared or buffer.array.layout.may_repeat()
-        if touched is None:
+        if touched or shifts:
+            self.mark(view, touched, shifts)
+        elif not self.trace.changes.is_watching:
             buffer.written[view] = None
-        else:
-            self.mark(view, touched)
+        elif view not in buffer.written:
+            scalar = layout.dense(())
+            buffer.flagged.setdefault(view, Cell.unmarked(scalar)).set_true(scalar, None)
+
+    def _with(self, view: Layout, value: int, shifts: Shifts) -> int:
+        """Its value after a write."""
+        if not shifts:
+            return value if view == self.base else self._updated(view, value)
+        memory = self.trace.graph.write(self._to_shift(view, value), (*view, shifts), value)
+        self.trace.graph.require(memory)
+        return self._from_memory_order(memory)
+
+    def _to_shift(self, view: Layout, *written: int) -> int:
+        """The value in which the graph finds a moving window, where no derivative can follow."""
+        if any(map(self.trace.varies, (self.value, *written))):
+            refuse("a derivative goes through a view that a compiled loop has taken")
+        self.trace.note_position()
+        self.trace.tally.count_window(math.prod(view.shape))
+        return self._in_memory_order()
 
     def _in_memory_order(self) -> int:
         return self.trace.add("transpose", self.value, layout.axis_order(*self.base[:2]))

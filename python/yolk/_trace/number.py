@@ -8,18 +8,17 @@ import numpy as np
 
 from yolk._call import steps
 from yolk._call.steps import Step
+from yolk._trace import integers
 from yolk._trace.trace import ARRAYS, FLOATS, current, type_name
 from yolk._trace.traced import ARITHMETIC, COMPARISONS, UNARY, Traced, is_real
 
-# Python's integers do not wrap around, so past this the function is called plainly.
-_LARGEST_INTEGER = 2.0**62
+_LARGEST_INTEGER = 2.0**63
 _PYTHON_OPERATORS = {
     ufunc: divmod if name == "divmod" else getattr(operator, f"__{name}__")
     for name, ufunc in (ARITHMETIC | COMPARISONS | UNARY).items()
 }
 _BITWISE = (np.bitwise_and, np.bitwise_or, np.bitwise_xor)
 _DIVISIONS = (np.divide, np.floor_divide, np.remainder)
-_GROWING = (np.add, np.subtract, np.multiply)
 
 
 class Number(Traced):
@@ -71,14 +70,13 @@ class Number(Traced):
         """Converted as NumPy would, which refuses a number that does not fit."""
         if self.trace is not current():
             self.escape()
-        if (
-            dtype.kind in "iu"
-            and self.kind is not bool
-            and not (self.kind is int and dtype == np.int64)
-        ):
+        if dtype.kind in "iu" and self.kind is not bool:
             limits = np.iinfo(dtype)
-            wide = self.trace.add("cast", self.value, "f64")
-            self._expect_between(wide, limits.min - 1.0, min(limits.max + 1.0, _LARGEST_INTEGER))
+            if self.kind is int:
+                integers.require_between(self.value, limits.min, limits.max)
+            else:
+                high = min(limits.max + 1.0, _LARGEST_INTEGER)
+                self._expect_between(self.value, limits.min - 1.0, high)
         return self.trace.add("cast", self.value, type_name(dtype))
 
     def converted(self, kind: type) -> Any:
@@ -107,17 +105,24 @@ class Number(Traced):
         kind: type = float if float in kinds or ufunc is np.divide else int
         if kinds == {bool} and ufunc in _BITWISE:
             kind = bool
-        elif kind is int and ufunc in (np.power, np.left_shift, np.right_shift):
-            self.escape()
+        elif ufunc is np.power and type(operands[1]) is int and operands[1] < 0:
+            kind = float
         result = self._apply(ufunc, operands, kind)
         if ufunc in _DIVISIONS and (type(operands[1]) is Number or operands[1] == 0):
             self.trace.call_plainly_if(self._apply(np.equal, (operands[1], 0), kind).value)
-        elif ufunc is np.power:  # It may overflow, divide by zero or be complex.
+        elif ufunc is np.power and kind is float:  # It may overflow, divide by zero or be complex.
             self._expect_between(result.value, -math.inf, math.inf)
-        elif ufunc in _GROWING and kind is int:
-            wide = self._apply(ufunc, operands, float).value
-            self._expect_between(wide, -_LARGEST_INTEGER, _LARGEST_INTEGER)
+        if result.kind is int:
+            integers.check(ufunc, [self._as_integer(x) for x in operands], result.value)
+        elif kind is float and (ufunc in COMPARISONS.values()) == (float in kinds):
+            # Python compares with a float, and divides one integer by another, without rounding.
+            for x in operands:
+                if x.__class__ is int:
+                    integers.require_exact_as_float(self._as_integer(x))
         return result
+
+    def _as_integer(self, x: Any) -> int:
+        return x.value_as(np.dtype(int)) if type(x) is Number else self.trace.integer(x)
 
     def _apply(self, ufunc: np.ufunc, operands: tuple[Any, ...], kind: type) -> "Number":
         signature = (np.dtype(kind),) * ufunc.nin + (None,)

@@ -24,6 +24,7 @@ from yolk._trace.trace import (
     KNOWN,
     Origin,
     current,
+    refuse,
     type_name,
     user_place,
 )
@@ -58,6 +59,8 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return _call_now(function, args, kwargs, operands)
     if purity.finds_shape(function):
         raise Declined
+    if trace.changes.is_watching:
+        refuse(f"it uses {purity.name_of(function)}, which yolk leaves to NumPy")
     arguments = map_leaves(_snapshot, (args, kwargs))
     sample, samples = probe.probe(function, arguments)
     place, step = user_place(), Step("to be filled")

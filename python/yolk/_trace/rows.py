@@ -8,7 +8,7 @@ from typing import Any
 from yolk._call import layout
 from yolk._call.layout import Dims, Layout
 from yolk._trace.array import Array
-from yolk._trace.cell import Cell, Touched
+from yolk._trace.cell import Cell, Shifts, Touched
 from yolk._trace.table import Declined
 from yolk._trace.trace import current
 
@@ -24,7 +24,8 @@ _MAX_DIRECT_WRITES = 16
 def scatter(x: Array, subscripts: Subscripts, new: int, touched: Touched = None) -> None:
     """Store `new`, which is all of `x` after a write to those of `x[subscripts]` in `touched`."""
     trace = current()
-    if x.cell.buffer and not trace.variables and trace.direct_writes < _MAX_DIRECT_WRITES:
+    may_stop = not (trace.variables or trace.changes.is_watching)
+    if x.cell.buffer and may_stop and trace.direct_writes < _MAX_DIRECT_WRITES:
         shape, _ = trace.graph.type(trace.add("index", x.value, subscripts))
         if x.size > 4 * math.prod(shape) + _LEAST_UNTOUCHED:
             trace.direct_writes += 1
@@ -39,7 +40,10 @@ def scatter(x: Array, subscripts: Subscripts, new: int, touched: Touched = None)
 
 
 class RowCell(Cell):
-    """`x[i]` or `x[i : i + n]`, where only the call knows `i`. It is a view all the same."""
+    """`x[i]` or `x[i : i + n]`, where only the call knows `i`. It is a view all the same.
+
+    It is a lookup, which rules and derivatives know. Compiled loops have `ShiftedCell` instead.
+    """
 
     def __init__(
         self, parent: Array, key: Subscripts, shape: Dims, subscripts: Callable[[], Subscripts]
@@ -47,6 +51,10 @@ class RowCell(Cell):
         """`key` is as NumPy takes it. `subscripts` gives it as the graph does."""
         super().__init__(None, parent.dtype, layout.dense(shape), is_order_sure=False)
         self.parent, self.key, self._subscripts = parent, key, subscripts
+
+    @property
+    def root(self) -> Cell:
+        return self.parent.cell.root
 
     @property
     def value(self) -> int:
@@ -60,13 +68,53 @@ class RowCell(Cell):
     def is_known(self) -> bool:
         return False
 
-    def write(self, view: Layout, value: int, touched: Touched = None) -> None:
+    def write(self, view: Layout, value: int, touched: Touched = None, shifts: Shifts = ()) -> None:
         if 0 not in view.shape:
-            row = value if view == self.base else self._updated(view, value)
+            row = self._with(view, value, shifts)
             new = self.trace.add("assign", self.parent.value, self._subscripts(), row)
-            scatter(self.parent, self._subscripts(), new, partial(self._marks, view, touched))
+            scatter(
+                self.parent, self._subscripts(), new, partial(self._marks, view, touched, shifts)
+            )
 
-    def _marks(self, view: Layout, touched: Touched) -> int:
+    def _marks(self, view: Layout, touched: Touched, shifts: Shifts) -> int:
         marks = Cell.of_booleans(False, self.base)
-        marks.set_true(view, touched)
+        marks.set_true(view, touched, shifts)
         return marks.value
+
+
+class ShiftedCell(Cell):
+    """Another cell, seen from a place that only the call knows. Views are given as in that one."""
+
+    def __init__(self, source: Cell, shifts: Shifts) -> None:
+        super().__init__(None, source.dtype, source.base, source.is_order_sure)
+        self.source: Cell = source
+        self.shifts = shifts
+        if isinstance(source, ShiftedCell):
+            self.source, self.shifts = source.source, source.shifts + shifts
+        self.real_strides = self.source.real_strides
+
+    @property
+    def root(self) -> Cell:
+        return self.source.root
+
+    @property
+    def version(self) -> int:
+        return self.source.version
+
+    @property
+    def is_known(self) -> bool:
+        return False
+
+    def read(self, view: Layout, shifts: Shifts = ()) -> int:
+        return self.source.read(view, self.shifts + shifts)
+
+    def write(self, view: Layout, value: int, touched: Touched = None, shifts: Shifts = ()) -> None:
+        self.source.write(view, value, touched, self.shifts + shifts)
+
+    def may_share_with(self, other: Cell) -> None:
+        self.source.may_share_with(other)
+
+    def unshifted(self, view: Layout) -> Layout:
+        """The view at every place that it may have, with an axis in front for each shift."""
+        extents, strides = zip(*[(x.extent, x.stride) for x in self.shifts], strict=True)
+        return Layout((*extents, *view.shape), (*strides, *view.strides), view.offset)

@@ -16,8 +16,10 @@ from yolk._call import memory
 from yolk._call.layout import Layout
 from yolk._call.silence import silence
 from yolk._call.steps import Input, Script, Step
+from yolk._trace.changes import Changes, Held
 from yolk._trace.journal import Journal
 from yolk._trace.places import Place, user_frames
+from yolk._trace.tally import Tally
 
 T = TypeVar("T")
 
@@ -28,9 +30,15 @@ KNOWN, FLOATS, ARRAYS = range(3)
 
 MAX_OPERATIONS = 500_000
 
+# The operations that may fail, and those that may if one of their subscripts is an array.
+_FAILING = ("take", "cholesky", "factorize", "inv", "solve", "matrix_power")
+_SUBSCRIPTED = {"index": 1, "assign": 1, "apply_at": 2}
+
 
 class Obstacle(Exception):
     """Something that the function does and that a trace cannot hold."""
+
+    value: int | None = None  # That of which it would have had to know the elements.
 
     def __init__(self, place: Place, cause: str, advice: str = "") -> None:
         source = linecache.getline(*place).strip()
@@ -71,7 +79,23 @@ class Segment:
     pure_calls: list[Any] = field(default_factory=list)
     alarm: int | None = None  # A boolean value. See `Trace.call_plainly_if`.
     does_arithmetic: bool = False
+    has_control: bool = False  # A compiled branch or loop, which may fail or never end.
     must_end: bool = False  # After a write that other arrays may see.
+
+
+class TurnCount:
+    """How many turns compiled loops have begun. It tells apart the arrays that one line makes."""
+
+    birth = 0
+
+    def __init__(self) -> None:
+        self.value: int | None = None  # Outside all loops there is no need of it.
+
+    def save(self) -> Held:
+        return Held(current().integer(0) if self.value is None else self.value)
+
+    def restore(self, content: Held) -> None:
+        self.value = content.value
 
 
 class Trace:
@@ -87,17 +111,28 @@ class Trace:
         self.files: list[str] = []  # A position's column is a number in this list, from 1.
         self.inputs: dict[int, Input] = {}
         self.linear_forms: dict[int, Linear] = {}  # Of integer scalars, by value.
+        self.bounds: dict[int, tuple[int, int]] = {}  # Likewise. See `integers`.
         self.variables: list[int] = []  # Of the derivatives that are being taken.
         # The steps and the inputs that depend on a variable in a way that has no derivative.
         self.origins: dict[Step | int, Origin] = {}
         self.left_to_python: dict[Step, str] = {}  # What a report says of those steps.
-        self.changes = 0  # Counts writes and stores.
+        self.writes = 0  # Counts stores too.
+        self.changes = Changes()
+        self.turns = TurnCount()
+        self.tally = Tally()  # Of the turn that is being traced.
+        # For each cell, the others that are the same array in some calls. It is never changed.
+        self.aliases: dict[Any, tuple[Any, ...]] = {}
+        self.num_identities = 0
+        self._assumption: int | None = None
         self.direct_writes = 0
         self.obstacle: Obstacle | None = None  # It stands even if NumPy swallows the exception.
         # Set while code with no source runs. It applies a function to real values.
         self.look: Callable[..., Any] | None = None
         self.unwatched: list[weakref.ref[Any]] = []  # The stand-ins that such code has made.
-        self.add: Callable[..., int] = self._add_with_position if is_for_reading else self.graph.add
+        self._add: Callable[..., int] = (
+            self._add_with_position if is_for_reading else self.graph.add
+        )
+        self.add = self._add
 
     @property
     def script(self) -> Script:
@@ -151,6 +186,9 @@ class Trace:
 
     def constant(self, array: memory.Array) -> int:
         return self.graph.constant(array.tobytes(), (array.shape, type_name(array.dtype)))
+
+    def integer(self, number: int) -> int:
+        return self.constant(np.asarray(number, np.int64))
 
     def add_input(
         self, name: str, source: Input, dtype: memory.DType, view: Layout, level: int
@@ -210,15 +248,75 @@ class Trace:
 
     def call_plainly_if(self, condition: int) -> None:
         """Have the segment run plainly if this boolean scalar is true, as where Python raises."""
+        if condition == self.constant(np.asarray(False)):
+            return
+        if self._assumption is not None:
+            condition = self.add("map", "bitwise_and", (self._assumption, condition))
+        if self.changes.is_watching:
+            self.note_position()
+            self.graph.begin_if(condition)
+            self.fail()
+            self.graph.end()
+            return
         if self.segment.alarm is not None:
             condition = self.add("map", "bitwise_or", (self.segment.alarm, condition))
         self.segment.alarm = condition
 
+    def fail(self) -> None:
+        """End this path. A call that comes here runs plainly."""
+        self.graph.fail("this call is left to Python")
+
+    @contextmanager
+    def assuming(self, condition: int) -> Iterator[None]:
+        """For computing a value that is only used if the condition holds."""
+        outer, self._assumption = self._assumption, condition
+        try:
+            yield
+        finally:
+            self._assumption = outer
+
+    def watch(self, is_watching: bool) -> None:
+        """Say when the first branch or loop opens, and when all paths have met again."""
+        self.changes.is_watching, self.changes.originals = is_watching, {}
+        self.add = self._add_on_path if is_watching else self._add
+        self.turns.value, self.segment.has_control = None, True
+        alarm, self.segment.alarm = self.segment.alarm, None
+        if alarm is not None:  # On what Python would not have computed, a loop might never end.
+            self.call_plainly_if(alarm)
+
+    def choose(self, condition: int, value: int, otherwise: int) -> int:
+        """As `np.where` by a scalar, but the value that is not chosen costs nothing."""
+        graph, label = self.graph, self.graph.new_label()
+        graph.begin_if(condition)
+        first = graph.jump(label)
+        graph.begin_else()
+        second = graph.jump(label)
+        graph.end()
+        graph.bind(label)
+        chosen = graph.phi(label, graph.type(value), "")
+        graph.feed(first, chosen, value)
+        graph.feed(second, chosen, otherwise)
+        return chosen
+
+    def note_position(self) -> None:
+        """For what the graph gets next, if it is to be shown."""
+        if self.is_for_reading:
+            file, line = user_place()
+            if file not in self.files:
+                self.files.append(file)
+            self.graph.set_position(line, self.files.index(file) + 1)
+
+    def _add_on_path(self, operation: str, *arguments: Any) -> int:
+        result = self._add(operation, *arguments)
+        subscripts = arguments[_SUBSCRIPTED[operation]] if operation in _SUBSCRIPTED else ()
+        if operation in _FAILING or tuple in map(type, subscripts):
+            for value in result if type(result) is tuple else [result]:
+                self.graph.require(value)
+        self.tally.count(self.graph, operation, arguments, result)
+        return result
+
     def _add_with_position(self, operation: str, *arguments: object) -> int:
-        file, line = user_place()
-        if file not in self.files:
-            self.files.append(file)
-        self.graph.set_position(line, self.files.index(file) + 1)
+        self.note_position()
         return self.graph.add(operation, *arguments)  # type: ignore[no-any-return]
 
 
@@ -264,10 +362,14 @@ def user_place() -> Place:
     return Place.at(frames[0]) if frames else current().start
 
 
-def refuse(cause: str, advice: str = "", place: Place | None = None) -> NoReturn:
+def refuse(
+    cause: str, advice: str = "", place: Place | None = None, value: int | None = None
+) -> NoReturn:
     """Have the function run plainly, or raise `yolk.Error` where it must compile whole."""
     trace = current()
-    trace.obstacle = trace.obstacle or Obstacle(place or user_place(), cause, advice)
+    if trace.obstacle is None:
+        trace.obstacle = Obstacle(place or user_place(), cause, advice)
+        trace.obstacle.value = value
     raise trace.obstacle
 
 

@@ -95,6 +95,7 @@ class Traced(_Anything):  # type: ignore[misc]
             refuse(
                 "a shape, a slice or a count depends on an array's value",
                 "keep the whole shape and use np.where, or work the count out before the call",
+                value=getattr(self, "value", None),
             )
         return operator.index(self.real_value())
 
@@ -145,7 +146,7 @@ class Facet:
 
 def refuse_branch() -> NoReturn:
     refuse(
-        "a branch depends on an array's value",
+        "a branch on an array's value cannot be compiled here",
         "choose with np.where, or compile the step and decide outside it",
     )
 

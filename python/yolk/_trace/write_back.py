@@ -1,5 +1,6 @@
 """Which elements of a real array a segment stores. Others may belong to another thread."""
 
+import functools
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator
@@ -39,6 +40,8 @@ def stores(cell: Cell) -> Iterator[Store]:
         yield Store(buffer.step, _key(whole), cell.value)
         return
     has_views = not cell.trace.is_for_reading and all(buffers.real_layout(cell, x) for x in skewed)
+    for view, flag in buffer.flagged.items():
+        cell.mark(view, functools.partial(add, "broadcast_to", flag.value, view.shape))
     if len(boxes) + len(skewed) > _MAX_COPIES or (skewed and not has_views):
         for view in buffer.written:
             cell.mark(view, None)

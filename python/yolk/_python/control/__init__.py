@@ -1,0 +1,1 @@
+"""Branches and loops whose path only the call knows. See docs/tracer.md."""

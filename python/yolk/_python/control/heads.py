@@ -1,0 +1,148 @@
+"""What a compiled loop carries from one turn to the next."""
+
+import dataclasses
+from typing import Any
+
+from yolk._python.control import merges
+from yolk._python.control.counted import ENDLESS, Count, Items
+from yolk._python.control.forms import Form, Same, Storage
+from yolk._python.control.lists import Growing, sizes_of
+from yolk._python.control.paths import Label, Snapshot, Variable
+from yolk._python.tracer import Tracer
+from yolk._trace import integers
+from yolk._trace.cell import Cell
+from yolk._trace.changes import Slot
+from yolk._trace.number import Number
+from yolk._trace.trace import current
+
+
+def value_of(count: Count) -> int:
+    return int(count.value) if type(count) is Number else current().integer(count)
+
+
+class Head:
+    """The start of a compiled loop's turn."""
+
+    def __init__(self, tracer: Tracer, items: Items | None, first: int) -> None:
+        self._trace, self._paths, self._items, self._first = (
+            tracer.trace,
+            tracer.paths,
+            items,
+            first,
+        )
+        self._merge = merges.Merge(self._paths, is_loop=True)
+        self.turns = items.count if items and type(items.count) is int else None
+        self._phis: list[int] = []
+        self._entry = self._state = Snapshot({}, {})
+        self._growth: dict[
+            Slot, tuple[int, int]
+        ] = {}  # The least and the most that a turn appends.
+
+    def begin(self, label: Label, entry: Snapshot) -> Number | None:
+        """Open the loop in the graph, and take the state of any turn. Return the counter."""
+        trace, graph, merge, self._entry = self._trace, self._trace.graph, self._merge, entry
+        merge.widen(label, [entry])
+        self._bound_lists()
+        fed, counter = merge.flatten(label, entry), None
+        trace.note_position()
+        if self._items is None:
+            label.number, edge = graph.begin_loop()
+        else:
+            label.number, edge, counter = self._begin_for(self._items)
+        names = merge.names()
+        self._phis = [graph.phi(label.number, graph.type(x), names[i]) for i, x in enumerate(fed)]
+        for phi, value in zip(self._phis, fed, strict=True):
+            graph.feed(edge, phi, value)
+        merge.enter(label, self._phis)
+        self._state = self._paths.snapshot(label.variables)
+        trace.changes.note(trace.turns)
+        trace.turns.value = trace.add("map", "+", (trace.turns.save().value, trace.integer(1)))
+        return counter
+
+    def _begin_for(self, items: Items) -> tuple[int, int, Number]:
+        start, stop, step = items.bounds or (0, items.count, 1)
+        first = value_of(start + self._first * step)
+        number, edge, counter = self._trace.graph.begin_for(first, value_of(stop), value_of(step))
+        starts, stops = integers.bounds_of(first), integers.bounds_of(value_of(stop))
+        low, high = (starts[0], stops[1] - 1) if step > 0 else (stops[0] + 1, starts[1])
+        if self.turns is not None:
+            last = start + (self.turns - 1) * step
+            low, high = min(starts[0], last), max(starts[0], last)
+        integers.note_bounds(counter, low, high)
+        return number, edge, Number(counter, int)
+
+    def end(self, label: Label) -> bool:
+        """Return whether the start covers the states that turns end in. If so, close the loop."""
+        merge, states = self._merge, [edge.state for edge in label.edges]
+        before = self._summary()
+        for _ in range(2):  # To be put in a list changes what may be done with an array.
+            merge.widen(label, [self._entry, *states])
+            self._note_growth(states)
+            self._bound_lists()
+            fed = [merge.flatten(label, state) for state in states]
+        if self._views_written_array() and self._first < 2:
+            raise merges.SlotMismatch(Variable())
+        if self._summary() != before:
+            return False
+        for edge, values in zip(label.edges, fed, strict=True):
+            for phi, value in zip(self._phis, values, strict=True):
+                self._trace.graph.feed(edge.number, phi, value)
+        self._trace.graph.end()
+        self._paths.restore(self._state)
+        self._count_lists()
+        return True
+
+    def _summary(self) -> Any:
+        carried: dict[Slot, Form] = {
+            slot: form for slot, form in self._merge.forms.items() if type(form) is not Same
+        }
+        partners = {array: set(others) for array, others in self._merge.partners.items() if others}
+        return carried, partners, self._growth.copy()
+
+    def _views_written_array(self) -> bool:
+        """Whether a copy stands for rows of an array that changes, as after `last = table[i]`."""
+        merge = self._merge
+        return any(
+            isinstance(partner, Cell) and type(merge.forms.get(partner, Same)) is Storage
+            for (slot, _), partners in merge.partners.items()
+            if getattr(merge.forms[slot], "is_partial", False)
+            for partner in partners
+        )
+
+    # Lists.
+
+    def _sizes(self, state: Snapshot, slot: Slot) -> tuple[int, int]:
+        return sizes_of(self._paths.content(state, slot))
+
+    def _lists(self) -> list[tuple[Slot, Growing]]:
+        return [(x, form) for x, form in self._merge.forms.items() if type(form) is Growing]
+
+    def _note_growth(self, states: list[Snapshot]) -> None:
+        for slot, _ in self._lists() if states else ():
+            least, most = self._sizes(self._state, slot)
+            lows, highs = zip(*[self._sizes(state, slot) for state in states], strict=True)
+            if min(lows) < least:
+                raise merges.SlotMismatch(slot)
+            self._growth[slot] = min(lows) - least, max(highs) - most
+
+    def _bound_lists(self) -> None:
+        turns = ENDLESS if self.turns is None else self.turns - self._first
+        for slot, form in self._lists():
+            (least, most), (_, step) = (
+                self._sizes(self._entry, slot),
+                self._growth.get(slot, (0, 0)),
+            )
+            self._merge.forms[slot] = dataclasses.replace(
+                form,
+                room=max(form.room, most + step * turns),
+                least=least,
+                most=most + step * (turns - 1),
+            )
+
+    def _count_lists(self) -> None:
+        """After the last turn."""
+        for slot, _ in self._lists():
+            grown, (least, most) = slot.save(), self._growth.get(slot, (0, 0))
+            grown.least += 0 if self.turns is None else least * (self.turns - self._first)
+            grown.most += most
+            slot.restore(grown)

@@ -1,0 +1,235 @@
+"""`for` and `while`. A loop is compiled as one, or else Python unrolls it.
+
+To compile it, its body is traced from a state in which all that a turn has changed is a value that
+the loop carries. That may change more, so the body is traced again until nothing new turns up.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Generator, Iterator
+from typing import Any
+
+from yolk._python import iteration, predicates
+from yolk._python.control import counted, merges
+from yolk._python.control.branches import Construct
+from yolk._python.control.counted import Count, Items
+from yolk._python.control.heads import Head, value_of
+from yolk._python.control.paths import Label, Site, Variable, variables_of
+from yolk._python.tracer import Tracer
+from yolk._python.values import is_own_iterator
+from yolk._trace.number import Number
+from yolk._trace.tally import Tally
+from yolk._trace.trace import ARRAYS
+
+# Loops of so few turns are always unrolled, until they have made so many copies of a body.
+_FEW_TURNS, _FEW_COPIES = 4, 16
+_MOST_PEELED_TURNS = 3
+_MOST_TRIES = 12
+_END = object()
+
+
+class Loop(Construct):
+    """Python iterates over it, and runs the body once for each item that it gives."""
+
+    def __init__(self, tracer: Tracer, site: Site, variables: list[Variable] | None = None) -> None:
+        super().__init__(tracer)
+        self._site = site
+        self._variables = variables or variables_of(site.assigned)
+        self._exit = Label(self._paths, self._variables, site.live_after)
+        self._exhausted = self._between_turns()
+        self._next = self._exhausted  # Where this turn ends.
+        self._is_compiled = self._is_exhausted = False
+        self._turns: Iterator[Any] | None = None
+
+    def over(self, source: Any, unpack: Callable[[Any], Any], runs_to_end: bool) -> "Loop":
+        """Make it a `for`."""
+        self._turns = map(unpack, self._for(source, runs_to_end))
+        return self
+
+    def run(self, source: Any, turn: Callable[[Any], Any]) -> None:
+        """All of a `for` whose body is a function."""
+        for item in self._for(source, runs_to_end=False):
+            with self:
+                turn(item)
+        self.close()
+
+    def __iter__(self) -> Iterator[Any]:
+        turns, self._turns = self._turns, None
+        return turns or self._while()
+
+    def goes_on(self, test: Any) -> bool:
+        """The test of a `while`."""
+        tracer = self._tracer
+        truth = predicates.condition(tracer, test)
+        if type(truth) is not bool and self._is_compiled:
+            self._exhaust_unless(truth.value)
+            return True
+        if tracer.truth(truth):
+            return True
+        if self._has_paths:
+            self._jump(self._exhausted, is_direct=True)
+        self.exhaust()
+        return False
+
+    def breaking(self, is_direct: bool) -> None:
+        """It returns if Python's own `break` will do. So does the next."""
+        if self._has_paths:
+            self._jump(self._exit, is_direct)
+
+    def continuing(self, is_direct: bool) -> None:
+        if self._has_paths:
+            self._jump(self._next, is_direct)
+
+    def exhaust(self) -> None:
+        """Python's own loop has come to its end."""
+        self._is_exhausted = True
+
+    def is_exhausted(self) -> bool:
+        """Whether any call runs the `else`."""
+        self._is_exhausted |= bool(self._exhausted.edges)
+        self._arrive(self._exhausted)
+        return self._is_exhausted and self._is_reached
+
+    def close(self) -> None:
+        self.is_exhausted()
+        self._arrive(self._exit)
+        self._go_on()
+
+    def _between_turns(self) -> Label:
+        return Label(self._paths, self._variables, self._site.live_between_turns)
+
+    def _exhaust_unless(self, condition: int) -> None:
+        trace = self._tracer.trace
+        self._paths.open(self._exhausted, self._site)
+        trace.note_position()
+        trace.graph.begin_if(trace.add("map", "invert", (condition,)))
+        self._paths.jump(self._exhausted)
+        trace.graph.end()
+
+    # Unrolling.
+
+    def _while(self) -> Iterator[Any]:
+        tracer, site = self._tracer, self._site
+        if not tracer.is_over and self._paths.may_compile(site):
+            yield from self._compiled(None)
+        else:
+            yield from self._unrolled(itertools.repeat(None), 0)
+
+    def _for(self, source: Any, runs_to_end: bool) -> Iterator[Any]:
+        tracer, paths, site = self._tracer, self._paths, self._site
+        items = None if tracer.is_over else counted.items_of(tracer, source)
+        if items and not self._is_short(items.count) and paths.may_compile(site):
+            yield from self._compiled(items)
+            return
+        is_unknown = items and type(items.count) is Number and items.count.level >= ARRAYS
+        if is_unknown and (obstacle := paths.obstacle_at(site)):
+            obstacle.value = items.count.value  # type: ignore[union-attr]
+            tracer.abandon(obstacle)
+        source = counted.made(tracer, source)
+        turns = items.count if items and type(items.count) is int else 1
+        copies, paths.copies = paths.copies, paths.copies * turns
+        try:
+            for item in self._unrolled(iteration.iterate(tracer, source), turns * runs_to_end):
+                yield item
+                if paths.active and is_own_iterator(source):
+                    source.contents = None  # How far it has got depends on the path.
+        finally:
+            paths.copies = copies
+
+    def _is_short(self, count: Count) -> bool:
+        paths, limit = self._paths, self._tracer.job.unroll
+        if type(count) is not int or count > limit:
+            return False
+        if count == 0 or (count <= _FEW_TURNS and paths.copies * count <= _FEW_COPIES):
+            return True
+        return not paths.is_in_loop and paths.is_better_unrolled(self._site, count)
+
+    def _unrolled(self, items: Iterator[Any], turns: int) -> Iterator[Any]:
+        """`turns` is 0 unless it is sure to take so many."""
+        tracer = self._tracer
+        if not tracer.is_over:
+            cause = self._paths.obstacle_at(self._site)
+            items = tracer.limits.watch(self._site.place, items, turns, cause)
+        while self._is_reached and not tracer.is_over:
+            with self:
+                item = next(items, _END)
+            if not self._is_reached or item is _END:
+                return
+            yield from self._turn(item)
+        for item in items if tracer.is_over else ():
+            yield item
+
+    def _turn(self, item: Any) -> Iterator[Any]:
+        self._next = self._between_turns()
+        yield item
+        self._arrive(self._next)
+
+    # Compiling.
+
+    def _compiled(self, items: Items | None) -> Iterator[Any]:
+        """The first turns are unrolled, for as long as they change the kind of what is carried."""
+        self._is_compiled = True
+        for peeled in itertools.count():
+            if items and type(items.count) is int and peeled >= items.count:
+                return
+            what = yield from self._try_compiled(items, peeled)
+            if what is None:
+                return
+            if peeled == _MOST_PEELED_TURNS:
+                cause = f"{what} changes its kind or its shape from turn to turn"
+                self._tracer.leave_uncompiled(self._site, cause, "give it its final shape before")
+            if items and type(items.count) is not int:
+                trace = self._tracer.trace
+                has_turn = trace.add("map", "less", (trace.integer(peeled), value_of(items.count)))
+                self._exhaust_unless(has_turn)
+            yield from self._turn(items and items.at(peeled))
+            if not self._is_reached:
+                return
+
+    def _try_compiled(self, items: Items | None, first: int) -> Generator[Any, None, str | None]:
+        """From the turn `first` on. If that fails, leave no trace and return what is in the way."""
+        trace, paths = self._tracer.trace, self._paths
+        paths.open(trying := self._between_turns(), self._site)
+        start, outer_tally = paths.checkpoint(self._variables), trace.tally
+        head, what = Head(self._tracer, items, first), "what it carries"
+        try:
+            for _ in range(_MOST_TRIES):
+                self._next = label = self._between_turns()
+                label.loop, trace.tally, self._is_reached = self._site, Tally(), True
+                paths.open(label)
+                counter = head.begin(label, start.state)
+                yield items and (counter if items.bounds else items.at(counter))
+                if self._is_reached:
+                    paths.jump(label)
+                if head.end(label):
+                    self._is_reached = items is not None
+                    self._note_cost(outer_tally, head.turns)
+                    paths.close(label)
+                    self._leave(trying)
+                    return None
+                paths.rewind(start)
+        except merges.SlotMismatch as mismatch:
+            what = str(mismatch)
+        finally:
+            trace.tally = outer_tally
+        paths.rewind(start)
+        paths.close(trying)
+        self._is_reached = True
+        return what
+
+    def _leave(self, trying: Label) -> None:
+        """A range that is used up goes to a label too, so that nothing from inside gets past."""
+        if self._is_reached:
+            self._paths.jump(self._exhausted)
+        self._is_reached = False
+        self._paths.close(trying)
+
+    def _note_cost(self, outer: Tally, turns: int | None) -> None:
+        body, paths = self._tracer.trace.tally, self._paths
+        if turns is None or turns > self._tracer.job.unroll:
+            outer.add(body, math.inf)
+            return
+        outer.add(body, turns)
+        is_outermost = sum(label.loop is not None for label in paths.active) == 1
+        if is_outermost and body.pays_to_unroll(turns):
+            paths.wishes.add((self._site.key, turns))

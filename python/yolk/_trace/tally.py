@@ -1,0 +1,50 @@
+"""What a loop's body does, as far as that tells whether to unroll it."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from yolk import _native
+
+_PRODUCTS = ("matmul", "einsum", "solve", "inv", "cholesky", "factorize", "matrix_power")
+_ARITHMETIC = ("map", "power", "reduce", "accumulate", "arg_reduce")
+# Up to this many elements, an array stays in registers round a loop, which is as good as it gets.
+_SMALL_ARRAY = 64
+# How many operations an unrolled loop may have. Each takes some 0.1 ms to compile.
+_MOST_OPERATIONS_FOR_ALGEBRA = 24_000
+_MOST_OPERATIONS_FOR_FUSION = 1000
+
+
+@dataclass
+class Tally:
+    operations: float = 0  # Counting each turn of an inner loop. Infinite if a path is not known.
+    has_arrays: bool = False
+    # Whether it has what turns may share or do together: a product, or work on a moving window.
+    has_algebra: bool = False
+
+    def count(self, graph: _native.Graph, operation: str, arguments: Any, result: Any) -> None:
+        self.operations += 1
+        if operation in _PRODUCTS:
+            operands = arguments[1] if operation == "einsum" else arguments[:2]
+            is_large = any(_is_large(graph, x) for x in operands if type(x) is int)
+            self.has_algebra |= is_large
+            self.has_arrays |= is_large
+        elif operation in _ARITHMETIC and not self.has_arrays:
+            self.has_arrays = _is_large(graph, arguments[1] if operation == "reduce" else result)
+
+    def count_window(self, elements: int) -> None:
+        self.operations += 1
+        self.has_algebra |= elements > _SMALL_ARRAY
+
+    def add(self, body: "Tally", turns: float) -> None:
+        self.operations += max(body.operations, 1) * turns
+        self.has_arrays |= body.has_arrays
+        self.has_algebra |= body.has_algebra
+
+    def pays_to_unroll(self, turns: int) -> bool:
+        most = _MOST_OPERATIONS_FOR_ALGEBRA if self.has_algebra else _MOST_OPERATIONS_FOR_FUSION
+        return (self.has_arrays or self.has_algebra) and self.operations * turns <= most
+
+
+def _is_large(graph: _native.Graph, value: int) -> bool:
+    return math.prod(graph.type(value)[0]) > _SMALL_ARRAY

@@ -1,0 +1,68 @@
+"""Branches and loops, as Python runs them and as compiled code does."""
+
+import unittest
+
+import numpy as np
+
+import yolk
+from tests.python import control_programs
+from tests.python.agreement import uniform
+from tests.python.history import assert_same_history
+
+
+class HistoryTest(unittest.TestCase):
+    def test_compiled_code_takes_every_call(self):
+        for name, source in control_programs.COMPILED.items():
+            for options in {}, {"unroll": 0}:
+                with self.subTest(name, **options):
+                    jitted, warned = assert_same_history(source, whole=True, **options)
+                    self.assertEqual(warned, [])
+                    self.assertEqual(jitted._engine.plain_calls, 0)
+                    self.assertLessEqual(jitted.compilations, 4)
+
+    def test_errors_are_those_of_python(self):
+        for name, source in control_programs.FAILING.items():
+            with self.subTest(name):
+                assert_same_history(source, whole=True, unroll=0)
+
+    def test_python_takes_what_cannot_be_compiled(self):
+        for name, source in control_programs.INTERRUPTED.items():
+            with self.subTest(name):
+                assert_same_history(source)
+
+
+def descend(X, y, steps):
+    w = np.zeros(X.shape[1])
+    for _ in range(steps):
+        w = np.maximum(w - 1e-4 * (X.T @ (X @ w - y)), 0.0)
+    return w
+
+
+def smooth(x):
+    for i in range(1, len(x)):
+        x[i] += 0.5 * x[i - 1]
+
+
+class UnrollingTest(unittest.TestCase):
+    def test_a_loop_unrolls_only_where_that_may_pay(self):
+        tall = uniform(300, 8), uniform(300)
+        for name, function, args, options, is_rolled in [
+            ("products", descend, (*tall, 40), {}, False),
+            ("too many turns", descend, (*tall, 5000), {}, True),
+            ("a lower limit", descend, (*tall, 40), {"unroll": 39}, True),
+            ("single elements", smooth, (uniform(40),), {}, True),
+            ("a few turns", smooth, (uniform(4),), {}, False),
+            ("no unrolling", smooth, (uniform(4),), {"unroll": 0}, True),
+        ]:
+            with self.subTest(name):
+                self.assertEqual("for " in yolk.jit(function, **options).toy(*args), is_rolled)
+
+    def test_other_counts_soon_need_no_new_code(self):
+        jitted, tall = yolk.jit(descend, whole=True, threads=1), (uniform(30, 3), uniform(30))
+        for steps in 2000, 2001, 2002, 0, 1, 77:
+            np.testing.assert_allclose(jitted(*tall, steps), descend(*tall, steps))
+        self.assertEqual(jitted.compilations, 3)
+
+
+if __name__ == "__main__":
+    unittest.main()
