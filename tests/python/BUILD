@@ -25,6 +25,7 @@ load("//tools:python.bzl", "yolk_python_binary", "yolk_python_test")
     "control_test",
     "effects_test",
     "functions_test",
+    "hot_loops_test",
     "kernels_test",
     "linalg_test",
     "models_test",

@@ -1,8 +1,8 @@
 """A loop of a plain function, as a function of the variables that it needs.
 
-    for x, y in zip(a, b):          def loop(_yolk_bounds, _yolk_0, _yolk_1, total):
-        total += x * y                  for _yolk_index in range(_yolk_bounds[0], _yolk_bounds[1]):
-                                            x, y = (_yolk_0[_yolk_index], _yolk_1[_yolk_index])
+    for x, y in zip(a, b):          def loop(bounds, source0, source1, total):
+        total += x * y                  for index in range(bounds[0], bounds[1]):
+                                            x, y = (source0[index], source1[index])
                                             total += x * y
                                         return (True, 0, total)
 
@@ -41,7 +41,7 @@ class Turns(NamedTuple):
 
 
 def source_name(number: int) -> str:
-    return f"{nodes.HOOKS}_{number}"
+    return f"_yolk_source{number}"
 
 
 @dataclass(frozen=True)
