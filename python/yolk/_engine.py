@@ -154,7 +154,8 @@ class Engine:
         return self._resume(progress)
 
     def _trace(self, progress: Progress) -> Any:
-        clock, job = Stopwatch(), self.job._replace(decisions=Decisions())
+        clock, unrolled = Stopwatch(), self.job.lessons.unrolled
+        job = self.job._replace(decisions=Decisions(unrolled=unrolled.copy()))
         while True:
             attempt = Attempt(job, self.variants, progress, clock)
             result = attempt.run(self.function)
@@ -172,9 +173,13 @@ class Engine:
             return result
         if not attempt.tracer.is_replayable:  # Code with no source has run, and cannot run again.
             raise _as_error(attempt.stop)
-        return self._stopped(
-            attempt.stop, progress.entry if progress.pause else attempt.entry, progress
-        )
+        entry = progress.entry if progress.pause else attempt.entry
+        result = self._stopped(attempt.stop, entry, progress)
+        # Unrolled, a loop has Python's own integers, and slices of any length.
+        if reason is Reason.FAILED and not attempt.tracer.paths.unrollable <= unrolled:
+            unrolled |= attempt.tracer.paths.unrollable
+            attempt.take_back()
+        return result
 
     def _stopped(self, stop: Stop, entry: Script, progress: Progress) -> Any:
         """Finish a call whose trace, which began with `entry`, was abandoned."""

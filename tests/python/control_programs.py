@@ -218,6 +218,17 @@ def f(table):
         total += table[j : j + 4 : 2, -j]
     return total, table[..., j]
 arguments = lambda n: (numbers(n, 7, 22).T[::2],)
+--- a last batch that is shorter
+def f(table):
+    w = np.zeros(3)
+    for _ in range(20):
+        for start in range(0, len(table), 4):
+            batch = table[start : start + 4]
+            w += 0.01 * (batch - w).mean(axis=0)
+        else:
+            w *= 0.99
+    return w, start
+arguments = lambda n: (numbers(n, 39, 3),)
 --- lookups and scatters in a loop
 def f(x, ids):
     out = np.zeros(12)

@@ -57,6 +57,19 @@ class UnrollingTest(unittest.TestCase):
             with self.subTest(name):
                 self.assertEqual("for " in yolk.jit(function, **options).toy(*args), is_rolled)
 
+    def test_a_loop_that_fails_at_once_is_unrolled(self):
+        def series(x):
+            ways = 1
+            for k in range(1, 26):
+                ways *= k
+                x = x + 1 / ways
+            return x
+
+        jitted, x = yolk.jit(series), uniform(3)
+        for _ in range(4):
+            np.testing.assert_allclose(jitted(x), series(x))
+        self.assertEqual((jitted.compilations, jitted._engine.plain_calls), (2, 1))
+
     def test_other_counts_soon_need_no_new_code(self):
         jitted, tall = yolk.jit(descend, whole=True, threads=1), (uniform(30, 3), uniform(30))
         for steps in 2000, 2001, 2002, 0, 1, 77:

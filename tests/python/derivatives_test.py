@@ -261,12 +261,12 @@ class ErrorsTest(unittest.TestCase):
 
     def test_what_cannot_be_traced_has_no_derivative(self):
         def looks(x):
-            return x.sum() if x[0] > 0 else x.max()  # here
+            return x[: x.argmax()].sum()  # here
 
         def through_text(x):
             return x.sum() * float(f"{x[0]:.3f}")  # here
 
-        self.assert_refused("a branch", yolk.grad(looks), w)
+        self.assert_refused("a slice", yolk.grad(looks), w)
         self.assert_refused("goes through format", yolk.grad(through_text), w)
 
     def test_numpy_raises_its_own_errors(self):

@@ -395,11 +395,7 @@ def f(x):
 
 # Each runs plainly from the line that is marked, some of them after an effect.
 PLAIN = modules("""
---- a branch
-def f(x):
-    x += 1
-    return x if x.sum() > 20 else -x  # a branch
---- a branch after effects
+--- an obstacle after effects
 def f(x):
     held = {"y": x * 2, "rows": [x[:2], (x[2:], 1.0)]}
     later = (y * k for k, y in enumerate(held["rows"][:1] * 3))
@@ -407,18 +403,18 @@ def f(x):
     print(next(later))
     log.append(held)
     x += 1
-    while x.max() > 1:  # a branch
-        x /= 2
+    while x.max() > 1:
+        x /= abs(x[0] * 1j) + 2  # complex
         held["y"] += 1
     return [*later], scale(held["rows"][1][0]), held is log[-1], x
---- a branch in a loop with effects
+--- an obstacle in a loop with effects
 def f(x):
     total, parts = 0.0, []
     with contextlib.redirect_stdout(io.StringIO()) as out:
         for i, y in enumerate(x):
             print(i)
             parts.append(y * 2)
-            if i > 1 and y > 5:  # a branch
+            if i > 1 and abs(x * 1j)[i] > 5:  # complex
                 break
             total += y
         else:
@@ -460,15 +456,9 @@ def f(x):  # its variables
 --- a deep recursion
 def f(x, n=300):
     return f(x + 1, n - 1) if n else x  # its calls nest
---- a long loop
-def f(x):
-    total = 0
-    for k in range(4_000_000):  # this loop
-        total += k
-    return x * total
 --- a long loop of effects
 def f(x):
-    for k in range(3000):  # this loop
-        x = x + time.time() * 0
+    for k in range(3000):
+        x = x + time.time() * 0  # time.time
     return x
 """)

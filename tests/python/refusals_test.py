@@ -20,15 +20,15 @@ MASKED = np.ma.masked_less(X, 1)
 
 def catches(x):
     try:
-        return x if x[0] else -x  # A branch
+        return x[: int(x[0])]  # A slice
     except BaseException:
         return x
 
 
 def loops(x):
     x = x + 1
-    for _ in range(10**6):  # This loop unrolls
-        x = np.sin(x)
+    for _ in range(10**6):
+        x = np.sort(x)  # Leaves to NumPy
 
 
 def smooth(x):
@@ -39,10 +39,10 @@ def add_up(y, axis):
     return y.sum(axis)
 
 
-def converges(x):
-    while x.max() > 1:
-        x = smooth(x) / 2
-    return x * 1j if x.min() > 0 else x[: x.argmax()]
+def has_obstacles(x):
+    y = abs(x * 1j)
+    x = smooth(x) / 2
+    return y, x[: x.argmax()]
 
 
 class RefusalsTest(unittest.TestCase):
@@ -56,8 +56,6 @@ class RefusalsTest(unittest.TestCase):
 
     def test_expressions(self):
         for cause, function in [
-            ("branch", lambda x: x if x.sum() > 0 else -x),
-            ("branch", lambda x: max(x, key=abs)),
             ("length", lambda x: x[x > 1][1:].sum()),
             ("length", lambda x: x[x > 1] + x[x > 1.01]),
             ("length", lambda x: [y for y in np.where(x > 1)[0]]),  # noqa: C416
@@ -80,9 +78,9 @@ class RefusalsTest(unittest.TestCase):
                 self.assertEqual(warning.filename, __file__)
 
     def test_explain_lists_each_obstacle(self):
-        first = converges.__code__.co_firstlineno
-        text = yolk.jit(converges).explain(X)
-        for line, cause in (1, "a branch"), (3, "a branch"), (3, "yolk has no complex"):
+        first = has_obstacles.__code__.co_firstlineno
+        text = yolk.jit(has_obstacles).explain(X)
+        for line, cause in (1, "yolk has no complex"), (3, "a shape, a slice"):
             self.assertIn(f"{__file__}:{first + line}: {cause}", text)
 
     def test_explain_has_no_effect(self):
@@ -104,9 +102,9 @@ class RefusalsTest(unittest.TestCase):
         x, compiled = uniform(20_000) * 4, []
         spy = mock.patch.object(yolk._engine.Engine, "compile", autospec=True)
         original = yolk._engine.Engine.compile
-        with spy as compile_program, self.assertWarnsRegex(RuntimeWarning, "a branch"):
+        with spy as compile_program, self.assertWarnsRegex(RuntimeWarning, "complex"):
             compile_program.side_effect = lambda *args: compiled.append(args[0]) or original(*args)
-            assert_same(abs(yolk.jit(converges)(x)), abs(converges(x)))
+            assert_same(yolk.jit(has_obstacles)(x), has_obstacles(x))
         self.assertEqual({engine.function for engine in compiled}, {smooth})
 
     def test_no_source(self):
@@ -184,7 +182,7 @@ class RefusalsTest(unittest.TestCase):
             with self.subTest(function.__name__):
                 lines, first = inspect.getsourcelines(function)
                 ((line, text),) = [(i, x) for i, x in enumerate(lines, first) if "#" in x]
-                self.assert_refused(function, text.partition("# ")[2].strip().lower(), line)
+                self.assert_refused(function, text.partition("# ")[2].strip()[1:], line)
 
     def test_numpy_s_own_exceptions(self):
         ids, negative = np.array([1, 4]), -np.eye(2)

@@ -76,6 +76,9 @@ def _is_on_path() -> bool:
 def _sliding(x: Array, axis: int, start: int, length: int, step: int) -> Array:
     shape, strides = list(x.shape), list(x.layout.strides)
     shift = Shift(start, strides[axis], shape[axis] - length + 1, wraps=False)
+    base, scale, offset = _linear(start)
+    if base is not None and scale > 0:
+        current().tally.limit(base, (shift.extent - 1 - offset) // scale)
     shape[axis], strides[axis] = len(range(0, length, step)), strides[axis] * step
     return _moved(x, Layout(tuple(shape), tuple(strides), x.layout.offset), [shift])
 

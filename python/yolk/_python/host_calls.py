@@ -30,7 +30,7 @@ def cause_of(function: Any) -> str:
     if type(function) is Ref:
         return f"it calls {function.step or 'a function'}, which only Python can do"
     name = "a method" if is_stand_in(function) else purity.name_of(function)
-    return f"it uses {name} in a way that only Python can"
+    return f"it uses {name} in a way that compiled code cannot"
 
 
 def pass_on_origin(trace: Trace, builder: Builder, outcome: Step, origin: Origin) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from yolk._python.control.paths import Decisions
+from yolk._python.control.paths import Decisions, SiteKey
 from yolk._python.reader import Finding
 from yolk._python.schedule import Work
 from yolk._trace.places import Place
@@ -39,6 +39,8 @@ class Lessons:
     home: str  # The installed package, if any, whose code counts as the user's.
     history: dict[str, set[int]] = field(default_factory=dict)  # See `Reader`.
     opaque: set[Any] = field(default_factory=set)  # Libraries' code that is not to be followed.
+    # Loops, with their counts, whose compiled form has failed at once where Python did not.
+    unrolled: set[tuple[SiteKey, int]] = field(default_factory=set)
     hints: dict[Origin, Finding] = field(default_factory=dict)  # Host calls' results.
 
 

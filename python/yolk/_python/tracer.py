@@ -36,6 +36,7 @@ from yolk._trace.traced import leaves
 # The attribute of a stand-in exception that holds the `Ref` for the real one.
 REAL_ERROR = "_yolk_real_error"
 _MAX_GUESSES = 64
+_LOOP_ADVICE = "do that before or after the loop"
 # Where one of these is raised on a path that a call may not take, Python would raise it too.
 RUN_TIME_ERRORS = (ArithmeticError, LookupError, NameError, np.linalg.LinAlgError)
 
@@ -73,6 +74,7 @@ class Tracer:
         self._unmade_stores: dict[Any, Any] = {}  # What such a trace would have stored.
         self._unbroken: list[str | CodeType] = ["it needs Python"] * job.is_one_segment
         self._lent: list[tuple[Any, Step]] = []  # See `Handover`.
+        self._unseen: Obstacle | None = None  # Why it has first guessed.
         self._guesses: Counter[Place] = Counter()
         self._outer_exception = sys.exception()
 
@@ -123,7 +125,8 @@ class Tracer:
         place = user_place()
         if not self.obstacles:
             cause = "what follows depends on the result of a call that yolk has not seen yet"
-            self.obstacles.append(Obstacle(place, cause, "call the function once first"))
+            self._unseen = Obstacle(place, cause, "call the function once first")
+            self.obstacles.append(self._unseen)
         self._guesses[place] += 1
         if self._guesses.total() > _MAX_GUESSES:
             self.abandon(self.obstacles[0])
@@ -233,7 +236,8 @@ class Tracer:
         self._avoid_library()
         if not self.trace.is_for_reading or self.trace.variables:
             self.abandon(obstacle)
-        self.obstacles.append(obstacle.with_traceback(None))
+        known = [x for x in self.obstacles if x is not self._unseen]
+        self.obstacles = [*known, obstacle.with_traceback(None)]
         self.trace.obstacle = None
         return Ref(Unknown, Step("outcome"))
 
@@ -278,7 +282,7 @@ class Tracer:
         """
         if self.paths.active:
             operands = [certain(x) for x in leaves((args, kwargs)) if type(x) in (Number, Scalar)]
-            obstacle = Obstacle(user_place(), host_calls.cause_of(function))
+            obstacle = Obstacle(user_place(), host_calls.cause_of(function), _LOOP_ADVICE)
             self._give_up_control(obstacle, [x.value for x in operands if x.step is None])
             self.abandon(obstacle)
         self._unroll_what_pays()

@@ -60,7 +60,10 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if purity.finds_shape(function):
         raise Declined
     if trace.changes.is_watching:
-        refuse(f"it uses {purity.name_of(function)}, which yolk leaves to NumPy")
+        refuse(
+            f"it uses {purity.name_of(function)}, which yolk leaves to NumPy",
+            "do that outside the loop",
+        )
     arguments = map_leaves(_snapshot, (args, kwargs))
     sample, samples = probe.probe(function, arguments)
     place, step = user_place(), Step("to be filled")

@@ -1,7 +1,7 @@
 """What a loop's body does, as far as that tells whether to unroll it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from yolk import _native
@@ -21,6 +21,8 @@ class Tally:
     has_arrays: bool = False
     # Whether it has what turns may share or do together: a product, or work on a moving window.
     has_algebra: bool = False
+    # For integer values, the most that each may be for all slices to have their full length.
+    limits: dict[int, int] = field(default_factory=dict)
 
     def count(self, graph: _native.Graph, operation: str, arguments: Any, result: Any) -> None:
         self.operations += 1
@@ -36,10 +38,18 @@ class Tally:
         self.operations += 1
         self.has_algebra |= elements > _SMALL_ARRAY
 
+    def limit(self, value: int, most: int) -> None:
+        self.limits[value] = min(most, self.limits.get(value, most))
+
     def add(self, body: "Tally", turns: float) -> None:
         self.operations += max(body.operations, 1) * turns
         self.has_arrays |= body.has_arrays
         self.has_algebra |= body.has_algebra
+        for value, most in body.limits.items():
+            self.limit(value, most)
+
+    def can_unroll(self, turns: int) -> bool:
+        return self.operations * turns <= _MOST_OPERATIONS_FOR_ALGEBRA
 
     def pays_to_unroll(self, turns: int) -> bool:
         most = _MOST_OPERATIONS_FOR_ALGEBRA if self.has_algebra else _MOST_OPERATIONS_FOR_FUSION

@@ -23,20 +23,16 @@ def value_of(count: Count) -> int:
 class Head:
     """The start of a compiled loop's turn."""
 
-    def __init__(self, tracer: Tracer, items: Items | None, first: int) -> None:
-        self._trace, self._paths, self._items, self._first = (
-            tracer.trace,
-            tracer.paths,
-            items,
-            first,
-        )
+    def __init__(self, tracer: Tracer, items: Items | None, first: int, num_last: int) -> None:
+        """It takes the turns from `first` on, but for so many at the end."""
+        self._trace, self._paths = tracer.trace, tracer.paths
+        self._items, self._first, self._num_last = items, first, num_last
         self._merge = merges.Merge(self._paths, is_loop=True)
-        self.turns = items.count if items and type(items.count) is int else None
+        self._turns = items.count - first - num_last if items and type(items.count) is int else None
         self._phis: list[int] = []
         self._entry = self._state = Snapshot({}, {})
-        self._growth: dict[
-            Slot, tuple[int, int]
-        ] = {}  # The least and the most that a turn appends.
+        # The least and the most that a turn appends to each list.
+        self._growth: dict[Slot, tuple[int, int]] = {}
 
     def begin(self, label: Label, entry: Snapshot) -> Number | None:
         """Open the loop in the graph, and take the state of any turn. Return the counter."""
@@ -61,15 +57,24 @@ class Head:
 
     def _begin_for(self, items: Items) -> tuple[int, int, Number]:
         start, stop, step = items.bounds or (0, items.count, 1)
-        first = value_of(start + self._first * step)
-        number, edge, counter = self._trace.graph.begin_for(first, value_of(stop), value_of(step))
-        starts, stops = integers.bounds_of(first), integers.bounds_of(value_of(stop))
+        start = start + self._first * step if self._first else start
+        stop = stop - self._num_last * step if self._num_last else stop
+        number, edge, counter = self._trace.graph.begin_for(*map(value_of, (start, stop, step)))
+        starts, stops = integers.bounds_of(value_of(start)), integers.bounds_of(value_of(stop))
         low, high = (starts[0], stops[1] - 1) if step > 0 else (stops[0] + 1, starts[1])
-        if self.turns is not None:
-            last = start + (self.turns - 1) * step
-            low, high = min(starts[0], last), max(starts[0], last)
+        if self._turns is not None:
+            low, high = sorted([start, start + (self._turns - 1) * step])
         integers.note_bounds(counter, low, high)
         return number, edge, Number(counter, int)
+
+    def short_turns(self, counter: Number | None) -> int:
+        """How many of the last turns, but not all, slice past the end of an array."""
+        most = counter is not None and self._trace.tally.limits.get(counter.value)
+        if type(most) is not int or self._items is None or self._turns is None:
+            return 0
+        step, (_, last) = (self._items.bounds or (1,))[-1], integers.bounds_of(counter.value)
+        short = -((most - last) // step) if step > 0 else 0
+        return short if short < self._turns else 0
 
     def end(self, label: Label) -> bool:
         """Return whether the start covers the states that turns end in. If so, close the loop."""
@@ -126,7 +131,7 @@ class Head:
             self._growth[slot] = min(lows) - least, max(highs) - most
 
     def _bound_lists(self) -> None:
-        turns = ENDLESS if self.turns is None else self.turns - self._first
+        turns = ENDLESS if self._turns is None else self._turns
         for slot, form in self._lists():
             (least, most), (_, step) = (
                 self._sizes(self._entry, slot),
@@ -143,6 +148,6 @@ class Head:
         """After the last turn."""
         for slot, _ in self._lists():
             grown, (least, most) = slot.save(), self._growth.get(slot, (0, 0))
-            grown.least += 0 if self.turns is None else least * (self.turns - self._first)
+            grown.least += least * (self._turns or 0)
             grown.most += most
             slot.restore(grown)

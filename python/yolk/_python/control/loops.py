@@ -17,13 +17,14 @@ from yolk._python.control.heads import Head, value_of
 from yolk._python.control.paths import Label, Site, Variable, variables_of
 from yolk._python.tracer import Tracer
 from yolk._python.values import is_own_iterator
-from yolk._trace.number import Number
+from yolk._trace.number import depends_on_arrays
 from yolk._trace.tally import Tally
-from yolk._trace.trace import ARRAYS
 
 # Loops of so few turns are always unrolled, until they have made so many copies of a body.
 _FEW_TURNS, _FEW_COPIES = 4, 16
+_MANY_TURNS = 50_000  # Python runs so many sooner than they are unrolled and compiled.
 _MOST_PEELED_TURNS = 3
+_MOST_LAST_TURNS = 8  # That are unrolled because they slice past the end of an array.
 _MOST_TRIES = 12
 _END = object()
 
@@ -40,6 +41,7 @@ class Loop(Construct):
         self._next = self._exhausted  # Where this turn ends.
         self._is_compiled = self._is_exhausted = False
         self._turns: Iterator[Any] | None = None
+        self._num_last = 0  # Turns that are unrolled after the compiled ones.
 
     def over(self, source: Any, unpack: Callable[[Any], Any], runs_to_end: bool) -> "Loop":
         """Make it a `for`."""
@@ -120,11 +122,15 @@ class Loop(Construct):
         items = None if tracer.is_over else counted.items_of(tracer, source)
         if items and not self._is_short(items.count) and paths.may_compile(site):
             yield from self._compiled(items)
+            yield from self._last_turns(items)
             return
-        is_unknown = items and type(items.count) is Number and items.count.level >= ARRAYS
-        if is_unknown and (obstacle := paths.obstacle_at(site)):
-            obstacle.value = items.count.value  # type: ignore[union-attr]
-            tracer.abandon(obstacle)
+        if items and (obstacle := paths.obstacle_at(site)):
+            is_unknown = depends_on_arrays(items.count)
+            obstacle.value = items.count.value if is_unknown else None
+            if is_unknown or (
+                runs_to_end and type(items.count) is int and items.count > _MANY_TURNS
+            ):
+                tracer.abandon(obstacle)
         source = counted.made(tracer, source)
         turns = items.count if items and type(items.count) is int else 1
         copies, paths.copies = paths.copies, paths.copies * turns
@@ -170,7 +176,7 @@ class Loop(Construct):
         """The first turns are unrolled, for as long as they change the kind of what is carried."""
         self._is_compiled = True
         for peeled in itertools.count():
-            if items and type(items.count) is int and peeled >= items.count:
+            if items and type(items.count) is int and peeled >= items.count - self._num_last:
                 return
             what = yield from self._try_compiled(items, peeled)
             if what is None:
@@ -186,12 +192,19 @@ class Loop(Construct):
             if not self._is_reached:
                 return
 
+    def _last_turns(self, items: Items) -> Iterator[Any]:
+        if self._num_last:
+            self._arrive(self._exhausted)
+        for turn in range(-self._num_last, 0):
+            if self._is_reached:
+                yield from self._turn(items.at(items.count + turn))
+
     def _try_compiled(self, items: Items | None, first: int) -> Generator[Any, None, str | None]:
         """From the turn `first` on. If that fails, leave no trace and return what is in the way."""
         trace, paths = self._tracer.trace, self._paths
         paths.open(trying := self._between_turns(), self._site)
         start, outer_tally = paths.checkpoint(self._variables), trace.tally
-        head, what = Head(self._tracer, items, first), "what it carries"
+        head, what = Head(self._tracer, items, first, self._num_last), "what it carries"
         try:
             for _ in range(_MOST_TRIES):
                 self._next = label = self._between_turns()
@@ -201,9 +214,12 @@ class Loop(Construct):
                 yield items and (counter if items.bounds else items.at(counter))
                 if self._is_reached:
                     paths.jump(label)
-                if head.end(label):
+                short = 0 if self._num_last else head.short_turns(counter)
+                if 0 < short <= _MOST_LAST_TURNS:
+                    self._num_last, head = short, Head(self._tracer, items, first, short)
+                elif head.end(label):
                     self._is_reached = items is not None
-                    self._note_cost(outer_tally, head.turns)
+                    self._note_cost(outer_tally, items and items.count)
                     paths.close(label)
                     self._leave(trying)
                     return None
@@ -224,12 +240,14 @@ class Loop(Construct):
         self._is_reached = False
         self._paths.close(trying)
 
-    def _note_cost(self, outer: Tally, turns: int | None) -> None:
+    def _note_cost(self, outer: Tally, turns: Count) -> None:
         body, paths = self._tracer.trace.tally, self._paths
-        if turns is None or turns > self._tracer.job.unroll:
+        if type(turns) is not int or turns > self._tracer.job.unroll:
             outer.add(body, math.inf)
             return
         outer.add(body, turns)
         is_outermost = sum(label.loop is not None for label in paths.active) == 1
+        if body.can_unroll(turns):
+            paths.unrollable.add((self._site.key, turns))
         if is_outermost and body.pays_to_unroll(turns):
             paths.wishes.add((self._site.key, turns))

@@ -99,6 +99,7 @@ class Paths:
         self.shared: list[Variable] = []  # Those that a nested function may assign.
         self.copies = 1  # How many times short loops have repeated the code that is being traced.
         self.wishes: set[tuple[SiteKey, int]] = set()  # Compiled loops that had better be unrolled.
+        self.unrollable: set[tuple[SiteKey, int]] = set()  # And those that could be.
         # This segment's compiled branches and loops, with the size of the graph before each.
         self._compiled: list[tuple[Site, int]] = []
         self._first_active = 0  # Among those.
