@@ -22,14 +22,14 @@ namespace form = ir::form;
 constexpr int kBits = 61;
 constexpr uint64_t kPrime = (uint64_t{1} << kBits) - 1;
 
-uint64_t Plus(uint64_t a, uint64_t b) { return (a + b) % kPrime; }
+constexpr uint64_t Plus(uint64_t a, uint64_t b) { return (a + b) % kPrime; }
 
-uint64_t Times(uint64_t a, uint64_t b) {
+constexpr uint64_t Times(uint64_t a, uint64_t b) {
   const __uint128_t product = __uint128_t{a} * b;
   return Plus(product & kPrime, product >> kBits);
 }
 
-uint64_t Power(uint64_t base, uint64_t exponent) {
+constexpr uint64_t Power(uint64_t base, uint64_t exponent) {
   uint64_t power = 1;
   for (; exponent > 0; exponent /= 2, base = Times(base, base)) {
     if (exponent % 2 == 1) power = Times(power, base);
@@ -38,6 +38,18 @@ uint64_t Power(uint64_t base, uint64_t exponent) {
 }
 
 uint64_t Over(uint64_t a, uint64_t b) { return Times(a, Power(b, kPrime - 2)); }
+
+// Stands for 1 / a where the program divides. With the true reciprocal, every
+// `x / sum(x)` would have the value of an identity matrix, and a product with a
+// softmax would pass for its other operand. This power of `a` obeys the laws
+// that rules use, but does not cancel `a`: the exponent is -1 modulo
+// 41 * 61 * 331 * 1321, and 1 modulo the rest of kPrime - 1.
+constexpr uint64_t Reciprocal(uint64_t a) {
+  return Power(a, 0x14230a0a84242e75);
+}
+static_assert(Reciprocal(Reciprocal(37)) == 37);
+static_assert(Times(37, Reciprocal(37)) != 1);
+static_assert(Times(2, Reciprocal(2)) == 1, "x / 2 is x * 0.5");
 
 // Not zero, and the same in every process.
 uint64_t Hash(std::initializer_list<uint64_t> words) {
@@ -191,7 +203,7 @@ class Fingerprinter {
     const uint64_t power =
         Times(Power(a, count / 2), count % 2 == 0 ? 1 : Root(a));
     Fingerprint print =
-        AsPower({exponent < 0 ? Over(1, power) : power}, node.operands[0]);
+        AsPower({exponent < 0 ? Reciprocal(power) : power}, node.operands[0]);
     print.rounding = print.power;
     return print;
   }
@@ -215,7 +227,7 @@ class Fingerprinter {
         return bases_[x] == bases_[y] ? AsPower(Product(a, b), x)
                                       : Product(a, b);
       case Function::kDivide: {
-        const Fingerprint print = Product(a, Over(1, b));
+        const Fingerprint print = Product(a, Reciprocal(b));
         return a == 1 ? AsPower(print, y) : print;
       }
       case Function::kSqrt:
@@ -301,9 +313,10 @@ class Fingerprinter {
       return {Times(factored, Operand(node, 0)),
               Hash({rounding, is_transposed})};
     }
-    const uint64_t gain =
-        Over(problem->given == ir::Given::kFactors ? factored : 1,
-             Times(Operand(node, 0), problem->order));
+    const uint64_t matrix = problem->given == ir::Given::kFactors
+                                ? Over(Operand(node, 0), factored)
+                                : Operand(node, 0);
+    const uint64_t gain = Reciprocal(Times(matrix, problem->order));
     return {routine.kind == kYolkSolve ? Times(gain, Operand(node, 1))
                                        : Over(gain, problem->order),
             rounding};
