@@ -64,6 +64,8 @@ Matrix InPlace(const Term& a, int64_t upper) {
 Matrix OfTranspose(const Term& a, const Dims& permutation) {
   if (permutation != MatrixTranspose(a.rank()))
     return NoMatrix("it moves the batch");
+  // A computed inverse is not quite symmetric, and its transpose may be worse.
+  if (Has(a.facts(), kSymmetric)) return MatrixOf(a);
   return Transposed(MatrixOf(a), a.rank());
 }
 
