@@ -196,6 +196,9 @@ absl::StatusOr<Candidate> Prepare(const Candidate& written, Search& search) {
     YOLK_RETURN_IF_ERROR(
         RunPass({"protect-exact-sums", NumericClass::kExact, ProtectExactSums},
                 prepared, search));
+    YOLK_RETURN_IF_ERROR(
+        RunPass({"protect-normalized", NumericClass::kExact, ProtectNormalized},
+                prepared, search));
   }
   return prepared;
 }

@@ -1,9 +1,12 @@
 #include "optimizer/guard/baseline.h"
 
 #include <algorithm>
+#include <utility>
 #include <variant>
 
+#include "absl/functional/function_ref.h"
 #include "ir/form.h"
+#include "optimizer/guard/axis_origins.h"
 
 namespace yolk::guard {
 namespace {
@@ -22,6 +25,49 @@ Counts CountRoutes(absl::Span<const Fingerprint> prints) {
   return counts;
 }
 
+// The axes that products of matrices sum over, by the Fingerprint::rounding of
+// the product and the Fingerprint::value of the operand.
+class SummedAxes {
+ public:
+  void Add(const ir::Program& program, absl::Span<const Fingerprint> prints) {
+    ForEach(program, prints, [&](ir::ValueId, Key key, AxisOrigins origins) {
+      origins_[key] |= origins;
+    });
+  }
+
+  // Whether each value sums an operand along quite other axes than these do.
+  std::vector<bool> FindOthers(const ir::Program& program,
+                               absl::Span<const Fingerprint> prints) const {
+    std::vector<bool> others(prints.size());
+    ForEach(program, prints,
+            [&](ir::ValueId value, Key key, AxisOrigins origins) {
+              const auto known = origins_.find(key);
+              if (known != origins_.end() && (known->second & origins) == 0)
+                others[value] = true;
+            });
+    return others;
+  }
+
+ private:
+  using Key = std::pair<uint64_t, uint64_t>;
+
+  static void ForEach(
+      const ir::Program& program, absl::Span<const Fingerprint> prints,
+      absl::FunctionRef<void(ir::ValueId, Key, AxisOrigins)> visit) {
+    const auto summed = OriginsOfSummedAxes(program);
+    for (ir::ValueId value = 0; value < std::ssize(summed); ++value) {
+      for (const int side : {0, 1}) {
+        if (summed[value][side] == 0) continue;
+        const ir::ValueId operand = program.nodes[value].operands[side];
+        visit(value, {prints[value].rounding, prints[operand].value},
+              summed[value][side]);
+      }
+    }
+  }
+
+  absl::flat_hash_map<Key, AxisOrigins> origins_;
+};
+
 }  // namespace
 
 Baseline::Baseline(const ir::Program& regrouped,
@@ -29,10 +75,12 @@ Baseline::Baseline(const ir::Program& regrouped,
     : written_(**written.begin()), prints_(FingerprintsOf(regrouped)) {
   const Roundings kept(prints_);
   Roundings roundings;
+  SummedAxes summed_axes;
   Counts fewest_routes;
   for (const ir::Program* program : written) {
     const std::vector<Fingerprint> prints = FingerprintsOf(*program);
     roundings.Add(prints);
+    summed_axes.Add(*program, prints);
     for (const auto& [value, count] : CountRoutes(prints)) {
       int& fewest = fewest_routes.try_emplace(value, count).first->second;
       fewest = std::min(fewest, count);
@@ -49,11 +97,14 @@ Baseline::Baseline(const ir::Program& regrouped,
   // Exact rules may hide a transposition in a product, so a factorization is
   // looked for in the first program alone.
   const Roundings first(FingerprintsOf(written_));
+  const std::vector<bool> along_other_axes =
+      summed_axes.FindOthers(regrouped, prints_);
   for (const Fingerprint& print : prints_) {
     const bool factors =
         regrouped.nodes[is_new_.size()].As<ir::Factorize>() != nullptr;
     is_new_.push_back(print.rounding != 0 &&
                       (!(factors ? first : roundings).Has(print) ||
+                       along_other_axes[is_new_.size()] ||
                        routes[print.value] < fewest_routes[print.value]));
   }
   num_new_ = std::ranges::count(is_new_, true);

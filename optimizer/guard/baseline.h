@@ -29,6 +29,11 @@ class Baseline {
   bool IsNew(ir::ValueId value) const { return is_new_[value]; }
   int num_new() const { return num_new_; }
 
+  // Whether the written program has `value` too, however it comes to it.
+  bool Computes(ir::ValueId value) const {
+    return opens_.contains(prints_[value].value);
+  }
+
   // Whether the written program may come to `value` through a difference of
   // exact operands that the regrouped one multiplies out. Such a difference
   // cancels with no error, so the written program may then be far the better.

@@ -1,7 +1,6 @@
 #include "optimizer/guard/error_analysis.h"
 
 #include <algorithm>
-#include <bitset>
 #include <cmath>
 #include <functional>
 #include <iterator>
@@ -10,6 +9,7 @@
 
 #include "ir/printer.h"
 #include "optimizer/guard/cancellation.h"
+#include "optimizer/guard/lookahead.h"
 #include "optimizer/guard/matrices.h"
 #include "optimizer/guard/nan_sources.h"
 
@@ -45,29 +45,6 @@ constexpr absl::string_view kCancelsByChance =
     "no element cancels more than by chance";
 
 constexpr int kWatchedColumns = 72;
-
-// Whether two values that both come from `value` are soon added, subtracted or
-// divided, as in a centring or a normalization.
-bool IsComparedWithItself(const ir::Program& program, ValueId value) {
-  using enum ir::Function;
-  constexpr int kLookahead = 64;  // Operations, so that the work stays linear.
-  std::bitset<kLookahead> derived = 1;
-  const auto is_derived = [&](ValueId x) {
-    return x >= value && derived[x - value];
-  };
-  const int count =
-      std::min<int>(kLookahead, std::ssize(program.nodes) - value);
-  for (int i = 1; i < count; ++i) {
-    const ir::Node& node = program.nodes[value + i];
-    if ((node.Applies(kAdd) || node.Applies(kSubtract) ||
-         node.Applies(kDivide)) &&
-        std::ranges::all_of(node.operands, is_derived)) {
-      return true;
-    }
-    derived[i] = std::ranges::any_of(node.operands, is_derived);
-  }
-  return false;
-}
 
 }  // namespace
 
@@ -220,7 +197,7 @@ void ErrorAnalysis::CheckAdditions(ValueId value, const ErrorEstimate& error) {
   for (const ValueId addition : error.additions) {
     if (addition != error.additions[0] && norms_.IsSampled(addition)) continue;
     // A correction of low rank has a guard of its own, on its leverage.
-    if (!low_rank_corrections_.contains(addition)) {
+    if (!IsLowRankCorrection(addition)) {
       Require(addition, kCancelsByChance, Cancellation(addition, *this));
     }
     if (opened > 1) {

@@ -117,6 +117,9 @@ class ErrorAnalysis {
   void NoteLowRankCorrection(ir::ValueId addition) {
     low_rank_corrections_.insert(addition);
   }
+  bool IsLowRankCorrection(ir::ValueId value) const {
+    return low_rank_corrections_.contains(value);
+  }
   // Whether this is the first solve with `factors` from that side.
   bool IsFirstSolve(ir::ValueId factors, bool transposed) {
     return solved_.emplace(factors, transposed).second;

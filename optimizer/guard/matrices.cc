@@ -12,6 +12,7 @@
 #include "ir/axes.h"
 #include "ir/ops/matrix_routines.h"
 #include "optimizer/guard/fingerprint.h"
+#include "optimizer/guard/lookahead.h"
 
 namespace yolk::guard {
 namespace {
@@ -23,6 +24,9 @@ using ir::ValueId;
 constexpr double kMaxSpread = 32;
 // The condition number of a small matrix whose error a result shows in full.
 constexpr double kMaxCondition = 64;
+// The same where solutions for several right-hand sides are combined. In the
+// campaign on awkward data, those lost up to 5 times the estimate.
+constexpr double kMaxCombinedCondition = 16;
 // A shift of fewer than this many eps of the largest pivot is lost in rounding.
 constexpr double kLeastShift = 16;
 // A row of a low-rank product may be this many times the small matrix's least
@@ -55,6 +59,20 @@ Quantity SpreadOfPivots(ValueId matrix, Norms& norms) {
                  {norms.Emit(ir::Reduce{Function::kMaximum, last}, {pivots}),
                   norms.Emit(ir::Reduce{Function::kMinimum, last}, {pivots})});
   return norms.Measured(spreads, Norm::kLargest);
+}
+
+// A larger estimate, which also sees a matrix of nearly equal elements. No
+// eigenvalue exceeds the largest sum of sizes along a row.
+Quantity ConditionOf(ValueId factors, ErrorAnalysis& analysis) {
+  Norms& norms = analysis.norms();
+  const ValueId matrix = analysis.Operands(factors)[0];
+  const ir::Dims last = {norms.type(matrix).rank() - 1};
+  const ValueId row_sums = norms.Emit(ir::Reduce{Function::kAdd, last},
+                                      {norms.Map(Function::kAbs, {matrix})});
+  const Quantity pivot =
+      norms.Measured(Pivots(factors, norms), Norm::kSmallest);
+  return analysis.formula().Ratio(norms.Measured(row_sums, Norm::kLargest),
+                                  pivot);
 }
 
 // The worst spread of the diagonals and matrices that new arithmetic has
@@ -207,15 +225,9 @@ std::optional<LowRankSolve> GuardLowRankSolve(ValueId factors,
   // least eigenvalue of the small matrix, for which its least pivot stands.
   const Quantity room =
       f.Larger(f.Scaled(shift, kMaxDominance), f.Scaled(pivot, 0.5));
-  // No eigenvalue is larger than the largest sum of sizes along a row.
-  const ValueId row_sums =
-      norms.Emit(ir::Reduce{Function::kAdd, {row + 1}},
-                 {norms.Map(Function::kAbs, {analysis.Operands(factors)[0]})});
-  const Quantity condition =
-      f.Ratio(norms.Measured(row_sums, Norm::kLargest), pivot);
   return LowRankSolve{.loss = f.Scaled(f.Ratio(mean, shift), 1 / std::sqrt(k)),
                       .spread = SpreadOfPivots(factors, norms),
-                      .condition = condition,
+                      .condition = ConditionOf(factors, analysis),
                       .leverage = f.Ratio(largest, room),
                       .order = n,
                       .rank = k};
@@ -226,6 +238,31 @@ void GuardSpread(ValueId factors, ErrorAnalysis& analysis) {
   const Quantity spread = SpreadOfPivots(factors, analysis.norms());
   analysis.Require(analysis.Operands(factors)[0], "well conditioned",
                    analysis.formula().Scaled(spread, 1 / kMaxSpread));
+}
+
+// The errors of an inverse are the same for each right-hand side, and cancel
+// where the sides do. Those of a solve do not. So `solve(A, B) @ C` may be
+// worse than `solve(A, B @ C)`, and `solve(A, B)` less its mean along the sides
+// than the same of `inv(A) @ B`, by as much as the condition number.
+void GuardCombinedSolutions(ValueId value, ErrorAnalysis& analysis) {
+  const ir::Program& program = analysis.program();
+  const auto* solve = program.nodes[value].As<ir::Solve>();
+  if (solve == nullptr) return;
+  const ValueId matrix = analysis.Operands(value)[0];
+  const ir::Dims sides = ir::Complement(
+      ir::Concat(ir::Iota(program.type(matrix).rank() - 2), {solve->axis}),
+      program.type(value).rank());
+  if (!IsFoldedAlong(program, value, sides) ||
+      (analysis.baseline().Computes(value) &&
+       !IsComparedWithItself(program, value))) {
+    return;
+  }
+  const Quantity condition = program.nodes[matrix].As<ir::Factorize>()
+                                 ? ConditionOf(matrix, analysis)
+                                 : SpreadOfPivots(matrix, analysis.norms());
+  analysis.Require(
+      value, "from a matrix that is well conditioned",
+      analysis.formula().Scaled(condition, 1 / kMaxCombinedCondition));
 }
 
 // For a determinant, which shows all of the small matrix's error.
@@ -333,6 +370,7 @@ MaybeError ErrorOf(const ir::form::Routine& routine, ValueId value,
   } else if (const MaybeError& factors = analysis.error(matrix)) {
     result->low_rank_solve = factors->low_rank_solve;
   }
+  if (!result->low_rank_solve) GuardCombinedSolutions(value, analysis);
   if (analysis.Operands(value).size() == 2) {
     // A solution may underflow, unless it is for zeros.
     FormulaBuilder& f = analysis.formula();

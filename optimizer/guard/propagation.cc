@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
 #include "optimizer/guard/cancellation.h"
+#include "optimizer/guard/chains.h"
 #include "optimizer/guard/matrices.h"
 
 namespace yolk::guard {
@@ -275,6 +276,7 @@ MaybeError ErrorOf(const form::Fold& fold, ValueId value,
     }
     const MaybeError& error = analysis.error(x);
     if (!error) continue;
+    GuardMiddleOfChain(fold, value, side, analysis);
     // Errors add up at random, or else just as the elements do.
     const double at_random =
         std::sqrt(count) * peak / PeakFactor(norms.DistinctElements(x));

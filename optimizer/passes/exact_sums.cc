@@ -4,6 +4,7 @@
 //
 // If an addend has been rounded, as in `x @ (W + A @ B)`, the written sum may
 // be off by eps times that addend anyway, and multiplying it out loses no more.
+// That is not so if both addends have the same roundings, as in `t - max(t)`.
 
 #include <algorithm>
 #include <cmath>
@@ -66,11 +67,24 @@ bool Picks(const Node& node, const ir::Form& form) {
          node.As<ir::Pad>() || node.As<ir::Diag>() || node.As<ir::Triangle>();
 }
 
+// Whether each element is one of the first operand's.
+bool Selects(const Node& node, const ir::Form& form) {
+  const auto* reduce = node.As<ir::Reduce>();
+  return std::holds_alternative<ir::form::Movement>(form) ||
+         std::holds_alternative<ir::form::IndexedRead>(form) ||
+         (reduce != nullptr &&
+          (reduce->function == kMaximum || reduce->function == kMinimum));
+}
+
 class AddendAnalysis {
  public:
   explicit AddendAnalysis(const Program& program) : program_(program) {
     for (const Node& node : program.nodes) {
-      addends_.push_back(Of(node, program.form(addends_.size())));
+      const ValueId value = addends_.size();
+      const ir::Form form = program.form(value);
+      addends_.push_back(Of(node, form));
+      sources_.push_back(Selects(node, form) ? sources_[node.operands[0]]
+                                             : value);
     }
   }
 
@@ -80,6 +94,10 @@ class AddendAnalysis {
     if (!Adds(node) || !ir::IsFloat(node.type.dtype)) return false;
     const Addend& a = addends_[node.operands[0]];
     const Addend& b = addends_[node.operands[1]];
+    if (node.Applies(kSubtract) && addends_[value].has_structure &&
+        sources_[node.operands[0]] == sources_[node.operands[1]]) {
+      return true;
+    }
     // Two diagonals are added as vectors, before any product.
     if (a.is_rounded || b.is_rounded || !addends_[value].has_structure ||
         !a.band.Meets(b.band) || addends_[value].band.IsDiagonal()) {
@@ -175,6 +193,8 @@ class AddendAnalysis {
 
   const Program& program_;
   std::vector<Addend> addends_;
+  // By value: what its elements are selected from, or else itself.
+  std::vector<ValueId> sources_;
 };
 
 }  // namespace

@@ -30,6 +30,10 @@ ir::Program RestoreUnitAxes(const ir::Program& program,
 // could not do it, since other rules first turn (d'd)v into d'(dv).
 ir::Program ProtectCancellation(const ir::Program& program);
 
+// Wraps in `keep` each value that is divided by its own sum, norm or maximum.
+// Computed once, its errors cancel in the quotient.
+ir::Program ProtectNormalized(const ir::Program& program);
+
 // Wraps in `keep` each sum of exact addends, such as `X - mu`, that regrouping
 // might multiply out.
 ir::Program ProtectExactSums(const ir::Program& program);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <vector>
 
 #include "ir/axes.h"
@@ -137,11 +138,63 @@ Flags FindSharedExtrema(const Program& program) {
   return shared;
 }
 
-}  // namespace
+ValueId UnderLayouts(const Program& program, ValueId value) {
+  while (ir::IsLayout(program.nodes[value].op)) {
+    value = program.nodes[value].operands[0];
+  }
+  return value;
+}
 
-Program ProtectCancellation(const Program& program) {
-  const Flags kept = FindMultipliedDifferences(program);
-  const Flags pinned = FindSharedExtrema(program);
+// Whether `scale` comes from `x` through a reduction or a product of matrices,
+// and, unless it is a divisor itself, through a quotient or a power.
+bool Normalizes(const Program& program, ValueId scale, bool is_divisor,
+                ValueId x) {
+  // Enough for a norm with a floor, and few enough to keep the work linear.
+  constexpr size_t kMostAncestors = 32;
+  struct Path {
+    ValueId end;
+    bool folds;
+    bool divides;
+  };
+  std::vector<Path> paths = {{scale, false, is_divisor}};
+  for (size_t i = 0; i < paths.size() && i < kMostAncestors; ++i) {
+    const auto [end, folds, divides] = paths[i];
+    if (end == x && folds && divides) return true;
+    const Node& node = program.nodes[end];
+    const bool is_fold = node.As<ir::Reduce>() || node.As<ir::Contract>();
+    if (end <= x || (folds && is_fold)) continue;
+    for (const ValueId operand : node.operands) {
+      paths.push_back({operand, folds || is_fold,
+                       divides || node.Applies(Function::kDivide) ||
+                           ir::Name(node.op) == "pow"});
+    }
+  }
+  return false;
+}
+
+// Of the values that regrouping could compute in a second way, those that are
+// scaled by their own size, as in `x / sqrt(sum(x * x))`.
+Flags FindNormalized(const Program& program) {
+  Flags summed;
+  Flags normalized(program.nodes.size());
+  for (const Node& node : program.nodes) {
+    const bool subtracts = node.Applies(Function::kSubtract);
+    summed.push_back(
+        IsSum(node) || node.As<ir::Contract>() || node.As<ir::Solve>() ||
+        AnyOf(subtracts ? node.operands : LinearOperands(node), summed));
+    const bool divides = node.Applies(Function::kDivide);
+    if (!divides && !node.Applies(Function::kMultiply)) continue;
+    for (int side = 0; side < (divides ? 1 : 2); ++side) {
+      const ValueId x = UnderLayouts(program, node.operands[side]);
+      if (summed[x] && Normalizes(program, node.operands[1 - side], divides, x))
+        normalized[x] = true;
+    }
+  }
+  return normalized;
+}
+
+Program Protect(const Program& program, const Flags& kept,
+                const Flags& pinned) {
   return ir::Transform(program, [&](ir::Builder& builder, ValueId value,
                                     const ir::ValueIds& operands) {
     const Node& node = program.nodes[value];
@@ -154,6 +207,17 @@ Program ProtectCancellation(const Program& program) {
             : builder.Emit(node.op, operands, {node.origin.position});
     return builder.Emit(ir::Keep{pinned[value]}, {inner}, node.origin);
   });
+}
+
+}  // namespace
+
+Program ProtectCancellation(const Program& program) {
+  return Protect(program, FindMultipliedDifferences(program),
+                 FindSharedExtrema(program));
+}
+
+Program ProtectNormalized(const Program& program) {
+  return Protect(program, FindNormalized(program), Flags(program.nodes.size()));
 }
 
 }  // namespace yolk::optimizer

@@ -107,6 +107,12 @@ TEST(CheckedTest, FallsBackOnAwkwardDataAlone) {
        }},
       {"whole numbers pass 2^53", kChain, "A @ B @ v",
        [](int, int64_t, double x) { return std::round(x * 5e4); }},
+      {"a row cancels in the middle of a chain", "X<300,8>, W<8,400>",
+       "X @ W @ transpose(X @ W)",
+       [](int input, int64_t index, double x) {
+         if (input == 1) return x + 1e6;
+         return index < 8 ? 1.0 - index % 2 * 2 : x;
+       }},
       {"a dropped zero meets infinity", "d<90>, X<90,80>", "diag(d) @ X",
        [](int, int64_t index, double x) { return index == 5 ? INFINITY : x; }},
   };

@@ -56,6 +56,33 @@ TEST(ContractTest, KeepsDifferencesThatMeetInAProduct) {
   }
 }
 
+TEST(ContractTest, KeepsWhatIsComparedWithItself) {
+  const struct {
+    const char* result;
+    ir::Program (*pass)(const ir::Program&);
+    int keeps;
+  } kCases[] = {
+      {"t / sum(t)", ProtectNormalized, 1},
+      {"t / max(abs(t), [0])", ProtectNormalized, 1},
+      {"t / maximum(sqrt(sum(t * t, [0])), 1e-9)", ProtectNormalized, 1},
+      {"(1 / sqrt(mean(t * t))) * t", ProtectNormalized, 1},
+      {"t * pow(mean(t * t), -0.5)", ProtectNormalized, 1},
+      {"t * sum(t)", ProtectNormalized, 0},
+      {"t / sum(X)", ProtectNormalized, 0},
+      {"X / sum(X)", ProtectNormalized, 0},
+      {"X @ (t - min(t, [0]))", ProtectExactSums, 1},
+      {"X @ (t - t[0])", ProtectExactSums, 1},
+      {"X @ (t - mean(t, [0]))", ProtectExactSums, 0},
+      {"exp(t - max(t))", ProtectExactSums, 0},
+  };
+  for (const auto& c : kCases) {
+    const ir::Program written =
+        Main("X<9,4>, A<4,3>, B<3,5>",
+             absl::StrCat("var t = A @ B; return ", c.result, ";"));
+    EXPECT_EQ(CountOf<ir::Keep>(c.pass(written)), c.keeps) << c.result;
+  }
+}
+
 TEST(PassesTest, FoldsSmallConstantsAndExpandsNoLargeOne) {
   const ir::Program small = Main("", "return transpose([[1, 2], [3, 4]]) * 2;");
   EXPECT_EQ(FoldConstants(small).nodes.size(), 1);

@@ -38,6 +38,16 @@ TEST(PromiseTest, HoldsOnRareKindsOfProgram) {
       {"the determinant of an ill-conditioned small side", 204804},
       {"a Gram matrix with a subnormal pivot", 2006627},
       {"a small side with nearly equal columns", 3006488},
+      {"a product with a softmax, which is no identity matrix", 4011138},
+      {"a product that differs from a written one in its axes", 4402997},
+      {"a chain through a Gram matrix with an outlier", 4301666},
+      {"a chain through a centring and an outlier", 4103217},
+      {"rows divided by their norms", 4301727},
+      {"subnormal columns divided by their maxima", 4418388},
+      {"a product with a value less its minimum", 4601008},
+      {"ill-conditioned solutions that are multiplied on", 4311227},
+      {"ill-conditioned solutions that are normalized", 4408375},
+      {"the inverse of a symmetric matrix, badly pivoted", 4209668},
   };
   for (const auto& c : kCases) {
     PromiseTally tally;
