@@ -227,6 +227,12 @@ void ErrorAnalysis::CheckSmallest(ValueId value, ir::Function function) {
       f.Scaled(f.Ratio(f.Larger(error.summation, error.cancellation), size),
                kSignMargin * eps);
   loss = f.Larger(loss, f.Scaled(f.Ratio(error.underflow, size), 1 / kMaxLoss));
+  if (function == ir::Function::kDivide || function == ir::Function::kLog) {
+    // For an exact zero, as in `inv(inv(A))`, the written program may have a
+    // rounding error, and so a finite result.
+    const double least = LeastNormal(program_.type(value).dtype);
+    loss = f.Larger(loss, f.Ratio(f.Constant(least), size));
+  }
   if (IsFromExactDifference(value)) {
     // The written program may have even the smallest to full precision.
     if (function == ir::Function::kSqrt) {

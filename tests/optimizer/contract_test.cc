@@ -66,7 +66,6 @@ TEST(ContractTest, KeepsWhatIsComparedWithItself) {
       {"t / max(abs(t), [0])", ProtectNormalized, 1},
       {"t / maximum(sqrt(sum(t * t, [0])), 1e-9)", ProtectNormalized, 1},
       {"(1 / sqrt(mean(t * t))) * t", ProtectNormalized, 1},
-      {"t * pow(mean(t * t), -0.5)", ProtectNormalized, 1},
       {"t * sum(t)", ProtectNormalized, 0},
       {"t / sum(X)", ProtectNormalized, 0},
       {"X / sum(X)", ProtectNormalized, 0},

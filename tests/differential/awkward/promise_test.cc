@@ -48,6 +48,7 @@ TEST(PromiseTest, HoldsOnRareKindsOfProgram) {
       {"ill-conditioned solutions that are multiplied on", 4311227},
       {"ill-conditioned solutions that are normalized", 4408375},
       {"the inverse of a symmetric matrix, badly pivoted", 4209668},
+      {"a divisor that is zero only when regrouped", 4614807},
   };
   for (const auto& c : kCases) {
     PromiseTally tally;
