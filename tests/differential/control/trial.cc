@@ -182,12 +182,14 @@ std::optional<Failure> FindFailure(uint64_t begin, uint64_t end, Tally& tally,
 
 std::string ToString(const Trial& trial) {
   constexpr const char* kRoutes[] = {"JIT", "printed and read again", "built"};
+  constexpr const char* kModes[] = {"strict", "checked", "fast"};
   const optimizer::Options& options = trial.options.optimizer;
-  std::string text = absl::StrCat("# ", kRoutes[static_cast<int>(trial.route)],
-                                  " --unroll=", trial.options.unroll,
-                                  " --optimizer=", Name(options.strategy),
-                                  " --math=", Name(options.math), "\n# ",
-                                  ToString(options.target), "\n");
+  std::string text =
+      absl::StrCat("# ", kRoutes[static_cast<int>(trial.route)],
+                   " --unroll=", trial.options.unroll,
+                   " --optimizer=", Name(options.strategy),
+                   " --math=", kModes[static_cast<int>(options.math)], "\n# ",
+                   ToString(options.target), "\n");
   for (size_t k = 0; k < trial.example.inputs.size(); ++k) {
     const ir::Tensor& input = trial.example.inputs[k];
     if (input.size() > 40) continue;
