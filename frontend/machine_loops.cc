@@ -69,7 +69,9 @@ absl::Status Machine::StartLoop(const ast::Statement& opener) {
     std::array<std::optional<int64_t>, 3> known;
     for (int i = 0; i < 3; ++i) {
       const auto value = tensors_.arrays().Known(started.range[i]);
-      if (value) known[i] = value->GetInteger(0);
+      if (!value) continue;
+      known[i] = value->GetInteger(0);
+      started.range[i] = tensors_.arrays().Constant(*value);
     }
     const auto [start, stop, step] = known;
     if (step == 0) {

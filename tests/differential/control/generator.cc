@@ -432,8 +432,11 @@ class FunctionWriter {
         random_.Pick<int64_t>({program_.rows, program_.rows, program_.columns,
                                program_.rows - 2, 1, 2, 3, 5});
     const bool is_known = random_.Chance(0.55);
-    const int64_t low = random_.Pick({0, 0, 0, 1, 2, -2});
-    const Expression high = is_known ? Literal(most) : Below(most + 1);
+    const int64_t low = random_.Pick({0, 0, 0, 0, 0, 1, 2, -2});
+    const Expression high = is_known ? Literal(most)
+                            : random_.Chance(0.4)
+                                ? Below(most + 1)
+                                : Binary("-", Literal(most), Below(2));
     std::vector<Expression> range = {Literal(low), high};
     Variable counter{NewName("i"),
                      {kI64, {}},
@@ -462,13 +465,14 @@ class FunctionWriter {
   }
 
   Statement WhileLoop() {
-    const int64_t most = random_.Pick<int64_t>({0, 2, 5, program_.rows - 1});
+    const int64_t most =
+        random_.Pick<int64_t>({0, 2, 3, 5, 9, program_.rows - 1});
     Variable counter{NewName("k"), {kI64, {}}, /*is_assignable=*/false};
     const Target k = counter.whole();
     const Statement start =
         Declare(k, random_.Pick({"", "<i64:>"}), Literal(0));
     Expression goes_on = Binary("<", Read(k), Literal(most));
-    if (random_.Chance(0.5)) goes_on = Binary("&", goes_on, Condition());
+    if (random_.Chance(0.35)) goes_on = Binary("&", goes_on, Condition());
     counter.range = {0, most};
     variables_.push_back(counter);
     const Statement body = Sequence(

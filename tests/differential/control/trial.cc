@@ -131,7 +131,7 @@ Trial Trial::FromSeed(uint64_t seed) {
   trial.options.optimizer.target = RandomTarget(random);
   if (random.Chance(0.08)) trial.route = Route::kPrinted;
   // Each takes a run of the C compiler.
-  if (seed % 100 == 1) trial.route = Route::kBuilt;
+  if (seed % 500 == 1) trial.route = Route::kBuilt;
   trial.guard_the_ends = random.Chance(0.8);
   return trial;
 }
