@@ -103,8 +103,11 @@ def f(table):
     total = 0.0
     for i, j in itertools.product(range(5), range(1, 7)):
         total = total * 0.5 + table[i, j]
-    for i, j in np.ndindex(table.shape):
+    for i, j in np.ndindex(*table.shape):
         table[i, j] += i * j
+    for (i, j), value in np.ndenumerate(table):
+        table[i - 1, j] -= value / 8
+    total += sum(value for value in table.T.flat)
     for n in itertools.count(3):
         if table[0, 0] + n > 9:
             return total, n

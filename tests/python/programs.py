@@ -456,6 +456,11 @@ def f(x):  # its variables
 --- a deep recursion
 def f(x, n=300):
     return f(x + 1, n - 1) if n else x  # its calls nest
+--- too many branches
+def f(x):
+    for k in tuple(range(3000)):  # its loops unroll
+        if x[k % 4] > 0:
+            x[0] -= 1
 --- a long loop of effects
 def f(x):
     for k in range(3000):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from yolk._trace.places import Place
-from yolk._trace.trace import MAX_OPERATIONS, Obstacle, Trace, refuse
+from yolk._trace.trace import MAX_OPERATIONS, Obstacle, Trace, refuse, user_place
 from yolk._trace.traced import refuse_branch
 
 MAX_HOST_CALLS = 1000
@@ -90,17 +90,20 @@ class Limits:
     def count_question(self) -> None:
         """For a branch on an array's value that Python has to take."""
         self._questions += 1
-        if self._questions > _MAX_QUESTIONS or self._trace.changes.is_watching:
-            self._repeat_cause()
+        if self._trace.changes.is_watching:
             refuse_branch()
+        if self._questions > _MAX_QUESTIONS:
+            self._refuse(
+                f"this loop tests an array's value in Python more than {_MAX_QUESTIONS} times"
+            )
 
-    def _repeat_cause(self) -> None:
+    def obstacle(self, cause: str) -> Obstacle:
         """What keeps a loop from being compiled says more than what comes of unrolling it."""
-        if cause := next(filter(None, [loop.cause for loop in self._loops]), None):
-            self._trace.obstacle = self._trace.obstacle or cause
-            raise cause
+        place = self._loops[0].place if self._loops else user_place()
+        advice = "loop over a range or an array, which is compiled"
+        causes = [loop.cause for loop in self._loops if loop.cause]
+        return causes[0] if causes else Obstacle(place, cause, advice)
 
     def _refuse(self, cause: str) -> None:
-        self._repeat_cause()
-        place = self._loops[0].place if self._loops else None
-        refuse(cause, "move its body into a function, which is then compiled by itself", place)
+        self._trace.obstacle = self._trace.obstacle or self.obstacle(cause)
+        raise self._trace.obstacle

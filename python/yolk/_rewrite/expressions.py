@@ -29,7 +29,7 @@ OPERATORS: dict[type, str] = {
     **{ast.Is: "is", ast.IsNot: "is_not", ast.In: "in", ast.NotIn: "not in"},
 }
 # The names of the functions whose calls a compiled loop can go over, if they are the usual ones.
-_COUNTED = ("range", "enumerate", "zip", "reversed", "count", "product", "ndindex")
+_COUNTED = ("range", "enumerate", "zip", "reversed", "count", "product", "ndindex", "ndenumerate")
 # Likewise of those that are done with a generator when they return.
 _CONSUMERS = ("sum", "min", "max", "list", "tuple", "sorted", "any", "all")
 _CONVERSIONS = {ord("s"): "str", ord("r"): "repr", ord("a"): "ascii"}
@@ -48,7 +48,6 @@ def _is_call_of(node: ast.AST, names: tuple[str, ...]) -> TypeGuard[ast.Call]:
     return (
         isinstance(node, ast.Call)
         and getattr(node.func, "id", getattr(node.func, "attr", "")) in names
-        and not any(isinstance(x, ast.Starred) for x in node.args)
         and all(x.arg for x in node.keywords)
     )
 

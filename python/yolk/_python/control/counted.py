@@ -15,6 +15,7 @@ from yolk._python.values import Ref
 from yolk._trace.array import Array, Scalar, certain
 from yolk._trace.number import Number
 from yolk._trace.trace import KNOWN, Obstacle, user_place
+from yolk._trace.traced import Facet, is_real
 
 Count = Any  # An `int` or a `Number`.
 
@@ -53,6 +54,8 @@ def items_of(tracer: Tracer, x: Any) -> Items | None:
         return _range(tracer, x.start, x.stop, x.step)
     if type(x) is Array and x.ndim:
         return Items(len(x), functools.partial(tracer.do, operator.getitem, x))
+    if is_real(x, Facet) and x.attribute == "flat":
+        return _flat(tracer, x.array, with_index=False)
     if type(x) is Ref and type(x.contents) is Grown and not x.contents.appended:
         return Items(
             x.contents.length, functools.partial(_item_of_list, tracer, x, x.contents.count)
@@ -164,7 +167,23 @@ def _ndindex(tracer: Tracer, *shape: Any) -> Items | None:
     return _product(tracer, *map(range, shape)) if is_plain else None
 
 
+def _flat(tracer: Tracer, arr: Any, with_index: bool = True) -> Items | None:
+    if type(arr) is not Array or not arr.ndim or (places := _ndindex(tracer, arr.shape)) is None:
+        return None
+
+    def at(i: Count) -> Any:
+        element = tracer.do(operator.getitem, arr, index := places.at(i))
+        return (index, element) if with_index else element
+
+    return Items(places.count, at)
+
+
 _MAKERS: dict[Any, Callable[..., Items | None]] = {
     **{range: _range, enumerate: _enumerate, zip: _zip, reversed: _reversed},
-    **{itertools.count: _count, itertools.product: _product, np.ndindex: _ndindex},
+    **{
+        itertools.count: _count,
+        itertools.product: _product,
+        np.ndindex: _ndindex,
+        np.ndenumerate: _flat,
+    },
 }

@@ -90,6 +90,7 @@ class Checkpoint(NamedTuple):
     mark: int
     state: Snapshot
     num_edges: dict[Label, int]
+    num_compiled: int
 
 
 class Paths:
@@ -107,6 +108,10 @@ class Paths:
     @property
     def is_in_loop(self) -> bool:
         return any(label.loop for label in self.active)
+
+    @property
+    def num_compiled(self) -> int:
+        return len(self._compiled)
 
     def is_active_since(self, birth: int) -> bool:
         return any(label.birth > birth for label in self.active)
@@ -164,12 +169,15 @@ class Paths:
     def checkpoint(self, variables: Iterable[Variable]) -> Checkpoint:
         """Requires an open label."""
         num_edges = {label: len(label.edges) for label in self.active}
-        return Checkpoint(self.trace.graph.mark(), self.snapshot(variables), num_edges)
+        return Checkpoint(
+            self.trace.graph.mark(), self.snapshot(variables), num_edges, self.num_compiled
+        )
 
     def rewind(self, checkpoint: Checkpoint) -> None:
         """Forget all that was traced since."""
         self.trace.graph.rewind(checkpoint.mark)
         self.restore(checkpoint.state)
+        del self._compiled[checkpoint.num_compiled :]
         for label in self.active.copy():
             if label in checkpoint.num_edges:
                 del label.edges[checkpoint.num_edges[label] :]
