@@ -506,6 +506,14 @@ def f(x, y):
     for i in range(1, 8):
         x[i] = y[i - 1] + 1
 arguments = lambda n: (x := numbers(n), x[:])
+--- a write after a call, to what may be an attribute
+def f(x, box):
+    y = box.u if x[0] > 0 else box.u * 2
+    box.v = box.w if x[1] > 0 else x + 1
+    print()
+    y += 1
+    return box.v is box.w
+arguments = lambda n: (numbers(n), types.SimpleNamespace(u=numbers(8), w=numbers(9)))
 --- an array that grows
 def f(x):
     for _ in range(6):

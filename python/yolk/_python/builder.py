@@ -89,7 +89,7 @@ class Builder:
         for cell, step in self._published.items():
             assert cell.buffer is not None
             if cell.buffer.step is not step:
-                for other in filter(settled.__contains__, trace.aliases[cell]):
+                for other in filter(settled.__contains__, trace.aliases.get(cell, ())):
                     step = self._either(cell, other, step)
                 cell.buffer.step.become(steps.element(steps.pack([step]), 0))
             settled[cell] = None

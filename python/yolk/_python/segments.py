@@ -82,13 +82,14 @@ class Handover:
         self._inputs = self._carry_inputs()
 
     def _survivors(self) -> list[Any]:
-        """All that the function can still reach. That an array may be another does not count."""
+        """All that the function can still reach, and each real array that one of those may be."""
         trace, ref = self._trace, weakref.ref
+        kept = [cell for cell in trace.segment.buffers if cell in trace.aliases]
         pairs = [(ref(cell), ref(other)) for cell, x in trace.aliases.items() for other in x]
         real = [ref(cell) for cell in trace.segment.buffers]
         trace.segment.buffers, trace.aliases = [], {}
         survivors = trace.journal.survivors()
-        cells = {x for x in survivors if isinstance(x, Cell)}
+        cells = {x for x in (*kept, *survivors) if isinstance(x, Cell)}
         for a, b in pairs:
             if a() in cells and b() in cells:
                 trace.aliases[a()] = (*trace.aliases.get(a(), ()), b())
