@@ -67,7 +67,8 @@ def main() -> None:
     peers.configure()
     exec(arguments.file.read_text(), names := dict[str, Any]())
     rows = {}
-    for size in [(n,) for n in names.get("SIZES", ())] or [()]:
+    sizes: list[tuple[int, ...]] = [(n,) for n in names.get("SIZES", ())] or [()]
+    for size in sizes:
         race = LoopRace(arguments.file, str(arguments.binary.resolve()), size)
         row = rows["".join(map(str, size))] = race.run(["yolk", "numpy", "numba", "fastmath"])
         with tempfile.TemporaryDirectory() as folder:

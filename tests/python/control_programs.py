@@ -316,6 +316,20 @@ def f(x):
         state = State(state.x / 2, state.steps + 1)
         layers = [layer * 0.9 for layer in layers]
     return state, layers
+--- what a helper has stored before it returns early
+def fill(box, rows, x):
+    box.w, level = np.zeros(3), 1
+    rows.append(box.w)
+    get = lambda: level
+    if x[0] > 0:
+        box.w[0] = 1
+        return get
+    box.w[1], level = 2, 5
+    return get
+def f(box, x):
+    get = fill(box, rows := [], x)
+    return rows, get()
+arguments = lambda n: (types.SimpleNamespace(), numbers(n))
 --- a gradient in each turn
 def f(x):
     slope = yolk.grad(lambda w, i: np.sum(np.cosh(w - x)) + w[i] ** 2)
@@ -458,6 +472,28 @@ def f(x):
     seen.append(best)
     return y, seen, best
 look = lambda result, x: (result, result[0] is x)
+--- a row that outlives a print
+def f(table):
+    for row in table:
+        if row[0] > 1:
+            break
+    print(row)
+    row += 1
+    return row * 2
+arguments = lambda n: (numbers(n, 9, 3),)
+--- a first turn of another type, and then an error
+def f(counts, ids):
+    v = np.zeros(2, np.int8)
+    for k in ids:
+        counts[k] += 1
+        v = v / 2
+arguments = lambda n: (np.zeros(50_000), np.arange(9) * 3000 * n)
+--- one of two lists
+def f(x):
+    a, b = [x], [-x]
+    chosen = a if x[0] > 0 else b
+    return chosen is a, chosen, a
+look = lambda result, x: (result, result[1] is result[2])
 --- a sort in a branch
 def f(x):
     return np.sort(x) if x[0] > 0 else x

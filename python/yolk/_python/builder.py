@@ -224,6 +224,8 @@ class Builder:
 
     def _object(self, x: Ref) -> Step:
         kind, contents = x.kind, x.contents
+        if x.is_copied:
+            refuse("it hands out a container that another variable holds on some paths", "copy it")
         if type(contents) is Grown:
             self._listed = self._listed or Step("to be filled")
             return results.ListBuilder(self.outputs.array, self.build, self._listed).list_of(

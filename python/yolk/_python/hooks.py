@@ -193,8 +193,8 @@ class Hooks:
         if not self.tracer.is_over:
             self.tracer.paths.shared += variables_of(closure, self.tracer.trace.changes.now())
 
-    def frame(self) -> Frame:
-        return Frame(self.tracer)
+    def frame(self, captured: Closure) -> Frame:
+        return Frame(self.tracer, variables_of(captured))
 
     def branches(self, site: tuple[Any, ...]) -> Branches:
         return Branches(self.tracer, _site(*site))

@@ -83,8 +83,12 @@ def _best(tracer: Tracer, beats: Any, items: tuple[Any, ...], key: Any) -> Any:
     best = next(scored)
     for other in scored:
         wins = tracer.do(beats, other[0], best[0])
-        best = branches.choose(tracer, 0, wins, lambda x=other: x, lambda x=best: x)
+        best = branches.choose(tracer, 0, wins, *map(_constantly, (other, best)))
     return best[1]
+
+
+def _constantly(x: Any) -> Callable[[], Any]:
+    return lambda: x
 
 
 def _choose(beats: Callable[[Any, Any], Any], items: Any) -> Any:

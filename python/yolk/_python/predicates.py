@@ -23,6 +23,7 @@ from yolk._trace.cell import Cell
 from yolk._trace.number import Number, depends_on_arrays
 from yolk._trace.selection import Selection
 from yolk._trace.table import Declined
+from yolk._trace.trace import refuse
 from yolk._trace.traced import Facet, Traced, is_real, refuse_branch
 
 _CLASS = vars(object)["__class__"]
@@ -112,6 +113,8 @@ def _may_be_one(tracer: Tracer, a: Cell, b: Cell) -> bool:
 def _is_same_object(tracer: Tracer, a: Any, b: Any) -> bool:
     if type(a) is Array and type(b) is Array and _may_be_one(tracer, a.cell, b.cell):
         raise Declined
+    if type(a) is Ref and type(b) is Ref and a.is_sealed and b.is_sealed:
+        refuse("it asks which container a variable holds, which depends on the path")
     operands = [x.step if type(x) in (Ref, Array, Selection) else steps.constant(x) for x in (a, b)]
     if None in operands:
         return False

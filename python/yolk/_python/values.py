@@ -47,13 +47,23 @@ class Ref:
     its attributes. A function or an iterator is its own contents.
     """
 
-    __slots__ = ("__weakref__", "birth", "contents", "dtype", "is_sealed", "kind", "step")
+    __slots__ = (
+        "__weakref__",
+        "birth",
+        "contents",
+        "dtype",
+        "is_copied",
+        "is_sealed",
+        "kind",
+        "step",
+    )
 
     def __init__(self, kind: type, step: Step | None = None, contents: Any = None) -> None:
         self.kind, self.step, self.contents = kind, step, contents
         self.dtype: np.dtype[Any] | None = None  # Of an array of a kind that yolk lacks.
         self.birth = trace.changes.now() if step is None and (trace := active()) else 0
-        self.is_sealed = False  # Whether a copy stands for it where paths have met.
+        # Where paths meet, a copy may come to stand for it. Then neither of them may change.
+        self.is_copied = self.is_sealed = False
 
     def save(self) -> Any:
         return self.contents.copy()

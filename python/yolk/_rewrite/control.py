@@ -27,7 +27,7 @@ from yolk._rewrite.expressions import ExpressionRewriter, pattern_of
 from yolk._rewrite.liveness import Liveness, Names
 from yolk._rewrite.nodes import assign, attribute, hook, load, method, within
 from yolk._rewrite.plain import PlainRewriter
-from yolk._rewrite.scopes import Scopes, bound_in, own_nodes, parameters
+from yolk._rewrite.scopes import Scopes, bound_in, captured_names, own_nodes, parameters
 from yolk._rewrite.source import Definition
 
 _EXITS = (ast.Return, ast.Break, ast.Continue)
@@ -96,6 +96,7 @@ class ControlRewriter(ExpressionRewriter):
         returns_early = _has(list(compound), (ast.Return,)) and not is_generator
         given = {x.arg for x in parameters(node)}
         self.may_be_unbound |= (bound_in(list(compound)) | self._shared) & liveness.at_start - given
+        captured = captured_names(node) & self.scopes.function.bound - self._shared
         frame = self.temporary() if returns_early else None
         self._functions.append(_Function(liveness, is_generator, frame))
         yield
@@ -103,7 +104,11 @@ class ControlRewriter(ExpressionRewriter):
         if frame:
             end = ast.Return(method(frame, "returning", None))
             inside = within(frame, [*body, ast.copy_location(end, node.body[-1])])
-            body[:] = assign(frame, hook("frame")), inside, ast.Return(method(frame, "result"))
+            body[:] = (
+                assign(frame, hook("frame", nodes.closure_of(captured))),
+                inside,
+                ast.Return(method(frame, "result")),
+            )
         if shared := self._shared & self.scopes.function.bound:
             body.insert(0, ast.Expr(hook("share", nodes.closure_of(shared))))
 
@@ -116,7 +121,10 @@ class ControlRewriter(ExpressionRewriter):
 
     def _site(self, node: ast.stmt) -> ast.expr:
         """For `Site.of`."""
-        function, names = self._functions[-1], bound_in([node]) & self.scopes.function.bound
+        function, names = (
+            self._functions[-1],
+            bound_in([node]) & self.scopes.function.bound - self._shared,
+        )
 
         def live(table: dict[ast.stmt, Names]) -> tuple[str, ...]:
             return tuple(sorted(names & table.get(node, names)))
@@ -168,7 +176,7 @@ class ControlRewriter(ExpressionRewriter):
         name, site = self.temporary(), self._site(node)
         runs_to_end = not _has(node.body, (ast.Break, ast.Return, *_YIELDS))
         loop = hook("for_loop", site, self.source(node.iter), pattern_of(node.target), runs_to_end)
-        plain = self._plain_copy(node, node.body)
+        plain = self._plain_copy(name, node.body)
         ended: list[ast.stmt] = [ast.Expr(method(name, "exhaust"))]
         turn = self._turn(name, plain, [], node.body)
         return self._loop(
@@ -178,7 +186,7 @@ class ControlRewriter(ExpressionRewriter):
     def visit_While(self, node: ast.While) -> list[ast.stmt]:
         name, site = self.temporary(), self._site(node)
         plain = self._plain_copy(
-            node, [ast.copy_location(ast.While(node.test, node.body, []), node)]
+            name, [ast.copy_location(ast.While(node.test, node.body, []), node)]
         )
         remaining: Any = plain[-1]
         remaining.orelse = [ast.Expr(method(name, "exhaust"))]
@@ -188,20 +196,20 @@ class ControlRewriter(ExpressionRewriter):
         loop = ast.For(nodes.store(self.temporary()), load(name), turn, [])
         return self._loop(name, hook("while_loop", site), loop, node)
 
-    def _plain_copy(self, loop: ast.stmt, statements: list[ast.stmt]) -> list[ast.stmt]:
+    def _plain_copy(self, name: str, statements: list[ast.stmt]) -> list[ast.stmt]:
         """If the call has to go on plainly, the turns that remain run at Python's own speed."""
         mentioned = {x.id for s in statements for x in ast.walk(s) if isinstance(x, ast.Name)}
         variables = (mentioned & self.scopes.function.bound) - self._shared
-        converted = [nodes.rebound(name, "value") for name in sorted(variables)]
-        convert = ast.copy_location(ast.If(ast.Constant(True), converted or [ast.Pass()], []), loop)
+        converted = [nodes.rebound(variable, "value") for variable in sorted(variables)]
+        is_real = f"{name}_real"
+        convert = ast.If(
+            ast.UnaryOp(ast.Not(), load(is_real)), [*converted, assign(is_real, True)], []
+        )
         return [convert, *PlainRewriter(self.scopes, variables).block(copy.deepcopy(statements))]
 
     def _turn(
         self, name: str, plain: list[ast.stmt], test: list[ast.stmt], body: list[ast.stmt]
     ) -> list[ast.stmt]:
-        convert: Any = plain[0]
-        convert.test, is_real = ast.UnaryOp(ast.Not(), load(f"{name}_real")), f"{name}_real"
-        convert.body.append(assign(is_real, True))
         around = self._functions[-1].around
         around.append(name)
         traced = within(name, [*test, *self.block(body)])

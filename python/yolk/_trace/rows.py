@@ -7,7 +7,7 @@ from typing import Any
 
 from yolk._call import layout
 from yolk._call.layout import Dims, Layout
-from yolk._trace.array import Array
+from yolk._trace.array import Array, fresh
 from yolk._trace.cell import Cell, Shifts, Touched
 from yolk._trace.table import Declined
 from yolk._trace.trace import current
@@ -87,11 +87,15 @@ class ShiftedCell(Cell):
 
     def __init__(self, source: Cell, shifts: Shifts) -> None:
         super().__init__(None, source.dtype, source.base, source.is_order_sure)
-        self.source: Cell = source
-        self.shifts = shifts
-        if isinstance(source, ShiftedCell):
-            self.source, self.shifts = source.source, source.shifts + shifts
+        self.source: Cell = source.source if isinstance(source, ShiftedCell) else source
+        shifts = (*source.shifts, *shifts) if isinstance(source, ShiftedCell) else shifts
+        # As any other array, an index outlives its segment.
+        self._shifts = [(fresh(shift.index), shift) for shift in shifts]
         self.real_strides = self.source.real_strides
+
+    @property
+    def shifts(self) -> Shifts:
+        return tuple([shift._replace(index=index.value) for index, shift in self._shifts])
 
     @property
     def root(self) -> Cell:

@@ -310,8 +310,7 @@ class Trace:
         result = self._add(operation, *arguments)
         subscripts = arguments[_SUBSCRIPTED[operation]] if operation in _SUBSCRIPTED else ()
         if operation in _FAILING or tuple in map(type, subscripts):
-            for value in result if type(result) is tuple else [result]:
-                self.graph.require(value)
+            self.graph.require(result)
         self.tally.count(self.graph, operation, arguments, result)
         return result
 

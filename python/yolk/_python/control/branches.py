@@ -136,10 +136,12 @@ class Branches(Construct):
 class Frame(Construct):
     """A call of a function that may return from within a branch or a loop."""
 
-    def __init__(self, tracer: Tracer) -> None:
+    def __init__(self, tracer: Tracer, captured: Sequence[Variable] = ()) -> None:
+        """`captured` are its variables that may outlive it, in a nested function."""
         super().__init__(tracer)
         self._result = Variable("the result")
-        self._end = Label(self._paths, [self._result], [self._result.name])
+        variables = self._result, *captured
+        self._end = Label(self._paths, variables, [variable.name for variable in variables])
 
     def returning(self, value: Any, is_direct: bool = True) -> Any:
         """Gives `value` if Python may simply return it."""

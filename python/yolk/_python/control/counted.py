@@ -24,7 +24,7 @@ ENDLESS = 2**62
 
 
 class Items(NamedTuple):
-    count: Count  # type: ignore[assignment]
+    count: Count
     at: Callable[[Count], Any]
     bounds: tuple[Count, Count, int] | None = None  # If they are those of this range.
 

@@ -55,7 +55,7 @@ class Arrival:
     def is_inside(self, x: Any) -> bool:
         """Of a value, a cell or an object: whether it is valid only before the label."""
         if type(x) is not int:
-            return bool(x.birth > self.label.birth)
+            return bool(x.birth > self.label.since)
         first = self.label.first_value
         return x >= first and self.paths.trace.graph.depends_on_control(x, first)
 
@@ -262,7 +262,8 @@ class Made(Form):
         if x in at.objects and not self.is_sealed:
             raise Mismatch
         at.objects.add(x)
-        x.is_sealed |= not at.is_inside(x)
+        if not at.is_inside(x):
+            x.is_copied = x.is_sealed = True
         self.contents.flatten(x.contents, at)
 
     def blank(self) -> list[int]:

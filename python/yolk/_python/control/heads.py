@@ -69,11 +69,11 @@ class Head:
 
     def short_turns(self, counter: Number | None) -> int:
         """How many of the last turns, but not all, slice past the end of an array."""
-        most = counter is not None and self._trace.tally.limits.get(counter.value)
-        if type(most) is not int or self._items is None or self._turns is None:
+        limits = self._trace.tally.limits
+        if counter is None or counter.value not in limits or not (self._items and self._turns):
             return 0
         step, (_, last) = (self._items.bounds or (1,))[-1], integers.bounds_of(counter.value)
-        short = -((most - last) // step) if step > 0 else 0
+        short = -((limits[counter.value] - last) // step) if step > 0 else 0
         return short if short < self._turns else 0
 
     def end(self, label: Label) -> bool:
@@ -133,10 +133,8 @@ class Head:
     def _bound_lists(self) -> None:
         turns = ENDLESS if self._turns is None else self._turns
         for slot, form in self._lists():
-            (least, most), (_, step) = (
-                self._sizes(self._entry, slot),
-                self._growth.get(slot, (0, 0)),
-            )
+            least, most = self._sizes(self._entry, slot)
+            _, step = self._growth.get(slot, (0, 0))
             self._merge.forms[slot] = dataclasses.replace(
                 form,
                 room=max(form.room, most + step * turns),

@@ -204,7 +204,7 @@ def _join_alike(a: Form, b: Form, is_loop: bool) -> Form:
         case View(), View() if a == b:
             return dataclasses.replace(a, copy=a.copy | b.copy)
         case Copy() | View(), Copy() | View():
-            return getattr(a, "copy", a) | getattr(b, "copy", b)  # type: ignore[no-any-return,operator]
+            return getattr(a, "copy", a) | getattr(b, "copy", b)  # type: ignore[operator]
         case Made(), Made() if a.kind is b.kind:
             contents = _join_alike(a.contents, b.contents, is_loop)
             return Made(a.kind, contents, a.is_sealed or b.is_sealed)

@@ -102,7 +102,6 @@ class Loop(Construct):
 
     def _exhaust_unless(self, condition: int) -> None:
         trace = self._tracer.trace
-        self._paths.open(self._exhausted, self._site)
         trace.note_position()
         trace.graph.begin_if(trace.add("map", "invert", (condition,)))
         self._paths.jump(self._exhausted)
@@ -122,18 +121,14 @@ class Loop(Construct):
         items = None if tracer.is_over else counted.items_of(tracer, source)
         if items and not self._is_short(items.count) and paths.may_compile(site):
             yield from self._compiled(items)
-            yield from self._last_turns(items)
             return
+        turns = items.count if items and type(items.count) is int else 0
         if items and (obstacle := paths.obstacle_at(site)):
-            is_unknown = depends_on_arrays(items.count)
-            obstacle.value = items.count.value if is_unknown else None
-            if is_unknown or (
-                runs_to_end and type(items.count) is int and items.count > _MANY_TURNS
-            ):
+            obstacle.value = items.count.value if depends_on_arrays(items.count) else None
+            if obstacle.value is not None or turns * runs_to_end > _MANY_TURNS:
                 tracer.abandon(obstacle)
         source = counted.made(tracer, source)
-        turns = items.count if items and type(items.count) is int else 1
-        copies, paths.copies = paths.copies, paths.copies * turns
+        copies, paths.copies = paths.copies, paths.copies * max(turns, 1)
         try:
             for item in self._unrolled(iteration.iterate(tracer, source), turns * runs_to_end):
                 yield item
@@ -173,8 +168,15 @@ class Loop(Construct):
     # Compiling.
 
     def _compiled(self, items: Items | None) -> Iterator[Any]:
-        """The first turns are unrolled, for as long as they change the kind of what is carried."""
         self._is_compiled = True
+        self._paths.open(whole := self._between_turns(), self._site)  # No turn may end the segment.
+        yield from self._most_turns(items)
+        if items and self._num_last:
+            yield from self._last_turns(items)
+        self._paths.close(whole)
+
+    def _most_turns(self, items: Items | None) -> Iterator[Any]:
+        """The first are unrolled, for as long as they change the kind of what is carried."""
         for peeled in itertools.count():
             if items and type(items.count) is int and peeled >= items.count - self._num_last:
                 return
@@ -193,8 +195,7 @@ class Loop(Construct):
                 return
 
     def _last_turns(self, items: Items) -> Iterator[Any]:
-        if self._num_last:
-            self._arrive(self._exhausted)
+        self._arrive(self._exhausted)
         for turn in range(-self._num_last, 0):
             if self._is_reached:
                 yield from self._turn(items.at(items.count + turn))
@@ -202,7 +203,6 @@ class Loop(Construct):
     def _try_compiled(self, items: Items | None, first: int) -> Generator[Any, None, str | None]:
         """From the turn `first` on. If that fails, leave no trace and return what is in the way."""
         trace, paths = self._tracer.trace, self._paths
-        paths.open(trying := self._between_turns(), self._site)
         start, outer_tally = paths.checkpoint(self._variables), trace.tally
         head, what = Head(self._tracer, items, first, self._num_last), "what it carries"
         try:
@@ -218,10 +218,11 @@ class Loop(Construct):
                 if 0 < short <= _MOST_LAST_TURNS:
                     self._num_last, head = short, Head(self._tracer, items, first, short)
                 elif head.end(label):
-                    self._is_reached = items is not None
                     self._note_cost(outer_tally, items and items.count)
                     paths.close(label)
-                    self._leave(trying)
+                    if items:  # So that nothing from inside gets past the loop.
+                        paths.jump(self._exhausted)
+                    self._is_reached = False
                     return None
                 paths.rewind(start)
         except merges.SlotMismatch as mismatch:
@@ -229,16 +230,8 @@ class Loop(Construct):
         finally:
             trace.tally = outer_tally
         paths.rewind(start)
-        paths.close(trying)
         self._is_reached = True
         return what
-
-    def _leave(self, trying: Label) -> None:
-        """A range that is used up goes to a label too, so that nothing from inside gets past."""
-        if self._is_reached:
-            self._paths.jump(self._exhausted)
-        self._is_reached = False
-        self._paths.close(trying)
 
     def _note_cost(self, outer: Tally, turns: Count) -> None:
         body, paths = self._tracer.trace.tally, self._paths

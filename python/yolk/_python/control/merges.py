@@ -62,13 +62,15 @@ class Merge:
             roots |= {(slot, position): root for position, root in at.roots.items()}
         for array, root in roots.items():
             related = root, *state.aliases.get(root, ())
-            found: list[Any] = [cell for cell in related if cell.birth < label.birth]
+            found: list[Any] = [cell for cell in related if cell.birth < label.since]
             found += [other for other, x in roots.items() if x in related and other != array]
             self.partners.setdefault(array, {}).update(dict.fromkeys(found))
         never = trace.constant(np.asarray(False))
-        either = functools.partial(trace.add, "map", "bitwise_or")
         rounded = [x for x in roundings if x != never] or [never]
-        return [*values, functools.reduce(lambda a, b: either((a, b)), rounded)]
+        return [
+            *values,
+            functools.reduce(lambda *pair: trace.add("map", "bitwise_or", pair), rounded),
+        ]
 
     def names(self) -> list[str]:
         """One for each value of `flatten`."""
@@ -92,9 +94,9 @@ class Merge:
             start += values.position
             cells |= {(slot, position): cell for position, cell in values.cells.items()}
         aliases = {
-            cell: [x for x in others if x.birth < label.birth]
+            cell: [x for x in others if x.birth < label.since]
             for cell, others in trace.aliases.items()
-            if cell.birth < label.birth
+            if cell.birth < label.since
         }
         for array, partners in self.partners.items():
             for partner in partners if array in cells else ():
@@ -108,7 +110,7 @@ class Merge:
     def _slots(self, label: Label) -> Iterable[Slot]:
         live = [variable for variable in label.variables if variable.name in label.live]
         others = *self._paths.shared, *self._trace.changes.originals
-        return [*live, *[slot for slot in others if slot.birth < label.birth]]
+        return [*live, *[slot for slot in others if slot.birth < label.since]]
 
 
 def arrive(paths: Paths, label: Label, is_reached: bool) -> bool:

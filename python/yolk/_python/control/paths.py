@@ -79,8 +79,9 @@ class Label:
     def __init__(self, paths: "Paths", variables: Sequence[Variable], live: Iterable[str]) -> None:
         """`variables` are those that the paths may assign."""
         self.variables, self.live = variables, live
-        # What is made from now on is *inside*: it exists on some paths alone, or in one turn.
-        self.birth, self.first_value = paths.trace.changes.now(), paths.trace.graph.size()
+        self.birth = paths.trace.changes.now()
+        # What is made after these is *inside*: it exists on some paths alone, or in one turn.
+        self.since, self.first_value = self.birth, paths.trace.graph.size()
         self.number: int | None = None  # In the graph.
         self.edges: list[Edge] = []
         self.loop: Site | None = None  # If it is the start of a compiled loop's turn.
@@ -104,6 +105,7 @@ class Paths:
         # This segment's compiled branches and loops, with the size of the graph before each.
         self._compiled: list[tuple[Site, int]] = []
         self._first_active = 0  # Among those.
+        self._parting = 0, 0  # When there last was only one path, and the graph's size then.
 
     @property
     def is_in_loop(self) -> bool:
@@ -131,7 +133,9 @@ class Paths:
         if not self.active:
             self.trace.watch(True)
             self._first_active = len(self._compiled)
+            self._parting = self.trace.changes.now(), self.trace.graph.size()
         if label not in self.active:
+            label.since, label.first_value = max(self._parting, (label.since, label.first_value))
             self.active.append(label)
         if site is not None:
             self._compiled.append((site, self.trace.graph.size()))
@@ -201,7 +205,7 @@ class Paths:
         else:
             site = self._compiled[self._first_active][0] if self.active else latest(self._compiled)
         if site is not None:
-            obstacle.__context__ = None
+            obstacle.__context__ = obstacle.value = None
             self._decisions.obstacles[site.key] = obstacle.with_traceback(None)
         return site is not None
 
