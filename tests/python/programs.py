@@ -456,6 +456,9 @@ def f(x):  # its variables
 --- a deep recursion
 def f(x, n=300):
     return f(x + 1, n - 1) if n else x  # its calls nest
+--- a recursion that the data ends
+def f(x):
+    return x if x.sum() < 1 else f(x / 2) + 1  # its recursion
 --- too many branches
 def f(x):
     for k in tuple(range(3000)):  # its loops unroll

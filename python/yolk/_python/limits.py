@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
+from yolk._python.control.paths import Paths
 from yolk._trace.places import Place
-from yolk._trace.trace import MAX_OPERATIONS, Obstacle, Trace, refuse, user_place
+from yolk._trace.trace import MAX_OPERATIONS, Obstacle, Trace, user_place
 from yolk._trace.traced import refuse_branch
 
 MAX_HOST_CALLS = 1000
+_MAX_BRANCHES = 2000  # Compiled ones. Each takes LLVM some 3 ms, and longer the more there are.
 _MAX_QUESTIONS = 32  # Each ends a segment, and each answer leads to code of its own.
 MAX_DEPTH = 100  # Of calls. Each takes several of the 1,000 frames that Python allows.
 # So many of Python's operations take about as long to trace as one on arrays takes to compile.
@@ -68,12 +70,17 @@ class Limits:
         finally:
             self._depth -= 1
 
-    def count_operation(self) -> None:
+    def count_operation(self, paths: Paths) -> None:
         if self._depth > MAX_DEPTH:
-            refuse(f"its calls nest more than {MAX_DEPTH} deep", "write a loop instead")
+            cause = f"its calls nest more than {MAX_DEPTH} deep"
+            if self._trace.changes.is_watching:
+                cause = "the depth of its recursion depends on an array's value"
+            self._stop_at(Obstacle(user_place(), cause, "write a loop instead"))
         self._python_operations += 1
         if self._python_operations % _PYTHON_OPERATIONS_BETWEEN_CHECKS:
             return
+        if paths.num_compiled > _MAX_BRANCHES:
+            self._refuse(f"its loops unroll to more than {_MAX_BRANCHES:,} branches")
         size = self._operations
         loops = self._loops if size > _OPERATIONS_BEFORE_FORECAST else []
         forecasts = [loop.forecast(size - loop.operations_before) for loop in loops]
@@ -97,13 +104,17 @@ class Limits:
                 f"this loop tests an array's value in Python more than {_MAX_QUESTIONS} times"
             )
 
-    def obstacle(self, cause: str) -> Obstacle:
+    def _obstacle(self, cause: str) -> Obstacle:
         """What keeps a loop from being compiled says more than what comes of unrolling it."""
         place = self._loops[0].place if self._loops else user_place()
         advice = "loop over a range or an array, which is compiled"
         causes = [loop.cause for loop in self._loops if loop.cause]
         return causes[0] if causes else Obstacle(place, cause, advice)
 
-    def _refuse(self, cause: str) -> None:
-        self._trace.obstacle = self._trace.obstacle or self.obstacle(cause)
+    def _refuse(self, cause: str) -> NoReturn:
+        self._stop_at(self._obstacle(cause))
+
+    def _stop_at(self, obstacle: Obstacle) -> NoReturn:
+        obstacle.is_final = True
+        self._trace.obstacle = self._trace.obstacle or obstacle
         raise self._trace.obstacle

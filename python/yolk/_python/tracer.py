@@ -36,7 +36,6 @@ from yolk._trace.traced import leaves
 # The attribute of a stand-in exception that holds the `Ref` for the real one.
 REAL_ERROR = "_yolk_real_error"
 _MAX_GUESSES = 64
-_MAX_BRANCHES = 2000  # In a segment. Each takes LLVM some 3 ms, and longer the more there are.
 _LOOP_ADVICE = "do that before or after the loop"
 # Where one of these is raised on a path that a call may not take, Python would raise it too.
 RUN_TIME_ERRORS = (ArithmeticError, LookupError, NameError, np.linalg.LinAlgError)
@@ -87,7 +86,7 @@ class Tracer:
                 raise self.stop
             writes, alarm, must_flush = trace.writes, trace.segment.alarm, trace.segment.must_end
             try:
-                self.limits.count_operation()
+                self.limits.count_operation(self.paths)
                 result = None if must_flush else self._calls.perform(self, function, args, kwargs)
             except Flush:
                 must_flush = True
@@ -151,12 +150,6 @@ class Tracer:
         frames = user_frames()
         self.stop = Stop(reason, Place.at(frames[0]) if frames else self.job.start)
         raise self.stop
-
-    def check_control_size(self) -> None:
-        if self.paths.num_compiled > _MAX_BRANCHES:
-            cause = f"its loops unroll to more than {_MAX_BRANCHES:,} branches and loops"
-            self.stop = Stop(self.limits.obstacle(cause), self.job.start)
-            raise self.stop
 
     def end_path(self) -> NoReturn:
         """Call it when the path has jumped or failed."""

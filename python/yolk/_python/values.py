@@ -62,7 +62,7 @@ class Ref:
         self.kind, self.step, self.contents = kind, step, contents
         self.dtype: np.dtype[Any] | None = None  # Of an array of a kind that yolk lacks.
         self.birth = trace.changes.now() if step is None and (trace := active()) else 0
-        # Where paths meet, a copy may come to stand for it. Then neither of them may change.
+        # Where paths meet, a copy may come to stand for it. Then neither may change.
         self.is_copied = self.is_sealed = False
 
     def save(self) -> Any:

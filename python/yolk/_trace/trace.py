@@ -39,6 +39,7 @@ class Obstacle(Exception):
     """Something that the function does and that a trace cannot hold."""
 
     value: int | None = None  # That of which it would have had to know the elements.
+    is_final = False  # Whether it would not help to leave a branch or a loop to Python.
 
     def __init__(self, place: Place, cause: str, advice: str = "") -> None:
         source = linecache.getline(*place).strip()

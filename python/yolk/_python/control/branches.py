@@ -23,8 +23,6 @@ class Construct:
         self._tracer, self._paths = tracer, tracer.paths
         self._birth = tracer.trace.changes.now()
         self._is_reached = True  # Whether any call gets to where the trace is.
-        if not tracer.is_over:
-            tracer.check_control_size()
 
     @property
     def _has_paths(self) -> bool:

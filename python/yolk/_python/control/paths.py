@@ -199,6 +199,8 @@ class Paths:
             found = [site for site, first in compiled if any(depends(x, first) for x in values)]
             return found[-1] if found else None
 
+        if obstacle.is_final:
+            return False
         loops = [(label.loop, label.first_value) for label in self.active if label.loop]
         if loops:
             site: Site | None = latest(loops) or loops[-1][0]
