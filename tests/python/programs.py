@@ -459,6 +459,13 @@ def f(x, n=300):
 --- a recursion that the data ends
 def f(x):
     return x if x.sum() < 1 else f(x / 2) + 1  # its recursion
+--- a loop that waits for another thread
+def f(x):
+    while x[0] > 0:  # no turn
+        pass
+def arguments(n):
+    threading.Timer(0.02, (x := np.ones(4)).fill, [0]).start()
+    return (x,)
 --- too many branches
 def f(x):
     for k in tuple(range(3000)):  # its loops unroll

@@ -37,6 +37,9 @@ def store_writes(trace: Trace, outputs: Outputs) -> list[Update]:
             result, box = outputs.array(value, order), steps.constant(key or ..., _spell_box(key))
             if mask is None:
                 store = steps.call(operator.setitem, target, box, result, spelling="{0}[{1}] = {2}")
+            elif _is_whole_row_major(cell, key):  # Elsewhere `putmask` would store every element.
+                given = target, outputs.array(mask), result
+                store = steps.call(np.putmask, *given, spelling="np.putmask({0}, {1}, {2})")
             else:
                 operands = target, box, result, outputs.array(mask, order)
                 spelling = "np.copyto({0}[{1}], {2}, where={3})"
@@ -57,6 +60,11 @@ def _is_one_run(cell: Cell, target: Step, key: write_back.Key) -> bool:
         return False
     part = write_back.view_at(cell, key)
     return layout.is_dense(part.shape, part.strides, layout.axis_order(*cell.base[:2]))
+
+
+def _is_whole_row_major(cell: Cell, key: write_back.Key) -> bool:
+    is_whole = write_back.view_at(cell, key).shape == cell.base.shape
+    return is_whole and not cell.real_strides and layout.is_dense(*cell.base[:2])
 
 
 def _copy_where(target: memory.Array, box: Any, values: memory.Array, mask: memory.Array) -> None:

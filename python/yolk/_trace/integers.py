@@ -93,12 +93,7 @@ def _bounds(ufunc: np.ufunc, operands: list[Bounds]) -> Bounds:
 def _overflows(ufunc: np.ufunc, operands: list[int], result: int) -> int:
     a, b = operands[0], operands[-1]
     if ufunc in (np.add, np.subtract):
-        # It has wrapped around if it lies on the wrong side of `a`.
-        low, high = bounds_of(b) if ufunc is np.add else [-x for x in reversed(bounds_of(b))]
-        if low >= 0 or high <= 0:
-            return _map("less", *((result, a) if low >= 0 else (a, result)))
-        grows = _map("less", *((_number(0), b) if ufunc is np.add else (b, _number(0))))
-        return _map("not_equal", grows, _map("less", a, result))
+        return _sum_overflows(ufunc is np.add, a, b, result)
     if ufunc is np.left_shift:
         return _map("not_equal", _map("right_shift", result, b), a)
     if ufunc in (np.multiply, np.power):
@@ -107,6 +102,19 @@ def _overflows(ufunc: np.ufunc, operands: list[int], result: int) -> int:
         size = _map("abs", _map("*", *wide) if ufunc is np.multiply else add("power", *wide))
         return _map("less_equal", _number(_SURE_TO_FIT), size)
     return _map("equal", a, _number(_LEAST))  # Of which the negative does not fit.
+
+
+def _sum_overflows(is_added: bool, a: int, b: int, result: int) -> int:
+    if is_added and bounds_of(b) == _ANY:
+        a, b = b, a
+    low, high = bounds_of(b)
+    if low < 0 < high:  # It has wrapped around if it lies on the wrong side of `a`.
+        grows = _map("less", *((_number(0), b) if is_added else (b, _number(0))))
+        return _map("not_equal", grows, _map("less", a, result))
+    # A test of `a` alone is one that LLVM can often drop, as after `a` has been an index.
+    grows_always = (low >= 0) == is_added
+    limit = _map("-" if is_added else "+", _number(_MOST if grows_always else _LEAST), b)
+    return _map("less", *((limit, a) if grows_always else (a, limit)))
 
 
 def _number(number: float) -> int:

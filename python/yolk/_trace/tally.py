@@ -21,6 +21,7 @@ class Tally:
     has_arrays: bool = False
     # Whether it has what turns may share or do together: a product, or work on a moving window.
     has_algebra: bool = False
+    tests: list[int] = field(default_factory=list)  # The conditions of its compiled branches.
     # For integer values, the most that each may be for all slices to have their full length.
     limits: dict[int, int] = field(default_factory=dict)
 
@@ -38,6 +39,10 @@ class Tally:
         self.operations += 1
         self.has_algebra |= elements > _SMALL_ARRAY
 
+    def count_test(self, condition: int) -> None:
+        self.operations = math.inf
+        self.tests.append(condition)
+
     def limit(self, value: int, most: int) -> None:
         self.limits[value] = min(most, self.limits.get(value, most))
 
@@ -45,6 +50,7 @@ class Tally:
         self.operations += max(body.operations, 1) * turns
         self.has_arrays |= body.has_arrays
         self.has_algebra |= body.has_algebra
+        self.tests += body.tests
         for value, most in body.limits.items():
             self.limit(value, most)
 

@@ -42,7 +42,8 @@ def stores(cell: Cell) -> Iterator[Store]:
     has_views = not cell.trace.is_for_reading and all(buffers.real_layout(cell, x) for x in skewed)
     for view, flag in buffer.flagged.items():
         cell.mark(view, functools.partial(add, "broadcast_to", flag.value, view.shape))
-    if len(boxes) + len(skewed) > _MAX_COPIES or (skewed and not has_views):
+    is_all_masked = cell.base in buffer.marked
+    if is_all_masked or len(boxes) + len(skewed) > _MAX_COPIES or (skewed and not has_views):
         for view in buffer.written:
             cell.mark(view, None)
         boxes, skewed = [], []

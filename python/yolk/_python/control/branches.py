@@ -94,7 +94,7 @@ class Branches(Construct):
             variables = self._variables or variables_of(self._site.assigned)
             self._end = Label(paths, variables, self._site.live_after)
         paths.open(self._end, self._site)
-        tracer.trace.tally.operations = float("inf")
+        tracer.trace.tally.count_test(truth.value)
         tracer.trace.note_position()
         tracer.trace.graph.begin_if(truth.value)
         self._otherwise = paths.snapshot(self._end.variables)
@@ -137,7 +137,7 @@ class Frame(Construct):
     def __init__(self, tracer: Tracer, captured: Sequence[Variable] = ()) -> None:
         """`captured` are its variables that may outlive it, in a nested function."""
         super().__init__(tracer)
-        self._result = Variable("the result")
+        self._result = Variable("result")
         variables = self._result, *captured
         self._end = Label(self._paths, variables, [variable.name for variable in variables])
 
@@ -159,7 +159,7 @@ def choose(tracer: Tracer, column: int, test: Any, value: Deferred, otherwise: D
     truth = predicates.condition(tracer, test)
     if type(truth) is bool:
         return value() if truth else otherwise()
-    result = Variable("the result")
+    result = Variable("result")
     branches = Branches(tracer, Site(user_place(), column, live_after=(result.name,)), [result])
     with branches:
         if branches.takes(truth):

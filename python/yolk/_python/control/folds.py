@@ -54,7 +54,7 @@ def fold(
     tracer: Tracer, combine: Callable[[Any, Any], Any], items: Ref, start: Any = UNBOUND
 ) -> Any:
     """With no `start` it begins with the first item, which `combine` must give for itself."""
-    result, names = Variable("the result"), ("the result",)
+    result, names = Variable("result"), ("result",)
     result.restore(tracer.do(operator.getitem, items, 0) if start is UNBOUND else start)
     site = Site(user_place(), -1, live_after=names, live_between_turns=names)
     Loop(tracer, site, [result]).run(items, lambda x: result.restore(combine(result.save(), x)))

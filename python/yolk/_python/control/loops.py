@@ -19,6 +19,7 @@ from yolk._python.tracer import Tracer
 from yolk._python.values import is_own_iterator
 from yolk._trace.number import depends_on_arrays
 from yolk._trace.tally import Tally
+from yolk._trace.trace import Obstacle
 
 # Loops of so few turns are always unrolled, until they have made so many copies of a body.
 _FEW_TURNS, _FEW_COPIES = 4, 16
@@ -102,8 +103,10 @@ class Loop(Construct):
 
     def _exhaust_unless(self, condition: int) -> None:
         trace = self._tracer.trace
+        trace.tally.count_test(condition)
         trace.note_position()
-        trace.graph.begin_if(trace.add("map", "invert", (condition,)))
+        trace.graph.begin_if(condition)
+        trace.graph.begin_else()
         self._paths.jump(self._exhausted)
         trace.graph.end()
 
@@ -218,6 +221,8 @@ class Loop(Construct):
                 if 0 < short <= _MOST_LAST_TURNS:
                     self._num_last, head = short, Head(self._tracer, items, first, short)
                 elif head.end(label):
+                    if items is None or items.count is counted.ENDLESS:
+                        self._check_may_end(label)
                     self._note_cost(outer_tally, items and items.count)
                     paths.close(label)
                     if items:  # So that nothing from inside gets past the loop.
@@ -232,6 +237,16 @@ class Loop(Construct):
         paths.rewind(start)
         self._is_reached = True
         return what
+
+    def _check_may_end(self, start: Label) -> None:
+        """Compiled code would not see another thread change what the loop is waiting for."""
+        trace = self._tracer.trace
+        varies = trace.graph.depends_on_control
+        if start.edges and not any(varies(x, start.first_value) for x in trace.tally.tests):
+            cause, advice = "no turn of this loop can end it", "compile its body by itself"
+            obstacle = Obstacle(self._site.place, cause, advice)
+            obstacle.is_final = True
+            self._tracer.abandon(obstacle)
 
     def _note_cost(self, outer: Tally, turns: Count) -> None:
         body, paths = self._tracer.trace.tally, self._paths
