@@ -14,3 +14,18 @@ yolk_test(
     srcs = ["numpy_test.cc"],
     deps = ["//ir/numpy"],
 )
+
+yolk_test(
+    name = "control_test",
+    srcs = [
+        "finish_test.cc",
+        "procedure_test.cc",
+        "random_control_test.cc",
+        "sketch.h",
+    ],
+    deps = [
+        "//ir/control:builder",
+        "//ir/control:interpreter",
+        "//ir/control:serialize",
+    ],
+)
