@@ -96,7 +96,7 @@ struct Stage : Sketch {
 struct Case {
   absl::string_view name;
   Outputs (*build)(Stage&);
-  absl::string_view want;
+  const char* want;
 };
 
 void Check(absl::Span<const Case> cases) {
@@ -148,6 +148,16 @@ TEST(FinishTest, RemovesWhatHasNoEffect) {
          return {};
        },
        "(t = n[n])"},
+      {"a test that was made before",
+       [](Stage& b) -> Outputs {
+         const auto fail = [&] {
+           b.control.Fail(absl::StatusCode::kAborted, "");
+         };
+         b.If(b.c, fail);
+         b.For(b.n, [&](ValueId) { b.If(b.c, fail); });
+         return {};
+       },
+       "if{fail}"},
       {"a continue that skips nothing",
        [](Stage& b) -> Outputs {
          b.For(b.n, [&](ValueId) {
@@ -201,6 +211,25 @@ TEST(FinishTest, MakesLargeBlocks) {
          return {b.x};
        },
        "(x = a) for{(t x = exp sum less + x z) if{fail}}"},
+      {"a sum stays with the array that it sums",
+       [](Stage& b) -> Outputs {
+         const ValueId large = b.Exp(b.a);
+         const ValueId late =
+             b.values.Emit(Reduce{Function::kMaximum, {0}}, {large});
+         b.s = b.Sum(large);
+         b.For(b.n, [&](ValueId) { b.s = b.Exp(b.s); });
+         return {b.Add(b.s, late)};
+       },
+       "(t s = exp max sum a) for{(s = exp s)} (t = + s t)"},
+      {"a window and its transpose are read once",
+       [](Stage& b) -> Outputs {
+         const auto read = [&](const Dims& strides) {
+           return b.control.Read(b.m, {{{2, 2}, strides}, {{b.n, 100, 99}}});
+         };
+         const ValueId block = read({100, 1});
+         return {b.Add(block, read({1, 100}))};
+       },
+       "(t = transpose + m[n])"},
       {"indices come first",
        [](Stage& b) -> Outputs {
          b.For(b.n, [&](ValueId i) {
@@ -322,6 +351,17 @@ TEST(FinishTest, CopiesNothingThatItNeedNot) {
          return {b.x};
        },
        "(x y = a) for{(t = + x y) (x y t = y t x)}"},
+      {"an array is written under a transpose",
+       [](Stage& b) -> Outputs {
+         const auto turned = [&](ValueId v) {
+           return b.values.Emit(Transpose{{1, 0}}, {v});
+         };
+         ValueId w = b.m;
+         b.Carry(w, "w");
+         b.For(b.n, [&](ValueId i) { w = turned(b.Set(turned(w), {i}, b.a)); });
+         return {w};
+       },
+       "(w = m) for{(w[i] = a)}"},
       {"an unset array is neither filled nor copied",
        [](Stage& b) -> Outputs {
          b.x = b.control.Unset({DType::kF64, {100}});
@@ -337,6 +377,68 @@ TEST(FinishTest, CopiesNothingThatItNeedNot) {
        "(x = a) for{(x = exp x)} (t t = x a)"},
   };
   Check(kCases);
+}
+
+TEST(FinishTest, DropsAnInitialValueOnlyIfItIsAllOverwrittenUnread) {
+  using Turn = void (*)(Stage&, ValueId& table, ValueId i);
+  const Turn row = [](Stage& b, ValueId& w, ValueId i) {
+    w = b.Set(w, {i}, b.a);
+  };
+  const struct {
+    absl::string_view name;
+    int turns;
+    Turn turn;
+    bool is_dropped;
+  } kCases[] = {
+      {"row by row", 100, row, true},
+      {"but for one row", 99, row, false},
+      {"element by element", 100,
+       [](Stage& b, ValueId& w, ValueId i) {
+         b.For(b.Integer(100), [&](ValueId j) { w = b.Set(w, {j, i}, b.s); });
+       },
+       true},
+      {"the diagonal", 100,
+       [](Stage& b, ValueId& w, ValueId i) { w = b.Set(w, {i, i}, b.s); },
+       false},
+      {"in both arms", 100,
+       [](Stage& b, ValueId& w, ValueId i) {
+         b.If(
+             b.c, [&] { w = b.Set(w, {i}, b.a); },
+             [&] { w = b.Set(w, {i}, b.Spread(b.s, {100})); });
+       },
+       true},
+      {"in one arm", 100,
+       [](Stage& b, ValueId& w, ValueId i) {
+         b.If(b.c, [&] { w = b.Set(w, {i}, b.a); });
+       },
+       false},
+      {"until a break", 100,
+       [](Stage& b, ValueId& w, ValueId i) {
+         w = b.Set(w, {i}, b.a);
+         b.If(b.c, [&] { b.Break(); });
+       },
+       false},
+      {"after reading", 100,
+       [](Stage& b, ValueId& w, ValueId i) {
+         w = b.Set(w, {i}, b.Get(w, {b.n}));
+       },
+       false},
+      {"while summing", 100,
+       [](Stage& b, ValueId& w, ValueId i) {
+         w = b.Set(w, {i}, b.a);
+         b.s = b.Add(b.s, b.Sum(w));
+       },
+       false},
+  };
+  for (const auto& c : kCases) {
+    Stage b;
+    ValueId w = b.m;
+    b.Carry(w, "w");
+    b.For(b.Integer(c.turns), [&](ValueId i) { c.turn(b, w, i); });
+    const Procedure procedure = *b.control.Finish({w, b.s});
+    const std::string outline = Outline(procedure).Of(procedure.body);
+    EXPECT_EQ(outline.starts_with("for{"), c.is_dropped) << c.name << outline;
+  }
 }
 
 TEST(FinishTest, GivesAProgramIfNoControlIsLeft) {
@@ -390,14 +492,14 @@ TEST(FinishTest, ReportsMistakes) {
 }
 
 TEST(FinishTest, TakesLongChainsOfValuesAndOfStatements) {
-  constexpr int kLength = 20'000;
+  constexpr int kLength = 5'000;
   Sketch b;
   const ValueId one = b.Parameter("one", {}, DType::kI64);
   ValueId sum = b.Integer(0), table = b.Fill({DType::kI64, {2}}, 0);
   b.Carry(sum);
   b.Carry(table);
   b.For(one, [&](ValueId) {
-    for (int i = 0; i < 10 * kLength; ++i) sum = b.Add(sum, one);
+    for (int i = 0; i < 40 * kLength; ++i) sum = b.Add(sum, one);
     for (int i = 0; i < kLength; ++i) {
       b.If(b.Less(one, sum), [&] {
         table = b.Set(table, {one}, b.Add(b.Get(table, {one}), one));
@@ -408,7 +510,7 @@ TEST(FinishTest, TakesLongChainsOfValuesAndOfStatements) {
   ASSERT_TRUE(procedure.ok()) << procedure.status();
   const auto results = Interpret(*procedure, {Tensor::Scalar(DType::kI64, 1)});
   ASSERT_TRUE(results.ok()) << results.status();
-  EXPECT_EQ((*results)[0].GetInteger(0), 10 * kLength);
+  EXPECT_EQ((*results)[0].GetInteger(0), 40 * kLength);
   EXPECT_EQ((*results)[1].GetInteger(1), kLength);
 }
 

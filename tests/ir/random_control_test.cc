@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <cstdlib>
 #include <deque>
 #include <optional>
 #include <random>
@@ -90,6 +89,8 @@ class Generator {
     if (rank == 1 && indices.size() == 1 && Below(2) == 0) {
       std::swap(window.view.strides[0], window.shifts[0].stride);
     }
+    if (rank == 2 && Below(2) == 0)
+      window.view = window.view.Transposed({1, 0});
     if (rank > 0 && Below(4) == 0) {
       window.view.offset += (order_ - 1) * window.view.strides[0];
       window.view.strides[0] *= -1;
@@ -167,7 +168,11 @@ class Generator {
       case 4:
       case 5: {
         ValueId& array = Variable(1 + Below(2));
-        const int part = Below(sketch.values.type(array).rank());
+        const int whole = sketch.values.type(array).rank();
+        const int part = Below(8) == 0 ? whole : Below(whole);
+        if (whole == 2 && Below(4) == 0) {
+          array = sketch.values.Emit(Transpose{{1, 0}}, {array});
+        }
         const Window window = WindowOf(array, part);
         array = MaybeRequired(
             sketch.control.Write(array, window, Value(part, Below(3))));
@@ -356,10 +361,12 @@ absl::StatusOr<Procedure> Refinished(const Procedure& procedure) {
 }
 
 TEST(RandomControlTest, FinishKeepsTheMeaning) {
-  const char* const wanted = std::getenv("YOLK_SEEDS");
-  const int num_seeds = wanted != nullptr ? std::atoi(wanted) : 600;
+  // Each repetition under --gtest_repeat draws other programs.
+  static int next_seed = 0;
+  constexpr int kNumSeeds = 600;
   int returned = 0, failed = 0;
-  for (int seed = 0; seed < num_seeds; ++seed) {
+  for (int left = kNumSeeds; left > 0; --left) {
+    const int seed = next_seed++;
     SCOPED_TRACE(seed);
     const Generator drawn(seed);
     const control::Recording& recording = drawn.sketch.control.recording();
@@ -384,8 +391,8 @@ TEST(RandomControlTest, FinishKeepsTheMeaning) {
     returned += ending == Direct::kReturns;
     failed += ending == Direct::kMustFail;
   }
-  EXPECT_GT(returned, num_seeds / 2);
-  EXPECT_GT(failed, num_seeds / 50);
+  EXPECT_GT(returned, kNumSeeds / 2);
+  EXPECT_GT(failed, kNumSeeds / 50);
 }
 
 }  // namespace

@@ -75,15 +75,14 @@ class Propagator {
   }
 
   void Watch(ValueId value) {
-    if (values_.type(value).rank() > 0) return;
-    if (values_.constant(value) != nullptr) {
-      known_[value] = value;
-    } else if (values_.kind(value) == Kind::kPhi) {
+    if (values_.constant(value) != nullptr) known_[value] = value;
+    if (values_.type(value).elements() != 1) return;
+    if (values_.kind(value) == Kind::kPhi) {
       const BlockId block = graph_.BlockOf(values_, value);
       if (block == kNone) return;
       known_[value] = kUnreached;
       phis_[block].push_back(value);
-    } else if (values_.node(value).As<Elementwise>() != nullptr) {
+    } else if (!values_.node(value).operands.empty()) {
       for (const ValueId x : values_.operands(value)) {
         watchers_[x].users.push_back(value);
       }

@@ -1,4 +1,4 @@
-// Sparse conditional constant propagation, of scalars. Internal.
+// Sparse conditional constant propagation, of single elements. Internal.
 
 #ifndef YOLK_IR_CONTROL_FINISH_CONSTANTS_H_
 #define YOLK_IR_CONTROL_FINISH_CONSTANTS_H_

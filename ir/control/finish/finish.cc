@@ -8,6 +8,7 @@
 #include "ir/control/finish/constants.h"
 #include "ir/control/finish/emit.h"
 #include "ir/control/finish/flow_graph.h"
+#include "ir/control/finish/initial_values.h"
 #include "ir/control/finish/jumps.h"
 #include "ir/control/finish/placement.h"
 #include "ir/control/finish/prune.h"
@@ -60,6 +61,7 @@ absl::StatusOr<Procedure> Finish(const Recording& recording, Steps steps,
     changed |= Prune(ssa);
     if (!changed) break;
   }
+  if (DropOverwrittenInitialValues(ssa)) Prune(ssa);
   if (std::optional<Program> program = AsProgram(ssa, num_printed)) {
     return Procedure::Of(*std::move(program));
   }

@@ -1,15 +1,15 @@
 // From values and a skeleton to a Procedure. Internal.
 //
-//   ssa         copies what is needed, and finds the checks that are required
-//   constants   decides the branches on constants
-//   simplify    removes trivial phis, and shortens reads and writes
-//   prune       removes the steps that have no effect
-//   flow_graph  finds basic blocks, dominators and loops
-//   placement   chooses the basic blocks in which each value is computed
-//   rounds      cuts each basic block into as few programs as can be
-//   variables   lets values share a variable
-//   emit        writes the statements
-//   jumps       removes those that only fed phis
+//   ssa             copies what is needed, and finds the required checks
+//   constants       decides the branches on constants
+//   simplify        removes trivial phis, and shortens accesses and conditions
+//   prune           removes the steps that have no effect
+//   initial_values  drops those that a loop overwrites
+//   placement       chooses the basic blocks in which each value is computed
+//   rounds          cuts each basic block into as few programs as can be
+//   variables       lets values share a variable
+//   emit            writes the statements
+//   jumps           removes those that only fed phis
 
 #ifndef YOLK_IR_CONTROL_FINISH_FINISH_H_
 #define YOLK_IR_CONTROL_FINISH_FINISH_H_

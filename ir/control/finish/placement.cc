@@ -246,8 +246,7 @@ class Placer {
   // `block` dominates `uses`.
   void PlaceFor(ValueId value, BlockId block, Uses uses) {
     const Traits::Cost cost = traits(value).cost;
-    if (StaysWithItsChecks(value) && WasWrittenBy(value, block) &&
-        CanBeIn(value, Home(value))) {
+    if (WasWrittenBy(value, block) && StaysHome(value, block)) {
       block = Home(value);
     }
     block = BeforeOverwrites(value, block);
@@ -276,10 +275,15 @@ class Placer {
     }
   }
 
-  // Moving an access away from where it is required would check it twice.
-  bool StaysWithItsChecks(ValueId value) const {
-    return values_.kind(value) == Kind::kWrite ||
-           (!ssa_.checks(value).empty() && !traits(value).is_repeated());
+  // An access that moved away from where it is required would be checked twice,
+  // and a sum would need its operand stored. Requires a home above `block`.
+  bool StaysHome(ValueId value, BlockId block) const {
+    const bool is_access =
+        values_.kind(value) == Kind::kWrite ||
+        (!ssa_.checks(value).empty() && !traits(value).is_repeated());
+    return CanBeIn(value, Home(value)) &&
+           (is_access ||
+            (traits(value).condenses && Leads(Home(value), block)));
   }
 
   // `block`, or a dominator of it in which the arrays that `value` reads are

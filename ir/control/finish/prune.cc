@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -236,13 +237,38 @@ class Tidier {
   bool changed_ = false;
 };
 
+using Test = std::tuple<Step::Kind, ValueId, bool>;
+
+// Removes the tests that an earlier step in or around their region has made.
+bool RemoveRepeatedTests(Steps& steps, absl::flat_hash_set<Test>& passed) {
+  std::vector<Test> own;
+  bool changed = false;
+  Steps kept;
+  for (Step& step : steps) {
+    if (step.kind == Step::kFailIf || step.kind == Step::kRequire) {
+      const Test test = {step.kind, step.operands[0], step.fails_on};
+      if (!passed.insert(test).second) continue;
+      own.push_back(test);
+    }
+    changed |= RemoveRepeatedTests(step.body, passed);
+    changed |= RemoveRepeatedTests(step.otherwise, passed);
+    kept.push_back(std::move(step));
+  }
+  for (const Test& test : own) passed.erase(test);
+  changed |= kept.size() < steps.size();
+  steps = std::move(kept);
+  return changed;
+}
+
 }  // namespace
 
 bool Prune(Ssa& ssa) {
-  const bool swept = Sweeper(ssa).Run();
+  absl::flat_hash_set<Test> passed;
+  bool changed = RemoveRepeatedTests(ssa.body, passed);
+  changed |= Sweeper(ssa).Run();
   Tidier tidier(ssa.body);
   tidier.Tidy(ssa.body, {});
-  return swept || tidier.changed();
+  return changed || tidier.changed();
 }
 
 }  // namespace yolk::ir::control

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "ir/control/finish/accesses.h"
 #include "ir/control/finish/flow_graph.h"
-#include "ir/control/windows.h"
 
 namespace yolk::ir::control {
 namespace {
@@ -131,22 +131,24 @@ class Simplifier {
     return simplified_[root];
   }
 
-  ValueId Rebuilt(ValueId value, const ValueIds& operands) {
-    time_ = ssa_.time(value);
-    switch (values_.kind(value)) {
-      case Kind::kRead:
-        return Read(operands[0], WithIndices(values_.window(value), operands),
-                    values_.node(value).origin);
-      case Kind::kWrite:
-        return Write(operands[0], WithIndices(values_.window(value), operands),
-                     operands[1], values_.node(value).origin,
-                     /*is_only_user=*/uses_[OperandsOf(value)[0]] == 1);
-      default:
-        if (const ValueId same = OperandEqualTo(value, operands); same != kNone)
-          return same;
-        if (operands == values_.operands(value)) return value;
-        return ssa_.AddLike(values_, value, operands, time_);
+  ValueId Rebuilt(ValueId value, const ValueIds& x) {
+    const Kind kind = values_.kind(value);
+    if (kind == Kind::kRead) {
+      return Accesses(ssa_, value)
+          .Read(x[0], WithIndices(values_.window(value), x));
     }
+    if (kind == Kind::kWrite) {
+      return Accesses(ssa_, value)
+          .Write(x[0], WithIndices(values_.window(value), x), x[1],
+                 /*is_only_user=*/uses_[OperandsOf(value)[0]] == 1);
+    }
+    if (values_.movement(value))
+      return Accesses(ssa_, value).Move(values_.node(value).op, x[0]);
+    if (const ValueId same = OperandEqualTo(value, x); same != kNone) {
+      return same;
+    }
+    if (x == values_.operands(value)) return value;
+    return ssa_.AddLike(values_, value, x, ssa_.time(value));
   }
 
   std::optional<bool> TruthOf(ValueId value) const {
@@ -180,94 +182,12 @@ class Simplifier {
     return kNone;
   }
 
-  // Makes offsets of the shifts whose indices are constants in range.
-  Window Settled(Window window) const {
-    std::erase_if(window.shifts, [&](const Shift& shift) {
-      const Tensor* index = values_.constant(shift.index);
-      const std::optional<int64_t> steps =
-          index ? Resolve(shift, index->GetInteger(0)) : std::nullopt;
-      if (steps) window.view.offset += *steps * shift.stride;
-      return steps.has_value();
-    });
-    return window;
-  }
-
-  bool IsWhole(const Window& window, ValueId array) const {
-    return window.shifts.empty() && window.view.IsDense() &&
-           NumElements(window.view.shape) == values_.type(array).elements();
-  }
-
-  // Whether it is in a variable, however it is used.
-  bool IsStored(ValueId value) const {
-    return values_.kind(value) != Kind::kOperation;
-  }
-
-  ValueId Reshaped(ValueId value, Dims shape) {
-    if (values_.node(value).As<Reshape>() != nullptr) {
-      value = values_.operands(value)[0];
-    }
-    if (values_.type(value).shape == shape) return value;
-    return ssa_.Emit(Reshape{std::move(shape)}, {value}, {}, time_);
-  }
-
-  // `window` of a movement or a read, as a window of that one's operand.
-  std::optional<Window> Through(ValueId view, const Window& window) const {
-    if (values_.kind(view) != Kind::kRead) {
-      const std::optional<View> movement = values_.movement(view);
-      return movement ? Compose(*movement, window) : std::nullopt;
-    }
-    const auto& [inner, shifts] = values_.window(view);
-    std::optional<Window> composed = Compose(inner, window);
-    if (!composed) return std::nullopt;
-    composed->shifts.insert(composed->shifts.begin(), shifts.begin(),
-                            shifts.end());
-    return composed;
-  }
-
-  ValueId Read(ValueId array, Window window, Origin origin) {
-    window = Settled(std::move(window));
-    while (std::optional<Window> composed = Through(array, window)) {
-      window = *std::move(composed);
-      array = values_.operands(array)[0];
-    }
-    if (values_.kind(array) == Kind::kWrite &&
-        AreSame(values_.window(array), window)) {
-      return values_.operands(array)[1];
-    }
-    if (IsWhole(window, array)) return Reshaped(array, window.view.shape);
-    if (window.shifts.empty() && !IsStored(array)) {
-      const auto& [shape, strides, offset] = window.view;
-      return ssa_.Emit(Restride{shape, strides, offset}, {array},
-                       std::move(origin), time_);
-    }
-    return ssa_.Read(array, window, std::move(origin), time_);
-  }
-
-  ValueId Write(ValueId array, Window window, ValueId elements, Origin origin,
-                bool is_only_user) {
-    window = Settled(std::move(window));
-    if (IsWhole(window, array)) {
-      return Reshaped(elements, values_.type(array).shape);
-    }
-    if (values_.kind(elements) == Kind::kRead &&
-        values_.operands(elements)[0] == array &&
-        AreSame(values_.window(elements), window)) {
-      return array;
-    }
-    if (is_only_user && values_.kind(array) == Kind::kWrite &&
-        AreSame(values_.window(array), window)) {
-      array = values_.operands(array)[0];
-    }
-    return ssa_.Write(array, window, elements, std::move(origin), time_);
-  }
-
   Ssa& ssa_;
   const Values& values_;
   // By value, for those that there were at the start.
   std::vector<ValueId> replacements_, simplified_;
   std::vector<bool> is_open_;
   std::vector<int> uses_;
-  Time time_ = kNone;  // Of the value that is being rebuilt.
   bool changed_ = false;
 };
 

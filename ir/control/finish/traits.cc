@@ -11,8 +11,8 @@ namespace {
 constexpr int kMaxRepeated = 32;
 // Any work on constants up to this size is repeated, as the optimizer folds it.
 constexpr int64_t kMaxFolded = 256;
-// A part of a computed array that is this many times smaller is stored, and the
-// array is not.
+// A value that is this many times smaller than a computed array is stored in
+// its place.
 constexpr int64_t kSmallPart = 4;
 
 // Whether doing it again costs no more than loading its result.
@@ -70,6 +70,10 @@ class TraitFinder {
     const bool picks = kind == Kind::kRead || values_.movement(value);
     traits.narrows = picks && Elements(value) < Elements(operands[0]);
     traits.cost = CostOf(value, picks);
+    traits.condenses = traits.cost == Traits::kArray &&
+                       std::ranges::any_of(operands, [&](ValueId x) {
+                         return Elements(value) * kSmallPart <= Elements(x);
+                       });
     if (traits.cost == Traits::kView) {
       traits.storage = traits_[operands[0]].storage;
     }

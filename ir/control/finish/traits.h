@@ -27,6 +27,9 @@ struct Traits {
   // Whether it picks fewer elements than its operand has, so that copying them
   // out is better than copying all.
   bool narrows = false;
+  // Whether it is computed from far more elements than it has, so that keeping
+  // it is better than keeping those.
+  bool condenses = false;
   bool edits = false;  // It is its first operand, but for some elements.
   // The array whose variable its users read: for a view the one behind it, and
   // otherwise itself.
