@@ -10,8 +10,8 @@ DEPS = {
     "json_fuzzer": ["//egraph:json_reader"],
     "program_fuzzer": [
         "//frontend",
-        "//ir:interpreter",
-        "//ir:printer",
+        "//ir/control:serialize",
+        "//ir/control/text",
     ],
     "rules_fuzzer": [
         "//frontend",
@@ -24,7 +24,6 @@ DEPS = {
         "//frontend:session",
         "//ir:interpreter",
         "//ir:printer",
-        "//ir/control:interpreter",
         "//ir/control:validate",
         "//ir/control/text",
     ],
@@ -38,7 +37,7 @@ FUZZERS = [file[:-len(".cc")] for file in glob(["*_fuzzer.cc"])]
         name + ".cc",
         "small.h",
     ],
-    deps = DEPS[name],
+    deps = DEPS[name] + ["//ir/control:interpreter"],
     alwayslink = True,
 ) for name in FUZZERS]
 

@@ -17,7 +17,6 @@
 #include "ir/control/interpreter.h"
 #include "ir/control/text/printer.h"
 #include "ir/control/validate.h"
-#include "ir/control/walk.h"
 #include "ir/failure.h"
 #include "ir/interpreter.h"
 #include "ir/printer.h"
@@ -71,31 +70,9 @@ void CheckReadsBack(const ir::Program& program) {
   }
 }
 
-bool HasSmallParts(const ir::Procedure& procedure) {
-  bool is_small = std::ranges::all_of(
-      procedure.variables,
-      [](const ir::Variable& x) { return IsSmall(x.type); });
-  ir::ForEachStatement(procedure.body, [&](const ir::Statement& statement) {
-    const auto* compute = std::get_if<ir::Compute>(&statement.kind);
-    is_small &= compute == nullptr || IsSmall(compute->program);
-  });
-  return is_small;
-}
-
-// A loop may never end.
-absl::StatusOr<Tensors> RunBriefly(const ir::Procedure& procedure,
-                                   const Tensors& inputs) {
-  if (!HasSmallParts(procedure)) return absl::CancelledError("too large");
-  int64_t turns = 0;
-  return ir::Interpret(procedure, inputs, [&] {
-    return ++turns > kMaxSteps ? absl::CancelledError("too long")
-                               : absl::OkStatus();
-  });
-}
-
 void CheckControl(const ir::Procedure& procedure) {
   YOLK_CHECK(ir::Validate(procedure).ok());
-  if (!HasSmallParts(procedure)) return;
+  if (!IsSmall(procedure)) return;
   YOLK_CHECK(
       frontend::Parse(*Source::Decode("printed.toy", ir::ToToy(procedure)))
           .ok());
