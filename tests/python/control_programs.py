@@ -269,6 +269,24 @@ def f(x):
 def f(x):
     rises = any(x[i + 1] > x[i] + 2 for i in range(11))
     return rises, all(v > -1.5 for v in x), any([x[0] > 0, x[1] > 0]), all(k < 9 for k in (1, 10))
+--- a state that is a string
+def f(x):
+    state, n = "low", 0
+    for value in x:
+        if state == "low" and value > 0:
+            state = "high"
+        elif state != "low":
+            state, n = "low", n + 1
+    return state, n
+--- a closure that reads the counter
+def f(x):
+    def term():
+        return x[i] * scale
+    total = 0
+    for i in range(12):
+        scale = i + 1
+        total += term()
+    return total, term()
 --- tables of numbers
 steps = [1, 0, -1, 0]
 def f(x):
@@ -494,6 +512,31 @@ def f(x):
     chosen = a if x[0] > 0 else b
     return chosen is a, chosen, a
 look = lambda result, x: (result, result[1] is result[2])
+--- a counter that Python has seen
+def f(x):
+    for i in range(12):
+        if x[i] > 0.5:
+            break
+    print(i)
+    return np.zeros(i), x[:i]
+--- a continue through a finally
+def f(x):
+    n = 0
+    for value in x[:4]:
+        try:
+            if value > 0:
+                continue
+            n += 1
+        finally:
+            n += 10
+    return n
+--- a list that grows as it is gone over
+def f(x):
+    out = [value for value in x if value > 0]
+    for value in out:
+        if value > 0.5:
+            out.append(value / 4)
+    return out
 --- a sort in a branch
 def f(x):
     return np.sort(x) if x[0] > 0 else x

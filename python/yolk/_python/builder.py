@@ -16,7 +16,7 @@ from yolk._call.layout import Layout
 from yolk._call.steps import Step
 from yolk._python.control import results
 from yolk._python.control.lists import Grown
-from yolk._python.values import UNBOUND, Bound, Choice, Ref, has_parts, is_fixed
+from yolk._python.values import Bound, Choice, Ref, has_parts, is_fixed
 from yolk._trace import buffers, purity
 from yolk._trace.array import Array, Scalar, order_like, tag_of
 from yolk._trace.cell import VIEW_ADVICE, Buffer, Cell
@@ -116,8 +116,8 @@ class Builder:
         if kind in (Array, Scalar, Selection, Ref):
             return x.step or self._escaped(x, self._stand_in(x))
         if kind is Choice:
-            x.without(UNBOUND)
-            options = steps.pack([self.build(None if y is UNBOUND else y) for y in x.options])
+            x.require_bound()
+            options = steps.pack(map(self.build, x.options))
             return steps.call(operator.getitem, options, self.build(x.tag), spelling="{0}[{1}]")
         if kind is Bound:
             return self._method(x)

@@ -11,7 +11,7 @@ from yolk._python import schedule
 from yolk._python.builder import Builder
 from yolk._python.control.lists import Grown
 from yolk._python.state import State
-from yolk._python.values import UNBOUND, Choice, Ref
+from yolk._python.values import Choice, Ref
 from yolk._trace import buffers, pure_calls
 from yolk._trace.array import Array
 from yolk._trace.cell import VIEW_ADVICE, Cell
@@ -72,7 +72,10 @@ class Handover:
         if trace.variables:
             lent += [pair for pair in builder.built.values() if pure_calls.varies(pair[0])]
         builder.built.clear()
-        for stand_in in self._survivors():
+        survivors = self._survivors()
+        for choice in [x for x in survivors if type(x) is Choice]:
+            choice.require_bound()
+        for stand_in in [x for x in survivors if type(x) is not Choice]:
             self._carry(stand_in)
         builder.finish()
         builder.built.clear()
@@ -97,9 +100,7 @@ class Handover:
         return survivors
 
     def _carry(self, x: Any) -> None:
-        if type(x) is Choice:
-            x.without(UNBOUND)
-        elif type(x) is Ref and type(x.contents) is Grown:
+        if type(x) is Ref and type(x.contents) is Grown:
             self._builder.build(x)
             self._carry(x)
         elif isinstance(x, Cell):

@@ -117,7 +117,13 @@ class Choice:
                 trace.call_plainly_if(self.picks(number))
             else:
                 kept.append(option)
-        return kept[0] if len(kept) == 1 else self
+        return kept[0] if all(x is kept[0] for x in kept) else self
+
+    def require_bound(self) -> None:
+        """For good, so only where all paths have met."""
+        self.without(UNBOUND)
+        other = next(x for x in self.options if x is not UNBOUND)
+        self.options = tuple([other if x is UNBOUND else x for x in self.options])
 
     __bool__ = __eq__ = __str__ = __format__ = __repr__ = __array__ = Ref._misused
     __hash__ = object.__hash__
