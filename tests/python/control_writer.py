@@ -243,6 +243,8 @@ class Writer:
         words = set("".join(c if c.isalnum() else " " for c in body).split())
         used = {x: y for x, y in (VECTORS | FLOATS | INTEGERS | OTHERS).items() if x in words}
         setup = "".join(f"    {name} = {value}\n" for name, value in used.items() if value)
-        result = f"[{', '.join(['0', *[x for x in used if self.rng.random() < 0.8]])}]"
+        result = (
+            f"[{', '.join(['0', *[x for x in used if self.rng.random() < 0.8 or x == 'big']])}]"
+        )
         body = f"{setup}{body}\n    return RESULT".replace("RESULT", result)
         return MODULE.format(helpers="".join(self.helpers), body=body)

@@ -5,6 +5,7 @@ random_control.py FIRST_SEED COUNT
 """
 
 import contextlib
+import math
 import random
 import re
 import sys
@@ -16,8 +17,9 @@ from unittest import mock
 import numpy as np
 
 import yolk
-from tests.python.agreement import define
+from tests.python.agreement import define, from_source
 from tests.python.control_writer import Writer, arguments
+from yolk import _helpers
 from yolk._engine import Engine
 from yolk._loops import run
 
@@ -57,6 +59,12 @@ def is_exact(x):
     return not isinstance(x, float) or (abs(x) < SMALL and x % STEP == 0)
 
 
+def outgrows(x):
+    if isinstance(x, list | tuple):
+        return any(map(outgrows, x))
+    return isinstance(x, int) and x >= 2**63
+
+
 def draw(seed):
     """A module whose arithmetic is exact, and what each call of it does."""
     for attempt in range(sys.maxsize):
@@ -72,7 +80,7 @@ def draw(seed):
 
 
 @contextlib.contextmanager
-def counting(counts, mode):
+def counting(counts, mode, seed):
     """Counts the calls that Python had to finish, and the parts of loops that it did not."""
     resume, offer = Engine._resume, run.Run._offer
 
@@ -93,6 +101,7 @@ def counting(counts, mode):
         mock.patch.object(run.Run, "_offer", offering),
         mock.patch.object(run.Site, "is_hot", is_hot),
         mock.patch.object(run, "_UNWATCHED_RUNS", 0),
+        mock.patch.object(_helpers, "_COMPILE_SECONDS", -1 if seed % 2 == 0 else math.inf),
         mock.patch.object(run, "_UNWATCHED_TURNS", 0),
     ):
         yield
@@ -105,20 +114,48 @@ def first_difference(got, want, where=""):
     return f"{where}: {got}, not {want}"
 
 
+def numbers_in(x):
+    if isinstance(x, list | tuple):
+        return [number for part in x for number in numbers_in(part)]
+    return [] if isinstance(x, str) else [x]
+
+
+def compare_source(jitted, names, want, seed):
+    """What `numpy` prints must give the same numbers. Returns whether it covers this call."""
+    try:
+        printed = from_source(jitted, *arguments(names, seed, 0))
+    except yolk.Error:
+        return False
+    got = outcome(printed, arguments(names, seed, 0))
+    if "left to Python" in str(got):
+        return False
+    assert numbers_in(got) == numbers_in(want), f"printed as NumPy: {got}, not {want}"
+    return True
+
+
 def compare(names, wanted, seed, mode):
     """Raises `AssertionError` if a call differs. Returns counts, and yolk's warnings."""
     counts = Counter()
     options = {"unroll": 0} if mode == "unroll=0" else {}
     jitted = yolk.jit(names["f"], threads=1, cache=False, **options)
     call = jitted._engine._plain if mode == "lifted" else jitted
-    with warnings.catch_warnings(record=True, action="always") as seen, counting(counts, mode):
+    with (
+        warnings.catch_warnings(record=True, action="always") as seen,
+        counting(counts, mode, seed),
+    ):
         for i, want in enumerate(wanted):
             got = outcome(call, arguments(names, seed, i))
             assert got == want, f"call {i}: " + first_difference(list(got), list(want))
             raises, is_resumed = want[1][1][0] == "str", counts.pop("resumed", 0) > 0
-            if mode != "lifted":
-                counts["calls that raise" if raises else "calls"] += 1
-                counts["calls that ran plainly"] += is_resumed and not raises
+            if mode == "lifted":
+                continue
+            if raises or outgrows(want):
+                counts["calls that raise" if raises else "calls that outgrow 64 bits"] += 1
+            else:
+                counts["calls"] += 1
+                counts["calls that ran plainly"] += is_resumed
+        if seed % 8 == 1 and mode != "lifted" and counts["calls"] == CALLS and not seen:
+            counts["functions printed as NumPy"] += compare_source(jitted, names, wanted[0], seed)
     return counts, [str(x.message) for x in seen if "plain NumPy" in str(x.message)]
 
 
