@@ -1,11 +1,12 @@
 """Branches and loops, as Python runs them and as compiled code does."""
 
 import unittest
+from collections import Counter
 
 import numpy as np
 
 import yolk
-from tests.python import control_programs
+from tests.python import control_programs, random_control
 from tests.python.agreement import uniform
 from tests.python.history import assert_same_history
 
@@ -29,6 +30,12 @@ class HistoryTest(unittest.TestCase):
         for name, source in control_programs.INTERRUPTED.items():
             with self.subTest(name):
                 assert_same_history(source)
+
+    def test_random_functions(self):
+        counts = sum(map(random_control.check, range(60)), Counter())
+        self.assertLessEqual(counts["functions left plain"], 1)
+        self.assertLess(counts["calls that ran plainly"], counts["calls"] / 20)
+        self.assertLess(counts["loops declined"], counts["loops taken"] / 5)
 
 
 def descend(X, y, steps):
