@@ -16,6 +16,7 @@ import yolk
 from tests.python.agreement import assert_same, define
 from tests.python.history import frozen
 from yolk._loops import run
+from yolk._python.limits import Limits
 
 # The complex number keeps `f` from being compiled whole.
 MODULE = """
@@ -179,6 +180,15 @@ class HotLoopsTest(unittest.TestCase):
             ):
                 assert_same(observe(body, yolk.jit), observe(body, lambda f: f))
                 self.assertEqual(taken, [True] * parts)
+
+    def test_a_loop_that_would_be_unrolled_is_soon_given_up(self):
+        body = "d, i = {}, 0\nwhile i < 100_000: d[str(i % 9)] = i; i += 1\nreturn d"
+        count = mock.patch.object(
+            Limits, "count_operation", autospec=True, side_effect=Limits.count_operation
+        )
+        with mock.patch.object(run.Site, "is_hot", return_value=True), count as counted:
+            assert_same(observe(body, yolk.jit), observe(body, lambda f: f))
+        self.assertIn(counted.call_count, range(1000, 40_000))
 
     def test_a_helper_that_was_short_still_has_its_loop_compiled(self):
         names = define("""

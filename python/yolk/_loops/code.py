@@ -9,6 +9,9 @@ from yolk._call.bargain import Bargain
 from yolk._engine import Engine
 from yolk._rewrite.lifting import Lifted, Turns
 
+# A lifted loop that needs more is being unrolled. These take about 0.4 s to trace.
+_MOST_OPERATIONS = 8000
+
 
 class _Share(Bargain):
     """A loop that has proved hot is traced once. More traces are paid for by its function."""
@@ -49,6 +52,6 @@ class LoopCode:
             closure = tuple([self._cells.get(name) or CellType() for name in code.co_freevars])
             function = FunctionType(code, self.names, None, None, closure)
             engine = Engine(function, self._options, _decline, self._bargain, warns=False)
-            engine.job = engine.job._replace(is_one_segment=True)
+            engine.job = engine.job._replace(is_one_segment=True, most_operations=_MOST_OPERATIONS)
             self._engines[turns, bound] = engine
         return engine

@@ -47,7 +47,7 @@ class Site:
         if self._skips > 0:
             self._skips -= 1
             if type(first) is range:
-                if not first[_MANY_TURNS:]:
+                if -_MANY_TURNS < first.stop - first.start < _MANY_TURNS:
                     return None
             elif type(first) is not np.ndarray or first.size <= _MANY_TURNS:
                 return None

@@ -9,7 +9,7 @@ from yolk._python.control.paths import Decisions, SiteKey
 from yolk._python.reader import Finding
 from yolk._python.schedule import Work
 from yolk._trace.places import Place
-from yolk._trace.trace import Origin
+from yolk._trace.trace import MAX_OPERATIONS, Origin
 
 
 class Reason(enum.Enum):
@@ -56,6 +56,7 @@ class Job(NamedTuple):
     is_for_reading: bool = False  # If so, nothing is run.
     is_whole: bool = False
     is_one_segment: bool = False  # If so, a call either does all of its work or none.
+    most_operations: int = MAX_OPERATIONS
     has_plain_form: bool = True  # A derivative has none.
     obeys_errstate: bool = True
     # What to do on getting back to where the call is, if not to trace on: go on plainly, and first

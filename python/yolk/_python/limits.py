@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from yolk._python.control.paths import Paths
 from yolk._trace.places import Place
-from yolk._trace.trace import MAX_OPERATIONS, Obstacle, Trace, user_place
+from yolk._trace.trace import Obstacle, Trace, user_place
 from yolk._trace.traced import refuse_branch
 
 MAX_HOST_CALLS = 1000
@@ -38,8 +38,8 @@ class _Loop:
 
 
 class Limits:
-    def __init__(self, trace: Trace) -> None:
-        self._trace = trace
+    def __init__(self, trace: Trace, most_operations: int) -> None:
+        self._trace, self._most_operations = trace, most_operations
         self._loops: list[_Loop] = []
         self._python_operations = 0
         self._depth = 0
@@ -84,8 +84,8 @@ class Limits:
         size = self._operations
         loops = self._loops if size > _OPERATIONS_BEFORE_FORECAST else []
         forecasts = [loop.forecast(size - loop.operations_before) for loop in loops]
-        if max([size, *[x // _FORECAST_MARGIN for x in forecasts]]) > MAX_OPERATIONS:
-            self._refuse(f"this loop unrolls to more than {MAX_OPERATIONS:,} operations")
+        if max([size, *[x // _FORECAST_MARGIN for x in forecasts]]) > self._most_operations:
+            self._refuse(f"this loop unrolls to more than {self._most_operations:,} operations")
 
     def count_host_call(self) -> None:
         self.host_calls += 1

@@ -62,7 +62,7 @@ class Tracer:
         self.trace = Trace(job.start, Segment(Script(), {}), journal, job.is_for_reading)
         self.reader = Reader(self.trace, job.lessons.history, [])
         self.state = State(self.trace, self.reader)
-        self.limits = Limits(self.trace)
+        self.limits = Limits(self.trace, job.most_operations)
         self.paths = Paths(self.trace, job.decisions)
         self.real = RealValues(self.trace, job.compile)
         self.is_over = False  # Whether operations are now plain ones, on real values.
