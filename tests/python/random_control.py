@@ -65,16 +65,29 @@ def outgrows(x):
     return isinstance(x, int) and x >= 2**63
 
 
+def plain_calls(names, seed):
+    return [outcome(names["f"], arguments(names, seed, i)) for i in range(CALLS)]
+
+
+def with_copies(source):
+    """In `M[1] = M[:, 3]` NumPy overwrites an element before it reads it, where yolk reads first.
+
+    A function whose result depends on that is not drawn.
+    """
+    return re.sub(r"^( *(?:M\[.*\]|\w+\[:\])) = (.*)$", r"\1 = np.copy(\2)", source, flags=re.M)
+
+
 def draw(seed):
     """A module whose arithmetic is exact, and what each call of it does."""
     for attempt in range(sys.maxsize):
         source = Writer(f"{seed} {attempt}").write()
         names = define(source)
-        wanted = [outcome(names["f"], arguments(names, seed, i)) for i in range(CALLS)]
+        wanted = plain_calls(names, seed)
         errors = [result[1][1] for _, result in wanted if result[1][0] == "str"]
         is_sensible = set(errors) <= {"IndexError", "ZeroDivisionError", "OverflowError"}
         is_mostly_fine = len(errors) <= CALLS // 2 and (not errors or attempt % 2 == seed % 2)
-        if is_exact(wanted) and is_sensible and is_mostly_fine:
+        is_fit = is_exact(wanted) and is_sensible and is_mostly_fine
+        if is_fit and plain_calls(define(with_copies(source)), seed) == wanted:
             return source, names, wanted
     raise AssertionError
 
@@ -154,7 +167,12 @@ def compare(names, wanted, seed, mode):
             else:
                 counts["calls"] += 1
                 counts["calls that ran plainly"] += is_resumed
-        if seed % 8 == 1 and mode != "lifted" and counts["calls"] == CALLS and not seen:
+        if (
+            seed % 8 == 1
+            and mode != "lifted"
+            and counts["calls"] == CALLS
+            and not (seen or counts["calls that ran plainly"])
+        ):
             counts["functions printed as NumPy"] += compare_source(jitted, names, wanted[0], seed)
     return counts, [str(x.message) for x in seen if "plain NumPy" in str(x.message)]
 

@@ -1,10 +1,10 @@
 """What a `for` loops over, as a formula for its ith item, so that it can start at any turn."""
 
-import sys
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from yolk._python.bars import inside_bar
 from yolk._rewrite.lifting import BOUNDS, INDEX, Turns, source_name
 from yolk._rewrite.offers import Adapter
 
@@ -27,18 +27,11 @@ class _Unindexable(Exception):
     pass
 
 
-def _inside_bar(x: Any) -> Any:
-    """What a progress bar of tqdm's passes on unchanged, or else `x` itself."""
-    bar = getattr(sys.modules.get("tqdm.std"), "tqdm", None)
-    is_bar = bar is not None and getattr(type(x), "__iter__", None) is bar.__iter__
-    return x.iterable if is_bar else x
-
-
 def items_of(head: Adapter | int, operands: tuple[Any, ...], names: dict[str, Any]) -> Items | None:
     """None unless they come from ranges and arrays. `names` are the function's globals."""
-    formula, has_bar = _Formula(operands, names), any(_inside_bar(x) is not x for x in operands)
+    formula, has_bar = _Formula(operands, names), any(inside_bar(x) is not x for x in operands)
     try:
-        if isinstance(head, int) and type(indices := _inside_bar(operands[head])) is range:
+        if isinstance(head, int) and type(indices := inside_bar(operands[head])) is range:
             item = INDEX
             _check_size(indices)
         else:
@@ -79,7 +72,7 @@ class _Formula:
     def of(self, head: Adapter | int) -> tuple[str, int]:
         """The text for the item at `INDEX`, and the number of items."""
         if isinstance(head, int):
-            return self._of_sequence(_inside_bar(self._operands[head]))
+            return self._of_sequence(inside_bar(self._operands[head]))
         first, *rest = head.operands
         _check_builtin(head.name, self._names)
         if head.name == "zip":

@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
-from yolk._python import iteration, predicates
+from yolk._python import bars, iteration, predicates
 from yolk._python.control import counted, merges
 from yolk._python.control.branches import Construct
 from yolk._python.control.counted import Count, Items
@@ -130,6 +130,8 @@ class Loop(Construct):
             obstacle.value = items.count.value if depends_on_arrays(items.count) else None
             if obstacle.value is not None or turns * runs_to_end > _MANY_TURNS:
                 tracer.abandon(obstacle)
+        if not (tracer.is_over or tracer.job.is_whole):
+            bars.leave_long_bar(tracer, source)
         source = counted.made(tracer, source)
         copies, paths.copies = paths.copies, paths.copies * max(turns, 1)
         try:
