@@ -593,6 +593,15 @@ def f(x, box):
     y += 1
     return box.v is box.w
 arguments = lambda n: (numbers(n), types.SimpleNamespace(u=numbers(8), w=numbers(9)))
+--- a number that is appended before a call and after it
+def f(x):
+    first, log = x[0], []
+    for _ in range(int(abs(x[1]) * 4)):
+        log.append(x * 2)
+    log.append(first)
+    print()
+    log.append(first)
+    return log
 --- an array that grows
 def f(x):
     for _ in range(6):

@@ -73,6 +73,8 @@ class Handover:
             lent += [pair for pair in builder.built.values() if pure_calls.varies(pair[0])]
         builder.built.clear()
         survivors = self._survivors()
+        if self._build_lists(survivors):
+            survivors = self._survivors()
         for choice in [x for x in survivors if type(x) is Choice]:
             choice.require_bound()
         for stand_in in [x for x in survivors if type(x) is not Choice]:
@@ -99,11 +101,15 @@ class Handover:
         trace.segment.buffers = [cell() for cell in real if cell() in cells]
         return survivors
 
-    def _carry(self, x: Any) -> None:
-        if type(x) is Ref and type(x.contents) is Grown:
+    def _build_lists(self, survivors: list[Any]) -> bool:
+        """Those that compiled code has grown. Their items escape, and so have to be carried too."""
+        grown = [x for x in survivors if type(x) is Ref and type(x.contents) is Grown]
+        for x in grown:
             self._builder.build(x)
-            self._carry(x)
-        elif isinstance(x, Cell):
+        return bool(grown)
+
+    def _carry(self, x: Any) -> None:
+        if isinstance(x, Cell):
             self._carry_cell(x)
         elif type(x) is Number:
             self._carry_number(x)
