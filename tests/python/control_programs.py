@@ -595,12 +595,13 @@ def f(x, box):
 arguments = lambda n: (numbers(n), types.SimpleNamespace(u=numbers(8), w=numbers(9)))
 --- a number that is appended before a call and after it
 def f(x):
-    first, log = x[0], []
-    for _ in range(int(abs(x[1]) * 4)):
+    first, log = (x * 9).astype(int)[0], []
+    for _ in range(first % 6):
         log.append(x * 2)
-    log.append(first)
-    print()
-    log.append(first)
+    for i in range(3):
+        log.append(first)
+        if x[i] > 1:
+            break
     return log
 --- an array that grows
 def f(x):
