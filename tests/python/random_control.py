@@ -142,7 +142,9 @@ def compare_source(jitted, names, want, seed):
     got = outcome(printed, arguments(names, seed, 0))
     if "left to Python" in str(got):
         return False
-    assert numbers_in(got) == numbers_in(want), f"printed as NumPy: {got}, not {want}"
+    assert numbers_in(got) == numbers_in(want), "printed as NumPy: " + first_difference(
+        numbers_in(got), numbers_in(want)
+    )
     return True
 
 
