@@ -7,7 +7,7 @@ import numpy as np
 
 import yolk
 from tests.python import control_programs, random_control
-from tests.python.agreement import uniform
+from tests.python.agreement import from_source, uniform
 from tests.python.history import assert_same_history
 
 
@@ -36,6 +36,28 @@ class HistoryTest(unittest.TestCase):
         self.assertLessEqual(counts["functions left plain"], 1)
         self.assertLess(counts["calls that ran plainly"], counts["calls"] / 20)
         self.assertLess(counts["loops declined"], counts["loops taken"] / 5)
+
+
+class SourceTest(unittest.TestCase):
+    def test_a_loop_is_printed_so_that_it_runs_again(self):
+        jitted, x, want = yolk.jit(smooth), uniform(40), uniform(40)
+        self.assertIn("for i in range(1, 40):", jitted.numpy(x))
+        self.assertRegex(jitted.explain(x), r"Loops\n.*control_test.py:\d+  39 turns")
+        from_source(jitted, x)(x)
+        smooth(want)
+        np.testing.assert_allclose(x, want)
+
+    def test_a_branch_that_python_takes_is_tested(self):
+        def f(x):
+            if x[0] > 0:
+                x = np.sort(x)
+            return x * 2
+
+        jitted, x = yolk.jit(f), uniform(3)
+        jitted(x)
+        printed = from_source(jitted, x)
+        np.testing.assert_array_equal(printed(x), f(x))
+        self.assertRaisesRegex(ValueError, "left to Python", printed, -x)
 
 
 def descend(X, y, steps):

@@ -14,6 +14,7 @@ from yolk._python.builder import spelling_of
 from yolk._python.values import is_fixed
 
 _CALLS = ("call", "outcome")
+_OTHER_WAY = '    raise ValueError("this call is left to Python")'
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature | None:
@@ -52,6 +53,18 @@ def _inherited_uses(script: Script) -> set[Step]:
     return {x for step in readings for x in _spelled_operands(step)} & set(script.inherited)
 
 
+def _answers(scripts: list[Script]) -> dict[Step, bool]:
+    """The tests that Python makes between segments, with the outcome that the trace followed."""
+    return {
+        guard.operands[0]: guard.detail[0]
+        for script in scripts
+        for guard in script.guards
+        if guard.opcode == "equal"
+        and guard.operands[0].opcode == "outcome"
+        and type(guard.detail[0]) is bool
+    }
+
+
 def _changing(script: Script, guards: list[Step]) -> set[Step]:
     """The readings that would give something else after the segment's stores or its host call."""
     stored = {(x.operands[0], *x.operands[1].detail[:1]) for x in script.effects if _is_store(x)}
@@ -85,7 +98,7 @@ class _Writer:
         used = [x for step in later for x in _spelled_operands(step)]
         self._uses = Counter([scripts[-1].result, *used])
         self._uses.update([x for script in scripts[1:] for x in _inherited_uses(script)])
-        self._scripts = scripts
+        self._scripts, self._answers = scripts, _answers(scripts)
         self.notices: set[str] = set()
         self.lines: list[str] = []
 
@@ -115,7 +128,10 @@ class _Writer:
             spelled = _spelled_operands(step) if step.spelling else [step]
             texts = {x: self._text_of(x) for x in spelled}
             text = step.spelling.format(*[texts.get(x) for x in step.operands])
-            if must_name and not self._uses[step]:
+            if step in self._answers:
+                self._texts[step] = repr(answer := self._answers[step])
+                self.lines += f"if {'not ' * answer}{text}:", _OTHER_WAY
+            elif must_name and not self._uses[step]:
                 self.lines.append(text)
             elif must_name or (step.opcode in _CALLS and self._uses[step] > 1):
                 self._texts[step] = self._assign(text)
