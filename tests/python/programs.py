@@ -466,6 +466,13 @@ def f(x):
 def arguments(n):
     threading.Timer(0.02, (x := np.ones(4)).fill, [0]).start()
     return (x,)
+--- a long while that only Python can run
+def f(x):
+    seen, k = {}, 0
+    while k < 20_000:
+        seen[k % 7] = k  # operator.setitem
+        k += 1
+    return x * seen[0]
 --- too many branches
 def f(x):
     for k in tuple(range(3000)):  # its loops unroll

@@ -12,6 +12,7 @@ from yolk._trace.traced import refuse_branch
 
 MAX_HOST_CALLS = 1000
 _MAX_BRANCHES = 2000  # Compiled ones. Each takes LLVM some 3 ms, and longer the more there are.
+_MAX_OPEN_ENDED_TURNS = 5000  # Of a loop such as a `while`, if it cannot be compiled.
 _MAX_QUESTIONS = 32  # Each ends a segment, and each answer leads to code of its own.
 MAX_DEPTH = 100  # Of calls. Each takes several of the 1,000 frames that Python allows.
 # So many of Python's operations take about as long to trace as one on arrays takes to compile.
@@ -81,6 +82,8 @@ class Limits:
             return
         if paths.num_compiled > _MAX_BRANCHES:
             self._refuse(f"its loops unroll to more than {_MAX_BRANCHES:,} branches")
+        if any(x.cause and not x.turns and x.begun > _MAX_OPEN_ENDED_TURNS for x in self._loops):
+            self._refuse(f"this loop unrolls to more than {_MAX_OPEN_ENDED_TURNS:,} turns")
         size = self._operations
         loops = self._loops if size > _OPERATIONS_BEFORE_FORECAST else []
         forecasts = [loop.forecast(size - loop.operations_before) for loop in loops]
