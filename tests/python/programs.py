@@ -469,8 +469,8 @@ def arguments(n):
 --- a long while that only Python can run
 def f(x):
     seen, k = {}, 0
-    while k < 20_000:
-        seen[k % 7] = k  # operator.setitem
+    while k < 20_000:  # a dict changes
+        seen[k % 7] = k
         k += 1
     return x * seen[0]
 --- too many branches

@@ -9,7 +9,7 @@ import numpy as np
 from yolk._python.control import joins
 from yolk._python.control.forms import Arrival, Form, Mismatch, Same, Storage, Values
 from yolk._python.control.paths import Edge, Label, Paths, Snapshot, Variable
-from yolk._python.values import UNBOUND
+from yolk._python.values import UNBOUND, Ref
 from yolk._trace.cell import Cell
 from yolk._trace.changes import Slot
 
@@ -22,7 +22,8 @@ class SlotMismatch(Exception):
 
     def __init__(self, slot: Slot) -> None:
         name = getattr(slot, "name", "")
-        super().__init__(f"'{name}'" if name else "a value")
+        kind = slot.kind.__name__ if type(slot) is Ref else "value"
+        super().__init__(f"'{name}'" if name else f"a {kind}")
 
 
 class Merge:
