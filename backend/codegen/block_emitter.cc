@@ -67,9 +67,11 @@ std::vector<Way> ChooseWays(const plan::Plan& plan, bool is_hot) {
   const int64_t arrays =
       std::ssize(plan.steps) - std::ranges::count_if(plan.steps, IsScalar);
   std::vector<Way> ways(plan.steps.size(), Way::kRuntime);
-  if (arrays > (is_hot ? kMaxCalledKernels : 0)) return ways;
+  if (arrays > kMaxCalledKernels) return ways;
   for (size_t i = 0; i < ways.size(); ++i) {
     const Step& step = plan.steps[i];
+    // LLVM gains from seeing the numbers that a loop starts with.
+    if (!is_hot && !IsScalar(step)) continue;
     ways[i] = WayOf(step);
     if (arrays <= kMaxInlinedKernels || ways[i] == Way::kRuntime ||
         IsScalar(step)) {

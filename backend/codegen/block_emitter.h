@@ -9,8 +9,8 @@
 
 namespace yolk::codegen {
 
-// Takes the addresses of the plan's inputs and outputs. Unless it `is_hot`, a
-// plan that has arrays is left to the runtime, which is quickest to compile.
+// Takes the addresses of the plan's inputs and outputs. Unless it `is_hot`, the
+// steps on arrays are left to the runtime, which is quickest to compile.
 void EmitBlock(const plan::Plan& plan, const Values& inputs,
                const Values& outputs, bool is_hot, Frame& frame);
 

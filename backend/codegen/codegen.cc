@@ -28,7 +28,7 @@ constexpr char kProcedurePasses[] =
     "correlated-propagation,adce,memcpyopt,dse,loop-mssa(licm),irce,"
     "simplifycfg,instcombine<no-verify-fixpoint>,"
     // The loops that are left are vectorised or partly unrolled.
-    "loop(loop-rotate),loop-vectorize,loop-load-elim,"
+    "drop-unnecessary-assumes,loop(loop-rotate),loop-vectorize,loop-load-elim,"
     "instcombine<no-verify-fixpoint>,"
     "simplifycfg<hoist-common-insts;sink-common-insts>,loop-unroll<O2>,"
     "instcombine<no-verify-fixpoint>,loop-mssa(licm),div-rem-pairs,simplifycfg";

@@ -299,10 +299,9 @@ void Frame::NoteFallback() {
 void Frame::Spend(Value nanoseconds) {
   // LLVM's `memory(inaccessiblemem: readwrite)`: it touches no variable.
   constexpr int kOwnMemoryOnly = 3 << 2;
-  Value left =
-      b_.Subtract(b_.Load(time_left_, ir::DType::kI64, 1, 1), nanoseconds);
-  b_.Store(time_left_, left, 1);
-  Unless(b_.Less(b_.Index(-1), left), [&] {
+  Value left = b_.Load(time_left_, ir::DType::kI64, 1, 1);
+  b_.Store(time_left_, b_.Subtract(left, nanoseconds), 1);
+  Unless(b_.Compare(LLVMIntUGE, left, nanoseconds), [&] {
     b_.Store(time_left_, b_.Index(plan::flow::kNanosecondsPerPoll), 1);
     Value stops = CallHost(offsetof(YolkHost, is_interrupted), {});
     LLVMAddCallSiteAttribute(

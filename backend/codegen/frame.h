@@ -53,7 +53,7 @@ class Frame {
   Value Allocate(ir::DType dtype, int64_t elements);
   void Copy(Value to, Value from, ir::DType dtype, int64_t elements);
 
-  // Calls. Each array of pointers is a list of Values.
+  // Calls.
   void CallKernel(Value kernel, const Values& operands, int64_t extent);
   void RunSteps(int64_t first, int64_t count, const Values& inputs,
                 const Values& outputs);

@@ -136,9 +136,18 @@ Lockstep EstimateOrCall(absl::string_view name, Estimator estimator,
   return Convert(CallWhere(hard, name, value, wide), x.dtype());
 }
 
+// glibc looks these up in tables, so the next turn of a loop waits about half
+// as long for one number as it would for a polynomial.
+bool IsQuickerInLibm(absl::string_view name, const Lockstep& x) {
+  return Builder::IsScalar(x.vectors()[0]) &&
+         (name == "exp" || name == "exp2" || name == "log" || name == "log2" ||
+          name == "pow");
+}
+
 // On vectors that fit in a register. Their lanes from `count` on repeat others.
 Lockstep Emit(absl::string_view name, Arguments arguments, int count) {
   const Lockstep &x = arguments.front(), &y = arguments.back();
+  if (IsQuickerInLibm(name, x)) return CallForEachLane(name, arguments, count);
   const plan::Cpu& cpu = x.builder().cpu();
   const Sequence sequence = FindSequence(name, cpu);
   if (const auto* f = std::get_if<Unary>(&sequence)) return (*f)(x);

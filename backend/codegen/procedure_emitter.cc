@@ -145,8 +145,6 @@ class ProcedureEmitter {
       Value left = CountTurns(first, stop, step);
       Value most = b_.Index(loop.turns_per_poll);
       Value goes_on = b_.Compare(LLVMIntULT, most, left);
-      frame_.Spend(b_.Scale(b_.Select(goes_on, most, left),
-                            flow::kNanosecondsPerPoll / loop.turns_per_poll));
       Value end = b_.Select(
           goes_on, b_.Binary(LLVMAdd, first, b_.Binary(LLVMMul, most, step)),
           stop);
@@ -157,6 +155,8 @@ class ProcedureEmitter {
         Assume(b_.Not(b_.Select(rises, b_.Less(counter, start),
                                 b_.Less(start, counter))));
       });
+      frame_.Spend(b_.Scale(b_.Select(goes_on, most, left),
+                            flow::kNanosecondsPerPoll / loop.turns_per_poll));
       b_.Store(next, end, 1);
       frame_.Branch(goes_on, head, done);
       frame_.Enter(done);

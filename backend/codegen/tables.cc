@@ -3,87 +3,39 @@
 #include <llvm-c/Core.h>
 
 #include <algorithm>
-#include <bit>
 #include <iterator>
 
 #include "absl/strings/str_cat.h"
 #include "backend/codegen/kernel_emitter.h"
+#include "backend/codegen/kernel_key.h"
 #include "backend/codegen/small_matrices.h"
 #include "support/check.h"
 
 namespace yolk::codegen {
-namespace {
 
 using plan::Buffer;
 using plan::Kernel;
 using plan::LibraryCall;
 
-int64_t BitsOf(const ir::Tensor& scalar) {
-  return ir::IsFloat(scalar.type().dtype)
-             ? std::bit_cast<int64_t>(scalar.Get(0))
-             : scalar.GetInteger(0);
-}
-
-// Everything that a kernel's schedule, and so its code, follows from.
-std::vector<int64_t> KeyOf(const Kernel& kernel) {
-  std::vector<int64_t> key = {kernel.rank(),
-                              kernel.num_free,
-                              kernel.result(),
-                              kernel.strip_axis,
-                              kernel.short_strip_extent,
-                              kernel.store_index,
-                              kernel.choice_axis,
-                              static_cast<int64_t>(kernel.ordered_axes),
-                              kernel.triangle ? 1 + kernel.triangle->upper : 0};
-  const auto append = [&](const auto& values) {
-    key.insert(key.end(), values.begin(), values.end());
-  };
-  append(kernel.extents);
-  for (const plan::Expr& expr : kernel.exprs) {
-    key.insert(key.end(),
-               {expr.kind, static_cast<int>(expr.dtype),
-                static_cast<int>(expr.function), expr.access, expr.counts,
-                expr.literal ? BitsOf(*expr.literal) : 0});
-    append(expr.operands);
-  }
-  for (const plan::Access& access : kernel.accesses) {
-    append(access.strides);
-    key.insert(key.end(), {access.index_stride, access.follows,
-                           kernel.DistanceFromLeader(access)});
-  }
-  key.push_back(kernel.is_gram);
-  key.push_back(kernel.schedule.streams);
-  for (const plan::RowFetch& fetch : kernel.schedule.row_fetches) {
-    key.push_back(fetch.access);
-  }
-  for (const plan::ReadAhead& read_ahead : kernel.schedule.read_aheads) {
-    key.insert(key.end(), {read_ahead.access, read_ahead.start,
-                           std::bit_cast<int64_t>(read_ahead.bytes_per_point)});
-  }
-  return key;
-}
-
-}  // namespace
-
 int64_t Tables::AddSteps(const plan::Plan& plan,
                          absl::Span<const plan::Step> steps) {
   const int64_t first = std::ssize(steps_);
   for (const plan::Step& step : steps) {
-      steps_.push_back(
-          {.first_call = std::ssize(calls_),
-           .num_calls = std::ssize(step.kernels),
-           .first_operand = std::ssize(operands_),
-           .strips = step.strips,
-           .tasks = step.tasks,
-           .from_both_ends = step.from_both_ends,
-           .streams = std::any_of(
-               step.kernels.begin(), step.kernels.end(),
-               [](const Kernel& kernel) { return kernel.schedule.streams; })});
-      threads_ = std::max(threads_, step.tasks);
-      for (const Kernel& kernel : step.kernels) AddCall(plan, step, kernel);
-      steps_.back().num_operands =
-          std::ssize(operands_) - steps_.back().first_operand;
-    }
+    steps_.push_back(
+        {.first_call = std::ssize(calls_),
+         .num_calls = std::ssize(step.kernels),
+         .first_operand = std::ssize(operands_),
+         .strips = step.strips,
+         .tasks = step.tasks,
+         .from_both_ends = step.from_both_ends,
+         .streams = std::any_of(
+             step.kernels.begin(), step.kernels.end(),
+             [](const Kernel& kernel) { return kernel.schedule.streams; })});
+    threads_ = std::max(threads_, step.tasks);
+    for (const Kernel& kernel : step.kernels) AddCall(plan, step, kernel);
+    steps_.back().num_operands =
+        std::ssize(operands_) - steps_.back().first_operand;
+  }
   return first;
 }
 
@@ -118,9 +70,9 @@ int64_t Tables::AddFailureSite(absl::StatusCode code, absl::string_view message,
 }
 
 Value Tables::AddGlobal(const std::string& name, absl::string_view bytes) {
-  return Global(name, LLVMConstStringInContext2(context_, bytes.data(),
-                                                bytes.size(),
-                                                /*DontNullTerminate=*/1));
+  return Global(name,
+                LLVMConstStringInContext2(context_, bytes.data(), bytes.size(),
+                                          /*DontNullTerminate=*/1));
 }
 
 void Tables::Finish(const std::string& symbol, int64_t arena_bytes,
@@ -149,114 +101,114 @@ void Tables::Finish(const std::string& symbol, int64_t arena_bytes,
       procedure == nullptr ? LLVMConstNull(pointer) : procedure,
       AddGlobal("failure_sites", BytesOf(failure_sites_)),
   };
-    static_assert(sizeof(fields) == sizeof(YolkProgram));
-    Value program = Global(
-        symbol, LLVMConstStructInContext(context_, fields, std::size(fields),
-                                         /*Packed=*/0));
-    LLVMSetValueName2(program, symbol.data(), symbol.size());
-    LLVMSetLinkage(program, LLVMExternalLinkage);
-    LLVMSetVisibility(program, LLVMHiddenVisibility);
-  }
+  static_assert(sizeof(fields) == sizeof(YolkProgram));
+  Value program = Global(
+      symbol, LLVMConstStructInContext(context_, fields, std::size(fields),
+                                       /*Packed=*/0));
+  LLVMSetValueName2(program, symbol.data(), symbol.size());
+  LLVMSetLinkage(program, LLVMExternalLinkage);
+  LLVMSetVisibility(program, LLVMHiddenVisibility);
+}
 
-void Tables::AddCall(const plan::Plan& plan, const plan::Step& step, const Kernel& kernel) {
-    const bool in_strips = kernel.strip_axis != plan::kNone;
-    const YolkCall call = {
-        .kind = kernel.generated()    ? kYolkKernel
-                : kernel.library_call ? kYolkLibraryCall
-                                      : kYolkRoutineCall,
-        .callee = kernel.generated()    ? AddFunction(kernel)
-                  : kernel.library_call ? AddLibraryCall(kernel)
-                                        : AddRoutineCall(*kernel.routine_call),
-        .num_operands =
-            std::ssize(kernel.accesses) + (kernel.scratch != plan::kNone),
-        .strip_extent = in_strips ? kernel.extents[kernel.strip_axis] : 0,
-        .short_strip_extent = kernel.short_strip_extent};
-    for (const plan::Access& access : kernel.accesses) AddOperand(plan, access);
-    if (kernel.scratch != plan::kNone) {
-      AddOperand(plan,
-          {.buffer = kernel.scratch,
-           .task_stride = plan.buffers[kernel.scratch].elements / step.tasks});
-    }
-    calls_.push_back(call);
+void Tables::AddCall(const plan::Plan& plan, const plan::Step& step,
+                     const Kernel& kernel) {
+  const bool in_strips = kernel.strip_axis != plan::kNone;
+  const YolkCall call = {
+      .kind = kernel.generated()    ? kYolkKernel
+              : kernel.library_call ? kYolkLibraryCall
+                                    : kYolkRoutineCall,
+      .callee = kernel.generated()    ? AddFunction(kernel)
+                : kernel.library_call ? AddLibraryCall(kernel)
+                                      : AddRoutineCall(*kernel.routine_call),
+      .num_operands =
+          std::ssize(kernel.accesses) + (kernel.scratch != plan::kNone),
+      .strip_extent = in_strips ? kernel.extents[kernel.strip_axis] : 0,
+      .short_strip_extent = kernel.short_strip_extent};
+  for (const plan::Access& access : kernel.accesses) AddOperand(plan, access);
+  if (kernel.scratch != plan::kNone) {
+    AddOperand(plan, {.buffer = kernel.scratch,
+                      .task_stride =
+                          plan.buffers[kernel.scratch].elements / step.tasks});
   }
+  calls_.push_back(call);
+}
 
 void Tables::AddOperand(const plan::Plan& plan, const plan::Access& access) {
-    const Buffer& buffer = plan.buffers[access.buffer];
-    const int size = ir::SizeOf(buffer.dtype);
-    const int64_t start = buffer.space == kYolkConstant
-                              ? AddConstant(plan.constants[buffer.place])
-                          : buffer.space == kYolkArena ? buffer.place
-                                                       : 0;
-    operands_.push_back({.space = buffer.space,
-                         .number = buffer.place,
-                         .offset = start + access.offset * size,
-                         .strip_stride = access.strip_stride * size,
-                         .task_stride = access.task_stride * size});
-  }
+  const Buffer& buffer = plan.buffers[access.buffer];
+  const int size = ir::SizeOf(buffer.dtype);
+  const int64_t start = buffer.space == kYolkConstant
+                            ? AddConstant(plan.constants[buffer.place])
+                        : buffer.space == kYolkArena ? buffer.place
+                                                     : 0;
+  operands_.push_back({.space = buffer.space,
+                       .number = buffer.place,
+                       .offset = start + access.offset * size,
+                       .strip_stride = access.strip_stride * size,
+                       .task_stride = access.task_stride * size});
+}
 
 int64_t Tables::AddLibraryCall(const Kernel& kernel) {
-    const LibraryCall& call = *kernel.library_call;
-    const bool m_is_cut =
-        call.m_axis != plan::kNone && call.m_axis == kernel.strip_axis;
-    library_calls_.push_back(
-        {call.routine, ir::SizeOf(kernel.exprs.back().dtype),
-         m_is_cut ? 0 : call.m, call.n, call.k, call.lda, call.ldb, call.ldc,
-         call.transpose_a, call.transpose_b});
-    return std::ssize(library_calls_) - 1;
-  }
+  const LibraryCall& call = *kernel.library_call;
+  const bool m_is_cut =
+      call.m_axis != plan::kNone && call.m_axis == kernel.strip_axis;
+  library_calls_.push_back({call.routine, ir::SizeOf(kernel.exprs.back().dtype),
+                            m_is_cut ? 0 : call.m, call.n, call.k, call.lda,
+                            call.ldb, call.ldc, call.transpose_a,
+                            call.transpose_b});
+  return std::ssize(library_calls_) - 1;
+}
 
 int64_t Tables::AddRoutineCall(const plan::RoutineCall& call) {
-    const ir::form::Routine& routine = call.routine;
-    YolkRoutineCall& row = routine_calls_.emplace_back(YolkRoutineCall{
-        .routine = routine.kind,
-        .tasks = call.schedule.tasks,
-        .kernel = call.schedule.lanes > 0 ? AddFunction(call) : plan::kNone,
-        .scratch_bytes = call.schedule.scratch_bytes,
-        .has_avx2 = target_.cpu.vector_bytes >= 32,
-        .code = static_cast<int64_t>(routine.failure_code),
-        .line = call.position.line,
-        .column = call.position.column,
-        .message = AddMessage(routine.failure_message)});
-    YOLK_CHECK(routine.arguments.size() <= kYolkMaxRoutineArguments);
-    std::ranges::copy(routine.arguments, row.arguments);
-    return std::ssize(routine_calls_) - 1;
-  }
+  const ir::form::Routine& routine = call.routine;
+  YolkRoutineCall& row = routine_calls_.emplace_back(YolkRoutineCall{
+      .routine = routine.kind,
+      .tasks = call.schedule.tasks,
+      .kernel = call.schedule.lanes > 0 ? AddFunction(call) : plan::kNone,
+      .scratch_bytes = call.schedule.scratch_bytes,
+      .has_avx2 = target_.cpu.vector_bytes >= 32,
+      .code = static_cast<int64_t>(routine.failure_code),
+      .line = call.position.line,
+      .column = call.position.column,
+      .message = AddMessage(routine.failure_message)});
+  YOLK_CHECK(routine.arguments.size() <= kYolkMaxRoutineArguments);
+  std::ranges::copy(routine.arguments, row.arguments);
+  return std::ssize(routine_calls_) - 1;
+}
 
 int64_t Tables::AddFunction(const Kernel& kernel) {
-    return AddFunction(KeyOf(kernel),
-                       [&](Builder& b) { EmitKernel(kernel, b); });
-  }
+  return AddFunction(KeyOf(kernel), [&](Builder& b) { EmitKernel(kernel, b); });
+}
 
-  // A kernel's key starts with its rank, so this is none of those.
+// A kernel's key starts with its rank, so this is none of those.
 int64_t Tables::AddFunction(const plan::RoutineCall& call) {
-    std::vector<int64_t> key = {plan::kNone, call.routine.kind};
-    key.insert(key.end(), call.routine.arguments.begin(),
-               call.routine.arguments.end());
-    return AddFunction(key, [&](Builder& b) { EmitSmallMatrices(call, b); });
-  }
+  std::vector<int64_t> key = {plan::kNone, call.routine.kind};
+  key.insert(key.end(), call.routine.arguments.begin(),
+             call.routine.arguments.end());
+  return AddFunction(key, [&](Builder& b) { EmitSmallMatrices(call, b); });
+}
 
 int64_t Tables::AddFunction(const std::vector<int64_t>& key,
-                      absl::FunctionRef<void(Builder&)> emit) {
-    const auto [entry, added] =
-        function_numbers_.try_emplace(key, functions_.size());
-    if (added) {
-      Builder builder(module_, absl::StrCat("kernel.", entry->second),
-                      target_.cpu);
-      emit(builder);
-      functions_.push_back(builder.Finish());
-    }
-    return entry->second;
+                            absl::FunctionRef<void(Builder&)> emit) {
+  const auto [entry, added] =
+      function_numbers_.try_emplace(key, functions_.size());
+  if (added) {
+    Builder builder(module_, absl::StrCat("kernel.", entry->second),
+                    target_.cpu);
+    emit(builder);
+    functions_.push_back(builder.Finish());
   }
+  return entry->second;
+}
 
-  // The dot keeps the name apart from any symbol in C.
-  Value Tables::Global(const std::string& name, Value contents) {
-    Value global = LLVMAddGlobal(module_, LLVMTypeOf(contents),
-                                 absl::StrCat("table.", name).c_str());
-    LLVMSetInitializer(global, contents);
-    LLVMSetGlobalConstant(global, 1);
-    LLVMSetLinkage(global, LLVMPrivateLinkage);
-    LLVMSetAlignment(global, plan::kCacheLineBytes);
-    return global;
-  }
+// The dot keeps the name apart from any symbol in C.
+Value Tables::Global(const std::string& name, Value contents) {
+  Value global = LLVMAddGlobal(module_, LLVMTypeOf(contents),
+                               absl::StrCat("table.", name).c_str());
+  LLVMSetInitializer(global, contents);
+  LLVMSetGlobalConstant(global, 1);
+  LLVMSetLinkage(global, LLVMPrivateLinkage);
+  LLVMSetAlignment(global, plan::kCacheLineBytes);
+  return global;
+}
 
 }  // namespace yolk::codegen

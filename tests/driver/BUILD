@@ -3,12 +3,25 @@ load("//tools:python.bzl", "yolk_python_test")
 
 yolk_test(
     name = "driver_test",
-    srcs = glob(["*_test.cc"]),
+    srcs = glob(
+        ["*_test.cc"],
+        exclude = ["control_test.cc"],
+    ),
     deps = [
         "//capi",
         "//driver",
         "//driver:cache",
         "//tests/support:scratch",
+    ],
+)
+
+yolk_test(
+    name = "control_test",
+    srcs = ["control_test.cc"],
+    deps = [
+        "//capi",
+        "//driver",
+        "//driver:planning",
     ],
 )
 

@@ -47,6 +47,31 @@ class AheadOfTimeTest(CommandTest):
         self.assertEqual(set(statuses), {0})
         np.testing.assert_allclose(results, np.tanh(inputs @ inputs) @ inputs, atol=1e-12)
 
+    def test_a_loop_runs_fails_and_stops(self):
+        source = """def main(x<3>, n<i64:>) {
+            var s = 0;
+            for i in range(n) { s = s + x[i]; }
+            while s < 0 { s = s - 1; }
+            return s;
+        }"""
+        self.build(source, "f.o")
+        main = r"""
+            #include <stdio.h>
+            #include "f.h"
+            static int patience = 3;
+            static int should_stop(void) { return --patience == 0; }
+            int main(void) {
+              double x[] = {-1, 20, 300}, s;
+              int64_t all = 3, too_many = 4, one = 1;
+              int status = f(x, &all, &s);
+              printf("%d %g|", status, s);
+              status = f(x, &too_many, &s);
+              printf("%d %s|", status, f_last_error());
+              f_set_interrupt(should_stop);
+              printf("%d", f(x, &one, &s));
+            }"""
+        self.assertRegex(self.run_c(main, "f.o"), r"^0 319\|2 p.toy:3:\d+: error: index 3 .*\|3$")
+
     def test_any_names_make_a_valid_header(self):
         source = "def main(int<1>, int_<1>, new<1>, out0<1>, I<1>) { return int_ - out0 * I; }"
         self.build(source, "2 é*.o")

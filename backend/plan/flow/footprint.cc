@@ -8,13 +8,6 @@
 namespace yolk::plan::flow {
 namespace {
 
-bool MoveTogether(const Footprint& a, const Footprint& b) {
-  const auto distance = [](const ir::Shift& shift) {
-    return std::tuple(shift.index, shift.stride, shift.extent, shift.wraps);
-  };
-  return std::ranges::equal(a.shifts, b.shifts, {}, distance, distance);
-}
-
 // A view of the variable, with the indices at zero or, with `anywhere`, with an
 // axis for each.
 ir::View InVariable(const Footprint& footprint, bool anywhere) {
@@ -47,13 +40,16 @@ bool Footprint::MayOverlap(const Footprint& other) const {
       other.elements() == 0) {
     return false;
   }
-  const bool anywhere = !MoveTogether(*this, other);
+  const bool anywhere = !MovesWith(other);
   return !AreDisjoint(InVariable(*this, anywhere), InVariable(other, anywhere));
 }
 
-bool Footprint::StartsWith(const Footprint& other) const {
+bool Footprint::MovesWith(const Footprint& other) const {
+  const auto distance = [](const ir::Shift& shift) {
+    return std::tuple(shift.index, shift.stride, shift.extent, shift.wraps);
+  };
   return start.variable == other.start.variable &&
-         start.offset == other.start.offset && MoveTogether(*this, other);
+         std::ranges::equal(shifts, other.shifts, {}, distance, distance);
 }
 
 }  // namespace yolk::plan::flow

@@ -22,8 +22,8 @@ struct Footprint {
   bool IsDense() const { return elements() <= 1 || view.IsDense(); }
   // Whether the two may share an element.
   bool MayOverlap(const Footprint& other) const;
-  // Whether their buffers begin at the same element, whatever the indices are.
-  bool StartsWith(const Footprint& other) const;
+  // Whether they keep their distance in one variable, whatever the indices are.
+  bool MovesWith(const Footprint& other) const;
 
   Address start;
   ir::View view;  // From `start`.

@@ -8,8 +8,8 @@
 
 #include "absl/container/btree_map.h"
 #include "backend/plan/flow/footprint.h"
+#include "backend/plan/flow/hazards.h"
 #include "backend/plan/planner.h"
-#include "backend/plan/schedule/in_place.h"
 #include "ir/program.h"
 #include "support/overloaded.h"
 
@@ -80,6 +80,14 @@ void AddRotations(absl::btree_map<VariableId, VariableId> moves,
     }
     if (chain.size() > 1) actions.emplace_back(Rotate{std::move(chain)});
   }
+}
+
+bool IsScalar(const plan::Plan& plan) {
+  return std::ranges::all_of(plan.steps, [](const Step& step) {
+    const Kernel& kernel = step.kernels[0];
+    return step.strips == 1 && kernel.generated() &&
+           kernel.Volume(kernel.all_axes()) == 1;
+  });
 }
 
 // An output reaches its place in one of three ways.
@@ -232,7 +240,8 @@ class LeafPlanner {
         binding.window = output.view;
       } else if (donates) {
         const auto same = std::ranges::find_if(inputs_, [&](const auto& input) {
-          return input.StartsWith(output) && input.IsDense() &&
+          return input.MovesWith(output) &&
+                 input.start.offset == output.start.offset && input.IsDense() &&
                  input.elements() == output.elements();
         });
         if (same != inputs_.end()) binding.holds = same - inputs_.begin();
@@ -244,21 +253,15 @@ class LeafPlanner {
   // Stages the outputs that `plan` would write over what it has yet to read.
   // Returns whether there were any.
   bool StageHazards(const plan::Plan& plan) {
-    const InPlace in_place = InPlace::Of(plan, inputs_.size(), computed_.size(),
-                                         InPlace::OnFailure::kAnything);
     bool found = false;
     for (int k = 0; k < std::ssize(computed_); ++k) {
-      const Footprint& output = outputs_[computed_[k]];
       Route& route = routes_[computed_[k]];
       for (int i = 0; route == Route::kDirect && i < std::ssize(inputs_); ++i) {
-        const Footprint& input = inputs_[i];
-        if (input.elements() == 1 || !output.MayOverlap(input) ||
-            (output.StartsWith(input) ? in_place.Allows(k, i)
-                                      : in_place.AllowsAnyOverlap(k, i))) {
-          continue;
+        if (inputs_[i].elements() > 1 &&
+            MaySpoil(plan, {k, outputs_[computed_[k]]}, {i, inputs_[i]})) {
+          route = Route::kStaged;
+          found = true;
         }
-        route = Route::kStaged;
-        found = true;
       }
     }
     return found;
@@ -347,10 +350,15 @@ Leaf PlanLeaf(const ir::Compute& compute, const std::optional<Guards>& guards,
 
 Cost Predict(const Leaf& leaf, const Target& target) {
   constexpr double kElementsCopiedPerCycle = 2;
+  // Scalar code is inlined, and so pays for no call.
+  constexpr double kCyclesPerScalarOperation = 1;
   Cost total;
   const auto add = [&](const Run& run) {
     const Cost cost = plan::Predict(run.plan);
-    total.seconds += cost.seconds;
+    total.seconds += IsScalar(run.plan)
+                         ? kCyclesPerScalarOperation * cost.flops /
+                               target.cpu.cycles_per_second
+                         : cost.seconds;
     total.flops += cost.flops;
   };
   for (const Action& action : leaf.actions) {

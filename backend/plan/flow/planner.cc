@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <utility>
 #include <variant>
 
@@ -18,7 +19,7 @@ namespace {
 
 // A loop that is predicted to be this short has no poll inside. It ends within
 // a second even if each of its loads misses the caches.
-constexpr double kMaxUnpolledSeconds = 0.01;
+constexpr double kMaxUnpolledSeconds = 2e-3;
 // A statement this long has a poll of its own, so that its time counts only in
 // the turns that reach it.
 constexpr double kLeastPolledSeconds = 2e-6;
@@ -146,15 +147,26 @@ class Planner {
     const bool is_open = !loop.range || MayEndEarly(loop);
     if (!turns || *turns * turn.unpolled_seconds >
                       (is_open ? kLeastPolledSeconds : kMaxUnpolledSeconds)) {
-      const Poll poll = PollFor(turn);
       if (is_open) {
-        planned.body.insert(planned.body.begin(), {poll});
+        // The turn that leaves the loop does not come to its poll.
+        work.unpolled_seconds += turn.unpolled_seconds;
+        EndTurnsWith(PollFor(turn), planned);
       } else {
-        planned.turns_per_poll = kNanosecondsPerPoll / poll.nanoseconds;
+        planned.turns_per_poll =
+            kNanosecondsPerPoll / PollFor(turn).nanoseconds;
       }
     }
     work.Add(turn, turns.value_or(1));
     return planned;
+  }
+
+  // Jumps that start the next turn come to it too.
+  static void EndTurnsWith(Poll poll, Loop& loop) {
+    constexpr ir::Label kNoLabel = std::numeric_limits<ir::Label>::min();
+    Block turn = {std::exchange(loop.label, kNoLabel),
+                  std::exchange(loop.body, {})};
+    loop.body.push_back({std::move(turn)});
+    loop.body.push_back({poll});
   }
 
   static ir::Jump Plan(const ir::Jump& jump, Work&) { return jump; }

@@ -129,11 +129,13 @@ class Printer {
   }
 
   void Print(const Loop& loop) {
+    const std::string label =
+        loop.label < 0 ? "" : absl::StrCat("L", loop.label, ": ");
     if (const auto& range = loop.range) {
-      Line("L", loop.label, ": for ", Name(range->counter), " in range(",
+      Line(label, "for ", Name(range->counter), " in range(",
            List(std::vector{range->start, range->stop, range->step}), ")");
     } else {
-      Line("L", loop.label, ": repeat");
+      Line(label, "repeat");
     }
     Indented(loop.body);
   }

@@ -104,7 +104,7 @@ struct Loop {
   int64_t turns_per_poll = 0;
 };
 
-// Counts the predicted time of what follows. Whenever that adds up to
+// Counts the predicted time of its neighbours. Whenever that adds up to
 // kNanosecondsPerPoll, the call asks whether it has been interrupted.
 struct Poll {
   int64_t nanoseconds;
