@@ -4,6 +4,8 @@
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
+#include <variant>
+
 #include "backend/codegen/llvm_support.h"
 #include "backend/codegen/procedure_emitter.h"
 #include "backend/codegen/tables.h"
@@ -32,6 +34,14 @@ constexpr char kProcedurePasses[] =
     "instcombine<no-verify-fixpoint>,"
     "simplifycfg<hoist-common-insts;sink-common-insts>,loop-unroll<O2>,"
     "instcombine<no-verify-fixpoint>,loop-mssa(licm),div-rem-pairs,simplifycfg";
+
+// Those take over a second beyond either limit, and their time grows faster
+// than the function. A larger one is only tidied.
+constexpr int kMaxOptimizedLoops = 48;
+constexpr unsigned kMaxOptimizedBlocks = 8000;
+constexpr char kQuickPasses[] =
+    "simplifycfg,sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
+    "drop-unnecessary-assumes,simplifycfg";
 
 using Machine = Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine>;
 
@@ -68,21 +78,42 @@ struct Unit {
   Owned<LLVMModuleRef, LLVMDisposeModule> module;
 };
 
-// These return the function that needs kProcedurePasses, if any.
-Value FillModule(const plan::Plan& plan, const std::string& symbol,
-                 LLVMModuleRef module) {
+int CountLoops(const plan::flow::Statements& statements) {
+  int loops = 0;
+  for (const auto& [kind, position] : statements) {
+    if (const auto* loop = std::get_if<plan::flow::Loop>(&kind)) {
+      loops += 1 + CountLoops(loop->body);
+    } else if (const auto* block = std::get_if<plan::flow::Block>(&kind)) {
+      loops += CountLoops(block->body);
+    } else if (const auto* branch = std::get_if<plan::flow::If>(&kind)) {
+      loops += CountLoops(branch->then) + CountLoops(branch->otherwise);
+    }
+  }
+  return loops;
+}
+
+// A function that needs more than kPasses, if any.
+struct Unoptimized {
+  Value function = nullptr;
+  const char* passes = nullptr;
+};
+
+Unoptimized FillModule(const plan::Plan& plan, const std::string& symbol,
+                       LLVMModuleRef module) {
   Tables tables(module, plan.target);
   tables.AddSteps(plan, plan.steps);
   tables.Finish(symbol, plan.arena_bytes, /*procedure=*/nullptr);
-  return nullptr;
+  return {};
 }
 
-Value FillModule(const plan::flow::Procedure& plan, const std::string& symbol,
-                 LLVMModuleRef module) {
+Unoptimized FillModule(const plan::flow::Procedure& plan,
+                       const std::string& symbol, LLVMModuleRef module) {
   Tables tables(module, plan.target);
   const auto [entry, body] = EmitProcedure(plan, tables, module);
   tables.Finish(symbol, plan.arena_bytes, entry);
-  return body;
+  const bool is_huge = CountLoops(plan.body) > kMaxOptimizedLoops ||
+                       LLVMCountBasicBlocks(body) > kMaxOptimizedBlocks;
+  return {body, is_huge ? kQuickPasses : kProcedurePasses};
 }
 
 absl::StatusOr<Unit> BuildUnit(const auto& plan, absl::string_view symbol) {
@@ -98,7 +129,8 @@ absl::StatusOr<Unit> BuildUnit(const auto& plan, absl::string_view symbol) {
   const Owned<LLVMTargetDataRef, LLVMDisposeTargetData> layout(
       LLVMCreateTargetDataLayout(machine));
   LLVMSetModuleDataLayout(module, layout.get());
-  Value procedure = FillModule(plan, std::string(symbol), module);
+  const auto [procedure, passes] =
+      FillModule(plan, std::string(symbol), module);
 
   char* message = nullptr;
   const bool broken =
@@ -110,8 +142,8 @@ absl::StatusOr<Unit> BuildUnit(const auto& plan, absl::string_view symbol) {
   const Owned<LLVMPassBuilderOptionsRef, LLVMDisposePassBuilderOptions> options(
       LLVMCreatePassBuilderOptions());
   if (procedure != nullptr) {
-    YOLK_RETURN_IF_ERROR(TakeError(LLVMRunPassesOnFunction(
-        procedure, kProcedurePasses, machine, options.get())));
+    YOLK_RETURN_IF_ERROR(TakeError(
+        LLVMRunPassesOnFunction(procedure, passes, machine, options.get())));
   }
   YOLK_RETURN_IF_ERROR(
       TakeError(LLVMRunPasses(module, kPasses, machine, options.get())));

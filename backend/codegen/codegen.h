@@ -52,7 +52,10 @@ class LoadedObject {
   // InterruptibleScope stops it, or with an ir::Failure. It adds one to
   // `fallback_count`, atomically, if a guard within a procedure fails.
   virtual absl::Status Call(const void* const* inputs, void* const* outputs,
-                            int64_t* fallback_count = nullptr) const = 0;
+                            int64_t* fallback_count) const = 0;
+  absl::Status Call(const void* const* inputs, void* const* outputs) const {
+    return Call(inputs, outputs, /*fallback_count=*/nullptr);
+  }
 };
 
 }  // namespace yolk::codegen

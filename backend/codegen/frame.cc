@@ -7,6 +7,7 @@
 #include <iterator>
 #include <tuple>
 #include <utility>
+#include <variant>
 
 #include "backend/runtime/program.h"
 #include "backend/runtime/runtime.h"
@@ -14,7 +15,8 @@
 namespace yolk::codegen {
 namespace {
 
-using plan::flow::Variable;
+namespace flow = plan::flow;
+using flow::Variable;
 
 // The function takes each buffer as a parameter of its own, so that LLVM knows
 // that no two overlap. These come first.
@@ -22,7 +24,7 @@ enum Parameter : uint8_t { kHost, kConstants, kArena, kFirstBuffer };
 
 // The rest: the buffers that variables start with, and then the outputs that
 // are none of those.
-std::vector<Variable> BuffersOf(const plan::flow::Procedure& procedure) {
+std::vector<Variable> BuffersOf(const flow::Procedure& procedure) {
   std::vector<Variable> buffers;
   std::vector<bool> is_lent(procedure.results.size());
   for (const Variable& variable : procedure.variables) {
@@ -37,6 +39,79 @@ std::vector<Variable> BuffersOf(const plan::flow::Procedure& procedure) {
   }
   return buffers;
 }
+
+// Finds the variables that may be read before they are assigned. It knows that
+// only scalars are assigned whole, and forgets what a nested statement did.
+class EarlyReads {
+ public:
+  explicit EarlyReads(const flow::Procedure& procedure)
+      : procedure_(procedure),
+        is_assigned_(procedure.variables.size()),
+        is_read_early_(procedure.variables.size()) {}
+
+  std::vector<bool> Find() && {
+    for (const flow::Result& result : procedure_.results) Read(result.variable);
+    Visit(procedure_.body);
+    return std::move(is_read_early_);
+  }
+
+ private:
+  void Read(ir::VariableId variable) {
+    if (!is_assigned_[variable]) is_read_early_[variable] = true;
+  }
+  void Assign(ir::VariableId variable) {
+    if (is_assigned_[variable] ||
+        procedure_.variables[variable].type.elements() != 1) {
+      return;
+    }
+    is_assigned_[variable] = true;
+    assigned_.push_back(variable);
+  }
+
+  void Visit(const flow::Statements& statements) {
+    const size_t before = assigned_.size();
+    for (const flow::Statement& statement : statements)
+      std::visit([&](const auto& kind) { Visit(kind); }, statement.kind);
+    for (; assigned_.size() > before; assigned_.pop_back())
+      is_assigned_[assigned_.back()] = false;
+  }
+  void Visit(const flow::Leaf& leaf) {
+    for (const ir::Place& place : leaf.shifted) {
+      for (const ir::Shift& shift : place.window->shifts) Read(shift.index);
+    }
+    for (const flow::Action& action : leaf.actions)
+      std::visit([&](const auto& kind) { Visit(kind); }, action);
+  }
+  void Visit(const flow::Run& run) {
+    for (const flow::Address& input : run.inputs) Read(input.variable);
+    for (const flow::Address& output : run.outputs) Assign(output.variable);
+  }
+  void Visit(const flow::GuardedRun& guarded) { Visit(guarded.fallback); }
+  void Visit(const flow::Copy& copy) {
+    Read(copy.from.variable);
+    Assign(copy.to.variable);
+  }
+  void Visit(const flow::If& branch) {
+    Read(branch.condition);
+    Visit(branch.then);
+    Visit(branch.otherwise);
+  }
+  void Visit(const flow::Block& block) { Visit(block.body); }
+  void Visit(const flow::Loop& loop) {
+    if (const auto& range = loop.range) {
+      for (const ir::Bound& bound : {range->start, range->stop, range->step}) {
+        if (bound.variable) Read(*bound.variable);
+      }
+    }
+    Visit(loop.body);
+  }
+  static void Visit(const auto& /*that_touches_no_small_variable*/) {}
+
+  const flow::Procedure& procedure_;
+  std::vector<bool> is_assigned_;
+  std::vector<ir::VariableId> assigned_;  // The same ones, in order.
+  std::vector<bool> is_read_early_;
+};
 
 // It takes pointers, and returns a YolkOutcome.
 LLVMTypeRef FunctionType(LLVMModuleRef module, size_t parameters) {
@@ -62,7 +137,7 @@ Value Field(Builder& b, Value host, size_t offset) {
 
 }  // namespace
 
-Frame::Frame(const plan::flow::Procedure& procedure, Tables& tables,
+Frame::Frame(const flow::Procedure& procedure, Tables& tables,
              LLVMModuleRef module)
     : procedure_(procedure),
       tables_(tables),
@@ -91,23 +166,24 @@ Frame::Frame(const plan::flow::Procedure& procedure, Tables& tables,
   }
 
   parameter = kFirstBuffer;
+  const std::vector<bool> is_read_early = EarlyReads(procedure).Find();
   for (const auto& [name, type, home, place] : procedure.variables) {
-    // A small variable starts at zero, since LLVM may drop the check of an
-    // index that it takes to be undefined.
-    Value cell = home == Variable::kStack
-                     ? Allocate(type.dtype, type.elements())
-                     : b_.Allocate(LLVMTypeOf(host()));
     if (home != Variable::kStack) {
-      LLVMBuildStore(b_.instructions(), b_.Argument(parameter++), cell);
-    } else if (type.elements() == 1) {
-      b_.Store(cell, b_.Splat(0, type.dtype, 1), 1);
-    } else {
-      LLVMBuildMemSet(b_.instructions(), cell, b_.Splat(0, ir::DType::kU8, 1),
-                      b_.Index(type.bytes()), 1);
+      cells_.push_back(b_.Allocate(LLVMTypeOf(host())));
+      LLVMBuildStore(b_.instructions(), b_.Argument(parameter++),
+                     cells_.back());
+      continue;
     }
-    cells_.push_back(cell);
+    cells_.push_back(Allocate(type.dtype, type.elements()));
+    // LLVM may drop the check of an index that it takes to be undefined. A
+    // needless store here, though, costs it a search of the whole function.
+    if (is_read_early[cells_.size() - 1]) {
+      LLVMBuildMemSet(b_.instructions(), cells_.back(),
+                      b_.Splat(0, ir::DType::kU8, 1), b_.Index(type.bytes()),
+                      1);
+    }
   }
-  b_.Count(time_left_, plan::flow::kNanosecondsPerPoll);
+  b_.Count(time_left_, flow::kNanosecondsPerPoll);
 }
 
 Value Frame::Finish() {
@@ -205,7 +281,7 @@ void Frame::Rotate(absl::Span<const ir::VariableId> variables) {
 }
 
 Value Frame::AddressOf(const ir::Tensor& constant) {
-  if (constant.type().bytes() > plan::flow::kMaxSmallBytes) {
+  if (constant.type().bytes() > flow::kMaxSmallBytes) {
     return b_.Advance(b_.Argument(kConstants),
                       b_.Index(tables_.AddConstant(constant)), ir::DType::kU8);
   }
@@ -301,8 +377,8 @@ void Frame::Spend(Value nanoseconds) {
   constexpr int kOwnMemoryOnly = 3 << 2;
   Value left = b_.Load(time_left_, ir::DType::kI64, 1, 1);
   b_.Store(time_left_, b_.Subtract(left, nanoseconds), 1);
-  Unless(b_.Compare(LLVMIntUGE, left, nanoseconds), [&] {
-    b_.Store(time_left_, b_.Index(plan::flow::kNanosecondsPerPoll), 1);
+  Unless(b_.Compare(LLVMIntUGT, left, nanoseconds), [&] {
+    b_.Store(time_left_, b_.Index(flow::kNanosecondsPerPoll), 1);
     Value stops = CallHost(offsetof(YolkHost, is_interrupted), {});
     LLVMAddCallSiteAttribute(
         stops, static_cast<unsigned>(LLVMAttributeFunctionIndex),
@@ -333,14 +409,16 @@ Value Frame::CheckIndex(Value index, int64_t extent, bool wraps,
     Unless(is_inside(index), fail);
     return index;
   }
-  Value place = Allocate(ir::DType::kI64, 1);
-  b_.Store(place, index, 1);
+  Value places[] = {index, nullptr};
+  BasicBlock origins[] = {LLVMGetInsertBlock(b_.instructions()), nullptr};
   Unless(is_inside(index), [&] {
-    Value wrapped = b_.Binary(LLVMAdd, index, b_.Index(extent));
-    Unless(is_inside(wrapped), fail);
-    b_.Store(place, wrapped, 1);
+    places[1] = b_.Binary(LLVMAdd, index, b_.Index(extent));
+    Unless(is_inside(places[1]), fail);
+    origins[1] = LLVMGetInsertBlock(b_.instructions());
   });
-  return b_.Load(place, ir::DType::kI64, 1, 1);
+  Value place = LLVMBuildPhi(b_.instructions(), LLVMTypeOf(index), "");
+  LLVMAddIncoming(place, places, origins, std::size(places));
+  return place;
 }
 
 void Frame::Try(absl::FunctionRef<void()> attempt, BasicBlock handler) {

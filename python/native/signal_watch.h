@@ -24,7 +24,7 @@ class SignalWatch {
     without_gil_.reset();
     const bool raised = PyErr_CheckSignals() != 0;
     without_gil_.emplace();
-    due_.reset();
+    due_ = Clock::now() + kPatience;
     return raised;
   }
 

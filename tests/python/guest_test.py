@@ -118,6 +118,19 @@ class GuestTest(unittest.TestCase):
             assert len(os.listdir(f"{cache}/yolk")) == 1, "it went on to the end"
         """)
 
+    def test_ctrl_c_stops_a_loop_and_python_can_exit_during_one(self):
+        self.check("""
+            endless = yolk.compile("def main(x) { while x > 0 { x = x + 1; } return x; }")
+            assert endless(0.0) == 0
+            threading.Thread(target=endless, args=[1.0], daemon=True).start()
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+            with contextlib.suppress(KeyboardInterrupt):
+                endless(1.0)
+                raise AssertionError("it was not interrupted")
+            assert endless(-1.0) == -1
+        """)
+
     def test_python_can_exit_while_daemon_threads_compile_and_call(self):
         self.check("""
             def compile_and_call():
