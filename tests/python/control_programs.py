@@ -212,6 +212,15 @@ def f(table):
     return before
 arguments = lambda n: (numbers(n, 9, 7),)
 look = lambda result, table: (result, np.shares_memory(result, table))
+--- the best row so far, if there is one
+def f(table):
+    best, level = np.zeros(3), 1.0
+    for row in table:
+        if row[0] > level:
+            best, level = row[::-1], row[0]
+    return best
+arguments = lambda n: (numbers(n, 9, 3),)
+look = lambda result, table: (result, np.shares_memory(result, table), result.strides)
 --- columns and windows of a strided argument
 def f(table):
     total = np.zeros(2)

@@ -15,6 +15,7 @@ from yolk._call import layout, memory, steps
 from yolk._call.layout import Layout
 from yolk._call.steps import Step
 from yolk._python.control import results
+from yolk._python.control.forms import Values
 from yolk._python.control.lists import Grown
 from yolk._python.values import Bound, Choice, Ref, has_parts, is_fixed
 from yolk._trace import buffers, purity
@@ -90,7 +91,7 @@ class Builder:
             assert cell.buffer is not None
             if cell.buffer.step is not step:
                 for other in filter(settled.__contains__, trace.aliases.get(cell, ())):
-                    step = self._either(cell, other, step)
+                    step = self._or_alias(cell, other, step)
                 cell.buffer.step.become(steps.element(steps.pack([step]), 0))
             settled[cell] = None
         if self._listed is not None:
@@ -98,13 +99,18 @@ class Builder:
             parts = [x for cell in cells for x in (self._item(cell.identity), cell.buffer.step)]
             self._listed.become(steps.call(_dict, *parts, spelling="{{}}"))
 
-    def _either(self, cell: Cell, other: Cell, step: Step) -> Step:
+    def _or_alias(self, cell: Cell, other: Cell, step: Step) -> Step:
         assert other.buffer is not None
-        if not cell.can_stand_for(other):
-            self._trace.call_plainly_if(cell.is_same_as(other))
-            return step
-        is_same = self._element(cell.is_same_as(other))
-        return steps.call(lambda test, a, b: a if test else b, is_same, other.buffer.step, step)
+        trace, is_same = self._trace, cell.is_same_as(other)
+        if cell.can_stand_for(other):
+            return steps.call(_either, self._element(is_same), other.buffer.step, step)
+        for view, start in [x for x in cell.starts.items() if x[0].source is other]:
+            is_view = trace.add("map", "less_equal", (trace.integer(0), start))
+            safe = Values([trace.add("map", "maximum", (trace.integer(0), start))])
+            step = steps.call(_either, self._element(is_view), self._array(view.build(safe)), step)
+            is_same = trace.add("map", "less", (is_view, is_same))  # It is the same in another way.
+        trace.call_plainly_if(is_same)
+        return step
 
     def _item(self, value: int) -> Step:
         return steps.call(np.ndarray.item, self._element(value), spelling="{0}.item()")
@@ -355,6 +361,10 @@ def spelling_of(value: Any) -> str:
     if callable(value):
         return purity.name_of(value)
     return repr(value) if is_fixed(value) else getattr(value, "__name__", "")
+
+
+def _either(test: Any, value: Any, otherwise: Any) -> Any:
+    return value if test else otherwise
 
 
 def _list_of(parts: list[Step]) -> Step:

@@ -191,7 +191,7 @@ class Handover:
         trace, before = self._trace, cell.value
         buffers.load(cell)
         cell.identify(None)
-        cell.is_partial = cell.is_listed = False
+        cell.is_partial, cell.is_listed, cell.starts = False, False, {}
         if before in self._given:  # The derivative goes on, unless the host call wrote to it.
             add, after = trace.add, cell.value
             same, *are_numbers = (

@@ -1,8 +1,9 @@
 """The storage of a traced array, which its views share."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, NamedTuple
 from weakref import WeakSet
 
@@ -80,6 +81,7 @@ class Cell:
     buffer: Buffer | None = None
     # Whether it is a copy of a view, in the calls in which one of its aliases is the same array.
     is_partial = False
+    starts: Mapping[Any, int] = MappingProxyType({})  # If so, where such views start. See `Copy`.
     is_merged = False  # Whether it stands for whichever array a path has brought.
     is_listed = False  # Whether a list that grows in compiled code has a copy of it.
     writes = 0

@@ -153,6 +153,8 @@ class Copy(Form):
     is_writeable: bool
     is_partial: bool  # As of a cell, and so is the next.
     is_listed: bool
+    # The views of arrays from outside that it may be. It carries where each starts, or -1.
+    views: tuple["View", ...] = ()
 
     def __or__(self, other: "Copy") -> "Copy":
         if (self.shape, self.dtype) != (other.shape, other.dtype):
@@ -163,23 +165,29 @@ class Copy(Form):
             is_writeable=self.is_writeable and other.is_writeable,
             is_partial=self.is_partial or other.is_partial,
             is_listed=self.is_listed or other.is_listed,
+            views=(*self.views, *[view for view in other.views if view not in self.views]),
         )
 
     def flatten(self, x: Array, at: Arrival) -> None:
         at.roots[len(at.values)] = x.cell.root
         at.values += current().add("transpose", x.value, self.order), x.cell.root.identity
+        known = x.cell.starts if x.layout == x.cell.base else {}
+        for view in self.views:
+            start = view.start_of(x) if view.describes(x) else known.get(view)
+            at.values.append(current().integer(-1) if start is None else start)
 
     def blank(self) -> list[int]:
         unset = current().graph.unset(
             (layout.permute(self.shape, self.order), type_name(self.dtype))
         )
-        return [unset, current().integer(0)]
+        return [unset, current().integer(0), *[current().integer(-1) for _ in self.views]]
 
     def build(self, values: Values) -> Array:
         position = values.position
         value = current().add("transpose", next(values), layout.inverse(self.order))
         cell = Cell(value, self.dtype, layout.dense(self.shape, self.order), self.is_order_sure)
         cell.identify(next(values))
+        cell.starts = {view: next(values) for view in self.views}
         cell.is_merged, cell.is_partial, cell.is_listed = True, self.is_partial, self.is_listed
         values.cells[position] = cell
         return Array(cell, cell.base, self.is_writeable)
@@ -201,14 +209,20 @@ class View(Form):
         view = Layout(self.shape, self.strides, 0)
         return view._replace(offset=-view.bounds()[0])
 
+    def describes(self, x: Array) -> bool:
+        return View(source_of(x)[0], *x.layout[:2], x.is_writeable, self.copy) == self
+
     def flatten(self, x: Array, at: Arrival) -> None:
+        at.values.append(self.start_of(x))
+
+    def start_of(self, x: Array) -> int:
         trace = current()
         start = trace.integer(x.layout.offset - self._lowest.offset)
         for index, stride, extent, wraps in source_of(x)[1]:
             wrapped = trace.add("map", "mod", (index, trace.integer(extent))) if wraps else index
             distance = trace.add("map", "*", (wrapped, trace.integer(stride)))
             start = trace.add("map", "+", (start, distance))
-        at.values.append(start)
+        return start
 
     def blank(self) -> list[int]:
         return [current().integer(0)]

@@ -130,9 +130,14 @@ def _of_array(x: Array, at: Arrival) -> Form:
     copy = Copy(
         x.shape, x.dtype, order, is_sure, x.is_writeable or is_guarded, is_partial, root.is_listed
     )
-    if at.is_inside(source) or not x.size:
-        return copy
-    return View(source, x.shape, x.layout.strides, x.is_writeable, copy)
+    view = View(source, x.shape, x.layout.strides, x.is_writeable, copy)
+    is_of_outside = bool(x.size) and not at.is_inside(source)
+    if x.cell is root and x.layout == root.base:
+        views = tuple([known for known in root.starts if not at.is_inside(known.source)])
+    else:
+        views = (view,) * is_of_outside
+    copy = dataclasses.replace(copy, views=views)
+    return dataclasses.replace(view, copy=copy) if is_of_outside else copy
 
 
 def _as_item(form: Form) -> Form:
