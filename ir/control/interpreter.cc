@@ -54,6 +54,7 @@ class Machine {
     }
     YOLK_RETURN_IF_ERROR(Run(procedure_.body).status());
     std::vector<Tensor> results;
+    results.reserve(procedure_.results.size());
     for (const VariableId result : procedure_.results) {
       results.push_back(variables_[result]);
     }

@@ -61,6 +61,7 @@ class Outline {
 
   std::string Of(const Compute& compute) const {
     std::vector<std::string> words;
+    words.reserve(compute.outputs.size());
     for (const Place& output : compute.outputs) words.push_back(Of(output));
     words.emplace_back("=");
     for (const Node& node : compute.program.nodes) {

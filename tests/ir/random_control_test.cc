@@ -268,6 +268,7 @@ class Direct {
       }
       // Nothing may need the phi, and then its feed need not fail.
       std::vector<Tensor> fed;
+      fed.reserve(step.feeds.size());
       for (const auto& feed : step.feeds) {
         fed.push_back(Needed(feed.value, kMayFail));
       }

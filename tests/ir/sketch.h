@@ -69,7 +69,7 @@ class Sketch {
 
   // Takes a variable, which must outlive the statements that follow.
   void Carry(ValueId& variable, std::string name = "") {
-    variables_.push_back({&variable, std::move(name)});
+    variables_.emplace_back(&variable, std::move(name));
   }
 
   void If(ValueId condition, const Body& then, const Body& otherwise = [] {}) {
@@ -110,6 +110,7 @@ class Sketch {
 
   std::vector<ValueId> Current() const {
     std::vector<ValueId> current;
+    current.reserve(variables_.size());
     for (const auto& [variable, name] : variables_)
       current.push_back(*variable);
     return current;

@@ -253,9 +253,10 @@ class Emitter {
     if (variables_.of[old] != variable && kind(old) != Kind::kUnset) {
       compute.Store({variable}, Operand(old, round, compute));
     }
-    for (auto write = run.rbegin(); write != run.rend(); ++write) {
-      compute.Store(WindowOf(*write, variable),
-                    Operand(at(*write).operands[1], round, compute));
+    std::ranges::reverse(run);
+    for (const InstructionId write : run) {
+      compute.Store(WindowOf(write, variable),
+                    Operand(at(write).operands[1], round, compute));
     }
   }
 

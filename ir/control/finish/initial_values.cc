@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/container/node_hash_map.h"
 #include "ir/control/validate.h"
 
 namespace yolk::ir::control {
@@ -86,7 +87,7 @@ class Analysis {
     return before;
   }
 
-  Written OnAllPaths(ValueId origin, ValueIds versions) {
+  Written OnAllPaths(ValueId origin, const ValueIds& versions) {
     Written common;
     for (const ValueId version : versions) {
       const Written written = Between(origin, version);
@@ -155,7 +156,7 @@ class Analysis {
 
   const Values& values_;
   absl::flat_hash_map<Label, LoopFacts> loops_;
-  absl::flat_hash_map<ValueId, ValueIds> entries_, jumps_;  // Feeds, by phi.
+  absl::node_hash_map<ValueId, ValueIds> entries_, jumps_;  // Feeds, by phi.
   // Of the array that is being followed.
   absl::flat_hash_set<ValueId> versions_;
   int budget_ = 0;

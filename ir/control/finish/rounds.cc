@@ -191,7 +191,7 @@ class Scheduler {
       const State& state = states_[operand];
       return !is_write || index != 0 || state.escapes || state.users.size() > 1;
     }
-    return kind(user) != Kind::kOperation && !(is_write && index == 1);
+    return kind(user) != Kind::kOperation && (!is_write || index != 1);
   }
 
   const Ssa& ssa_;

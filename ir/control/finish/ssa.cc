@@ -84,6 +84,8 @@ class CheckFinder {
 
 }  // namespace
 
+// A reference to a node's origin would not outlast the adding of checks.
+// NOLINTBEGIN(performance-unnecessary-value-param)
 ValueId Ssa::Emit(Op op, const ValueIds& operands, Origin origin, Time time) {
   absl::InlinedVector<const Type*, 3> types;
   for (const ValueId operand : operands) types.push_back(&values.type(operand));
@@ -118,6 +120,7 @@ ValueId Ssa::Write(ValueId array, const Window& window, ValueId elements,
   return Note(values.Write(array, window, elements, origin), time,
               std::move(checks));
 }
+// NOLINTEND(performance-unnecessary-value-param)
 
 ValueId Ssa::AddLike(const Values& source, ValueId model,
                      const ValueIds& operands, Time time) {

@@ -24,8 +24,8 @@ std::vector<ValueId> Cone(const Values& values, const Steps& steps,
     if (step.counter != kNone) add({step.counter});
     for (const auto& [phi, value] : step.feeds) feeds[phi].push_back(value);
   });
-  for (size_t next = 0; next < cone.size(); ++next) {
-    const ValueId value = cone[next];
+  for (size_t next = 0; next < cone.size();) {
+    const ValueId value = cone[next++];
     if (is_leaf(value)) continue;
     add(values.kind(value) == Kind::kPhi ? feeds[value]
                                          : values.operands(value));
