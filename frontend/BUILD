@@ -14,6 +14,8 @@ yolk_library(
     name = "syntax",
     srcs = [
         "arguments.cc",
+        "body_resolver.cc",
+        "body_resolver.h",
         "builtins.cc",
         "declaration_parser.cc",
         "declaration_parser.h",

@@ -80,7 +80,9 @@ class ControlTest(CommandTest):
             'if x[i % 7] == 0 { fail("none"); }': "2:20: error: none",
         }
         for body, message in cases.items():
-            self.write("f.toy", f"def main() {{ var x<7> = 0; for i in range(9) {{\n{body} }} return x; }}")
+            self.write(
+                "f.toy", f"def main() {{ var x<7> = 0; for i in range(9) {{\n{body} }} return x; }}"
+            )
             for engine in ("jit", "interp"):
                 with self.subTest(body=body, engine=engine):
                     _, errors = self.yolk("run", "f.toy", f"--engine={engine}", status=1)

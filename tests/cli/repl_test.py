@@ -43,9 +43,12 @@ class PipedTest(CommandTest):
                 "struct P { var x; var y; }\nP p = {1, 2};\nwhile p.x < 9 { p.x = p.x * p.y; }\np;",
                 [16, 2],
             ),
-            "a block's variable is its own": ("var a = 1;\nif a { var a = 2; print(a); }\na;", [2, 1]),
+            "a block's variable is its own": (
+                "var a = 1;\nif a { var a = 2; print(a); }\na;",
+                [2, 1],
+            ),
             "else on a later line": (
-                "var a = 0;\nif a {\n  a = 1;\n}\n# Or:\nelse {\n  a = 2;\n}\na;\nif a { print(3); }",
+                "var a = 0;\nif a {\n a = 1;\n}\n# Or:\nelse { a = 2; }\na;\nif a { print(3); }",
                 [2, 3],
             ),
             "a variable keeps its value": (

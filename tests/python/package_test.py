@@ -47,6 +47,24 @@ class CallTest(unittest.TestCase):
             assert_array_equal(f(X, out=np.empty(3)), X)
         self.assertEqual(printed.getvalue(), f"{-X}\n")
 
+    def test_loops_and_branches(self):
+        source = """def main(A, unused, n<i64:>) {
+          for i in range(3) { A = A + 1; }
+          print(A);
+          for i in range(n) { if A[1, i] > 6 { A[0, i] = 0; } }
+          return A;
+        }"""
+        for unroll in (0, 1024):
+            f = yolk.compile(source, unroll=unroll)
+            for given in (A.copy(), np.asfortranarray(A), np.repeat(A, 2, axis=1)[:, ::2]):
+                with contextlib.redirect_stdout(io.StringIO()) as printed:
+                    assert_array_equal(f(given, X, 3), [[3, 0, 0], [6, 7, 8]])
+                self.assertEqual(printed.getvalue(), f"{A + 3}\n")
+                assert_array_equal(given, A)
+            with self.assertRaisesRegex(yolk.Error, r":4:\d+: error: index 3 is out of range"):
+                f(A, X, 4)
+            self.assertEqual("range(3)" in f.explain(), unroll == 0)
+
     def test_any_layout_or_real_type(self):
         f = yolk.compile(PRODUCT)
         cases = {
