@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <string>
 
 #include "absl/strings/str_cat.h"
@@ -326,10 +327,9 @@ absl::Status Machine::MeetObstacle(const absl::Status& error) {
 }
 
 Machine::Loop* Machine::FindLoop(absl::FunctionRef<bool(const Loop&)> wanted) {
-  for (auto frame = frames_.rbegin(); frame != frames_.rend(); ++frame) {
-    for (auto block = frame->blocks.rbegin(); block != frame->blocks.rend();
-         ++block) {
-      Loop* loop = std::get_if<Loop>(&block->state);
+  for (Frame& frame : std::views::reverse(frames_)) {
+    for (Block& block : std::views::reverse(frame.blocks)) {
+      Loop* loop = std::get_if<Loop>(&block.state);
       if (loop != nullptr && wanted(*loop)) return loop;
     }
   }

@@ -15,9 +15,8 @@ namespace {
 using Report = ChildReport<Tally>;
 
 void RunTimed(const Trial& trial, Report& report) {
-  alarm(kSecondsForATrial);
+  StartTrialTimer();
   report.Fail(Run(trial, report.tally).message());
-  alarm(0);
 }
 
 Report RunAlone(const Trial& trial, bool quiet) {

@@ -5,6 +5,7 @@
 
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,6 +21,15 @@
 namespace yolk::differential {
 
 inline constexpr int kSecondsForATrial = 60;
+
+// Ends this process if the trial that starts now hangs. A campaign at a low
+// priority may get a hundredth of a core, so the clock on the wall has far
+// longer.
+inline void StartTrialTimer() {
+  const itimerval computing = {.it_value = {.tv_sec = kSecondsForATrial}};
+  setitimer(ITIMER_PROF, &computing, nullptr);
+  alarm(10 * kSecondsForATrial);
+}
 
 // What a child tells its parent, even if it dies.
 template <typename Tally>
@@ -54,7 +64,8 @@ Report InChild(const Report& start, Work work) {
   Report report = shared;
   munmap(memory, sizeof(Report));
 
-  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
+  if (WIFSIGNALED(status) &&
+      (WTERMSIG(status) == SIGPROF || WTERMSIG(status) == SIGALRM)) {
     report.hung = true;
     report.Fail(absl::StrCat("no answer in ", kSecondsForATrial, " s\n"));
   } else if (WIFSIGNALED(status)) {

@@ -1,7 +1,5 @@
 #include "tests/differential/control/trial.h"
 
-#include <unistd.h>
-
 #include <vector>
 
 #include "absl/strings/match.h"
@@ -169,7 +167,7 @@ std::optional<Failure> FindFailure(uint64_t begin, uint64_t end, Tally& tally,
   const Report batch = InChild(Report{tally}, [&](Report& report) {
     for (uint64_t seed = begin; seed < end && !report.failed(); ++seed) {
       report.seed = seed;
-      alarm(kSecondsForATrial);
+      StartTrialTimer();
       Trial trial = Trial::FromSeed(seed);
       trial.fault = fault;
       report.Fail(Run(trial, report.tally).message());
