@@ -1,6 +1,7 @@
 """The loops of a function that runs plainly are compiled, and nothing else about it changes."""
 
 import contextlib
+import functools
 import io
 import sys
 import textwrap
@@ -189,6 +190,18 @@ class HotLoopsTest(unittest.TestCase):
         with mock.patch.object(run.Site, "is_hot", return_value=True), count as counted:
             assert_same(observe(body, yolk.jit), observe(body, lambda f: f))
         self.assertIn(counted.call_count, range(1000, 40_000))
+
+    def test_a_long_progress_bar_is_not_traced(self):
+        names = define("def f(x):\n    for i in tqdm(range(60_000)):\n        x[i % 6] += 1")
+        bars, x = module_like_tqdm(log := []), np.zeros(6)
+        # Behind a cache it is out of the tracer's sight, as a library is.
+        names["tqdm"], jitted = functools.lru_cache(0)(bars.tqdm), yolk.jit(names["f"])
+        with mock.patch.dict(sys.modules, {"tqdm.std": bars}), counting_parts() as taken:
+            with self.assertWarnsRegex(RuntimeWarning, "progress bar"):
+                jitted(x)
+            jitted(x)
+        assert_same([x, len(log)], [np.full(6, 20_000.0), 120_002])
+        self.assertEqual(set(taken), {True})
 
     def test_a_helper_that_was_short_still_has_its_loop_compiled(self):
         names = define("""

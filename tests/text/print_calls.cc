@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "ir/control/interpreter.h"
@@ -41,6 +42,7 @@ void PrintCall(int seed) {
 }  // namespace yolk::ir
 
 int main(int argc, char** argv) {
-  const int count = argc > 1 ? std::atoi(argv[1]) : 1;
+  int count = 0;
+  if (argc != 2 || !absl::SimpleAtoi(argv[1], &count)) return EXIT_FAILURE;
   for (int seed = 0; seed < count; ++seed) yolk::ir::PrintCall(seed);
 }

@@ -28,7 +28,6 @@ namespace yolk::ir {
 namespace text {
 namespace {
 
-using spelling::Call;
 using spelling::Phrase;
 
 constexpr Syntax kPythonSyntax = {.indent = "    ",

@@ -28,10 +28,10 @@ def leave_long_bar(tracer: Tracer, source: Any) -> None:
         return
 
     def is_long() -> bool:
-        items = trace.sample(source.step).iterable
+        items = source.step and trace.sample(source.step).iterable
         is_sequence = type(items) is range or (type(items) is np.ndarray and items.ndim > 0)
         return is_sequence and len(items[: MAX_HOST_CALLS + 1]) > MAX_HOST_CALLS
 
-    if source.step is not None and trace.journal.ask(is_long):
+    if trace.journal.ask(is_long):
         cause = "it loops over a progress bar, so that loop is compiled by itself"
         tracer.abandon(Obstacle(user_place(), cause))
