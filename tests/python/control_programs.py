@@ -612,6 +612,14 @@ def f(x):
         if x[i] > 1:
             break
     return log
+--- two names for one array, after a call
+def f(x):
+    a = x + 1
+    y = a if x[0] > 0 else x
+    print()
+    kept[:] = y, a
+kept = []
+state = lambda: kept[0] is kept[1]
 --- an array that grows
 def f(x):
     for _ in range(6):

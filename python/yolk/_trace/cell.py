@@ -82,7 +82,7 @@ class Cell:
     # Whether it is a copy of a view, in the calls in which one of its aliases is the same array.
     is_partial = False
     starts: Mapping[Any, int] = MappingProxyType({})  # If so, where such views start. See `Copy`.
-    is_merged = False  # Whether it stands for whichever array a path has brought.
+    is_merged = False  # Whether paths have brought it, or it stands for whichever one they have.
     is_listed = False  # Whether a list that grows in compiled code has a copy of it.
     writes = 0
     _identity: int | None = None

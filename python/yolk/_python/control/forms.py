@@ -170,6 +170,7 @@ class Copy(Form):
 
     def flatten(self, x: Array, at: Arrival) -> None:
         at.roots[len(at.values)] = x.cell.root
+        x.cell.is_merged |= x.step is None and x.cell is x.cell.root and x.layout == x.cell.base
         at.values += current().add("transpose", x.value, self.order), x.cell.root.identity
         known = x.cell.starts if x.layout == x.cell.base else {}
         for view in self.views:
