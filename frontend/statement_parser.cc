@@ -172,6 +172,10 @@ class StatementParser {
     cursor_.Take();
     const absl::string_view quoted = cursor_.Take().text;
     statement.message = std::string(quoted.substr(1, quoted.size() - 2));
+    // A failure's message has a number in that place.
+    if (statement.message.find("$0") != std::string::npos) {
+      return cursor_.Error(statement.position, "a message cannot contain '$0'");
+    }
     is_reachable_ = false;
     return cursor_.Expect(")");
   }

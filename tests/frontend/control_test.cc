@@ -130,6 +130,8 @@ TEST(ControlTest, LoopsAndBranches) {
        R"(if one < 0 { fail("no"); } return 1;)", "<> 1"},
       {"a failure", R"(if one > 0 { fail("too many"); } return 1;)",
        "too many"},
+      {"a failure with a placeholder", R"(fail("over $0"); return 1;)",
+       "cannot contain '$0'"},
   });
 }
 
