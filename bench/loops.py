@@ -16,10 +16,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import peers
-from race import Call, Race
 
+import peers
 import yolk
+from race import Call, Race
 
 
 class LoopRace(Race):

@@ -123,7 +123,16 @@ def races(by_name: dict[str, Row]) -> str:
 
 
 def loops(by_name: dict[str, Row]) -> str:
-    header = ["function", "yolk, ms", "built", "NumPy", "Numba", "best", "first call, ms", "Numba's"]
+    header = [
+        "function",
+        "yolk, ms",
+        "built",
+        "NumPy",
+        "Numba",
+        "best",
+        "first call, ms",
+        "Numba's",
+    ]
     rows, bests = [], dict[str, list[float]]()
     for name, race in by_name.items():
         ms = race["ms"]

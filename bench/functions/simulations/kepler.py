@@ -14,7 +14,9 @@ def inputs(rng, n):
 def anomaly(mean, eccentricity):
     angle = mean
     for _ in range(50):
-        step = (angle - eccentricity * math.sin(angle) - mean) / (1 - eccentricity * math.cos(angle))
+        step = (angle - eccentricity * math.sin(angle) - mean) / (
+            1 - eccentricity * math.cos(angle)
+        )
         angle -= step
         if abs(step) < 1e-12:
             break
