@@ -1,5 +1,6 @@
 #include "backend/plan/flow/liveness.h"
 
+#include <ranges>
 #include <utility>
 #include <variant>
 
@@ -37,8 +38,8 @@ class Liveness {
   }
 
   void Visit(const ir::Statements& statements, Live& live) {
-    for (auto next = statements.rbegin(); next != statements.rend(); ++next)
-      std::visit([&](const auto& kind) { Visit(kind, live); }, next->kind);
+    for (const ir::Statement& statement : std::views::reverse(statements))
+      std::visit([&](const auto& kind) { Visit(kind, live); }, statement.kind);
   }
 
   void Visit(const ir::Compute& compute, Live& live) {

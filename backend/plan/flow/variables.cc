@@ -123,8 +123,10 @@ void Variables::Place(Procedure& plan) && {
     if (variable.home != Variable::kStack || variable.type.elements() <= 1)
       continue;
     const int64_t bytes = variable.type.bytes();
-    if (bytes <= kMaxSmallBytes && (stack_bytes += bytes) <= kMaxStackBytes)
+    if (bytes <= std::min(kMaxSmallBytes, kMaxStackBytes - stack_bytes)) {
+      stack_bytes += bytes;
       continue;
+    }
     variable.home = Variable::kArena;
     variable.place = plan.arena_bytes;
     plan.arena_bytes = std::min(
