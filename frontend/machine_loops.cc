@@ -20,6 +20,8 @@ constexpr int64_t kFewOperations = 256;
 constexpr int64_t kMostOperations = 10'000;
 // A type moves on by one variable at each attempt, and seldom changes twice.
 constexpr int kSpareAttempts = 8;
+// A `while` with run-time branches that unrolls so far is unlikely to end.
+constexpr int kOpenEndedTurns = 16;
 
 constexpr absl::string_view kZeroStep = "the step of a range cannot be 0";
 
@@ -205,6 +207,14 @@ void Machine::LeaveLoop(bool only_turn) {
 absl::Status Machine::EndTurn() {
   Loop& loop = this->loop();
   const ast::Statement& opener = *block().opener;
+  const bool has_branched =
+      paths_.tally().branches > loop.turn->paths.tally.branches;
+  // Only the data may end this one, and a loop around it may be to blame.
+  if (loop.range.empty() && loop.unrolls && has_branched &&
+      loop.turns_unrolled >= kOpenEndedTurns &&
+      FindLoop([](const Loop& x) { return x.rolled && x.can_unroll; })) {
+    return MeetObstacle(absl::Status(loop.obstacle));
+  }
   loop.turn.reset();
   const auto carried = paths_.Close(opener.assigned, At(opener.position));
   if (!carried) return absl::OkStatus();

@@ -62,7 +62,9 @@ class ManualTest(CommandTest):
         self.assertIn(words(block.text), "".join(words(path.read_text()) for path in project))
 
     def check_toy(self, block):
-        self.yolk("-emit=mlir", stdin=block.text.encode())
+        # MLIR's dialect has no control flow.
+        has_control = re.search(r"^\s*(for|while|if) ", block.text, re.MULTILINE)
+        self.yolk("-emit=ast" if has_control else "-emit=mlir", stdin=block.text.encode())
         # A named file may be there to show an error, or to be given inputs.
         if not block.file_name and re.search(r"def main\((\s*\w+<[^>]*>,?)*\)", block.text):
             self.yolk("opt", "-", stdin=block.text.encode())

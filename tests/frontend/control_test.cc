@@ -126,6 +126,13 @@ TEST(ControlTest, LoopsAndBranches) {
        "<> 2"},
       {"what follows a jump never runs",
        "for i in range(9) { break; x = nonsense; } return x[0];", "<> 1"},
+      {"a slice that follows the counter of a loop around an endless one",
+       R"(var n = 0;
+          for i in range(1, 6) {
+            while 1 { n = n + sum((x * 0 + 1)[:i]); if n > 3 * i * one { break; } }
+          }
+          return n;)",
+       "<> 20"},
       {"a failure that is not reached",
        R"(if one < 0 { fail("no"); } return 1;)", "<> 1"},
       {"a failure", R"(if one > 0 { fail("too many"); } return 1;)",

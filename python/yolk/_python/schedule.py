@@ -39,7 +39,7 @@ def store_writes(trace: Trace, outputs: Outputs) -> list[Update]:
                 store = steps.call(operator.setitem, target, box, result, spelling="{0}[{1}] = {2}")
             elif _is_whole_row_major(cell, key):  # Elsewhere `putmask` would store every element.
                 given = target, outputs.array(mask), result
-                store = steps.call(np.putmask, *given, spelling="np.putmask({0}, {1}, {2})")
+                store = steps.call(np.putmask, *given, spelling="np.copyto({0}, {2}, where={1})")
             else:
                 operands = target, box, result, outputs.array(mask, order)
                 spelling = "np.copyto({0}[{1}], {2}, where={3})"
