@@ -137,8 +137,6 @@ TEST(ControlTest, LoopsAndBranches) {
        R"(if one < 0 { fail("no"); } return 1;)", "<> 1"},
       {"a failure", R"(if one > 0 { fail("too many"); } return 1;)",
        "too many"},
-      {"a failure with a placeholder", R"(fail("over $0"); return 1;)",
-       "cannot contain '$0'"},
   });
 }
 
@@ -292,6 +290,8 @@ TEST(ControlTest, NoWordIsReserved) {
 
 TEST(ControlTest, MistakesInSyntaxAndNames) {
   ExpectErrors({
+      {"a failure with a placeholder", R"(fail("over $0"); return 1;)",
+       "cannot contain '$0'"},
       {"no braces", "if (one > 0) return 1;",
        "2:14: error: expected '{', found 'return'"},
       {"an assignment as a condition", "if one = 1 { }",

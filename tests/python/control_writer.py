@@ -204,7 +204,7 @@ class Writer:
             turn = f"i{self.whiles}0"
             before, first = f"{turn} = -1\n", f"    {turn} += 1\n"
             head = self.fill(
-                f"while {turn} < 4 and {{test}}", f"while {turn} < n - 1", "while True"
+                f"while {turn} < 4 and {{test}}", f"while {turn} < min(n - 1, 9)", "while True"
             )
             first += f"    if {turn} > 3:\n        break\n" * (head == "while True")
             targets = turn
