@@ -246,6 +246,8 @@ class Cell:
         if is_read_only or trace.variables or not self.can_stand_for(other):
             return trace.call_plainly_if(is_same)
 
+        trace.tally.has_algebra |= self.buffer is not None  # Unrolled, it is known which it is.
+
         def touched_if_same() -> int:
             everywhere = trace.add("broadcast_to", is_same, view.shape)
             return (

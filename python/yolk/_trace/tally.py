@@ -7,12 +7,13 @@ from typing import Any
 from yolk import _native
 
 _PRODUCTS = ("matmul", "einsum", "solve", "inv", "cholesky", "factorize", "matrix_power")
+_LAYOUTS = ("transpose", "reshape", "broadcast_to", "cast")  # Most of these change nothing.
 _ARITHMETIC = ("map", "power", "reduce", "accumulate", "arg_reduce")
 # Up to this many elements, an array stays in registers round a loop, which is as good as it gets.
 _SMALL_ARRAY = 64
 # How many operations an unrolled loop may have. Each takes some 0.1 ms to compile.
-_MOST_OPERATIONS_FOR_ALGEBRA = 24_000
-_MOST_OPERATIONS_FOR_FUSION = 1000
+_MOST_OPERATIONS_FOR_ALGEBRA = 16_000
+_MOST_OPERATIONS_FOR_FUSION = 600
 
 
 @dataclass
@@ -26,7 +27,7 @@ class Tally:
     limits: dict[int, int] = field(default_factory=dict)
 
     def count(self, graph: _native.Graph, operation: str, arguments: Any, result: Any) -> None:
-        self.operations += 1
+        self.operations += operation not in _LAYOUTS
         if operation in _PRODUCTS:
             operands = arguments[1] if operation == "einsum" else arguments[:2]
             is_large = any(_is_large(graph, x) for x in operands if type(x) is int)
