@@ -18,6 +18,13 @@
 
 namespace yolk::driver {
 
+// Sizes that only a call knows:
+//
+// - A symbol in a parameter's type has the value of a further parameter, an i64
+//   scalar. So has one in an output's type, if the inputs decide it.
+// - Any other output is *late*. Its buffer is an int64_t for each axis, which
+//   gets its extent, and then a pointer, which gets memory from malloc that the
+//   caller frees. A call that fails leaves the pointer null.
 struct Signature {
   static Signature Of(const ir::Program& program);
   static Signature Of(const ir::Procedure& procedure);
@@ -25,10 +32,13 @@ struct Signature {
   // Of all the inputs and outputs. It may be beyond any integer.
   double BufferBytes() const;
 
+  bool IsLate(int output) const;
+
   std::vector<ir::Parameter> parameters;
   // The arguments of `print` in order, then main's results.
   std::vector<ir::Type> outputs;
   int num_printed = 0;
+  std::vector<ir::SizeBinding> sizes;  // Those that parameters give.
 };
 
 // The buffers of some tensors, as Executable::Call takes them.

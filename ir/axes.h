@@ -4,6 +4,7 @@
 #define YOLK_IR_AXES_H_
 
 #include <algorithm>
+#include <concepts>
 #include <cstdint>
 
 #include "ir/type.h"
@@ -15,6 +16,12 @@ Dims Iota(int64_t count);
 
 // {values[indices[0]], values[indices[1]], ...}.
 Dims Gather(const Dims& values, const Dims& indices);
+template <std::same_as<Shape> Extents>
+Shape Gather(const Extents& values, const Dims& indices) {
+  Shape gathered;
+  for (const int64_t index : indices) gathered.push_back(values[index]);
+  return gathered;
+}
 
 // The axes of `rank` that are not in `axes`, ascending.
 Dims Complement(const Dims& axes, int64_t rank);
@@ -28,6 +35,11 @@ Dims ArgSort(const Dims& values);
 Dims Sorted(Dims values);
 
 Dims Concat(Dims front, const Dims& back);
+template <std::same_as<Shape> Extents>
+Shape Concat(Extents front, const Shape& back) {
+  front.insert(front.end(), back.begin(), back.end());
+  return front;
+}
 
 // These three keep the order of `a`, and then of `b`.
 Dims Union(const Dims& a, const Dims& b);

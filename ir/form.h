@@ -34,11 +34,13 @@ struct Source {
     kParameter,
     kConstant,
     kPositions,  // Each element is its own row-major position.
+    kSize,
   };
 
   Kind kind;
   int parameter = 0;
   const Tensor* constant = nullptr;  // It belongs to the operation.
+  Extent size;
 };
 
 // Applies a function to the operands' elements at each position.
@@ -56,7 +58,7 @@ struct Movement {
 // result, and the other labels are folded away, in any order.
 struct Fold {
   Function function;
-  Dims extents;                         // By label.
+  Shape extents;                        // By label.
   absl::InlinedVector<Dims, 2> labels;  // By operand.
 };
 
@@ -92,12 +94,13 @@ struct IndexedWrite {
 // A call to the runtime, on whole row-major arrays. It may fail.
 struct Routine {
   YolkRoutine kind;
-  Dims arguments;
+  Shape arguments;
   double operations;  // Scalar ones, for the cost model.
   // What its failure says, with "$0" for the number that it reports.
   absl::StatusCode failure_code;
   std::string failure_message;
-  // The plain meaning. Returns the number to report if it fails.
+  // The plain meaning, if it has no symbols. Returns the number to report if it
+  // fails.
   std::function<std::optional<int64_t>(absl::Span<const Tensor>,
                                        Tensor& result)>
       evaluate;

@@ -33,7 +33,7 @@ using Op =
     OneOf<Input, Constant, Transpose, Reshape, Broadcast, Elementwise, Reduce,
           Contract, Keep, Arange, Slice, Diagonal, Restride, ArgReduce, Join,
           Pad, Update, Take, Scatter, WrapIndices, Diag, Triangle, Scan,
-          Factorize, Cholesky, Invert, Solve, Determinant>;
+          Factorize, Cholesky, Invert, Solve, Determinant, Size, Nonzero>;
 
 template <typename H, std::same_as<Op> O>
 H AbslHashValue(H h, const O& op) {

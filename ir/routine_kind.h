@@ -6,6 +6,7 @@
 
 enum YolkRoutine {
   kYolkWrapIndices,  // Arguments: the number of indices, and their bound.
+  kYolkNonzero,      // The length of the mask, and the number of positions.
   // The arguments of these are an ir::MatrixProblem.
   kYolkFactorize,
   kYolkCholesky,

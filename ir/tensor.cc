@@ -83,6 +83,10 @@ void Assign(Tensor& tensor, int64_t index, From value) {
 
 absl::StatusOr<Tensor> Tensor::Allocate(Type type) {
   YOLK_RETURN_IF_ERROR(CheckShape(type.shape));
+  if (!type.shape.is_constant()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the size of ", ToString(type), " is not known"));
+  }
   Buffer elements = AllocateBuffer(type.bytes());
   if (elements == nullptr) {
     return absl::ResourceExhaustedError(

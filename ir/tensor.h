@@ -18,7 +18,8 @@ namespace yolk::ir {
 // write only to a tensor that has not been handed on.
 class Tensor {
  public:
-  // Uninitialized. Fails if there is not that much memory.
+  // Uninitialized. Fails if the type has symbols, or there is not that much
+  // memory.
   static absl::StatusOr<Tensor> Allocate(Type type);
   // Rounds `values` to the element type. Requires one value per element.
   static Tensor Of(Type type, absl::Span<const double> values);
@@ -30,6 +31,7 @@ class Tensor {
   static Tensor OfIntegers(Type type, absl::Span<const int64_t> values);
 
   const Type& type() const { return type_; }
+  Dims shape() const { return type_.shape.constants(); }
   int64_t size() const { return type_.elements(); }
 
   // Never null, even with no elements.
@@ -58,7 +60,7 @@ class Tensor {
   std::optional<double> Uniform() const;
 
   // The same elements under a shape of as many.
-  Tensor Reshaped(Dims shape) const {
+  Tensor Reshaped(Shape shape) const {
     return {{type_.dtype, std::move(shape)}, elements_};
   }
 

@@ -1,8 +1,10 @@
-// Element types and static shapes.
+// Element types and shapes.
 
 #ifndef YOLK_IR_TYPE_H_
 #define YOLK_IR_TYPE_H_
 
+#include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -11,11 +13,35 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "ir/extent.h"
 
 namespace yolk::ir {
 
-// One number per axis: extents, strides, axis numbers or labels.
+// One number per axis: axis numbers, labels, steps or constant extents.
 using Dims = absl::InlinedVector<int64_t, 6>;
+
+// One Extent per axis: extents, strides or starts.
+class Shape : public absl::InlinedVector<Extent, 6> {
+ public:
+  using InlinedVector::InlinedVector;
+  template <std::same_as<Dims> Constants>
+  Shape(const Constants& constants)  // NOLINT(google-explicit-constructor)
+      : InlinedVector(constants.begin(), constants.end()) {}
+
+  bool is_constant() const {
+    return std::ranges::all_of(*this, &Extent::is_constant);
+  }
+  // Requires is_constant().
+  Dims constants() const;
+
+  friend bool operator==(const Shape& a, const Shape& b) {
+    return std::equal(a.begin(), a.end(), b.begin(), b.end());
+  }
+  template <typename H>
+  friend H AbslHashValue(H h, const Shape& shape) {
+    return H::combine(std::move(h), static_cast<const InlinedVector&>(shape));
+  }
+};
 
 inline constexpr int kMaxRank = 32;
 // Bounds the product of a shape's nonzero extents, so that no stride or byte
@@ -78,17 +104,32 @@ inline bool IsInteger(DType dtype) {
 
 std::optional<DType> FindDType(absl::string_view name);
 
-// Refuses a negative extent and a shape past the limits above.
-absl::Status CheckShape(const Dims& shape);
+// Refuses a negative extent and a shape past the limits above. Of an extent with
+// symbols, whoever binds those makes sure that it is not negative.
+absl::Status CheckShape(const Shape& shape);
 // Requires a shape that CheckShape accepts.
-int64_t NumElements(const Dims& shape);
+Extent NumElements(const Shape& shape);
+
+// Whether it has no elements in every call, and whether in some it may have none.
+bool IsEmpty(const Shape& shape);
+bool MayBeEmpty(const Shape& shape);
+
+// What to plan for: the constant, or else a typical value of 2 or more.
+inline int64_t TypicalLength(Extent extent) {
+  return extent.is_constant() ? extent.constant()
+                              : std::max<int64_t>(extent.typical(), 2);
+}
+Dims TypicalLengths(const Shape& shape);
+int64_t TypicalElements(const Shape& shape);
 
 struct Type {
   DType dtype = DType::kF64;
-  Dims shape;
+  Shape shape;
 
   int rank() const { return static_cast<int>(shape.size()); }
-  int64_t elements() const { return NumElements(shape); }
+  // With symbols these are typical values, which serve only for prices. There
+  // are then 0 or 1 elements only if that is so in every call.
+  int64_t elements() const { return TypicalElements(shape); }
   int64_t bytes() const { return elements() * SizeOf(dtype); }
 
   bool operator==(const Type&) const = default;
@@ -101,7 +142,7 @@ struct Type {
 // As in source text: "<2,3>", "<f32: 2,3>", "<>".
 std::string ToString(const Type& type);
 // "[2,3]".
-std::string ToString(const Dims& dims);
+std::string ToString(const Shape& shape);
 
 }  // namespace yolk::ir
 

@@ -1,14 +1,12 @@
 #include "ir/view.h"
 
-#include <algorithm>
-
 #include "ir/axes.h"
 
 namespace yolk::ir {
 
-View View::Dense(const Dims& shape) {
-  View view{shape, Dims(shape.size())};
-  int64_t stride = 1;
+View View::Dense(const Shape& shape) {
+  View view{shape, Shape(shape.size())};
+  Extent stride = 1;
   for (int axis = shape.size() - 1; axis >= 0; --axis) {
     view.strides[axis] = stride;
     stride *= shape[axis];
@@ -19,8 +17,8 @@ View View::Dense(const Dims& shape) {
 View Coalesce(const View& view) {
   View merged{.offset = view.offset};
   for (size_t axis = 0; axis < view.shape.size(); ++axis) {
-    const int64_t extent = view.shape[axis];
-    const int64_t stride = view.strides[axis];
+    const Extent extent = view.shape[axis];
+    const Extent stride = view.strides[axis];
     if (extent == 1) continue;
     if (!merged.shape.empty() && merged.strides.back() == extent * stride) {
       merged.shape.back() *= extent;
@@ -34,7 +32,7 @@ View Coalesce(const View& view) {
 }
 
 bool View::IsDense() const {
-  int64_t expected = 1;
+  Extent expected = 1;
   for (int axis = shape.size() - 1; axis >= 0; --axis) {
     if (shape[axis] != 1 && strides[axis] != expected) return false;
     expected *= shape[axis];
@@ -42,18 +40,20 @@ bool View::IsDense() const {
   return offset == 0;
 }
 
-int64_t View::Lowest() const {
-  int64_t position = offset;
+Extent View::Lowest() const {
+  Extent position = offset;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    position += std::min<int64_t>(strides[axis], 0) * (shape[axis] - 1);
+    if (strides[axis].typical() < 0)
+      position += strides[axis] * (shape[axis] - 1);
   }
   return position;
 }
 
-int64_t View::Highest() const {
-  int64_t position = offset;
+Extent View::Highest() const {
+  Extent position = offset;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    position += std::max<int64_t>(strides[axis], 0) * (shape[axis] - 1);
+    if (strides[axis].typical() >= 0)
+      position += strides[axis] * (shape[axis] - 1);
   }
   return position;
 }
@@ -62,36 +62,38 @@ View View::Transposed(const Dims& permutation) const {
   return {Gather(shape, permutation), Gather(strides, permutation), offset};
 }
 
-View View::Broadcast(const Dims& new_shape, const Dims& kept) const {
-  View result{new_shape, Dims(new_shape.size(), 0), offset};
+View View::Broadcast(const Shape& new_shape, const Dims& kept) const {
+  View result{new_shape, Shape(new_shape.size(), 0), offset};
   for (size_t axis = 0; axis < kept.size(); ++axis) {
     result.strides[kept[axis]] = strides[axis];
   }
   return result;
 }
 
-View View::Sliced(const Dims& start, const Dims& step,
-                  const Dims& new_shape) const {
+View View::Sliced(const Shape& start, const Dims& step,
+                  const Shape& new_shape) const {
   View result{new_shape, strides, offset};
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (new_shape[axis] > 0) result.offset += start[axis] * strides[axis];
-    if (new_shape[axis] > 1) result.strides[axis] *= step[axis];
+    if (new_shape[axis] == 0) continue;
+    result.offset += start[axis] * strides[axis];
+    if (new_shape[axis] != 1) result.strides[axis] *= step[axis];
   }
   return result;
 }
 
-std::optional<View> View::Reshaped(const Dims& new_shape) const {
-  if (NumElements(new_shape) == 0) return Dense(new_shape);
+std::optional<View> View::Reshaped(const Shape& new_shape) const {
+  if (IsEmpty(new_shape)) return Dense(new_shape);
   // From the innermost axis out, each new axis takes a factor of one run.
   View runs = Coalesce(*this);
-  View result{new_shape, Dims(new_shape.size(), 1), offset};
+  View result{new_shape, Shape(new_shape.size(), 1), offset};
   for (int axis = new_shape.size() - 1; axis >= 0; --axis) {
-    const int64_t extent = new_shape[axis];
+    const Extent extent = new_shape[axis];
     if (runs.shape.empty()) break;  // Only unit axes are left.
-    if (runs.shape.back() % extent != 0) return std::nullopt;
+    const std::optional<Extent> rest = ExactQuotient(runs.shape.back(), extent);
+    if (!rest) return std::nullopt;
     result.strides[axis] = runs.strides.back();
     runs.strides.back() *= extent;
-    runs.shape.back() /= extent;
+    runs.shape.back() = *rest;
     if (runs.shape.back() == 1) {
       runs.shape.pop_back();
       runs.strides.pop_back();
@@ -100,21 +102,21 @@ std::optional<View> View::Reshaped(const Dims& new_shape) const {
   return result;
 }
 
-std::optional<Dims> CommonRefinement(const Dims& a, const Dims& b) {
-  // An axis boundary is known by the product of the extents before it.
-  Dims boundaries;
-  for (const Dims* shape : {&a, &b}) {
-    int64_t product = 1;
-    for (const int64_t extent : *shape) boundaries.push_back(product *= extent);
+std::optional<Shape> CommonRefinement(const Shape& a, const Shape& b) {
+  // The next axis is whichever of the two divides what is left of the other.
+  Shape refined;
+  Extent left = 1, right = 1;
+  for (size_t i = 0, j = 0;;) {
+    while (left == 1 && i < a.size()) left = a[i++];
+    while (right == 1 && j < b.size()) right = b[j++];
+    if (left == 1 || right == 1) return refined;
+    const Extent extent = ExactQuotient(right, left) ? left : right;
+    const std::optional<Extent> rest = ExactQuotient(left, extent);
+    if (!rest) return std::nullopt;
+    refined.push_back(extent);
+    left = *rest;
+    right = *ExactQuotient(right, extent);
   }
-  Dims refined;
-  int64_t previous = 1;
-  for (const int64_t boundary : Sorted(std::move(boundaries))) {
-    if (boundary % previous != 0) return std::nullopt;
-    if (boundary != previous) refined.push_back(boundary / previous);
-    previous = boundary;
-  }
-  return refined;
 }
 
 }  // namespace yolk::ir

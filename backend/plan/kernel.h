@@ -20,6 +20,8 @@
 namespace yolk::plan {
 
 using ir::Dims;
+using ir::Extent;
+using ir::Shape;
 
 inline constexpr int kCacheLineBytes = 64;
 inline constexpr int kNone = -1;  // For an absent index of any kind.
@@ -48,15 +50,15 @@ struct Access {
   }
 
   BufferId buffer = kNone;
-  Dims strides;  // One per axis.
-  int64_t offset = 0;
+  Shape strides;  // One per axis.
+  Extent offset = 0;
   // An indexed access moves this much further for each unit of an index, which
   // is an expression and varies along `index_axes`.
-  int64_t index_stride = 0;
+  Extent index_stride = 0;
   AxisSet index_axes = 0;
   // How far the origin moves with each strip, and with each task, of a Step.
-  int64_t strip_stride = 0;
-  int64_t task_stride = 0;
+  Extent strip_stride = 0;
+  Extent task_stride = 0;
   // An earlier access that it keeps its distance from, so that one register
   // can address both.
   int follows = kNone;
@@ -94,7 +96,7 @@ struct Loop {
 // Asks for the line that is `distance` elements past each one of a tile.
 struct Prefetch {
   int access;
-  int64_t distance;
+  Extent distance;
   bool near = false;  // Into L1, and not just L2.
 };
 
@@ -243,23 +245,31 @@ struct Kernel {
   int term() const { return exprs[fold].operands[0]; }
   // Whether the term is a product that is added with no rounding in between.
   bool SumsProducts() const;
-  // The points in the box that `axes` span.
+  // What to plan for along an axis, and the points in the box that `axes` span.
+  // With symbols they are typical values.
+  int64_t length(int axis) const { return ir::TypicalLength(extents[axis]); }
   double Volume(AxisSet axes) const;
   AxisSet free_axes() const { return Only(num_free) - 1; }
   AxisSet all_axes() const { return ~AxisSet{0} >> (kMaxAxes - rank()); }
   // In elements, from the access that it follows, or zero if there is none.
-  int64_t DistanceFromLeader(const Access& access) const {
+  Extent DistanceFromLeader(const Access& access) const {
     return access.follows == kNone
-               ? 0
+               ? Extent(0)
                : access.offset - accesses[access.follows].offset;
   }
   // The access that touches most elements. A tie goes to the earlier.
   int LargestAccess() const;
 
+  // The extent of the last strip. Requires constant extents along that axis.
+  int64_t ShortStripExtent() const;
+  // Those that its code needs, ascending. Their values follow its accesses and
+  // its scratch among its operands, each in the place of a pointer.
+  std::vector<ir::Symbol> Symbols() const;
+
   // Sets each Expr::axes from the accesses.
   void InferAxes();
 
-  Dims extents;
+  Shape extents;  // One with symbols may be zero in a call.
   int num_free = 0;
   std::vector<Expr> exprs;
   int fold = kNone;
@@ -277,7 +287,7 @@ struct Kernel {
   // In a Step of several strips, extents[strip_axis] is that of one strip. If
   // the axis is reduced, a task's strips accumulate in the output.
   int strip_axis = kNone;
-  int64_t short_strip_extent = 0;  // That of the last strip.
+  Extent all_strips_extent = 0;  // That of the whole axis.
 
   std::optional<LibraryCall> library_call;
   std::shared_ptr<const RoutineCall> routine_call;
@@ -291,10 +301,13 @@ inline constexpr int kVectorsPerDivisor = 8;
 bool MayShareDivisor(const Kernel& kernel, const Expr& expr, const Cpu& cpu);
 
 // The axes with a nonzero stride.
-AxisSet AxesOf(const Dims& strides);
+AxisSet AxesOf(const Shape& strides);
 
-// Those axes, by descending size of stride.
-Dims OutermostFirst(const Dims& strides);
+// Those axes, by descending typical size of stride.
+Dims OutermostFirst(const Shape& strides);
+
+// The first axis with a stride of one, or kNone.
+int ContiguousAxis(const Shape& strides);
 
 // How the vectors of a tile move between registers and memory.
 enum class Transfer : uint8_t {
@@ -309,7 +322,7 @@ enum class Transfer : uint8_t {
 };
 inline constexpr int kMaxInterleave = 4;
 
-Transfer ChooseTransfer(const Dims& strides, const Dims& tile, int lane_axis);
+Transfer ChooseTransfer(const Shape& strides, const Dims& tile, int lane_axis);
 
 }  // namespace yolk::plan
 

@@ -85,6 +85,17 @@ class ProcedureBuilder {
   ValueId AddPhi(Label label, const Type& type, absl::string_view name = "");
   void Feed(Edge edge, ValueId phi, ValueId value);
 
+  // A symbol that has the value of an i64 scalar, which must be at least `least`
+  // wherever it can be computed: clamp it, and test for an error separately.
+  // Equal values give the same symbol, and a constant or a Size gives its own
+  // extent. Every value or window that mentions the symbol depends on `value`.
+  //
+  // A parameter's symbols are those of other parameters. A phi's may be those
+  // of phis at its label, and what feeds it then has any extents that those are
+  // fed.
+  Extent AddSize(ValueId value, int64_t typical, int64_t least = 0,
+                 absl::string_view name = "");
+
   // Pure, like any value: Write gives a new array. Finish makes it one store
   // where the old array is no longer needed. Equal calls give the same value.
   // A Shift's index is a ValueId here, and a window may have no shift at all.

@@ -24,6 +24,10 @@ using VariableId = int32_t;
 using Label = int32_t;
 
 // A row-major array. Until it is assigned, its elements may be anything.
+//
+// One whose type has a symbol is *flexible*. It takes the size of whatever is
+// assigned to it whole, and each block that uses it knows its present shape, in
+// symbols of its own. Only a parameter's or a result's type is then exact.
 struct Variable {
   std::string name;  // The user's, if any. It need not be unique.
   Type type;
@@ -33,8 +37,8 @@ struct Variable {
 // the call knows. An index outside [0, extent) fails with kOutOfRange.
 struct Shift {
   int32_t index;  // A VariableId, or in a ProcedureBuilder a ValueId.
-  int64_t stride;
-  int64_t extent;
+  Extent stride;
+  Extent extent;  // With symbols it may be negative, and then no index fits.
   bool wraps = true;  // Whether a negative index first has `extent` added.
   int axis = 0;       // For the failure's message.
   Position position;
@@ -53,16 +57,25 @@ struct Place {
   std::optional<Window> window;
 };
 
+// A symbol has the value of an i64 scalar, which is at least its `least`.
+struct SizeBinding {
+  Symbol symbol;
+  VariableId variable;
+};
+
 struct Statement;
 using Statements = std::vector<Statement>;
 
-// `outputs = program(inputs)`. All inputs and indices are read before any
+// `outputs = program(inputs)`. All sizes, inputs and indices are read before any
 // output is written, and outputs are written in order. No output's window
-// repeats an element.
+// repeats an element. It fails with kResourceExhausted, before it allocates, if
+// its sizes ask for more memory than the process can have.
 struct Compute {
   Program program;
   std::vector<Place> inputs;   // One for each parameter, of its type.
   std::vector<Place> outputs;  // Likewise.
+  // For each symbol in the program and in the windows, ascending.
+  std::vector<SizeBinding> sizes;
 };
 
 struct If {
@@ -121,7 +134,8 @@ inline constexpr int kMaxStatementDepth = 256;
 struct Procedure {
   // The procedure whose one statement computes `program`.
   static Procedure Of(Program program);
-  // The program that `Of` was given, or null if this is no such procedure.
+  // The program that `Of` was given, or null if this is no such procedure. One
+  // with symbols never is.
   const Program* AsProgram() const;
 
   // The parameters come first, and are never assigned.
@@ -132,6 +146,10 @@ struct Procedure {
   // and none is a parameter, so each can live in the caller's buffer.
   std::vector<VariableId> results;
   int num_printed = 0;
+  // For each symbol in the types of the parameters and the results. One of a
+  // parameter is bound to another parameter, as is a result's if it can be. The
+  // others are bound to variables that hold their values at the end.
+  std::vector<SizeBinding> sizes;
 };
 
 }  // namespace yolk::ir

@@ -13,7 +13,9 @@
 namespace yolk::ir {
 
 // Folds `axes` away with a function that CanFold. `axes` ascends and is
-// not empty. A sum starts from +0; kMaximum and kMinimum need an element.
+// not empty. A sum starts from +0. kMaximum and kMinimum refuse an axis that is
+// always empty. Over one that a call leaves empty they give any value, so front
+// ends test for that.
 struct Reduce {
   Function function;
   Dims axes;
@@ -38,7 +40,7 @@ struct Contract {
 
   int num_labels() const;
   // The extent of each label, given the operands' shapes.
-  Dims Extents(const Dims& lhs_shape, const Dims& rhs_shape) const;
+  Shape Extents(const Shape& lhs_shape, const Shape& rhs_shape) const;
 
   absl::string_view name() const { return "contract"; }
   int arity() const { return 2; }

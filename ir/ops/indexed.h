@@ -39,12 +39,22 @@ struct Scatter {
 // Take and Scatter do this by themselves. It serves to merge several indices
 // into one.
 struct WrapIndices {
-  Dims shape;
+  Shape shape;
   int64_t axis;
 
   absl::string_view name() const { return "wrap_indices"; }
   int arity() const { return 1; }
   YOLK_OPERATION(WrapIndices, shape, axis);
+};
+
+// The positions, in i64, of the first `count` true elements of a boolean vector.
+// The call fails if it has fewer.
+struct Nonzero {
+  Extent count;
+
+  absl::string_view name() const { return "nonzero"; }
+  int arity() const { return 1; }
+  YOLK_OPERATION(Nonzero, count);
 };
 
 }  // namespace yolk::ir

@@ -19,25 +19,25 @@ struct MatrixProblem {
   // Nullopt if `routine` is not about matrices.
   static std::optional<MatrixProblem> Of(const form::Routine& routine);
 
-  Dims Arguments() const;  // The fields, in order.
+  Shape Arguments() const;  // The fields, in order.
   // Additions and multiplications, over the whole batch.
   double Operations(YolkRoutine kind) const;
 
   // Of one member of the batch.
-  int64_t OperandElements() const {
-    return (order + (given == Given::kFactors)) * order;
+  Extent OperandElements() const {
+    return (order + (given == Given::kFactors ? 1 : 0)) * order;
   }
-  int64_t ResultElements(YolkRoutine kind) const;
+  Extent ResultElements(YolkRoutine kind) const;
 
   int64_t element_bytes;
-  int64_t batch;
-  int64_t order;
+  Extent batch;
+  Extent order;
   Given given;
   bool symmetric = false;
   bool transposed = false;
   // Each member's right-hand sides have the shape [outer, order, inner].
-  int64_t outer = 1;
-  int64_t inner = 1;
+  Extent outer = 1;
+  Extent inner = 1;
 };
 
 // By the textbook's loops. Returns the first matrix that does not suit, if any.

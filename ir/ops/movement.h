@@ -22,7 +22,7 @@ struct Transpose {
 
 // The same elements in the same row-major order.
 struct Reshape {
-  Dims shape;
+  Shape shape;
 
   absl::string_view name() const { return "reshape"; }
   int arity() const { return 1; }
@@ -33,7 +33,7 @@ struct Reshape {
 // the result, with the same extent: a unit axis is never stretched, but
 // reshaped away first. `kept` ascends.
 struct Broadcast {
-  Dims shape;
+  Shape shape;
   Dims kept;
 
   absl::string_view name() const { return "broadcast"; }
@@ -44,9 +44,9 @@ struct Broadcast {
 // Along each axis, element i of the result is element start + i * step of the
 // operand. Nothing is clamped: all of those must exist. No step is zero.
 struct Slice {
-  Dims start;
+  Shape start;
   Dims step;
-  Dims shape;
+  Shape shape;
 
   // The same slice, with a step of 1 on any axis of fewer than two elements,
   // and a start of 0 on any empty one. Equal slices then compare equal.
@@ -71,9 +71,9 @@ struct Diagonal {
 // Any strided view of the operand's row-major elements, such as sliding
 // windows. Rules know nothing of it, so prefer the operations above.
 struct Restride {
-  Dims shape;
-  Dims strides;
-  int64_t offset;
+  Shape shape;
+  Shape strides;
+  Extent offset;
 
   absl::string_view name() const { return "restride"; }
   int arity() const { return 1; }

@@ -36,7 +36,8 @@ concept Operation = requires(const T& op, OperandTypes operands) {
   { op.name() } -> std::same_as<absl::string_view>;
   { op.arity() } -> std::same_as<int>;
   // The result's type, given as many operands as it takes. It must refuse any
-  // attributes that make no sense, for they may come from anywhere.
+  // attributes that make no sense, for they may come from anywhere. Of bounds
+  // with symbols it refuses only what is sure to be out of range.
   { op.Infer(operands) } -> std::same_as<absl::StatusOr<Type>>;
   // What it computes, given operands that Infer accepts.
   { op.AsForm(operands) } -> std::same_as<Form>;

@@ -23,8 +23,8 @@ struct Join {
 // The first operand, with so many copies of the second, a scalar, before and
 // after it along each axis.
 struct Pad {
-  Dims before;
-  Dims after;
+  Shape before;
+  Shape after;
 
   absl::string_view name() const { return "pad"; }
   int arity() const { return 2; }
@@ -34,7 +34,7 @@ struct Pad {
 // The first operand, with the second in the place of the Slice that has this
 // start and step, and the second's shape.
 struct Update {
-  Dims start;
+  Shape start;
   Dims step;
 
   absl::string_view name() const { return "update"; }

@@ -32,11 +32,20 @@ struct Constant {
 
 // 0, 1, ..., count - 1, in i64.
 struct Arange {
-  int64_t count;
+  Extent count;
 
   absl::string_view name() const { return "arange"; }
   int arity() const { return 0; }
   YOLK_OPERATION(Arange, count);
+};
+
+// The value of an Extent, as an i64 scalar.
+struct Size {
+  Extent extent;
+
+  absl::string_view name() const { return "size"; }
+  int arity() const { return 0; }
+  YOLK_OPERATION(Size, extent);
 };
 
 }  // namespace yolk::ir
