@@ -61,12 +61,14 @@ Value Builder::Operand(int index) {
                             : operands_[index];
 }
 
-void Builder::Inline(Values operands, int64_t extent,
+void Builder::Inline(Values operands, Value extent,
                      absl::FunctionRef<void()> kernel) {
   operands_ = std::move(operands);
-  arguments_ = {nullptr, Index(extent), /*origin=*/Index(0),
+  arguments_ = {nullptr, extent, /*origin=*/Index(0),
                 /*first=*/Index(1)};
+  std::map<ir::Symbol, Value> outer = symbols_;
   kernel();
+  symbols_ = std::move(outer);
   arguments_.clear();
 }
 
@@ -84,8 +86,21 @@ Value Builder::Finish() {
   return function_;
 }
 
-Value Builder::Index(int64_t value) const {
-  return LLVMConstInt(LLVMInt64TypeInContext(context_), value, 1);
+Value Builder::Index(ir::Extent value) const {
+  if (value.is_constant())
+    return LLVMConstInt(LLVMInt64TypeInContext(context_), value.constant(), 1);
+  // The constant term comes last, where an address can absorb it.
+  Value sum = nullptr;
+  for (const auto& [factors, coefficient] : value.terms()) {
+    Value term = coefficient == 1 && !factors.empty() ? nullptr
+                                                      : Index(coefficient);
+    for (const ir::Symbol& symbol : factors) {
+      Value factor = symbols_.at(symbol);
+      term = term ? LLVMBuildMul(builder_, factor, term, "") : factor;
+    }
+    sum = sum ? LLVMBuildAdd(builder_, sum, term, "") : term;
+  }
+  return sum;
 }
 
 Value Builder::Add(Value a, Value b) {
@@ -98,8 +113,8 @@ Value Builder::Subtract(Value a, Value b) {
   return IsZero(b) ? a : LLVMBuildNSWSub(builder_, a, b, "");
 }
 
-Value Builder::Scale(Value a, int64_t factor) {
-  return factor == 1 ? a : LLVMBuildNSWMul(builder_, a, Index(factor), "");
+Value Builder::Scale(Value a, ir::Extent factor) {
+  return factor == 1 || IsZero(a) ? a : LLVMBuildNSWMul(builder_, a, Index(factor), "");
 }
 
 Value Builder::Min(Value a, Value b) { return Select(Less(a, b), a, b); }
@@ -242,12 +257,8 @@ Value Builder::Advance(Value pointer, Value elements, ir::DType dtype) {
 }
 
 Value Builder::Load(Value pointer, ir::DType dtype, int count, int lanes) {
-  if (!std::has_single_bit<unsigned>(count) && !will_be_optimized_) {
-    Value zero = Splat(0, dtype, lanes);
-    return CallIntrinsic("llvm.masked.load",
-                         {LLVMTypeOf(zero), LLVMTypeOf(pointer)},
-                         {pointer, FirstLanes(count, lanes), zero});
-  }
+  if (!std::has_single_bit<unsigned>(count) && !will_be_optimized_)
+    return LoadMasked(pointer, dtype, FirstLanes(count, lanes));
   Value loaded =
       LLVMBuildLoad2(builder_, VectorType(dtype, count), pointer, "");
   LLVMSetAlignment(loaded, ir::SizeOf(dtype));
@@ -269,10 +280,7 @@ void Builder::Store(Value pointer, Value vector, int count) {
   // Before AVX-512, a masked store can be far slower than several narrow ones.
   if (!std::has_single_bit<unsigned>(count) && cpu_.vector_bytes == 64 &&
       !will_be_optimized_) {
-    CallIntrinsic("llvm.masked.store",
-                  {LLVMTypeOf(vector), LLVMTypeOf(pointer)},
-                  {vector, pointer, FirstLanes(count, lanes)});
-    return;
+    return StoreMasked(pointer, vector, FirstLanes(count, lanes));
   }
   if (count < lanes) {
     std::vector<int> mask(count);
@@ -281,6 +289,25 @@ void Builder::Store(Value pointer, Value vector, int count) {
   }
   LLVMSetAlignment(LLVMBuildStore(builder_, vector, pointer),
                    ir::SizeOf(DTypeOf(vector)));
+}
+
+Value Builder::MaskOfFirst(Value count, int lanes) {
+  Values numbers;
+  for (int lane = 0; lane < lanes; ++lane) numbers.push_back(Int32(lane));
+  Value narrow = LLVMBuildTrunc(builder_, count, LLVMTypeOf(Int32(0)), "");
+  return Less(ConstantVector(std::move(numbers)), Repeat(narrow, lanes));
+}
+
+Value Builder::LoadMasked(Value pointer, ir::DType dtype, Value mask) {
+  Value zero = Splat(0, dtype, LanesOf(mask));
+  return CallIntrinsic("llvm.masked.load",
+                       {LLVMTypeOf(zero), LLVMTypeOf(pointer)},
+                       {pointer, mask, zero});
+}
+
+void Builder::StoreMasked(Value pointer, Value vector, Value mask) {
+  CallIntrinsic("llvm.masked.store", {LLVMTypeOf(vector), LLVMTypeOf(pointer)},
+                {vector, pointer, mask});
 }
 
 void Builder::Stream(Value pointer, Value vector) {
@@ -345,6 +372,11 @@ Value Builder::SplatLike(double value, Value vector) const {
   return Splat(value, DTypeOf(vector), LanesOf(vector));
 }
 
+Value Builder::Repeat(Value scalar, int lanes) {
+  Value poison = PoisonLike(Splat(0, DTypeOf(scalar), lanes));
+  return Resize(WithLane(poison, Int32(0), scalar), 1, lanes);
+}
+
 Value Builder::PoisonLike(Value vector) {
   return LLVMGetPoison(LLVMTypeOf(vector));
 }
@@ -404,16 +436,14 @@ Value Builder::Lane(Value vector, int lane) {
   return LLVMBuildExtractElement(builder_, vector, Int32(lane), "");
 }
 
-Value Builder::Positions(Value pointer, int64_t stride, int lanes) {
+Value Builder::Positions(Value pointer, ir::Extent stride, int lanes) {
   Values steps;
-  for (int lane = 0; lane < lanes; ++lane)
-    steps.push_back(Index(lane * stride));
+  for (int lane = 0; lane < lanes; ++lane) steps.push_back(Index(lane));
   Value ramp = ConstantVector(steps);
   Value address =
       LLVMBuildPtrToInt(builder_, pointer, LLVMTypeOf(steps[0]), "");
-  Value first =
-      WithLane(PoisonLike(ramp), Int32(0), Divide(address, sizeof(int64_t)));
-  return Binary(LLVMAdd, Resize(first, 1, lanes), ramp);
+  return Binary(LLVMAdd, Repeat(Divide(address, sizeof(int64_t)), lanes),
+                Binary(LLVMMul, ramp, Repeat(Index(stride), lanes)));
 }
 
 Value Builder::Binary(LLVMOpcode opcode, Value a, Value b) {

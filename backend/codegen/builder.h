@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -48,8 +49,9 @@ class Builder {
   }
   Value Argument(int index) const;
   Value Operand(int index);  // One of a YolkKernel's pointers.
-  // Has `kernel` emit the body of a YolkKernel here, for one whole strip.
-  void Inline(Values operands, int64_t extent,
+  // Has `kernel` emit the body of a YolkKernel here, for one whole strip. The
+  // symbols that it binds are its own.
+  void Inline(Values operands, Value extent,
               absl::FunctionRef<void()> kernel);
   // Returns the function, which gives no value.
   Value Finish();
@@ -64,10 +66,11 @@ class Builder {
                       Values arguments);
 
   // Signed 64-bit integers, and conditions.
-  Value Index(int64_t value) const;
+  Value Index(ir::Extent value) const;  // Requires its symbols to be bound.
+  void Bind(const ir::Symbol& symbol, Value value) { symbols_[symbol] = value; }
   Value Add(Value a, Value b);
   Value Subtract(Value a, Value b);
-  Value Scale(Value a, int64_t factor);
+  Value Scale(Value a, ir::Extent factor);
   Value Min(Value a, Value b);
   Value Divide(Value a, int64_t divisor);  // Requires a >= 0.
   Value Select(Value condition, Value a, Value b);
@@ -102,6 +105,10 @@ class Builder {
   Value Load(Value pointer, ir::DType dtype, int count, int lanes);
   Value LoadSplat(Value pointer, ir::DType dtype, int lanes);
   void Store(Value pointer, Value vector, int count);
+  // The same where only the call knows the count, which `mask` gives.
+  Value MaskOfFirst(Value count, int lanes);
+  Value LoadMasked(Value pointer, ir::DType dtype, Value mask);
+  void StoreMasked(Value pointer, Value vector, Value mask);
   // A whole vector, past the caches. Requires alignment to its size.
   void Stream(Value pointer, Value vector);
   Value IsAligned(Value pointer, int bytes);
@@ -116,6 +123,7 @@ class Builder {
   Value Splat(double value, ir::DType dtype, int lanes) const;
   Value Splat(const ir::Tensor& scalar, int lanes) const;
   Value SplatLike(double value, Value vector) const;
+  Value Repeat(Value scalar, int lanes);
   static Value PoisonLike(Value vector);
   // Gives each poison lane some value, so that a branch may depend on it.
   Value Freeze(Value vector);
@@ -133,7 +141,7 @@ class Builder {
   Value Lane(Value vector, int lane);
   // In i64: what `pointer`, into the buffer of positions, stands for, and so on
   // in steps of `stride`.
-  Value Positions(Value pointer, int64_t stride, int lanes);
+  Value Positions(Value pointer, ir::Extent stride, int lanes);
 
   // LLVM's instructions as they are, on vectors.
   Value Binary(LLVMOpcode opcode, Value a, Value b);
@@ -196,6 +204,7 @@ class Builder {
   // Those of the kernel that is being inlined, if any.
   Values operands_;
   Values arguments_;
+  std::map<ir::Symbol, Value> symbols_;
 };
 
 }  // namespace yolk::codegen

@@ -24,29 +24,35 @@ using Point = Tile::Point;
 // The parameters of a YolkKernel.
 enum Parameter : uint8_t { kOperands, kExtent, kOrigin, kFirst };
 
-std::vector<Range> WholeRanges(const Kernel& kernel, Builder& b) {
-  std::vector<Range> ranges;
-  for (int axis = 0; axis < kernel.rank(); ++axis) {
-    const int64_t extent = kernel.extents[axis];
-    if (axis == kernel.strip_axis && kernel.short_strip_extent != extent) {
-      ranges.push_back({b.Index(0),
-                        b.Argument(kExtent),
-                        {extent, kernel.short_strip_extent}});
-    } else {
-      ranges.push_back({b.Index(0), b.Index(extent), {extent}});
-    }
+void BindSymbols(const Kernel& kernel, Builder& b) {
+  int operand = kernel.accesses.size() + (kernel.scratch != kNone);
+  for (const ir::Symbol& symbol : kernel.Symbols()) {
+    b.Bind(symbol, LLVMBuildPtrToInt(b.instructions(), b.Operand(operand++),
+                                     b.ScalarType(ir::DType::kI64), ""));
   }
-  return ranges;
+}
+
+Range WholeRange(const Kernel& kernel, int axis, Builder& b) {
+  const bool in_strips = axis == kernel.strip_axis;
+  if (kernel.IsOpen(axis)) {
+    return {b.Index(0),
+            in_strips ? b.Argument(kExtent) : b.Index(kernel.extents[axis])};
+  }
+  const int64_t extent = kernel.length(axis);
+  if (!in_strips || kernel.ShortStripExtent() == extent)
+    return {b.Index(0), b.Index(extent), {extent}};
+  return {b.Index(0), b.Argument(kExtent), {extent, kernel.ShortStripExtent()}};
 }
 
 class KernelEmitter {
  public:
-  KernelEmitter(const Kernel& kernel, Builder& builder)
+  KernelEmitter(const Kernel& kernel, std::vector<Range> ranges,
+                Builder& builder)
       : kernel_(kernel),
         schedule_(kernel.schedule),
         nest_(schedule_.nest),
         b_(builder),
-        loops_(builder, WholeRanges(kernel, builder)),
+        loops_(builder, std::move(ranges)),
         operands_(kernel, builder, loops_),
         prefetcher_(kernel, builder, loops_, operands_),
         pack_corners_(schedule_.packs.size()) {}
@@ -58,7 +64,11 @@ class KernelEmitter {
     }
     if (depth == schedule_.fold_depth) return EmitResults();
     const plan::Loop& loop = nest_.loops[depth];
-    loops_.Emit({loop}, nest_.tile, {}, [&](const Values&) {
+    // Outside the fold, terms go by blocks, since there may be no whole tile.
+    ir::Dims tile = nest_.tile;
+    if (kernel_.IsReduced(loop.axis) && kernel_.IsOpen(loop.axis))
+      tile[loop.axis] = 0;
+    loops_.Emit({loop}, tile, VectorsOf(schedule_.fold_lane_axis), {}, [&](const Values&) {
       return b_.If(MeetsTriangle(loop.axis), {}, [&] {
         EmitLoopsFrom(depth + 1);
         return Values();
@@ -67,6 +77,10 @@ class KernelEmitter {
   }
 
  private:
+  Loops::Vectors VectorsOf(int lane_axis) const {
+    return {lane_axis, schedule_.lanes};
+  }
+
   // Where a position in a strip lies on the whole axis.
   Value Absolute(int axis, Value position) {
     if (axis != kernel_.strip_axis) return position;
@@ -95,7 +109,10 @@ class KernelEmitter {
     for (int axis = 0; axis < kernel_.rank(); ++axis) {
       if (plan::Has(axes, axis)) size[axis] = loops_.range(axis).lengths[0];
     }
-    return {b_, std::move(size), lane_axis, schedule_.lanes};
+    Value live_lanes = plan::Has(axes, lane_axis)
+                           ? loops_.range(lane_axis).live_lanes
+                           : nullptr;
+    return {b_, std::move(size), lane_axis, schedule_.lanes, live_lanes};
   }
 
   Region PackRegion(int index) {
@@ -103,8 +120,21 @@ class KernelEmitter {
     const ir::DType dtype = kernel_.exprs[pack.expr].dtype;
     Value start = b_.Advance(operands_.scratch(),
                              b_.Index(pack.offset / ir::SizeOf(dtype)), dtype);
-    return {operands_.Seek(start, pack.strides, dtype, pack_corners_[index]),
-            pack.tile_strides, dtype};
+    const Values& corner = pack_corners_[index];
+    start = operands_.Seek(start, pack.strides, dtype, corner);
+    // What whole tiles leave of an open axis starts in the middle of a panel.
+    for (int axis = 0; axis < kernel_.rank(); ++axis) {
+      const int64_t excess = pack.strides[axis] - pack.tile_strides[axis];
+      const Range& range = loops_.range(axis);
+      if (excess == 0 || !kernel_.IsOpen(axis) ||
+          (range.live_lanes == nullptr && range.lengths[0] == nest_.tile[axis]))
+        continue;
+      Value distance = b_.Subtract(range.begin, corner[axis]);
+      Value within =
+          b_.Subtract(distance, b_.RoundDown(distance, nest_.tile[axis]));
+      start = b_.Advance(start, b_.Scale(within, -excess), dtype);
+    }
+    return {start, pack.tile_strides, dtype};
   }
 
   // The current rows of a pack's twin, which are some columns of one panel.
@@ -159,7 +189,7 @@ class KernelEmitter {
     for (int axis = 0; axis < kernel_.rank(); ++axis) {
       corner.push_back(loops_.range(axis).begin);
     }
-    loops_.Emit(pack.nest.loops, pack.nest.tile, {}, [&](const Values&) {
+    loops_.Emit(pack.nest.loops, pack.nest.tile, VectorsOf(pack.nest.lane_axis), {}, [&](const Values&) {
       return b_.If(MeetsTriangle(pack.nest.lane_axis), {}, [&] {
         Tile tile =
             CurrentTile(plan::AxesOf(pack.tile_strides), pack.nest.lane_axis);
@@ -269,7 +299,7 @@ class KernelEmitter {
       loops.back().step = tile.back() = 1;
     }
     sums = loops_.Emit(
-        absl::MakeSpan(loops).subspan(schedule_.fold_depth), tile, sums,
+        absl::MakeSpan(loops).subspan(schedule_.fold_depth), tile, VectorsOf(schedule_.fold_lane_axis), sums,
         [&](const Values& partial) { return Accumulate(owners, partial); });
     for (int ways = schedule_.ways; ways > 1; ways = (ways + 1) / 2) {
       const int kept = (ways + 1) / 2 * count;
@@ -324,7 +354,7 @@ class KernelEmitter {
                        sum);
       }
       const bool lanes_are_terms = kernel_.IsReduced(tile.lane_axis());
-      sum = lanes_are_terms ? b_.Blend(next, sum, tile.CountAt(point)) : next;
+      sum = lanes_are_terms ? tile.Blend(next, sum, point) : next;
     }
     return sums;
   }
@@ -343,7 +373,20 @@ class KernelEmitter {
 }  // namespace
 
 void EmitKernel(const Kernel& kernel, Builder& builder) {
-  KernelEmitter(kernel, builder).EmitLoopsFrom(0);
+  BindSymbols(kernel, builder);
+  std::vector<Range> ranges;
+  Value has_results = builder.Bool(true);
+  for (int axis = 0; axis < kernel.rank(); ++axis) {
+    const Range& range = ranges.emplace_back(WholeRange(kernel, axis, builder));
+    if (kernel.IsOpen(axis) && !kernel.IsReduced(axis)) {
+      has_results =
+          builder.And(has_results, builder.Less(range.begin, range.end));
+    }
+  }
+  builder.If(has_results, {}, [&] {
+    KernelEmitter(kernel, std::move(ranges), builder).EmitLoopsFrom(0);
+    return Values();
+  });
 }
 
 }  // namespace yolk::codegen

@@ -6,8 +6,8 @@
 
 namespace yolk::codegen {
 
-// Emits the body of a YolkKernel. Its operands are the kernel's accesses, and
-// then its scratch if it has any.
+// Emits the body of a YolkKernel. Its operands are the kernel's accesses,
+// its scratch if it has any, and its symbols.
 void EmitKernel(const plan::Kernel& kernel, Builder& builder);
 
 }  // namespace yolk::codegen

@@ -14,15 +14,17 @@ namespace {
 // if one gains a field.
 class KeyWriter {
  public:
-  explicit KeyWriter(const plan::Kernel& kernel) : kernel_(kernel) {}
+  explicit KeyWriter(const plan::Kernel& kernel) 
+      : kernel_(kernel), symbols_(kernel.Symbols()) {}
 
   std::vector<int64_t> Run() && {
     const auto& [extents, num_free, exprs, fold, accesses, store_index,
                  ordered_axes, choice_axis, triangle, is_gram, strip_axis,
-                 short_strip_extent, library_call, routine_call, schedule,
+                 all_strips_extent, library_call, routine_call, schedule,
                  scratch] = kernel_;
     AddAll(extents, num_free, exprs, fold, accesses, store_index, ordered_axes,
-           choice_axis, triangle, is_gram, strip_axis, short_strip_extent,
+           choice_axis, triangle, is_gram, strip_axis,
+           strip_axis != plan::kNone && kernel_.IsOpen(strip_axis) ? plan::kNone : kernel_.ShortStripExtent(),
            schedule, scratch != plan::kNone);
     return std::move(key_);
   }
@@ -44,6 +46,17 @@ class KeyWriter {
   void Add(const std::optional<T>& maybe) {
     Add(maybe.has_value());
     if (maybe) Add(*maybe);
+  }
+  void Add(ir::Extent extent) {
+    Add(extent.is_constant());
+    extent.is_constant() ? Add(extent.constant()) : Add(extent.terms());
+  }
+  void Add(const ir::Extent::Term& term) {
+    AddAll(term.factors, term.coefficient);
+  }
+  // The code knows a symbol only as one of its operands.
+  void Add(const ir::Symbol& symbol) {
+    Add(std::ranges::find(symbols_, symbol) - symbols_.begin());
   }
   void Add(const ir::Tensor& scalar) {
     ir::IsFloat(scalar.type().dtype) ? Add(scalar.Get(0))
@@ -109,6 +122,7 @@ class KeyWriter {
   }
 
   const plan::Kernel& kernel_;
+  const std::vector<ir::Symbol> symbols_;
   std::vector<int64_t> key_;
 };
 

@@ -37,7 +37,7 @@ class Operands {
   }
 
   // Advances `pointer` to the current ranges, from `corner` or from the origin.
-  Value Seek(Value pointer, const ir::Dims& strides, ir::DType dtype,
+  Value Seek(Value pointer, const ir::Shape& strides, ir::DType dtype,
              const Values& corner = {}) const {
     for (int axis = 0; axis < kernel_.rank(); ++axis) {
       if (strides[axis] == 0) continue;
@@ -49,7 +49,7 @@ class Operands {
   }
 
   Region RegionOf(int access) const {
-    const ir::Dims& strides = kernel_.accesses[access].strides;
+    const ir::Shape& strides = kernel_.accesses[access].strides;
     const ir::DType dtype = TypeOf(access);
     const plan::Access& own = kernel_.accesses[access];
     Value leader = origin(own.follows == plan::kNone ? access : own.follows);

@@ -77,11 +77,11 @@ void Prefetcher::FetchRow(const plan::RowFetch& fetch, Value last_row,
   }
 }
 
-void Prefetcher::Fetch(const Region& region, const Tile& tile, int64_t distance,
+void Prefetcher::Fetch(const Region& region, const Tile& tile, ir::Extent distance,
                        bool near) {
   if (region.counts) return;
   const int size = ir::SizeOf(region.dtype);
-  for (const int64_t offset :
+  for (const ir::Extent offset :
        tile.LineOffsets(region.strides, kCacheLineBytes / size)) {
     b_.Prefetch(region.origin, b_.Index((offset + distance) * size), near);
   }
@@ -137,7 +137,7 @@ void Prefetcher::Advance(const plan::ReadAhead& read_ahead, Value cursor,
                          const Tile& tile) {
   constexpr int64_t kTicksPerByte = 1 << 16;
   const double bytes =
-      read_ahead.bytes_per_point * ir::NumElements(tile.size());
+      read_ahead.bytes_per_point * ir::TypicalElements(tile.size());
   Value ticks = b_.Count(cursor, std::llround(bytes * kTicksPerByte));
   Value done = b_.Divide(ticks, kTicksPerByte);
   for (int64_t i = 0; i < bytes; i += kCacheLineBytes) {

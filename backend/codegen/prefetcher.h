@@ -27,7 +27,7 @@ class Prefetcher {
 
   // Brings the lines that are `distance` elements past the tile's into L1, or
   // if not `near` into L2.
-  void Fetch(const Region& region, const Tile& tile, int64_t distance,
+  void Fetch(const Region& region, const Tile& tile, ir::Extent distance,
              bool near = true);
 
  private:

@@ -33,14 +33,15 @@ class SmallMatrixEmitter {
         p_(*ir::MatrixProblem::Of(call.routine)),
         lanes_(call.schedule.lanes),
         dtype_(DTypeOf(p_)),
-        result_(p_.OperandElements()),
-        numbers_(result_ + p_.ResultElements(kind_)),
+        order_(p_.order.constant()),
+        result_(p_.OperandElements().constant()),
+        numbers_(result_ + p_.ResultElements(kind_).constant()),
         zero_(b_.Index(0)),
         n_(b_.Index(p_.order)),
         scratch_(b_.Operand(3)) {}
 
   void Emit() {
-    for (int64_t i = 0; i < p_.order; ++i)
+    for (int64_t i = 0; i < order_; ++i)
       Put(b_.Index(numbers_ + i), Splat(i));
     Value count = b_.Argument(1);
     b_.Loop(zero_, count, lanes_, {}, [&](Value first, const Values&) {
@@ -60,8 +61,8 @@ class SmallMatrixEmitter {
   using Line = absl::FunctionRef<Value(Value)>;
 
   void EmitGroup() {
-    const int64_t results = p_.ResultElements(kind_);
-    CopyIn(b_.Operand(1), p_.OperandElements(), 0);
+    const int64_t results = numbers_ - result_;
+    CopyIn(b_.Operand(1), result_, 0);
     if (kind_ == kYolkFactorize) {
       Factorize();
     } else if (kind_ == kYolkCholesky) {
@@ -273,7 +274,7 @@ class SmallMatrixEmitter {
 
   // Loops, which may be empty.
 
-  bool unrolls() const { return p_.order <= kMaxUnrolled; }
+  bool unrolls() const { return order_ <= kMaxUnrolled; }
 
   // Over a part of the order.
   Values Fold(Value begin, Value end, Values carried,
@@ -334,6 +335,7 @@ class SmallMatrixEmitter {
   const ir::MatrixProblem p_;
   const int lanes_;
   const ir::DType dtype_;
+  const int64_t order_;
   const int64_t result_;  // These two are places.
   const int64_t numbers_;
   Value zero_;
@@ -350,7 +352,7 @@ void EmitSmallMatrices(const plan::RoutineCall& call, Builder& builder) {
 
 Value IsOrdinaryMatrix(const plan::RoutineCall& call, Builder& b) {
   const ir::MatrixProblem p = *ir::MatrixProblem::Of(call.routine);
-  const auto differs = [&](int operand, int64_t place, double number) {
+  const auto differs = [&](int operand, ir::Extent place, double number) {
     const ir::DType dtype = DTypeOf(p);
     Value element = b.Load(b.Advance(b.Operand(operand), b.Index(place), dtype),
                            dtype, 1, 1);
@@ -360,7 +362,7 @@ Value IsOrdinaryMatrix(const plan::RoutineCall& call, Builder& b) {
   if (call.routine.kind == kYolkFactorize)
     return differs(0, p.order * p.order, kMark);
   Value is_regular = b.Bool(true);
-  for (int64_t i = 0; i < p.order; ++i)
+  for (int64_t i = 0; i < p.order.constant(); ++i)
     is_regular = b.And(is_regular, differs(1, i * (p.order + 1), 0));
   return is_regular;
 }

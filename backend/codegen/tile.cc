@@ -1,11 +1,13 @@
 #include "backend/codegen/tile.h"
 
 #include <algorithm>
+#include <numeric>
 #include <cstdlib>
 
 namespace yolk::codegen {
 namespace {
 
+using ir::Extent;
 using plan::Transfer;
 
 // Swaps the lanes of `x` whose number has bit `distance` set with the lanes of
@@ -67,11 +69,13 @@ Values Transpose(Builder& b, Values rows) {
   return rows;
 }
 
-Tile::Tile(Builder& builder, ir::Dims size, int lane_axis, int lanes)
+Tile::Tile(Builder& builder, ir::Dims size, int lane_axis, int lanes, Value live_lanes)
     : b_(builder),
       size_(std::move(size)),
       lane_axis_(lane_axis),
-      lanes_(lanes) {
+      lanes_(lanes),
+      live_lanes_(live_lanes),
+      mask_(live_lanes ? builder.MaskOfFirst(live_lanes, lanes) : nullptr) {
   points_.emplace_back(size_.size(), 0);
   const auto repeat = [&](int axis, int step) {
     if (size_[axis] <= step) return;
@@ -102,6 +106,11 @@ int Tile::CountAt(const Point& point) const {
   return std::min<int64_t>(lanes_, size_[lane_axis_] - point[lane_axis_]);
 }
 
+Value Tile::Blend(Value inside, Value outside, const Point& point) {
+  return mask_ ? b_.Select(mask_, inside, outside)
+               : b_.Blend(inside, outside, CountAt(point));
+}
+
 std::vector<Tile::Point> Tile::InFoldOrder(int first_reduced) const {
   std::vector<Point> points = points_;
   const auto key = [&](const Point& point) {
@@ -113,11 +122,11 @@ std::vector<Tile::Point> Tile::InFoldOrder(int first_reduced) const {
   return points;
 }
 
-ir::Dims Tile::LineOffsets(const ir::Dims& strides, int line) const {
-  ir::Dims offsets = {0};
+ir::Shape Tile::LineOffsets(const ir::Shape& strides, int line) const {
+  ir::Shape offsets = {0};
   for (size_t axis = 0; axis < size_.size(); ++axis) {
     if (strides[axis] == 0) continue;
-    const int64_t step = plan::CeilDiv(line, std::abs(strides[axis]));
+    const int64_t step = plan::CeilDiv(line, std::abs(plan::TypicalStride(strides[axis])));
     const size_t count = offsets.size();
     for (int64_t position = step; position < size_[axis]; position += step) {
       for (size_t i = 0; i < count; ++i) {
@@ -128,20 +137,48 @@ ir::Dims Tile::LineOffsets(const ir::Dims& strides, int line) const {
   return offsets;
 }
 
-std::pair<int64_t, int64_t> Tile::SplitOffset(const Region& region,
-                                              const Point& point) const {
-  int64_t inner = 0;
-  int64_t outer = 0;
+std::pair<int64_t, Extent> Tile::SplitOffset(const Region& region,
+                                             const Point& point) const {
+  const int64_t lane_stride = plan::TypicalStride(region.strides[lane_axis_]);
+  Extent inner = 0;
+  Extent outer = 0;
   for (size_t axis = 0; axis < point.size(); ++axis) {
-    const int64_t stride = region.strides[axis];
-    (stride < region.strides[lane_axis_] ? inner : outer) +=
+    const Extent stride = region.strides[axis];
+    (plan::LiesBetweenLanes(stride, lane_stride) ? inner : outer) +=
         stride * point[axis];
   }
-  return {inner, outer};
+  return {inner.constant(), outer};
 }
 
-Value Tile::At(const Region& region, int64_t offset) {
+Value Tile::At(const Region& region, Extent offset) {
   return b_.Advance(region.origin, b_.Index(offset), region.dtype);
+}
+
+Value Tile::AtLane(const Region& region, Extent offset, int lane) {
+  const Extent distance = lane * region.strides[lane_axis_];
+  if (mask_ == nullptr || distance == 0) return At(region, offset + distance);
+  Value is_live = b_.Less(b_.Index(lane), live_lanes_);
+  return b_.Advance(At(region, offset),
+                    b_.Select(is_live, b_.Index(distance), b_.Index(0)),
+                    region.dtype);
+}
+
+// A run of memory that several lanes share would end where only the call knows.
+Transfer Tile::TransferOf(const Region& region) const {
+  const Transfer transfer =
+      plan::ChooseTransfer(region.strides, size_, lane_axis_);
+  const bool shares_run = transfer == Transfer::kInterleaved ||
+                          transfer == Transfer::kSpaced ||
+                          transfer == Transfer::kReversed;
+  return mask_ != nullptr && shares_run ? Transfer::kScattered : transfer;
+}
+
+// The first goes last if it must replace what lanes that are not live left.
+std::vector<int> Tile::StoreOrder(const Point& point) const {
+  std::vector<int> lanes(CountAt(point));
+  std::iota(lanes.begin(), lanes.end(), 0);
+  if (mask_ != nullptr) std::ranges::reverse(lanes);
+  return lanes;
 }
 
 Value Tile::Address(const Region& region, const Point& point) {
@@ -149,7 +186,7 @@ Value Tile::Address(const Region& region, const Point& point) {
   return At(region, inner + outer);
 }
 
-Value Tile::LoadRun(const Region& region, int64_t offset, int count) {
+Value Tile::LoadRun(const Region& region, Extent offset, int count) {
   return b_.Load(At(region, offset), region.dtype, std::min(count, lanes_),
                  lanes_);
 }
@@ -167,8 +204,7 @@ Value Tile::Reverse(Value vector, int count) {
 }
 
 Value Tile::Load(const Region& region, const Point& point) {
-  const Transfer transfer =
-      plan::ChooseTransfer(region.strides, size_, lane_axis_);
+  const Transfer transfer = TransferOf(region);
   if (!region.counts && transfer == Transfer::kInterleaved)
     return LoadInterleaved(region, point);
   if (!region.counts && transfer == Transfer::kTransposed)
@@ -179,28 +215,36 @@ Value Tile::Load(const Region& region, const Point& point) {
 Value Tile::LoadAlone(const Region& region, const Point& point) {
   const auto [inner, outer] = SplitOffset(region, point);
   const int count = CountAt(point);
-  const int64_t stride = region.strides[lane_axis_];
+  const Extent stride = region.strides[lane_axis_];
   if (region.counts)
     return b_.Positions(Address(region, point), stride, lanes_);
   if (stride == 0)
     return b_.LoadSplat(Address(region, point), region.dtype, lanes_);
-  if (stride == 1 || count == 1) return LoadRun(region, inner + outer, count);
-  if (stride == -1)
+  if (mask_ != nullptr) {
+    if (stride == 1)
+      return b_.LoadMasked(Address(region, point), region.dtype, mask_);
+  } else if (stride == 1 || count == 1) {
+    return LoadRun(region, inner + outer, count);
+  } else if (stride == -1) {
     return Reverse(LoadRun(region, inner + outer - (count - 1), count), count);
-  if (stride > 0 && stride <= plan::kMaxInterleave)
+  } else if (stride.is_constant() && stride.constant() > 0 &&
+             stride.constant() <= plan::kMaxInterleave) {
     return LoadSpaced(region, point);
+  }
   Values elements;
-  for (int lane = 0; lane < count; ++lane)
-    elements.push_back(LoadRun(region, inner + outer + lane * stride, 1));
+  for (int lane = 0; lane < count; ++lane) {
+    elements.push_back(
+        b_.Load(AtLane(region, inner + outer, lane), region.dtype, 1, lanes_));
+  }
   return Assemble(b_, elements);
 }
 
 Value Tile::LoadIndexed(Region region, const Point& point, Value indices,
-                        int64_t stride, bool per_lane) {
+                        Extent stride, bool per_lane) {
   if (region.counts) {
     return b_.Binary(
         LLVMAdd, LoadAlone(region, point),
-        b_.Binary(LLVMMul, indices, b_.SplatLike(stride, indices)));
+        b_.Binary(LLVMMul, indices, b_.Repeat(b_.Index(stride), lanes_)));
   }
   const auto moved = [&](Value pointer, int lane) {
     return b_.Advance(pointer, b_.Scale(b_.Lane(indices, lane), stride),
@@ -210,10 +254,12 @@ Value Tile::LoadIndexed(Region region, const Point& point, Value indices,
     region.origin = moved(region.origin, 0);
     return LoadAlone(region, point);
   }
+  if (mask_ != nullptr)
+    indices = Blend(indices, b_.SplatLike(0, indices), point);
+  const auto [inner, outer] = SplitOffset(region, point);
   Values elements;
-  for (Point at = point; std::ssize(elements) < CountAt(point);
-       ++at[lane_axis_]) {
-    elements.push_back(b_.Load(moved(Address(region, at), elements.size()),
+  for (int lane = 0; lane < CountAt(point); ++lane) {
+    elements.push_back(b_.Load(moved(AtLane(region, inner + outer, lane), lane),
                                region.dtype, 1, lanes_));
   }
   return Assemble(b_, elements);
@@ -222,7 +268,7 @@ Value Tile::LoadIndexed(Region region, const Point& point, Value indices,
 // Loads all from the first lane's element to the last's, and picks from that.
 Value Tile::LoadSpaced(const Region& region, const Point& point) {
   const auto [inner, outer] = SplitOffset(region, point);
-  const int stride = region.strides[lane_axis_];
+  const int stride = region.strides[lane_axis_].constant();
   const int count = CountAt(point);
   const int span = (count - 1) * stride + 1;
   // The last vector overlaps the one before, so that it needs no mask.
@@ -240,7 +286,7 @@ Value Tile::LoadSpaced(const Region& region, const Point& point) {
 
 Value Tile::LoadInterleaved(const Region& region, const Point& point) {
   const auto [inner, outer] = SplitOffset(region, point);
-  const int stride = region.strides[lane_axis_];
+  const int stride = region.strides[lane_axis_].constant();
   const int count = CountAt(point);
   Values& run = blocks_[{region.origin, region.strides, outer, count, stride}];
   for (int i = run.size() * lanes_; i < count * stride; i += lanes_) {
@@ -256,7 +302,7 @@ Value Tile::LoadTransposed(const Region& region, const Point& point) {
   const auto [inner, outer] = SplitOffset(region, point);
   const int axis = ContiguousAxis(region, size_);
   const int column = point[axis] % lanes_;
-  const int64_t corner = inner + outer - column;
+  const Extent corner = inner + outer - column;
   const int rows = CountAt(point);
   const int width =
       std::min<int64_t>(lanes_, size_[axis] - (point[axis] - column));
@@ -265,7 +311,7 @@ Value Tile::LoadTransposed(const Region& region, const Point& point) {
   if (columns.empty()) {
     for (int row = 0; row < rows; ++row) {
       columns.push_back(
-          LoadRun(region, corner + row * region.strides[lane_axis_], width));
+          b_.Load(AtLane(region, corner, row), region.dtype, width, lanes_));
     }
     columns = Transpose(b_, std::move(columns));
   }
@@ -273,8 +319,7 @@ Value Tile::LoadTransposed(const Region& region, const Point& point) {
 }
 
 void Tile::Store(const Region& region, const Values& vectors) {
-  const Transfer transfer =
-      plan::ChooseTransfer(region.strides, size_, lane_axis_);
+  const Transfer transfer = TransferOf(region);
   if (transfer == Transfer::kInterleaved) {
     return StoreInterleaved(region, vectors);
   }
@@ -290,18 +335,23 @@ void Tile::Store(const Region& region, const Values& vectors) {
       continue;
     }
     if (transfer == Transfer::kContiguous || transfer == Transfer::kBroadcast) {
-      StoreRun(region, Address(region, point), vectors[i], count);
+      if (mask_ != nullptr) {
+        b_.StoreMasked(Address(region, point), vectors[i], mask_);
+      } else {
+        StoreRun(region, Address(region, point), vectors[i], count);
+      }
       continue;
     }
-    for (int lane = 0; lane < count; ++lane, ++point[lane_axis_]) {
-      b_.Store(Address(region, point),
+    const auto [inner, outer] = SplitOffset(region, point);
+    for (const int lane : StoreOrder(point)) {
+      b_.Store(AtLane(region, inner + outer, lane),
                b_.Shuffle(vectors[i], vectors[i], {lane}), 1);
     }
   }
 }
 
 void Tile::StoreInterleaved(const Region& region, const Values& vectors) {
-  const int stride = region.strides[lane_axis_];
+  const int stride = region.strides[lane_axis_].constant();
   for (const Point& point : points_) {
     const auto [inner, outer] = SplitOffset(region, point);
     if (inner != 0) continue;
@@ -331,9 +381,10 @@ void Tile::StoreTransposed(const Region& region, const Values& vectors) {
       columns.push_back(vectors[IndexOf(point)]);
     }
     const Values rows = Transpose(b_, columns);
-    Point point = corner;
-    for (int row = 0; row < CountAt(corner); ++row, ++point[lane_axis_]) {
-      StoreRun(region, Address(region, point), rows[row], columns.size());
+    const auto [inner, outer] = SplitOffset(region, corner);
+    for (const int row : StoreOrder(corner)) {
+      StoreRun(region, AtLane(region, inner + outer, row), rows[row],
+               columns.size());
     }
   }
 }

@@ -1,11 +1,25 @@
 #include "backend/plan/kernel.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <ranges>
 #include <utility>
 
+#include "ir/sizes.h"
+
 namespace yolk::plan {
+namespace {
+
+bool IsLonger(Extent stride, Extent other) {
+  if (stride.is_constant() && other.is_constant())
+    return std::abs(stride.constant()) > std::abs(other.constant());
+  if (IsMultiple(other, stride)) return false;
+  return IsMultiple(stride, other) ||
+         std::abs(TypicalStride(stride)) > std::abs(TypicalStride(other));
+}
+
+}  // namespace
 
 AxisSet Access::axes() const { return AxesOf(strides) | index_axes; }
 
@@ -18,9 +32,30 @@ bool Kernel::SumsProducts() const {
 double Kernel::Volume(AxisSet axes) const {
   double volume = 1;
   for (int axis = 0; axis < rank(); ++axis) {
-    if (Has(axes, axis)) volume *= extents[axis];
+    if (Has(axes, axis)) volume *= length(axis);
   }
   return volume;
+}
+
+int64_t Kernel::WidestTile(int axis) const {
+  constexpr uint64_t kMostLanes = kCacheLineBytes / sizeof(float);
+  if (extents[axis].is_constant()) return length(axis);
+  return std::bit_ceil(std::max<uint64_t>(length(axis), kMostLanes));
+}
+
+int64_t Kernel::ShortStripExtent() const {
+  if (strip_axis == kNone) return 0;
+  return (all_strips_extent.constant() - 1) % length(strip_axis) + 1;
+}
+
+std::vector<ir::Symbol> Kernel::Symbols() const {
+  ir::Symbols symbols = ir::SymbolsOf(extents);
+  for (const Access& access : accesses) {
+    ir::CollectSymbols(access.strides, symbols);
+    ir::CollectSymbols(access.index_stride, symbols);
+    ir::CollectSymbols(DistanceFromLeader(access), symbols);
+  }
+  return {symbols.begin(), symbols.end()};
 }
 
 int Kernel::LargestAccess() const {
@@ -56,7 +91,7 @@ bool MayShareDivisor(const Kernel& kernel, const Expr& expr, const Cpu& cpu) {
          cpu.vector_bytes >= 32;
 }
 
-AxisSet AxesOf(const Dims& strides) {
+AxisSet AxesOf(const Shape& strides) {
   AxisSet axes = 0;
   for (size_t axis = 0; axis < strides.size(); ++axis) {
     if (strides[axis] != 0) axes |= Only(axis);
@@ -64,20 +99,40 @@ AxisSet AxesOf(const Dims& strides) {
   return axes;
 }
 
-Dims OutermostFirst(const Dims& strides) {
+int64_t TypicalStride(Extent stride) {
+  if (stride.is_constant()) return stride.constant();
+  constexpr int64_t kLeast = kMaxInterleave + 1;
+  const int64_t typical = stride.typical();
+  return typical < 0 ? std::min(typical, -kLeast) : std::max(typical, kLeast);
+}
+
+Dims TypicalStrides(const Shape& strides) {
+  Dims typical(strides.size());
+  std::ranges::transform(strides, typical.begin(), TypicalStride);
+  return typical;
+}
+
+Dims OutermostFirst(const Shape& strides) {
   Dims axes;
-  for (size_t axis = 0; axis < strides.size(); ++axis) {
-    if (strides[axis] != 0) axes.push_back(axis);
+  for (int axis = 0; axis < std::ssize(strides); ++axis) {
+    if (strides[axis] == 0) continue;
+    const auto* shorter = std::ranges::find_if(axes, [&](int64_t other) {
+      return IsLonger(strides[axis], strides[other]);
+    });
+    axes.insert(shorter, axis);
   }
-  std::sort(axes.begin(), axes.end(), [&](int64_t a, int64_t b) {
-    return std::pair(-std::abs(strides[a]), a) <
-           std::pair(-std::abs(strides[b]), b);
-  });
   return axes;
 }
 
-Transfer ChooseTransfer(const Dims& strides, const Dims& tile, int lane_axis) {
-  const int64_t lane_stride = strides[lane_axis];
+int ContiguousAxis(const Shape& strides) {
+  const auto* found = std::find(strides.begin(), strides.end(), 1);
+  return found == strides.end() ? kNone : found - strides.begin();
+}
+
+// Each answer holds for any value of a stride with symbols, as that is never
+// taken for a short one.
+Transfer ChooseTransfer(const Shape& strides, const Dims& tile, int lane_axis) {
+  const int64_t lane_stride = TypicalStride(strides[lane_axis]);
   if (lane_stride == 0) return Transfer::kBroadcast;
   if (lane_stride == 1 || tile[lane_axis] == 1) return Transfer::kContiguous;
   if (lane_stride == -1) return Transfer::kReversed;
@@ -90,7 +145,8 @@ Transfer ChooseTransfer(const Dims& strides, const Dims& tile, int lane_axis) {
   bool transposable = false;
   const Dims axes = OutermostFirst(strides);
   for (const int64_t axis : std::views::reverse(axes)) {
-    if (tile[axis] == 1 || strides[axis] >= lane_stride) continue;
+    if (tile[axis] == 1 || !LiesBetweenLanes(strides[axis], lane_stride))
+      continue;
     seamless &= strides[axis] == run;
     transposable |= strides[axis] == 1;
     run *= tile[axis];

@@ -35,6 +35,11 @@ inline bool Has(AxisSet set, int axis) { return (set & Only(axis)) != 0; }
 inline int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
 inline int64_t RoundUp(int64_t a, int64_t b) { return CeilDiv(a, b) * b; }
 
+// Whether it is one in every call.
+inline bool IsMultiple(Extent x, Extent of) {
+  return ir::ExactQuotient(x, of).has_value();
+}
+
 // An index into Plan::buffers.
 using BufferId = int32_t;
 
@@ -249,6 +254,14 @@ struct Kernel {
   // With symbols they are typical values.
   int64_t length(int axis) const { return ir::TypicalLength(extents[axis]); }
   double Volume(AxisSet axes) const;
+  // The most that a tile may cover of an axis. Where the extent has symbols, it
+  // leaves room for a whole vector.
+  int64_t WidestTile(int axis) const;
+  // Whether only the call knows the extent of an axis, or of its strips.
+  bool IsOpen(int axis) const {
+    return !extents[axis].is_constant() ||
+           (axis == strip_axis && !all_strips_extent.is_constant());
+  }
   AxisSet free_axes() const { return Only(num_free) - 1; }
   AxisSet all_axes() const { return ~AxisSet{0} >> (kMaxAxes - rank()); }
   // In elements, from the access that it follows, or zero if there is none.
@@ -260,7 +273,8 @@ struct Kernel {
   // The access that touches most elements. A tie goes to the earlier.
   int LargestAccess() const;
 
-  // The extent of the last strip. Requires constant extents along that axis.
+  // The extent of the last strip. Zero if it has no strips. Requires that
+  // they are not open.
   int64_t ShortStripExtent() const;
   // Those that its code needs, ascending. Their values follow its accesses and
   // its scratch among its operands, each in the place of a pointer.
@@ -303,7 +317,12 @@ bool MayShareDivisor(const Kernel& kernel, const Expr& expr, const Cpu& cpu);
 // The axes with a nonzero stride.
 AxisSet AxesOf(const Shape& strides);
 
-// Those axes, by descending typical size of stride.
+// What to plan for. A stride with symbols counts as too long to interleave.
+int64_t TypicalStride(Extent stride);
+Dims TypicalStrides(const Shape& strides);
+
+// Those axes, by descending size of stride. Where symbols leave that open, by
+// typical size.
 Dims OutermostFirst(const Shape& strides);
 
 // The first axis with a stride of one, or kNone.
@@ -321,6 +340,11 @@ enum class Transfer : uint8_t {
   kScattered,    // Lane by lane.
 };
 inline constexpr int kMaxInterleave = 4;
+
+// Whether an axis with this stride counts as one within a vector's lanes.
+inline bool LiesBetweenLanes(Extent stride, int64_t lane_stride) {
+  return stride.is_constant() && stride.constant() < lane_stride;
+}
 
 Transfer ChooseTransfer(const Shape& strides, const Dims& tile, int lane_axis);
 

@@ -36,13 +36,14 @@ struct Buffer {
 };
 
 // The room for one task's `elements`, such that no two tasks share a line.
-inline int64_t PadToLines(int64_t elements) {
-  return RoundUp(elements, kCacheLineBytes / sizeof(float));
+inline Extent PadToLines(Extent elements) {
+  constexpr int64_t kLine = kCacheLineBytes / sizeof(float);
+  if (elements.is_constant()) return RoundUp(elements.constant(), kLine);
+  return IsMultiple(elements, kLine) ? elements : elements + kLine;
 }
 
-// A symbol for the extent of a strip, where a call's own size is to be shared
-// evenly. It is the least positive multiple of `granule` of which Step::strips
-// cover the axis.
+// Shares a call's own size evenly. A strip has `granule * symbol` units, and the
+// symbol is the least positive number for which Step::strips cover them all.
 struct Share {
   ir::Symbol symbol;
   int64_t granule;
@@ -52,11 +53,19 @@ struct Share {
 // next, so that what they share stays in cache. Each task takes a fixed share
 // of the strips, so results do not depend on which thread runs it, or when.
 struct Step {
+  // Whether it has one strip in every call.
+  bool IsWhole() const {
+    return strips == 1 && (units.is_constant() || share.has_value());
+  }
+
   std::vector<Kernel> kernels;
-  // The last may be shorter. If Kernel::all_strips_extent has symbols, this is a
-  // typical count: a call has as many as cover that, but at least one for each
-  // task, so some may be empty.
+  // The last may be shorter. If `units` has symbols, this is a typical count: a
+  // call has as many as cover those, but at least one for each task, so some may
+  // be empty.
   int64_t strips = 1;
+  // Each kernel's strip axis is so many units long, and a strip so many.
+  Extent units = 1;
+  Extent units_per_strip = 1;  // It is never zero.
   std::optional<Share> share;  // Only of a kernel that is alone.
   int tasks = 1;
   // Takes strips from both ends in turn, which evens out a triangle's work.

@@ -24,6 +24,11 @@ std::string BufferName(const Plan& plan, BufferId id) {
                       buffer.space == kYolkArena ? id : buffer.place);
 }
 
+std::string Factor(Extent x) {
+  return x.terms().size() > 1 ? absl::StrCat("(", ir::ToString(x), ")")
+                              : ir::ToString(x);
+}
+
 class KernelPrinter {
  public:
   KernelPrinter(const Plan& plan, const Kernel& kernel)
@@ -101,7 +106,7 @@ class KernelPrinter {
     axes.reserve(kernel_.rank());
     for (int axis = 0; axis < kernel_.rank(); ++axis) {
       axes.push_back(
-          absl::StrCat(AxisName(kernel_, axis), " < ", kernel_.extents[axis],
+          absl::StrCat(AxisName(kernel_, axis), " < ", ir::ToString(kernel_.extents[axis]),
                        axis == kernel_.strip_axis ? " per strip" : ""));
     }
     return absl::StrJoin(axes, ", ");
@@ -110,14 +115,14 @@ class KernelPrinter {
   std::string Element(const Access& access, int index) const {
     std::vector<std::string> terms;
     if (index != kNone)
-      terms.push_back(absl::StrCat(access.index_stride, " ", texts_[index]));
+      terms.push_back(absl::StrCat(Factor(access.index_stride), " ", texts_[index]));
     for (const int64_t axis : OutermostFirst(access.strides)) {
-      const int64_t stride = access.strides[axis];
-      terms.push_back(absl::StrCat(stride == 1 ? "" : absl::StrCat(stride, " "),
+      const Extent stride = access.strides[axis];
+      terms.push_back(absl::StrCat(stride == 1 ? "" : absl::StrCat(Factor(stride), " "),
                                    AxisName(kernel_, axis)));
     }
     if (access.offset != 0 || terms.empty())
-      terms.push_back(absl::StrCat(access.offset));
+      terms.push_back(ir::ToString(access.offset));
     return absl::StrCat(BufferName(plan_, access.buffer), "[",
                         absl::StrJoin(terms, " + "), "]");
   }
@@ -183,10 +188,10 @@ std::string ToString(const Plan& plan) {
   for (size_t id = 0; id < plan.buffers.size(); ++id) {
     const Buffer& buffer = plan.buffers[id];
     if (buffer.space == kYolkPositions) continue;
-    absl::StrAppend(&text, "  ", BufferName(plan, id), ": ", buffer.elements,
-                    " x ", ir::Name(buffer.dtype));
+    absl::StrAppend(&text, "  ", BufferName(plan, id), ": ",
+                    Factor(buffer.elements), " x ", ir::Name(buffer.dtype));
     if (buffer.space == kYolkArena) {
-      absl::StrAppend(&text, " at ", buffer.place,
+      absl::StrAppend(&text, buffer.elements.is_constant() ? " at " : " in room ", buffer.place,
                       buffer.per_strip ? ", reused by each strip" : "");
     }
     text += '\n';
@@ -200,7 +205,11 @@ std::string FormatSteps(const Plan& plan) {
   for (size_t i = 0; i < plan.steps.size(); ++i) {
     const Step& step = plan.steps[i];
     absl::StrAppend(&text, "\nstep ", i + 1, ": ", FormatSeconds(seconds[i]));
-    if (step.strips > 1) absl::StrAppend(&text, ", ", step.strips, " strips");
+    if (!step.units.is_constant() && !step.share) {
+      absl::StrAppend(&text, ", about ", step.strips, " strips");
+    } else if (step.strips > 1) {
+      absl::StrAppend(&text, ", ", step.strips, " strips");
+    }
     if (step.tasks > 1) absl::StrAppend(&text, ", ", step.tasks, " threads");
     text += '\n';
     for (const Kernel& kernel : step.kernels) {

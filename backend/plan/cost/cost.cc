@@ -48,8 +48,8 @@ double Speedup(double tasks, double scaling) {
 // A kernel's work over its whole step, in full strips.
 double StripsOfWork(const Step& step, const Kernel& kernel) {
   if (kernel.strip_axis == kNone) return 1;
-  return step.strips - 1 +
-         1.0 * kernel.short_strip_extent / kernel.extents[kernel.strip_axis];
+  return 1.0 * ir::TypicalLength(step.units) /
+         ir::TypicalLength(step.units_per_strip);
 }
 
 // The share of its points that a kernel computes.
@@ -57,7 +57,7 @@ double Coverage(const Kernel& kernel) {
   if (!kernel.triangle) return 1;
   const Dims& tile = kernel.schedule.nest.tile;
   const auto [upper, row, column] = *kernel.triangle;
-  const double order = std::max(kernel.extents[row], kernel.extents[column]);
+  const double order = std::max(kernel.length(row), kernel.length(column));
   return std::min(1.0, 0.5 + 0.5 * (tile[row] + tile[column]) / order);
 }
 
@@ -69,8 +69,9 @@ double StripBytes(const Plan& plan, const Kernel& kernel,
   // Elements that are apart bring the rest of their lines with them.
   const int size = ir::SizeOf(buffer.dtype);
   int64_t spacing = kCacheLineBytes / size;
-  for (const int64_t stride : access.strides) {
-    if (stride != 0) spacing = std::min(spacing, std::abs(stride));
+  for (const Extent stride : access.strides) {
+    if (stride != 0)
+      spacing = std::min(spacing, std::abs(TypicalStride(stride)));
   }
   return std::min<double>(kernel.Volume(access.axes()) * size * spacing,
                           buffer.bytes());
@@ -136,7 +137,7 @@ class StepTimer {
       return whole;
     }
     // Slices that start within a slice's size of each other count as one.
-    const double start = 1.0 * access.offset * ir::SizeOf(buffer.dtype);
+    const double start = 1.0 * access.offset.typical() * ir::SizeOf(buffer.dtype);
     const auto place = static_cast<int64_t>(start / std::max(bytes, 1.0));
     return slice_touches_.try_emplace({access.buffer, place}, whole)
         .first->second;
@@ -214,7 +215,7 @@ struct WorkGuesser {
   }
   Work operator()(const ir::form::Fold& fold) const {
     double terms = operands.size() == 2 ? kProductOverhead : 1;
-    for (const int64_t extent : fold.extents) terms *= extent;
+    for (const Extent extent : fold.extents) terms *= ir::TypicalLength(extent);
     return {terms, AllBytes()};
   }
   Work operator()(const ir::form::Scan&) const {

@@ -52,7 +52,7 @@ class Counter {
       const double step = !Has(axes, axis)     ? tile_[axis]
                           : axis == lane_axis_ ? schedule_.lanes
                                                : 1;
-      times *= std::ceil(kernel_.extents[axis] / step);
+      times *= std::ceil(kernel_.length(axis) / step);
     }
     return times;
   }
@@ -77,7 +77,7 @@ class Counter {
     }
   }
 
-  void AddStore(const Dims& strides, double repeats = 1) {
+  void AddStore(const Shape& strides, double repeats = 1) {
     stores_ += Move(strides, repeats * Times(domain_));
   }
   void AddArithmetic(double count) { arithmetic_ += count; }
@@ -125,7 +125,7 @@ class Counter {
   }
 
   void AddLoad(const Expr& load) {
-    const Dims& strides = kernel_.accesses[load.access].strides;
+    const Shape& strides = kernel_.accesses[load.access].strides;
     const double times = Times(load.axes);
     if (load.counts) return AddArithmetic(times);
     const bool gathers =
@@ -148,7 +148,8 @@ class Counter {
   }
 
   // Counts the shuffles of moving `vectors`, and returns the memory operations.
-  double Move(const Dims& strides, double vectors) {
+  double Move(const Shape& strides, double vectors) {
+    const int64_t spacing = TypicalStride(strides[lane_axis_]);
     const double lanes = std::min<int64_t>(schedule_.lanes, tile_[lane_axis_]);
     switch (ChooseTransfer(strides, tile_, lane_axis_)) {
       case Transfer::kBroadcast:
@@ -160,13 +161,13 @@ class Counter {
         shuffles_ += vectors;
         return vectors;
       case Transfer::kSpaced:
-        shuffles_ += vectors * strides[lane_axis_];
-        return vectors * strides[lane_axis_];
+        shuffles_ += vectors * spacing;
+        return vectors * spacing;
       case Transfer::kInterleaved:
-        shuffles_ += vectors * (strides[lane_axis_] - 1);
+        shuffles_ += vectors * (spacing - 1);
         return vectors;
       case Transfer::kTransposed: {
-        const int64_t width = tile_[ir::IndexOf(strides, 1)];
+        const int64_t width = tile_[ContiguousAxis(strides)];
         const double rows = lanes * CeilDiv(width, schedule_.lanes) / width;
         const double stages = std::countr_zero<unsigned>(schedule_.lanes);
         shuffles_ += vectors * std::max(stages, kShufflesPerRow * rows);
@@ -202,7 +203,7 @@ double Repeats(const Kernel& kernel, const Nest& nest, int depth,
   for (int i = depth - 1; i >= 0; --i) {
     const Loop& loop = nest.loops[i];
     if (!Has(axes, loop.axis)) continue;
-    repeats *= CeilDiv(kernel.extents[loop.axis], loop.step);
+    repeats *= CeilDiv(kernel.length(loop.axis), loop.step);
     axes &= ~Only(loop.axis);
   }
   return repeats;
@@ -305,7 +306,7 @@ ProductShape ShapeOfProduct(const ir::form::Fold& fold, int rank) {
      : !ir::Contains(fold.labels[0], label) ? shape.n
      : !ir::Contains(fold.labels[1], label) ? shape.m
                                             : shape.batch) *=
-        fold.extents[label];
+        ir::TypicalLength(fold.extents[label]);
   }
   return shape;
 }

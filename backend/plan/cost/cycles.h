@@ -28,7 +28,7 @@ struct ProductShape {
 ProductShape ShapeOfProduct(const ir::form::Fold& fold, int rank);
 
 // Whether rows that are so far apart compete for a few sets of L1.
-inline bool RowsAlias(int64_t bytes) { return bytes % 2048 == 0; }
+inline bool RowsAlias(Extent bytes) { return IsMultiple(bytes, 2048); }
 
 }  // namespace yolk::plan
 

@@ -33,7 +33,7 @@ struct Burst {
 };
 
 // `loops` go from the outermost to the tile.
-Burst FindBurst(const Kernel& kernel, const Dims& strides,
+Burst FindBurst(const Kernel& kernel, const Shape& strides,
                 absl::Span<const Loop> loops, Dims covered) {
   const Dims axes = OutermostFirst(strides);
   Burst burst;
@@ -41,17 +41,17 @@ Burst FindBurst(const Kernel& kernel, const Dims& strides,
     burst = {};
     int open_axis = kNone;  // The one that continues the run.
     for (const int64_t axis : std::views::reverse(axes)) {
-      const int64_t stride = std::abs(strides[axis]);
+      const int64_t stride = std::abs(TypicalStride(strides[axis]));
       if (open_axis == kNone && burst.rows == 1 && stride == burst.run) {
         burst.run *= covered[axis];
-        if (covered[axis] < kernel.extents[axis]) open_axis = axis;
+        if (covered[axis] < kernel.length(axis)) open_axis = axis;
       } else if (covered[axis] > 1) {
         burst.rows *= covered[axis];
         if (burst.row_stride == 0) burst.row_stride = stride;
       }
     }
     const int axis = loops[depth].axis;
-    int64_t reach = kernel.extents[axis];
+    int64_t reach = kernel.length(axis);
     for (const Loop& outer : loops.first(depth)) {
       if (outer.axis == axis) reach = std::min(reach, outer.step);
     }

@@ -8,14 +8,27 @@
 namespace yolk::plan {
 namespace {
 
-// Never negative.
-int64_t Modulo(int64_t a, int64_t b) { return (a % b + b) % b; }
+// Of constants it is never negative. With symbols it is a guess.
+Extent Modulo(Extent a, Extent b) {
+  const Extent remainder = ir::Divide(a, b).remainder;
+  return SurelyLess(remainder, 0) ? remainder + b : remainder;
+}
+
+bool HasSureSign(Extent x) { return SurelyAtMost(0, x) || SurelyAtMost(x, 0); }
+
+// After so many steps of `stride`, a remainder by `divisor` repeats.
+std::optional<Extent> Period(Extent stride, Extent divisor) {
+  if (stride.is_constant() && divisor.is_constant())
+    return divisor.constant() / std::gcd(stride.constant(), divisor.constant());
+  if (IsMultiple(stride, divisor)) return 1;
+  return ir::ExactQuotient(divisor, stride.typical() < 0 ? -stride : stride);
+}
 
 }  // namespace
 
 using Affine = Domain::Affine;
 
-Affine Affine::Plus(const Affine& other, int64_t factor) const {
+Affine Affine::Plus(const Affine& other, Extent factor) const {
   Affine sum = *this;
   for (size_t axis = 0; axis < strides.size(); ++axis) {
     sum.strides[axis] += factor * other.strides[axis];
@@ -24,7 +37,7 @@ Affine Affine::Plus(const Affine& other, int64_t factor) const {
   return sum;
 }
 
-Domain::Domain(int64_t elements) {
+Domain::Domain(Extent elements) {
   maps_.reserve(8);
   Add(Coordinate(AddAxis(elements, Role::kFree)));
 }
@@ -35,7 +48,7 @@ Domain::MapId Domain::Add(Affine map) {
   return id;
 }
 
-int Domain::AddAxis(int64_t extent, Role role) {
+int Domain::AddAxis(Extent extent, Role role) {
   extents_.push_back(extent);
   roles_.push_back(role);
   for (Affine& map : maps_) map.strides.push_back(0);
@@ -43,16 +56,16 @@ int Domain::AddAxis(int64_t extent, Role role) {
 }
 
 Affine Domain::Coordinate(int axis) const {
-  Affine map{Dims(rank(), 0)};
-  map.strides[axis] = extents_[axis] > 1;
+  Affine map{Shape(rank(), 0)};
+  map.strides[axis] = extents_[axis] == 1 ? 0 : 1;
   return map;
 }
 
-int64_t Domain::Lowest(const Affine& map) const {
+Extent Domain::Lowest(const Affine& map) const {
   return ir::View{extents_, map.strides, map.offset}.Lowest();
 }
 
-int64_t Domain::Highest(const Affine& map) const {
+Extent Domain::Highest(const Affine& map) const {
   return ir::View{extents_, map.strides, map.offset}.Highest();
 }
 
@@ -60,26 +73,26 @@ std::optional<Domain::MapId> Domain::Compose(MapId id, const ir::View& view) {
   const ir::View runs = ir::Coalesce(view);
   const std::optional<Digits> digits = ToDigits(id, runs.shape);
   if (!digits) return std::nullopt;
-  Affine place{Dims(rank(), 0), runs.offset};
+  Affine place{Shape(rank(), 0), runs.offset};
   for (size_t i = 0; i < runs.shape.size(); ++i) {
     place = place.Plus((*digits)[i], runs.strides[i]);
   }
   return Add(std::move(place));
 }
 
-std::optional<Domain::Around> Domain::Separate(MapId id, const Dims& shape,
+std::optional<Domain::Around> Domain::Separate(MapId id, const Shape& shape,
                                                int begin, int end) {
   const auto volume = [&](int from, int to) {
-    return ir::NumElements({shape.begin() + from, shape.begin() + to});
+    return ir::NumElements(Shape(shape.begin() + from, shape.begin() + to));
   };
-  const Dims radices = {volume(0, begin), volume(begin, end),
+  const Shape radices = {volume(0, begin), volume(begin, end),
                         volume(end, shape.size())};
   const std::optional<Digits> digits = ToDigits(id, radices);
   if (!digits) return std::nullopt;
   return Around{(*digits)[0], (*digits)[1], (*digits)[2], radices[2]};
 }
 
-std::optional<Domain::Digits> Domain::ToDigits(MapId id, const Dims& shape) {
+std::optional<Domain::Digits> Domain::ToDigits(MapId id, const Shape& shape) {
   Digits digits(std::max<size_t>(shape.size(), 1));
   digits[0] = maps_[id];
   for (int i = std::ssize(shape) - 1; i > 0; --i) {
@@ -96,28 +109,38 @@ std::optional<Domain::Digits> Domain::ToDigits(MapId id, const Dims& shape) {
 
 // The remainders at the origin and one step from it fix the only candidate.
 std::optional<Affine> Domain::TakeRemainder(Affine& map,
-                                            int64_t divisor) const {
+                                            Extent divisor) const {
   Affine remainder{map.strides, Modulo(map.offset, divisor)};
-  for (int64_t& stride : remainder.strides) {
+  for (Extent& stride : remainder.strides) {
     stride = Modulo(map.offset + stride, divisor) - remainder.offset;
   }
-  if (Lowest(remainder) < 0 || Highest(remainder) >= divisor)
+  if (!std::ranges::all_of(remainder.strides, HasSureSign) ||
+      !SurelyAtMost(0, Lowest(remainder)) ||
+      !SurelyLess(Highest(remainder), divisor)) {
     return std::nullopt;
-  map = map.Plus(remainder, -1);
-  for (int64_t& stride : map.strides) stride /= divisor;
-  map.offset /= divisor;
+  }
+  Affine quotient = map.Plus(remainder, -1);
+  quotient.strides.push_back(quotient.offset);
+  for (Extent& part : quotient.strides) {
+    const std::optional<Extent> exact = ir::ExactQuotient(part, divisor);
+    if (!exact) return std::nullopt;
+    part = *exact;
+  }
+  quotient.offset = quotient.strides.back();
+  quotient.strides.pop_back();
+  map = std::move(quotient);
   return remainder;
 }
 
-bool Domain::SplitAtWrap(const Affine& map, int64_t divisor) {
+bool Domain::SplitAtWrap(const Affine& map, Extent divisor) {
   for (int axis = 0; axis < rank() && rank() < kMaxAxes; ++axis) {
-    const int64_t period = divisor / std::gcd(map.strides[axis], divisor);
-    if (period == 1 || period >= extents_[axis] ||
-        extents_[axis] % period != 0 || roles_[axis] == Role::kScanned ||
+    const Extent period = Period(map.strides[axis], divisor).value_or(1);
+    const Extent rounds = ir::ExactQuotient(extents_[axis], period).value_or(1);
+    if (period == 1 || rounds == 1 || roles_[axis] == Role::kScanned ||
         roles_[axis] == Role::kIndex) {
       continue;
     }
-    AddAxis(extents_[axis] / period, roles_[axis]);
+    AddAxis(rounds, roles_[axis]);
     extents_[axis] = period;
     for (Affine& other : maps_)
       other.strides.back() = other.strides[axis] * period;
@@ -127,22 +150,32 @@ bool Domain::SplitAtWrap(const Affine& map, int64_t divisor) {
 }
 
 std::optional<Domain::Cut> Domain::FindCut(const Affine& map,
-                                           int64_t threshold) const {
+                                           Extent threshold) const {
   for (int axis = 0; axis < rank(); ++axis) {
-    const int64_t stride = map.strides[axis];
+    const Extent stride = map.strides[axis];
     if (stride == 0 || roles_[axis] != Role::kFree) continue;
     // The range of `map` over the first points along the axis.
     Affine first = map;
     first.strides[axis] = 0;
-    const int64_t low = Lowest(first);
-    const int64_t high = Highest(first);
+    const Extent low = Lowest(first);
+    const Extent high = Highest(first);
     // So many steps stay on the side that it starts on, and the next must have
     // crossed altogether.
-    const int64_t room = stride > 0 ? threshold - high : low - threshold + 1;
-    const int64_t at = CeilDiv(std::max<int64_t>(room, 0), std::abs(stride));
-    const bool crossed = stride > 0 ? low + at * stride >= threshold
-                                    : high + at * stride < threshold;
-    if (crossed && at > 0 && at < extents_[axis]) return Cut{axis, at};
+    const bool rises = stride.typical() > 0;
+    const Extent room = rises ? threshold - high : low - threshold + 1;
+    const Extent at = -ir::Divide(-room, rises ? stride : -stride).quotient;
+    const auto is_below = [&](Extent step) {
+      return SurelyLess(high + step * stride, threshold);
+    };
+    const auto is_above = [&](Extent step) {
+      return SurelyAtMost(threshold, low + step * stride);
+    };
+    if ((rises ? is_below(at - 1) && is_above(at)
+               : is_above(at - 1) && is_below(at)) &&
+        at != 0 && SurelyAtMost(0, at) && at != extents_[axis] &&
+        SurelyAtMost(at, extents_[axis])) {
+      return Cut{axis, at};
+    }
   }
   return std::nullopt;
 }
@@ -155,7 +188,7 @@ Domain Domain::Side(const Cut& cut, bool second, int num_maps) const {
     if (second) map.offset += cut.at * map.strides[cut.axis];
   }
   for (int axis = rank() - 1; axis >= 0; --axis) {
-    if (roles_[axis] == Role::kFree && side.extents_[axis] > 1) continue;
+    if (roles_[axis] == Role::kFree && side.extents_[axis] != 1) continue;
     side.extents_.erase(side.extents_.begin() + axis);
     side.roles_.erase(side.roles_.begin() + axis);
     for (Affine& map : side.maps_)

@@ -15,7 +15,8 @@ namespace yolk::plan {
 
 // A box of points. It starts as one axis over a value's row-major positions.
 // Following a point back through an operation may split an axis in two, which
-// changes no point and keeps every map affine.
+// changes no point and keeps every map affine. With symbols, it does only what
+// is sure to be right.
 class Domain {
  public:
   enum class Role : uint8_t {
@@ -28,11 +29,11 @@ class Domain {
   // From each point to an integer, mostly a row-major position in some value.
   struct Affine {
     // this + factor * other.
-    Affine Plus(const Affine& other, int64_t factor) const;
+    Affine Plus(const Affine& other, Extent factor) const;
     bool operator==(const Affine&) const = default;
 
-    Dims strides;  // One per axis, and zero on a unit axis.
-    int64_t offset = 0;
+    Shape strides;  // One per axis, and zero on a unit axis.
+    Extent offset = 0;
   };
   // A map that the domain keeps up to date. Equal maps have equal ids.
   using MapId = int;
@@ -42,25 +43,26 @@ class Domain {
   // A position, as before an axis, along it and after it.
   struct Around {
     // The position in a shape that has `extent` along the axis instead.
-    Affine Recombined(const Affine& new_along, int64_t extent) const {
+    Affine Recombined(const Affine& new_along, Extent extent) const {
       return inner.Plus(new_along, inner_extent)
           .Plus(outer, extent * inner_extent);
     }
 
     Affine outer, along, inner;
-    int64_t inner_extent;
+    Extent inner_extent;
   };
 
-  // The points of `axis` before `at`, and the others.
+  // The points of `axis` before `at`, and the others. With symbols, either side
+  // may be empty in a call.
   struct Cut {
     int axis;
-    int64_t at;
+    Extent at;
   };
 
-  explicit Domain(int64_t elements);
+  explicit Domain(Extent elements);
 
   int rank() const { return static_cast<int>(extents_.size()); }
-  int64_t extent(int axis) const { return extents_[axis]; }
+  Extent extent(int axis) const { return extents_[axis]; }
   Role role(int axis) const { return roles_[axis]; }
   void set_role(int axis, Role role) { roles_[axis] = role; }
   const Affine& map(MapId id) const { return maps_[id]; }
@@ -68,22 +70,22 @@ class Domain {
   // Requires an Affine that was made since the axes last changed.
   MapId Add(Affine map);
   // Returns the new axis, along which no map varies yet.
-  int AddAxis(int64_t extent, Role role);
+  int AddAxis(Extent extent, Role role);
   // The point's own position along `axis`.
   Affine Coordinate(int axis) const;
 
-  int64_t Lowest(const Affine& map) const;
-  int64_t Highest(const Affine& map) const;
+  Extent Lowest(const Affine& map) const;
+  Extent Highest(const Affine& map) const;
 
   // These two split axes, and give nullopt if no split makes the result affine.
   // From positions in `view` to positions in what it views.
   std::optional<MapId> Compose(MapId id, const ir::View& view);
   // Takes apart positions in `shape`, around its axes from `begin` to `end`.
-  std::optional<Around> Separate(MapId id, const Dims& shape, int begin,
+  std::optional<Around> Separate(MapId id, const Shape& shape, int begin,
                                  int end);
 
   // A cut of a free axis that has `map` below `threshold` on just one side.
-  std::optional<Cut> FindCut(const Affine& map, int64_t threshold) const;
+  std::optional<Cut> FindCut(const Affine& map, Extent threshold) const;
   // One side of `cut`, with only the free axes and the first `num_maps` maps.
   Domain Side(const Cut& cut, bool second, int num_maps) const;
 
@@ -91,13 +93,13 @@ class Domain {
   using Digits = absl::InlinedVector<Affine, 4>;
 
   // The map's value, as digits with the radices `shape`.
-  std::optional<Digits> ToDigits(MapId id, const Dims& shape);
+  std::optional<Digits> ToDigits(MapId id, const Shape& shape);
   // Leaves the quotient in `map`, if the remainder is affine.
-  std::optional<Affine> TakeRemainder(Affine& map, int64_t divisor) const;
+  std::optional<Affine> TakeRemainder(Affine& map, Extent divisor) const;
   // Splits an axis along which the remainder wraps around, if there is one.
-  bool SplitAtWrap(const Affine& map, int64_t divisor);
+  bool SplitAtWrap(const Affine& map, Extent divisor);
 
-  Dims extents_;
+  Shape extents_;
   absl::InlinedVector<Role, 8> roles_;
   std::vector<Affine> maps_;
 };

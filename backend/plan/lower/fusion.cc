@@ -108,7 +108,8 @@ bool KeepsOrder(const ir::Program& program, absl::Span<const ir::Form> forms,
   const auto* movement = std::get_if<form::Movement>(&forms[value]);
   const ir::Node& node = program.nodes[value];
   return movement != nullptr && movement->view.IsDense() &&
-         node.type.elements() == program.type(node.operands[0]).elements();
+         ir::NumElements(node.type.shape) ==
+             ir::NumElements(program.type(node.operands[0]).shape);
 }
 
 class Placer {
@@ -400,7 +401,7 @@ class Placer {
   bool MergesScatteredAxes(ValueId value) const {
     const ValueId source = SkipReshapes(program_, forms_, value);
     const auto* movement = As<form::Movement>(source);
-    return movement != nullptr && !ir::Contains(movement->view.strides, 0) &&
+    return movement != nullptr && std::ranges::count(movement->view.strides, Extent(0)) == 0 &&
            !movement->view.Reshaped(program_.type(value).shape);
   }
 

@@ -26,7 +26,7 @@ bool IsPlainPiece(const Kernel& kernel) {
   };
   return kernel.generated() && kernel.fold == kNone && !kernel.triangle &&
          kernel.ordered_axes == 0 && kernel.store_index == kNone &&
-         std::ranges::min(kernel.store().strides) > 0 &&
+         std::ranges::min(TypicalStrides(kernel.store().strides)) > 0 &&
          std::ranges::all_of(kernel.accesses, is_plain);
 }
 
@@ -35,7 +35,7 @@ bool IsPlainPiece(const Kernel& kernel) {
 std::optional<int> FindChoiceAxis(absl::Span<const Kernel> pieces) {
   const Kernel& first = pieces[0];
   const Access& store = first.store();
-  const int64_t spacing = pieces[1].store().offset - store.offset;
+  const Extent spacing = pieces[1].store().offset - store.offset;
   size_t exprs = 0;
   for (int i = 0; i < std::ssize(pieces); ++i) {
     const Access& other = pieces[i].store();
@@ -46,21 +46,22 @@ std::optional<int> FindChoiceAxis(absl::Span<const Kernel> pieces) {
     }
     exprs += pieces[i].exprs.size();
   }
-  if (spacing <= 0 || spacing * ir::SizeOf(first.dtype()) > kMaxRunBytes ||
+  if (!SurelyLess(0, spacing) ||
+      !SurelyAtMost(spacing * ir::SizeOf(first.dtype()), kMaxRunBytes) ||
       exprs > kMaxExprs) {
     return std::nullopt;
   }
 
   // From the inside out, each axis must step past all that is within it.
   std::optional<int> place;
-  int64_t span = 1;
+  Extent span = 1;
   for (int axis = first.rank() - 1; axis >= 0; --axis) {
-    if (!place && store.strides[axis] >= spacing) {
-      if (span > spacing) return std::nullopt;
+    if (!place && SurelyAtMost(spacing, store.strides[axis])) {
+      if (!SurelyAtMost(span, spacing)) return std::nullopt;
       place = axis + 1;
       span += (std::ssize(pieces) - 1) * spacing;
     }
-    if (store.strides[axis] < span) return std::nullopt;
+    if (!SurelyAtMost(span, store.strides[axis])) return std::nullopt;
     span += (first.extents[axis] - 1) * store.strides[axis];
   }
   return place;

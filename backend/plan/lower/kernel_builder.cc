@@ -231,7 +231,7 @@ class KernelBuilder {
   std::optional<int> Inline(const form::Fold& fold, const ir::Node& node,
                             MapId map) {
     const ir::DType dtype = node.type.dtype;
-    if (ir::Contains(fold.extents, 0))
+    if (ir::IsEmpty(fold.extents))
       return AddLiteral(ir::Identity(fold.function, dtype));
     // Partial results wait in the output, so that must be of their type.
     if (!has_room_for_fold_ ||
@@ -241,7 +241,7 @@ class KernelBuilder {
     // Each operand's strides by label, and its position where the fold starts.
     const int rank = node.type.rank();
     const int sides = node.operands.size();
-    Dims strides[2];
+    Shape strides[2];
     MapId maps[2];
     for (int side = 0; side < sides; ++side) {
       const auto dense =
@@ -249,7 +249,7 @@ class KernelBuilder {
       strides[side] = dense.Broadcast(fold.extents, fold.labels[side]).strides;
       const std::optional<MapId> start = domain_.Compose(
           map, {node.type.shape,
-                {strides[side].begin(), strides[side].begin() + rank}});
+                Shape(strides[side].begin(), strides[side].begin() + rank)});
       if (!start) return std::nullopt;
       maps[side] = *start;
     }
@@ -278,10 +278,10 @@ class KernelBuilder {
   std::optional<int> Inline(const form::Scan& scan, const ir::Node& node,
                             MapId map) {
     has_room_for_fold_ = may_cut_ = false;
-    const Dims along =
+    const Shape along =
         domain_.Separate(map, node.type.shape, scan.axis, scan.axis + 1)
             ->along.strides;
-    const int axis = ir::IndexOf(along, 1);
+    const int axis = ContiguousAxis(along);
     if (axis == kNone) return Lower(node.operands[0], map);
     domain_.set_role(axis, Role::kScanned);
     return Add({Expr::kScan,
@@ -296,9 +296,9 @@ class KernelBuilder {
     std::optional<Domain::Around> around =
         domain_.Separate(map, node.type.shape, axis, axis + 1);
     if (!around) return std::nullopt;
-    const int64_t seam = program_.type(node.operands[0]).shape[axis];
-    const bool second = domain_.Lowest(around->along) >= seam;
-    if (!second && domain_.Highest(around->along) >= seam) {
+    const Extent seam = program_.type(node.operands[0]).shape[axis];
+    const bool second = SurelyAtMost(seam, domain_.Lowest(around->along));
+    if (!second && !SurelyLess(domain_.Highest(around->along), seam)) {
       if (may_cut_) cut_ = domain_.FindCut(around->along, seam);
       return cut_ ? std::optional(kNone) : std::nullopt;
     }
@@ -340,13 +340,13 @@ class KernelBuilder {
   // From positions in a lookup's result, of `shape`, to positions in the array
   // that is its first operand.
   std::optional<MapId> FollowIndices(const ir::ValueIds& operands, int axis,
-                                     const Dims& shape, MapId map) {
+                                     const Shape& shape, MapId map) {
     const ValueId indices = operands[1];
-    const int64_t bound = program_.type(operands[0]).shape[axis];
+    const Extent bound = program_.type(operands[0]).shape[axis];
     // Their check must run, even if every index gives the same element.
     if (!program_.nodes[indices].operands.empty()) memory_.BufferOf(indices);
     const int index_axis =
-        domain_.AddAxis(std::max<int64_t>(bound, 1), Role::kIndex);
+        domain_.AddAxis(bound == 0 ? 1 : bound, Role::kIndex);
     const std::optional<Domain::Around> around = domain_.Separate(
         map, shape, axis, axis + program_.type(indices).rank());
     if (!around) return std::nullopt;
@@ -355,7 +355,7 @@ class KernelBuilder {
         around->Recombined(domain_.Coordinate(index_axis), bound));
   }
 
-  int64_t Stride(size_t access, int axis) const {
+  Extent Stride(size_t access, int axis) const {
     return domain_.map(access_maps_[access]).strides[axis];
   }
 
@@ -367,7 +367,7 @@ class KernelBuilder {
 
   // Gives the kernel the free or the reduced axes, by descending `order_by`,
   // and at least one. Leaves out unit axes, and merges neighbours if it can.
-  void AppendAxes(bool reduced, const Dims& order_by) {
+  void AppendAxes(bool reduced, const Shape& order_by) {
     const int start = kernel_.rank();
     bool last_merges = false;
     for (const int64_t axis : OutermostFirst(order_by)) {
@@ -402,7 +402,7 @@ class KernelBuilder {
     for (size_t i = 0; i < access_maps_.size(); ++i) {
       kernel_.accesses[i].offset = domain_.map(access_maps_[i]).offset;
       for (int axis = 0; axis < domain_.rank(); ++axis)
-        total_strides[axis] += std::abs(Stride(i, axis));
+        total_strides[axis] += std::abs(TypicalStride(Stride(i, axis)));
     }
     if (kernel_.fold != kNone) AppendAxes(/*reduced=*/true, total_strides);
     kernel_.InferAxes();
@@ -460,7 +460,7 @@ std::vector<Kernel> BuildBoxes(const LoweringContext& context, ValueId value,
 
 std::vector<Kernel> ComputeKernels(const LoweringContext& context,
                                    ValueId value) {
-  const Box whole{Domain(context.program.type(value).elements())};
+  const Box whole{Domain(ir::NumElements(context.program.type(value).shape))};
   return BuildBoxes(context, value, context.memory.BufferOf(value), whole,
                     /*computes=*/true);
 }
@@ -477,7 +477,7 @@ std::vector<Kernel> WriteKernels(const LoweringContext& context, ValueId value,
 
 Kernel ScatterKernel(const LoweringContext& context, ValueId value) {
   const ValueId values = context.program.nodes[value].operands[2];
-  const Box whole{Domain(context.program.type(values).elements())};
+  const Box whole{Domain(ir::NumElements(context.program.type(values).shape))};
   return KernelBuilder(context, whole, context.memory.BufferOf(value),
                        /*may_cut=*/false)
       .Scatter(value);

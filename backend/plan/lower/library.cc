@@ -48,13 +48,13 @@ constexpr int64_t kMaxSize = INT32_MAX;
 bool MatchMatrix(const Kernel& kernel, const Access& access, int row_axis,
                  int column_axis, bool& transposed, int64_t& leading) {
   const auto extent = [&](int axis) {
-    return axis == kNone ? 1 : kernel.extents[axis];
+    return axis == kNone ? 1 : kernel.length(axis);
   };
   for (const bool swapped : {false, true}) {
     const int outer = swapped ? column_axis : row_axis;
     const int inner = swapped ? row_axis : column_axis;
     transposed = swapped;
-    leading = extent(outer) == 1 ? extent(inner) : access.strides[outer];
+    leading = extent(outer) == 1 ? extent(inner) : access.strides[outer].constant();
     if ((extent(inner) == 1 || access.strides[inner] == 1) &&
         leading >= extent(inner) && leading <= kMaxSize) {
       return true;
@@ -82,9 +82,9 @@ std::optional<LibraryCall> MatchProduct(const Kernel& kernel) {
       return std::nullopt;
     }
   }
-  if (call.m_axis != kNone) call.m = kernel.extents[call.m_axis];
-  if (n_axis != kNone) call.n = kernel.extents[n_axis];
-  call.k = kernel.extents[k_axis];
+  if (call.m_axis != kNone) call.m = kernel.length(call.m_axis);
+  if (n_axis != kNone) call.n = kernel.length(n_axis);
+  call.k = kernel.length(k_axis);
   bool transpose_c = false;
   const bool accepted =
       std::max({call.m, call.n, call.k}) <= kMaxSize &&
@@ -131,12 +131,12 @@ void MatchLibraryCall(const Target& target, bool symmetric, Kernel& kernel) {
   if (kernel.fold == kNone) {
     const bool adds = kernel.exprs.back().function == ir::Function::kAdd;
     const auto is_dense = [](const Access& x) { return x.strides[0] == 1; };
-    if (kernel.rank() != 1 || (kernel.extents[0] > 1 &&
+    if (kernel.rank() != 1 || (kernel.length(0) > 1 &&
                                !std::ranges::all_of(kernel.accesses, is_dense)))
       return;
     kernel.library_call =
         LibraryCall{.routine = adds ? kYolkAdd : kYolkMultiply,
-                    .m = kernel.extents[0],
+                    .m = kernel.length(0),
                     .m_axis = 0};
     return;
   }

@@ -28,7 +28,7 @@ namespace form = ir::form;
 
 // Restricts a symmetric product to its upper triangle, and returns the kernel
 // that fills in the lower one. Nullopt if its rows or columns were split.
-std::optional<Kernel> HalveSymmetric(Kernel& product, int64_t order) {
+std::optional<Kernel> HalveSymmetric(Kernel& product, Extent order) {
   const int column = product.num_free - 1;
   const int row = column - 1;
   if (row < 0 || product.extents[row] != order ||
@@ -42,7 +42,7 @@ std::optional<Kernel> HalveSymmetric(Kernel& product, int64_t order) {
   mirror.extents.resize(mirror.num_free = product.num_free);
   mirror.accesses.assign(2, product.store());
   for (Access& access : mirror.accesses) access.strides.resize(mirror.num_free);
-  Dims& source = mirror.accesses[1].strides;
+  Shape& source = mirror.accesses[1].strides;
   std::swap(source[row], source[column]);
   mirror.exprs.push_back(
       {.kind = Expr::kLoad, .dtype = product.exprs.back().dtype, .access = 1});
@@ -59,6 +59,16 @@ std::vector<ir::Form> FormsOf(const ir::Program& program) {
   return forms;
 }
 
+// The tables of library calls have only constants.
+Target TargetFor(const ir::Program& program, Target target) {
+  if (!std::ranges::all_of(program.nodes, [](const ir::Node& node) {
+        return node.type.shape.is_constant();
+      })) {
+    target.library = Library::kNone;
+  }
+  return target;
+}
+
 // Goes from the last value to the first, and computes those that have a buffer.
 class Lowering {
  public:
@@ -66,10 +76,10 @@ class Lowering {
            OutputBindings bindings, Recompute recompute, Plan& plan)
       : program_(program),
         bindings_(bindings),
-        target_(plan.target),
+        target_(TargetFor(program, plan.target)),
         forms_(std::move(forms)),
         memory_(program,
-                PlaceValues(program, forms_, bindings, plan.target, recompute),
+                PlaceValues(program, forms_, bindings, target_, recompute),
                 plan) {}
 
   Lowered Run() && {
@@ -164,10 +174,12 @@ class Lowering {
   }
 
   // Like WriteKernels, but each piece of a join goes straight to its own part
-  // of the destination. With `computes`, `root` is a stored join.
+  // of the destination. With `computes`, `root` is a stored join, and a first
+  // piece that is already there is left alone.
   std::vector<Kernel> WriteInPieces(ValueId root,
                                     const Destination& destination,
                                     bool computes) {
+    const bool may_append = computes;
     std::vector<Kernel> kernels;
     std::vector<std::pair<ValueId, ir::View>> pending = {
         {root, destination.window}};
@@ -176,6 +188,10 @@ class Lowering {
       pending.pop_back();
       if (ir::NumElements(window.shape) == 0) continue;
       const ValueId inner = SkipReshapes(program_, forms_, value);
+      if (may_append && window.IsDense() &&
+          StartsIn(inner, memory_.buffer(destination.buffer))) {
+        continue;
+      }
       const auto* join = std::get_if<form::Pieces>(&forms_[inner]);
       const bool opens = std::exchange(computes, false) ||
                          (join && !memory_.placement(inner).stored);
@@ -188,7 +204,7 @@ class Lowering {
         continue;
       }
       const ir::ValueIds& pieces = program_.nodes[inner].operands;
-      Dims start(whole->shape.size(), 0);
+      Shape start(whole->shape.size(), 0);
       const Dims step(start.size(), 1);
       const ir::View first =
           whole->Sliced(start, step, program_.type(pieces[0]).shape);
@@ -309,7 +325,7 @@ class Lowering {
 
   const ir::Program& program_;
   const OutputBindings bindings_;
-  const Target& target_;
+  const Target target_;
   const std::vector<ir::Form> forms_;
   Memory memory_;
   const LoweringContext context_{program_, forms_, memory_};

@@ -36,7 +36,8 @@ class Memory {
   }
 
   BufferId Add(YolkSpace space, const ir::Type& type, int64_t place = 0) {
-    plan_.buffers.push_back({space, type.dtype, type.elements(), place});
+    plan_.buffers.push_back(
+        {space, type.dtype, ir::NumElements(type.shape), place});
     return plan_.buffers.size() - 1;
   }
 

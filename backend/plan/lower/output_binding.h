@@ -15,7 +15,8 @@ struct OutputBinding {
   // buffer's other elements alone.
   std::optional<ir::View> window;
   // A parameter whose elements are in the buffer from the start. If the output
-  // is a write to that, the plan may then write only what changes.
+  // is a write to that, or a join that begins with it, the plan may then write
+  // only what changes.
   int holds = kNone;
 };
 

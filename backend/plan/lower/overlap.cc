@@ -9,29 +9,34 @@
 namespace yolk::plan {
 namespace {
 
-// A range that has each position of `view`, less some multiple of `modulus`. It
-// starts below `modulus`.
-std::pair<int64_t, int64_t> Residues(ir::View view, int64_t modulus) {
-  for (int64_t& stride : view.strides) {
-    if (stride % modulus == 0) stride = 0;
+// A range that has each position of `view`, less some multiple of `modulus`.
+std::pair<Extent, Extent> Residues(ir::View view, Extent modulus) {
+  for (Extent& stride : view.strides) {
+    if (IsMultiple(stride, modulus)) stride = 0;
   }
-  const int64_t low = view.Lowest() % modulus;
+  const Extent low = ir::Divide(view.Lowest(), modulus).remainder;
   return {low, low + view.Highest() - view.Lowest()};
 }
 
 }  // namespace
 
 bool AreDisjoint(const ir::View& a, const ir::View& b) {
-  if (a.Highest() < b.Lowest() || b.Highest() < a.Lowest()) return true;
+  if (SurelyLess(a.Highest(), b.Lowest()) ||
+      SurelyLess(b.Highest(), a.Lowest())) {
+    return true;
+  }
   // Two columns, say, are apart within each row.
   return std::ranges::any_of(
-      ir::Concat(a.strides, b.strides), [&](int64_t stride) {
-        const int64_t modulus = std::abs(stride);
-        if (modulus < 2) return false;
-        const auto [a_low, a_high] = Residues(a, modulus);
-        const auto [b_low, b_high] = Residues(b, modulus);
-        return a_high < modulus && b_high < modulus &&
-               (a_high < b_low || b_high < a_low);
+      ir::Concat(a.strides, b.strides), [&](Extent stride) {
+        const Extent modulus = stride.typical() < 0 ? -stride : stride;
+        if (modulus == 0 || modulus == 1) return false;
+        const auto precedes = [&](const auto& first, const auto& second) {
+          return SurelyAtMost(0, first.first) &&
+                 SurelyLess(first.second, second.first) &&
+                 SurelyLess(second.second, modulus);
+        };
+        const auto of_a = Residues(a, modulus), of_b = Residues(b, modulus);
+        return precedes(of_a, of_b) || precedes(of_b, of_a);
       });
 }
 
@@ -52,19 +57,23 @@ bool MayReadOverwritten(const Kernel& kernel, const ir::View& window) {
 }
 
 std::optional<std::vector<ir::View>> MarginsAround(const ir::View& window,
-                                                   const Dims& shape) {
+                                                   const Shape& shape) {
   ir::View rest = ir::View::Dense(shape);
   if (window.strides != rest.strides) return std::nullopt;
+  Extent offset = window.offset;
   std::vector<ir::View> margins;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const auto add = [&](int64_t start, int64_t extent) {
+    const auto add = [&](Extent start, Extent extent) {
       if (extent == 0) return;
       ir::View& margin = margins.emplace_back(rest);
       margin.offset += start * rest.strides[axis];
       margin.shape[axis] = extent;
     };
-    const int64_t start = window.offset / rest.strides[axis] % shape[axis];
-    const int64_t end = start + window.shape[axis];
+    const auto [start, within] = ir::Divide(offset, rest.strides[axis]);
+    const Extent end = start + window.shape[axis];
+    if (!SurelyAtMost(0, start) || !SurelyAtMost(end, shape[axis]))
+      return std::nullopt;
+    offset = within;
     add(0, start);
     add(end, shape[axis] - end);
     rest.offset += start * rest.strides[axis];

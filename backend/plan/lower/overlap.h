@@ -19,9 +19,9 @@ bool AreDisjoint(const ir::View& a, const ir::View& b);
 bool MayReadOverwritten(const Kernel& kernel, const ir::View& window);
 
 // Boxes that make up all of a row-major array of `shape` but `window`. Nullopt
-// unless the window is a box too, with steps of one.
+// unless the window is sure to be a box too, with steps of one.
 std::optional<std::vector<ir::View>> MarginsAround(const ir::View& window,
-                                                   const Dims& shape);
+                                                   const Shape& shape);
 
 }  // namespace yolk::plan
 

@@ -68,6 +68,7 @@ class Preparer {
     if (const auto* composite = std::get_if<form::Composite>(&form)) {
       return composite->expand(builder_, operands);
     }
+    if (const auto* size = node.As<ir::Size>()) return Count(size->extent);
     if (IsWrite(form) || std::holds_alternative<form::Pieces>(form)) {
       if (IsEmpty(operands.back()) && builder_.type(operands[0]) == node.type)
         return operands[0];
@@ -84,15 +85,40 @@ class Preparer {
     return builder_.Emit(node.op, operands, {node.origin.position});
   }
 
+  // An element of the buffer of positions is a number, and is never negative.
+  ValueId Count(Extent size) {
+    std::vector<Extent::Term> added = size.terms();
+    std::erase_if(added, [](const auto& term) { return term.coefficient < 0; });
+    const auto position = [&](Extent place) {
+      return builder_.Emit(ir::Restride{{}, {}, place},
+                           {builder_.Emit(ir::Arange{place + 1}, {})});
+    };
+    if (size.is_constant()) {
+      const ir::Type scalar{ir::DType::kI64, {}};
+      return builder_.Emit(
+          ir::Constant{ir::Tensor::OfIntegers(scalar, {size.constant()})}, {});
+    }
+    const Extent sum = Extent::Sum(std::move(added));
+    if (sum == size) return position(size);
+    return builder_.Emit(ir::Elementwise{ir::Function::kSubtract},
+                         {Count(sum), Count(sum - size)});
+  }
+
+  // Whether `indices` are known to lie in [0, bound).
+  bool AreBelow(const ir::Node& indices, Extent bound) const {
+    if (const auto* wrapped = indices.As<ir::WrapIndices>())
+      return SurelyAtMost(wrapped->shape[wrapped->axis], bound);
+    return indices.As<ir::Nonzero>() != nullptr &&
+           SurelyAtMost(builder_.type(indices.operands[0]).shape[0], bound);
+  }
+
   ValueId Wrap(ValueId indices, ValueId array, int axis,
                const ir::Origin& origin) {
     const ir::WrapIndices wrap{builder_.type(array).shape, axis};
     const ir::Node node = builder_.node(indices);
-    if (const auto* done = node.As<ir::WrapIndices>();
-        done != nullptr && done->shape[done->axis] <= wrap.shape[axis]) {
-      return indices;
-    }
-    if (const auto* constant = node.As<ir::Constant>()) {
+    if (AreBelow(node, wrap.shape[axis])) return indices;
+    if (const auto* constant = node.As<ir::Constant>();
+        constant != nullptr && wrap.shape[axis].is_constant()) {
       const absl::StatusOr<ir::Tensor> wrapped =
           ir::Evaluate({wrap, {}, node.type}, {constant->value});
       if (wrapped.ok()) return builder_.Emit(ir::Constant{*wrapped}, {});
@@ -111,7 +137,8 @@ class Preparer {
 std::optional<ir::Program> PrepareForLowering(
     const ir::Program& program, absl::Span<const ir::Form> forms) {
   const auto is_plain = [](const ir::Form& form) {
-    return std::holds_alternative<form::Source>(form) ||
+    const auto* source = std::get_if<form::Source>(&form);
+    return (source != nullptr && source->kind != form::Source::kSize) ||
            std::holds_alternative<form::Map>(form) ||
            std::holds_alternative<form::Movement>(form) ||
            std::holds_alternative<form::Fold>(form);

@@ -56,8 +56,9 @@ bool IsLargeGram(const ir::Program& program, const ir::Node& node,
     return false;
   const int row = contract->rank - 2;
   const int column = contract->rank - 1;
-  if (node.type.shape[row] < kMinSymmetricOrder ||
-      node.type.shape[row] != node.type.shape[column] ||
+  const ir::Extent order = node.type.shape[row];
+  if (!order.is_constant() || order.constant() < kMinSymmetricOrder ||
+      order != node.type.shape[column] ||
       ir::Contains(contract->lhs, row) == ir::Contains(contract->lhs, column)) {
     return false;
   }
@@ -72,7 +73,7 @@ bool IsLargeGram(const ir::Program& program, const ir::Node& node,
   for (int64_t& label : rhs_labels) {
     if (label == row || label == column) label = row + column - label;
   }
-  const int64_t lines = node.type.elements() / node.type.shape[row];
+  const int64_t lines = node.type.elements() / order.constant();
   return lhs == rhs && lhs_labels == rhs_labels && lines > 0 &&
          program.type(lhs).elements() / lines >= kMinSymmetricTerms;
 }

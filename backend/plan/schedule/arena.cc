@@ -62,6 +62,30 @@ class Allocator {
   int64_t size_ = 0;
 };
 
+// Places for temporaries whose size has symbols. One that is free serves any
+// other that is sure to fit.
+class Rooms {
+ public:
+  int64_t Allocate(Extent bytes) {
+    const auto fitting = std::ranges::find_if(
+        free_, [&](int64_t room) { return SurelyAtMost(bytes, sizes_[room]); });
+    if (fitting == free_.end()) {
+      sizes_.push_back(bytes);
+      return std::ssize(sizes_) - 1;
+    }
+    const int64_t room = *fitting;
+    free_.erase(fitting);
+    return room;
+  }
+  void Free(int64_t room) { free_.push_back(room); }
+
+  std::vector<Extent> sizes() && { return std::move(sizes_); }
+
+ private:
+  std::vector<Extent> sizes_;
+  std::vector<int64_t> free_;
+};
+
 struct Life {
   const Kernel* last_user = nullptr;
   bool holds_memory = false;
@@ -104,7 +128,8 @@ void LayOutArena(Plan& plan) {
   }
 
   Allocator allocator;
-  const auto room = [&](BufferId id) {
+  Rooms rooms;
+  const auto padded = [&](BufferId id) {
     return RoundUp(plan.buffers[id].bytes(), kCacheLineBytes);
   };
   const auto place = [&](BufferId id, BufferId over) {
@@ -112,7 +137,10 @@ void LayOutArena(Plan& plan) {
     if (buffer.space != kYolkArena || lives[id].holds_memory) return;
     lives[id].holds_memory = true;
     if (over == kNone) {
-      buffer.place = allocator.Allocate(room(id));
+      buffer.place =
+          buffer.elements.is_constant()
+              ? allocator.Allocate(padded(id))
+              : rooms.Allocate(buffer.elements * ir::SizeOf(buffer.dtype));
     } else {
       buffer.place = plan.buffers[over].place;
       lives[over].holds_memory = false;
@@ -127,11 +155,16 @@ void LayOutArena(Plan& plan) {
       ForEachBuffer(kernel, [&](BufferId id) {
         if (!lives[id].holds_memory || lives[id].last_user != &kernel) return;
         lives[id].holds_memory = false;
-        allocator.Free(plan.buffers[id].place, room(id));
+        if (plan.buffers[id].elements.is_constant()) {
+          allocator.Free(plan.buffers[id].place, padded(id));
+        } else {
+          rooms.Free(plan.buffers[id].place);
+        }
       });
     }
   }
   plan.arena_bytes = allocator.size();
+  plan.rooms = std::move(rooms).sizes();
 }
 
 }  // namespace yolk::plan

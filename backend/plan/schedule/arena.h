@@ -5,7 +5,7 @@
 
 namespace yolk::plan {
 
-// Places each temporary, on a cache line, and sets `arena_bytes`. Temporaries
+// Places each temporary, on a cache line, and sets `arena_bytes` and `rooms`. Temporaries
 // share memory if no step needs both, or if one can be computed over the other.
 void LayOutArena(Plan& plan);
 

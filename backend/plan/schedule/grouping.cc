@@ -15,8 +15,16 @@ constexpr size_t kMaxGroupSize = 48;
 
 // The axis with the largest stride, if that is positive.
 int OutermostAxis(const Access& access) {
-  const auto largest = std::ranges::max_element(access.strides);
-  return *largest <= 0 ? kNone : largest - access.strides.begin();
+  const Dims strides = TypicalStrides(access.strides);
+  const auto largest = std::ranges::max_element(strides);
+  return *largest <= 0 ? kNone : largest - strides.begin();
+}
+
+// The greatest of constants. With symbols it may be less.
+Extent CommonDivisor(Extent a, Extent b) {
+  if (a.is_constant() && b.is_constant())
+    return std::gcd(a.constant(), b.constant());
+  return IsMultiple(a, b) ? b : IsMultiple(b, a) ? a : 1;
 }
 
 // Whether `test` holds for an access of `later` and one of a kernel in `group`,
@@ -97,7 +105,8 @@ class Grouper {
       const bool loads_most_rows =
           &access != &kernel.store() && !access.indexed() &&
           OutermostAxis(access) == axis &&
-          2 * kernel.Volume(access.axes()) > BufferOf(access).elements;
+          2 * kernel.Volume(access.axes()) >
+              ir::TypicalLength(BufferOf(access).elements);
       return !IsLarge(BufferOf(access)) || loads_most_rows ||
              GoesThroughInOrder(plan_, kernel, access, axis) ||
              (repacks && access.strides[axis] == 0 &&
@@ -156,9 +165,10 @@ class Grouper {
     };
     if (AnyDependence(group, kernel, crosses_strips)) return false;
 
-    const int64_t units = std::gcd(group.units, kernel.extents[axis]);
-    if (units < 2 ||
-        RoundUp(units, plan_.target.threads) > kMaxImbalance * units)
+    const Extent units = CommonDivisor(group.units, kernel.extents[axis]);
+    const int64_t count = ir::TypicalLength(units);
+    if (count < 2 ||
+        RoundUp(count, plan_.target.threads) > kMaxImbalance * count)
       return false;
     group.units = units;
     kernel.strip_axis = axis;

@@ -20,7 +20,7 @@ struct Group {
   std::vector<Kernel> kernels;
   // The greatest common divisor of the extents of those axes. A strip is a
   // whole number of these units. Zero if no other kernel may join.
-  int64_t units = 0;
+  Extent units = 0;
 };
 
 // The groups, in an order that can be run.

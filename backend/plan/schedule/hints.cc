@@ -63,15 +63,15 @@ bool ReadsLongRows(const Plan& plan, const Kernel& kernel, const Access& access,
       plan.target.cpu.vector_bytes >= kCacheLineBytes) {
     return false;
   }
-  const int inner = ir::IndexOf(access.strides, 1);
+  const int inner = ContiguousAxis(access.strides);
   return inner != kNone && kernel.Volume(access.axes() & ~Only(inner)) > 1 &&
-         kernel.extents[inner] * ElementBytes(plan, access) >= row_bytes;
+         kernel.length(inner) * ElementBytes(plan, access) >= row_bytes;
 }
 
 // The kernels that read a strip fetch the next one between them, so that memory
 // is not idle once the first has brought it in.
 void FetchNextStrip(const Plan& plan, const Access& first, Step& step) {
-  const int64_t bytes = first.strip_stride * ElementBytes(plan, first);
+  const int64_t bytes = first.strip_stride.typical() * ElementBytes(plan, first);
   if (bytes <= 0 || bytes > kStripShareOfL2 * plan.target.cpu.l2_bytes) return;
   absl::InlinedVector<Kernel*, 4> readers;
   double cycles = 0;
@@ -109,14 +109,15 @@ void FetchNextStrips(const Plan& plan, Step& step) {
 // A kernel goes through an access in consecutive chunks, and in any order
 // within one. Returns their size in elements.
 double ChunkOf(const Kernel& kernel, const Access& access) {
-  Dims extents = kernel.extents;
+  Dims extents = ir::TypicalLengths(kernel.extents);
+  const Dims strides = TypicalStrides(access.strides);
   double chunk = kernel.Volume(AxesOf(access.strides));
   for (const Loop& loop : kernel.schedule.nest.loops) {
     int64_t& extent = extents[loop.axis];
     if (loop.step >= extent) continue;
-    if (1.0 * access.strides[loop.axis] * extent != chunk) break;
+    if (1.0 * strides[loop.axis] * extent != chunk) break;
     extent = loop.step;
-    chunk = access.strides[loop.axis] * extent;
+    chunk = strides[loop.axis] * extent;
   }
   return chunk;
 }
@@ -150,7 +151,7 @@ void FetchNextBlocks(const Plan& plan, Kernel& kernel) {
   }
   const Loop* next = nullptr;
   for (const Loop& loop : loops.first(kernel.rank())) {
-    if (loop.step < kernel.extents[loop.axis]) next = &loop;
+    if (loop.step < kernel.length(loop.axis)) next = &loop;
   }
   if (next == nullptr) return;
   for (int i = schedule.streams ? 1 : 0; i < std::ssize(kernel.accesses); ++i) {
@@ -175,7 +176,7 @@ void FetchNextRows(const Plan& plan, Kernel& kernel) {
     const double row_bytes = kernel.Volume(access.axes() & ~indices.axes) *
                              ElementBytes(plan, access);
     if (row_bytes > kLongRowBytes) return;
-    const Dims& strides = kernel.accesses[indices.access].strides;
+    const Shape& strides = kernel.accesses[indices.access].strides;
     kernel.schedule.row_fetches.push_back(
         {number, indices.access,
          static_cast<int>(OutermostFirst(strides).back()),
@@ -197,7 +198,8 @@ bool StoresWholeLines(const Kernel& kernel, int element_bytes) {
   const Schedule& schedule = kernel.schedule;
   const Nest& nest = schedule.nest;
   const Access& store = kernel.store();
-  const int inner = ir::IndexOf(store.strides, 1);
+  const int inner = ContiguousAxis(store.strides);
+  const Dims strides = TypicalStrides(store.strides);
   if (inner == kNone || kernel.triangle || schedule.fold_depth == 0 ||
       schedule.lanes * element_bytes < 16 ||
       (kernel.strip_axis != kNone && kernel.IsReduced(kernel.strip_axis))) {
@@ -210,9 +212,9 @@ bool StoresWholeLines(const Kernel& kernel, int element_bytes) {
   // A tile stores runs of this many elements, which `along` continues.
   int along = inner;
   int64_t run = nest.tile[inner];
-  while (along != kNone && nest.tile[along] == kernel.extents[along]) {
-    const int outer = ir::IndexOf(store.strides, run);
-    if (outer == kNone || outer == along) break;
+  while (nest.tile[along] == kernel.extents[along] && !kernel.IsOpen(along)) {
+    const int outer = ir::IndexOf(strides, run);
+    if (outer == kNone || outer == along || store.strides[outer] != run) break;
     along = outer;
     run *= nest.tile[outer];
   }
@@ -223,12 +225,15 @@ bool StoresWholeLines(const Kernel& kernel, int element_bytes) {
   const bool interleaved =
       ChooseTransfer(store.strides, nest.tile, nest.lane_axis) ==
       Transfer::kInterleaved;
-  if (run % unit != 0 || store.strip_stride % unit != 0 ||
-      store.offset % unit != 0)
+  if (run % unit != 0 || !IsMultiple(store.strip_stride, unit) ||
+      !IsMultiple(store.offset, unit))
     return false;
-  for (const int64_t stride : store.strides) {
-    if (stride <= (interleaved ? store.strides[nest.lane_axis] : 1)) continue;
-    if (stride % (stride < run ? schedule.lanes : unit) != 0) return false;
+  for (int axis = 0; axis < kernel.rank(); ++axis) {
+    const Extent stride = store.strides[axis];
+    if (SurelyAtMost(stride, interleaved ? strides[nest.lane_axis] : 1))
+      continue;
+    if (!IsMultiple(stride, SurelyLess(stride, run) ? schedule.lanes : unit))
+      return false;
   }
   return true;
 }
@@ -273,7 +278,7 @@ void StreamResults(const Plan& plan, double footprint, Step& step) {
     const Buffer& buffer = plan.buffers[id];
     const bool covers_most =
         step.strips * kernel->Volume(kernel->free_axes()) >=
-        kMinStreamedCoverage * buffer.elements;
+        kMinStreamedCoverage * ir::TypicalLength(buffer.elements);
     // A temporary is soon read again, and may be the one that it replaces.
     if (!kernel->generated() || kernel->ordered_axes != 0 ||
         buffer.overwritten || buffer.space != kYolkOutput || !covers_most ||

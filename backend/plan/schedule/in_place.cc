@@ -8,16 +8,6 @@
 namespace yolk::plan {
 namespace {
 
-// The first and the last element that an access touches in the first strip.
-std::pair<int64_t, int64_t> Bounds(const Kernel& kernel, const Access& access) {
-  int64_t first = access.offset, last = access.offset;
-  for (int axis = 0; axis < kernel.rank(); ++axis) {
-    const int64_t stride = access.strides[axis];
-    (stride < 0 ? first : last) += stride * (kernel.extents[axis] - 1);
-  }
-  return {first, last};
-}
-
 // Whether no strip of `writer` stores where another strip of `reader` loads.
 // Strips run in any order, and on several threads at once.
 bool KeepsToItsStrip(const Kernel& reader, const Access& load,
@@ -27,10 +17,16 @@ bool KeepsToItsStrip(const Kernel& reader, const Access& load,
       load.strip_stride != store.strip_stride) {
     return false;
   }
-  const auto [first_load, last_load] = Bounds(reader, load);
-  const auto [first_store, last_store] = Bounds(writer, store);
-  return std::max(last_load, last_store) - std::min(first_load, first_store) <
-         store.strip_stride;
+  const ir::View first_strips[] = {
+      {reader.extents, load.strides, load.offset},
+      {writer.extents, store.strides, store.offset}};
+  for (const ir::View& a : first_strips) {
+    for (const ir::View& b : first_strips) {
+      if (!SurelyLess(a.Highest() - b.Lowest(), store.strip_stride))
+        return false;
+    }
+  }
+  return true;
 }
 
 // Whether `step` has done with each element of `input` when it writes that
@@ -43,7 +39,7 @@ bool ReadsBeforeWriting(const Step& step, BufferId output, BufferId input) {
         if (load.buffer != input) return true;
         if (&reader == &writer) return MayStoreOver(writer, input);
         return &reader < &writer &&
-               (step.strips == 1 || KeepsToItsStrip(reader, load, writer));
+               (step.IsWhole() || KeepsToItsStrip(reader, load, writer));
       };
       if (!std::ranges::all_of(reader.accesses, is_safe)) return false;
     }

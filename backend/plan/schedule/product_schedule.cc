@@ -71,6 +71,13 @@ constexpr double kVectorLoadPrice = 0.25;
 constexpr double kEdgePenalty = 0.01;
 constexpr double kSecondPackPenalty = 0.15;
 
+// A block of an axis whose extent has symbols is at most this many times the
+// typical length, unless it would be shorter than the next number.
+constexpr int64_t kTypicalLengthsPerBlock = 2;
+constexpr int64_t kLeastOpenBlock = 128;
+// Every tile's height and width divide it.
+constexpr int64_t kEvenCount = 27720;
+
 // The largest step of at most `limit` that cuts `extent` into even pieces.
 int64_t EvenStep(int64_t extent, int64_t limit, int64_t granule) {
   limit = std::max(granule, limit / granule * granule);
@@ -87,8 +94,8 @@ class ProductScheduler {
         n_(n),
         k_(kernel.num_free),
         element_bytes_(cpu.vector_bytes / native_lanes),
-        block_(kernel.extents) {
-    schedule_.lanes = LanesFor(kernel.extents[n], native_lanes);
+        block_(ir::TypicalLengths(kernel.extents)) {
+    schedule_.lanes = LanesFor(kernel.WidestTile(n), native_lanes);
     schedule_.product = true;
     schedule_.nest.lane_axis = schedule_.fold_lane_axis = n;
     schedule_.accumulator = kernel.exprs[kernel.term()].dtype;
@@ -98,8 +105,8 @@ class ProductScheduler {
   Schedule Run() && {
     ChooseTile();
     AddBatchLoops();
-    const double b_bytes = inner_depth_ * kernel_.extents[k_] *
-                           kernel_.extents[n_] * element_bytes_;
+    const double b_bytes = inner_depth_ * kernel_.length(k_) *
+                           kernel_.length(n_) * element_bytes_;
     const bool in_place = std::all_of(b_.begin(), b_.end(), [&](int factor) {
       return IsContiguous(factor, n_);
     });
@@ -156,7 +163,7 @@ class ProductScheduler {
     return expr->access;
   }
 
-  const Dims& StridesOf(int factor) const {
+  const Shape& StridesOf(int factor) const {
     return kernel_.accesses[AccessOf(factor)].strides;
   }
 
@@ -194,8 +201,13 @@ class ProductScheduler {
 
   // Picks the tile that takes fewest cycles per step of k, edges included.
   void ChooseTile() {
-    const int64_t rows = kernel_.extents[m_];
-    const int64_t vectors = CeilDiv(kernel_.extents[n_], schedule_.lanes);
+    // The edges of a typical length say nothing about those of a call.
+    const auto count = [&](int axis, int64_t unit, int64_t most) {
+      const int64_t units = CeilDiv(kernel_.length(axis), unit);
+      return kernel_.IsOpen(axis) && units > 2 * most ? kEvenCount : units;
+    };
+    const int64_t rows = count(m_, 1, kMaxTileRows);
+    const int64_t vectors = count(n_, schedule_.lanes, kMaxTileVectors);
     const auto cycles = [](int64_t height, int64_t width) {
       if (height == 0 || width == 0) return 0.0;
       return std::max<int64_t>(
@@ -227,11 +239,11 @@ class ProductScheduler {
         if (total >= least) continue;
         least = total;
         tile[m_] = height;
-        tile[n_] = std::min(width * schedule_.lanes, kernel_.extents[n_]);
+        tile[n_] = std::min(width * schedule_.lanes, kernel_.WidestTile(n_));
       }
     }
     // With any other term, LLVM runs out of registers.
-    if (IsPlain() && kernel_.extents.back() >= kMinUnrolledDepth &&
+    if (IsPlain() && kernel_.length(kernel_.rank() - 1) >= kMinUnrolledDepth &&
         kernel_.Volume(kernel_.all_axes()) >= kMinUnrolledTerms) {
       tile.back() = kUnrolledRegisters / cpu_.vector_registers;
     }
@@ -245,23 +257,32 @@ class ProductScheduler {
 
   int depth() const { return schedule_.nest.loops.size(); }
 
-  // Cuts `axis` into blocks of at most about `limit`.
+  // Cuts `axis` into blocks of at most about `limit`. An extent with symbols
+  // always gets them, since a pack has room for no more.
   void ChooseBlock(int axis, double limit) {
-    const int64_t extent = kernel_.extents[axis];
+    const int64_t extent = kernel_.length(axis);
+    if (!kernel_.extents[axis].is_constant()) {
+      const int64_t wanted =
+          std::max(kTypicalLengthsPerBlock * extent, kLeastOpenBlock);
+      const int64_t tiles = std::min<double>(limit, wanted) / tile(axis);
+      block_[axis] = std::max<int64_t>(tiles, 2) * tile(axis);
+      return;
+    }
     if (limit >= extent) return;
     block_[axis] = std::min(extent, EvenStep(extent, limit, tile(axis)));
   }
 
   bool IsBlocked(int axis) const {
-    return block_[axis] < kernel_.extents[axis];
+    return block_[axis] < kernel_.length(axis);
   }
 
   void AddBlockLoop(int axis) {
-    if (IsBlocked(axis)) AddLoop(axis, block_[axis]);
+    if (IsBlocked(axis) || !kernel_.extents[axis].is_constant())
+      AddLoop(axis, block_[axis]);
   }
 
   int64_t TilesInBlock(int axis) const {
-    return CeilDiv(block_[axis], tile(axis));
+    return CeilDiv(std::min(block_[axis], kernel_.length(axis)), tile(axis));
   }
 
   void AddBatchLoops() {
@@ -282,7 +303,7 @@ class ProductScheduler {
         rows > kMaxUnpackedRows || (Aliases(b_[0], k_) && rows > 2 * tile(m_));
     // Deep blocks spare the result some updates, and shallow ones suit the
     // prefetchers. Only a B that is wider than the tile is read out of order.
-    const bool wide = kernel_.extents[n_] > tile(n_);
+    const bool wide = kernel_.length(n_) > tile(n_);
     const int64_t terms = !wide  ? kNarrowTerms
                           : pack ? kPackedTerms
                           : once ? kStreams
@@ -292,20 +313,22 @@ class ProductScheduler {
     const double column = rows + (pack ? 3 : 2) * block_[k_] * inner_depth_;
     ChooseBlock(n_,
                 kStreamedShareOfL2 * cpu_.l2_bytes / (column * element_bytes_));
+    if (!kernel_.extents[m_].is_constant()) ChooseBlock(m_, kMaxStreamedRows);
+    AddBlockLoop(m_);
     AddBlockLoop(n_);
     AddBlockLoop(k_);
-    if (wide && !once && IsBlocked(k_)) {
-      const int64_t stride = StridesOf(b_[0])[k_];
+    if (wide && !once && IsBlocked(k_) && StridesOf(b_[0])[k_].is_constant()) {
+      const int64_t stride = StridesOf(b_[0])[k_].constant();
       FetchNextBlock(
           {.access = AccessOf(b_[0]),
            .distance = block_[k_] * stride,
            .wrap_distance =
                IsBlocked(n_)
                    ? block_[n_] - LastBlockStart(k_) * stride
-                   : (kernel_.extents[k_] - LastBlockStart(k_)) * stride,
+                   : (kernel_.length(k_) - LastBlockStart(k_)) * stride,
            .row_stride = stride},
           block_[k_], block_[n_],
-          TilesInBlock(n_) * TilesInBlock(m_) * rows / kernel_.extents[m_]);
+          TilesInBlock(n_) * TilesInBlock(m_) * rows / kernel_.length(m_));
     }
     if (pack) {
       PackB();
@@ -329,7 +352,7 @@ class ProductScheduler {
   }
 
   int64_t LastBlockStart(int axis) const {
-    return (kernel_.extents[axis] - 1) / block_[axis] * block_[axis];
+    return (kernel_.length(axis) - 1) / block_[axis] * block_[axis];
   }
 
   void KeepB(bool pack) {
@@ -340,7 +363,7 @@ class ProductScheduler {
     const bool pack_a = std::any_of(a_.begin(), a_.end(),
                                     [&](int a) { return NeedsPacking(a); });
     const double terms = kAShareOfL1 * cpu_.l1_bytes / (term_bytes * tile(m_));
-    const double whole_rows = room / RoundUp(kernel_.extents[n_], tile(n_));
+    const double whole_rows = room / RoundUp(kernel_.length(n_), tile(n_));
     if (FitsInPanelsOfB() && pack_a && whole_rows >= kMinTwinTerms) {
       return KeepTwins(std::min(terms, whole_rows));
     }
@@ -392,7 +415,7 @@ class ProductScheduler {
     const Expr& expr = kernel_.exprs[a];
     if (expr.kind != Expr::kLoad) return true;
     return IsContiguous(a, m_) &&
-           StridesOf(a)[k_] > kMaxTilesBetweenColumns * tile(n_) &&
+           TypicalStride(StridesOf(a)[k_]) > kMaxTilesBetweenColumns * tile(n_) &&
            Bytes(Only(m_) | ~kernel_.free_axes()) > cpu_.l1_bytes;
   }
 
@@ -404,11 +427,11 @@ class ProductScheduler {
 
   void FetchNextRowsOfA() {
     const int a = a_[0];
-    if (!IsContiguous(a, k_) || block_[k_] < kMinHidingTerms ||
+    if (!IsContiguous(a, k_) || !StridesOf(a)[m_].is_constant() || block_[k_] < kMinHidingTerms ||
         Bytes(kernel_.exprs[a].axes) <= (1 - kBShareOfL2) * cpu_.l2_bytes) {
       return;
     }
-    const int64_t stride = StridesOf(a)[m_];
+    const int64_t stride = StridesOf(a)[m_].constant();
     FetchNextBlock({.access = AccessOf(a),
                     .distance = tile(m_) * stride,
                     .wrap_distance = tile(m_) * stride,
@@ -467,8 +490,8 @@ class ProductScheduler {
     }
 
     // It is filled in the order that its source is stored.
-    const Dims& source = StridesOf(factor);
-    const int contiguous = ir::IndexOf(source, 1);
+    const Shape& source = StridesOf(factor);
+    const int contiguous = ContiguousAxis(source);
     Nest& nest = pack.nest;
     nest.tile.assign(rank, 1);
     nest.lane_axis = panels ? side : rank - 1;
@@ -479,7 +502,7 @@ class ProductScheduler {
     for (const int axis : {nest.lane_axis, contiguous}) {
       if (axis >= k_) nest.tile[axis] = std::min<int64_t>(lanes, block_[axis]);
     }
-    const bool side_first = source[side] > source[rank - 1];
+    const bool side_first = TypicalStride(source[side]) > TypicalStride(source[rank - 1]);
     if (side_first) nest.loops.push_back({side, nest.tile[side]});
     for (int axis = k_; axis < rank; ++axis) {
       if (Has(expr.axes, axis)) nest.loops.push_back({axis, nest.tile[axis]});
@@ -514,6 +537,10 @@ class ProductScheduler {
 
 int RowAxisOfProduct(const Kernel& kernel, int n) {
   if (kernel.fold == kNone) return kNone;
+  // Only the first reduced axis is cut into blocks that fit in a pack.
+  for (int axis = kernel.num_free + 1; axis < kernel.rank(); ++axis) {
+    if (!kernel.extents[axis].is_constant()) return kNone;
+  }
   const AxisSet term_axes = kernel.exprs[kernel.term()].axes;
   // Only a sum of products may be one long chain in f32.
   const bool plain_f32_sum =
@@ -530,7 +557,7 @@ int RowAxisOfProduct(const Kernel& kernel, int n) {
   int m = kNone;
   for (int axis = 0; axis < kernel.num_free; ++axis) {
     if (!Has(candidates, axis)) continue;
-    if (m == kNone || kernel.extents[axis] >= kernel.extents[m]) m = axis;
+    if (m == kNone || kernel.length(axis) >= kernel.length(m)) m = axis;
   }
   if (m == kNone) return kNone;
 

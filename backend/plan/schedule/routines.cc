@@ -11,6 +11,7 @@ namespace yolk::plan {
 namespace {
 
 using ir::MatrixProblem;
+using ir::TypicalLength;
 
 // Generated code keeps a vector for each element of a matrix and of its result,
 // and is not blocked for the caches.
@@ -30,9 +31,11 @@ RoutineSchedule Generated(YolkRoutine kind, const MatrixProblem& p,
   constexpr double kCyclesPerOperation = 0.8;
   constexpr double kCyclesPerPivot = 20;
   constexpr double kSlowdownOfRowSwaps = 1.5;
-  const int lanes = std::min<int64_t>(std::bit_ceil<uint64_t>(p.batch),
+  const int64_t batch = TypicalLength(p.batch), order = p.order.constant();
+  const int lanes = std::min<int64_t>(std::bit_ceil<uint64_t>(batch),
                                       cpu.vector_bytes / p.element_bytes);
-  const int64_t vectors = p.OperandElements() + p.ResultElements(kind);
+  const int64_t vectors = 
+      (p.OperandElements() + p.ResultElements(kind)).constant();
   const double swapping =
       p.given == ir::Given::kFactors ? kSlowdownOfRowSwaps : 1;
   MatrixProblem one = p;
@@ -40,10 +43,10 @@ RoutineSchedule Generated(YolkRoutine kind, const MatrixProblem& p,
   one.symmetric = false;
   return {
       .lanes = lanes,
-      .scratch_bytes = RoundUp((vectors + p.order) * lanes * p.element_bytes,
+      .scratch_bytes = RoundUp((vectors + order) * lanes * p.element_bytes,
                                kCacheLineBytes),
-      .cycles = CeilDiv(p.batch, lanes) *
-                (kCyclesPerMovedVector * vectors + kCyclesPerPivot * p.order +
+      .cycles = CeilDiv(batch, lanes) *
+                (kCyclesPerMovedVector * vectors + kCyclesPerPivot * order +
                  kCyclesPerOperation * swapping * one.Operations(kind))};
 }
 
@@ -59,7 +62,7 @@ double LapackCycles(YolkRoutine kind, const MatrixProblem& p, const Cpu& cpu) {
   // and of right-hand sides that are the columns or the rows of a matrix.
   constexpr double kColumnCycles = 3;
   constexpr double kRowCycles = 10;
-  const double n = p.order;
+  const double n = TypicalLength(p.order), batch = TypicalLength(p.batch);
   const double peak =
       2 * cpu.multiply_adds_per_cycle * cpu.vector_bytes / p.element_bytes;
   const double products = p.Operations(kind) / (kShareOfPeak * peak);
@@ -68,16 +71,16 @@ double LapackCycles(YolkRoutine kind, const MatrixProblem& p, const Cpu& cpu) {
     const double per_element = kind == kYolkCholesky ? kCholeskyCycles
                                : p.symmetric         ? kSymmetricLuCycles
                                                      : kLuCycles;
-    return products + p.batch * (kCyclesPerCall + per_element * n * n);
+    return products + batch * (kCyclesPerCall + per_element * n * n);
   }
   const double triangles = p.given == ir::Given::kFactors ? 2 : 1;
-  const double calls = p.inner > 1 ? p.outer : 1;
-  const double sides = 1.0 * p.outer * p.inner;
-  const double per_element = p.inner > 1 ? kColumnCycles : kRowCycles;
+  const double calls = p.inner != 1 ? TypicalLength(p.outer) : 1;
+  const double sides = TypicalLength(p.outer * p.inner);
+  const double per_element = p.inner != 1 ? kColumnCycles : kRowCycles;
   const double per_triangle =
       calls * (kCyclesPerCall + kTriangleCycles * n * n) +
       per_element * n * sides;
-  return products + p.batch * triangles * per_triangle;
+  return products + batch * triangles * per_triangle;
 }
 
 // How many tasks can work at once.
@@ -85,10 +88,12 @@ int64_t Parallelism(YolkRoutine kind, const MatrixProblem& p, bool generated) {
   constexpr int64_t kMatricesPerTask = 128;
   constexpr int64_t kColumnsPerTask = 192;
   constexpr int64_t kSidesPerTask = 16;
-  if (generated) return CeilDiv(p.batch, kMatricesPerTask);
-  return p.batch * std::max<int64_t>(1, kind == kYolkSolve
-                                            ? p.outer * p.inner / kSidesPerTask
-                                            : p.order / kColumnsPerTask);
+  const int64_t batch = TypicalLength(p.batch);
+  if (generated) return CeilDiv(batch, kMatricesPerTask);
+  const int64_t each = kind == kYolkSolve
+                           ? TypicalLength(p.outer * p.inner) / kSidesPerTask
+                           : TypicalLength(p.order) / kColumnsPerTask;
+  return batch * std::max<int64_t>(1, each);
 }
 
 }  // namespace
@@ -99,8 +104,9 @@ RoutineSchedule ScheduleRoutine(const ir::form::Routine& routine,
   if (!p || p->batch == 0) return {.cycles = routine.operations};
   const YolkRoutine kind = routine.kind;
   RoutineSchedule best{.cycles = LapackCycles(kind, *p, target.cpu)};
-  if (p->order <= kMaxGeneratedOrder &&
-      p->ResultElements(kind) <= kMaxGeneratedElements) {
+  if (Shape{p->order, p->outer, p->inner}.is_constant() &&
+      SurelyAtMost(p->order, kMaxGeneratedOrder) &&
+      SurelyAtMost(p->ResultElements(kind), kMaxGeneratedElements)) {
     const RoutineSchedule generated = Generated(kind, *p, target.cpu);
     if (generated.cycles < best.cycles) best = generated;
   }

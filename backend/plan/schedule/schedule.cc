@@ -1,6 +1,7 @@
 #include "backend/plan/schedule/schedule.h"
 
 #include <algorithm>
+#include <functional>
 #include <bit>
 #include <cstdlib>
 #include <utility>
@@ -76,7 +77,7 @@ class LoopScheduler {
   Schedule Along(int axis) const {
     Schedule schedule;
     Nest& nest = schedule.nest;
-    schedule.lanes = LanesFor(kernel_.extents[axis], native_lanes());
+    schedule.lanes = LanesFor(kernel_.WidestTile(axis), native_lanes());
     schedule.fold_lane_axis = axis;
     nest.lane_axis = kernel_.IsReduced(axis) ? kernel_.num_free - 1 : axis;
     nest.tile.assign(kernel_.rank(), 1);
@@ -87,10 +88,10 @@ class LoopScheduler {
     for (const Expr& expr : kernel_.exprs) {
       if (expr.kind == Expr::kLoad && expr.operands.empty() &&
           (expr.in_fold || !kernel_.IsReduced(axis))) {
-        CoverLines(schedule, kernel_.accesses[expr.access].strides);
+        CoverLines(schedule, kernel_.accesses[expr.access]);
       }
     }
-    if (!kernel_.IsReduced(axis)) CoverLines(schedule, kernel_.store().strides);
+    if (!kernel_.IsReduced(axis)) CoverLines(schedule, kernel_.store());
 
     if (kernel_.fold == kNone) {
       if (Vectors(schedule) == 1)
@@ -104,6 +105,7 @@ class LoopScheduler {
     } else {
       TileFold(schedule);
       OrderFoldLoops(schedule);
+      BoundChains(schedule);
       ChooseAccumulator(schedule);
     }
     return schedule;
@@ -116,7 +118,7 @@ class LoopScheduler {
     Nest& nest = schedule.nest;
     const bool ordered = Has(kernel_.ordered_axes, axis);
     schedule.lanes =
-        ordered ? 1 : LanesFor(kernel_.extents[axis], native_lanes());
+        ordered ? 1 : LanesFor(kernel_.WidestTile(axis), native_lanes());
     nest.lane_axis = schedule.fold_lane_axis = axis;
     nest.tile.assign(kernel_.rank(), 1);
     Widen(schedule, axis, schedule.lanes);
@@ -143,7 +145,7 @@ class LoopScheduler {
 
   void Widen(Schedule& schedule, int axis, int64_t extent) const {
     int64_t& tile = schedule.nest.tile[axis];
-    tile = std::max(tile, std::min(extent, kernel_.extents[axis]));
+    tile = std::max(tile, std::min(extent, kernel_.WidestTile(axis)));
   }
 
   // The vectors in the tile, counting only along `axes`.
@@ -166,7 +168,8 @@ class LoopScheduler {
   }
 
   // Grows the tile so that a strided access moves whole vectors.
-  void CoverLines(Schedule& schedule, const Dims& strides) const {
+  void CoverLines(Schedule& schedule, const Access& access) const {
+    const Dims strides = TypicalStrides(access.strides);
     const int lane_axis = schedule.fold_lane_axis;
     const int64_t lane_stride = strides[lane_axis];
     if (lane_stride <= 1 || Vectors(schedule) > kMaxInterleave) return;
@@ -249,7 +252,7 @@ class LoopScheduler {
   // ones that it is reused along.
   Dims FreeAxesInOrder() const {
     Dims axes;
-    const Dims& strides = kernel_.accesses[largest_].strides;
+    const Shape& strides = kernel_.accesses[largest_].strides;
     for (const int64_t axis : OutermostFirst(strides)) {
       if (!kernel_.IsReduced(axis)) axes.push_back(axis);
     }
@@ -260,11 +263,11 @@ class LoopScheduler {
   }
 
   // Grows `block` until it has long runs in the access.
-  void CoverRuns(const Dims& strides, const Dims& tile, Dims& block) const {
+  void CoverRuns(const Shape& strides, const Dims& tile, Dims& block) const {
     for (int axis = 0; axis < kernel_.num_free; ++axis) {
       if (strides[axis] == 0) continue;
       const int64_t extent =
-          kRunBytes / (std::abs(strides[axis]) * element_bytes_);
+          kRunBytes / (std::abs(TypicalStride(strides[axis])) * element_bytes_);
       block[axis] = std::max(block[axis], RoundUp(extent, tile[axis]));
     }
   }
@@ -276,7 +279,7 @@ class LoopScheduler {
     const Dims order = OutermostFirst(access.strides);
     for (int i = 0; i < std::ssize(order); ++i) {
       if (order[i] != i &&
-          std::abs(access.strides[order[i]]) * element_bytes_ < kRunBytes) {
+          std::abs(TypicalStride(access.strides[order[i]])) * element_bytes_ < kRunBytes) {
         return true;
       }
     }
@@ -285,7 +288,7 @@ class LoopScheduler {
 
   // Loops follow the store, unless a load crosses it.
   void OrderMapLoops(Nest& nest) const {
-    std::vector<const Dims*> crossing;
+    std::vector<const Shape*> crossing;
     for (const Access& access : kernel_.accesses) {
       if (ResultBytes() > cpu_.l1_bytes / 2.0 && CrossesStore(access)) {
         crossing.push_back(&access.strides);
@@ -302,8 +305,8 @@ class LoopScheduler {
   }
 
   // Goes block by block, in the order of the last load that crosses the store.
-  void OrderInBlocks(absl::Span<const Dims* const> loads, Nest& nest) const {
-    const Dims& store = kernel_.store().strides;
+  void OrderInBlocks(absl::Span<const Shape* const> loads, Nest& nest) const {
+    const Shape& store = kernel_.store().strides;
     const Dims load_order = OutermostFirst(*loads.back());
     const int rows = load_order.back();  // Those of the store.
     const bool stores_alias = RowsAlias(store[rows] * element_bytes_);
@@ -311,8 +314,8 @@ class LoopScheduler {
         (loads.size() + 1) * ResultBytes() <= cpu_.l3_bytes / 2.0;
 
     Dims block = nest.tile;
-    for (const Dims* load : loads) CoverRuns(*load, nest.tile, block);
-    if (int64_t most = block[rows]; most < kernel_.extents[rows]) {
+    for (const Shape* load : loads) CoverRuns(*load, nest.tile, block);
+    if (int64_t most = block[rows]; most < kernel_.length(rows)) {
       if (!cached) most = CeilDiv(most, 2);
       if (stores_alias) most = std::min(most, kMaxAliasedRows);
       block[rows] = RoundUp(most, nest.tile[rows]);
@@ -337,11 +340,11 @@ class LoopScheduler {
 
   // Whether the fold goes down rows that are wider than the tile.
   bool FoldsWideRows(const Schedule& schedule) const {
-    const Dims& strides = kernel_.accesses[largest_].strides;
+    const Dims strides = TypicalStrides(kernel_.accesses[largest_].strides);
     const int axis = schedule.fold_lane_axis;
     const int rows = kernel_.num_free;
     return !kernel_.IsReduced(axis) && kernel_.rank() == rows + 1 &&
-           kernel_.extents[axis] > schedule.nest.tile[axis] &&
+           kernel_.length(axis) > schedule.nest.tile[axis] &&
            strides[rows] > strides[axis];
   }
 
@@ -351,7 +354,7 @@ class LoopScheduler {
     const Expr& fold = kernel_.exprs[kernel_.fold];
     const int rows = kernel_.num_free;
     // Partial sums in f32 would form one long chain.
-    return FoldsWideRows(schedule) && kernel_.extents[rows] > 2 * kStreams &&
+    return FoldsWideRows(schedule) && kernel_.length(rows) > 2 * kStreams &&
            kernel_.Volume(Only(schedule.fold_lane_axis) | Only(rows)) *
                    element_bytes_ >
                cpu_.l1_bytes &&
@@ -361,7 +364,7 @@ class LoopScheduler {
 
   // Whether those few rows, or all of a strip's, are long and fit in one tile.
   bool StreamsLongRows(const Schedule& schedule) const {
-    const int64_t length = kernel_.extents[schedule.fold_lane_axis];
+    const int64_t length = kernel_.length(schedule.fold_lane_axis);
     return FoldsWideRows(schedule) && max_vectors_ >= 2 * kStreams &&
            length * element_bytes_ >= kLongRowBytes &&
            (kernel_.extents.back() == kStreams || BlocksRows(schedule));
@@ -384,15 +387,40 @@ class LoopScheduler {
     }
   }
 
+  bool IsF32Sum() const {
+    return kernel_.exprs[kernel_.term()].dtype == ir::DType::kF32 &&
+           kernel_.exprs[kernel_.fold].function == ir::Function::kAdd;
+  }
+
+  // The accumulators, counting each lane, among which a result's terms go.
+  int64_t Accumulators(const Schedule& schedule) const {
+    return schedule.ways *
+           (kernel_.IsReduced(schedule.fold_lane_axis) ? schedule.lanes : 1);
+  }
+
+  // A sum of products of any length stays in f32 if it goes block by block.
+  void BoundChains(Schedule& schedule) const {
+    const int axis = kernel_.num_free;
+    if (!IsF32Sum() || !kernel_.SumsProducts() || kernel_.rank() > axis + 1 ||
+        kernel_.extents[axis].is_constant()) {
+      return;
+    }
+    const int64_t terms = kMaxF32ProductChain * Accumulators(schedule);
+    auto& loops = schedule.nest.loops;
+    loops.insert(loops.begin() + schedule.fold_depth++,
+                 {axis, RoundUp(terms, schedule.nest.tile[axis])});
+  }
+
   void ChooseAccumulator(Schedule& schedule) const {
     schedule.accumulator = kernel_.exprs[kernel_.term()].dtype;
-    if (schedule.accumulator != ir::DType::kF32 ||
-        kernel_.exprs[kernel_.fold].function != ir::Function::kAdd)
-      return;
-    double chain = kernel_.Volume(~kernel_.free_axes()) / schedule.ways;
-    if (kernel_.IsReduced(schedule.fold_lane_axis)) chain /= schedule.lanes;
-    if (schedule.fold_depth > kernel_.num_free) chain = kStreams;
-    if (chain > (kernel_.SumsProducts() ? kMaxF32ProductChain : kMaxF32Chain)) {
+    if (!IsF32Sum() || schedule.fold_depth > kernel_.num_free) return;
+    const bool is_bounded =
+        std::all_of(kernel_.extents.begin() + kernel_.num_free,
+                    kernel_.extents.end(), std::mem_fn(&Extent::is_constant));
+    const double chain =
+        kernel_.Volume(~kernel_.free_axes()) / Accumulators(schedule);
+    if (!is_bounded ||
+        chain > (kernel_.SumsProducts() ? kMaxF32ProductChain : kMaxF32Chain)) {
       schedule.accumulator = ir::DType::kF64;
     }
   }

@@ -28,7 +28,7 @@ void AppendSide(const Kernel& kernel, bool in_fold, Kernel& part) {
 
 // The free axes as the largest load has them, after those that it lacks.
 Dims LayoutOfParts(const Kernel& kernel) {
-  const Dims& source = kernel.accesses[kernel.LargestAccess()].strides;
+  const Shape& source = kernel.accesses[kernel.LargestAccess()].strides;
   Dims axes;
   for (int axis = 0; axis < kernel.num_free; ++axis) {
     if (source[axis] == 0) axes.push_back(axis);
@@ -68,14 +68,15 @@ Kernel Finisher(const Kernel& kernel, Access parts, ir::DType dtype,
 Kernel SplitFold(Kernel& kernel, int tasks, Plan& plan) {
   const Dims layout = LayoutOfParts(kernel);
   Access parts{static_cast<BufferId>(plan.buffers.size()),
-               Dims(kernel.rank(), 0)};
+               Shape(kernel.rank(), 0)};
   const int size = ir::SizeOf(kernel.exprs[kernel.fold].dtype);
-  int64_t elements = 1;
+  Extent elements = 1;
   for (int i = std::ssize(layout) - 1; i >= 0; --i) {
-    const int64_t extent = kernel.extents[layout[i]];
+    const Extent extent = kernel.extents[layout[i]];
     if (extent == 1) continue;
     // A tile updates several rows, which must not compete for the same sets.
-    if (RowsAlias(elements * size)) elements += kCacheLineBytes / size;
+    if (RowsAlias(elements * size))
+      elements += kCacheLineBytes / size;
     parts.strides[layout[i]] = elements;
     elements *= extent;
   }

@@ -113,18 +113,30 @@ Dims RankTaskAxes(const Kernel& kernel) {
   return axes;
 }
 
-// The extent of each of so many strips along `axis`. It is a whole number of
-// cache lines where tasks would otherwise share lines, or where that is cheap.
-int64_t EvenStrip(const Kernel& kernel, int axis, int64_t strips) {
-  const int64_t share = CeilDiv(kernel.extents[axis], strips);
+// What each of so many strips along `axis` is a multiple of: a cache line where
+// tasks would otherwise share lines, or where that is cheap.
+int64_t GranuleOfStrips(const Kernel& kernel, int axis, int64_t strips) {
+  const int64_t share = CeilDiv(kernel.length(axis), strips);
   const int64_t line = kCacheLineBytes / ir::SizeOf(kernel.dtype());
   const bool contiguous =
       std::ranges::any_of(kernel.accesses, [&](const Access& access) {
-        return std::abs(access.strides[axis]) == 1;
+        return std::abs(TypicalStride(access.strides[axis])) == 1;
       });
   const bool rounds =
       CutsTriangle(kernel, axis) || contiguous || share >= kManyLines * line;
-  return std::min(kernel.extents[axis], rounds ? RoundUp(share, line) : share);
+  return rounds ? line : 1;
+}
+
+// The typical extent of each of those strips.
+int64_t EvenStrip(const Kernel& kernel, int axis, int64_t strips) {
+  const int64_t length = kernel.length(axis);
+  return std::min(length, RoundUp(CeilDiv(length, strips),
+                                  GranuleOfStrips(kernel, axis, strips)));
+}
+
+// Requires a multiple of the step's units.
+Extent PartInStrip(Extent whole, const Step& step) {
+  return *ir::ExactQuotient(whole, step.units) * step.units_per_strip;
 }
 
 // Turns each group into a step, and those that finish its split folds.
@@ -139,7 +151,10 @@ class StepFormer {
     const int64_t strip = group.kernels.size() > 1
                               ? CachedStrip(group, step.tasks)
                               : ShareAlone(group, step);
-    step.strips = CeilDiv(group.units, strip);
+    step.strips = CeilDiv(ir::TypicalLength(group.units), strip);
+    step.units = group.units;
+    step.units_per_strip =
+        step.share ? step.share->granule * Extent(step.share->symbol) : strip;
     step.tasks = std::min<int64_t>(step.tasks, step.strips);
 
     std::vector<Kernel> finishers;
@@ -149,11 +164,9 @@ class StepFormer {
         finishers.push_back(SplitFold(kernel, step.tasks, plan_));
       } else if (group.kernels.size() > 1 &&
                  owners_[kernel.store().buffer] == id) {
-        ShrinkToStrips(kernel, group.units, strip, step.tasks);
+        ShrinkToStrips(kernel, step);
       }
-      CutIntoStrips(kernel,
-                    kernel.extents[kernel.strip_axis] / group.units * strip,
-                    step);
+      CutIntoStrips(kernel, step);
     }
     step.kernels = std::move(group.kernels);
     plan_.steps.push_back(std::move(step));
@@ -184,7 +197,7 @@ class StepFormer {
   }
 
   // A kernel that is alone has strips only to share them among tasks. Chooses
-  // their axis, and returns their extent.
+  // their axis, and returns their typical extent.
   int64_t ShareAlone(Group& group, Step& step) const {
     Kernel& kernel = group.kernels[0];
     const int axis = kernel.strip_axis = ChooseTaskAxis(kernel, step.tasks);
@@ -194,7 +207,17 @@ class StepFormer {
     if (axis == kNone ||
         (kernel.library_call && axis == kernel.library_call->batch_axis))
       return 1;
-    return EvenStrip(kernel, axis, (step.from_both_ends ? 2 : 1) * step.tasks);
+    const int64_t strips = (step.from_both_ends ? 2 : 1) * step.tasks;
+    const int64_t strip = EvenStrip(kernel, axis, strips);
+    if (!group.units.is_constant()) {
+      const int64_t granule = GranuleOfStrips(kernel, axis, strips);
+      step.share = {{.id = kNone,
+                     .least = 1,
+                     .typical = CeilDiv(strip, granule),
+                     .name = "share"},
+                    granule};
+    }
+    return strip;
   }
 
   // May be kNone.
@@ -228,7 +251,7 @@ class StepFormer {
         continue;
       }
       const double share =
-          1.0 * EvenStrip(kernel, axis, tasks) / kernel.extents[axis];
+          1.0 * EvenStrip(kernel, axis, tasks) / kernel.length(axis);
       if (share * tasks <= kMaxImbalance) return axis;
       if (share < least_share) best = axis;
       least_share = std::min(least_share, share);
@@ -239,14 +262,15 @@ class StepFormer {
   // The units in a strip of several kernels: about as many as fill a third of
   // L1, but enough for each kernel to run well.
   int64_t CachedStrip(const Group& group, int tasks) const {
+    const int64_t units = ir::TypicalLength(group.units);
     double unit_bytes = 1;
     int64_t least = 1;
     for (const Kernel& kernel : group.kernels) {
       const int64_t rows_per_unit =
-          kernel.extents[kernel.strip_axis] / group.units;
+          CeilDiv(kernel.length(kernel.strip_axis), units);
       const Buffer& largest =
           plan_.buffers[kernel.accesses[kernel.LargestAccess()].buffer];
-      const double bytes = std::max(1.0, 1.0 * largest.bytes() / group.units);
+      const double bytes = std::max(1.0, 1.0 * largest.bytes() / units);
       unit_bytes = std::max(unit_bytes, bytes);
       const int64_t room =
           std::bit_floor<uint64_t>(kMaxStripShareOfL2 * cpu_.l2_bytes / bytes);
@@ -258,33 +282,31 @@ class StepFormer {
         std::bit_floor<uint64_t>(kMaxStepShareOfL2 * cpu_.l2_bytes /
                                  (unit_bytes * group.kernels.size())));
     const int64_t strip = std::max(least, fitting);
-    const int64_t strips = CeilDiv(group.units, strip);
+    const int64_t strips = CeilDiv(units, strip);
     if (strips >= kManyStrips * tasks) return strip;
-    return CeilDiv(group.units, RoundUp(strips, tasks));
+    return CeilDiv(units, RoundUp(strips, tasks));
   }
 
   // A temporary that never leaves its step needs room for one strip per task.
-  void ShrinkToStrips(const Kernel& writer, int64_t units, int64_t strip,
-                      int tasks) {
+  void ShrinkToStrips(const Kernel& writer, const Step& step) {
     Buffer& buffer = plan_.buffers[writer.store().buffer];
     if (buffer.space != kYolkArena || buffer.per_strip ||
         !GoesThroughInOrder(plan_, writer, writer.store(), writer.strip_axis)) {
       return;
     }
     buffer.per_strip = true;
-    buffer.elements = tasks * PadToLines(buffer.elements / units * strip);
+    buffer.elements = step.tasks * PadToLines(PartInStrip(buffer.elements, step));
   }
 
-  // Leaves the kernel with the extent of one strip, `rows`.
-  void CutIntoStrips(Kernel& kernel, int64_t rows, const Step& step) const {
+  // Leaves the kernel with the extent of one strip.
+  void CutIntoStrips(Kernel& kernel, const Step& step) const {
     const int axis = kernel.strip_axis;
-    int64_t& extent = kernel.extents[axis];
-    kernel.short_strip_extent = extent - (step.strips - 1) * rows;
-    extent = rows;
+    const Extent rows = PartInStrip(kernel.extents[axis], step);
+    kernel.all_strips_extent = std::exchange(kernel.extents[axis], rows);
     for (Access& access : kernel.accesses) {
       const Buffer& buffer = plan_.buffers[access.buffer];
       if (buffer.per_strip) {
-        access.task_stride = buffer.elements / step.tasks;
+        access.task_stride = *ir::ExactQuotient(buffer.elements, step.tasks);
       } else {
         access.strip_stride = access.strides[axis] * rows;
       }
