@@ -6,11 +6,13 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -20,6 +22,9 @@ namespace yolk::ir::bytes {
 
 template <typename T>
 concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
+
+// Stands in the place of a constant extent, before the terms of a polynomial.
+inline constexpr int64_t kPolynomial = std::numeric_limits<int64_t>::min();
 
 // Every number takes eight bytes, and a list starts with its length.
 class Writer {
@@ -41,6 +46,22 @@ class Writer {
   void Write(const List& list) {
     Write(list.size());
     for (const auto value : list) Write(value);
+  }
+  void Write(const Symbol& symbol) {
+    WriteAll(symbol.id, symbol.least, symbol.typical, symbol.name);
+  }
+  void Write(Extent extent) {
+    if (extent.is_constant()) return Write(extent.constant());
+    const std::vector<Extent::Term> terms = extent.terms();
+    WriteAll(kPolynomial, terms.size());
+    for (const auto& [factors, coefficient] : terms) {
+      WriteAll(coefficient, factors.size());
+      for (const Symbol& symbol : factors) Write(symbol);
+    }
+  }
+  void Write(const Shape& shape) {
+    Write(shape.size());
+    for (const Extent extent : shape) Write(extent);
   }
   void Write(const Type& type) { WriteAll(type.dtype, type.shape); }
   void Write(const Tensor& tensor) {
@@ -120,12 +141,35 @@ class Reader {
     for (int64_t& value : list) value = Read<int64_t>();
     return list;
   }
+  Symbol Read(std::type_identity<Symbol>) {
+    const Symbol symbol{Read<int32_t>(), Read<int64_t>(), Read<int64_t>(),
+                        Read<std::string>()};
+    return Expect(symbol.least >= 0) ? symbol : Symbol{};
+  }
+  Extent Read(std::type_identity<Extent>) {
+    const int64_t constant = Read<int64_t>();
+    if (constant != kPolynomial) return constant;
+    std::vector<Extent::Term> terms;
+    for (size_t count = ReadCount(); ok_ && count > 0; --count) {
+      Extent::Term& term = terms.emplace_back();
+      term.coefficient = Read<int64_t>();
+      for (size_t degree = ReadCount(); ok_ && degree > 0; --degree)
+        term.factors.push_back(Read<Symbol>());
+    }
+    return ok_ ? Extent::Sum(std::move(terms)) : 0;
+  }
+  Shape Read(std::type_identity<Shape>) {
+    Shape shape(ReadCount());
+    for (Extent& extent : shape) extent = Read<Extent>();
+    return shape;
+  }
   Type Read(std::type_identity<Type>) {
-    const Type type{Read<DType>(), Read<Dims>()};
+    const Type type{Read<DType>(), Read<Shape>()};
     return Expect(CheckShape(type.shape).ok()) ? type : Type{};
   }
   Tensor Read(std::type_identity<Tensor>) {
     const Type type = Read<Type>();
+    Expect(type.shape.is_constant());
     const absl::string_view elements = Take(type.bytes());
     absl::StatusOr<Tensor> tensor = Tensor::Allocate(ok_ ? type : Type{});
     const auto is_bit = [](char byte) { return byte == 0 || byte == 1; };

@@ -388,9 +388,10 @@ void Polish(Forest& forest, int root) {
 }  // namespace
 
 ContractionOrder BestOrder(const std::vector<Dims>& operands,
-                           const Dims& result, const Dims& extents) {
+                           const Dims& result, const Shape& extents) {
   if (operands.empty()) return {};
-  Forest forest(operands, result, extents);
+  const Dims lengths = TypicalLengths(extents);
+  Forest forest(operands, result, lengths);
   const int by_cost =
       PairGreedily(forest, [](const Node& product) { return product.cost; });
   if (forest.num_leaves() <= kMostExhaustive) {

@@ -30,9 +30,10 @@ struct ContractionOrder {
 // Pairings that leave one operand. They are the cheapest there are for up to 12
 // operands, and the cheapest bracketing for a chain of up to 512. Otherwise
 // they are the best of several heuristics, improved a few pairings at a time.
-// `extents` is by label. No operand repeats a label.
+// `extents` is by label, and one with symbols counts as its typical length. No
+// operand repeats a label.
 ContractionOrder BestOrder(const std::vector<Dims>& operands,
-                           const Dims& result, const Dims& extents);
+                           const Dims& result, const Shape& extents);
 
 }  // namespace yolk::ir
 

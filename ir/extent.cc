@@ -17,7 +17,8 @@ namespace {
 
 using Term = Extent::Term;
 
-// Nothing this large passes a check of shapes, so stopping only avoids overflow.
+// Nothing this large passes a check of shapes, so stopping only avoids
+// overflow.
 int64_t Saturated(__int128 number) {
   constexpr __int128 kLimit = __int128{1} << 62;
   return static_cast<int64_t>(std::clamp(number, -kLimit, kLimit));
@@ -34,7 +35,10 @@ bool Leads(const Term& a, const Term& b) {
 
 // Orders the terms, and adds up those with the same factors.
 std::vector<Term> Collected(std::vector<Term> terms) {
-  for (Term& term : terms) std::ranges::sort(term.factors);
+  for (Term& term : terms) {
+    std::ranges::sort(term.factors);
+    term.coefficient = Saturated(term.coefficient);
+  }
   std::ranges::sort(terms, Leads);
   std::vector<Term> sum;
   for (Term& term : terms) {
@@ -78,12 +82,18 @@ std::vector<Term> Substituted(const std::vector<Term>& terms,
 // Each symbol is its least value plus something that is not negative. It is
 // enough that, written so, no term is negative.
 bool HasNoNegativePart(const std::vector<Term>& terms) {
+  // Written so, a term of degree d becomes up to 2^d terms.
+  constexpr size_t kMaxDegree = 8;
+  const auto is_positive = [](const Term& term) {
+    return term.coefficient > 0;
+  };
+  if (std::ranges::all_of(terms, is_positive)) return true;
+  if (!is_positive(terms[0]) || terms[0].factors.size() > kMaxDegree)
+    return false;
   const auto from_least = [](const Symbol& symbol) {
     return std::vector<Term>{{{symbol}, 1}, {{}, symbol.least}};
   };
-  return std::ranges::all_of(
-      Substituted(terms, from_least),
-      [](const Term& term) { return term.coefficient > 0; });
+  return std::ranges::all_of(Substituted(terms, from_least), is_positive);
 }
 
 int64_t TypicalValue(const std::vector<Term>& terms) {

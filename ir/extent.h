@@ -97,8 +97,8 @@ class Extent {
  private:
   struct Polynomial;
 
-  // Below this, the bits hold the address of a Polynomial. There is one for each
-  // value, and it lasts as long as the process.
+  // Below this, the bits hold the address of a Polynomial. There is one for
+  // each value, and it lasts as long as the process.
   static constexpr int64_t kLeastConstant = -(int64_t{1} << 62);
 
   static bool AreConstant(Extent a, Extent b) {

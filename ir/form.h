@@ -96,9 +96,11 @@ struct Routine {
   YolkRoutine kind;
   Shape arguments;
   double operations;  // Scalar ones, for the cost model.
-  // What its failure says, with "$0" for the number that it reports.
+  // What its failure says, with "$0" for the number that it reports, and "$n"
+  // for each of `failure_sizes` in turn.
   absl::StatusCode failure_code;
   std::string failure_message;
+  Shape failure_sizes;
   // The plain meaning, if it has no symbols. Returns the number to report if it
   // fails.
   std::function<std::optional<int64_t>(absl::Span<const Tensor>,

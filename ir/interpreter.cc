@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "ir/axes.h"
 #include "ir/failure.h"
+#include "ir/sizes.h"
 #include "ir/view.h"
 #include "support/check.h"
 #include "support/status_macros.h"
@@ -36,7 +37,7 @@ struct Space {
   template <typename Visit>
   void ForEach(Offsets offsets, Visit visit) const {
     Dims index(extents.size(), 0);
-    for (int64_t left = NumElements(extents); left > 0; --left) {
+    for (int64_t left = NumElements(extents).constant(); left > 0; --left) {
       visit(offsets);
       for (int axis = extents.size() - 1; axis >= 0; --axis) {
         const bool wraps = ++index[axis] == extents[axis];
@@ -55,16 +56,19 @@ struct Space {
 template <typename Visit>
 void ForEachPlace(const View& view, Visit visit) {
   int64_t position = 0;
-  Space{view.shape, {view.strides, view.strides}}.ForEach(
-      {view.offset, 0}, [&](Offsets at) { visit(position++, at[0]); });
+  const Dims strides = view.strides.constants();
+  Space{view.shape.constants(), {strides, strides}}.ForEach(
+      {view.offset.constant(), 0},
+      [&](Offsets at) { visit(position++, at[0]); });
 }
 
 // A shape as three extents: before an axis, along it and after it.
 struct AroundAxis {
-  AroundAxis(const Dims& shape, int axis)
-      : outer(NumElements({shape.begin(), shape.begin() + axis})),
-        extent(shape[axis]),
-        inner(NumElements({shape.begin() + axis + 1, shape.end()})) {}
+  AroundAxis(const Shape& shape, int axis)
+      : outer(NumElements({shape.begin(), shape.begin() + axis}).constant()),
+        extent(shape[axis].constant()),
+        inner(NumElements({shape.begin() + axis + 1, shape.end()}).constant()) {
+  }
 
   int64_t outer, extent, inner;
 };
@@ -104,6 +108,8 @@ class Evaluator {
 
   Result operator()(const form::Source& source) const {
     if (source.kind == form::Source::kConstant) return *source.constant;
+    if (source.kind == form::Source::kSize)
+      return Tensor::OfIntegers(node_.type, {source.size.constant()});
     YOLK_CHECK(source.kind == form::Source::kPositions);
     return Filled([](Tensor& result) {
       for (int64_t i = 0, size = result.size(); i < size; ++i)
@@ -137,12 +143,12 @@ class Evaluator {
   }
 
   Result operator()(const form::Fold& fold) const {
-    Space space{fold.extents};
+    Space space{fold.extents.constants()};
     space.strides.fill(Dims(fold.extents.size(), 0));
     for (size_t side = 0; side < operands_.size(); ++side) {
       const View dense = View::Dense(operands_[side].type().shape);
       space.strides[side] =
-          dense.Broadcast(fold.extents, fold.labels[side]).strides;
+          dense.Broadcast(fold.extents, fold.labels[side]).strides.constants();
     }
     const Dims kept = Iota(node_.type.rank());
     const Space terms = space.Along(Complement(kept, fold.extents.size()));
@@ -177,9 +183,9 @@ class Evaluator {
   Result operator()(const form::Pieces& pieces) const {
     return Filled([&](Tensor& result) {
       const int rank = node_.type.rank();
-      Dims start(rank, 0);
+      Shape start(rank, 0);
       for (const Tensor& piece : operands_) {
-        const Dims& shape = piece.type().shape;
+        const Shape& shape = piece.type().shape;
         Write(piece,
               View::Dense(node_.type.shape).Sliced(start, Dims(rank, 1), shape),
               result);
@@ -279,7 +285,7 @@ class Evaluator {
   // their Take, and the position in the first operand that it comes from.
   template <typename Visit>
   absl::Status ForEachIndexed(int axis, Visit visit) const {
-    const Dims& shape = operands_[0].type().shape;
+    const Shape& shape = operands_[0].type().shape;
     const Node check{
         WrapIndices{shape, axis}, {}, operands_[1].type(), node_.origin};
     YOLK_ASSIGN_OR_RETURN(const Tensor indices,
@@ -302,7 +308,14 @@ class Evaluator {
   const Operands operands_;
 };
 
+absl::Status CheckNoSymbols(const Symbols& symbols) {
+  if (symbols.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the size '", ToString(Extent(*symbols.begin())), "' has no value"));
+}
+
 absl::Status CheckInputs(const Program& program, Operands inputs) {
+  YOLK_RETURN_IF_ERROR(CheckNoSymbols(SymbolsOf(program)));
   if (inputs.size() != program.parameters.size()) {
     return absl::InvalidArgumentError(
         absl::StrCat("the program takes ", program.parameters.size(),
@@ -322,6 +335,9 @@ absl::Status CheckInputs(const Program& program, Operands inputs) {
 }  // namespace
 
 absl::StatusOr<Tensor> Evaluate(const Node& node, Operands operands) {
+  Symbols symbols = SymbolsOf(node.op);
+  CollectSymbols(node.type.shape, symbols);
+  YOLK_RETURN_IF_ERROR(CheckNoSymbols(symbols));
   absl::InlinedVector<const Type*, 3> types;
   for (const Tensor& operand : operands) types.push_back(&operand.type());
   return std::visit(Evaluator(node, operands), FormOf(node.op, types));

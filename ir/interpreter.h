@@ -15,6 +15,7 @@ namespace yolk::ir {
 // One tensor per output; they may share elements with each other and with the
 // inputs. Fails if `inputs` do not fit the parameters or memory runs out, and
 // with the program's own errors. Floats are folded in f64, whatever their type.
+// Both functions refuse symbols: put numbers in their place with WithSizes.
 absl::StatusOr<std::vector<Tensor>> Interpret(const Program& program,
                                               absl::Span<const Tensor> inputs);
 

@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "ir/extent.h"
 #include "ir/op.h"
@@ -29,6 +30,13 @@ Symbols SymbolsOf(const auto& mentioner) {
   CollectSymbols(mentioner, symbols);
   return symbols;
 }
+
+using ExtentMap = absl::FunctionRef<Extent(Extent)>;
+
+// With `map` applied to each extent in its attributes, constant ones included.
+Op MapExtents(const Op& op, ExtentMap map);
+// Fails if an operation then makes no sense.
+absl::StatusOr<Program> MapExtents(const Program& program, ExtentMap map);
 
 // Each has numbers in the place of the symbols that `sizes` has.
 Shape WithSizes(Shape shape, const Sizes& sizes);

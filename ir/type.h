@@ -104,13 +104,14 @@ inline bool IsInteger(DType dtype) {
 
 std::optional<DType> FindDType(absl::string_view name);
 
-// Refuses a negative extent and a shape past the limits above. Of an extent with
-// symbols, whoever binds those makes sure that it is not negative.
+// Refuses a negative extent and a shape past the limits above. Of an extent
+// with symbols, whoever binds those makes sure that it is not negative.
 absl::Status CheckShape(const Shape& shape);
 // Requires a shape that CheckShape accepts.
 Extent NumElements(const Shape& shape);
 
-// Whether it has no elements in every call, and whether in some it may have none.
+// Whether it has no elements in every call, and whether in some it may have
+// none.
 bool IsEmpty(const Shape& shape);
 bool MayBeEmpty(const Shape& shape);
 

@@ -3,6 +3,14 @@
 #include "ir/axes.h"
 
 namespace yolk::ir {
+namespace {
+
+bool GoesBackward(Extent stride) {
+  if (SurelyAtMost(0, stride)) return false;
+  return SurelyAtMost(stride, 0) || stride.typical() < 0;
+}
+
+}  // namespace
 
 View View::Dense(const Shape& shape) {
   View view{shape, Shape(shape.size())};
@@ -43,7 +51,7 @@ bool View::IsDense() const {
 Extent View::Lowest() const {
   Extent position = offset;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (strides[axis].typical() < 0)
+    if (GoesBackward(strides[axis]))
       position += strides[axis] * (shape[axis] - 1);
   }
   return position;
@@ -52,7 +60,7 @@ Extent View::Lowest() const {
 Extent View::Highest() const {
   Extent position = offset;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (strides[axis].typical() >= 0)
+    if (!GoesBackward(strides[axis]))
       position += strides[axis] * (shape[axis] - 1);
   }
   return position;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -18,16 +19,29 @@ namespace {
 // much larger a Jacobian's program is than a gradient's.
 constexpr size_t kMostTerms = 12;
 
-// The first i in [0, count), and how many there are, for which
-// `start + step * i` is in [0, limit).
-std::pair<int64_t, int64_t> Clip(int64_t start, int64_t step, int64_t count,
-                                 int64_t limit) {
+// `count` consecutive integers.
+struct Run {
+  Extent first;
+  Extent count;
+};
+
+// The i in [0, count) for which `start + step * i` is in [0, limit). Nullopt if
+// no polynomials are sure to give them.
+std::optional<Run> Clip(Extent start, int64_t step, Extent count,
+                        Extent limit) {
   if (step < 0) return Clip(limit - 1 - start, -step, count, limit);
-  const auto first_from = [&](int64_t bound) {
-    return std::min(std::max<int64_t>(bound - start + step - 1, 0) / step,
-                    count);
+  const auto first_from = [&](Extent bound) -> std::optional<Extent> {
+    const Extent gap = bound - start;
+    if (SurelyAtMost(gap, 0)) return 0;
+    if (SurelyLess(step * (count - 1), gap)) return count;
+    const auto [first, rest] = ir::Divide(gap + step - 1, step);
+    const bool is_sure = rest.is_constant() && SurelyAtMost(0, first) &&
+                         SurelyAtMost(first, count);
+    return is_sure ? std::optional(first) : std::nullopt;
   };
-  return {first_from(0), first_from(limit) - first_from(0)};
+  const std::optional<Extent> first = first_from(0), end = first_from(limit);
+  if (!first || !end) return std::nullopt;
+  return Run{*first, *end - *first};
 }
 
 // Gives `axis` a label of its own that fills it.
@@ -38,28 +52,33 @@ void Expand(Monomial& term, int axis) {
 }
 
 // Keeps `count` elements along `axis`. False if they are all zero.
-bool SliceAxis(Monomial& term, int axis, int64_t start, int64_t step,
-               int64_t count) {
+bool SliceAxis(Monomial& term, int axis, Extent start, int64_t step,
+               Extent count) {
   if (start == 0 && step == 1 && count == term.type.shape[axis]) return true;
-  if (const int64_t own = term.places[axis].step;
-      step % own != 0 && own % step != 0) {
+  const auto slice_expanded = [&] {
     Expand(term, axis);
-  }
+    return SliceAxis(term, axis, start, step, count);
+  };
   const Place old = term.places[axis];
-  const int64_t extent = term.extents[old.label];
+  if (step % old.step != 0 && old.step % step != 0) return slice_expanded();
+  const Extent extent = term.extents[old.label];
   // Go along the sparser of the two, and find its elements among the other's.
   const bool slice_leads = step % old.step == 0;
   const int64_t unit = slice_leads ? old.step : step;
-  const int64_t distance = slice_leads ? start - old.start : old.start - start;
-  if (distance % unit != 0) return false;
+  const auto [distance, misfit] =
+      ir::Divide(slice_leads ? start - old.start : old.start - start, unit);
+  if (misfit != 0) return !misfit.is_constant() && slice_expanded();
   const int64_t stride = (slice_leads ? step : old.step) / unit;
-  const auto [first, found] =
-      Clip(distance / unit, stride, slice_leads ? count : extent,
-           slice_leads ? extent : count);
+  const std::optional<Run> shared =
+      term.Fills(axis) ? Run{0, count}
+                       : Clip(distance, stride, slice_leads ? count : extent,
+                              slice_leads ? extent : count);
+  if (!shared) return slice_expanded();
+  const auto [first, found] = *shared;
   if (found == 0) return false;
   const int64_t label = term.NewLabel(found).label;
   const Place leader{label, first};
-  const Place follower{label, distance / unit + stride * first, stride};
+  const Place follower{label, distance + stride * first, stride};
   Substitute(term, old.label, slice_leads ? follower : leader);
   term.places[axis] = slice_leads ? leader : follower;
   term.type.shape[axis] = count;
@@ -68,7 +87,7 @@ bool SliceAxis(Monomial& term, int axis, int64_t start, int64_t step,
 }
 
 // Makes `count` axes from `first` into axes of `shape`.
-void ReshapeAxes(Monomial& term, int first, int count, const Dims& shape) {
+void ReshapeAxes(Monomial& term, int first, int count, const Shape& shape) {
   bool is_uniform = true;
   for (int axis = first; axis < first + count; ++axis) {
     is_uniform &= term.Fills(axis) && !term.IsTied(axis) &&
@@ -76,7 +95,7 @@ void ReshapeAxes(Monomial& term, int first, int count, const Dims& shape) {
   }
   if (!is_uniform) {
     const auto reshape = [&](Value x, int axis) {
-      Dims all = x.shape();
+      Shape all = x.shape();
       const auto* gap = all.begin() + axis;
       all.insert(all.erase(gap, gap + count), shape.begin(), shape.end());
       return Reshaped(x, all);
@@ -88,7 +107,7 @@ void ReshapeAxes(Monomial& term, int first, int count, const Dims& shape) {
     term.places.erase(term.places.begin() + first);
     term.type.shape.erase(term.type.shape.begin() + first);
   }
-  for (int axis = first; const int64_t extent : shape) {
+  for (int axis = first; const Extent extent : shape) {
     term.places.insert(term.places.begin() + axis, term.NewLabel(extent));
     term.type.shape.insert(term.type.shape.begin() + axis++, extent);
   }
@@ -97,18 +116,20 @@ void ReshapeAxes(Monomial& term, int first, int count, const Dims& shape) {
 
 // Reshapes each smallest run of axes by itself, so that the others keep their
 // structure. The axes before `axis` are as in `shape` already.
-void ReshapeFrom(Monomial& term, int axis, const Dims& shape) {
-  const Dims& now = term.type.shape;
+void ReshapeFrom(Monomial& term, int axis, const Shape& shape) {
+  const Shape& now = term.type.shape;
   while (now != shape) {
     const bool drops = axis < std::ssize(now) && now[axis] == 1;
     const bool adds = axis < std::ssize(shape) && shape[axis] == 1;
     int from = adds && !drops ? 0 : 1;
     int to = drops && !adds ? 0 : 1;
-    const auto run = [&](const Dims& all, int count) {
-      return Dims(all.begin() + axis, all.begin() + axis + count);
+    const auto run = [&](const Shape& all, int count) {
+      return Shape(all.begin() + axis, all.begin() + axis + count);
     };
     while (NumElements(run(now, from)) != NumElements(run(shape, to))) {
-      ++(NumElements(run(now, from)) < NumElements(run(shape, to)) ? from : to);
+      ++(ExactQuotient(NumElements(run(shape, to)), NumElements(run(now, from)))
+             ? from
+             : to);
     }
     if (from != 1 || to != 1) ReshapeAxes(term, axis, from, run(shape, to));
     axis += to;
@@ -116,16 +137,16 @@ void ReshapeFrom(Monomial& term, int axis, const Dims& shape) {
 }
 
 // Boxes that together are all of `shape` but `box`. Some may be empty.
-std::vector<Slice> Margins(const Slice& box, const Dims& shape) {
+std::vector<Slice> Margins(const Slice& box, const Shape& shape) {
   std::vector<Slice> margins;
   Slice rest = Everything(shape);
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const auto narrow = [&](int64_t start, int64_t end) {
+    const auto narrow = [&](Extent start, Extent end) {
       rest.start[axis] = start;
       rest.shape[axis] = end - start;
       return rest;
     };
-    const int64_t end = box.start[axis] + box.shape[axis];
+    const Extent end = box.start[axis] + box.shape[axis];
     margins.push_back(narrow(0, box.start[axis]));
     margins.push_back(narrow(end, shape[axis]));
     narrow(box.start[axis], end);
@@ -135,12 +156,12 @@ std::vector<Slice> Margins(const Slice& box, const Dims& shape) {
 
 }  // namespace
 
-Cotangent::Cotangent(Emitter& emitter, Dims batch, Type type)
+Cotangent::Cotangent(Emitter& emitter, Shape batch, Type type)
     : emitter_(&emitter), batch_(std::move(batch)), type_(std::move(type)) {}
 
 Cotangent Cotangent::Identity(Emitter& emitter, const Type& type) {
   Cotangent identity(emitter, type.shape, type);
-  if (type.elements() == 0) return identity;
+  if (IsEmpty(type.shape)) return identity;
   Monomial term{
       .emitter = &emitter,
       .type = {type.dtype, Concat(type.shape, type.shape)},
@@ -153,11 +174,11 @@ Cotangent Cotangent::Identity(Emitter& emitter, const Type& type) {
 }
 
 Cotangent Cotangent::Of(Value x, int batch_rank) {
-  const Dims shape = x.shape();
+  const Shape shape = x.shape();
   const auto* split = shape.begin() + batch_rank;
-  Cotangent g(x.emitter(), Dims(shape.begin(), split),
-              {x.dtype(), Dims(split, shape.end())});
-  if (!Contains(shape, 0)) g.Add(MonomialOf(x, batch_rank));
+  Cotangent g(x.emitter(), Shape(shape.begin(), split),
+              {x.dtype(), Shape(split, shape.end())});
+  if (!IsEmpty(shape)) g.Add(MonomialOf(x, batch_rank));
   return g;
 }
 
@@ -186,10 +207,10 @@ Cotangent& Cotangent::operator+=(const Cotangent& other) {
   return *this;
 }
 
-Cotangent Cotangent::Changed(const Dims& shape,
+Cotangent Cotangent::Changed(const Shape& shape,
                              absl::FunctionRef<bool(Monomial&)> change) const {
   Cotangent changed = ZeroFor({type_.dtype, shape});
-  if (Contains(shape, 0)) return changed;
+  if (IsEmpty(shape)) return changed;
   for (Monomial term : terms_) {
     if (!change(term)) continue;
     term.type.shape = Concat(batch_, shape);
@@ -200,7 +221,7 @@ Cotangent Cotangent::Changed(const Dims& shape,
 }
 
 Cotangent Cotangent::Placed(
-    const Dims& shape,
+    const Shape& shape,
     absl::FunctionRef<void(Monomial&, std::vector<Place>&)> change) const {
   return Changed(shape, [&](Monomial& term) {
     std::vector<Place> own(term.places.begin() + batch_rank(),
@@ -220,10 +241,10 @@ Cotangent Cotangent::Picked(const Dims& axes) const {
   return Placed(Gather(type_.shape, axes), pick);
 }
 
-Cotangent Cotangent::Moved(int64_t first, int count, const Dims& shape,
+Cotangent Cotangent::Moved(int64_t first, int count, const Shape& shape,
                            AxisMap map) const {
   const int64_t after = type_.rank() - first - count;
-  const Dims replacement(shape.begin() + first, shape.end() - after);
+  const Shape replacement(shape.begin() + first, shape.end() - after);
   return Changed(shape, [&](Monomial& term) {
     MapAxes(term, batch_rank() + static_cast<int>(first), count, replacement,
             map, /*moves=*/true);
@@ -277,14 +298,14 @@ Cotangent Cotangent::Transposed(const Dims& permutation) const {
   return Picked(permutation);
 }
 
-Cotangent Cotangent::Reshaped(const Dims& shape) const {
+Cotangent Cotangent::Reshaped(const Shape& shape) const {
   return Changed(shape, [&](Monomial& term) {
     ReshapeFrom(term, batch_rank(), Concat(batch_, shape));
     return true;
   });
 }
 
-Cotangent Cotangent::Spread(const Dims& shape, const Dims& kept) const {
+Cotangent Cotangent::Spread(const Shape& shape, const Dims& kept) const {
   return Placed(shape, [&](Monomial& term, std::vector<Place>& places) {
     for (const int64_t axis : Complement(kept, std::ssize(shape))) {
       places.insert(places.begin() + axis, term.NewLabel(shape[axis]));
@@ -312,7 +333,7 @@ Cotangent Cotangent::Sliced(const Slice& slice) const {
 Cotangent Cotangent::Diagonal(int64_t first, int64_t second) const {
   const int a = batch_rank() + static_cast<int>(first);
   const int b = batch_rank() + static_cast<int>(second);
-  const Dims shape = Gather(type_.shape, Complement({second}, type_.rank()));
+  const Shape shape = Gather(type_.shape, Complement({second}, type_.rank()));
   return Changed(shape, [&](Monomial& term) {
     if (term.places[a] != term.places[b]) {
       for (const int axis : {a, b}) {
@@ -326,8 +347,8 @@ Cotangent Cotangent::Diagonal(int64_t first, int64_t second) const {
 }
 
 Cotangent Cotangent::Taken(Value indices, int64_t axis) const {
-  Dims shape = type_.shape;
-  const Dims own = indices.shape();
+  Shape shape = type_.shape;
+  const Shape own = indices.shape();
   shape.insert(shape.erase(shape.begin() + axis), own.begin(), own.end());
   return Moved(axis, 1, shape, [&](Value x, int along) {
     return Apply(Take{along}, {x, indices});
@@ -337,9 +358,9 @@ Cotangent Cotangent::Taken(Value indices, int64_t axis) const {
 Cotangent Cotangent::Contracted(const Dims& own, Value other,
                                 const Dims& labels, const Dims& result) const {
   const Dims all = Concat(own, labels);
-  const Dims extents = Concat(type_.shape, other.shape());
-  const Dims shape = Gather(extents, Positions(all, result));
-  if (Contains(extents, 0)) return ZeroFor({type_.dtype, shape});
+  const Shape extents = Concat(type_.shape, other.shape());
+  const Shape shape = Gather(extents, Positions(all, result));
+  if (IsEmpty(extents)) return ZeroFor({type_.dtype, shape});
   return Placed(shape, [&](Monomial& term, std::vector<Place>& places) {
     for (size_t i = own.size(); i < all.size(); ++i) {
       const int axis = IndexOf(own, all[i]);
@@ -353,7 +374,7 @@ Cotangent Cotangent::Contracted(const Dims& own, Value other,
   });
 }
 
-Cotangent Cotangent::Embedded(const Slice& slice, const Dims& shape) const {
+Cotangent Cotangent::Embedded(const Slice& slice, const Shape& shape) const {
   const Slice normal = slice.Normalized();
   return Placed(shape, [&](Monomial&, std::vector<Place>& places) {
     for (size_t axis = 0; axis < places.size(); ++axis) {
@@ -365,7 +386,7 @@ Cotangent Cotangent::Embedded(const Slice& slice, const Dims& shape) const {
 }
 
 Cotangent Cotangent::OnDiagonal(int64_t first, int64_t second) const {
-  Dims shape = type_.shape;
+  Shape shape = type_.shape;
   shape.insert(shape.begin() + second, type_.shape[first]);
   return Placed(shape, [&](Monomial&, std::vector<Place>& places) {
     places.insert(places.begin() + second, Place(places[first]));
@@ -373,7 +394,7 @@ Cotangent Cotangent::OnDiagonal(int64_t first, int64_t second) const {
 }
 
 Cotangent Cotangent::Scattered(Value indices, int64_t axis,
-                               const Dims& shape) const {
+                               const Shape& shape) const {
   return Moved(axis, indices.rank(), shape, [&](Value x, int along) {
     Type type = x.type();
     const auto* gap = type.shape.begin() + along;
@@ -387,18 +408,18 @@ Cotangent Cotangent::Scattered(Value indices, int64_t axis,
 // only the factors that vary along `axis`, so a convolution gives a
 // convolution.
 Cotangent Cotangent::Overlapped(int64_t axis, int64_t other) const {
-  const int64_t width = type_.shape[other];
-  const auto with_windows = [&](Dims shape, int64_t along) {
+  const Extent width = type_.shape[other];
+  const auto with_windows = [&](Shape shape, int64_t along) {
     shape[along] += width - 1;
     shape.insert(shape.begin() + along + 1, width);
     return shape;
   };
   const auto slide = [&](Value x, int along) {
-    Dims padded = x.shape();
+    Shape padded = x.shape();
     const Slice inside = Part(padded, along, width - 1, padded[along]);
     padded[along] += 2 * (width - 1);
-    Dims strides = View::Dense(padded).strides;
-    const int64_t stride = strides[along];
+    Shape strides = View::Dense(padded).strides;
+    const Extent stride = strides[along];
     strides.insert(strides.begin() + along + 1, -stride);
     return Apply(
         Restride{with_windows(x.shape(), along), strides, (width - 1) * stride},
@@ -430,7 +451,8 @@ Cotangent Cotangent::Cleared(const Slice& slice) const {
                            [](const Monomial& t) { return t.IsTied(); })) {
     return Moved(0, type_.rank(), type_.shape, clear);
   }
-  if (normal.step != Dims(type_.rank(), 1)) {
+  if (normal.step != Dims(type_.rank(), 1) ||
+      !SurelyHasMargins(normal, type_.shape)) {
     return Where(clear(Fill(*emitter_, {DType::kBool, type_.shape}, 1), 0));
   }
   Cotangent around = ZeroFor(type_);
@@ -443,7 +465,7 @@ Cotangent Cotangent::Cleared(const Slice& slice) const {
 Cotangent Cotangent::Outside(const Slice& slice) const {
   const Slice normal = slice.Normalized();
   if (Sliced(normal).is_zero()) return *this;
-  const auto filled = [&](const Dims& shape, bool truth) {
+  const auto filled = [&](const Shape& shape, bool truth) {
     return Fill(*emitter_, {DType::kBool, shape}, truth);
   };
   return Cleared(normal).Within(
@@ -470,7 +492,7 @@ Cotangent Cotangent::SummedBackwards(int64_t axis) const {
 }
 
 Cotangent Cotangent::Mapped(int count, AxisMap map) const {
-  const Dims shape(type_.shape.begin(), type_.shape.begin() + count);
+  const Shape shape(type_.shape.begin(), type_.shape.begin() + count);
   return Changed(type_.shape, [&](Monomial& term) {
     MapAxes(term, batch_rank(), count, shape, map, /*moves=*/false);
     return true;

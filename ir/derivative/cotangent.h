@@ -26,7 +26,7 @@ namespace yolk::ir::derivative {
 class Cotangent {
  public:
   // Zero, for a value of `type`.
-  Cotangent(Emitter& emitter, Dims batch, Type type);
+  Cotangent(Emitter& emitter, Shape batch, Type type);
   // Of y with respect to itself.
   static Cotangent Identity(Emitter& emitter, const Type& type);
   // The array `x`, whose first axes are the batch.
@@ -37,7 +37,7 @@ class Cotangent {
     return {*emitter_, batch_, type};
   }
 
-  const Dims& batch() const { return batch_; }
+  const Shape& batch() const { return batch_; }
   const Type& type() const { return type_; }
   bool is_zero() const { return terms_.empty(); }
   // The array, with the batch first.
@@ -60,8 +60,8 @@ class Cotangent {
 
   // As the operations of ir/op.h do.
   Cotangent Transposed(const Dims& permutation) const;
-  Cotangent Reshaped(const Dims& shape) const;
-  Cotangent Spread(const Dims& shape, const Dims& kept) const;
+  Cotangent Reshaped(const Shape& shape) const;
+  Cotangent Spread(const Shape& shape, const Dims& kept) const;
   Cotangent Summed(const Dims& axes) const;
   Cotangent Sliced(const Slice& slice) const;
   Cotangent Diagonal(int64_t first, int64_t second) const;
@@ -73,9 +73,9 @@ class Cotangent {
 
   // These undo Sliced, Diagonal and Taken: they add this to those elements of
   // zeros of `shape`.
-  Cotangent Embedded(const Slice& slice, const Dims& shape) const;
+  Cotangent Embedded(const Slice& slice, const Shape& shape) const;
   Cotangent OnDiagonal(int64_t first, int64_t second) const;
-  Cotangent Scattered(Value indices, int64_t axis, const Dims& shape) const;
+  Cotangent Scattered(Value indices, int64_t axis, const Shape& shape) const;
 
   // Undoes sliding windows: adds each element at the sum of its positions along
   // the two axes. `axis` grows to hold those, and `other` goes.
@@ -97,22 +97,22 @@ class Cotangent {
 
   // A cotangent of `shape`, made of what `change` leaves of each term. It
   // returns false for a term that vanishes.
-  Cotangent Changed(const Dims& shape,
+  Cotangent Changed(const Shape& shape,
                     absl::FunctionRef<bool(Monomial&)> change) const;
   // Changed, by a function of the places of x's axes.
   Cotangent Placed(
-      const Dims& shape,
+      const Shape& shape,
       absl::FunctionRef<void(Monomial&, std::vector<Place>&)> change) const;
   // With those axes, in that order, and summed over the others.
   Cotangent Picked(const Dims& axes) const;
   // Changed, by MapAxes with a function that moves elements.
-  Cotangent Moved(int64_t first, int count, const Dims& shape,
+  Cotangent Moved(int64_t first, int count, const Shape& shape,
                   AxisMap map) const;
   Factor Read(Value x, const Monomial& term) const;
   void Add(const Monomial& term);
 
   Emitter* emitter_;
-  Dims batch_;
+  Shape batch_;
   Type type_;
   std::vector<Monomial> terms_;
 };

@@ -65,7 +65,7 @@ class Varying {
   std::vector<Slopes> slopes_;
 };
 
-absl::Status CheckSize(const Dims& batch, const Type& type) {
+absl::Status CheckSize(const Shape& batch, const Type& type) {
   absl::Status status = CheckShape(Concat(batch, type.shape));
   if (status.ok()) return status;
   return absl::InvalidArgumentError(

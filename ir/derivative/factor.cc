@@ -14,7 +14,7 @@
 namespace yolk::ir::derivative {
 namespace {
 
-Dims NonUnitAxes(const Dims& shape) {
+Dims NonUnitAxes(const Shape& shape) {
   Dims axes;
   for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
     if (shape[axis] != 1) axes.push_back(axis);
@@ -30,7 +30,7 @@ std::optional<Dims> SourceAxes(Value x) {
     return Inverse(transpose->permutation);
   }
   if (x.node().As<Reshape>() == nullptr) return std::nullopt;
-  const Dims source = x.operand(0).shape();
+  const Shape source = x.operand(0).shape();
   const Dims from = NonUnitAxes(source);
   const Dims to = NonUnitAxes(x.shape());
   if (Gather(source, from) != Gather(x.shape(), to)) return std::nullopt;
@@ -67,14 +67,14 @@ Dims NeededLabels(const std::vector<Factor>& factors, size_t i, size_t j,
 
 // The two factors whose product is smallest, the earlier one first.
 std::pair<size_t, size_t> CheapestPair(const std::vector<Factor>& factors,
-                                       int64_t kept, const Dims& extents) {
+                                       int64_t kept, const Shape& extents) {
   std::pair<size_t, size_t> best = {0, 1};
   double least = std::numeric_limits<double>::infinity();
   for (size_t j = 1; j < factors.size(); ++j) {
     for (size_t i = 0; i < j; ++i) {
       double size = 1;
       for (const int64_t label : NeededLabels(factors, i, j, kept)) {
-        size *= static_cast<double>(extents[label]);
+        size *= static_cast<double>(TypicalLength(extents[label]));
       }
       if (size >= least) continue;
       least = size;
@@ -85,7 +85,7 @@ std::pair<size_t, size_t> CheapestPair(const std::vector<Factor>& factors,
 }
 
 // Requires that both have every label that is not `needed`.
-Factor Multiply(Factor x, Factor y, const Dims& needed, const Dims& extents) {
+Factor Multiply(Factor x, Factor y, const Dims& needed, const Shape& extents) {
   if (Difference(x.labels, needed).empty()) {
     return Combine(Function::kMultiply, {x, y}, extents);
   }
@@ -104,7 +104,7 @@ std::vector<Place> PlacesOf(const Dims& labels) {
   return places;
 }
 
-Slice WindowOf(absl::Span<const Place> places, const Dims& extents) {
+Slice WindowOf(absl::Span<const Place> places, const Shape& extents) {
   Slice window;
   for (const Place& place : places) {
     window.start.push_back(place.start);
@@ -122,7 +122,7 @@ bool Factor::Covers(const Dims& others) const {
   return Difference(others, labels).empty();
 }
 
-Factor Read(Value x, absl::Span<const Place> places, const Dims& extents) {
+Factor Read(Value x, absl::Span<const Place> places, const Shape& extents) {
   if (const std::optional<double> number = x.Uniform()) {
     return {Fill(x.emitter(), {x.dtype(), {}}, *number), {}};
   }
@@ -150,14 +150,14 @@ Factor Read(Value x, absl::Span<const Place> places, const Dims& extents) {
   return {x, labels};
 }
 
-Value Arrange(const Factor& x, const Dims& labels, const Dims& extents) {
+Value Arrange(const Factor& x, const Dims& labels, const Shape& extents) {
   const Dims axes = Positions(labels, x.labels);
   return Spread(Transposed(x.value, ArgSort(axes)), Gather(extents, labels),
                 Sorted(axes));
 }
 
 Factor Combine(Function function, absl::Span<const Factor> operands,
-               const Dims& extents) {
+               const Shape& extents) {
   const Dims labels = JointLabels(operands);
   std::vector<Value> values;
   for (const Factor& x : operands) {
@@ -176,7 +176,7 @@ Factor Scaled(const Factor& x, double number) {
 }
 
 Factor SumOfProducts(std::vector<Factor> factors, int64_t kept,
-                     const Dims& extents) {
+                     const Shape& extents) {
   for (size_t i = 0; i < factors.size(); ++i) {
     factors[i] = FoldExcept(Function::kAdd, factors[i],
                             NeededLabels(factors, i, i, kept));
@@ -190,7 +190,7 @@ Factor SumOfProducts(std::vector<Factor> factors, int64_t kept,
   return factors[0];
 }
 
-Condition AllOf(absl::Span<const Condition> conditions, const Dims& extents) {
+Condition AllOf(absl::Span<const Condition> conditions, const Shape& extents) {
   Condition all = conditions[0];
   for (const Condition& next : conditions.subspan(1)) {
     all = {Combine(Function::kAnd, {Truth(all), Truth(next)}, extents)};
@@ -209,7 +209,7 @@ Condition Anywhere(const Condition& condition, const Dims& labels) {
 }
 
 Factor Masked(const Factor& x, const Condition& condition,
-              const Dims& extents) {
+              const Shape& extents) {
   const Factor zero{Fill(x.value.emitter(), {x.value.dtype(), {}}, 0), {}};
   return Combine(Function::kWhere,
                  {condition.test, condition.wanted ? x : zero,

@@ -17,7 +17,7 @@ namespace yolk::ir::derivative {
 // A position along an axis: `start + step * label`.
 struct Place {
   int64_t label;
-  int64_t start = 0;
+  Extent start = 0;
   int64_t step = 1;
 
   bool operator==(const Place&) const = default;
@@ -27,7 +27,7 @@ struct Place {
 std::vector<Place> PlacesOf(const Dims& labels);
 
 // The elements that `places` go through.
-Slice WindowOf(absl::Span<const Place> places, const Dims& extents);
+Slice WindowOf(absl::Span<const Place> places, const Shape& extents);
 
 // It has only the labels that it may vary with: each once, and none whose
 // extent is 1.
@@ -52,30 +52,31 @@ struct Condition {
 };
 
 // The elements of `x` at `places`, which has one for each axis.
-Factor Read(Value x, absl::Span<const Place> places, const Dims& extents);
+Factor Read(Value x, absl::Span<const Place> places, const Shape& extents);
 
 // `x` with just the axes `labels`, which include its own.
-Value Arrange(const Factor& x, const Dims& labels, const Dims& extents);
+Value Arrange(const Factor& x, const Dims& labels, const Shape& extents);
 
 // An elementwise function, with all the labels of its operands.
 Factor Combine(Function function, absl::Span<const Factor> operands,
-               const Dims& extents);
+               const Shape& extents);
 
 Factor Scaled(const Factor& x, double number);
 
 // The product of one or more factors, summed over the labels from `kept` on.
 // Pairs are multiplied in an order that keeps the intermediates small.
 Factor SumOfProducts(std::vector<Factor> factors, int64_t kept,
-                     const Dims& extents);
+                     const Shape& extents);
 
 // Requires a condition.
-Condition AllOf(absl::Span<const Condition> conditions, const Dims& extents);
+Condition AllOf(absl::Span<const Condition> conditions, const Shape& extents);
 // Booleans that are true where it holds.
 Factor Truth(const Condition& condition);
 // Whether it holds for any value of the labels that are not among `labels`.
 Condition Anywhere(const Condition& condition, const Dims& labels);
 // `x` where the condition holds, and elsewhere exactly 0.
-Factor Masked(const Factor& x, const Condition& condition, const Dims& extents);
+Factor Masked(const Factor& x, const Condition& condition,
+              const Shape& extents);
 
 }  // namespace yolk::ir::derivative
 

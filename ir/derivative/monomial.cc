@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <iterator>
 #include <optional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -128,20 +129,25 @@ void MaskFactors(Monomial& term, const Condition& condition) {
   term.factors.push_back({Cast(truth.value, term.type.dtype), truth.labels});
 }
 
+// Sums over a label that nothing varies with.
+void SumRepeats(Monomial& term, int64_t label) {
+  const Extent count = term.extents[label];
+  if (count.is_constant()) {
+    term.coefficient *= static_cast<double>(count.constant());
+  } else {
+    term.factors.push_back(
+        {Cast(ValueOf(*term.emitter, count), term.type.dtype), {}});
+  }
+}
+
 // Sums over the labels from `kept` on.
 void SumFrom(Monomial& term, int64_t kept) {
   const Dims summed = Complement(Iota(kept), std::ssize(term.extents));
-  if (!term.VariesWith(summed)) {
-    for (const int64_t label : summed) {
-      term.coefficient *= static_cast<double>(term.extents[label]);
-    }
-    return;
-  }
-  Monomial part = SplitOff(term, summed);
   for (const int64_t label : summed) {
-    if (part.VariesWith({label})) continue;
-    term.coefficient *= static_cast<double>(term.extents[label]);
+    if (!term.VariesWith({label})) SumRepeats(term, label);
   }
+  if (!term.VariesWith(summed)) return;
+  Monomial part = SplitOff(term, summed);
   if (!part.conditions.empty()) {
     const Condition all = AllOf(part.conditions, part.extents);
     const auto is_reached = [&](const Factor& x) {
@@ -156,13 +162,22 @@ void SumFrom(Monomial& term, int64_t kept) {
   double size = 1;
   for (int64_t label = 0; label < kept; ++label) {
     if (part.VariesWith({label}))
-      size *= static_cast<double>(term.extents[label]);
+      size *= static_cast<double>(TypicalLength(term.extents[label]));
   }
   if (Factor& smallest = Smallest(part.factors);
       2 * static_cast<double>(smallest.size()) < size) {
     ApplyCoefficient(term, smallest);
   }
   term.factors.push_back(SumOfProducts(part.factors, kept, term.extents));
+}
+
+// A sum of no terms is exactly 0, even if a factor that was taken out of it is
+// infinite, as the 1 / n of a mean is.
+void RequireNonempty(Monomial& term, Extent count) {
+  if (SurelyLess(0, count)) return;
+  const Value length = ValueOf(*term.emitter, count);
+  // Nothing else has this test the other way round, so something is left.
+  std::ignore = Require(term, {{Less(FillLike(length, 0), length), {}}});
 }
 
 // Gives `axis` a label of its own, and `x` the diagonal that this takes.
@@ -184,7 +199,7 @@ Dims LabelsOf(absl::Span<const Place> places) {
 // MapAxes, for the one array `x` that has all that varies along those axes.
 // Changes the places of `term`, and returns the factor that `x` becomes.
 Factor MapFactor(Monomial& term, Factor x, int first, int count,
-                 const Dims& shape, AxisMap map) {
+                 const Shape& shape, AxisMap map) {
   for (int axis = first; axis < first + count; ++axis) Untie(term, axis, x);
   const auto places = absl::MakeConstSpan(term.places);
   const Dims own = LabelsOf(places.subspan(first, count));
@@ -193,7 +208,7 @@ Factor MapFactor(Monomial& term, Factor x, int first, int count,
   const Dims labels = Concat(Concat(before, own), after);
 
   std::vector<Place> window = PlacesOf(labels);
-  Dims whole = Gather(term.extents, labels);
+  Shape whole = Gather(term.extents, labels);
   for (int i = 0; i < count; ++i) {
     window[before.size() + i] = places[first + i];
     whole[before.size() + i] = term.type.shape[first + i];
@@ -204,7 +219,7 @@ Factor MapFactor(Monomial& term, Factor x, int first, int count,
 
   for (const int64_t label : own) term.extents[label] = 1;
   Dims fresh;
-  for (const int64_t extent : shape) {
+  for (const Extent extent : shape) {
     fresh.push_back(term.NewLabel(extent).label);
   }
   const auto replace = [&](auto& items, const auto& by) {
@@ -219,7 +234,7 @@ Factor MapFactor(Monomial& term, Factor x, int first, int count,
 
 }  // namespace
 
-Place Monomial::NewLabel(int64_t extent) {
+Place Monomial::NewLabel(Extent extent) {
   extents.push_back(extent);
   return {std::ssize(extents) - 1};
 }
@@ -253,6 +268,8 @@ bool Monomial::VariesWith(const Dims& labels) const {
 void Normalize(Monomial& term) {
   const int64_t kept = Renumber(term);
   SumFrom(term, kept);
+  for (int64_t label = kept; label < std::ssize(term.extents); ++label)
+    RequireNonempty(term, term.extents[label]);
   term.extents.resize(kept);
   Absorb(term);
 }
@@ -322,7 +339,7 @@ void Substitute(Monomial& term, int64_t label, const Place& by) {
   term.extents[label] = 1;  // So that it is not summed over.
 }
 
-void MapAxes(Monomial& term, int first, int count, const Dims& shape,
+void MapAxes(Monomial& term, int first, int count, const Shape& shape,
              AxisMap map, bool moves) {
   Monomial part = SplitOff(
       term, LabelsOf(absl::MakeConstSpan(term.places).subspan(first, count)));

@@ -30,14 +30,14 @@ struct Monomial {
   Type type;
   int batch_rank = 0;         // See Cotangent.
   std::vector<Place> places;  // By axis.
-  Dims extents;               // By label.
+  Shape extents;              // By label.
   double coefficient = 1;
   std::vector<Factor> factors;
   std::vector<Condition> conditions;
   // Whether the product is 0 by itself wherever a condition fails.
   bool is_masked = false;
 
-  Place NewLabel(int64_t extent);
+  Place NewLabel(Extent extent);
   Factor Scalar(double number) const;
 
   // Whether its label goes through the whole of `axis`, in order.
@@ -73,7 +73,7 @@ using AxisMap = absl::FunctionRef<Value(Value x, int axis)>;
 // Applies `map` to `count` axes from `first`, which it turns into axes of
 // `shape`. If it `moves`, it also takes booleans, and tells which elements of
 // its result come from those that are true.
-void MapAxes(Monomial& term, int first, int count, const Dims& shape,
+void MapAxes(Monomial& term, int first, int count, const Shape& shape,
              AxisMap map, bool moves);
 
 // The elements that its places go through, as an array with the same axes.

@@ -99,7 +99,7 @@ Factor AddProducts(Monomial& a, Monomial b) {
 // padding costs as little, and fuses with its neighbours.
 bool IsAddedInPlace(const Monomial& term) {
   const Slice window = WindowOf(term.places, term.extents);
-  return 2 * NumElements(window.shape) < term.type.elements();
+  return 2 * TypicalElements(window.shape) < term.type.elements();
 }
 
 // Whether, along some axis, one lies wholly before the other.
@@ -107,7 +107,9 @@ bool AreApart(const Slice& a, const Slice& b) {
   for (size_t axis = 0; axis < a.shape.size(); ++axis) {
     const View x{{a.shape[axis]}, {a.step[axis]}, a.start[axis]};
     const View y{{b.shape[axis]}, {b.step[axis]}, b.start[axis]};
-    if (x.Highest() < y.Lowest() || y.Highest() < x.Lowest()) return true;
+    if (SurelyLess(x.Highest(), y.Lowest()) ||
+        SurelyLess(y.Highest(), x.Lowest()))
+      return true;
   }
   return false;
 }

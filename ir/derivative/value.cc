@@ -38,7 +38,11 @@ Value FillLike(Value x, double number) {
   return Fill(x.emitter(), x.type(), number);
 }
 
-Value Enumerate(Emitter& emitter, const Dims& shape) {
+Value ValueOf(Emitter& emitter, Extent extent) {
+  return Emit(emitter, Size{extent}, {});
+}
+
+Value Enumerate(Emitter& emitter, const Shape& shape) {
   return Reshaped(Emit(emitter, Arange{NumElements(shape)}, {}), shape);
 }
 
@@ -64,12 +68,12 @@ Value Transposed(Value x, const Dims& permutation) {
   return IsSorted(permutation) ? x : Apply(Transpose{permutation}, {x});
 }
 
-Value Reshaped(Value x, const Dims& shape) {
+Value Reshaped(Value x, const Shape& shape) {
   return x.shape() == shape ? x : Apply(Reshape{shape}, {x});
 }
 
-Value Spread(Value x, const Dims& shape, const Dims& kept) {
-  const bool repeats = NumElements(shape) != x.type().elements();
+Value Spread(Value x, const Shape& shape, const Dims& kept) {
+  const bool repeats = NumElements(shape) != NumElements(x.shape());
   return repeats ? Apply(Broadcast{shape, kept}, {x}) : Reshaped(x, shape);
 }
 
@@ -82,9 +86,9 @@ Value Sliced(Value x, const Slice& slice) {
   return normal == Everything(x.shape()) ? x : Apply(normal, {x});
 }
 
-Value Embedded(Value x, const Slice& slice, const Dims& shape) {
+Value Embedded(Value x, const Slice& slice, const Shape& shape) {
   Slice window = slice.Normalized();
-  Dims after;
+  Shape after;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (window.step[axis] < 0) {
       x = Flipped(x, static_cast<int64_t>(axis));
@@ -94,7 +98,7 @@ Value Embedded(Value x, const Slice& slice, const Dims& shape) {
     after.push_back(shape[axis] - window.start[axis] - window.shape[axis]);
   }
   if (window.shape == shape) return x;
-  if (std::ranges::max(window.step) == 1) {
+  if (std::ranges::max(window.step) == 1 && SurelyHasMargins(window, shape)) {
     return Apply(Pad{window.start, after},
                  {x, Fill(x.emitter(), {x.dtype(), {}}, 0)});
   }
@@ -109,15 +113,25 @@ Value Flipped(Value x, int64_t axis) {
   return Sliced(x, backwards);
 }
 
-Slice Everything(const Dims& shape) {
-  return {Dims(shape.size(), 0), Dims(shape.size(), 1), shape};
+Slice Everything(const Shape& shape) {
+  return {Shape(shape.size(), 0), Dims(shape.size(), 1), shape};
 }
 
-Slice Part(const Dims& shape, int64_t axis, int64_t start, int64_t count) {
+Slice Part(const Shape& shape, int64_t axis, Extent start, Extent count) {
   Slice part = Everything(shape);
   part.start[axis] = start;
   part.shape[axis] = count;
   return part;
+}
+
+bool SurelyHasMargins(const Slice& box, const Shape& shape) {
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!SurelyAtMost(0, box.start[axis]) ||
+        !SurelyAtMost(box.start[axis] + box.shape[axis], shape[axis])) {
+      return false;
+    }
+  }
+  return true;
 }
 
 }  // namespace yolk::ir::derivative

@@ -31,7 +31,7 @@ class Value {
   const Node& node() const { return emitter_->builder.node(id_); }
   Value operand(int index) const { return {*emitter_, node().operands[index]}; }
   Type type() const { return node().type; }
-  Dims shape() const { return node().type.shape; }
+  Shape shape() const { return node().type.shape; }
   DType dtype() const { return node().type.dtype; }
   int rank() const { return node().type.rank(); }
 
@@ -51,8 +51,10 @@ Value Apply(const Op& op, absl::Span<const Value> operands);
 
 Value Fill(Emitter& emitter, const Type& type, double number);
 Value FillLike(Value x, double number);
+// As an i64 scalar.
+Value ValueOf(Emitter& emitter, Extent extent);
 // Each element's row-major position, in i64.
-Value Enumerate(Emitter& emitter, const Dims& shape);
+Value Enumerate(Emitter& emitter, const Shape& shape);
 
 template <typename... Values>
 Value Map(Function function, Values... operands) {
@@ -89,18 +91,21 @@ inline Value Where(Value condition, Value x, Value y) {
 
 Value Cast(Value x, DType dtype);
 Value Transposed(Value x, const Dims& permutation);
-Value Reshaped(Value x, const Dims& shape);
-Value Spread(Value x, const Dims& shape, const Dims& kept);
+Value Reshaped(Value x, const Shape& shape);
+Value Spread(Value x, const Shape& shape, const Dims& kept);
 Value Reduced(Function function, Value x, const Dims& axes);
 Value Sliced(Value x, const Slice& slice);
 // Zeros of `shape`, with `x` as their `slice`.
-Value Embedded(Value x, const Slice& slice, const Dims& shape);
+Value Embedded(Value x, const Slice& slice, const Shape& shape);
 Value Flipped(Value x, int64_t axis);
 
 // All of an array of `shape`.
-Slice Everything(const Dims& shape);
+Slice Everything(const Shape& shape);
 // The same, but for `count` elements from `start` along `axis`.
-Slice Part(const Dims& shape, int64_t axis, int64_t start, int64_t count);
+Slice Part(const Shape& shape, int64_t axis, Extent start, Extent count);
+// Whether `box`, whose steps are 1, starts and ends within `shape` in every
+// call, even one that leaves it empty.
+bool SurelyHasMargins(const Slice& box, const Shape& shape);
 
 }  // namespace yolk::ir::derivative
 

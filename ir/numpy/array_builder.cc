@@ -6,6 +6,7 @@
 
 #include "ir/form.h"
 #include "ir/interpreter.h"
+#include "ir/sizes.h"
 
 namespace yolk::ir::numpy {
 namespace {
@@ -22,7 +23,7 @@ bool ArrayBuilder::DependsOnInput(ValueId x) {
   for (ValueId next = depends_on_input_.size(); next <= x; ++next) {
     depends_on_input_.push_back(
         (node(next).As<Input>() != nullptr && !known_.contains(next)) ||
-        builder_.IsVariable(next) ||
+        builder_.IsVariable(next) || !SymbolsOf(node(next).op).empty() ||
         std::ranges::any_of(node(next).operands, [&](ValueId operand) -> bool {
           return depends_on_input_[operand];
         }));
@@ -41,8 +42,8 @@ std::optional<Tensor> ArrayBuilder::Compute(ValueId x) {
   const Form form = builder_.form(x);
   const auto* fold = std::get_if<form::Fold>(&form);
   double work = 1;
-  for (const int64_t extent : fold ? fold->extents : shape(x)) {
-    work *= static_cast<double>(std::max<int64_t>(extent, 1));
+  for (const Extent extent : fold ? fold->extents : shape(x)) {
+    work *= static_cast<double>(std::max<int64_t>(extent.constant(), 1));
   }
   if (work > kFreeWork) {
     if (work > kMostWorkOnOneValue || work_done_ > kMostWork) {

@@ -2,11 +2,13 @@
 // end. The functions of this folder add nodes through an ArrayBuilder.
 //
 // They promote no types: the caller casts operands to the one that it wants.
-// An axis may be negative, and then counts from the end.
+// An axis may be negative, and then counts from the end. Extents may have
+// symbols: see extents.h for what is then tested by the call.
 //
 // An error is a bare message that names the shapes, for the caller to place.
 // Its code tells what NumPy would raise: kOutOfRange an IndexError, kNotFound
-// an AxisError, and any other a ValueError.
+// an AxisError, and kInvalidArgument a ValueError. With kUnimplemented, it
+// might have succeeded: constant shapes would tell.
 
 #ifndef YOLK_IR_NUMPY_ARRAY_BUILDER_H_
 #define YOLK_IR_NUMPY_ARRAY_BUILDER_H_
@@ -18,6 +20,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "ir/numpy/run_time_sizes.h"
 #include "ir/ops/operation.h"
 #include "ir/program.h"
 #include "ir/tensor.h"
@@ -36,10 +39,14 @@ class ArrayBuilder {
   // Where the nodes added from now on come from.
   void set_position(Position position) { origin_.position = position; }
 
+  // Null until it is set. It must outlive its use.
+  RunTimeSizes* sizes() const { return sizes_; }
+  void set_sizes(RunTimeSizes* sizes) { sizes_ = sizes; }
+
   // The reference lasts until a node is added, so the others give copies.
   const Node& node(ValueId x) const { return builder_.node(x); }
   Type type(ValueId x) const { return builder_.type(x); }
-  Dims shape(ValueId x) const { return builder_.type(x).shape; }
+  Shape shape(ValueId x) const { return builder_.type(x).shape; }
   DType dtype(ValueId x) const { return builder_.type(x).dtype; }
   int rank(ValueId x) const { return builder_.type(x).rank(); }
 
@@ -62,7 +69,8 @@ class ArrayBuilder {
     return Constant(Tensor::Scalar(dtype, value));
   }
 
-  // The elements of `x`, if it depends on no input and takes little work.
+  // The elements of `x`, if it depends on no input or symbol and takes little
+  // work.
   std::optional<Tensor> Known(ValueId x);
   // Lets Known use `value` for an input. Call it before any call of Known.
   void Assume(ValueId input, Tensor value) { known_[input] = std::move(value); }
@@ -78,6 +86,7 @@ class ArrayBuilder {
   std::optional<Tensor> Compute(ValueId x);
 
   Builder& builder_;
+  RunTimeSizes* sizes_ = nullptr;
   Origin origin_;
   std::vector<bool> depends_on_input_;  // By value, as far as it was asked.
   absl::flat_hash_map<ValueId, std::optional<Tensor>> known_;

@@ -90,7 +90,7 @@ class VectorProducts {
     }
     const Dims batch = Difference(labels_, summed);
     const int64_t count =
-        NumElements(Gather(b_.shape(vectors_), Positions(labels_, batch)));
+        TypicalElements(Gather(b_.shape(vectors_), Positions(labels_, batch)));
     const int64_t columns_formed =
         std::min(b_.type(y).elements(), b_.type(variable).elements());
     if (count > 1 && count * kColumnsPerVector > columns_formed)

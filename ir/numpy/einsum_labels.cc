@@ -15,6 +15,7 @@
 #include "absl/strings/strip.h"
 #include "ir/axes.h"
 #include "ir/numpy/array_builder.h"
+#include "ir/numpy/extents.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"
 
@@ -71,7 +72,8 @@ class Labeller {
     const Dims names = term.Names(unnamed);
     Dims& numbers = labels_.operands.emplace_back();
     for (int axis = 0; axis < type.rank(); ++axis) {
-      if (type.shape[IndexOf(names, names[axis])] != type.shape[axis]) {
+      if (SurelyDiffer(type.shape[IndexOf(names, names[axis])],
+                       type.shape[axis])) {
         return Refuse(Describe(names[axis]),
                       " is repeated over unequal axes of ", ToString(type));
       }
@@ -115,18 +117,18 @@ class Labeller {
     int uses = 0;
   };
 
-  absl::StatusOr<int64_t> Use(int64_t name, const Type& type, int64_t extent) {
+  absl::StatusOr<int64_t> Use(int64_t name, const Type& type, Extent extent) {
     const auto [entry, is_new] =
         by_name_.try_emplace(name, Label{std::ssize(labels_.extents), &type});
     if (is_new) labels_.extents.push_back(extent);
     Label& label = entry->second;
-    int64_t& known = labels_.extents[label.number];
-    if (known == 1) {
+    Extent& known = labels_.extents[label.number];
+    if (known == 1 || (extent != 1 && Firmer(known, extent) != known)) {
       known = extent;
       label.witness = &type;
-    } else if (extent != known && extent != 1) {
-      return Refuse(Describe(name), " has extent ", known, " in ",
-                    ToString(*label.witness), " but ", extent, " in ",
+    } else if (extent != 1 && extent.is_constant() && extent != known) {
+      return Refuse(Describe(name), " has extent ", ToString(known), " in ",
+                    ToString(*label.witness), " but ", ToString(extent), " in ",
                     ToString(type));
     }
     ++label.uses;

@@ -16,7 +16,8 @@ namespace yolk::ir::numpy {
 struct EinsumLabels {
   std::vector<Dims> operands;
   Dims result;
-  Dims extents;  // By label. An operand's own extent is this, or 1.
+  // By label. An operand's own extent is 1, or must agree with this.
+  Shape extents;
 };
 
 absl::StatusOr<EinsumLabels> ParseEinsum(absl::string_view subscripts,

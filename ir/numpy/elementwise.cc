@@ -8,8 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "ir/interpreter.h"
+#include "ir/numpy/extents.h"
 #include "ir/numpy/layout.h"
-#include "ir/numpy/shapes.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"
 
@@ -78,11 +78,11 @@ ValueId Cast(ArrayBuilder& b, ValueId x, DType dtype) {
   return inner;
 }
 
-absl::StatusOr<Dims> CommonShape(const ArrayBuilder& b, absl::string_view name,
-                                 absl::Span<const ValueId> operands) {
-  std::optional<Dims> shape = Dims{};
+absl::StatusOr<Shape> CommonShape(ArrayBuilder& b, absl::string_view name,
+                                  absl::Span<const ValueId> operands) {
+  std::optional<Shape> shape = Shape{};
   for (const ValueId x : operands) {
-    if (shape) shape = BroadcastShapes(*shape, b.node(x).type.shape);
+    if (shape) shape = BroadcastShapes(b, *shape, b.shape(x));
   }
   if (shape) return *shape;
   const auto append_type = [&](std::string* text, ValueId x) {
@@ -101,7 +101,7 @@ Function ForType(Function function, DType dtype) {
 
 ValueOr Map(ArrayBuilder& b, Function function,
             absl::Span<const ValueId> operands) {
-  YOLK_ASSIGN_OR_RETURN(const Dims shape,
+  YOLK_ASSIGN_OR_RETURN(const Shape shape,
                         CommonShape(b, Info(function).name, operands));
   const DType dtype = b.dtype(operands.back());
   if (function == kAbs && dtype == DType::kBool) return operands[0];

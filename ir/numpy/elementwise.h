@@ -15,8 +15,8 @@ namespace yolk::ir::numpy {
 ValueId Cast(ArrayBuilder& b, ValueId x, DType dtype);
 
 // The shape to which all broadcast. An error calls the function `name`.
-absl::StatusOr<Dims> CommonShape(const ArrayBuilder& b, absl::string_view name,
-                                 absl::Span<const ValueId> operands);
+absl::StatusOr<Shape> CommonShape(ArrayBuilder& b, absl::string_view name,
+                                  absl::Span<const ValueId> operands);
 
 // The row that means `function` on `dtype`: booleans add by `or` and multiply
 // by `and`, and the power of floats is libm's.

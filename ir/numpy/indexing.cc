@@ -1,19 +1,22 @@
 #include "ir/numpy/indexing.h"
 
+#include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "ir/axes.h"
 #include "ir/numpy/elementwise.h"
+#include "ir/numpy/extents.h"
 #include "ir/numpy/layout.h"
 #include "ir/numpy/selection.h"
-#include "ir/numpy/shapes.h"
+#include "ir/view.h"
 #include "support/status_macros.h"
 
 namespace yolk::ir::numpy {
 namespace {
 
-Slice Whole(const Dims& shape) {
-  return {Dims(shape.size(), 0), Dims(shape.size(), 1), shape};
+Slice Whole(const Shape& shape) {
+  return {Shape(shape.size(), 0), Dims(shape.size(), 1), shape};
 }
 
 ValueOr Read(ArrayBuilder& b, ValueId x, const Slice& slice) {
@@ -32,7 +35,7 @@ ValueOr Write(ArrayBuilder& b, Function function, ValueId x, const Slice& slice,
   YOLK_RETURN_IF_ERROR(
       internal::CheckSameDType("update", b.type(x), b.type(values)));
   if (slice == Whole(b.shape(x))) return values;
-  if (NumElements(slice.shape) == 0) return x;
+  if (IsEmpty(slice.shape)) return x;
   return b.Add(Update{slice.start, slice.step}, {x, values});
 }
 
@@ -40,15 +43,20 @@ ValueOr Write(ArrayBuilder& b, Function function, ValueId x, const Slice& slice,
 // equal steps.
 std::optional<Slice> AsSlice(ArrayBuilder& b, const Lookup& lookup) {
   const int axis = lookup.axis;
-  const int64_t count = b.type(lookup.indices).elements();
+  const Extent length = lookup.merged[axis];
   Slice slice = Whole(lookup.merged);
-  slice.shape[axis] = count;
-  if (count == 0 || b.node(lookup.indices).As<ir::Arange>()) return slice;
+  slice.shape[axis] = NumElements(b.shape(lookup.indices));
+  if (slice.shape[axis] == 0) return slice;
+  if (b.node(lookup.indices).As<ir::Arange>()) {
+    const auto fits = Decide(b, Relation::kAtMost, slice.shape[axis], length);
+    return fits == true ? std::optional(slice) : std::nullopt;
+  }
   const std::optional<Tensor> known = b.Known(lookup.indices);
-  if (!known) return std::nullopt;
+  if (!known || !length.is_constant()) return std::nullopt;
+  const int64_t count = known->size();
   const auto index = [&](int64_t i) {
     const int64_t written = known->GetInteger(i);
-    return written < 0 ? written + lookup.merged[axis] : written;
+    return written < 0 ? written + length.constant() : written;
   };
   slice.start[axis] = index(0);
   if (count > 1) slice.step[axis] = index(1) - index(0);
@@ -60,8 +68,8 @@ std::optional<Slice> AsSlice(ArrayBuilder& b, const Lookup& lookup) {
 }
 
 // Reshapes `x`, transposes it and reshapes it again.
-ValueOr Rearrange(ArrayBuilder& b, ValueId x, const Dims& before,
-                  const Dims& permutation, const Dims& after) {
+ValueOr Rearrange(ArrayBuilder& b, ValueId x, const Shape& before,
+                  const Dims& permutation, const Shape& after) {
   if (!IsSorted(permutation)) {
     YOLK_ASSIGN_OR_RETURN(x, Reshape(b, x, before));
     YOLK_ASSIGN_OR_RETURN(x, Transpose(b, x, permutation));
@@ -76,19 +84,46 @@ ValueOr Table(ArrayBuilder& b, ValueId x, const Selection& selection) {
   return Rearrange(b, x, lookup.split, lookup.gathering, lookup.merged);
 }
 
+// False if `from` is known not to broadcast to `shape`.
+bool MayBroadcast(ArrayBuilder& b, const Shape& from, const Shape& shape) {
+  const std::optional<Shape> common = BroadcastShapes(b, shape, from);
+  return common && std::ranges::equal(*common, shape, [](Extent x, Extent y) {
+           return !SurelyDiffer(x, y);
+         });
+}
+
 // Unlike BroadcastTo, an assignment drops unit axes that lead.
-ValueOr Fill(ArrayBuilder& b, ValueId values, const Dims& shape) {
+ValueOr Fill(ArrayBuilder& b, ValueId values, const Shape& shape) {
   const Type given = b.type(values);
-  Dims trimmed = given.shape;
+  Shape trimmed = given.shape;
   while (trimmed.size() > shape.size() && trimmed[0] == 1) {
     trimmed.erase(trimmed.begin());
   }
-  if (BroadcastShapes(trimmed, shape) != shape) {
+  if (!MayBroadcast(b, trimmed, shape)) {
     return Refuse("cannot broadcast the values ", ToString(given),
                   " to the selected shape ", ToString(shape));
   }
   YOLK_ASSIGN_OR_RETURN(values, Reshape(b, values, trimmed));
   return BroadcastTo(b, values, shape);
+}
+
+// Where the true elements of `mask` are, along the axis of this stride and
+// extent.
+Tensor TruePositions(const Tensor& mask, int64_t stride, int64_t extent) {
+  std::vector<int64_t> positions;
+  for (int64_t i = 0, size = mask.size(); i < size; ++i) {
+    if (mask.GetInteger(i) != 0) positions.push_back(i / stride % extent);
+  }
+  return Tensor::OfIntegers({DType::kI64, {std::ssize(positions)}}, positions);
+}
+
+// The same of a vector that only the call knows. Half are expected to be true.
+ValueOr FindTrue(ArrayBuilder& b, ValueId mask) {
+  const ValueId sum =
+      b.Emit(ir::Reduce{Function::kAdd, {0}}, {Cast(b, mask, DType::kI64)});
+  YOLK_ASSIGN_OR_RETURN(const Extent count,
+                        Define(b, sum, (b.type(mask).elements() + 1) / 2));
+  return b.Add(ir::Nonzero{count}, {mask});
 }
 
 }  // namespace
@@ -148,6 +183,30 @@ ValueOr Take(ArrayBuilder& b, ValueId x, ValueId indices,
   std::vector<Subscript> subscripts(along, Range{});
   subscripts.emplace_back(IndexArray{indices});
   return Index(b, x, subscripts);
+}
+
+absl::StatusOr<std::vector<ValueId>> Nonzero(ArrayBuilder& b, ValueId x) {
+  const Shape shape = b.shape(x);
+  if (shape.empty()) return Refuse("'nonzero' needs an array, not a scalar");
+  const Shape strides = View::Dense(shape).strides;
+  x = Cast(b, x, DType::kBool);
+  std::vector<ValueId> positions;
+  if (const std::optional<Tensor> mask = b.Known(x)) {
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      positions.push_back(b.Constant(TruePositions(
+          *mask, strides[axis].constant(), shape[axis].constant())));
+    }
+    return positions;
+  }
+  YOLK_ASSIGN_OR_RETURN(ValueId rest, FindTrue(b, Flatten(b, x)));
+  for (size_t axis = 0; axis + 1 < shape.size(); ++axis) {
+    const ValueId stride = ValueOf(b, strides[axis]);
+    YOLK_ASSIGN_OR_RETURN(positions.emplace_back(),
+                          Map(b, Function::kFloorDivide, {rest, stride}));
+    YOLK_ASSIGN_OR_RETURN(rest, Map(b, Function::kModulo, {rest, stride}));
+  }
+  positions.push_back(rest);
+  return positions;
 }
 
 }  // namespace yolk::ir::numpy

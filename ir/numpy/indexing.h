@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <optional>
 #include <variant>
+#include <vector>
 
 #include "absl/types/span.h"
 #include "ir/function.h"
@@ -16,21 +17,24 @@
 
 namespace yolk::ir::numpy {
 
-// `start:stop:step`.
+// Integers of any type and rank, or a mask.
+struct IndexArray {
+  ValueId value;
+};
+// `start:stop:step`. The bounds are clamped, as Python's are.
 struct Range {
-  std::optional<int64_t> start;
-  std::optional<int64_t> stop;
+  // An array here is an integer scalar.
+  using Bound = std::variant<Extent, IndexArray>;
+
+  std::optional<Bound> start;
+  std::optional<Bound> stop;
   std::optional<int64_t> step;
 };
 struct NewAxis {};
 struct Ellipsis {};
-// Integers of any type and rank, or a mask whose elements are known.
-struct IndexArray {
-  ValueId value;
-};
 
 // What stands between two commas in `x[...]`.
-using Subscript = std::variant<int64_t, Range, NewAxis, Ellipsis, IndexArray>;
+using Subscript = std::variant<Extent, Range, NewAxis, Ellipsis, IndexArray>;
 using Subscripts = absl::Span<const Subscript>;
 
 // `x[subscripts]`.
@@ -49,6 +53,9 @@ ValueOr ApplyAt(ArrayBuilder& b, Function function, ValueId x,
 // With no `axis`, from `x` flattened.
 ValueOr Take(ArrayBuilder& b, ValueId x, ValueId indices,
              std::optional<int64_t> axis);
+
+// For each axis of `x`, the positions in i64 of the elements that are not zero.
+absl::StatusOr<std::vector<ValueId>> Nonzero(ArrayBuilder& b, ValueId x);
 
 }  // namespace yolk::ir::numpy
 

@@ -1,10 +1,12 @@
 #include "ir/numpy/joins.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "ir/numpy/extents.h"
 #include "ir/numpy/layout.h"
 #include "support/status_macros.h"
 
@@ -23,6 +25,17 @@ ValueOr JoinAll(ArrayBuilder& b, absl::Span<const ValueId> parts,
   return b.Add(Join{axis}, {front, back});
 }
 
+// The shape that `parts` have, if they agree.
+Shape FirmestShape(const ArrayBuilder& b, absl::Span<const ValueId> parts) {
+  Shape shape = b.shape(parts[0]);
+  for (const ValueId part : parts) {
+    const Shape& own = b.node(part).type.shape;
+    if (own.size() != shape.size()) continue;
+    std::ranges::transform(shape, own, shape.begin(), Firmer);
+  }
+  return shape;
+}
+
 }  // namespace
 
 ValueOr Concatenate(ArrayBuilder& b, absl::Span<const ValueId> parts,
@@ -33,16 +46,19 @@ ValueOr Concatenate(ArrayBuilder& b, absl::Span<const ValueId> parts,
     return Refuse("cannot join scalars end to end; stack them");
   }
   YOLK_ASSIGN_OR_RETURN(axis, NormalizeAxis(axis, first));
-  for (const ValueId part : parts) {
-    Dims shape = b.shape(part);
-    if (shape.size() == first.shape.size()) shape[axis] = first.shape[axis];
-    if (shape != first.shape) {
-      return Refuse("cannot join ", ToString(first), " and ",
-                    ToString(b.type(part)), " along axis ", axis,
-                    ": their other axes differ");
-    }
+  Shape shape = FirmestShape(b, parts);
+  std::vector<ValueId> conformed(parts.begin(), parts.end());
+  for (ValueId& part : conformed) {
+    const Type own = b.type(part);
+    if (own.rank() == first.rank()) shape[axis] = own.shape[axis];
+    if (own.shape == shape) continue;
+    YOLK_ASSIGN_OR_RETURN(
+        part,
+        Conform(b, part, shape,
+                Refuse("cannot join ", ToString(first), " and ", ToString(own),
+                       " along axis ", axis, ": their other axes differ")));
   }
-  return JoinAll(b, parts, axis);
+  return JoinAll(b, conformed, axis);
 }
 
 ValueOr Stack(ArrayBuilder& b, absl::Span<const ValueId> parts, int64_t axis) {
@@ -54,23 +70,27 @@ ValueOr Stack(ArrayBuilder& b, absl::Span<const ValueId> parts, int64_t axis) {
                      ToString(first), ", whose rank is ", first.rank() + 1));
   }
   if (axis < 0) axis += first.rank() + 1;
-  Dims layer = first.shape;
+  const Shape shape = FirmestShape(b, parts);
+  Shape layer = shape;
   layer.insert(layer.begin() + axis, 1);
   std::vector<ValueId> layers;
-  for (const ValueId part : parts) {
-    if (b.shape(part) != first.shape) {
-      return Refuse("cannot stack ", ToString(first), " and ",
-                    ToString(b.type(part)), ": their shapes differ");
+  for (ValueId part : parts) {
+    if (b.shape(part) != shape) {
+      YOLK_ASSIGN_OR_RETURN(
+          part,
+          Conform(b, part, shape,
+                  Refuse("cannot stack ", ToString(first), " and ",
+                         ToString(b.type(part)), ": their shapes differ")));
     }
     YOLK_ASSIGN_OR_RETURN(layers.emplace_back(), Reshape(b, part, layer));
   }
   return JoinAll(b, layers, axis);
 }
 
-ValueOr Pad(ArrayBuilder& b, ValueId x, const Dims& before, const Dims& after,
+ValueOr Pad(ArrayBuilder& b, ValueId x, const Shape& before, const Shape& after,
             ValueId value) {
-  const auto by_axis = [&](const Dims& widths) {
-    return widths.size() == 1 ? Dims(b.rank(x), widths[0]) : widths;
+  const auto by_axis = [&](const Shape& widths) {
+    return widths.size() == 1 ? Shape(b.rank(x), widths[0]) : widths;
   };
   YOLK_ASSIGN_OR_RETURN(
       const ValueId padded,

@@ -17,7 +17,7 @@ ValueOr Stack(ArrayBuilder& b, absl::Span<const ValueId> parts, int64_t axis);
 
 // Surrounds `x` with the scalar `value`. `before` and `after` each have a width
 // for every axis, or one for all.
-ValueOr Pad(ArrayBuilder& b, ValueId x, const Dims& before, const Dims& after,
+ValueOr Pad(ArrayBuilder& b, ValueId x, const Shape& before, const Shape& after,
             ValueId value);
 
 }  // namespace yolk::ir::numpy

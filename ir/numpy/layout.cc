@@ -7,28 +7,43 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "ir/axes.h"
-#include "ir/numpy/shapes.h"
+#include "ir/numpy/extents.h"
 #include "support/diagnostic.h"
 
 namespace yolk::ir::numpy {
 namespace {
 
+absl::Status CannotReshape(const Type& type, const Shape& shape) {
+  const Extent elements = NumElements(type.shape);
+  return Refuse("cannot reshape ", ToString(type), " (",
+                elements.is_constant()
+                    ? Count(elements.constant(), "element")
+                    : absl::StrCat(ToString(elements), " elements"),
+                ") to ", ToString(shape));
+}
+
 // With an extent of -1 replaced by the one that uses up the elements of `type`.
-absl::StatusOr<Dims> InferExtent(const Dims& shape, const Type& type) {
-  const int open = IndexOf(shape, -1);
-  if (open < 0) return shape;
-  if (std::count(shape.begin(), shape.end(), -1) > 1) {
+// If only a call can tell whether one does, it is rounded down.
+absl::StatusOr<Shape> InferExtent(ArrayBuilder& b, const Shape& shape,
+                                  const Type& type) {
+  const auto count = std::ranges::count(shape, Extent(-1));
+  if (count == 0) return shape;
+  if (count > 1) {
     return Refuse("only one extent of ", ToString(shape), " may be -1");
   }
-  Dims inferred = shape;
-  inferred[open] = 1;
+  Shape inferred = shape;
+  Extent& open = *std::ranges::find(inferred, Extent(-1));
+  open = 1;
   YOLK_RETURN_IF_ERROR(CheckShape(inferred));
-  const int64_t others = NumElements(inferred);
-  if (others == 0 || type.elements() % others != 0) {
-    return Refuse("cannot reshape ", ToString(type), " (",
-                  Count(type.elements(), "element"), ") to ", ToString(shape));
+  const Extent elements = NumElements(type.shape);
+  const Extent others = NumElements(inferred);
+  if (!SurelyLess(0, others)) {
+    YOLK_RETURN_IF_ERROR(
+        Require(b, Relation::kAtMost, 1, others, CannotReshape(type, shape)));
   }
-  inferred[open] = type.elements() / others;
+  const std::optional<Extent> exact = ExactQuotient(elements, others);
+  YOLK_ASSIGN_OR_RETURN(open, exact ? *exact : Quotient(b, elements, others));
+  if (SurelyDiffer(open * others, elements)) return CannotReshape(type, shape);
   return inferred;
 }
 
@@ -56,15 +71,23 @@ absl::StatusOr<Dims> NormalizeAxes(const Dims& axes, const Type& type) {
   return normalized;
 }
 
-ValueOr Reshape(ArrayBuilder& b, ValueId x, const Dims& shape) {
-  YOLK_ASSIGN_OR_RETURN(Dims whole, InferExtent(shape, b.type(x)));
-  if (b.shape(x) == whole) return x;
+ValueOr Reshape(ArrayBuilder& b, ValueId x, const Shape& shape) {
+  const Type from = b.type(x);
+  YOLK_ASSIGN_OR_RETURN(Shape whole, InferExtent(b, shape, from));
+  if (from.shape == whole) return x;
+  YOLK_RETURN_IF_ERROR(CheckShape(whole));
+  const Extent given = NumElements(from.shape), wanted = NumElements(whole);
+  if (given != wanted && !SurelyDiffer(given, wanted)) {
+    YOLK_ASSIGN_OR_RETURN(
+        x, Conform(b, Flatten(b, x), {wanted}, CannotReshape(from, shape)));
+    if (whole.size() == 1) return x;
+  }
   return b.Add(ir::Reshape{std::move(whole)}, {x});
 }
 
 ValueId Flatten(ArrayBuilder& b, ValueId x) {
   if (b.rank(x) == 1) return x;
-  return b.Emit(ir::Reshape{{b.type(x).elements()}}, {x});
+  return b.Emit(ir::Reshape{{NumElements(b.shape(x))}}, {x});
 }
 
 ValueOr Transpose(ArrayBuilder& b, ValueId x, const std::optional<Dims>& axes) {
@@ -104,13 +127,12 @@ ValueOr KeepAxes(ArrayBuilder& b, ValueId x, const Dims& axes) {
   return Reshape(b, skip ? node.operands[0] : x, Gather(node.type.shape, axes));
 }
 
-ValueOr BroadcastTo(ArrayBuilder& b, ValueId x, const Dims& shape) {
+ValueOr BroadcastTo(ArrayBuilder& b, ValueId x, const Shape& shape) {
+  if (b.shape(x) == shape) return x;
+  YOLK_RETURN_IF_ERROR(CheckShape(shape));
+  YOLK_ASSIGN_OR_RETURN(x, ConformToBroadcast(b, x, shape));
   const Type from = b.type(x);
   if (from.shape == shape) return x;
-  YOLK_RETURN_IF_ERROR(CheckShape(shape));
-  if (BroadcastShapes(from.shape, shape) != shape) {
-    return Refuse("cannot broadcast ", ToString(from), " to ", ToString(shape));
-  }
   const int added = std::ssize(shape) - from.rank();
   Dims axes;
   Dims kept;

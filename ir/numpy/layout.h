@@ -18,7 +18,7 @@ absl::StatusOr<int64_t> NormalizeAxis(int64_t axis, const Type& type);
 absl::StatusOr<Dims> NormalizeAxes(const Dims& axes, const Type& type);
 
 // One extent may be -1.
-ValueOr Reshape(ArrayBuilder& b, ValueId x, const Dims& shape);
+ValueOr Reshape(ArrayBuilder& b, ValueId x, const Shape& shape);
 
 ValueId Flatten(ArrayBuilder& b, ValueId x);
 
@@ -30,7 +30,7 @@ ValueOr MoveAxes(ArrayBuilder& b, ValueId x, const Dims& from, const Dims& to);
 // `x` with only `axes`, which ascend. Requires that the others have extent 1.
 ValueOr KeepAxes(ArrayBuilder& b, ValueId x, const Dims& axes);
 
-ValueOr BroadcastTo(ArrayBuilder& b, ValueId x, const Dims& shape);
+ValueOr BroadcastTo(ArrayBuilder& b, ValueId x, const Shape& shape);
 
 // Adds `AxisOp{function, axis}`. With no `axis`, it goes along `x` flattened.
 template <typename AxisOp>

@@ -12,8 +12,11 @@
 
 namespace yolk::ir::numpy {
 
-// The factors of `a`, for the functions below. An error calls the function
-// `name`.
+// `a`, with one extent for its rows and its columns. An error calls the
+// function `name`.
+ValueOr AsSquare(ArrayBuilder& b, absl::string_view name, ValueId a);
+
+// The factors of `a`, for the functions below.
 ValueOr Factors(ArrayBuilder& b, absl::string_view name, ValueId a,
                 bool symmetric = false);
 

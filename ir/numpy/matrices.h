@@ -12,8 +12,9 @@ namespace yolk::ir::numpy {
 
 // The result is i64.
 ValueOr Arange(ArrayBuilder& b, int64_t start, int64_t stop, int64_t step);
+ValueOr Arange(ArrayBuilder& b, Extent start, Extent stop, int64_t step);
 
-ValueOr Eye(ArrayBuilder& b, DType dtype, int64_t rows, int64_t columns,
+ValueOr Eye(ArrayBuilder& b, DType dtype, Extent rows, Extent columns,
             int64_t offset);
 
 // Of a vector, the matrix with that diagonal; of a matrix, its diagonal.

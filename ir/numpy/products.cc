@@ -12,9 +12,9 @@
 #include "ir/numpy/derivatives.h"
 #include "ir/numpy/einsum_labels.h"
 #include "ir/numpy/elementwise.h"
+#include "ir/numpy/extents.h"
 #include "ir/numpy/layout.h"
 #include "ir/numpy/reductions.h"
-#include "ir/numpy/shapes.h"
 #include "support/status_macros.h"
 
 namespace yolk::ir::numpy {
@@ -27,15 +27,33 @@ struct Factor {
 };
 
 // Drops the unit axes that would be repeated: other factors bring those.
-absl::Status DropBroadcastAxes(ArrayBuilder& b, const Dims& extents,
+absl::Status DropBroadcastAxes(ArrayBuilder& b, const Shape& extents,
                                Factor& x) {
-  const Dims shape = b.shape(x.value);
+  YOLK_ASSIGN_OR_RETURN(
+      x.value, ConformToBroadcast(b, x.value, Gather(extents, x.labels)));
+  const Shape shape = b.shape(x.value);
   Dims axes;
   for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
     if (shape[axis] == extents[x.labels[axis]]) axes.push_back(axis);
   }
   YOLK_ASSIGN_OR_RETURN(x.value, KeepAxes(b, x.value, axes));
   x.labels = Gather(x.labels, axes);
+  return absl::OkStatus();
+}
+
+// Gives the axes that have one label one extent.
+absl::Status ConformRepeats(ArrayBuilder& b, Factor& x) {
+  const Type type = b.type(x.value);
+  Shape shape = type.shape;
+  const Dims firsts = Positions(x.labels, x.labels);
+  for (int axis = 0; axis < type.rank(); ++axis)
+    shape[firsts[axis]] = Firmer(shape[firsts[axis]], shape[axis]);
+  shape = Gather(shape, firsts);
+  if (shape == type.shape) return absl::OkStatus();
+  YOLK_ASSIGN_OR_RETURN(
+      x.value, Conform(b, x.value, shape,
+                       Refuse("einsum repeats a label over unequal axes of ",
+                              ToString(type))));
   return absl::OkStatus();
 }
 
@@ -58,7 +76,7 @@ absl::Status SumOutside(ArrayBuilder& b, const Dims& kept, Factor& x) {
 
 // `x` with the axes `labels`, which include its own.
 ValueOr Spread(ArrayBuilder& b, const Factor& x, const Dims& labels,
-               const Dims& extents) {
+               const Shape& extents) {
   const Dims places = Positions(labels, x.labels);
   YOLK_ASSIGN_OR_RETURN(const ValueId sorted,
                         Transpose(b, x.value, ArgSort(places)));
@@ -68,7 +86,7 @@ ValueOr Spread(ArrayBuilder& b, const Factor& x, const Dims& labels,
 
 // Sums the product over the labels that `result` lacks, which both must have.
 ValueOr Multiply(ArrayBuilder& b, const Factor& x, const Factor& y,
-                 const Dims& result, const Dims& extents) {
+                 const Dims& result, const Shape& extents) {
   if (Difference(x.labels, result).empty()) {
     YOLK_ASSIGN_OR_RETURN(const ValueId left, Spread(b, x, result, extents));
     YOLK_ASSIGN_OR_RETURN(const ValueId right, Spread(b, y, result, extents));
@@ -95,6 +113,7 @@ absl::Status Simplify(ArrayBuilder& b, const EinsumLabels& labels,
   Dims seen;
   Dims needed = labels.result;
   for (Factor& x : factors) {
+    YOLK_RETURN_IF_ERROR(ConformRepeats(b, x));
     YOLK_RETURN_IF_ERROR(DropBroadcastAxes(b, labels.extents, x));
     TakeDiagonals(b, x);
     needed = Union(needed, Intersection(seen, x.labels));
@@ -116,21 +135,30 @@ ValueOr Matmul(ArrayBuilder& b, ValueId x, ValueId y) {
   if (left.rank() == 0 || right.rank() == 0) {
     return refuse("a product needs an axis to sum over; scale with '*'");
   }
-  const int64_t inner = right.shape[std::max(right.rank() - 2, 0)];
-  if (left.shape.back() != inner) {
-    return refuse("the inner extents ", left.shape.back(), " and ", inner,
-                  " differ");
+  const int right_axis = std::max(right.rank() - 2, 0);
+  const Extent inner = Firmer(left.shape.back(), right.shape[right_axis]);
+  if (left.shape.back() != right.shape[right_axis]) {
+    const absl::Status error =
+        refuse("the inner extents ", ToString(left.shape.back()), " and ",
+               ToString(right.shape[right_axis]), " differ");
+    const auto conform = [&](ValueId operand, int axis) {
+      Shape shape = b.shape(operand);
+      shape[axis] = inner;
+      return Conform(b, operand, shape, error);
+    };
+    YOLK_ASSIGN_OR_RETURN(x, conform(x, left.rank() - 1));
+    YOLK_ASSIGN_OR_RETURN(y, conform(y, right_axis));
   }
   const auto batch_of = [](const Type& type) {
-    return Dims(type.shape.begin(),
-                type.shape.end() - std::min(type.rank(), 2));
+    return Shape(type.shape.begin(),
+                 type.shape.end() - std::min(type.rank(), 2));
   };
-  const std::optional<Dims> batch =
-      BroadcastShapes(batch_of(left), batch_of(right));
+  const std::optional<Shape> batch =
+      BroadcastShapes(b, batch_of(left), batch_of(right));
   if (!batch) return refuse("their batch axes do not broadcast");
 
-  Dims extents = *batch;
-  const auto new_label = [&](int64_t extent) {
+  Shape extents = *batch;
+  const auto new_label = [&](Extent extent) {
     extents.push_back(extent);
     return Dims{std::ssize(extents) - 1};
   };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
+#include <optional>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -11,8 +13,8 @@
 #include "absl/strings/str_cat.h"
 #include "ir/axes.h"
 #include "ir/numpy/elementwise.h"
+#include "ir/numpy/extents.h"
 #include "ir/numpy/layout.h"
-#include "ir/view.h"
 #include "support/status_macros.h"
 
 namespace yolk::ir::numpy {
@@ -22,6 +24,78 @@ template <typename... Pieces>
 absl::Status IndexError(const Pieces&... pieces) {
   return absl::OutOfRangeError(absl::StrCat(pieces...));
 }
+
+// Turns `start:stop:step` into a start and a count, along an axis of `length`.
+//
+// A backward range is a forward one along the reversed axis. There the start
+// needs clamping only from below and the stop only from above, since a range
+// that is empty may lie anywhere. So `x[1:]` and `x[:-1]` both have the length
+// max(n - 1, 0), which is one symbol.
+class RangeResolver {
+ public:
+  RangeResolver(ArrayBuilder& b, Extent length, int64_t step)
+      : b_(b), length_(length), step_(step) {}
+
+  absl::StatusOr<std::pair<Extent, Extent>> Resolve(const Range& range) {
+    Extent start = 0, stop = length_;
+    if (range.start) {
+      YOLK_ASSIGN_OR_RETURN(start, Place(*range.start, /*is_start=*/true));
+    }
+    if (range.stop) {
+      YOLK_ASSIGN_OR_RETURN(stop, Place(*range.stop, /*is_start=*/false));
+    }
+    YOLK_ASSIGN_OR_RETURN(const Extent count,
+                          RangeLength(b_, start, stop, std::abs(step_)));
+    return std::pair(Mirrored(start), count);
+  }
+
+ private:
+  Extent Mirrored(Extent place) const {
+    return step_ > 0 ? place : length_ - 1 - place;
+  }
+
+  // How far along the direction of the range `bound` lies.
+  ExtentOr Place(const Range::Bound& bound, bool is_start) {
+    const auto* array = std::get_if<IndexArray>(&bound);
+    std::optional<Extent> written =
+        array ? AsExtent(b_, array->value) : std::get<Extent>(bound);
+    if (!written) return PlaceInCall(array->value, is_start);
+    if (written->is_constant()) {
+      written =
+          std::clamp(written->constant(), -kMaxElements - 1, kMaxElements);
+    }
+    const auto from_front = Decide(b_, Relation::kAtMost, 0, *written);
+    if (!from_front) return PlaceInCall(ValueOf(b_, *written), is_start);
+    const Extent place = Mirrored(*from_front ? *written : *written + length_);
+    return is_start ? Maximum(b_, place, 0) : Minimum(b_, place, length_);
+  }
+
+  ExtentOr PlaceInCall(ValueId bound, bool is_start) {
+    using enum Function;
+    if (b_.rank(bound) != 0 || !IsInteger(b_.dtype(bound))) {
+      return IndexError("the bound of a slice is an integer, not ",
+                        ToString(b_.type(bound)));
+    }
+    const auto f = [&](Function function, auto... operands) {
+      return b_.Emit(Elementwise{function}, {operands...});
+    };
+    bound = Cast(b_, bound, DType::kI64);
+    const ValueId zero = ValueOf(b_, 0), length = ValueOf(b_, length_);
+    const ValueId is_negative = f(kLess, bound, zero);
+    ValueId place = f(kWhere, is_negative, f(kAdd, bound, length), bound);
+    if (step_ < 0) {
+      place = f(kMaximum, place, ValueOf(b_, -1));  // So as not to overflow.
+      place = f(kSubtract, ValueOf(b_, length_ - 1), place);
+    }
+    // With nothing to go by, expect the middle third.
+    return Define(b_, f(kMaximum, f(kMinimum, place, length), zero),
+                  (is_start ? 1 : 2) * TypicalLength(length_) / 3);
+  }
+
+  ArrayBuilder& b_;
+  Extent length_;
+  int64_t step_;
+};
 
 // Takes the subscripts in order, each for the next axes of the array.
 class Selector {
@@ -51,24 +125,24 @@ class Selector {
  private:
   // The next axis of the array.
   int axis() const { return selection_.slice.shape.size(); }
-  int64_t extent() const { return type_.shape[axis()]; }
+  Extent extent() const { return type_.shape[axis()]; }
 
   // How many axes of the array `subscript` stands for.
   int Width(const Subscript& subscript) const {
     if (const auto* array = std::get_if<IndexArray>(&subscript)) {
       return b_.dtype(array->value) == DType::kBool ? b_.rank(array->value) : 1;
     }
-    return std::holds_alternative<int64_t>(subscript) ||
+    return std::holds_alternative<Extent>(subscript) ||
            std::holds_alternative<Range>(subscript);
   }
 
-  void Cut(int64_t start, int64_t step, int64_t count) {
+  void Cut(Extent start, int64_t step, Extent count) {
     selection_.slice.start.push_back(start);
     selection_.slice.step.push_back(step);
     selection_.slice.shape.push_back(count);
   }
 
-  void AddRange(int64_t start, int64_t step, int64_t count) {
+  void AddRange(Extent start, int64_t step, Extent count) {
     ranged_axes_.push_back(axis());
     selection_.shape.push_back(count);
     Cut(start, step, count);
@@ -85,18 +159,29 @@ class Selector {
     last_advanced_ = place_;
   }
 
-  absl::Status CheckIndex(int64_t index, int axis) const {
-    if (index >= -type_.shape[axis] && index < type_.shape[axis]) {
-      return absl::OkStatus();
-    }
-    return IndexError("index ", index, " is out of range for axis ", axis,
-                      " of ", ToString(type_));
+  // Where `index` is along `axis`, or nullopt if only the call can tell.
+  absl::StatusOr<std::optional<Extent>> Locate(Extent index, int axis) const {
+    const Extent length = type_.shape[axis];
+    const auto from_front = Decide(b_, Relation::kAtMost, 0, index);
+    if (!from_front) return std::nullopt;
+    const std::optional<bool> fits =
+        *from_front ? Decide(b_, Relation::kAtMost, index, length - 1)
+                    : Decide(b_, Relation::kAtMost, -length, index);
+    if (!fits) return std::nullopt;
+    if (*fits) return *from_front ? index : index + length;
+    return IndexError("index ", ToString(index), " is out of range for axis ",
+                      axis, " of ", ToString(type_));
   }
 
-  absl::Status Add(int64_t index) {
-    YOLK_RETURN_IF_ERROR(CheckIndex(index, axis()));
-    NoteAdvanced();
-    Cut(index < 0 ? index + extent() : index, 1, 1);
+  absl::Status Add(Extent index) {
+    YOLK_ASSIGN_OR_RETURN(const std::optional<Extent> place,
+                          Locate(index, axis()));
+    if (place) {
+      NoteAdvanced();
+      Cut(*place, 1, 1);
+    } else {
+      AddArray(ValueOf(b_, index));
+    }
     return absl::OkStatus();
   }
 
@@ -106,17 +191,9 @@ class Selector {
     if (step == 0) {
       return Refuse("the step of a slice of ", ToString(type_), " cannot be 0");
     }
-    // A backward range runs from the last element to just before the first.
-    const int64_t least = step > 0 ? 0 : -1;
-    const int64_t most = least + extent();
-    const auto place = [&](std::optional<int64_t> bound, int64_t otherwise) {
-      if (!bound) return otherwise;
-      return std::clamp(*bound < 0 ? *bound + extent() : *bound, least, most);
-    };
-    const int64_t start = place(range.start, step > 0 ? least : most);
-    const int64_t stop = place(range.stop, step > 0 ? most : least);
-    const int64_t count = (stop - start + step - (step > 0 ? 1 : -1)) / step;
-    AddRange(start, step, std::max<int64_t>(count, 0));
+    YOLK_ASSIGN_OR_RETURN(const auto run,
+                          RangeResolver(b_, extent(), step).Resolve(range));
+    AddRange(run.first, step, run.second);
     return absl::OkStatus();
   }
 
@@ -141,77 +218,91 @@ class Selector {
       return IndexError("the indices of ", ToString(type_),
                         " must be integers, not ", Name(type.dtype));
     }
-    if (type.rank() == 0) {
-      if (const auto known = b_.Known(array.value)) {
-        return Add(known->GetInteger(0));
-      }
-    }
+    if (const auto index = AsExtent(b_, array.value)) return Add(*index);
     AddArray(Cast(b_, array.value, DType::kI64));
     return absl::OkStatus();
   }
 
-  void AddArray(ValueId indices) {
+  // With a `width` above 1, they are row-major positions among so many axes,
+  // and are in range.
+  void AddArray(ValueId indices, int width = 1) {
     NoteAdvanced();
     arrays_.push_back(indices);
-    indexed_axes_.push_back(axis());
-    Cut(0, 1, extent());
+    array_axes_.emplace_back();
+    for (int i = 0; i < width; ++i) {
+      array_axes_.back().push_back(axis());
+      indexed_axes_.push_back(axis());
+      Cut(0, 1, extent());
+    }
   }
 
-  // A mask stands for the positions of its true elements along each axis.
-  absl::Status AddMask(ValueId value) {
-    const Dims shape = b_.shape(value);
-    if (shape.empty() ||
-        !std::equal(shape.begin(), shape.end(), type_.shape.begin() + axis())) {
-      return IndexError("the mask ", ToString(b_.type(value)),
-                        " does not match ", ToString(type_), " from axis ",
-                        axis());
+  // A mask stands for the positions of its true elements.
+  absl::Status AddMask(ValueId mask) {
+    const Shape shape = b_.shape(mask);
+    const absl::Status mismatch =
+        IndexError("the mask ", ToString(b_.type(mask)), " does not match ",
+                   ToString(type_), " from axis ", axis());
+    if (shape.empty()) return mismatch;
+    for (int next = axis(); const Extent length : shape) {
+      YOLK_RETURN_IF_ERROR(
+          Require(b_, Relation::kEqual, length, type_.shape[next++], mismatch));
     }
-    const std::optional<Tensor> mask = b_.Known(value);
-    if (!mask) {
+    const bool is_known = b_.Known(mask).has_value();
+    if (!is_known && b_.sizes() == nullptr) {
       return Refuse("the shape of what a mask selects from ", ToString(type_),
                     " would depend on the data; use 'where'");
     }
-    for (const int64_t stride : View::Dense(shape).strides) {
-      std::vector<int64_t> positions;
-      for (int64_t i = 0; i < mask->size(); ++i) {
-        if (mask->GetInteger(i)) positions.push_back(i / stride % extent());
-      }
-      AddArray(b_.Constant(Tensor::OfIntegers(
-          {DType::kI64, {std::ssize(positions)}}, positions)));
-    }
+    YOLK_ASSIGN_OR_RETURN(const std::vector<ValueId> positions,
+                          Nonzero(b_, is_known ? mask : Flatten(b_, mask)));
+    for (const ValueId indices : positions)
+      AddArray(indices, is_known ? 1 : std::ssize(shape));
     return absl::OkStatus();
   }
 
-  // Checks the indices that are known. Returns whether none can be negative.
+  // Checks the indices that are known. Returns whether all are sure to be in
+  // range, and to count from the front.
   absl::StatusOr<bool> CheckKnown(ValueId indices, int axis) {
     if (const auto* range = b_.node(indices).As<ir::Arange>()) {
-      YOLK_RETURN_IF_ERROR(CheckIndex(range->count - 1, axis));
-      return true;
+      const Extent last = range->count - 1;
+      if (SurelyLess(last, type_.shape[axis])) return true;
+      YOLK_ASSIGN_OR_RETURN(const auto place, Locate(last, axis));
+      return place.has_value();
     }
     const std::optional<Tensor> known = b_.Known(indices);
-    bool from_front = known.has_value();
-    for (int64_t i = 0; known && i < known->size(); ++i) {
-      YOLK_RETURN_IF_ERROR(CheckIndex(known->GetInteger(i), axis));
-      from_front &= known->GetInteger(i) >= 0;
+    if (!known) return false;
+    // An error names the first that is out of range. Of a length with symbols,
+    // only the extremes are asked, since each answer may cost a guard.
+    int64_t least = 0, most = 0;
+    for (int64_t i = 0; i < known->size(); ++i) {
+      const int64_t index = known->GetInteger(i);
+      least = std::min(least, index);
+      most = std::max(most, index);
+      if (type_.shape[axis].is_constant())
+        YOLK_RETURN_IF_ERROR(Locate(index, axis).status());
     }
-    return from_front;
+    if (least < 0) return false;
+    YOLK_ASSIGN_OR_RETURN(const auto place, Locate(most, axis));
+    return place.has_value();
   }
 
   // The row-major positions, among the indexed axes, that the arrays name.
-  ValueOr MergeIndices(const Dims& shape) {
-    if (NumElements(shape) == 0) {
+  ValueOr MergeIndices(const Shape& shape) {
+    if (IsEmpty(shape)) {
       return BroadcastTo(b_, b_.Scalar(DType::kI64, 0), shape);
     }
     std::optional<ValueId> merged;
     for (size_t i = 0; i < arrays_.size(); ++i) {
-      const int64_t axis = indexed_axes_[i];
+      const Dims& axes = array_axes_[i];
       ValueId indices = arrays_[i];
-      YOLK_ASSIGN_OR_RETURN(const bool is_plain, CheckKnown(indices, axis));
+      YOLK_ASSIGN_OR_RETURN(
+          const bool is_plain,
+          axes.size() > 1 ? true : CheckKnown(indices, axes[0]));
       if (arrays_.size() > 1 && !is_plain) {
-        indices = b_.Emit(WrapIndices{type_.shape, axis}, {indices});
+        indices = b_.Emit(WrapIndices{type_.shape, axes[0]}, {indices});
       }
       if (merged) {
-        const ValueId width = b_.Scalar(DType::kI64, type_.shape[axis]);
+        const ValueId width =
+            ValueOf(b_, NumElements(Gather(type_.shape, axes)));
         YOLK_ASSIGN_OR_RETURN(const ValueId rows,
                               Map(b_, Function::kMultiply, {*merged, width}));
         YOLK_ASSIGN_OR_RETURN(indices,
@@ -223,20 +314,20 @@ class Selector {
   }
 
   absl::Status PlanLookup() {
-    const absl::StatusOr<Dims> common = CommonShape(b_, "[...]", arrays_);
+    const absl::StatusOr<Shape> common = CommonShape(b_, "[...]", arrays_);
     if (!common.ok()) return IndexError(common.status().message());
     YOLK_RETURN_IF_ERROR(CheckShape(*common));
     Lookup& lookup = selection_.lookup.emplace();
     YOLK_ASSIGN_OR_RETURN(lookup.indices, MergeIndices(*common));
 
     // The indexed axes gather where the first of them stands.
-    const Dims& sliced = selection_.slice.shape;
+    const Shape& sliced = selection_.slice.shape;
     const Dims kept = Sorted(Concat(ranged_axes_, indexed_axes_));
     lookup.split = Gather(sliced, kept);
     lookup.axis = IndexOf(kept, indexed_axes_[0]);
     lookup.gathering =
         Positions(kept, Inserted(ranged_axes_, lookup.axis, indexed_axes_));
-    const Dims ranges = Gather(sliced, ranged_axes_);
+    const Shape ranges = Gather(sliced, ranged_axes_);
     lookup.merged = Inserted(ranges, lookup.axis,
                              {NumElements(Gather(sliced, indexed_axes_))});
     lookup.found = Inserted(ranges, lookup.axis, *common);
@@ -249,7 +340,8 @@ class Selector {
     return absl::OkStatus();
   }
 
-  static Dims Inserted(Dims outer, int place, const Dims& inner) {
+  template <typename List>
+  static List Inserted(List outer, int place, const List& inner) {
     outer.insert(outer.begin() + place, inner.begin(), inner.end());
     return outer;
   }
@@ -262,7 +354,8 @@ class Selector {
 
   Dims ranged_axes_;
   Dims indexed_axes_;
-  ValueIds arrays_;  // One for each of `indexed_axes_`.
+  ValueIds arrays_;
+  std::vector<Dims> array_axes_;  // By array, its part of `indexed_axes_`.
 
   // The indices' axes stand where the arrays do if those are neighbours, and
   // otherwise first. Subscripts are counted from 1.

@@ -17,21 +17,24 @@ namespace yolk::ir::numpy {
 struct Lookup {
   // The slice, reshaped to `split`, transposed by `gathering` and reshaped to
   // `merged`, has the indexed axes as its one axis `axis`.
-  Dims split;
+  Shape split;
   Dims gathering;
-  Dims merged;
+  Shape merged;
   int axis;
   ValueId indices;  // In i64.
   // What is found has the shape `found`, and is then transposed by `placing`.
-  Dims found;
+  Shape found;
   Dims placing;
 };
 
 // A slice, then perhaps a lookup, then a reshape that adds or drops unit axes.
+// The slice is in range in every call: where that cannot be proved, its start
+// and its length are new symbols, whose values are clamped. An integer that may
+// be out of range is looked up.
 struct Selection {
   Slice slice;
   std::optional<Lookup> lookup;
-  Dims shape;
+  Shape shape;
 };
 
 absl::StatusOr<Selection> Select(ArrayBuilder& b, const Type& type,

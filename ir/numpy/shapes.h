@@ -11,12 +11,13 @@
 
 namespace yolk::ir {
 
-// The shape to which both broadcast, if there is one.
-inline std::optional<Dims> BroadcastShapes(const Dims& a, const Dims& b) {
-  const Dims& shorter = a.size() < b.size() ? a : b;
-  Dims shape = a.size() < b.size() ? b : a;
+// The shape to which both broadcast, if there is one for all values of their
+// symbols.
+inline std::optional<Shape> BroadcastShapes(const Shape& a, const Shape& b) {
+  const Shape& shorter = a.size() < b.size() ? a : b;
+  Shape shape = a.size() < b.size() ? b : a;
   for (size_t i = 0; i < shorter.size(); ++i) {
-    int64_t& extent = shape[shape.size() - shorter.size() + i];
+    Extent& extent = shape[shape.size() - shorter.size() + i];
     if (extent == 1) extent = shorter[i];
     if (shorter[i] != extent && shorter[i] != 1) return std::nullopt;
   }
@@ -24,7 +25,7 @@ inline std::optional<Dims> BroadcastShapes(const Dims& a, const Dims& b) {
 }
 
 // What `keepdims` leaves of `shape` when `axes` are reduced.
-inline Dims WithUnitAxes(Dims shape, const Dims& axes) {
+inline Shape WithUnitAxes(Shape shape, const Dims& axes) {
   for (const int64_t axis : axes) shape[axis] = 1;
   return shape;
 }

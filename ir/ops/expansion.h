@@ -14,7 +14,7 @@ namespace yolk::ir::internal {
 // Makes values of one shape.
 class Expansion {
  public:
-  Expansion(Builder& builder, Dims shape)
+  Expansion(Builder& builder, Shape shape)
       : builder_(builder), shape_(std::move(shape)) {}
 
   ValueId Map(Function function, absl::Span<const ValueId> operands) {
@@ -35,7 +35,7 @@ class Expansion {
 
  private:
   Builder& builder_;
-  Dims shape_;
+  Shape shape_;
 };
 
 }  // namespace yolk::ir::internal

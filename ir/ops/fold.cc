@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <limits>
 #include <utility>
 
 #include "ir/axes.h"
@@ -40,9 +41,12 @@ bool HasCanonicalLabels(const Contract& op) {
 
 // `x` moved `distance` further along `axis`, behind copies of `fill`.
 Value Delayed(Value x, int64_t axis, int64_t distance, double fill) {
-  const Dims shape = x.shape();
+  const Shape shape = x.shape();
   const Value margin = Fill(
       x.emitter(), {x.dtype(), Part(shape, axis, 0, distance).shape}, fill);
+  if (!SurelyAtMost(distance, shape[axis]))
+    return Sliced(Apply(Join{axis}, {margin, x}),
+                  derivative::Everything(shape));
   return Apply(
       Join{axis},
       {margin, Sliced(x, Part(shape, axis, 0, shape[axis] - distance))});
@@ -60,11 +64,12 @@ Value ProductOfOthers(Value x, int64_t axis) {
 }
 
 // The s for which s[i] = g[i] + link[i + 1] * s[i + 1] along `axis`. Each round
-// doubles how far an element has looked ahead.
+// doubles how far an element has looked ahead, so the axis must be constant.
 Cotangent CarriedBackwards(Cotangent g, Value link, int64_t axis) {
-  const Dims shape = link.shape();
-  for (int64_t distance = 1; distance < shape[axis]; distance *= 2) {
-    const int64_t count = shape[axis] - distance;
+  const Shape shape = link.shape();
+  const int64_t length = shape[axis].constant();
+  for (int64_t distance = 1; distance < length; distance *= 2) {
+    const int64_t count = length - distance;
     const Slice later = Part(shape, axis, distance, count);
     g += (g.Sliced(later) * Sliced(link, later))
              .Embedded(Part(shape, axis, 0, count), shape);
@@ -94,7 +99,10 @@ Cotangent OfRunningExtremum(const Cotangent& g, Value x, Value y,
 ValueId FindExtreme(Builder& builder, Function function, ValueId x,
                     int64_t axis) {
   const Type type = builder.type(x);
-  const int64_t extent = type.shape[axis];
+  // No position is as large as this.
+  const int64_t extent = type.shape[axis].is_constant()
+                             ? type.shape[axis].constant()
+                             : std::numeric_limits<int64_t>::max();
   internal::Expansion e(builder, type.shape);
   const ValueId extreme = e.Spread(builder.Emit(Reduce{function, {axis}}, {x}),
                                    Complement({axis}, type.rank()));
@@ -118,13 +126,17 @@ ValueId FindExtremeByBlocks(Builder& builder, Function function, ValueId x,
                             int64_t axis) {
   constexpr int64_t kMinBlock = 128, kMaxBlock = 2048, kMinBlocks = 4;
   const Type type = builder.type(x);
-  const int64_t extent = type.shape[axis];
+  if (!type.shape[axis].is_constant())
+    return FindExtreme(builder, function, x, axis);
+  const int64_t extent = type.shape[axis].constant();
   int64_t block = std::min(kMaxBlock, extent / kMinBlocks);
   while (block >= kMinBlock && extent % block != 0) --block;
-  if (block < kMinBlock || axis != type.rank() - 1 || type.elements() == 0) {
+  if (block < kMinBlock || axis != type.rank() - 1 || IsEmpty(type.shape)) {
     return FindExtreme(builder, function, x, axis);
   }
-  const int64_t rows = type.elements() / extent, blocks = extent / block;
+  const Shape leading(type.shape.begin(), type.shape.end() - 1);
+  const Extent rows = NumElements(leading);
+  const int64_t blocks = extent / block;
   const ValueId all = builder.Emit(Reshape{{rows * blocks, block}}, {x});
   const ValueId extremes = builder.Emit(
       Reshape{{rows, blocks}}, {builder.Emit(Reduce{function, {1}}, {all})});
@@ -140,8 +152,7 @@ ValueId FindExtremeByBlocks(Builder& builder, Function function, ValueId x,
       builder.Emit(Take{0}, {all, scale_and_add(e.Positions(0), blocks, best)});
   const ValueId place =
       scale_and_add(best, block, FindExtreme(builder, function, chosen, 1));
-  return builder.Emit(Reshape{{type.shape.begin(), type.shape.end() - 1}},
-                      {place});
+  return builder.Emit(Reshape{leading}, {place});
 }
 
 }  // namespace
@@ -173,7 +184,7 @@ absl::StatusOr<Type> Reduce::Infer(OperandTypes operands) const {
   if (!CanFold(function, x.dtype)) {
     return Refuse("'", Info(function).name, "' cannot reduce ", Name(x.dtype));
   }
-  if (IsExtremum(function) && Contains(Gather(x.shape, axes), 0)) {
+  if (IsExtremum(function) && IsEmpty(Gather(x.shape, axes))) {
     return Refuse("'", name(), "' has no value over an empty axis of ",
                   ToString(x));
   }
@@ -188,9 +199,9 @@ Form Reduce::AsForm(OperandTypes operands) const {
 
 CotangentOr Reduce::PullBack(const Cotangent& g, const Site& at) const {
   const Value x = at.operand();
-  const Dims shape = x.shape();
+  const Shape shape = x.shape();
   const Dims kept = Complement(axes, x.rank());
-  if (Contains(shape, 0)) return Zero(g, at);
+  if (IsEmpty(shape)) return Zero(g, at);
   if (function == Function::kAdd) return g.Spread(shape, kept);
   if (IsExtremum(function)) {
     const Value is_extreme = Equal(x, Spread(at.result, shape, kept));
@@ -230,8 +241,8 @@ int Contract::num_labels() const {
   return count;
 }
 
-Dims Contract::Extents(const Dims& lhs_shape, const Dims& rhs_shape) const {
-  Dims extents(num_labels());
+Shape Contract::Extents(const Shape& lhs_shape, const Shape& rhs_shape) const {
+  Shape extents(num_labels());
   for (size_t i = 0; i < lhs.size(); ++i) extents[lhs[i]] = lhs_shape[i];
   for (size_t i = 0; i < rhs.size(); ++i) extents[rhs[i]] = rhs_shape[i];
   return extents;
@@ -243,7 +254,7 @@ absl::StatusOr<Type> Contract::Infer(OperandTypes operands) const {
   if (a.dtype == b.dtype && a.dtype != DType::kBool &&
       a.shape.size() == lhs.size() && b.shape.size() == rhs.size() &&
       AscendsBelow(Sorted(lhs), 2 * kMaxRank) && HasCanonicalLabels(*this)) {
-    Dims extents = Extents(a.shape, b.shape);
+    Shape extents = Extents(a.shape, b.shape);
     if (Gather(extents, lhs) == a.shape) {
       extents.resize(rank);
       return internal::Checked({a.dtype, std::move(extents)});
@@ -305,6 +316,11 @@ Form Scan::AsForm(OperandTypes) const {
 CotangentOr Scan::PullBack(const Cotangent& g, const Site& at) const {
   const Value x = at.operand();
   if (function == Function::kAdd) return g.SummedBackwards(axis);
+  if (!x.shape()[axis].is_constant()) {
+    return absl::UnimplementedError(absl::StrCat(
+        "the derivative of a running '", Info(function).name,
+        "' needs an axis of constant length, not ", ToString(x.shape()[axis])));
+  }
   if (IsExtremum(function)) return OfRunningExtremum(g, x, at.result, axis);
   return CarriedBackwards(g, x, axis) * ProductOfEarlier(x, axis);
 }

@@ -1,9 +1,12 @@
 #include "ir/ops/indexed.h"
 
 #include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "ir/axes.h"
 #include "ir/derivative/cotangent.h"
 #include "support/status_macros.h"
@@ -102,7 +105,7 @@ Form Take::AsForm(OperandTypes) const {
 
 CotangentOr Take::PullBack(const Cotangent& g, const Site& at) const {
   const Value indices = at.operands[1];
-  const Dims shape = at.operand().shape();
+  const Shape shape = at.operand().shape();
   Cotangent sums = g.Scattered(indices, axis, shape);
   if (at.has_unit_slopes || sums.is_zero()) return sums;
   const Value is_read =
@@ -169,19 +172,27 @@ absl::StatusOr<Type> WrapIndices::Infer(OperandTypes operands) const {
 }
 
 Form WrapIndices::AsForm(OperandTypes operands) const {
-  const int64_t count = operands[0]->elements();
-  const int64_t bound = shape[axis];
+  const Extent count = NumElements(operands[0]->shape);
+  const Extent length = shape[axis];
+  std::vector<std::string> extents;
+  Shape sizes;
+  for (const Extent extent : shape) {
+    extents.push_back(extent.is_constant() ? ToString(extent) : "$n");
+    if (!extent.is_constant()) sizes.push_back(extent);
+  }
   return form::Routine{
       .kind = kYolkWrapIndices,
-      .arguments = {count, bound},
-      .operations = 2.0 * count,
+      .arguments = {count, length},
+      .operations = 2.0 * operands[0]->elements(),
       .failure_code = absl::StatusCode::kOutOfRange,
-      .failure_message =
-          absl::StrCat("index $0 is out of range for axis ", axis,
-                       " of an array of shape ", ToString(shape)),
+      .failure_message = absl::StrCat("index $0 is out of range for axis ",
+                                      axis, " of an array of shape [",
+                                      absl::StrJoin(extents, ","), "]"),
+      .failure_sizes = std::move(sizes),
       .evaluate = [=](absl::Span<const Tensor> indices,
                       Tensor& result) -> std::optional<int64_t> {
-        for (int64_t i = 0; i < count; ++i) {
+        const int64_t bound = length.constant();
+        for (int64_t i = 0; i < count.constant(); ++i) {
           const int64_t index = indices[0].GetInteger(i);
           if (index < -bound || index >= bound) return index;
           result.SetInteger(i, index < 0 ? index + bound : index);
@@ -191,6 +202,36 @@ Form WrapIndices::AsForm(OperandTypes operands) const {
 }
 
 CotangentOr WrapIndices::PullBack(const Cotangent& g, const Site& at) const {
+  return Zero(g, at);
+}
+
+absl::StatusOr<Type> Nonzero::Infer(OperandTypes operands) const {
+  const Type& mask = *operands[0];
+  if (mask.dtype != DType::kBool || mask.rank() != 1) {
+    return Refuse("'nonzero' needs a vector of booleans, not ", ToString(mask));
+  }
+  return internal::Checked({DType::kI64, {count}});
+}
+
+Form Nonzero::AsForm(OperandTypes operands) const {
+  return form::Routine{
+      .kind = kYolkNonzero,
+      .arguments = {operands[0]->shape[0], count},
+      .operations = 2.0 * operands[0]->elements(),
+      .failure_code = absl::StatusCode::kOutOfRange,
+      .failure_message = "the mask has too few true elements: $0",
+      .evaluate = [](absl::Span<const Tensor> mask,
+                     Tensor& result) -> std::optional<int64_t> {
+        const int64_t length = mask[0].size(), wanted = result.size();
+        int64_t found = 0;
+        for (int64_t i = 0; i < length && found < wanted; ++i) {
+          if (mask[0].GetInteger(i) != 0) result.SetInteger(found++, i);
+        }
+        return found < wanted ? std::optional(found) : std::nullopt;
+      }};
+}
+
+CotangentOr Nonzero::PullBack(const Cotangent& g, const Site& at) const {
   return Zero(g, at);
 }
 

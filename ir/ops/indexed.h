@@ -47,8 +47,8 @@ struct WrapIndices {
   YOLK_OPERATION(WrapIndices, shape, axis);
 };
 
-// The positions, in i64, of the first `count` true elements of a boolean vector.
-// The call fails if it has fewer.
+// The positions, in i64, of the first `count` true elements of a boolean
+// vector. The call fails if it has fewer.
 struct Nonzero {
   Extent count;
 

@@ -25,7 +25,7 @@ using internal::Refuse;
 // LAPACK's sizes have 32 bits.
 constexpr int64_t kMaxVectors = std::numeric_limits<int32_t>::max();
 
-Dims BatchOf(const Type& matrix) {
+Shape BatchOf(const Type& matrix) {
   return {matrix.shape.begin(), matrix.shape.end() - 2};
 }
 
@@ -115,8 +115,8 @@ class DeterminantWriter {
   }
 
  private:
-  ValueId Rows(int64_t first, int64_t count) {
-    Slice rows{Dims(type_.rank(), 0), Dims(type_.rank(), 1), type_.shape};
+  ValueId Rows(Extent first, Extent count) {
+    Slice rows{Shape(type_.rank(), 0), Dims(type_.rank(), 1), type_.shape};
     rows.start[axis_] = first;
     rows.shape[axis_] = count;
     return builder_.Emit(rows, {operand_});
@@ -141,7 +141,7 @@ class DeterminantWriter {
 
 // In derivatives, the result of Factorize stands for the matrix itself. Its
 // cotangent is the matrix's, with a row of zeros below.
-Slice MatrixWithin(const Dims& factors) {
+Slice MatrixWithin(const Shape& factors) {
   const int64_t rows = std::ssize(factors) - 2;
   return derivative::Part(factors, rows, 0, factors.back());
 }
@@ -149,7 +149,7 @@ Slice MatrixWithin(const Dims& factors) {
 // The cotangent of the first operand, from that of the matrix that it stands
 // for.
 Cotangent OfGiven(const Cotangent& g, Given given, const Site& at) {
-  const Dims shape = at.operand().shape();
+  const Shape shape = at.operand().shape();
   if (given == Given::kFactors) return g.Embedded(MatrixWithin(shape), shape);
   return *Triangle{given == Given::kUpper, 0}.PullBack(g, at);
 }
@@ -159,7 +159,7 @@ Dims Mirror(int rank) { return Concat(Iota(rank - 2), {rank - 1, rank - 2}); }
 
 // One triangle of `g`, with half of its diagonal.
 Cotangent Halved(const Cotangent& g, bool upper, Value like) {
-  const Dims shape = like.shape();
+  const Shape shape = like.shape();
   const int rank = like.rank();
   const Type line{like.dtype(), {shape.back()}};
   const Type square{like.dtype(), {shape.back(), shape.back()}};
@@ -253,7 +253,7 @@ Value Cofactors(Value operand, Given given) {
 absl::StatusOr<Type> Factorize::Infer(OperandTypes operands) const {
   YOLK_ASSIGN_OR_RETURN(Type result,
                         MatrixType(name(), *operands[0], Given::kUpper));
-  ++result.shape[result.rank() - 2];
+  result.shape[result.rank() - 2] += 1;
   return internal::Checked(std::move(result));
 }
 
@@ -312,26 +312,28 @@ absl::StatusOr<Type> Solve::Infer(OperandTypes operands) const {
   const Type& b = *operands[1];
   YOLK_RETURN_IF_ERROR(internal::CheckSameDType(name(), matrix, b));
   YOLK_RETURN_IF_ERROR(internal::CheckAxis(axis, b));
-  const Dims batch = BatchOf(matrix);
+  const Shape batch = BatchOf(matrix);
   if (axis < std::ssize(batch) || b.shape[axis] != matrix.shape.back() ||
       Gather(b.shape, Iota(batch.size())) != batch) {
     return Refuse("cannot solve with ", ToString(matrix), " along axis ", axis,
                   " of ", ToString(b));
   }
-  if (b.elements() > 0 &&
-      b.elements() / NumElements(batch) / b.shape[axis] > kMaxVectors) {
+  Shape sides = b.shape;
+  sides[axis] = 1;
+  sides.erase(sides.begin(), sides.begin() + std::ssize(batch));
+  if (!IsEmpty(b.shape) && SurelyLess(kMaxVectors, NumElements(sides))) {
     return Refuse("a solve is limited to 2^31 - 1 right-hand sides");
   }
   return b;
 }
 
 Form Solve::AsForm(OperandTypes operands) const {
-  const Dims& shape = operands[1]->shape;
+  const Shape& shape = operands[1]->shape;
   MatrixProblem problem = ProblemOf(*operands[0], given);
   problem.transposed = transposed;
   problem.outer = NumElements(
-      Dims(shape.begin() + operands[0]->rank() - 2, shape.begin() + axis));
-  problem.inner = NumElements(Dims(shape.begin() + axis + 1, shape.end()));
+      Shape(shape.begin() + operands[0]->rank() - 2, shape.begin() + axis));
+  problem.inner = NumElements(Shape(shape.begin() + axis + 1, shape.end()));
   return RoutineOf(kYolkSolve, problem, "singular");
 }
 

@@ -13,7 +13,10 @@ template <typename T>
 class Textbook {
  public:
   Textbook(const MatrixProblem& problem, const T* matrix, T* result)
-      : problem_(problem), n_(problem.order), a_(matrix), result_(result) {}
+      : problem_(problem),
+        n_(problem.order.constant()),
+        a_(matrix),
+        result_(result) {}
 
   bool Factorize() {
     const auto lu = [&](int64_t i, int64_t j) -> T& {
@@ -60,9 +63,9 @@ class Textbook {
   // With no `sides`, they are the rows of the identity.
   bool Solve(const T* sides) {
     if (IsSingular()) return false;
-    const int64_t inner = problem_.inner;
+    const int64_t inner = problem_.inner.constant();
     std::vector<T> x(n_);
-    for (int64_t side = 0; side < problem_.outer * inner; ++side) {
+    for (int64_t side = 0; side < problem_.outer.constant() * inner; ++side) {
       const int64_t start = side / inner * n_ * inner + side % inner;
       for (int64_t i = 0; i < n_; ++i) {
         x[i] = sides != nullptr ? sides[start + i * inner] : i == side;
@@ -130,14 +133,16 @@ template <typename T>
 std::optional<int64_t> Evaluate(YolkRoutine kind, const MatrixProblem& problem,
                                 absl::Span<const Tensor> operands,
                                 Tensor& result) {
-  const int64_t size = problem.ResultElements(kind);
-  for (int64_t member = 0; member < problem.batch && size > 0; ++member) {
+  const int64_t size = problem.ResultElements(kind).constant();
+  const int64_t batch = problem.batch.constant();
+  for (int64_t member = 0; member < batch && size > 0; ++member) {
     const auto operand = [&](size_t i, int64_t elements) -> const T* {
       if (i >= operands.size()) return nullptr;
       return static_cast<const T*>(operands[i].data()) + member * elements;
     };
     const bool factors = kind == kYolkFactorize || kind == kYolkCholesky;
-    Textbook<T> textbook(problem, operand(0, problem.OperandElements()),
+    Textbook<T> textbook(problem,
+                         operand(0, problem.OperandElements().constant()),
                          static_cast<T*>(result.data()) + member * size);
     const bool suits = !factors ? textbook.Solve(operand(1, size))
                        : kind == kYolkCholesky ? textbook.Cholesky()
@@ -154,26 +159,31 @@ std::optional<MatrixProblem> MatrixProblem::Of(const form::Routine& routine) {
       routine.kind != kYolkSolve && routine.kind != kYolkInvert) {
     return std::nullopt;
   }
-  const Dims& a = routine.arguments;
-  return MatrixProblem{a[0],      a[1],      a[2], static_cast<Given>(a[3]),
-                       a[4] != 0, a[5] != 0, a[6], a[7]};
+  const Shape& a = routine.arguments;
+  return MatrixProblem{
+      a[0].constant(), a[1],      a[2], static_cast<Given>(a[3].constant()),
+      a[4] != 0,       a[5] != 0, a[6], a[7]};
 }
 
-Dims MatrixProblem::Arguments() const {
+Shape MatrixProblem::Arguments() const {
   return {element_bytes, batch,      order, static_cast<int64_t>(given),
           symmetric,     transposed, outer, inner};
 }
 
 double MatrixProblem::Operations(YolkRoutine kind) const {
-  const double squares = 1.0 * batch * order * order;
-  const double cubes = squares * order / 3;
+  const auto typical = [](Extent n) {
+    return static_cast<double>(TypicalLength(n));
+  };
+  const double squares = typical(batch) * typical(order) * typical(order);
+  const double cubes = squares * typical(order) / 3;
   const bool factors = given == Given::kFactors;
-  if (kind == kYolkSolve) return (factors ? 2 : 1) * squares * outer * inner;
+  if (kind == kYolkSolve)
+    return (factors ? 2 : 1) * squares * typical(outer) * typical(inner);
   if (kind == kYolkInvert) return (factors ? 4 : 1) * cubes;
   return (kind == kYolkCholesky || symmetric ? 1 : 2) * cubes;
 }
 
-int64_t MatrixProblem::ResultElements(YolkRoutine kind) const {
+Extent MatrixProblem::ResultElements(YolkRoutine kind) const {
   if (kind == kYolkSolve) return outer * order * inner;
   return (order + (kind == kYolkFactorize)) * order;
 }

@@ -22,15 +22,19 @@ using internal::Refuse;
 
 View Whole(OperandTypes operands) { return View::Dense(operands[0]->shape); }
 
-// Whether every position of `view` is in [0, limit). Its numbers may be huge.
-bool StaysBelow(const View& view, int64_t limit) {
-  if (Contains(view.shape, 0)) return true;
+// False if some position of `view` is sure to be outside [0, limit). Its
+// numbers may be huge.
+bool MayStayBelow(const View& view, Extent limit) {
+  if (MayBeEmpty(view.shape)) return true;
+  const int64_t most = limit.is_constant() ? limit.constant() : kMaxElements;
   for (size_t axis = 0; axis < view.shape.size(); ++axis) {
-    const double span = 1.0 * view.strides[axis] * (view.shape[axis] - 1);
-    if (std::abs(span) >= limit) return false;
+    const Extent stride = view.strides[axis], extent = view.shape[axis];
+    if (!stride.is_constant() || !extent.is_constant()) continue;
+    const double span = 1.0 * stride.constant() * (extent.constant() - 1);
+    if (std::abs(span) >= most) return false;
   }
-  return view.offset >= 0 && view.offset < limit && view.Lowest() >= 0 &&
-         view.Highest() < limit;
+  return !SurelyLess(view.offset, 0) && !SurelyAtMost(most, view.offset) &&
+         !SurelyLess(view.Lowest(), 0) && !SurelyAtMost(limit, view.Highest());
 }
 
 // A view in which each axis steps along one axis of the array, as sliding
@@ -41,42 +45,58 @@ struct Windows {
   Slice reach;  // The part of the array that it spans.
 };
 
-std::optional<Windows> AsWindows(const Restride& view, const Dims& array) {
-  const Dims dense = View::Dense(array).strides;
-  Windows windows{.reach = derivative::Everything(Dims(array.size(), 1))};
+// An axis of the view whose length has symbols must step by one, and be the
+// only such axis of its owner.
+std::optional<Windows> AsWindows(const Restride& view, const Shape& array) {
+  const Shape dense = View::Dense(array).strides;
+  Windows windows{.reach = derivative::Everything(Shape(array.size(), 1))};
   Slice& reach = windows.reach;
+  Extent offset = view.offset;
   for (size_t axis = 0; axis < array.size(); ++axis) {
-    reach.start[axis] = view.offset / dense[axis] % array[axis];
+    const Division division = Divide(offset, dense[axis]);
+    reach.start[axis] = division.quotient;
+    offset = division.remainder;
   }
   for (size_t axis = 0; axis < view.shape.size(); ++axis) {
-    const int64_t stride = view.shape[axis] > 1 ? view.strides[axis] : 0;
+    const Extent length = view.shape[axis];
+    const Extent stride = length == 1 ? 0 : view.strides[axis];
     windows.owners.push_back(-1);
     windows.steps.push_back(1);
     if (stride == 0) continue;
+    if (dense.empty()) return std::nullopt;
     int64_t owner = 0;
-    while (stride % dense[owner] != 0) ++owner;
+    while (!ExactQuotient(stride, dense[owner])) ++owner;
+    const Extent step = Divide(stride, dense[owner]).quotient;
+    if (!step.is_constant() ||
+        (!length.is_constant() &&
+         (step != 1 || !reach.shape[owner].is_constant()))) {
+      return std::nullopt;
+    }
     windows.owners.back() = owner;
-    windows.steps.back() = stride / dense[owner];
-    const int64_t span = windows.steps.back() * (view.shape[axis] - 1);
-    reach.start[owner] += std::min<int64_t>(span, 0);
-    reach.shape[owner] += std::abs(span);
+    windows.steps.back() = step.constant();
+    if (step.constant() < 0) reach.start[owner] += step * (length - 1);
+    reach.shape[owner] += std::abs(step.constant()) * (length - 1);
   }
-  const Type type{.shape = array};
-  if (!reach.Infer({&type}).ok()) return std::nullopt;
+  if (!derivative::SurelyHasMargins(reach, array)) return std::nullopt;
   return windows;
 }
 
-Cotangent OfWindows(Cotangent g, Windows windows, const Dims& array) {
+// Whether `a` should slide along `b`, and not the other way round.
+bool IsNarrower(Extent a, Extent b) {
+  return a.is_constant() && (!b.is_constant() || SurelyLess(a, b));
+}
+
+Cotangent OfWindows(Cotangent g, Windows windows, const Shape& array) {
   Dims& owners = windows.owners;
   // With zeros between its elements, every axis steps by one.
   Slice spaced = derivative::Everything(g.type().shape);
-  Dims spans;
+  Shape spans;
   Dims repeats;
   for (int64_t axis = 0; axis < std::ssize(owners); ++axis) {
     spaced.step[axis] = windows.steps[axis];
-    const int64_t span = spaced.step[axis] * (spaced.shape[axis] - 1);
-    spaced.start[axis] = std::max<int64_t>(-span, 0);
-    spans.push_back(std::abs(span) + 1);
+    const Extent span = std::abs(spaced.step[axis]) * (spaced.shape[axis] - 1);
+    if (spaced.step[axis] < 0) spaced.start[axis] = span;
+    spans.push_back(span + 1);
     if (owners[axis] < 0) repeats.push_back(axis);
   }
   g = g.Embedded(spaced, spans).Summed(repeats);
@@ -85,7 +105,7 @@ Cotangent OfWindows(Cotangent g, Windows windows, const Dims& array) {
     int64_t shorter = IndexOf(owners, owners[axis]);
     int64_t longer = axis;
     if (shorter == longer) continue;
-    if (g.type().shape[shorter] >= g.type().shape[longer])
+    if (!IsNarrower(g.type().shape[shorter], g.type().shape[longer]))
       std::swap(shorter, longer);
     g = g.Overlapped(longer, shorter);
     owners.erase(owners.begin() + shorter);
@@ -117,10 +137,10 @@ CotangentOr Transpose::PullBack(const Cotangent& g, const Site&) const {
 absl::StatusOr<Type> Reshape::Infer(OperandTypes operands) const {
   const Type& x = *operands[0];
   YOLK_RETURN_IF_ERROR(CheckShape(shape));
-  if (NumElements(shape) != x.elements()) {
-    return Refuse("cannot reshape ", ToString(x), " (", x.elements(),
-                  " elements) to ", ToString(shape), " (", NumElements(shape),
-                  ")");
+  if (NumElements(shape) != NumElements(x.shape)) {
+    return Refuse("cannot reshape ", ToString(x), " (",
+                  ToString(NumElements(x.shape)), " elements) to ",
+                  ToString(shape), " (", ToString(NumElements(shape)), ")");
   }
   return Type{x.dtype, shape};
 }
@@ -153,8 +173,8 @@ CotangentOr Broadcast::PullBack(const Cotangent& g, const Site&) const {
 Slice Slice::Normalized() const {
   Slice normal = *this;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] < 2) normal.step[axis] = 1;
-    if (shape[axis] < 1) normal.start[axis] = 0;
+    if (SurelyLess(shape[axis], 2)) normal.step[axis] = 1;
+    if (SurelyLess(shape[axis], 1)) normal.start[axis] = 0;
   }
   return normal;
 }
@@ -166,14 +186,14 @@ absl::StatusOr<Type> Slice::Infer(OperandTypes operands) const {
       start.size() == rank && step.size() == rank && shape.size() == rank;
   for (size_t axis = 0; fits && axis < rank; ++axis) {
     fits =
-        step[axis] != 0 && shape[axis] >= 0 &&
-        StaysBelow({{shape[axis]}, {step[axis]}, start[axis]}, x.shape[axis]);
+        step[axis] != 0 && !SurelyLess(shape[axis], 0) &&
+        MayStayBelow({{shape[axis]}, {step[axis]}, start[axis]}, x.shape[axis]);
   }
   if (!fits) {
     return Refuse(ToString(x), " has no slice of shape ", ToString(shape),
                   " from ", ToString(start), " in steps of ", ToString(step));
   }
-  return Type{x.dtype, shape};
+  return internal::Checked({x.dtype, shape});
 }
 
 Form Slice::AsForm(OperandTypes operands) const {
@@ -209,17 +229,17 @@ absl::StatusOr<Type> Restride::Infer(OperandTypes operands) const {
   const Type& x = *operands[0];
   YOLK_RETURN_IF_ERROR(CheckShape(shape));
   if (strides.size() != shape.size() ||
-      !StaysBelow({shape, strides, offset}, x.elements())) {
+      !MayStayBelow({shape, strides, offset}, NumElements(x.shape))) {
     return Refuse(ToString(x), " has no view of shape ", ToString(shape),
                   " with strides ", ToString(strides), " from element ",
-                  offset);
+                  ToString(offset));
   }
   return Type{x.dtype, shape};
 }
 
 Form Restride::AsForm(OperandTypes) const {
   // Infer does not bound a stride that is never used.
-  if (NumElements(shape) == 0) return form::Movement{View::Dense(shape)};
+  if (IsEmpty(shape)) return form::Movement{View::Dense(shape)};
   View view{shape, strides, offset};
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] == 1) view.strides[axis] = 0;
@@ -229,13 +249,13 @@ Form Restride::AsForm(OperandTypes) const {
 
 CotangentOr Restride::PullBack(const Cotangent& g, const Site& at) const {
   const Type x = at.operand().type();
-  if (g.type().elements() == 0) return Zero(g, at);
+  if (IsEmpty(shape) || IsEmpty(x.shape)) return Zero(g, at);
   if (const std::optional<Windows> windows = AsWindows(*this, x.shape)) {
     return OfWindows(g, *windows, x.shape);
   }
   const derivative::Value places =
       Apply(*this, {Enumerate(at.result.emitter(), x.shape)});
-  return g.Scattered(places, 0, {x.elements()}).Reshaped(x.shape);
+  return g.Scattered(places, 0, {NumElements(x.shape)}).Reshaped(x.shape);
 }
 
 absl::StatusOr<Type> Keep::Infer(OperandTypes operands) const {

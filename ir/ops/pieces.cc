@@ -36,7 +36,7 @@ Form Join::AsForm(OperandTypes) const {
 }
 
 CotangentOr Join::PullBack(const Cotangent& g, const Site& at) const {
-  const int64_t start = at.index == 0 ? 0 : at.other().shape()[axis];
+  const Extent start = at.index == 0 ? 0 : at.other().shape()[axis];
   return g.Sliced(derivative::Part(g.type().shape, axis, start,
                                    at.operand().shape()[axis]));
 }
@@ -47,10 +47,10 @@ absl::StatusOr<Type> Pad::Infer(OperandTypes operands) const {
   if (operands[1]->rank() != 0) {
     return Refuse("'pad' fills with a scalar, not ", ToString(*operands[1]));
   }
-  const auto are_widths = [&](const Dims& widths) {
+  const auto are_widths = [&](const Shape& widths) {
     return widths.size() == result.shape.size() &&
-           std::ranges::all_of(widths, [](int64_t width) {
-             return width >= 0 && width <= kMaxElements;
+           std::ranges::all_of(widths, [](Extent width) {
+             return !SurelyLess(width, 0) && !SurelyLess(kMaxElements, width);
            });
   };
   if (!are_widths(before) || !are_widths(after)) {
@@ -68,14 +68,14 @@ Form Pad::AsForm(OperandTypes) const {
       [*this](Builder& builder, absl::Span<const ValueId> operands) {
         ValueId x = operands[0];
         for (int64_t axis = std::ssize(before) - 1; axis >= 0; --axis) {
-          const auto margin = [&](int64_t width) {
-            Dims shape = builder.type(x).shape;
+          const auto margin = [&](Extent width) {
+            Shape shape = builder.type(x).shape;
             shape[axis] = width;
             return builder.Emit(Broadcast{shape, {}}, {operands[1]});
           };
-          if (before[axis] > 0)
+          if (before[axis] != 0)
             x = builder.Emit(Join{axis}, {margin(before[axis]), x});
-          if (after[axis] > 0)
+          if (after[axis] != 0)
             x = builder.Emit(Join{axis}, {x, margin(after[axis])});
         }
         return x;

@@ -43,4 +43,16 @@ CotangentOr Arange::PullBack(const Cotangent& g, const Site& at) const {
   return Zero(g, at);
 }
 
+absl::StatusOr<Type> Size::Infer(OperandTypes) const {
+  return Type{DType::kI64, {}};
+}
+
+Form Size::AsForm(OperandTypes) const {
+  return form::Source{.kind = form::Source::kSize, .size = extent};
+}
+
+CotangentOr Size::PullBack(const Cotangent& g, const Site& at) const {
+  return Zero(g, at);
+}
+
 }  // namespace yolk::ir

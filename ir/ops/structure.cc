@@ -63,7 +63,7 @@ Form Triangle::AsForm(OperandTypes) const {
 }
 
 CotangentOr Triangle::PullBack(const Cotangent& g, const Site& at) const {
-  const Dims shape = g.type().shape;
+  const Shape shape = g.type().shape;
   const int rank = g.type().rank();
   const Type matrix{DType::kBool, {shape[rank - 2], shape[rank - 1]}};
   const derivative::Value inside =
