@@ -92,8 +92,8 @@ Value Builder::Index(ir::Extent value) const {
   // The constant term comes last, where an address can absorb it.
   Value sum = nullptr;
   for (const auto& [factors, coefficient] : value.terms()) {
-    Value term = coefficient == 1 && !factors.empty() ? nullptr
-                                                      : Index(coefficient);
+    Value term =
+        coefficient == 1 && !factors.empty() ? nullptr : Index(coefficient);
     for (const ir::Symbol& symbol : factors) {
       Value factor = symbols_.at(symbol);
       term = term ? LLVMBuildMul(builder_, factor, term, "") : factor;
@@ -114,7 +114,9 @@ Value Builder::Subtract(Value a, Value b) {
 }
 
 Value Builder::Scale(Value a, ir::Extent factor) {
-  return factor == 1 || IsZero(a) ? a : LLVMBuildNSWMul(builder_, a, Index(factor), "");
+  return factor == 1 || IsZero(a)
+             ? a
+             : LLVMBuildNSWMul(builder_, a, Index(factor), "");
 }
 
 Value Builder::Min(Value a, Value b) { return Select(Less(a, b), a, b); }

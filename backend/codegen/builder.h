@@ -51,8 +51,7 @@ class Builder {
   Value Operand(int index);  // One of a YolkKernel's pointers.
   // Has `kernel` emit the body of a YolkKernel here, for one whole strip. The
   // symbols that it binds are its own.
-  void Inline(Values operands, Value extent,
-              absl::FunctionRef<void()> kernel);
+  void Inline(Values operands, Value extent, absl::FunctionRef<void()> kernel);
   // Returns the function, which gives no value.
   Value Finish();
 

@@ -68,12 +68,13 @@ class KernelEmitter {
     ir::Dims tile = nest_.tile;
     if (kernel_.IsReduced(loop.axis) && kernel_.IsOpen(loop.axis))
       tile[loop.axis] = 0;
-    loops_.Emit({loop}, tile, VectorsOf(schedule_.fold_lane_axis), {}, [&](const Values&) {
-      return b_.If(MeetsTriangle(loop.axis), {}, [&] {
-        EmitLoopsFrom(depth + 1);
-        return Values();
-      });
-    });
+    loops_.Emit({loop}, tile, VectorsOf(schedule_.fold_lane_axis), {},
+                [&](const Values&) {
+                  return b_.If(MeetsTriangle(loop.axis), {}, [&] {
+                    EmitLoopsFrom(depth + 1);
+                    return Values();
+                  });
+                });
   }
 
  private:
@@ -189,17 +190,18 @@ class KernelEmitter {
     for (int axis = 0; axis < kernel_.rank(); ++axis) {
       corner.push_back(loops_.range(axis).begin);
     }
-    loops_.Emit(pack.nest.loops, pack.nest.tile, VectorsOf(pack.nest.lane_axis), {}, [&](const Values&) {
-      return b_.If(MeetsTriangle(pack.nest.lane_axis), {}, [&] {
-        Tile tile =
-            CurrentTile(plan::AxesOf(pack.tile_strides), pack.nest.lane_axis);
-        prefetcher_.BesidePack(pack, tile);
-        const Values vectors =
-            EvaluatorFor(Part::kPack, tile).Everywhere(pack.expr);
-        tile.Store(PackRegion(index), vectors);
-        return Values();
-      });
-    });
+    loops_.Emit(pack.nest.loops, pack.nest.tile, VectorsOf(pack.nest.lane_axis),
+                {}, [&](const Values&) {
+                  return b_.If(MeetsTriangle(pack.nest.lane_axis), {}, [&] {
+                    Tile tile = CurrentTile(plan::AxesOf(pack.tile_strides),
+                                            pack.nest.lane_axis);
+                    prefetcher_.BesidePack(pack, tile);
+                    const Values vectors =
+                        EvaluatorFor(Part::kPack, tile).Everywhere(pack.expr);
+                    tile.Store(PackRegion(index), vectors);
+                    return Values();
+                  });
+                });
   }
 
   void StoreResults(Tile& tile, Region output, const Values& results) {
@@ -299,7 +301,8 @@ class KernelEmitter {
       loops.back().step = tile.back() = 1;
     }
     sums = loops_.Emit(
-        absl::MakeSpan(loops).subspan(schedule_.fold_depth), tile, VectorsOf(schedule_.fold_lane_axis), sums,
+        absl::MakeSpan(loops).subspan(schedule_.fold_depth), tile,
+        VectorsOf(schedule_.fold_lane_axis), sums,
         [&](const Values& partial) { return Accumulate(owners, partial); });
     for (int ways = schedule_.ways; ways > 1; ways = (ways + 1) / 2) {
       const int kept = (ways + 1) / 2 * count;

@@ -14,7 +14,7 @@ namespace {
 // if one gains a field.
 class KeyWriter {
  public:
-  explicit KeyWriter(const plan::Kernel& kernel) 
+  explicit KeyWriter(const plan::Kernel& kernel)
       : kernel_(kernel), symbols_(kernel.Symbols()) {}
 
   std::vector<int64_t> Run() && {
@@ -24,7 +24,9 @@ class KeyWriter {
                  scratch] = kernel_;
     AddAll(extents, num_free, exprs, fold, accesses, store_index, ordered_axes,
            choice_axis, triangle, is_gram, strip_axis,
-           strip_axis != plan::kNone && kernel_.IsOpen(strip_axis) ? plan::kNone : kernel_.ShortStripExtent(),
+           strip_axis != plan::kNone && kernel_.IsOpen(strip_axis)
+               ? plan::kNone
+               : kernel_.ShortStripExtent(),
            schedule, scratch != plan::kNone);
     return std::move(key_);
   }

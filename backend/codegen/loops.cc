@@ -15,7 +15,7 @@ void AddLength(int64_t length, ir::Dims& lengths) {
 }  // namespace
 
 Values Loops::Emit(absl::Span<const plan::Loop> loops, const ir::Dims& tile,
- Vectors vectors,                   const Values& carried, Body body) {
+                   Vectors vectors, const Values& carried, Body body) {
   if (loops.empty()) return body(carried);
   const auto inner = [&](const Values& values) {
     return Emit(loops.subspan(1), tile, vectors, values, body);

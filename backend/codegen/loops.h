@@ -44,7 +44,7 @@ class Loops {
   // for each length of piece, so that its range has only that one. Of an open
   // range, what whole tiles leave goes by masked vectors or by single points.
   Values Emit(absl::Span<const plan::Loop> loops, const ir::Dims& tile,
-              Vectors vectors,              const Values& carried, Body body);
+              Vectors vectors, const Values& carried, Body body);
 
  private:
   Values EmitBlocks(const plan::Loop& loop, const Values& carried, Body body);

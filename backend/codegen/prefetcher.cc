@@ -77,8 +77,8 @@ void Prefetcher::FetchRow(const plan::RowFetch& fetch, Value last_row,
   }
 }
 
-void Prefetcher::Fetch(const Region& region, const Tile& tile, ir::Extent distance,
-                       bool near) {
+void Prefetcher::Fetch(const Region& region, const Tile& tile,
+                       ir::Extent distance, bool near) {
   if (region.counts) return;
   const int size = ir::SizeOf(region.dtype);
   for (const ir::Extent offset :

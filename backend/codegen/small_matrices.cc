@@ -41,8 +41,7 @@ class SmallMatrixEmitter {
         scratch_(b_.Operand(3)) {}
 
   void Emit() {
-    for (int64_t i = 0; i < order_; ++i)
-      Put(b_.Index(numbers_ + i), Splat(i));
+    for (int64_t i = 0; i < order_; ++i) Put(b_.Index(numbers_ + i), Splat(i));
     Value count = b_.Argument(1);
     b_.Loop(zero_, count, lanes_, {}, [&](Value first, const Values&) {
       // Lanes past the end repeat the last matrix.

@@ -1,8 +1,8 @@
 #include "backend/codegen/tile.h"
 
 #include <algorithm>
-#include <numeric>
 #include <cstdlib>
+#include <numeric>
 
 namespace yolk::codegen {
 namespace {
@@ -69,7 +69,8 @@ Values Transpose(Builder& b, Values rows) {
   return rows;
 }
 
-Tile::Tile(Builder& builder, ir::Dims size, int lane_axis, int lanes, Value live_lanes)
+Tile::Tile(Builder& builder, ir::Dims size, int lane_axis, int lanes,
+           Value live_lanes)
     : b_(builder),
       size_(std::move(size)),
       lane_axis_(lane_axis),
@@ -126,7 +127,8 @@ ir::Shape Tile::LineOffsets(const ir::Shape& strides, int line) const {
   ir::Shape offsets = {0};
   for (size_t axis = 0; axis < size_.size(); ++axis) {
     if (strides[axis] == 0) continue;
-    const int64_t step = plan::CeilDiv(line, std::abs(plan::TypicalStride(strides[axis])));
+    const int64_t step =
+        plan::CeilDiv(line, std::abs(plan::TypicalStride(strides[axis])));
     const size_t count = offsets.size();
     for (int64_t position = step; position < size_[axis]; position += step) {
       for (size_t i = 0; i < count; ++i) {

@@ -12,7 +12,6 @@
 #include "absl/functional/function_ref.h"
 #include "backend/codegen/builder.h"
 #include "backend/plan/kernel.h"
-#include "backend/plan/kernel.h"
 
 namespace yolk::codegen {
 
@@ -33,8 +32,8 @@ class Tile {
  public:
   using Point = ir::Dims;
 
-  // With `live_lanes`, it is one vector wide, and has only so many of its lanes.
-  // The others may hold any numbers.
+  // With `live_lanes`, it is one vector wide, and has only so many of its
+  // lanes. The others may hold any numbers.
   Tile(Builder& builder, ir::Dims size, int lane_axis, int lanes,
        Value live_lanes = nullptr);
 
@@ -70,7 +69,7 @@ class Tile {
   // The distance of `point` from the origin, over axes with smaller strides
   // than the lane axis, and over the rest.
   std::pair<int64_t, ir::Extent> SplitOffset(const Region& region,
-                                          const Point& point) const;
+                                             const Point& point) const;
   Value Address(const Region& region, const Point& point);
   Value At(const Region& region, ir::Extent offset);
   // Of a lane of the vector whose first is at `offset`. One that is not live
@@ -97,7 +96,8 @@ class Tile {
   std::vector<Point> points_;
   // By the origin of a region, its strides, an offset from it, and the rows and
   // columns that were loaded: overlapping windows differ in those alone.
-  absl::flat_hash_map<std::tuple<Value, ir::Shape, ir::Extent, int, int>, Values>
+  absl::flat_hash_map<std::tuple<Value, ir::Shape, ir::Extent, int, int>,
+                      Values>
       blocks_;
 };
 

@@ -42,8 +42,9 @@ inline Extent PadToLines(Extent elements) {
   return IsMultiple(elements, kLine) ? elements : elements + kLine;
 }
 
-// Shares a call's own size evenly. A strip has `granule * symbol` units, and the
-// symbol is the least positive number for which Step::strips cover them all.
+// Shares a call's own size evenly. A strip has `granule * symbol` units, and
+// the symbol is the least positive number for which Step::strips cover them
+// all.
 struct Share {
   ir::Symbol symbol;
   int64_t granule;
@@ -60,8 +61,8 @@ struct Step {
 
   std::vector<Kernel> kernels;
   // The last may be shorter. If `units` has symbols, this is a typical count: a
-  // call has as many as cover those, but at least one for each task, so some may
-  // be empty.
+  // call has as many as cover those, but at least one for each task, so some
+  // may be empty.
   int64_t strips = 1;
   // Each kernel's strip axis is so many units long, and a strip so many.
   Extent units = 1;

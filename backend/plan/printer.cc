@@ -105,9 +105,9 @@ class KernelPrinter {
     std::vector<std::string> axes;
     axes.reserve(kernel_.rank());
     for (int axis = 0; axis < kernel_.rank(); ++axis) {
-      axes.push_back(
-          absl::StrCat(AxisName(kernel_, axis), " < ", ir::ToString(kernel_.extents[axis]),
-                       axis == kernel_.strip_axis ? " per strip" : ""));
+      axes.push_back(absl::StrCat(
+          AxisName(kernel_, axis), " < ", ir::ToString(kernel_.extents[axis]),
+          axis == kernel_.strip_axis ? " per strip" : ""));
     }
     return absl::StrJoin(axes, ", ");
   }
@@ -115,11 +115,13 @@ class KernelPrinter {
   std::string Element(const Access& access, int index) const {
     std::vector<std::string> terms;
     if (index != kNone)
-      terms.push_back(absl::StrCat(Factor(access.index_stride), " ", texts_[index]));
+      terms.push_back(
+          absl::StrCat(Factor(access.index_stride), " ", texts_[index]));
     for (const int64_t axis : OutermostFirst(access.strides)) {
       const Extent stride = access.strides[axis];
-      terms.push_back(absl::StrCat(stride == 1 ? "" : absl::StrCat(Factor(stride), " "),
-                                   AxisName(kernel_, axis)));
+      terms.push_back(
+          absl::StrCat(stride == 1 ? "" : absl::StrCat(Factor(stride), " "),
+                       AxisName(kernel_, axis)));
     }
     if (access.offset != 0 || terms.empty())
       terms.push_back(ir::ToString(access.offset));
@@ -191,8 +193,9 @@ std::string ToString(const Plan& plan) {
     absl::StrAppend(&text, "  ", BufferName(plan, id), ": ",
                     Factor(buffer.elements), " x ", ir::Name(buffer.dtype));
     if (buffer.space == kYolkArena) {
-      absl::StrAppend(&text, buffer.elements.is_constant() ? " at " : " in room ", buffer.place,
-                      buffer.per_strip ? ", reused by each strip" : "");
+      absl::StrAppend(
+          &text, buffer.elements.is_constant() ? " at " : " in room ",
+          buffer.place, buffer.per_strip ? ", reused by each strip" : "");
     }
     text += '\n';
   }

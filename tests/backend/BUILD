@@ -41,6 +41,16 @@ yolk_test(
 )
 
 yolk_test(
+    name = "any_size_test",
+    srcs = ["any_size_test.cc"],
+    deps = [
+        ":harness",
+        "//backend/plan:flow",
+        "//frontend",
+    ],
+)
+
+yolk_test(
     name = "procedure_test",
     srcs = ["procedure_test.cc"],
     deps = [

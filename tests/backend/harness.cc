@@ -14,6 +14,7 @@
 #include "backend/plan/printer.h"
 #include "ir/control/interpreter.h"
 #include "ir/control/walk.h"
+#include "ir/sizes.h"
 #include "support/status_macros.h"
 #include "tests/backend/guarded_buffer.h"
 
@@ -21,8 +22,8 @@ namespace yolk::backend_testing {
 namespace {
 
 absl::StatusOr<std::vector<ir::Tensor>> CallGuarded(
-    const codegen::LoadedObject& code, const ir::Procedure& procedure,
-    absl::Span<const ir::Tensor> inputs, bool at_end) {
+    const codegen::LoadedObject& code, absl::Span<const ir::Tensor> inputs,
+    absl::Span<const ir::Type> outputs, bool at_end) {
   std::deque<GuardedBuffer> buffers;
   std::vector<const void*> sources;
   for (const ir::Tensor& input : inputs) {
@@ -30,30 +31,27 @@ absl::StatusOr<std::vector<ir::Tensor>> CallGuarded(
     sources.push_back(std::memcpy(data, input.data(), input.type().bytes()));
   }
   std::vector<void*> destinations;
-  destinations.reserve(procedure.results.size());
-  for (const ir::VariableId result : procedure.results) {
-    destinations.push_back(
-        buffers.emplace_back(procedure.variables[result].type.bytes(), at_end)
-            .data());
-  }
+  destinations.reserve(outputs.size());
+  for (const ir::Type& type : outputs)
+    destinations.push_back(buffers.emplace_back(type.bytes(), at_end).data());
   YOLK_RETURN_IF_ERROR(code.Call(sources.data(), destinations.data()));
   std::vector<ir::Tensor> results;
   for (size_t i = 0; i < destinations.size(); ++i) {
-    YOLK_ASSIGN_OR_RETURN(
-        ir::Tensor result,
-        ir::Tensor::Allocate(procedure.variables[procedure.results[i]].type));
+    YOLK_ASSIGN_OR_RETURN(ir::Tensor result, ir::Tensor::Allocate(outputs[i]));
     std::memcpy(result.data(), destinations[i], result.type().bytes());
     results.push_back(std::move(result));
   }
   return results;
 }
 
-std::vector<ir::Tensor> InputsFor(const ir::Procedure& procedure) {
+std::vector<ir::Tensor> InputsFor(const ir::Procedure& procedure,
+                                  const ir::Sizes& sizes = {}) {
   std::mt19937 random(1);
   std::vector<ir::Tensor> inputs;
   for (const ir::Variable& parameter :
        absl::MakeSpan(procedure.variables).first(procedure.num_parameters)) {
-    ir::Tensor input = ir::Tensor::Allocate(parameter.type).value();
+    ir::Tensor input =
+        ir::Tensor::Allocate(ir::WithSizes(parameter.type, sizes)).value();
     for (int64_t i = 0, size = input.size(); i < size; ++i) {
       if (ir::IsFloat(parameter.type.dtype)) {
         input.Set(i, 0.5 + 0x1p-32 * random());
@@ -64,6 +62,10 @@ std::vector<ir::Tensor> InputsFor(const ir::Procedure& procedure) {
       }
     }
     inputs.push_back(std::move(input));
+  }
+  for (const auto& [symbol, variable] : procedure.sizes) {
+    if (variable < procedure.num_parameters)
+      inputs[variable].SetInteger(0, sizes.at(symbol));
   }
   return inputs;
 }
@@ -80,6 +82,46 @@ std::string Describe(const ir::Procedure& procedure,
   const ir::Program* program = procedure.AsProgram();
   return program ? ToString(plan::MakePlan(*program, target))
                  : ToString(plan::flow::MakePlan(procedure, target));
+}
+
+absl::StatusOr<std::vector<ir::Tensor>> CallTwice(
+    const codegen::LoadedObject& code, const ir::Procedure& procedure,
+    absl::Span<const ir::Tensor> inputs, const ir::Sizes& sizes) {
+  std::vector<ir::Type> outputs;
+  outputs.reserve(procedure.results.size());
+  for (const ir::VariableId result : procedure.results)
+    outputs.push_back(ir::WithSizes(procedure.variables[result].type, sizes));
+  YOLK_ASSIGN_OR_RETURN(auto first, CallGuarded(code, inputs, outputs, false));
+  YOLK_ASSIGN_OR_RETURN(const auto second,
+                        CallGuarded(code, inputs, outputs, true));
+  if (first != second) return absl::InternalError("two calls differ");
+  return first;
+}
+
+// Empty if there is none beyond rounding.
+std::string FindDifference(const ir::Procedure& procedure,
+                           absl::Span<const ir::Tensor> got,
+                           absl::Span<const ir::Tensor> want) {
+  bool has_f32 = false;
+  ir::ForEachCompute(procedure.body, [&](const ir::Compute& compute) {
+    for (const ir::Node& node : compute.program.nodes)
+      has_f32 |= node.type.dtype == ir::DType::kF32;
+  });
+  const double tolerance = has_f32 ? 1e-4 : 1e-11;
+  for (size_t output = 0; output < want.size(); ++output) {
+    for (int64_t i = 0, size = want[output].size(); i < size; ++i) {
+      const double x = got[output].Get(i);
+      const double y = want[output].Get(i);
+      const bool agree =
+          ir::IsFloat(want[output].type().dtype)
+              ? x == y || std::abs(x - y) <= tolerance * (std::abs(y) + 0.1) ||
+                    (std::isnan(x) && std::isnan(y))
+              : got[output].GetInteger(i) == want[output].GetInteger(i);
+      if (agree) continue;
+      return absl::StrCat("out", output, "[", i, "] is ", x, ", not ", y);
+    }
+  }
+  return "";
 }
 
 }  // namespace
@@ -129,39 +171,30 @@ absl::StatusOr<std::vector<ir::Tensor>> RunCompiled(
     absl::Span<const ir::Tensor> inputs) {
   YOLK_ASSIGN_OR_RETURN(const std::string object, Compile(procedure, target));
   YOLK_ASSIGN_OR_RETURN(const auto code, codegen::LoadedObject::Load(object));
-  YOLK_ASSIGN_OR_RETURN(auto first,
-                        CallGuarded(*code, procedure, inputs, false));
-  YOLK_ASSIGN_OR_RETURN(const auto second,
-                        CallGuarded(*code, procedure, inputs, true));
-  if (first != second) return absl::InternalError("two calls differ");
-  return first;
+  return CallTwice(*code, procedure, inputs, {});
 }
 
 absl::Status CompareWithInterpreter(const ir::Procedure& procedure,
                                     const plan::Target& target) {
-  const std::vector<ir::Tensor> inputs = InputsFor(procedure);
-  YOLK_ASSIGN_OR_RETURN(const auto want, ir::Interpret(procedure, inputs));
-  YOLK_ASSIGN_OR_RETURN(const auto got, RunCompiled(procedure, target, inputs));
-  bool has_f32 = false;
-  ir::ForEachCompute(procedure.body, [&](const ir::Compute& compute) {
-    for (const ir::Node& node : compute.program.nodes)
-      has_f32 |= node.type.dtype == ir::DType::kF32;
-  });
-  const double tolerance = has_f32 ? 1e-4 : 1e-11;
-  for (size_t output = 0; output < want.size(); ++output) {
-    for (int64_t i = 0, size = want[output].size(); i < size; ++i) {
-      const double x = got[output].Get(i);
-      const double y = want[output].Get(i);
-      const bool agree =
-          ir::IsFloat(want[output].type().dtype)
-              ? x == y || std::abs(x - y) <= tolerance * (std::abs(y) + 0.1) ||
-                    (std::isnan(x) && std::isnan(y))
-              : got[output].GetInteger(i) == want[output].GetInteger(i);
-      if (agree) continue;
-      return absl::InternalError(absl::StrCat("out", output, "[", i, "] is ", x,
-                                              ", not ", y, "\n",
-                                              Describe(procedure, target)));
-    }
+  return CompareAtSizes(procedure, target, {ir::Sizes()});
+}
+
+absl::Status CompareAtSizes(const ir::Procedure& procedure,
+                            const plan::Target& target,
+                            absl::Span<const ir::Sizes> calls) {
+  YOLK_ASSIGN_OR_RETURN(const std::string object, Compile(procedure, target));
+  YOLK_ASSIGN_OR_RETURN(const auto code, codegen::LoadedObject::Load(object));
+  for (const ir::Sizes& sizes : calls) {
+    const std::vector<ir::Tensor> inputs = InputsFor(procedure, sizes);
+    YOLK_ASSIGN_OR_RETURN(const auto want, ir::Interpret(procedure, inputs));
+    YOLK_ASSIGN_OR_RETURN(const auto got,
+                          CallTwice(*code, procedure, inputs, sizes));
+    std::string difference = FindDifference(procedure, got, want);
+    if (difference.empty()) continue;
+    for (const auto& [symbol, size] : sizes)
+      absl::StrAppend(&difference, "; ", symbol.name, " = ", size);
+    return absl::InternalError(
+        absl::StrCat(difference, "\n", Describe(procedure, target)));
   }
   return absl::OkStatus();
 }

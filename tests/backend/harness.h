@@ -43,6 +43,12 @@ absl::Status CompareWithInterpreter(const ir::Program& program,
 absl::Status CompareWithInterpreter(const ir::Procedure& procedure,
                                     const plan::Target& target);
 
+// The same for one compilation, called at each of these sizes. They must decide
+// the shapes of the results.
+absl::Status CompareAtSizes(const ir::Procedure& procedure,
+                            const plan::Target& target,
+                            absl::Span<const ir::Sizes> calls);
+
 // Any operations on any shapes. Every value stays positive, so that rounding
 // errors stay small.
 ir::Program RandomProgram(uint32_t seed);

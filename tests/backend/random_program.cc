@@ -53,7 +53,7 @@ class Generator {
     const int64_t extent =
         OneOf({1,  2,  2,  3,  4,  4,  5,  6,  7,  8,   9,   12,
                16, 17, 24, 31, 32, 33, 48, 64, 70, 100, 129, 600});
-    const int64_t volume = std::max<int64_t>(1, ir::NumElements(shape));
+    const int64_t volume = std::max<int64_t>(1, ir::TypicalElements(shape));
     return std::min(extent, std::max<int64_t>(1, limit / volume));
   }
 
@@ -113,7 +113,7 @@ class Generator {
 
   ValueId Broadcast(ValueId x, const ir::Type& type) {
     const int position = Below(type.rank() + 1);
-    Dims shape = type.shape;
+    Dims shape = type.shape.constants();
     shape.insert(shape.begin() + position, Extent(kMaxElements, shape));
     return Add(ir::Broadcast{shape, ir::Complement({position}, shape.size())},
                {x});
@@ -148,10 +148,10 @@ class Generator {
       if (role <= 1) rhs.push_back(label);
       if (role >= 1) result.push_back(label);
     }
-    Dims extents = type.shape;
+    Dims extents = type.shape.constants();
     for (int count = OneOf({0, 1, 1, 1, 2}); count > 0; --count) {
       const int64_t extent = Extent(kMaxElements, ir::Gather(extents, result));
-      if (extent * ir::NumElements(extents) > kMaxProductTerms) break;
+      if (extent * ir::TypicalElements(extents) > kMaxProductTerms) break;
       rhs.push_back(extents.size());
       result.push_back(extents.size());
       extents.push_back(extent);
@@ -165,7 +165,7 @@ class Generator {
 
   ValueId Gram(ValueId x, const ir::Type& type) {
     const int axis = Below(type.rank());
-    if (type.rank() < 2 || type.shape[axis] > 150) return x;
+    if (type.rank() < 2 || type.shape[axis].constant() > 150) return x;
     const Dims lhs = ir::Iota(type.rank());
     Dims rhs = lhs;
     rhs[axis] = type.rank();

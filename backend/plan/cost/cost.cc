@@ -137,7 +137,8 @@ class StepTimer {
       return whole;
     }
     // Slices that start within a slice's size of each other count as one.
-    const double start = 1.0 * access.offset.typical() * ir::SizeOf(buffer.dtype);
+    const double start =
+        1.0 * access.offset.typical() * ir::SizeOf(buffer.dtype);
     const auto place = static_cast<int64_t>(start / std::max(bytes, 1.0));
     return slice_touches_.try_emplace({access.buffer, place}, whole)
         .first->second;

@@ -86,7 +86,7 @@ std::optional<Domain::Around> Domain::Separate(MapId id, const Shape& shape,
     return ir::NumElements(Shape(shape.begin() + from, shape.begin() + to));
   };
   const Shape radices = {volume(0, begin), volume(begin, end),
-                        volume(end, shape.size())};
+                         volume(end, shape.size())};
   const std::optional<Digits> digits = ToDigits(id, radices);
   if (!digits) return std::nullopt;
   return Around{(*digits)[0], (*digits)[1], (*digits)[2], radices[2]};
@@ -108,8 +108,7 @@ std::optional<Domain::Digits> Domain::ToDigits(MapId id, const Shape& shape) {
 }
 
 // The remainders at the origin and one step from it fix the only candidate.
-std::optional<Affine> Domain::TakeRemainder(Affine& map,
-                                            Extent divisor) const {
+std::optional<Affine> Domain::TakeRemainder(Affine& map, Extent divisor) const {
   Affine remainder{map.strides, Modulo(map.offset, divisor)};
   for (Extent& stride : remainder.strides) {
     stride = Modulo(map.offset + stride, divisor) - remainder.offset;

@@ -401,7 +401,8 @@ class Placer {
   bool MergesScatteredAxes(ValueId value) const {
     const ValueId source = SkipReshapes(program_, forms_, value);
     const auto* movement = As<form::Movement>(source);
-    return movement != nullptr && std::ranges::count(movement->view.strides, Extent(0)) == 0 &&
+    return movement != nullptr &&
+           std::ranges::count(movement->view.strides, Extent(0)) == 0 &&
            !movement->view.Reshaped(program_.type(value).shape);
   }
 

@@ -54,7 +54,8 @@ bool MatchMatrix(const Kernel& kernel, const Access& access, int row_axis,
     const int outer = swapped ? column_axis : row_axis;
     const int inner = swapped ? row_axis : column_axis;
     transposed = swapped;
-    leading = extent(outer) == 1 ? extent(inner) : access.strides[outer].constant();
+    leading =
+        extent(outer) == 1 ? extent(inner) : access.strides[outer].constant();
     if ((extent(inner) == 1 || access.strides[inner] == 1) &&
         leading >= extent(inner) && leading <= kMaxSize) {
       return true;

@@ -13,7 +13,8 @@ namespace yolk::plan {
 // An equal program with these properties, or nullopt if `program` has them:
 //
 // - It has no composite operation, no Size, and no empty piece or write.
-// - Indices are constants that are in range, or come from WrapIndices or Nonzero, and so
+// - Indices are constants that are in range, or come from WrapIndices or
+// Nonzero, and so
 //   none is negative.
 // - The views of a value are taken before a write to it, so that the write can
 //   go into the value's own memory.

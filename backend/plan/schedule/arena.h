@@ -5,8 +5,9 @@
 
 namespace yolk::plan {
 
-// Places each temporary, on a cache line, and sets `arena_bytes` and `rooms`. Temporaries
-// share memory if no step needs both, or if one can be computed over the other.
+// Places each temporary, on a cache line, and sets `arena_bytes` and `rooms`.
+// Temporaries share memory if no step needs both, or if one can be computed
+// over the other.
 void LayOutArena(Plan& plan);
 
 }  // namespace yolk::plan

@@ -71,7 +71,8 @@ bool ReadsLongRows(const Plan& plan, const Kernel& kernel, const Access& access,
 // The kernels that read a strip fetch the next one between them, so that memory
 // is not idle once the first has brought it in.
 void FetchNextStrip(const Plan& plan, const Access& first, Step& step) {
-  const int64_t bytes = first.strip_stride.typical() * ElementBytes(plan, first);
+  const int64_t bytes =
+      first.strip_stride.typical() * ElementBytes(plan, first);
   if (bytes <= 0 || bytes > kStripShareOfL2 * plan.target.cpu.l2_bytes) return;
   absl::InlinedVector<Kernel*, 4> readers;
   double cycles = 0;

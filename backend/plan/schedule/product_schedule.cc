@@ -105,8 +105,8 @@ class ProductScheduler {
   Schedule Run() && {
     ChooseTile();
     AddBatchLoops();
-    const double b_bytes = inner_depth_ * kernel_.length(k_) *
-                           kernel_.length(n_) * element_bytes_;
+    const double b_bytes =
+        inner_depth_ * kernel_.length(k_) * kernel_.length(n_) * element_bytes_;
     const bool in_place = std::all_of(b_.begin(), b_.end(), [&](int factor) {
       return IsContiguous(factor, n_);
     });
@@ -272,9 +272,7 @@ class ProductScheduler {
     block_[axis] = std::min(extent, EvenStep(extent, limit, tile(axis)));
   }
 
-  bool IsBlocked(int axis) const {
-    return block_[axis] < kernel_.length(axis);
-  }
+  bool IsBlocked(int axis) const { return block_[axis] < kernel_.length(axis); }
 
   void AddBlockLoop(int axis) {
     if (IsBlocked(axis) || !kernel_.extents[axis].is_constant())
@@ -415,7 +413,8 @@ class ProductScheduler {
     const Expr& expr = kernel_.exprs[a];
     if (expr.kind != Expr::kLoad) return true;
     return IsContiguous(a, m_) &&
-           TypicalStride(StridesOf(a)[k_]) > kMaxTilesBetweenColumns * tile(n_) &&
+           TypicalStride(StridesOf(a)[k_]) >
+               kMaxTilesBetweenColumns * tile(n_) &&
            Bytes(Only(m_) | ~kernel_.free_axes()) > cpu_.l1_bytes;
   }
 
@@ -427,7 +426,8 @@ class ProductScheduler {
 
   void FetchNextRowsOfA() {
     const int a = a_[0];
-    if (!IsContiguous(a, k_) || !StridesOf(a)[m_].is_constant() || block_[k_] < kMinHidingTerms ||
+    if (!IsContiguous(a, k_) || !StridesOf(a)[m_].is_constant() ||
+        block_[k_] < kMinHidingTerms ||
         Bytes(kernel_.exprs[a].axes) <= (1 - kBShareOfL2) * cpu_.l2_bytes) {
       return;
     }
@@ -502,7 +502,8 @@ class ProductScheduler {
     for (const int axis : {nest.lane_axis, contiguous}) {
       if (axis >= k_) nest.tile[axis] = std::min<int64_t>(lanes, block_[axis]);
     }
-    const bool side_first = TypicalStride(source[side]) > TypicalStride(source[rank - 1]);
+    const bool side_first =
+        TypicalStride(source[side]) > TypicalStride(source[rank - 1]);
     if (side_first) nest.loops.push_back({side, nest.tile[side]});
     for (int axis = k_; axis < rank; ++axis) {
       if (Has(expr.axes, axis)) nest.loops.push_back({axis, nest.tile[axis]});

@@ -34,20 +34,19 @@ RoutineSchedule Generated(YolkRoutine kind, const MatrixProblem& p,
   const int64_t batch = TypicalLength(p.batch), order = p.order.constant();
   const int lanes = std::min<int64_t>(std::bit_ceil<uint64_t>(batch),
                                       cpu.vector_bytes / p.element_bytes);
-  const int64_t vectors = 
+  const int64_t vectors =
       (p.OperandElements() + p.ResultElements(kind)).constant();
   const double swapping =
       p.given == ir::Given::kFactors ? kSlowdownOfRowSwaps : 1;
   MatrixProblem one = p;
   one.batch = 1;
   one.symmetric = false;
-  return {
-      .lanes = lanes,
-      .scratch_bytes = RoundUp((vectors + order) * lanes * p.element_bytes,
-                               kCacheLineBytes),
-      .cycles = CeilDiv(batch, lanes) *
-                (kCyclesPerMovedVector * vectors + kCyclesPerPivot * order +
-                 kCyclesPerOperation * swapping * one.Operations(kind))};
+  return {.lanes = lanes,
+          .scratch_bytes = RoundUp((vectors + order) * lanes * p.element_bytes,
+                                   kCacheLineBytes),
+          .cycles = CeilDiv(batch, lanes) *
+                    (kCyclesPerMovedVector * vectors + kCyclesPerPivot * order +
+                     kCyclesPerOperation * swapping * one.Operations(kind))};
 }
 
 double LapackCycles(YolkRoutine kind, const MatrixProblem& p, const Cpu& cpu) {

@@ -1,9 +1,9 @@
 #include "backend/plan/schedule/schedule.h"
 
 #include <algorithm>
-#include <functional>
 #include <bit>
 #include <cstdlib>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -279,7 +279,8 @@ class LoopScheduler {
     const Dims order = OutermostFirst(access.strides);
     for (int i = 0; i < std::ssize(order); ++i) {
       if (order[i] != i &&
-          std::abs(TypicalStride(access.strides[order[i]])) * element_bytes_ < kRunBytes) {
+          std::abs(TypicalStride(access.strides[order[i]])) * element_bytes_ <
+              kRunBytes) {
         return true;
       }
     }

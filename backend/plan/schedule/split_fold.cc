@@ -75,8 +75,7 @@ Kernel SplitFold(Kernel& kernel, int tasks, Plan& plan) {
     const Extent extent = kernel.extents[layout[i]];
     if (extent == 1) continue;
     // A tile updates several rows, which must not compete for the same sets.
-    if (RowsAlias(elements * size))
-      elements += kCacheLineBytes / size;
+    if (RowsAlias(elements * size)) elements += kCacheLineBytes / size;
     parts.strides[layout[i]] = elements;
     elements *= extent;
   }

@@ -295,7 +295,8 @@ class StepFormer {
       return;
     }
     buffer.per_strip = true;
-    buffer.elements = step.tasks * PadToLines(PartInStrip(buffer.elements, step));
+    buffer.elements =
+        step.tasks * PadToLines(PartInStrip(buffer.elements, step));
   }
 
   // Leaves the kernel with the extent of one strip.
