@@ -4,6 +4,7 @@
 #include <iterator>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -11,7 +12,9 @@
 #include "absl/strings/substitute.h"
 #include "frontend/frontend.h"
 #include "ir/printer.h"
+#include "ir/sizes.h"
 #include "optimizer/solve/solvers.h"
+#include "rules/check/sizes.h"
 #include "rules/conversion.h"
 
 namespace yolk::driver {
@@ -85,6 +88,22 @@ ir::Program RandomProgram(std::mt19937_64& random) {
       .value();
 }
 
+// `program` with symbols for as many of its extents as its leaves allow.
+ir::Program WithSymbols(const ir::Program& program) {
+  const ir::Extent a(ir::Symbol{.id = 0, .typical = 3, .name = "a"});
+  const ir::Extent b(ir::Symbol{.id = 1, .typical = 4, .name = "b"});
+  const ir::Extent n(ir::Symbol{.id = 2, .typical = 90, .name = "n"});
+  // Rows are picked by their numbers, which must stay.
+  if (std::ranges::none_of(program.nodes, [](const ir::Node& node) {
+        return node.As<ir::Slice>() != nullptr;
+      })) {
+    if (auto general = rules::Generalized(program, {a, b, a * b, n});
+        general.ok())
+      return *std::move(general);
+  }
+  return *rules::Generalized(program, {n});
+}
+
 void CheckProposals(const ir::Program& program, std::mt19937_64& random,
                     std::vector<rules::Verdict>& verdicts) {
   rules::Graph graph;
@@ -94,7 +113,8 @@ void CheckProposals(const ir::Program& program, std::mt19937_64& random,
        solve::Propose(graph, terms, roots, {.follows = true})) {
     rules::Verdict& verdict = *std::ranges::find(verdicts, proposal.solver.name,
                                                  &rules::Verdict::name);
-    if (!verdict.wants_instances()) continue;
+    if (!verdict.Wants(/*with_symbols=*/!ir::SymbolsOf(program).empty()))
+      continue;
     bool tested = false;
     for (const auto& [from, to] : proposal.equalities) {
       const ir::Program sides = rules::Export(graph, program, {from, to});
@@ -104,7 +124,7 @@ void CheckProposals(const ir::Program& program, std::mt19937_64& random,
         verdict.Refute(ir::ToToy(sides) + "the two sides differ in type");
       }
     }
-    verdict.instances += tested;
+    if (tested) verdict.Count(program);
   }
 }
 
@@ -126,7 +146,9 @@ std::vector<rules::Verdict> CheckSolvers() {
   }
   std::mt19937_64 random(1);
   for (int i = 0; i < kPrograms; ++i) {
-    CheckProposals(RandomProgram(random), random, verdicts);
+    const ir::Program program = RandomProgram(random);
+    CheckProposals(program, random, verdicts);
+    CheckProposals(WithSymbols(program), random, verdicts);
   }
   return verdicts;
 }

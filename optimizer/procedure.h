@@ -27,7 +27,7 @@ absl::StatusOr<OptimizedProcedure> Optimize(const ir::Procedure& procedure,
                                             const Options& options);
 
 // Internal. False for a block of scalars and tiny arrays, which is left to LLVM
-// unless the user has added rules.
+// unless the user has added rules. Symbols count at their typical values.
 bool IsWorthSearching(const ir::Program& block, const Options& options);
 
 }  // namespace yolk::optimizer

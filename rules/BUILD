@@ -57,10 +57,14 @@ yolk_library(
     name = "check",
     srcs = glob(
         ["check/*"],
-        exclude = ["check/verdict.h"],
+        exclude = [
+            "check/sizes.h",
+            "check/verdict.h",
+        ],
     ),
     hdrs = [
         "check.h",
+        "check/sizes.h",
         "check/verdict.h",
     ],
     visibility = ["//visibility:public"],

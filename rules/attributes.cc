@@ -21,13 +21,42 @@ template <typename Field>
 concept Numbered = std::integral<Field> || (std::is_enum_v<Field> &&
                                             !std::same_as<Field, ir::Function>);
 
-// The alternative of Attribute that holds a field.
 template <typename Field>
-using Holder = std::conditional_t<Numbered<Field>, int64_t, Field>;
+concept NeverSymbolic = Numbered<Field> || std::same_as<Field, ir::Dims>;
 
 template <typename Field>
-concept Plain = Numbered<Field> || std::same_as<Field, ir::Function> ||
-                std::same_as<Field, ir::Dims>;
+concept Plain =
+    NeverSymbolic<Field> || std::same_as<Field, ir::Function> ||
+    std::same_as<Field, ir::Shape> || std::same_as<Field, ir::Extent>;
+
+template <Plain Field>
+Attribute FromField(const Field& field) {
+  if constexpr (Numbered<Field>) {
+    return ir::Extent(static_cast<int64_t>(field));
+  } else if constexpr (std::same_as<Field, ir::Dims>) {
+    return ir::Shape(field);
+  } else {
+    return field;
+  }
+}
+
+template <Plain Field>
+Field ToField(Attribute& attribute) {
+  if constexpr (Numbered<Field>) {
+    return static_cast<Field>(std::get<ir::Extent>(attribute).constant());
+  } else if constexpr (std::same_as<Field, ir::Dims>) {
+    return std::get<ir::Shape>(attribute).constants();
+  } else {
+    return std::get<Field>(std::move(attribute));
+  }
+}
+
+bool HasSymbols(const Attribute& attribute) {
+  const auto* list = std::get_if<ir::Shape>(&attribute);
+  const auto* number = std::get_if<ir::Extent>(&attribute);
+  return (list != nullptr && !list->is_constant()) ||
+         (number != nullptr && !number->is_constant());
+}
 
 template <typename T, typename = decltype(std::declval<T>().Fields())>
 struct Dissector;
@@ -44,10 +73,19 @@ struct Dissector<T, std::tuple<const Field&...>> {
     } else {
       return std::apply(
           [](const Field&... fields) {
-            return Attributes{Attribute(Holder<Field>(fields))...};
+            return Attributes{FromField(fields)...};
           },
           op.Fields());
     }
+  }
+
+  static bool Accepts(const Attributes& attributes) {
+    constexpr std::array<bool, sizeof...(Field)> kFixed = {
+        NeverSymbolic<Field>...};
+    for (size_t i = 0; i < attributes.size(); ++i) {
+      if (kFixed[i] && HasSymbols(attributes[i])) return false;
+    }
+    return true;
   }
 
   static ir::Op Assemble(Attributes& attributes) {
@@ -57,8 +95,7 @@ struct Dissector<T, std::tuple<const Field&...>> {
       return std::get<T>(std::move(attributes[0]));
     } else {
       [[maybe_unused]] Attribute* next = attributes.data();
-      return T{
-          static_cast<Field>(std::get<Holder<Field>>(std::move(*next++)))...};
+      return T{ToField<Field>(*next++)...};
     }
   }
 
@@ -78,9 +115,10 @@ struct Dissector<T, std::tuple<const Field&...>> {
 template <typename>
 struct Tables;
 
-// Both are indexed by Kind.
+// All are indexed by Kind.
 template <typename... T>
 struct Tables<std::variant<T...>> {
+  static constexpr std::array kAcceptors = {&Dissector<T>::Accepts...};
   static constexpr std::array kAssemblers = {&Dissector<T>::Assemble...};
   static auto Anatomies() { return std::array{Dissector<T>::Describe()...}; }
 };
@@ -105,6 +143,10 @@ Attributes AttributesOf(const ir::Op& op) {
   return std::visit(
       []<typename T>(const T& which) { return Dissector<T>::Split(which); },
       op);
+}
+
+bool Accepts(Kind kind, const Attributes& attributes) {
+  return Tables<ir::Op>::kAcceptors[kind](attributes);
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): they are consumed.

@@ -30,9 +30,10 @@ constexpr Kind KindOf() {
 }
 
 // Each field is an attribute, and a flag counts as a number. The fields of a
-// product and of a slice mean little apart, so they make one attribute.
+// product and of a slice mean little apart, so they make one attribute. Any
+// list is held as a shape, and any number as an extent.
 using Attribute =
-    std::variant<ir::Function, ir::Dims, int64_t, ir::Contract, ir::Slice>;
+    std::variant<ir::Function, ir::Shape, ir::Extent, ir::Contract, ir::Slice>;
 using Attributes = absl::InlinedVector<Attribute, 3>;
 
 struct AttributeHash {
@@ -53,8 +54,10 @@ const Anatomy& AnatomyOf(Kind kind);
 
 Attributes AttributesOf(const ir::Op& op);
 
-// Requires a kind that is not opaque, and attributes of the types of its
-// blanks.
+// Whether only the fields that are extents get symbols. Both of these require a
+// kind that is not opaque, and attributes of the types of its blanks.
+bool Accepts(Kind kind, const Attributes& attributes);
+// Requires that it accepts them.
 ir::Op OperationOf(Kind kind, Attributes attributes);
 
 }  // namespace yolk::rules

@@ -14,11 +14,20 @@ absl::string_view Name(Sort sort) {
   return kNames[static_cast<int>(sort)];
 }
 
+Sort SortOf(const Value& value) {
+  return std::holds_alternative<ir::Extent>(value)
+             ? Sort::kNumber
+             : static_cast<Sort>(value.index());
+}
+
 Value ToValue(Attribute attribute) {
   return std::visit(
       Overloaded{
           [](ir::Function& function) -> Value { return Operator{function}; },
-          [](int64_t& number) -> Value { return static_cast<double>(number); },
+          [](ir::Extent& number) -> Value {
+            if (!number.is_constant()) return number;
+            return static_cast<double>(number.constant());
+          },
           [](auto& same) -> Value { return std::move(same); },
       },
       attribute);
@@ -26,10 +35,11 @@ Value ToValue(Attribute attribute) {
 
 Attribute ToAttribute(const Value& value) {
   if (const auto* f = std::get_if<Operator>(&value)) return f->function;
-  if (const auto* list = std::get_if<ir::Dims>(&value)) return *list;
+  if (const auto* list = std::get_if<ir::Shape>(&value)) return *list;
   if (const auto* labels = std::get_if<ir::Contract>(&value)) return *labels;
   if (const auto* window = std::get_if<ir::Slice>(&value)) return *window;
-  return Whole(std::get<double>(value));
+  if (const auto* extent = std::get_if<ir::Extent>(&value)) return *extent;
+  return ir::Extent(Whole(std::get<double>(value)));
 }
 
 int64_t Whole(double number) {

@@ -40,8 +40,9 @@ struct Rule {
   // A function of the pattern's variables, in the order of their first
   // appearance: a Term for a tensor, an Operator for a function, ir::Dims for a
   // list, int64_t for a number, ir::Contract for labels and ir::Slice for a
-  // window. It returns an equal Term, or a refusal. It may be called from
-  // several threads at once.
+  // window. Symbols match only an ir::Shape for a list, and an ir::Extent for a
+  // number. It returns a Term that is equal for all their values, or a refusal.
+  // It may be called from several threads at once.
   Callable rewrite;
   // It holds of integers and booleans too. Otherwise it is given only floats,
   // but for the indices of a lookup and the condition of a `where`.

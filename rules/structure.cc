@@ -264,7 +264,7 @@ uint8_t StructureOfFactored(const Graph& graph, ClassId factors) {
 
 uint8_t StructureOf(const Graph& graph, const ir::Op& op, Children operands,
                     const Facts& result) {
-  const Dims& shape = result.type.shape;
+  const ir::Shape& shape = result.type.shape;
   if (shape.size() < 2 || !ir::IsFloat(result.type.dtype)) return 0;
   if (shape.end()[-2] != shape.back()) return 0;
   if (result.uniform) return *result.uniform == 0 ? kDiagonal : kSymmetric;

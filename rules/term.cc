@@ -15,6 +15,7 @@ namespace {
 
 using ir::Dims;
 using ir::Function;
+using ir::Shape;
 
 Term Build(Graph& graph, const ir::Op& op, egraph::Children operands) {
   absl::StatusOr<ClassId> id = Add(graph, op, operands);
@@ -106,6 +107,13 @@ Term Source(const Term& neighbour, const ir::Op& op) {
   return neighbour.ok() ? Build(neighbour.graph(), op, {}) : neighbour;
 }
 
+Term CountAsScalar(const Term& like, ir::Extent count) {
+  if (!like.ok()) return like;
+  const Term size = Source(like, ir::Size{count});
+  const ir::DType dtype = like.type().dtype;
+  return dtype == ir::DType::kI64 ? size : Map({ir::CastTo(dtype)}, {size});
+}
+
 ir::Contract Swapped(const ir::Contract& labels) {
   return ir::Contract::Of(labels.rhs, labels.lhs, ir::Iota(labels.rank));
 }
@@ -151,12 +159,12 @@ Term Transpose(const Term& x, const Dims& permutation) {
   return Build(ir::Transpose{permutation}, x);
 }
 
-Term Reshape(const Term& x, const Dims& shape) {
+Term Reshape(const Term& x, const Shape& shape) {
   if (x.ok() && shape == x.shape()) return x;
   return Build(ir::Reshape{shape}, x);
 }
 
-Term Broadcast(const Term& x, const Dims& shape, const Dims& kept) {
+Term Broadcast(const Term& x, const Shape& shape, const Dims& kept) {
   if (x.ok() && shape == x.shape() && kept == ir::Iota(x.rank())) return x;
   return Build(ir::Broadcast{shape, kept}, x);
 }
@@ -222,6 +230,12 @@ Term Fill(const Term& like, double value) {
   }
   return Broadcast(internal::Source(like, ir::Constant{scalar}), like.shape(),
                    {});
+}
+
+Term FillCount(const Term& like, ir::Extent count) {
+  if (!like.ok()) return like;
+  if (count.is_constant()) return Fill(like, count.constant());
+  return Broadcast(internal::CountAsScalar(like, count), like.shape(), {});
 }
 
 Term operator+(const Term& x, const Term& y) {

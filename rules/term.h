@@ -31,7 +31,7 @@ class Term {
 
   // These require ok().
   const ir::Type& type() const { return facts().type; }
-  const ir::Dims& shape() const { return type().shape; }
+  const ir::Shape& shape() const { return type().shape; }
   int rank() const { return type().rank(); }
   // The value that every element is known to have.
   std::optional<double> uniform() const { return facts().uniform; }
@@ -67,8 +67,8 @@ struct Operator {
 // are a factor or divisor of 1 and a reduction over no axes.
 Term Map(Operator f, absl::Span<const Term> operands);
 Term Transpose(const Term& x, const ir::Dims& permutation);
-Term Reshape(const Term& x, const ir::Dims& shape);
-Term Broadcast(const Term& x, const ir::Dims& shape, const ir::Dims& kept);
+Term Reshape(const Term& x, const ir::Shape& shape);
+Term Broadcast(const Term& x, const ir::Shape& shape, const ir::Dims& kept);
 Term Reduce(Operator f, const Term& x, const ir::Dims& axes);
 Term Sum(const Term& x, const ir::Dims& axes);
 Term Contract(const Term& x, const Term& y, const ir::Contract& labels);
@@ -81,6 +81,8 @@ Term Apply(const ir::Op& op, absl::Span<const Term> operands);
 // A tensor of the type of `like` in which every element is `value`. An integer
 // wraps around, and a fraction is refused for one.
 Term Fill(const Term& like, double value);
+// The same for a count, which may have symbols.
+Term FillCount(const Term& like, ir::Extent count);
 
 Term operator+(const Term& x, const Term& y);
 Term operator-(const Term& x, const Term& y);
@@ -94,6 +96,9 @@ bool Commutes(ir::Function function);
 
 // An operation with no operands, in the graph of `neighbour`.
 Term Source(const Term& neighbour, const ir::Op& op);
+
+// `count` as a scalar of the element type of `like`.
+Term CountAsScalar(const Term& like, ir::Extent count);
 
 // The labels of the same product with its operands swapped.
 ir::Contract Swapped(const ir::Contract& labels);

@@ -11,11 +11,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/types/span.h"
 #include "backend/plan/cost/cost.h"
 #include "backend/plan/planner.h"
 #include "ir/control/text/printer.h"
+#include "ir/sizes.h"
 #include "optimizer/explain/steps.h"
 #include "optimizer/explain/tracer.h"
 #include "optimizer/guard/guards.h"
@@ -72,6 +74,17 @@ std::string Listing(absl::string_view title, const auto& code) {
       Abridged(absl::StrSplit(toy, '\n', absl::SkipEmpty()), /*indent=*/"  "));
 }
 
+// A line with the sizes that its costs are for, if it has symbols.
+std::string TypicalSizes(const ir::Program& program) {
+  std::vector<std::string> sizes;
+  for (const ir::Symbol& symbol : ir::SymbolsOf(program)) {
+    sizes.push_back(
+        absl::StrCat(ir::ToString(ir::Extent(symbol)), " = ", symbol.typical));
+  }
+  if (sizes.empty()) return "";
+  return absl::StrCat("  at ", absl::StrJoin(sizes, ", "), "\n");
+}
+
 // The optimizer's work on one program.
 struct Account {
   Outcome outcome;
@@ -102,7 +115,8 @@ absl::StatusOr<Account> AccountFor(const ir::Program& program,
   }
   const auto& [best, regrouped, guarded] = account.outcome;
   absl::StrAppend(
-      &account.text, "\n", DescribeSteps(best.steps, options),
+      &account.text, TypicalSizes(program), "\n",
+      DescribeSteps(best.steps, options),
       guarded ? "\n" + guard::Describe(*guarded, options.file_name) : "");
   return account;
 }

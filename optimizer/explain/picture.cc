@@ -30,10 +30,10 @@ std::string Describe(const rules::Attribute& attribute, const ir::Type& type) {
   return std::visit(
       Overloaded{
           [](ir::Function f) { return absl::StrCat(" ", ir::Info(f).name); },
-          [&](const ir::Dims& list) {
+          [&](const ir::Shape& list) {
             return list == type.shape ? "" : " " + ir::ToString(list);
           },
-          [](int64_t number) { return absl::StrCat(" ", number); },
+          [](ir::Extent number) { return " " + ir::ToString(number); },
           [](const ir::Contract& c) {
             return absl::StrCat(" ", Letters(c.lhs), ",", Letters(c.rhs), "->",
                                 Letters(ir::Iota(c.rank)));
@@ -55,6 +55,8 @@ std::string Label(const ir::Op& op, const ir::Type& type,
     const std::optional<double> value = constant->value.Uniform();
     return value ? absl::StrCat(*value) : "constant";
   }
+  if (const auto* size = std::get_if<ir::Size>(&op))
+    return ir::ToString(size->extent);
   std::string label(std::holds_alternative<ir::Contract>(op) ? "@"
                                                              : ir::Name(op));
   const rules::Attributes attributes = rules::AttributesOf(op);

@@ -46,7 +46,7 @@ class Baseline {
   int OpenedSums(ir::ValueId value) const;
 
   // Whether the written program factors a matrix of this order.
-  bool Factors(int64_t order) const { return orders_.contains(order); }
+  bool Factors(ir::Extent order) const { return orders_.contains(order); }
 
  private:
   void FindOpenedDifferences(const ir::Program& written,
@@ -61,7 +61,7 @@ class Baseline {
   const std::vector<Fingerprint> prints_;
   std::vector<bool> is_new_;
   int num_new_ = 0;
-  absl::flat_hash_set<int64_t> orders_;
+  absl::flat_hash_set<ir::Extent> orders_;
   // These two are by Fingerprint::value.
   absl::flat_hash_map<uint64_t, bool> opens_;
   absl::flat_hash_map<uint64_t, int> opened_sums_;

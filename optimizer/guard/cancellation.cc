@@ -80,7 +80,7 @@ Quantity Cancellation(ValueId addition, ErrorAnalysis& analysis) {
 }
 
 Quantity DiagonalCancellation(ValueId addition, ErrorAnalysis& analysis) {
-  const ir::Dims& shape = analysis.program().type(addition).shape;
+  const ir::Shape& shape = analysis.program().type(addition).shape;
   const int rank = shape.size();
   if (rank < 2 || shape[rank - 2] != shape.back()) return FormulaBuilder::kZero;
   const auto diagonal = [&](ValueId x) {

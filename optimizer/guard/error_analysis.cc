@@ -46,6 +46,19 @@ constexpr absl::string_view kCancelsByChance =
 
 constexpr int kWatchedColumns = 72;
 
+// Up to `wanted` elements that every call has, or else all of an axis that may
+// be empty.
+ir::Slice FirstElements(const ir::Shape& shape, int64_t wanted) {
+  ir::Slice first{ir::Shape(shape.size(), 0), ir::Dims(shape.size(), 1), shape};
+  for (ir::Extent& extent : std::views::reverse(first.shape)) {
+    int64_t count = wanted;
+    while (count > 0 && !SurelyAtMost(count, extent)) --count;
+    if (count > 0) extent = count;
+    wanted = count > 0 ? wanted / count : 1;
+  }
+  return first;
+}
+
 }  // namespace
 
 void ErrorEstimate::Note(ValueId addition) {
@@ -57,7 +70,8 @@ void ErrorEstimate::Note(ValueId addition) {
 
 MaybeError ErrorAnalysis::Fresh(ValueId value) const {
   if (!IsNew(value)) return std::nullopt;
-  return ErrorEstimate{.degrees_of_freedom = program_.type(value).elements()};
+  return ErrorEstimate{.degrees_of_freedom =
+                           DegreesOfFreedom(program_.type(value))};
 }
 
 void ErrorAnalysis::Inherit(ErrorEstimate& result, const ErrorEstimate& operand,
@@ -133,9 +147,10 @@ void ErrorAnalysis::CheckNorm(ValueId value, const ErrorEstimate& error) {
 void ErrorAnalysis::CheckRows(ValueId value, const ErrorEstimate& error) {
   using enum ir::Function;
   const ValueId base = norms_.Base(value);
-  const ir::Dims shape = norms_.type(base).shape;
+  const ir::Shape shape = norms_.type(base).shape;
   for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
-    if (shape[axis] < kLeastRow || shape[axis] == ir::NumElements(shape))
+    if (SurelyLess(shape[axis], kLeastRow) ||
+        shape[axis] == ir::NumElements(shape))
       continue;
     const ValueId sizes =
         norms_.Emit(ir::Reduce{kMaximum, {axis}}, {norms_.Map(kAbs, {base})});
@@ -143,9 +158,15 @@ void ErrorAnalysis::CheckRows(ValueId value, const ErrorEstimate& error) {
         kWhere, {norms_.Map(kEqual, {sizes, norms_.Filled(sizes, 0)}),
                  norms_.Filled(sizes, INFINITY), sizes});
     const Quantity least = norms_.Measured(nonzero, Norm::kSmallest);
-    Require(
-        value, kKeepsDigits,
-        formula_.Ratio(error.summation, formula_.Scaled(least, kMaxLossInRow)));
+    Quantity loss =
+        formula_.Ratio(error.summation, formula_.Scaled(least, kMaxLossInRow));
+    if (!SurelyAtMost(kLeastRow, shape[axis])) {
+      // This is at most one in a call whose rows are too short.
+      loss = formula_.Smaller(loss,
+                              formula_.Ratio(norms_.Count(shape[axis]),
+                                             formula_.Constant(kLeastRow - 1)));
+    }
+    Require(value, kKeepsDigits, loss);
   }
 }
 
@@ -169,12 +190,7 @@ void ErrorAnalysis::CheckWholeNumbers(ValueId value,
   if (terms == kZero) return;
   const ValueId base = norms_.Base(value);
   const auto [dtype, shape] = program_.type(base);
-  ir::Slice first{ir::Dims(shape.size(), 0), ir::Dims(shape.size(), 1), shape};
-  int64_t wanted = kWholeNumberSample;
-  for (int64_t& extent : std::views::reverse(first.shape)) {
-    extent = std::min(extent, wanted);
-    wanted /= extent;
-  }
+  const ir::Slice first = FirstElements(shape, kWholeNumberSample);
   const ValueId sample =
       first.shape == shape ? base : norms_.Emit(first, {base});
   const ValueId fractions =
@@ -244,6 +260,13 @@ void ErrorAnalysis::CheckSmallest(ValueId value, ir::Function function) {
   Require(value, "no element so small that its errors matter", loss);
 }
 
+std::vector<Quantity> ErrorAnalysis::Losses() const {
+  std::vector<Quantity> losses;
+  losses.reserve(losses_.size());
+  for (const auto& [guard, loss] : losses_) losses.push_back(loss);
+  return losses;
+}
+
 // Only readings that the guards take anyway are tested for NaN.
 void ErrorAnalysis::WaiveForNans() {
   std::vector<bool> regrouped;
@@ -252,10 +275,7 @@ void ErrorAnalysis::WaiveForNans() {
     regrouped.push_back(error.has_value());
   const std::vector<ir::ValueIds> nan_sources =
       FindNanSources(program_, regrouped);
-  std::vector<Quantity> losses;
-  losses.reserve(losses_.size());
-  for (const auto& [guard, loss] : losses_) losses.push_back(loss);
-  const std::vector<bool> needed = formula_.Needed(losses);
+  const std::vector<bool> needed = formula_.Needed(Losses());
 
   for (auto& [guard, loss] : losses_) {
     for (const ValueId source : nan_sources[guard.first]) {
@@ -270,9 +290,22 @@ void ErrorAnalysis::WaiveForNans() {
   }
 }
 
+void ErrorAnalysis::RequireElements() {
+  std::vector<ValueId> watched;
+  watched.reserve(losses_.size());
+  for (const auto& [guard, loss] : losses_) watched.push_back(guard.first);
+  for (const int32_t reading : formula_.Readings(Losses()))
+    watched.push_back(Norms::OfReading(reading).value);
+  for (const ir::Extent extent : norms_.ExtentsBehind(watched)) {
+    Require(watched[0], "from no empty array",
+            formula_.Ratio(formula_.Constant(1), norms_.Count(extent)));
+  }
+}
+
 std::optional<Guarded> ErrorAnalysis::Finish() && {
   if (losses_.empty()) return std::nullopt;
   WaiveForNans();
+  RequireElements();
   Guarded guarded = {.opens_difference = opens_difference_};
   Quantity worst = kZero;
   for (const auto& [guard, loss] : losses_) {

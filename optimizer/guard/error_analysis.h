@@ -32,8 +32,8 @@ struct LowRankSolve {
   // At most one if subtracting the low-rank correction leaves each diagonal
   // element of the inverse its digits.
   Quantity leverage;
-  int64_t order;
-  int64_t rank;
+  ir::Extent order;
+  ir::Extent rank;
 };
 
 // The error that new arithmetic has left in the worst element of a value,
@@ -61,6 +61,12 @@ struct ErrorEstimate {
   bool carried = false;
   bool from_exact_difference = false;
 };
+
+// The degrees of freedom of so many independent numbers. With symbols they are
+// taken to be many, which allows the least for chance.
+inline int64_t DegreesOfFreedom(const ir::Type& type) {
+  return type.shape.is_constant() ? type.elements() : ir::kMaxElements;
+}
 
 // Nullopt for a value that is computed as written.
 using MaybeError = std::optional<ErrorEstimate>;
@@ -137,6 +143,11 @@ class ErrorAnalysis {
   void CheckAdditions(ir::ValueId value, const ErrorEstimate& error);
   // Waives each guard where a NaN makes its value NaN however it is computed.
   void WaiveForNans();
+  // A measurement of no elements shows nothing, and a factor that has left an
+  // empty sum may make NaN of its zero. So such a call falls back.
+  void RequireElements();
+  // The loss of each guard, in order.
+  std::vector<Quantity> Losses() const;
 
   const ir::Program& program_;
   const Baseline& baseline_;

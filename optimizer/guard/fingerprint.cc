@@ -65,6 +65,7 @@ uint64_t Hash(std::initializer_list<uint64_t> words) {
 // Set these hashes apart from all others.
 constexpr uint64_t kRootTag = 0x726f6f74;
 constexpr uint64_t kPowerTag = 0x706f77;
+constexpr uint64_t kSymbolTag = 0x73796d;
 // Multiplied out, a power up to this rounds at most this many times.
 constexpr double kMaxExponent = 4;
 
@@ -78,6 +79,28 @@ uint64_t ResidueOf(double number) {
       std::ldexp(std::frexp(std::abs(number), &exponent), 53));
   return Times(digits,
                uint64_t{1} << ((exponent - 53) % kBits + kBits) % kBits);
+}
+
+// With a random number for each symbol, so that counts add and multiply as they
+// do in every call.
+uint64_t Residue(ir::Extent count) {
+  const auto reduced = [](int64_t number) {
+    constexpr auto kModulus = static_cast<int64_t>(kPrime);
+    return static_cast<uint64_t>(number % kModulus + kModulus) % kPrime;
+  };
+  if (count.is_constant()) return reduced(count.constant());
+  uint64_t sum = 0;
+  for (const auto& [factors, coefficient] : count.terms()) {
+    uint64_t product = reduced(coefficient);
+    for (const ir::Symbol& symbol : factors)
+      product = Times(product, Hash({kSymbolTag, 1ULL * symbol.id}));
+    sum = Plus(sum, product);
+  }
+  return sum;
+}
+
+ir::Extent Elements(const ir::Node& node) {
+  return ir::NumElements(node.type.shape);
 }
 
 // Rules never make an array of constants, so a few elements tell one.
@@ -131,8 +154,8 @@ class Fingerprinter {
   uint64_t Operand(const ir::Node& node, int index) const {
     return prints_[node.operands[index]].value;
   }
-  int64_t OperandElements(const ir::Node& node, int index) const {
-    return program_.type(node.operands[index]).elements();
+  ir::Extent OperandElements(const ir::Node& node, int index) const {
+    return Elements(program_.nodes[node.operands[index]]);
   }
 
   // For an operation that no algebra crosses.
@@ -148,17 +171,18 @@ class Fingerprinter {
 
   // For a value with `count` elements from its second operand, and the others
   // from its first.
-  Fingerprint Mixture(const ir::Node& node, int64_t count) const {
-    const int64_t all = node.type.elements();
-    return {Over(Plus(Times(Operand(node, 0), all - count),
-                      Times(Operand(node, 1), count)),
-                 all)};
+  Fingerprint Mixture(const ir::Node& node, ir::Extent count) const {
+    const ir::Extent all = Elements(node);
+    return {Over(Plus(Times(Operand(node, 0), Residue(all - count)),
+                      Times(Operand(node, 1), Residue(count))),
+                 Residue(all))};
   }
 
   Fingerprint Of(const form::Source& source, const ir::Node& node) const {
     if (node.As<ir::Input>() && !given_.empty())
       return {given_[source.parameter]};
     if (source.constant != nullptr) return {NameOf(*source.constant)};
+    if (source.kind == form::Source::kSize) return {Residue(source.size)};
     return {Hash({source.kind, 1ULL * source.parameter})};
   }
 
@@ -213,6 +237,10 @@ class Fingerprinter {
     const ValueId y = node.operands.back();
     const uint64_t a = prints_[x].value;
     const uint64_t b = prints_[y].value;
+    // A size as a float is like the constant that it is in a call.
+    if (program_.nodes[x].As<ir::Size>() &&
+        map.function == ir::CastTo(node.type.dtype))
+      return {a};
     switch (map.function) {
       case Function::kNegate:
         return {a};
@@ -240,7 +268,7 @@ class Fingerprinter {
   Fingerprint Of(const form::Fold& fold, const ir::Node& node) const {
     uint64_t count = 1;
     for (size_t i = node.type.rank(); i < fold.extents.size(); ++i) {
-      count = Times(count, fold.extents[i]);
+      count = Times(count, Residue(fold.extents[i]));
     }
     const uint64_t a = Operand(node, 0);
     if (fold.function != Function::kAdd) {
@@ -255,7 +283,7 @@ class Fingerprinter {
     const uint64_t terms =
         contracts ? Pair(a, b) : factors_[node.operands[0]].value_or(a);
     return {Times(count, Times(a, b)),
-            Hash({terms, count, 1ULL * node.type.elements()})};
+            Hash({terms, count, Residue(Elements(node))})};
   }
 
   Fingerprint Of(const form::Movement&, const ir::Node& node) {
@@ -277,24 +305,24 @@ class Fingerprinter {
 
   Fingerprint Of(const form::Scan& scan, const ir::Node& node) const {
     if (scan.function != Function::kAdd) return Opaque(node);
-    const uint64_t terms = Over(node.type.shape[scan.axis] + 1, 2);
+    const uint64_t terms = Over(Residue(node.type.shape[scan.axis] + 1), 2);
     return {Times(terms, Operand(node, 0)), Hash({terms, Operand(node, 0)})};
   }
 
   Fingerprint Of(const form::IndexedWrite& write, const ir::Node& node) const {
     if (write.function != Function::kAdd) return Opaque(node);
     const uint64_t added =
-        Over(Times(Operand(node, 2), OperandElements(node, 2)),
-             node.type.elements());
+        Over(Times(Operand(node, 2), Residue(OperandElements(node, 2))),
+             Residue(Elements(node)));
     return {Plus(Operand(node, 0), added), Opaque(node).rounding};
   }
 
   Fingerprint Of(const form::Composite&, const ir::Node& node) const {
     if (node.As<ir::Diag>()) {
-      return {Over(Operand(node, 0), node.type.shape.back())};
+      return {Over(Operand(node, 0), Residue(node.type.shape.back()))};
     }
     if (node.As<ir::Pad>()) {
-      return Mixture(node, node.type.elements() - OperandElements(node, 0));
+      return Mixture(node, Elements(node) - OperandElements(node, 0));
     }
     if (node.As<ir::Triangle>()) return {Opaque(node).value};
     return Opaque(node);
@@ -316,9 +344,10 @@ class Fingerprinter {
     const uint64_t matrix = problem->given == ir::Given::kFactors
                                 ? Over(Operand(node, 0), factored)
                                 : Operand(node, 0);
-    const uint64_t gain = Reciprocal(Times(matrix, problem->order));
+    const uint64_t order = Residue(problem->order);
+    const uint64_t gain = Reciprocal(Times(matrix, order));
     return {routine.kind == kYolkSolve ? Times(gain, Operand(node, 1))
-                                       : Over(gain, problem->order),
+                                       : Over(gain, order),
             rounding};
   }
 

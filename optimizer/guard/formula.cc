@@ -45,18 +45,17 @@ Quantity FormulaBuilder::Read(int32_t reading, ir::DType dtype) {
 }
 
 Quantity FormulaBuilder::Root(Quantity a) {
-  return a == kZero ? kZero : Add({kYolkRoot, a, a});
+  return a == kZero || IsOne(a) ? a : Add({kYolkRoot, a, a});
 }
 
 Quantity FormulaBuilder::Product(Quantity a, Quantity b) {
   if (a == kZero || b == kZero) return kZero;
-  const Quantity one = Constant(1);
-  if (a == one || b == one) return a == one ? b : a;
+  if (IsOne(a) || IsOne(b)) return IsOne(a) ? b : a;
   return Add({kYolkProduct, std::min(a, b), std::max(a, b)});
 }
 
 Quantity FormulaBuilder::Ratio(Quantity a, Quantity b) {
-  return a == kZero ? kZero : Add({kYolkRatio, a, b});
+  return a == kZero || IsOne(b) ? a : Add({kYolkRatio, a, b});
 }
 
 Quantity FormulaBuilder::Larger(Quantity a, Quantity b) {
@@ -85,8 +84,19 @@ std::vector<bool> FormulaBuilder::Needed(
   return needed;
 }
 
+std::vector<int32_t> FormulaBuilder::Readings(
+    absl::Span<const Quantity> results) const {
+  const std::vector<bool> needed = Needed(results);
+  std::vector<int32_t> readings;
+  for (size_t i = 0; i < terms_.size(); ++i) {
+    if (needed[i] && IsRead(terms_[i])) readings.push_back(terms_[i].a);
+  }
+  return readings;
+}
+
 Formula FormulaBuilder::Finish(Quantity result,
                                std::vector<int32_t>& readings) const {
+  readings = Readings({result});
   const std::vector<bool> needed = Needed({result});
   std::vector<Quantity> renumbered(terms_.size());
   Formula formula;
@@ -94,7 +104,6 @@ Formula FormulaBuilder::Finish(Quantity result,
     if (!needed[i]) continue;
     YolkTerm term = terms_[i];
     if (IsRead(term)) {
-      readings.push_back(term.a);
       term.a = formula.num_readings++;
     } else if (HasOperands(term)) {
       term.a = renumbered[term.a];

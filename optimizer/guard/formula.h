@@ -57,11 +57,17 @@ class FormulaBuilder {
   // Whether any of `results` depends on each term.
   std::vector<bool> Needed(absl::Span<const Quantity> results) const;
 
+  // The caller's numbers of the readings that they depend on.
+  std::vector<int32_t> Readings(absl::Span<const Quantity> results) const;
+
   // The formula that ends in `result`. Its readings are numbered afresh, and
   // `readings` gets the caller's number for each.
   Formula Finish(Quantity result, std::vector<int32_t>& readings) const;
 
  private:
+  bool IsOne(Quantity a) const {
+    return terms_[a].kind == kYolkNumber && terms_[a].constant == 1;
+  }
   Quantity Add(YolkTerm term);
 
   std::vector<YolkTerm> terms_;

@@ -33,18 +33,18 @@ constexpr double kLeastShift = 16;
 // pivot, or the mean row, before its rounding swamps the others.
 constexpr double kMaxDominance = 16;
 // The backward error of a solve, in units of eps, grows with its order.
-constexpr double kBackwardError = 32;
-constexpr double kBackwardErrorPerRow = 1.0 / 32;
+constexpr int64_t kBackwardError = 32;
+constexpr int64_t kRowsPerBackwardError = 32;
 // How far back to look for what a matrix was divided by.
 constexpr size_t kMostAncestors = 32;
 
 // The sizes of the diagonal of a triangle, or of U.
 ValueId Pivots(ValueId matrix, Norms& norms) {
-  ir::Dims shape = norms.type(matrix).shape;
+  ir::Shape shape = norms.type(matrix).shape;
   const int rank = shape.size();
   shape[rank - 2] = shape.back();
   const ValueId square = norms.Emit(
-      ir::Slice{ir::Dims(rank, 0), ir::Dims(rank, 1), shape}, {matrix});
+      ir::Slice{ir::Shape(rank, 0), ir::Dims(rank, 1), shape}, {matrix});
   return norms.Emit(ir::Elementwise{Function::kAbs},
                     {norms.Emit(ir::Diagonal{rank - 2, rank - 1}, {square})});
 }
@@ -186,11 +186,18 @@ std::optional<LowRankSolve> GuardLowRankSolve(ValueId factors,
       return std::nullopt;
     std::ranges::replace(*labels, row + 1, row);
   }
-  const int64_t k = node->type.shape.back();
-  const int64_t n =
+  const ir::Extent k = node->type.shape.back();
+  const ir::Extent n =
       norms.type(node->operands[0]).shape[ir::IndexOf(lhs, product->rank)];
-  if (n <= k || !analysis.baseline().Factors(n) || node->type.shape[row] != k)
+  if (ir::TypicalLength(n) <= ir::TypicalLength(k) ||
+      !analysis.baseline().Factors(n) || node->type.shape[row] != k) {
     return std::nullopt;
+  }
+  if (!SurelyLess(k, n)) {
+    analysis.Require(analysis.Operands(factors)[0],
+                     "smaller than the matrix that it stands for",
+                     f.Ratio(norms.Count(k + 1), norms.Count(n)));
+  }
 
   const ValueId diagonal = norms.Map(
       Function::kAbs,
@@ -205,11 +212,13 @@ std::optional<LowRankSolve> GuardLowRankSolve(ValueId factors,
   const ValueId rest = norms.Map(
       Function::kMaximum,
       {norms.Map(Function::kSubtract,
-                 {total,
-                  norms.Map(Function::kMultiply, {top, norms.Filled(top, k)})}),
+                 {total, norms.Map(Function::kMultiply,
+                                   {top, norms.FilledWithCount(top, k)})}),
        norms.Filled(top, 0)});
-  const Quantity mean = f.Scaled(
-      f.Product(norms.Measured(rest, Norm::kSmallest), scale), 1.0 / n);
+  const Quantity mean =
+      f.Ratio(f.Scaled(f.Product(norms.Measured(rest, Norm::kSmallest), scale),
+                       1.0 / ir::TypicalLength(n)),
+              norms.Growth({n}));
   const Quantity largest =
       f.Product(norms.Measured(top, Norm::kLargest), scale);
   const Quantity pivot =
@@ -225,7 +234,9 @@ std::optional<LowRankSolve> GuardLowRankSolve(ValueId factors,
   // least eigenvalue of the small matrix, for which its least pivot stands.
   const Quantity room =
       f.Larger(f.Scaled(shift, kMaxDominance), f.Scaled(pivot, 0.5));
-  return LowRankSolve{.loss = f.Scaled(f.Ratio(mean, shift), 1 / std::sqrt(k)),
+  const Quantity loss =
+      f.Scaled(f.Ratio(mean, shift), 1 / std::sqrt(ir::TypicalLength(k)));
+  return LowRankSolve{.loss = f.Ratio(loss, f.Root(norms.Growth({k}))),
                       .spread = SpreadOfPivots(factors, norms),
                       .condition = ConditionOf(factors, analysis),
                       .leverage = f.Ratio(largest, room),
@@ -283,23 +294,26 @@ void GuardRegularity(ValueId factors, ErrorAnalysis& analysis) {
 }
 
 // One right-hand side for each matrix of the batch: the first that `value` is
-// solved for, or the sums along `matrix` if it has none.
+// solved for, or the sums along `matrix` if it may have none.
 ValueId TrialSide(ValueId value, ValueId matrix, bool transposed,
                   ErrorAnalysis& analysis) {
   Norms& norms = analysis.norms();
   const ir::Node& node = analysis.program().nodes[value];
-  const ir::Dims shape = norms.type(matrix).shape;
+  const ir::Shape shape = norms.type(matrix).shape;
   const int64_t batch_rank = std::ssize(shape) - 2;
   const auto* solve = node.As<ir::Solve>();
-  if (solve == nullptr) {
+  const auto sums = [&] {
     return norms.Emit(ir::Reduce{Function::kAdd, {batch_rank + !transposed}},
                       {matrix});
-  }
+  };
+  if (solve == nullptr) return sums();
   const int rank = node.type.rank();
   if (rank == batch_rank + 1) return node.operands[1];
-  ir::Slice first{ir::Dims(rank, 0), ir::Dims(rank, 1), node.type.shape};
+  ir::Slice first{ir::Shape(rank, 0), ir::Dims(rank, 1), node.type.shape};
   for (int64_t axis = batch_rank; axis < rank; ++axis) {
-    if (axis != solve->axis) first.shape[axis] = 1;
+    if (axis == solve->axis) continue;
+    if (!SurelyLess(0, first.shape[axis])) return sums();
+    first.shape[axis] = 1;
   }
   return norms.Emit(ir::Reshape{{shape.begin(), shape.end() - 1}},
                     {norms.Emit(first, {node.operands[1]})});
@@ -336,14 +350,15 @@ void GuardBackwardError(ValueId value, bool transposed,
       kAdd,
       {norms.Emit(times, {size(matrix), size(x)}),
        norms.Map(kAdd, {size(b), norms.Filled(b, LeastNormal(type.dtype))})});
+  FormulaBuilder& f = analysis.formula();
+  const ir::Extent rows =
+      kBackwardError * kRowsPerBackwardError + type.shape.back();
   const double allowed =
-      (kBackwardError + kBackwardErrorPerRow * type.shape.back()) *
-      Epsilon(type.dtype);
-  analysis.Require(
-      matrix, "each equation is solved to its last digits",
-      analysis.formula().Scaled(
-          norms.Measured(norms.Map(kDivide, {residual, terms}), Norm::kLargest),
-          1 / allowed));
+      Epsilon(type.dtype) * ir::TypicalLength(rows) / kRowsPerBackwardError;
+  const Quantity error =
+      norms.Measured(norms.Map(kDivide, {residual, terms}), Norm::kLargest);
+  analysis.Require(matrix, "each equation is solved to its last digits",
+                   f.Ratio(f.Scaled(error, 1 / allowed), norms.Growth({rows})));
 }
 
 }  // namespace
@@ -407,8 +422,9 @@ ErrorEstimate RelativeToWrittenSolve(ValueId value, ErrorEstimate error,
   const ir::Node& node = analysis.program().nodes[value];
   if (!low_rank_solve || node.As<ir::Factorize>()) return error;
   FormulaBuilder& f = analysis.formula();
-  const bool is_solution = ir::Contains(node.type.shape, low_rank_solve->order);
-  if (ir::Contains(node.type.shape, low_rank_solve->rank)) {
+  const ir::Extent order = low_rank_solve->order;
+  const bool is_solution = std::ranges::count(node.type.shape, order) > 0;
+  if (std::ranges::count(node.type.shape, low_rank_solve->rank) > 0) {
     // It may be made of V times a solution. The written solve errs most where V
     // is blind, so that may lose nothing where the small one loses much.
     analysis.Require(value, "from a small matrix that is well conditioned",
@@ -417,10 +433,12 @@ ErrorEstimate RelativeToWrittenSolve(ValueId value, ErrorEstimate error,
   }
   // A solution shows all of the written error, and a quadratic form averages
   // it.
-  const Quantity factor =
-      f.Larger(f.Scaled(low_rank_solve->loss,
-                        is_solution ? std::sqrt(low_rank_solve->order) : 1),
-               f.Constant(1));
+  Quantity loss = low_rank_solve->loss;
+  if (is_solution) {
+    loss = f.Product(f.Scaled(loss, std::sqrt(ir::TypicalLength(order))),
+                     f.Root(analysis.norms().Growth({order})));
+  }
+  const Quantity factor = f.Larger(loss, f.Constant(1));
   error.summation = f.Ratio(error.summation, factor);
   error.cancellation = f.Ratio(error.cancellation, factor);
   return error;

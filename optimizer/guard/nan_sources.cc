@@ -34,7 +34,7 @@ uint64_t Follow(uint64_t axes, const ir::Dims& labels, const ir::Type& result) {
   uint64_t filled = AllAxes(result);
   for (size_t i = 0; i < labels.size(); ++i) {
     if ((axes >> i & 1) == 0 && labels[i] < result.rank() &&
-        result.shape[labels[i]] > 1) {
+        !SurelyAtMost(result.shape[labels[i]], 1)) {
       filled &= ~(uint64_t{1} << labels[i]);
     }
   }
@@ -57,7 +57,7 @@ std::vector<ir::Dims> LabelsOf(const ir::Program& program, ValueId value) {
   }
   const ir::Form form = program.form(value);
   const auto* fold = std::get_if<ir::form::Fold>(&form);
-  if (fold == nullptr || ir::Contains(fold->extents, 0)) return {};
+  if (fold == nullptr || ir::MayBeEmpty(fold->extents)) return {};
   return {fold->labels.begin(), fold->labels.end()};
 }
 

@@ -59,13 +59,53 @@ bool IsCheapFromInputs(const ir::Builder& builder, ValueId value, int depth) {
          });
 }
 
+// So many places, evenly spread along an axis of `extent`. They repeat if it is
+// shorter than that, and are out of range if it is empty.
+ValueId EmitPlaces(ir::Builder& builder, ir::Extent count, ir::Extent extent) {
+  const auto map = [&](Function function, const ir::ValueIds& operands) {
+    return builder.Emit(ir::Elementwise{function}, operands);
+  };
+  const auto spread = [&](ValueId scalar) {
+    return builder.Emit(ir::Broadcast{{count}, {}}, {scalar});
+  };
+  const auto filled = [&](double number) {
+    return spread(builder.Emit(
+        ir::Constant{ir::Tensor::Scalar(ir::DType::kF64, number)}, {}));
+  };
+  const ValueId turns =
+      map(Function::kToF64, {builder.Emit(ir::Arange{count}, {})});
+  const ValueId shares = map(
+      Function::kDivide,
+      {map(Function::kAdd, {turns, filled(0.5)}), filled(count.constant())});
+  const ValueId length =
+      map(Function::kToF64, {builder.Emit(ir::Size{extent}, {})});
+  return map(ir::CastTo(ir::DType::kI64),
+             {map(Function::kMultiply, {shares, spread(length)})});
+}
+
+// No step suits all lengths of an axis with symbols, so its part of the sample
+// is looked up.
+ValueId EmitPart(ir::Builder& builder, ValueId value, ir::Slice sample) {
+  const ir::Shape shape = builder.type(value).shape;
+  for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+    const ir::Extent count = sample.shape[axis];
+    if (shape[axis].is_constant() || count == shape[axis]) continue;
+    value = builder.Emit(ir::Take{axis},
+                         {value, EmitPlaces(builder, count, shape[axis])});
+    sample.start[axis] = 0;
+    sample.step[axis] = 1;
+  }
+  if (sample.shape == builder.type(value).shape) return value;
+  return builder.Emit(sample, {value});
+}
+
 ValueId EmitSample(ir::Builder& builder, ValueId value,
                    const ir::Slice& sample) {
   if (sample.shape == builder.type(value).shape) return value;
   ir::Node node = builder.node(value);
   if (node.operands.empty() || node.As<ir::Broadcast>() ||
       !IsCheapFromInputs(builder, value, kMaxResampledDepth)) {
-    return builder.Emit(sample, {value});
+    return EmitPart(builder, value, sample);
   }
   for (ValueId& operand : node.operands) {
     operand = EmitSample(builder, operand, sample);
@@ -121,6 +161,8 @@ double Epsilon(ir::DType dtype) {
                                   : std::numeric_limits<double>::epsilon();
 }
 
+double PeakFactor(int64_t count) { return std::sqrt(1 + std::log(count)); }
+
 Norms::Norms(const ir::Program& program, int64_t whole_elements,
              FormulaBuilder& formula)
     : program_(program),
@@ -144,6 +186,63 @@ ValueId Norms::Filled(ValueId like, double number) {
   const ValueId scalar =
       Emit(ir::Constant{ir::Tensor::Scalar(dtype, number)}, {});
   return shape.empty() ? scalar : Emit(ir::Broadcast{shape, {}}, {scalar});
+}
+
+ValueId Norms::FilledWithCount(ValueId like, ir::Extent count) {
+  if (count.is_constant()) return Filled(like, count.constant());
+  const auto [dtype, shape] = ir::Type(type(like));
+  const ValueId scalar = EmitCount(count, dtype);
+  return shape.empty() ? scalar : Emit(ir::Broadcast{shape, {}}, {scalar});
+}
+
+ValueId Norms::EmitCount(ir::Extent count, ir::DType dtype) {
+  return Map(ir::CastTo(dtype), {Emit(ir::Size{count}, {})});
+}
+
+Quantity Norms::Count(ir::Extent count) {
+  if (count.is_constant()) return formula_.Constant(count.constant());
+  return Measured(EmitCount(count, ir::DType::kF64), Norm::kLargest);
+}
+
+Quantity Norms::Growth(const ir::Shape& shape) {
+  Quantity growth = formula_.Constant(1);
+  for (const ir::Extent extent : shape) {
+    if (extent.is_constant()) continue;
+    growth = formula_.Product(
+        growth,
+        formula_.Scaled(Count(extent), 1.0 / ir::TypicalLength(extent)));
+  }
+  return growth;
+}
+
+Quantity Norms::GrowthOfPeak(const ir::Shape& shape) {
+  if (shape.is_constant()) return formula_.Constant(1);
+  const ValueId count = EmitCount(ir::NumElements(shape), ir::DType::kF64);
+  const ValueId square =
+      Map(Function::kAdd, {Filled(count, 1), Map(Function::kLog, {count})});
+  return formula_.Scaled(formula_.Root(Measured(square, Norm::kLargest)),
+                         1 / PeakFactor(ir::TypicalElements(shape)));
+}
+
+std::vector<ir::Extent> Norms::ExtentsBehind(
+    absl::Span<const ValueId> values) const {
+  std::vector<ir::Extent> extents;
+  const auto note = [&](ir::Extent extent) {
+    if (!extent.is_constant() && !SurelyLess(0, extent) &&
+        std::ranges::count(extents, extent) == 0) {
+      extents.push_back(extent);
+    }
+  };
+  std::vector<bool> reached(values_.size());
+  for (const ValueId value : values) reached[value] = true;
+  for (ValueId value = values_.size() - 1; value >= 0; --value) {
+    if (!reached[value]) continue;
+    const ir::Node& node = values_.node(value);
+    std::ranges::for_each(node.type.shape, note);
+    if (const auto* size = node.As<ir::Size>()) note(size->extent);
+    for (const ValueId operand : node.operands) reached[operand] = true;
+  }
+  return extents;
 }
 
 void Norms::AddSizes(ValueId value) {
@@ -190,8 +289,10 @@ Quantity Norms::Measured(ValueId value, Norm::Kind kind) {
   if (type(value).elements() == 1) kind = Norm::kLargest;
   const Quantity reading = Reading({value, kind});
   if (kind != Norm::kRms) return reading;
-  return formula_.Root(
-      formula_.Scaled(reading, 1.0 / ir::NumElements(SampleOf(value).shape)));
+  const ir::Shape sample = SampleOf(value).shape;
+  return formula_.Root(formula_.Ratio(
+      formula_.Scaled(reading, 1.0 / ir::TypicalElements(sample)),
+      Growth(sample)));
 }
 
 bool Norms::IsSampled(ValueId value) const {
@@ -212,12 +313,14 @@ Norm Norms::OfReading(int32_t reading) {
 // Whole rows, evenly spread: they lie together in memory, and show every
 // column.
 ir::Slice Norms::SampleOf(ValueId value) const {
-  const ir::Dims& shape = type(value).shape;
-  ir::Slice sample{ir::Dims(shape.size(), 0), ir::Dims(shape.size(), 1), shape};
+  const ir::Shape& whole = type(value).shape;
+  const ir::Dims shape = ir::TypicalLengths(whole);
+  ir::Slice sample{ir::Shape(shape.size(), 0), ir::Dims(shape.size(), 1),
+                   whole};
   const int64_t wanted =
-      std::max(whole_elements_, ir::NumElements(shape) / kSampledShare);
+      std::max(whole_elements_, ir::TypicalElements(whole) / kSampledShare);
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const int64_t excess = ir::NumElements(sample.shape) / wanted;
+    const int64_t excess = ir::TypicalElements(sample.shape) / wanted;
     if (excess < 2) break;
     if (shape[axis] < kLeastSampledExtent) continue;
     // An odd step does not keep in time with data that alternates.

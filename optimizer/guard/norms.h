@@ -18,6 +18,9 @@ double LeastNormal(ir::DType dtype);
 // The gap between one and the next float of this type.
 double Epsilon(ir::DType dtype);
 
+// The largest of `count` random errors, as a multiple of the typical one.
+double PeakFactor(int64_t count);
+
 // One number about the sizes of a value's elements. It is NaN if one that it
 // looks at is.
 struct Norm {
@@ -33,7 +36,8 @@ struct Norm {
 };
 
 // Sizes of a program's values, as quantities of a formula. They apply to floats
-// that have elements.
+// that have elements. Where a call has none they mean nothing: see
+// ExtentsBehind.
 class Norms {
  public:
   // A value of up to `whole_elements` is never sampled. The references must
@@ -50,6 +54,8 @@ class Norms {
   }
   // `number` in every element of a value of the type of `like`.
   ir::ValueId Filled(ir::ValueId like, double number);
+  // Likewise, for a count that may have symbols.
+  ir::ValueId FilledWithCount(ir::ValueId like, ir::Extent count);
   const ir::Type& type(ir::ValueId value) const { return values_.type(value); }
 
   // Taken from the value itself, so it also shows an overflow there.
@@ -62,12 +68,25 @@ class Norms {
 
   // How many elements are read to get Largest(value).
   int64_t CostOfLargest(ir::ValueId value) const { return sizes_[value].cost; }
-  // The value under any layouts and signs, and how many elements that has.
+  // The value under any layouts and signs, and how many elements that typically
+  // has.
   ir::ValueId Base(ir::ValueId value) const { return sizes_[value].base; }
   int64_t DistinctElements(ir::ValueId value) const {
     return type(Base(value)).elements();
   }
   bool IsSampled(ir::ValueId value) const;
+
+  // The value of `count` in the call.
+  Quantity Count(ir::Extent count);
+  // What turns the typical number of elements of `shape` into that of the call,
+  // and the same for its PeakFactor. Both are one if it has no symbols.
+  Quantity Growth(const ir::Shape& shape);
+  Quantity GrowthOfPeak(const ir::Shape& shape);
+
+  // The extents and sizes that may be zero, of `values` and of all that they
+  // are computed from.
+  std::vector<ir::Extent> ExtentsBehind(
+      absl::Span<const ir::ValueId> values) const;
 
   // The quantity that reads a norm, and the norm that a reading's number means.
   Quantity Reading(Norm norm);
@@ -86,6 +105,8 @@ class Norms {
 
   void AddSizes(ir::ValueId value);
   void Derive(ir::ValueId value);
+  ir::ValueId EmitCount(ir::Extent count, ir::DType dtype);
+  // Along an axis with symbols only its count holds: see EmitPart.
   ir::Slice SampleOf(ir::ValueId value) const;
 
   const ir::Program& program_;

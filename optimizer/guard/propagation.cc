@@ -23,9 +23,6 @@ namespace form = ir::form;
 // the estimates would build up along a chain of hundreds.
 constexpr double kDamping = 0.8;
 
-// The largest of `count` random errors, as a multiple of the typical one.
-double PeakFactor(int64_t count) { return std::sqrt(1 + std::log(count)); }
-
 // Whether `function` magnifies the errors of this operand's small elements.
 bool IsSingular(Function function, size_t operand) {
   const absl::string_view name = ir::Info(function).name;
@@ -38,8 +35,9 @@ bool IsSingular(Function function, size_t operand) {
 ErrorEstimate& Receiver(MaybeError& result, ValueId value,
                         const ErrorAnalysis& analysis) {
   if (!result) {
-    result = {.degrees_of_freedom = analysis.program().type(value).elements(),
-              .carried = true};
+    result = {
+        .degrees_of_freedom = DegreesOfFreedom(analysis.program().type(value)),
+        .carried = true};
   }
   return *result;
 }
@@ -58,14 +56,16 @@ MaybeError Entering(ValueId value, ValueId operand, ErrorAnalysis& analysis) {
   return error->from_exact_difference ? error : std::nullopt;
 }
 
-// Underflow costs up to eps times the least normal number, for each of `count`
-// products of factors of these sizes, unless one is zero throughout.
-Quantity Underflow(ValueId value, Quantity a, Quantity b, double count,
-                   ErrorAnalysis& analysis) {
+// Underflow costs up to eps times the least normal number, for each of the
+// `terms` products of factors of these sizes, unless one is zero throughout.
+Quantity Underflow(ValueId value, Quantity a, Quantity b,
+                   const ir::Shape& terms, ErrorAnalysis& analysis) {
   FormulaBuilder& f = analysis.formula();
   const double least = LeastNormal(analysis.program().type(value).dtype);
-  return f.Smaller(f.Constant(least * std::sqrt(count)),
-                   f.Scaled(f.Product(a, b), 1 / least));
+  const Quantity most =
+      f.Product(f.Constant(least * std::sqrt(ir::TypicalElements(terms))),
+                f.Root(analysis.norms().Growth(terms)));
+  return f.Smaller(most, f.Scaled(f.Product(a, b), 1 / least));
 }
 
 // A product is small if a factor is.
@@ -97,8 +97,9 @@ MaybeError OfAddition(ValueId value, ErrorAnalysis& analysis) {
   for (const ValueId operand : operands) {
     const MaybeError error = Entering(value, operand, analysis);
     degrees_of_freedom =
-        std::max(degrees_of_freedom, error ? error->degrees_of_freedom
-                                           : norms.DistinctElements(operand));
+        std::max(degrees_of_freedom,
+                 error ? error->degrees_of_freedom
+                       : DegreesOfFreedom(norms.type(norms.Base(operand))));
     if (error)
       analysis.Inherit(Receiver(result, value, analysis), *error, one, one);
     on_rounded |= error.has_value() || IsProductOrSum(operand, analysis);
@@ -140,7 +141,7 @@ MaybeError OfScaling(ValueId value, bool divides, ErrorAnalysis& analysis) {
     // Any quotient may underflow, unless its dividend is zero.
     result->underflow = Underflow(
         value, norms.Rms(operands[0]),
-        divides ? f.Larger(factor, f.Constant(1)) : factor, 1, analysis);
+        divides ? f.Larger(factor, f.Constant(1)) : factor, {}, analysis);
   }
   if (divides) analysis.CheckSmallest(operands[1], Function::kDivide);
   for (int side = 0; side < (divides ? 1 : 2); ++side) {
@@ -207,7 +208,7 @@ MaybeError ErrorOfPicked(ValueId value, ErrorAnalysis& analysis) {
     result->carried &= error->carried;
     result->degrees_of_freedom =
         std::min(result->degrees_of_freedom + error->degrees_of_freedom,
-                 analysis.program().type(value).elements());
+                 DegreesOfFreedom(analysis.program().type(value)));
   }
   return result;
 }
@@ -253,35 +254,43 @@ MaybeError ErrorOf(const form::Fold& fold, ValueId value,
     return OfFolding(fold.function, value, analysis);
   }
 
-  double count = 1;
-  for (size_t i = type.rank(); i < fold.extents.size(); ++i) {
-    count *= fold.extents[i];
-  }
+  // These two are at typical sizes, and the growths lead to those of the call.
+  const ir::Shape terms(fold.extents.begin() + type.rank(), fold.extents.end());
+  const double count = ir::TypicalElements(terms);
   const double peak = PeakFactor(type.elements());
+  const Quantity growth = norms.Growth(terms);
+  const Quantity random_growth =
+      f.Product(f.Root(growth), norms.GrowthOfPeak(type.shape));
   const Quantity sizes[] = {norms.Rms(operands[0]), operands.size() == 2
                                                         ? norms.Rms(operands[1])
                                                         : f.Constant(1)};
   const Quantity term = f.Product(sizes[0], sizes[1]);
   const Quantity size = norms.Rms(value);
-  result->summation = f.Scaled(term, std::sqrt(count) * peak);
-  result->underflow = Underflow(value, sizes[0], sizes[1], count, analysis);
+  result->summation =
+      f.Product(f.Scaled(term, std::sqrt(count) * peak), random_growth);
+  result->underflow = Underflow(value, sizes[0], sizes[1], terms, analysis);
   for (size_t side = 0; side < operands.size(); ++side) {
     const ValueId x = operands[side];
     if (norms.IsSampled(x)) {
       // A sum cannot exceed `count` terms, unless the sample has misled.
-      const Quantity misled = f.Ratio(size, f.Scaled(term, count));
-      result->summation =
-          f.Larger(result->summation,
-                   f.Scaled(f.Product(size, misled), 1 / std::sqrt(count)));
+      const Quantity misled =
+          f.Ratio(size, f.Product(f.Scaled(term, count), growth));
+      result->summation = f.Larger(
+          result->summation,
+          f.Ratio(f.Scaled(f.Product(size, misled), 1 / std::sqrt(count)),
+                  f.Root(growth)));
     }
     const MaybeError& error = analysis.error(x);
     if (!error) continue;
     GuardMiddleOfChain(fold, value, side, analysis);
     // Errors add up at random, or else just as the elements do.
-    const double at_random =
-        std::sqrt(count) * peak / PeakFactor(norms.DistinctElements(x));
+    const Quantity at_random =
+        f.Product(f.Constant(std::sqrt(count) * peak /
+                             PeakFactor(norms.DistinctElements(x))),
+                  f.Ratio(random_growth,
+                          norms.GrowthOfPeak(norms.type(norms.Base(x)).shape)));
     const Quantity gain =
-        f.Scaled(f.Larger(f.Scaled(sizes[1 - side], at_random),
+        f.Scaled(f.Larger(f.Product(sizes[1 - side], at_random),
                           f.Ratio(size, sizes[side])),
                  kDamping);
     analysis.Inherit(*result, *error, gain, gain);

@@ -156,8 +156,11 @@ class AddendAnalysis {
         picked.is_rounded &= other.is_rounded;
         if (other.number != picked.number) picked.number.reset();
       } else if (pad != nullptr && node.type.rank() >= 2 && !band.IsFull()) {
-        const int64_t shift = pad->before.back() - pad->before.end()[-2];
-        picked.band = {band.first + shift, band.last + shift};
+        const ir::Extent shift = pad->before.back() - pad->before.end()[-2];
+        if (shift.is_constant()) {
+          picked.band = {band.first + shift.constant(),
+                         band.last + shift.constant()};
+        }
       }
     }
     if (node.As<ir::Diag>()) picked.band = {0, 0};

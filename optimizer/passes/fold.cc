@@ -7,6 +7,7 @@
 
 #include "ir/form.h"
 #include "ir/interpreter.h"
+#include "ir/sizes.h"
 #include "optimizer/passes/passes.h"
 
 namespace yolk::optimizer {
@@ -45,7 +46,8 @@ class Folder {
     }
     if (const std::optional<Tensor> scalar = FoldScalars())
       return Fill(*scalar);
-    if (node_.As<ir::Broadcast>() || !SpendWork()) return std::nullopt;
+    if (node_.As<ir::Broadcast>() || HasSymbols() || !SpendWork())
+      return std::nullopt;
     std::optional<Tensor> array = Evaluate(node_, operands_);
     if (!array) return std::nullopt;
     return builder_.Emit(ir::Constant{*std::move(array)}, {}, node_.origin);
@@ -92,7 +94,15 @@ class Folder {
 
   bool IsKnown(ValueId value) const {
     const Node& node = Unbroadcast(value);
-    return node.operands.empty() && !node.As<ir::Input>();
+    return node.operands.empty() && !node.As<ir::Input>() &&
+           ir::SymbolsOf(node.op).empty();
+  }
+
+  bool HasSymbols() const {
+    return !ir::SymbolsOf(node_.op).empty() ||
+           std::ranges::any_of(operands_, [&](ValueId operand) {
+             return !builder_.type(operand).shape.is_constant();
+           });
   }
 
   // The one value of all the result's elements, if it follows from scalars.
@@ -134,7 +144,7 @@ class Folder {
     }
     if (const auto* fold = std::get_if<form::Fold>(&form_)) {
       work = 1;
-      for (const int64_t extent : fold->extents) work *= extent;
+      for (const ir::Extent extent : fold->extents) work *= extent.constant();
     } else if (const auto* routine = std::get_if<form::Routine>(&form_)) {
       work = std::max(work, routine->operations);
     }
@@ -159,7 +169,7 @@ class Folder {
   }
 
   ValueId Fill(const Tensor& scalar) {
-    const ir::Dims& shape = node_.type.shape;
+    const ir::Shape& shape = node_.type.shape;
     if (shape.empty())
       return builder_.Emit(ir::Constant{scalar}, {}, node_.origin);
     const ValueId element =

@@ -8,7 +8,8 @@
 namespace yolk::optimizer {
 
 // Evaluates, as written, what depends on no input or has no elements. Never
-// expands a large broadcast, and leaves to run time what would take long.
+// expands a large broadcast, and leaves to run time what would take long or
+// depends on a symbol.
 ir::Program FoldConstants(const ir::Program& program);
 
 // Does to slices and writes what is always a gain, so that the search need not:

@@ -24,7 +24,7 @@ class Slicer {
   ValueId Slice(ValueId value, const Window& window, int depth) {
     if (window == rules::WholeWindow(builder_.type(value).shape)) return value;
     const std::optional<ValueId> inside =
-        depth < kMaxDepth && !ir::Contains(window.shape, 0)
+        depth < kMaxDepth && !ir::IsEmpty(window.shape)
             ? LookInside(builder_.node(value), window, depth + 1)
             : std::nullopt;
     return inside ? *inside : builder_.Emit(window, {value}, origin_);
@@ -39,9 +39,9 @@ class Slicer {
       return Slice(node.operands[0], rules::Compose(*inner, window), depth);
     }
     if (const auto* join = node.As<ir::Join>()) {
-      int64_t start = 0;
+      ir::Extent start = 0;
       for (const ValueId piece : node.operands) {
-        const int64_t count = builder_.type(piece).shape[join->axis];
+        const ir::Extent count = builder_.type(piece).shape[join->axis];
         const auto inside = rules::Within(
             window, rules::Band(node.type.shape, join->axis, start, count));
         if (inside) return Slice(piece, *inside, depth);

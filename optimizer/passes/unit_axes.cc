@@ -8,19 +8,21 @@ namespace yolk::optimizer {
 namespace {
 
 using ir::Dims;
+using ir::Extent;
 using ir::Gather;
+using ir::Shape;
 using ir::ValueId;
 
-Dims Squeezed(const Dims& shape) {
-  Dims squeezed;
-  for (const int64_t extent : shape) {
+Shape Squeezed(const Shape& shape) {
+  Shape squeezed;
+  for (const Extent extent : shape) {
     if (extent != 1) squeezed.push_back(extent);
   }
   return squeezed;
 }
 
 // `axes` of `shape`, as axes of Squeezed(shape).
-Dims SqueezedAxes(const Dims& axes, const Dims& shape) {
+Dims SqueezedAxes(const Dims& axes, const Shape& shape) {
   Dims squeezed;
   for (const int64_t axis : axes) {
     if (shape[axis] == 1) continue;
@@ -30,10 +32,11 @@ Dims SqueezedAxes(const Dims& axes, const Dims& shape) {
 }
 
 // `value` in `shape`, by at most one reshape.
-ValueId Reshaped(ir::Builder& builder, ValueId value, const Dims& shape,
+ValueId Reshaped(ir::Builder& builder, ValueId value, const Shape& shape,
                  const ir::Origin& origin) {
   if (builder.type(value).shape == shape) return value;
-  if (const auto* constant = builder.node(value).As<ir::Constant>()) {
+  const auto* constant = builder.node(value).As<ir::Constant>();
+  if (constant != nullptr && shape.is_constant()) {
     return builder.Emit(ir::Constant{constant->value.Reshaped(shape)}, {},
                         origin);
   }
@@ -85,7 +88,7 @@ class Squeezer {
   }
 
   ValueId operator()(const ir::Contract& op) {
-    const Dims extents = op.Extents(WrittenShape(0), WrittenShape(1));
+    const Shape extents = op.Extents(WrittenShape(0), WrittenShape(1));
     const Dims lhs = SqueezedAxes(op.lhs, extents);
     const Dims rhs = SqueezedAxes(op.rhs, extents);
     if (Squeezed(extents).size() > shape_.size()) {
@@ -134,7 +137,7 @@ class Squeezer {
   }
 
   ValueId operator()(const ir::Solve& op) {
-    const Dims& sides = WrittenShape(1);
+    const Shape& sides = WrittenShape(1);
     if (sides[op.axis] == 1) return AsWritten();
     const int64_t axis = SqueezedAxes({op.axis}, sides)[0];
     return Emit(ir::Solve{op.given, op.transposed, axis}, operands_);
@@ -159,7 +162,8 @@ class Squeezer {
 
   // A batch loses its unit axes, but a matrix of one element keeps them.
   ValueId OnMatrices() {
-    return WrittenShape(0).back() > 1 ? Emit(node_.op, operands_) : AsWritten();
+    const Extent order = WrittenShape(0).back();
+    return order == 0 || order == 1 ? AsWritten() : Emit(node_.op, operands_);
   }
 
   // For an operation whose first `count` operands have the axes of its result:
@@ -183,7 +187,7 @@ class Squeezer {
     return Reshape(Emit(std::move(op), operands), shape_);
   }
 
-  const Dims& WrittenShape(int operand) const {
+  const Shape& WrittenShape(int operand) const {
     return program_.type(node_.operands[operand]).shape;
   }
 
@@ -191,7 +195,7 @@ class Squeezer {
     return builder_.Emit(std::move(op), operands, {node_.origin.position});
   }
 
-  ValueId Reshape(ValueId value, const Dims& shape) {
+  ValueId Reshape(ValueId value, const Shape& shape) {
     return Reshaped(builder_, value, shape, {node_.origin.position});
   }
 
@@ -221,7 +225,7 @@ class Squeezer {
   const ir::Program& program_;
   const ir::Node& node_;
   const ir::ValueIds& operands_;
-  const Dims shape_;
+  const Shape shape_;
 };
 
 std::vector<ValueId> Outputs(const ir::Program& program,

@@ -16,10 +16,12 @@ namespace yolk::solve {
 namespace {
 
 using ir::Dims;
+using ir::Extent;
+using ir::Shape;
 using Lanes = std::vector<Term>;  // Tensors of one type.
 
 // Reshapes what `x` is a reshape of, so that no unit axis is left on the way.
-Term Reshaped(const Term& x, const Dims& shape) {
+Term Reshaped(const Term& x, const Shape& shape) {
   if (!x.ok()) return x;
   const Definition definition(x);
   return rules::Reshape(
@@ -62,17 +64,18 @@ struct Tiling {
 // Requires two windows.
 std::optional<Tiling> Tile(const std::vector<ir::Slice>& windows) {
   ir::Slice whole = windows[0];
-  const Dims& second = windows[1].start;
+  const Shape& second = windows[1].start;
   const int axis =
       std::ranges::mismatch(whole.start, second).in1 - whole.start.begin();
   if (axis == std::ssize(second)) return std::nullopt;
-  const int64_t stride = second[axis] - whole.start[axis];
+  const Extent stride = second[axis] - whole.start[axis];
   ir::Slice expected = whole;
   for (const ir::Slice& window : windows) {
     if (window != expected) return std::nullopt;
     expected.start[axis] += stride;
   }
-  if (whole.shape[axis] == 1) whole.step[axis] = stride;
+  if (whole.shape[axis] == 1 && stride.is_constant())
+    whole.step[axis] = stride.constant();
   if (stride != whole.shape[axis] * whole.step[axis]) return std::nullopt;
   whole.shape[axis] *= std::ssize(windows);
   return Tiling{whole, axis};
@@ -80,7 +83,7 @@ std::optional<Tiling> Tile(const std::vector<ir::Slice>& windows) {
 
 // The shape of `count` pieces along `axis`, with that axis split in two unless
 // the pieces are rows.
-Dims SplitShape(Dims piece, int axis, int64_t count) {
+Shape SplitShape(Shape piece, int axis, Extent count) {
   if (piece[axis] == 1) piece.erase(piece.begin() + axis);
   piece.insert(piece.begin() + axis, count);
   return piece;
@@ -101,7 +104,7 @@ class Stacker {
       ++num_copied_;
       Lanes layers;
       for (const Term& lane : lanes) {
-        layers.push_back(Reshaped(lane, ir::Concat({1}, lane.shape())));
+        layers.push_back(Reshaped(lane, ir::Concat(Shape{1}, lane.shape())));
       }
       stack = JoinAll(layers);
     }
@@ -116,7 +119,7 @@ class Stacker {
   static constexpr int kMaxDepth = 200;
 
   std::optional<Term> Compute(const Lanes& lanes, int depth) {
-    const Dims shape = ir::Concat({std::ssize(lanes)}, lanes[0].shape());
+    const Shape shape = ir::Concat(Shape{std::ssize(lanes)}, lanes[0].shape());
     if (AreOne(lanes)) {
       return rules::Broadcast(lanes[0], shape,
                               Shifted(ir::Iota(lanes[0].rank())));
@@ -160,7 +163,7 @@ class Stacker {
   // The operation of `first`, on stacks.
   std::optional<Term> Lift(const Definition& first,
                            const std::vector<Lanes>& operands,
-                           const Dims& shape, int depth) {
+                           const Shape& shape, int depth) {
     const auto stack = [&](int i) { return Stack(operands[i], depth); };
     if (first.As<ir::Reshape>()) return Reshaped(stack(0), shape);
     if (const auto* transpose = first.As<ir::Transpose>()) {
@@ -172,7 +175,7 @@ class Stacker {
                               ir::Concat({0}, Shifted(broadcast->kept)));
     }
     if (const auto* slice = first.As<ir::Slice>()) {
-      return rules::Apply(ir::Slice{ir::Concat({0}, slice->start),
+      return rules::Apply(ir::Slice{ir::Concat(Shape{0}, slice->start),
                                     ir::Concat({1}, slice->step), shape},
                           {stack(0)});
     }
@@ -219,7 +222,7 @@ class Stacker {
 
   // Slices of one array may be a view of it.
   static std::optional<Term> Windows(const std::vector<Definition>& slices,
-                                     const Dims& shape) {
+                                     const Shape& shape) {
     std::vector<ir::Slice> windows;
     windows.reserve(slices.size());
     for (const Definition& slice : slices) {
@@ -246,9 +249,9 @@ Term JoinAsBatch(const Lanes& pieces, int axis) {
   if (stacker.num_computed() == 0) {
     return Term::Refusal("the pieces are not computed alike");
   }
-  Dims split = SplitShape(pieces[0].shape(), axis, std::ssize(pieces));
+  Shape split = SplitShape(pieces[0].shape(), axis, std::ssize(pieces));
   std::rotate(split.begin(), split.begin() + axis, split.begin() + axis + 1);
-  Dims joined = pieces[0].shape();
+  Shape joined = pieces[0].shape();
   joined[axis] *= std::ssize(pieces);
   return Reshaped(MoveAxis(Reshaped(stack, split), 0, axis), joined);
 }
@@ -276,7 +279,7 @@ Merger Merge(const std::vector<Member>& members) {
     const auto& [other, labels] = member.other;
     rows.push_back(Reshaped(
         rules::Transpose(other, ir::Positions(labels, ir::Concat(own, summed))),
-        ir::Concat({ir::NumElements(extents(member.other, own))},
+        ir::Concat(Shape{ir::NumElements(extents(member.other, own))},
                    extents(member.other, summed))));
   }
   const auto& [common, labels] = members[0].common;
@@ -289,7 +292,7 @@ Merger Merge(const std::vector<Member>& members) {
   if (!all.ok()) return {};
 
   Merger merger;
-  ir::Slice window{Dims(all.rank(), 0), Dims(all.rank(), 1), all.shape()};
+  ir::Slice window{Shape(all.rank(), 0), Dims(all.rank(), 1), all.shape()};
   for (const Member& member : members) {
     const auto [own, its_summed] = split(member);
     const Dims axes =
@@ -342,7 +345,8 @@ Term BatchWrites(const Term& write, const Sharing& sharing) {
   }
   if (pieces.size() < 2) return Term::Refusal("there is only one write");
   // Windows that tile do not overlap, so they may be written in any order.
-  if (windows[1].start < windows[0].start) {
+  if (std::ranges::lexicographical_compare(windows[1].start, windows[0].start,
+                                           ir::Precedes)) {
     std::ranges::reverse(pieces);
     std::ranges::reverse(windows);
   }

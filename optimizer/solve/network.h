@@ -26,8 +26,8 @@ struct Network {
   // The constant scalars. Kept apart, whole numbers stay exact.
   double numerator = 1;
   double denominator = 1;
-  ir::Dims result;   // Its labels, which may split the axes of the term.
-  ir::Dims extents;  // By label.
+  ir::Dims result;    // Its labels, which may split the axes of the term.
+  ir::Shape extents;  // By label.
 
   // The arithmetic that it stands for, and the ProductCost of that.
   std::vector<ClassId> opened;

@@ -14,18 +14,23 @@ namespace yolk::solve {
 namespace {
 
 using ir::Dims;
+using ir::Extent;
 using ir::Function;
+using ir::Shape;
+
+// Whether it can be more than one.
+bool IsPlural(Extent extent) { return extent != 0 && extent != 1; }
 
 // Labels that can be split and identified after they have been handed out. One
 // that has been neither is an atom.
 class Labels {
  public:
-  int64_t New(int64_t extent, Dims parts = {}) {
+  int64_t New(Extent extent, Dims parts = {}) {
     extents_.push_back(extent);
     parts_.push_back(std::move(parts));
     return std::ssize(extents_) - 1;
   }
-  const Dims& extents() const { return extents_; }
+  const Shape& extents() const { return extents_; }
 
   // The atoms that `labels` stand for, outermost first, but for unit ones.
   Dims Atoms(const Dims& labels) const {
@@ -38,19 +43,21 @@ class Labels {
   }
 
   // Labels for the same elements in `shape`, if splitting atoms can give that.
-  std::optional<Dims> Regroup(const Dims& labels, const Dims& shape) {
+  std::optional<Dims> Regroup(const Dims& labels, const Shape& shape) {
     Dims regrouped;
     Dims pending(labels.rbegin(), labels.rend());
-    for (const int64_t extent : shape) {
+    for (const Extent extent : shape) {
       Dims parts;
-      for (int64_t left = extent; left > 1; left /= extents_[parts.back()]) {
+      for (Extent left = extent; IsPlural(left);
+           left = *ExactQuotient(left, extents_[parts.back()])) {
         const int64_t atom = *Pop(pending);
-        const int64_t whole = extents_[atom];
+        const Extent whole = extents_[atom];
         parts.push_back(atom);
-        if (left % whole == 0) continue;
-        if (whole % left != 0) return std::nullopt;
+        if (ExactQuotient(left, whole)) continue;
+        const std::optional<Extent> rest = ExactQuotient(whole, left);
+        if (!rest) return std::nullopt;
         parts.back() = New(left);
-        pending.push_back(New(whole / left));
+        pending.push_back(New(*rest));
         parts_[atom] = {parts.back(), pending.back()};
       }
       regrouped.push_back(New(extent, parts));
@@ -89,13 +96,13 @@ class Labels {
       const int64_t label = pending.back();
       pending.pop_back();
       const Dims& parts = parts_[label];
-      if (parts.empty() && extents_[label] > 1) return label;
+      if (parts.empty() && IsPlural(extents_[label])) return label;
       pending.insert(pending.end(), parts.rbegin(), parts.rend());
     }
     return std::nullopt;
   }
 
-  Dims extents_;
+  Shape extents_;
   std::vector<Dims> parts_;
 };
 
@@ -118,7 +125,7 @@ class Reader {
       : sharing_(sharing), reach_(reach) {}
 
   Network Read(const Term& term) && {
-    for (const int64_t extent : term.shape()) {
+    for (const Extent extent : term.shape()) {
       result_.push_back(labels_.New(extent));
     }
     root_ = term.id();
@@ -132,7 +139,7 @@ class Reader {
     for (Factor& factor : closed) Close(std::move(factor));
     network_.result = labels_.Atoms(result_);
     network_.extents = labels_.extents();
-    CountRepeats();
+    CountRepeats(term);
     return std::move(network_);
   }
 
@@ -211,7 +218,7 @@ class Reader {
     return false;
   }
 
-  int64_t NewSummed(int64_t extent) {
+  int64_t NewSummed(Extent extent) {
     summed_.push_back(labels_.New(extent));
     return summed_.back();
   }
@@ -223,10 +230,10 @@ class Reader {
     const double size = tensor.term.type().elements();
     const double first = x[0].type().elements();
     if (const auto* contract = definition.As<ir::Contract>()) {
-      const Dims extents = contract->Extents(x[0].shape(), x[1].shape());
+      const Shape extents = contract->Extents(x[0].shape(), x[1].shape());
       double steps = size;
       while (labels.size() < extents.size()) {
-        steps *= extents[labels.size()];
+        steps *= ir::TypicalLength(extents[labels.size()]);
         labels.push_back(NewSummed(extents[labels.size()]));
       }
       network_.written_cost +=
@@ -264,15 +271,20 @@ class Reader {
   }
 
   // A sum along a label that no factor has is a multiple.
-  void CountRepeats() {
+  void CountRepeats(const Term& root) {
     absl::flat_hash_set<int64_t> seen(network_.result.begin(),
                                       network_.result.end());
     for (const Factor& factor : network_.factors) {
       seen.insert(factor.tensor.labels.begin(), factor.tensor.labels.end());
     }
     for (const int64_t atom : labels_.Atoms(summed_)) {
-      if (seen.insert(atom).second) {
-        network_.numerator *= static_cast<double>(network_.extents[atom]);
+      if (!seen.insert(atom).second) continue;
+      const Extent count = network_.extents[atom];
+      if (count.is_constant()) {
+        network_.numerator *= static_cast<double>(count.constant());
+      } else {
+        network_.scalars.push_back(
+            {{rules::internal::CountAsScalar(root, count), {}}});
       }
     }
   }

@@ -28,8 +28,9 @@ bool IsCompact(const Term& term, const Sharing& sharing) {
        ReadNetwork(term, sharing, {limit, kMostOpened}).factors) {
     const Term& tensor = factor.tensor.term;
     if (!tensor.ok()) return false;
-    elements += Definition(tensor).As<ir::Diag>() ? tensor.shape().back()
-                                                  : tensor.type().elements();
+    elements += Definition(tensor).As<ir::Diag>()
+                    ? ir::TypicalLength(tensor.shape().back())
+                    : tensor.type().elements();
   }
   return elements <= limit;
 }

@@ -14,6 +14,7 @@ using ir::Dims;
 using ir::Function;
 using ir::Gather;
 using ir::Iota;
+using ir::Shape;
 using Labels = ir::Contract;
 
 // The product of all three as `first * (second * third)`.
@@ -32,8 +33,8 @@ Term GroupLastTwo(const Einsum& einsum, const Labeled& first,
 Term Reassociate(const Term& x, const Term& y, const Labels& inner,
                  const Term& z, const Labels& outer) {
   // The inner product's summed labels get numbers after the outer one's.
-  const Dims inner_extents = inner.Extents(x.shape(), y.shape());
-  Dims extents =
+  const Shape inner_extents = inner.Extents(x.shape(), y.shape());
+  Shape extents =
       outer.Extents(Gather(inner_extents, Iota(inner.rank)), z.shape());
   Dims renamed = outer.lhs;
   for (size_t label = inner.rank; label < inner_extents.size(); ++label) {
@@ -46,7 +47,7 @@ Term Reassociate(const Term& x, const Term& y, const Labels& inner,
 }
 
 // (contract (* (broadcast x shape k) (broadcast y shape l)) z labels)
-Term AvoidOuterProduct(const Term& x, const Dims& shape, const Dims& k,
+Term AvoidOuterProduct(const Term& x, const Shape& shape, const Dims& k,
                        const Term& y, const Dims& l, const Term& z,
                        const Labels& labels) {
   return GroupLastTwo(Einsum(labels.Extents(shape, z.shape())),
@@ -86,7 +87,7 @@ Term SumIntoProduct(const Term& x, const Term& y, const Labels& labels,
 Term SumOutOfProduct(const Term& x, const Dims& axes, const Term& y,
                      const Labels& labels) {
   // The axes of the sum get labels after those of the product.
-  Dims extents = labels.Extents(
+  Shape extents = labels.Extents(
       Gather(x.shape(), ir::Complement(axes, x.rank())), y.shape());
   Dims of_x = labels.lhs;
   for (const int64_t axis : axes) {

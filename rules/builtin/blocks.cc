@@ -11,56 +11,63 @@ namespace yolk::rules {
 namespace {
 
 using ir::Dims;
+using ir::Extent;
+using ir::Shape;
 
 // A long chain of writes has small windows, and is best left in place.
 constexpr int64_t kMaxBlocks = 16;
 constexpr absl::string_view kNoBlock = "the window is small, or has gaps";
 
-bool IsBlock(const Term& values, const Dims& step, const Dims& whole) {
+bool IsBlock(const Term& values, const Dims& step, const Shape& whole) {
   return step == Dims(step.size(), 1) && values.type().elements() > 0 &&
-         values.type().elements() * kMaxBlocks >= ir::NumElements(whole);
+         values.type().elements() * kMaxBlocks >= ir::TypicalElements(whole);
 }
 
 // What `band` holds of an array that is `fill`, but for `block` at `corner`.
 // Requires that the block lies in the band.
-Term Framed(const Term& block, const Dims& corner, const Term& fill,
+Term Framed(const Term& block, const Shape& corner, const Term& fill,
             const Window& band) {
   ir::Pad margins;
   for (int axis = 0; axis < block.rank(); ++axis) {
     margins.before.push_back(corner[axis] - band.start[axis]);
     margins.after.push_back(band.shape[axis] - margins.before.back() -
                             block.shape()[axis]);
+    // A block that is empty in a call may lie anywhere then.
+    if (!SurelyAtMost(0, margins.before.back()) ||
+        !SurelyAtMost(0, margins.after.back())) {
+      return Term::Refusal(kDependsOnSizes);
+    }
   }
   return Apply(margins, {block, fill});
 }
 
 // (update (broadcast fill shape []) block corner step)
-Term FirstBlock(const Term& fill, const Dims& shape, const Term& block,
-                const Dims& corner, const Dims& step) {
+Term FirstBlock(const Term& fill, const Shape& shape, const Term& block,
+                const Shape& corner, const Dims& step) {
   if (!IsBlock(block, step, shape)) return Term::Refusal(kNoBlock);
   return Framed(block, corner, fill, WholeWindow(shape));
 }
 
 // (update (pad x fill before after) block corner step)
-Term SecondBlock(const Term& x, const Term& fill, const Dims& before,
-                 const Dims& after, const Term& block, const Dims& corner,
+Term SecondBlock(const Term& x, const Term& fill, const Shape& before,
+                 const Shape& after, const Term& block, const Shape& corner,
                  const Dims& step) {
-  Dims shape = x.shape();
+  Shape shape = x.shape();
   for (int axis = 0; axis < x.rank(); ++axis)
     shape[axis] += before[axis] + after[axis];
   if (!IsBlock(block, step, shape)) return Term::Refusal(kNoBlock);
-  const auto join = [&](int axis, const Term& a, const Dims& a_corner,
-                        const Term& b, const Dims& b_corner) {
-    const int64_t cut = b_corner[axis];
+  const auto join = [&](int axis, const Term& a, const Shape& a_corner,
+                        const Term& b, const Shape& b_corner) {
+    const Extent cut = b_corner[axis];
     return Apply(
         ir::Join{axis},
         {Framed(a, a_corner, fill, Band(shape, axis, 0, cut)),
          Framed(b, b_corner, fill, Band(shape, axis, cut, shape[axis] - cut))});
   };
   for (int axis = 0; x.type().elements() > 0 && axis < x.rank(); ++axis) {
-    if (before[axis] + x.shape()[axis] <= corner[axis])
+    if (SurelyAtMost(before[axis] + x.shape()[axis], corner[axis]))
       return join(axis, x, before, block, corner);
-    if (corner[axis] + block.shape()[axis] <= before[axis])
+    if (SurelyAtMost(corner[axis] + block.shape()[axis], before[axis]))
       return join(axis, block, corner, x, before);
   }
   return Term::Refusal("the blocks overlap");
@@ -68,16 +75,17 @@ Term SecondBlock(const Term& x, const Term& fill, const Dims& before,
 
 // (update (join a b axis) block corner step)
 Term BlockInPiece(const Term& a, const Term& b, int64_t axis, const Term& block,
-                  Dims corner, const Dims& step) {
-  const int64_t cut = a.shape()[axis];
-  Dims shape = a.shape();
+                  Shape corner, const Dims& step) {
+  const Extent cut = a.shape()[axis];
+  Shape shape = a.shape();
   shape[axis] += b.shape()[axis];
   if (!IsBlock(block, step, shape)) return Term::Refusal(kNoBlock);
-  if (corner[axis] + block.shape()[axis] <= cut) {
+  if (SurelyAtMost(corner[axis] + block.shape()[axis], cut)) {
     return Apply(ir::Join{axis},
                  {Apply(ir::Update{corner, step}, {a, block}), b});
   }
-  if (corner[axis] < cut) return Term::Refusal("the block lies in both pieces");
+  if (!SurelyAtMost(cut, corner[axis]))
+    return Term::Refusal("the block lies in both pieces");
   corner[axis] -= cut;
   return Apply(ir::Join{axis},
                {a, Apply(ir::Update{corner, step}, {b, block})});

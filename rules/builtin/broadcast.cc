@@ -13,11 +13,12 @@ using ir::Dims;
 using ir::Gather;
 using ir::Intersection;
 using ir::Iota;
+using ir::Shape;
 
 constexpr absl::string_view kNoRepeatSummed = "no repeated axis is summed";
 
 // (f (broadcast x shape k) (broadcast y shape l))
-Term OperateFirst(Operator f, const Term& x, const Dims& shape, const Dims& k,
+Term OperateFirst(Operator f, const Term& x, const Shape& shape, const Dims& k,
                   const Term& y, const Dims& l) {
   const Dims varying = ir::Sorted(ir::Union(k, l));
   if (varying.size() == shape.size()) {
@@ -30,7 +31,7 @@ Term OperateFirst(Operator f, const Term& x, const Dims& shape, const Dims& k,
 }
 
 // (broadcast (transpose x p) shape kept)
-Term BroadcastBeforeTranspose(const Term& x, const Dims& p, const Dims& shape,
+Term BroadcastBeforeTranspose(const Term& x, const Dims& p, const Shape& shape,
                               const Dims& kept) {
   Dims whole = Iota(shape.size());
   for (size_t axis = 0; axis < p.size(); ++axis) {
@@ -41,13 +42,14 @@ Term BroadcastBeforeTranspose(const Term& x, const Dims& p, const Dims& shape,
 }
 
 // (reduce f (broadcast x shape kept) axes)
-Term ReduceFirst(Operator f, const Term& x, const Dims& shape, const Dims& kept,
-                 const Dims& axes) {
+Term ReduceFirst(Operator f, const Term& x, const Shape& shape,
+                 const Dims& kept, const Dims& axes) {
   // A sum or a product must see every repeat. For the other functions one is
   // enough, if there is one.
   const bool counts_repeats = f.function == ir::Function::kAdd ||
                               f.function == ir::Function::kMultiply ||
-                              ir::Contains(shape, 0);
+                              ir::IsEmpty(shape) ||
+                              ir::MayBeEmpty(Gather(shape, axes));
   const Dims inner = counts_repeats ? ir::Sorted(ir::Union(kept, axes)) : kept;
   if (inner.size() == shape.size()) {
     return Term::Refusal("every repeated axis is summed");
@@ -60,7 +62,7 @@ Term ReduceFirst(Operator f, const Term& x, const Dims& shape, const Dims& kept,
 }
 
 // (sum (broadcast x shape kept) axes)
-Term SumAsMultiple(const Term& x, const Dims& shape, const Dims& kept,
+Term SumAsMultiple(const Term& x, const Shape& shape, const Dims& kept,
                    const Dims& axes) {
   const Einsum einsum(shape);
   const Dims repeated = Difference(axes, kept);
@@ -69,12 +71,12 @@ Term SumAsMultiple(const Term& x, const Dims& shape, const Dims& kept,
   }
   const Dims result = Complement(axes, shape.size());
   const auto [once, labels] = SumExcept({x, kept}, result);
-  return einsum.Arrange({once * Fill(once, einsum.Size(repeated)), labels},
-                        result);
+  const Term count = FillCount(once, ir::NumElements(Gather(shape, repeated)));
+  return einsum.Arrange({once * count, labels}, result);
 }
 
 // (contract (broadcast x shape kept) y labels)
-Term MultiplyFirst(const Term& x, const Dims& shape, const Dims& kept,
+Term MultiplyFirst(const Term& x, const Shape& shape, const Dims& kept,
                    const Term& y, const ir::Contract& labels) {
   const Dims result = Iota(labels.rank);
   const Dims own = Gather(labels.lhs, kept);
@@ -87,7 +89,7 @@ Term MultiplyFirst(const Term& x, const Dims& shape, const Dims& kept,
 }
 
 // (contract (broadcast x shape kept) y labels)
-Term SumOtherOperand(const Term& x, const Dims& shape, const Dims& kept,
+Term SumOtherOperand(const Term& x, const Shape& shape, const Dims& kept,
                      const Term& y, const ir::Contract& labels) {
   const Dims result = Iota(labels.rank);
   const Dims own = Gather(labels.lhs, kept);

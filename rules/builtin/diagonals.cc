@@ -14,6 +14,7 @@ namespace yolk::rules {
 namespace {
 
 using ir::Dims;
+using ir::Shape;
 using Labels = ir::Contract;
 
 // `x` where the label `gone` equals the label `kept`.
@@ -29,7 +30,7 @@ Labeled Identify(Labeled x, int64_t kept, int64_t gone) {
 }
 
 // The diagonal of `x` arranged to `shape`.
-Term DiagonalOfLayout(const Labeled& x, const Dims& shape, int64_t first,
+Term DiagonalOfLayout(const Labeled& x, const Shape& shape, int64_t first,
                       int64_t second) {
   return Einsum(shape).Arrange(Identify(x, first, second),
                                ir::Complement({second}, shape.size()));
@@ -79,8 +80,8 @@ std::vector<Rule> DiagonalRules() {
        .outcome = "a broadcast of ?x, or of its diagonal",
        .normalizes = true,
        .rewrite =
-           [](const Term& x, const Dims& shape, const Dims& kept, int64_t first,
-              int64_t second) {
+           [](const Term& x, const Shape& shape, const Dims& kept,
+              int64_t first, int64_t second) {
              return DiagonalOfLayout({x, kept}, shape, first, second);
            }},
       {.name = "diagonal-of-product",

@@ -24,7 +24,7 @@ Dims NaturalOrder(const Dims& x, const Dims& y, const Dims& needed) {
 
 double Einsum::Size(const Dims& labels) const {
   double size = 1;
-  for (const int64_t label : labels) size *= extents_[label];
+  for (const int64_t label : labels) size *= ir::TypicalLength(extents_[label]);
   return size;
 }
 

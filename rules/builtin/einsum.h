@@ -20,10 +20,10 @@ struct Labeled {
 // Labels are indices into one list of extents.
 class Einsum {
  public:
-  explicit Einsum(ir::Dims extents) : extents_(std::move(extents)) {}
+  explicit Einsum(ir::Shape extents) : extents_(std::move(extents)) {}
 
-  const ir::Dims& extents() const { return extents_; }
-  // The number of ways to give each of `labels` a value.
+  const ir::Shape& extents() const { return extents_; }
+  // The number of ways to give each of `labels` a value, at typical sizes.
   double Size(const ir::Dims& labels) const;
 
   // `x` with just the axes `labels`, which include its own.
@@ -42,7 +42,7 @@ class Einsum {
                        const ir::Dims& needed) const;
 
  private:
-  ir::Dims extents_;
+  ir::Shape extents_;
 };
 
 // Sums over the axes that are not `needed`.

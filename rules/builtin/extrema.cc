@@ -11,10 +11,11 @@ namespace {
 
 using ir::Dims;
 using ir::Function;
+using ir::Shape;
 
 // (reduce f (g x (broadcast shift shape kept)) axes)
 Term ShiftAfterExtremum(Operator f, Operator g, const Term& x,
-                        const Term& shift, const Dims& shape, const Dims& kept,
+                        const Term& shift, const Shape& shape, const Dims& kept,
                         const Dims& axes) {
   if (f.function != Function::kMaximum && f.function != Function::kMinimum) {
     return Term::Refusal("it is neither a maximum nor a minimum");

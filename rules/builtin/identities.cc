@@ -19,6 +19,7 @@ namespace {
 using ir::Dims;
 using ir::Function;
 using ir::Given;
+using ir::Shape;
 using Labels = ir::Contract;
 
 constexpr absl::string_view kNoMatrixProduct = "it is no product of matrices";
@@ -84,7 +85,7 @@ Matrix OfProduct(const Term& x, const Term& y, const Labels& labels) {
 }
 
 // (f a (broadcast s shape kept))
-Matrix OfScaled(Operator f, const Term& a, const Term& s, const Dims& shape,
+Matrix OfScaled(Operator f, const Term& a, const Term& s, const Shape& shape,
                 const Dims& kept) {
   const int rank = a.rank();
   const bool divides = f == Operator{Function::kDivide};
@@ -97,7 +98,7 @@ Matrix OfScaled(Operator f, const Term& a, const Term& s, const Dims& shape,
   Dims along = kept;
   if (by_column) --along.back();
   const Term diagonal =
-      Broadcast(s, Dims(shape.begin(), shape.end() - 1), along);
+      Broadcast(s, Shape(shape.begin(), shape.end() - 1), along);
   const Matrix scale =
       DiagonalMatrix(divides ? Fill(diagonal, 1) / diagonal : diagonal);
   return by_column ? ProductOf(MatrixOf(a), scale, rank)
@@ -105,8 +106,8 @@ Matrix OfScaled(Operator f, const Term& a, const Term& s, const Dims& shape,
 }
 
 // (reshape (* (broadcast a shape [0 2]) (broadcast b shape [1 3])) square)
-Matrix OfKronecker(const Term& a, const Dims& shape, const Term& b,
-                   const Dims& square) {
+Matrix OfKronecker(const Term& a, const Shape& shape, const Term& b,
+                   const Shape& square) {
   if (shape.size() != 4 || square.size() != 2 || square[0] == 0 ||
       shape[0] != shape[2] || shape[1] != shape[3]) {
     return NoMatrix("it is no Kronecker product of squares");
@@ -131,17 +132,17 @@ constexpr absl::string_view kNoUpdate = "it adds no product of matrices";
 Matrix OfUpdate(Operator f, const Term& x, const Term& y, const Labels& labels,
                 const Term& a) {
   const std::optional<Factors> factors = Factors::Of(x, y, labels);
-  if (factors && factors->width() >= factors->order())
+  if (factors && !factors->IsOfLowRank())
     return NoMatrix("the product is not of low rank");
   const std::optional<LowRankUpdate> update = UpdateOf(f, factors, a);
   return update ? update->AsMatrix() : NoMatrix(kNoUpdate);
 }
 
 // (f (* (broadcast u shape [0]) (broadcast v shape [1])) a)
-Matrix OfRankOneUpdate(Operator f, const Term& u, const Dims& shape,
+Matrix OfRankOneUpdate(Operator f, const Term& u, const Shape& shape,
                        const Term& v, const Term& a) {
   if (shape.size() != 2) return NoMatrix(kNoUpdate);
-  const Dims column = {shape[0], 1};
+  const Shape column = {shape[0], 1};
   return OfUpdate(f, Reshape(u, column), Reshape(v, column),
                   Labels{{0, 2}, {1, 2}, 2}, a);
 }
@@ -152,7 +153,7 @@ std::optional<Factors> LedBy(const Term& x, const Term& y, const Labels& labels,
                              bool transposed, int64_t axis) {
   std::optional<Factors> f = Factors::Of(x, y, labels);
   if (!f || labels.lhs[axis] != (transposed ? f->column() : f->row) ||
-      f->width() >= f->order()) {
+      !f->IsOfLowRank()) {
     return std::nullopt;
   }
   return f;
@@ -173,7 +174,7 @@ Term PushThrough(Operator f, const Term& x, const Term& y, const Labels& labels,
 // The same where `a` is (diag (broadcast shift shape [])), which commutes with
 // everything: (U V + s I)⁻¹ U = U (V U + s I)⁻¹.
 Term PushThroughShift(const Term& x, const Term& y, const Labels& labels,
-                      const Term& shift, const Dims& /*shape*/,
+                      const Term& shift, const Shape& /*shape*/,
                       int64_t transposed, int64_t axis) {
   std::optional<Factors> f = LedBy(x, y, labels, transposed != 0, axis);
   if (!f) return Term::Refusal(kNotLed);

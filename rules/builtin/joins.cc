@@ -12,6 +12,8 @@ namespace yolk::rules {
 namespace {
 
 using ir::Dims;
+using ir::Extent;
+using ir::Shape;
 using Labels = ir::Contract;
 
 constexpr absl::string_view kEmptyPiece = "a piece is empty";
@@ -32,6 +34,12 @@ Term ReducePieces(Operator f, const Term& a, const Term& b, int64_t axis,
                   const Dims& axes) {
   if (a.shape()[axis] == 0 || b.shape()[axis] == 0)
     return Term::Refusal(kEmptyPiece);
+  const bool picks = f.function == ir::Function::kMaximum ||
+                     f.function == ir::Function::kMinimum;
+  if (picks && ir::Contains(axes, axis) &&
+      ir::MayBeEmpty({a.shape()[axis], b.shape()[axis]})) {
+    return Term::Refusal("a piece may be empty, and then has no extreme");
+  }
   const Term first = Reduce(f, a, axes);
   const Term second = Reduce(f, b, axes);
   if (ir::Contains(axes, axis)) return Map(f, {first, second});
@@ -40,7 +48,7 @@ Term ReducePieces(Operator f, const Term& a, const Term& b, int64_t axis,
 
 // The product of `piece`, which lies at `corner` in the first operand, with the
 // part of `y` that it meets.
-Term MultiplyPiece(const Term& piece, const Dims& corner, const Term& y,
+Term MultiplyPiece(const Term& piece, const Shape& corner, const Term& y,
                    const Labels& labels) {
   const Window place{corner, Dims(corner.size(), 1), piece.shape()};
   Window met = WholeWindow(y.shape());
@@ -52,8 +60,8 @@ Term MultiplyPiece(const Term& piece, const Dims& corner, const Term& y,
 }
 
 // Where the piece after `a` begins.
-Dims After(const Term& a, int64_t axis) {
-  Dims corner(a.rank(), 0);
+Shape After(const Term& a, int64_t axis) {
+  Shape corner(a.rank(), 0);
   corner[axis] = a.shape()[axis];
   return corner;
 }
@@ -63,16 +71,16 @@ Term MultiplyPieces(const Term& a, const Term& b, int64_t axis, const Term& y,
                     const Labels& labels) {
   if (a.shape()[axis] == 0 || b.shape()[axis] == 0)
     return Term::Refusal(kEmptyPiece);
-  const Term first = MultiplyPiece(a, Dims(a.rank(), 0), y, labels);
+  const Term first = MultiplyPiece(a, Shape(a.rank(), 0), y, labels);
   const Term second = MultiplyPiece(b, After(a, axis), y, labels);
   const int64_t label = labels.lhs[axis];
   return label < labels.rank ? Join(first, second, label) : first + second;
 }
 
 // The product of `y` and of `x` with so many zeros around it.
-Term MultiplyInside(const Term& x, const Dims& before, const Dims& after,
+Term MultiplyInside(const Term& x, const Shape& before, const Shape& after,
                     const Term& y, const Labels& labels) {
-  ir::Pad margins{Dims(labels.rank, 0), Dims(labels.rank, 0)};
+  ir::Pad margins{Shape(labels.rank, 0), Shape(labels.rank, 0)};
   for (int axis = 0; axis < x.rank(); ++axis) {
     if (labels.lhs[axis] >= labels.rank) continue;
     margins.before[labels.lhs[axis]] = before[axis];
@@ -86,7 +94,7 @@ Term MultiplyInside(const Term& x, const Dims& before, const Dims& after,
 // (contract (join a b axis) y labels)
 Term SkipZeroBlock(const Term& a, const Term& b, int64_t axis, const Term& y,
                    const Labels& labels) {
-  const Dims none(a.rank(), 0);
+  const Shape none(a.rank(), 0);
   if (a.uniform() == 0)
     return MultiplyInside(b, After(a, axis), none, y, labels);
   if (b.uniform() == 0)
@@ -105,9 +113,9 @@ Term JoinOperands(const Term& a, const Term& y, const Labels& labels,
 // (join (reshape (contract a y labels) shape) (reshape (contract b y labels)
 // shape) axis)
 Term StackOperands(const Term& a, const Term& y, const Labels& labels,
-                   const Dims& shape, const Term& b, int64_t axis) {
+                   const Shape& shape, const Term& b, int64_t axis) {
   Dims result = ir::Iota(labels.rank);
-  Dims layer = ir::Gather(labels.Extents(a.shape(), y.shape()), result);
+  Shape layer = ir::Gather(labels.Extents(a.shape(), y.shape()), result);
   if (axis <= labels.rank) layer.insert(layer.begin() + axis, 1);
   if (axis > labels.rank || layer != shape || a.shape() != b.shape())
     return Term::Refusal("the join is no stack");
@@ -117,7 +125,7 @@ Term StackOperands(const Term& a, const Term& y, const Labels& labels,
   const int64_t place = axis == 0 ? 0 : a.rank();
   Dims lhs = labels.lhs;
   lhs.insert(lhs.begin() + place, stacked);
-  Dims one = a.shape();
+  Shape one = a.shape();
   one.insert(one.begin() + place, 1);
   const Term first = Reshape(a, one);
   return Contract(Join(first, Reshape(b, one), place), y,
@@ -126,8 +134,8 @@ Term StackOperands(const Term& a, const Term& y, const Labels& labels,
 
 // (f (join a b axis) (broadcast y shape kept))
 Term OperateOnPieces(Operator f, const Term& a, const Term& b, int64_t axis,
-                     const Term& y, const Dims& shape, const Dims& kept) {
-  const auto operate = [&](const Term& piece, int64_t start) {
+                     const Term& y, const Shape& shape, const Dims& kept) {
+  const auto operate = [&](const Term& piece, Extent start) {
     const Window band = Band(shape, axis, start, piece.shape()[axis]);
     return Map(f, {piece, Broadcast(Apply(AxesOf(band, kept), {y}), band.shape,
                                     kept)});

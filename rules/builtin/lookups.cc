@@ -13,7 +13,9 @@ namespace yolk::rules {
 namespace {
 
 using ir::Dims;
+using ir::Extent;
 using ir::Iota;
+using ir::Shape;
 using Labels = ir::Contract;
 
 constexpr absl::string_view kFewerInTable = "the table has fewer rows";
@@ -22,9 +24,14 @@ constexpr absl::string_view kFewerInTable = "the table has fewer rows";
 using RowWork = absl::FunctionRef<Term(const Einsum&, const Labeled& rows,
                                        const Dims& result)>;
 
-Dims Replaced(Dims labels, int64_t place, const Dims& by) {
-  labels.insert(labels.erase(labels.begin() + place), by.begin(), by.end());
-  return labels;
+template <typename List>
+List Replaced(List list, int64_t place, const List& by) {
+  list.insert(list.erase(list.begin() + place), by.begin(), by.end());
+  return list;
+}
+
+bool AreFewer(const Term& ids, Extent rows) {
+  return ids.type().elements() < ir::TypicalLength(rows);
 }
 
 // Looks up `ids` along the axis that has `label`, if there is one.
@@ -36,7 +43,7 @@ Labeled LookUp(const Labeled& x, int64_t label, const Labeled& ids) {
 }
 
 struct Lookup {
-  Dims shape() const { return Replaced(table.shape(), axis, ids.shape()); }
+  Shape shape() const { return Replaced(table.shape(), axis, ids.shape()); }
 
   const Term& table;
   const Term& ids;
@@ -46,11 +53,11 @@ struct Lookup {
 // Does `work` on the table in place of the rows, which have `labels`. What else
 // it reads has the labels `others`.
 Term LookUpLast(const Lookup& lookup, const Dims& labels, const Dims& others,
-                Dims extents, const Dims& result, RowWork work) {
+                Shape extents, const Dims& result, RowWork work) {
   const auto& [table, ids, axis] = lookup;
   // The rows of an identity make a one-hot matrix, however few they are.
-  if (ids.rank() == 0 || (ids.type().elements() < table.shape()[axis] &&
-                          !table.facts().structured)) {
+  if (ids.rank() == 0 ||
+      (AreFewer(ids, table.shape()[axis]) && !table.facts().structured)) {
     return Term::Refusal("fewer rows are looked up than the table has");
   }
   const Dims of_ids(labels.begin() + axis, labels.begin() + axis + ids.rank());
@@ -84,7 +91,7 @@ Term MultiplyTable(const Term& x, const Term& ids, int64_t axis, const Term& y,
 Term ReduceTable(Operator f, const Term& x, const Term& ids, int64_t axis,
                  const Dims& axes) {
   const Lookup lookup{x, ids, axis};
-  const Dims shape = lookup.shape();
+  const Shape shape = lookup.shape();
   return LookUpLast(
       lookup, Iota(shape.size()), {}, shape, ir::Complement(axes, shape.size()),
       [&](const Einsum&, const Labeled& rows, const Dims&) {
@@ -94,7 +101,7 @@ Term ReduceTable(Operator f, const Term& x, const Term& ids, int64_t axis,
 
 // (f (take x ids axis) (broadcast y shape kept))
 Term OperateOnTable(Operator f, const Term& x, const Term& ids, int64_t axis,
-                    const Term& y, const Dims& shape, const Dims& kept) {
+                    const Term& y, const Shape& shape, const Dims& kept) {
   const Dims all = Iota(shape.size());
   return LookUpLast(
       {x, ids, axis}, all, kept, shape, all,
@@ -104,9 +111,9 @@ Term OperateOnTable(Operator f, const Term& x, const Term& ids, int64_t axis,
 }
 
 // Gives the axes of `ids` new labels, and `extents` their extents.
-Labeled NewLabels(const Term& ids, Dims& extents) {
+Labeled NewLabels(const Term& ids, Shape& extents) {
   Labeled labeled{ids};
-  for (const int64_t extent : ids.shape()) {
+  for (const Extent extent : ids.shape()) {
     labeled.labels.push_back(extents.size());
     extents.push_back(extent);
   }
@@ -116,9 +123,8 @@ Labeled NewLabels(const Term& ids, Dims& extents) {
 // (take (contract x y labels) ids axis)
 Term MultiplyRows(const Term& x, const Term& y, const Labels& labels,
                   const Term& ids, int64_t axis) {
-  Dims extents = labels.Extents(x.shape(), y.shape());
-  if (ids.type().elements() >= extents[axis])
-    return Term::Refusal(kFewerInTable);
+  Shape extents = labels.Extents(x.shape(), y.shape());
+  if (!AreFewer(ids, extents[axis])) return Term::Refusal(kFewerInTable);
   const Labeled rows = NewLabels(ids, extents);
   const Labeled first = LookUp({x, labels.lhs}, axis, rows);
   return Einsum(extents).Product(
@@ -129,17 +135,16 @@ Term MultiplyRows(const Term& x, const Term& y, const Labels& labels,
 // (take (reduce f x axes) ids axis)
 Term ReduceRows(Operator f, const Term& x, const Dims& axes, const Term& ids,
                 int64_t axis) {
-  Dims extents = x.shape();
+  Shape extents = x.shape();
   const int64_t label = ir::Complement(axes, x.rank())[axis];
-  if (ids.type().elements() >= extents[label])
-    return Term::Refusal(kFewerInTable);
+  if (!AreFewer(ids, extents[label])) return Term::Refusal(kFewerInTable);
   const auto [rows, labels] =
       LookUp({x, Iota(x.rank())}, label, NewLabels(ids, extents));
   return Reduce(f, rows, ir::Positions(labels, axes));
 }
 
 // (take (transpose x p) ids axis) and (take (broadcast x shape kept) ids axis)
-Term ArrangeRows(const Labeled& x, Dims extents, const Term& ids,
+Term ArrangeRows(const Labeled& x, Shape extents, const Term& ids,
                  int64_t axis) {
   // The lookup has to stay, for it checks the indices.
   if (!ir::Contains(x.labels, axis))
@@ -196,7 +201,7 @@ std::vector<Rule> LookupRules() {
        .outcome = "a broadcast of rows of ?x",
        .normalizes = true,
        .rewrite =
-           [](const Term& x, const Dims& shape, const Dims& kept,
+           [](const Term& x, const Shape& shape, const Dims& kept,
               const Term& ids, int64_t axis) {
              return ArrangeRows({x, kept}, shape, ids, axis);
            }},

@@ -10,9 +10,11 @@ namespace yolk::rules {
 namespace {
 
 using ir::Dims;
+using ir::Extent;
 using ir::Function;
 using ir::Given;
 using ir::Iota;
+using ir::Shape;
 using Part = Matrix::Part;
 
 // `m` times the vectors along `axis` of `b`, summed over the label `summed`.
@@ -44,10 +46,11 @@ Term Combined(Part part, const Term& x, const Term& y) {
   return part == Part::kLogAbs ? x + y : x * y;
 }
 
-// Of a power, which is not zero.
-Term Raised(Part part, const Term& x, int64_t exponent) {
-  if (part == Part::kLogAbs) return x * Fill(x, exponent);
-  return exponent % 2 == 1 ? x : x * x;
+// Of a power. A constant exponent is not zero.
+Term Raised(Part part, const Term& x, Extent exponent) {
+  if (part == Part::kLogAbs) return x * FillCount(x, exponent);
+  if (exponent.is_constant()) return exponent.constant() % 2 == 1 ? x : x * x;
+  return Map({*ir::FindFunction("pow")}, {x, FillCount(x, exponent)});
 }
 
 Labeled Relabeled(Labeled x, int64_t from, int64_t to) {
@@ -55,7 +58,7 @@ Labeled Relabeled(Labeled x, int64_t from, int64_t to) {
   return x;
 }
 
-int64_t ExtentOf(const Labeled& x, int64_t label) {
+Extent ExtentOf(const Labeled& x, int64_t label) {
   return x.term.shape()[ir::IndexOf(x.labels, label)];
 }
 
@@ -187,10 +190,10 @@ Matrix ProductOf(const Matrix& left, const Matrix& right, int rank) {
 }
 
 Matrix KroneckerProduct(const Term& a, const Term& b) {
-  const int64_t m = a.shape()[0];
-  const int64_t n = b.shape()[0];
+  const Extent m = a.shape()[0];
+  const Extent n = b.shape()[0];
   return {[=](const Term& x, bool transposed, int64_t axis) {
-            Dims split = x.shape();
+            Shape split = x.shape();
             split[axis] = n;
             split.insert(split.begin() + axis, m);
             const Term half =
@@ -199,7 +202,7 @@ Matrix KroneckerProduct(const Term& a, const Term& b) {
                            x.shape());
           },
           [=] {
-            const Dims shape = {m, n, m, n};
+            const Shape shape = {m, n, m, n};
             return Reshape(Broadcast(MatrixOf(a).inverse(), shape, {0, 2}) *
                                Broadcast(MatrixOf(b).inverse(), shape, {1, 3}),
                            {m * n, m * n});
@@ -229,8 +232,12 @@ Factors Factors::Transposed() const {
   return {Relabeled(v, column(), row), Relabeled(u, row, column()), row};
 }
 
-int64_t Factors::order() const { return ExtentOf(u, row); }
-int64_t Factors::width() const { return ExtentOf(u, inner()); }
+Extent Factors::order() const { return ExtentOf(u, row); }
+Extent Factors::width() const { return ExtentOf(u, inner()); }
+
+bool Factors::IsOfLowRank() const {
+  return ir::TypicalLength(width()) < ir::TypicalLength(order());
+}
 
 Term Factors::Reversed(const Term& like_u) const {
   // The rows of U meet the columns of V, and each keeps its own inner axis.

@@ -57,8 +57,10 @@ struct Factors {
   // Vᵀ Uᵀ.
   Factors Transposed() const;
   // The extent of the rows, and of the inner axis.
-  int64_t order() const;
-  int64_t width() const;
+  ir::Extent order() const;
+  ir::Extent width() const;
+  // Whether the inner axis is the shorter, at typical sizes.
+  bool IsOfLowRank() const;
   // V times `like_u`, which has the labels of U.
   Term Reversed(const Term& like_u) const;
 

@@ -12,13 +12,21 @@ namespace yolk::rules {
 namespace {
 
 using ir::Dims;
+using ir::Extent;
+using ir::Shape;
 
-Dims AxesAboveOne(const Dims& shape) {
+Dims AxesAboveOne(const Shape& shape) {
   Dims axes;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] > 1) axes.push_back(axis);
+    if (shape[axis] != 1) axes.push_back(axis);
   }
   return axes;
+}
+
+// Of two unequal counts of the leading elements of one array, whether `a` is
+// the one to extend by further axes.
+bool IsBehind(Extent a, Extent b) {
+  return ExactQuotient(b, a) || (!ExactQuotient(a, b) && Precedes(a, b));
 }
 
 class Narrower {
@@ -46,18 +54,19 @@ class Narrower {
   // Goes through the groups of axes that the reshape turns into each other. The
   // window may cut only the first axis of a group.
   Result operator()(const ir::Reshape& op) const {
-    const Dims from = AxesAboveOne(Shape(0));
+    const Dims from = AxesAboveOne(ShapeOf(0));
     const Dims to = AxesAboveOne(op.shape);
-    Window cut = WholeWindow(Shape(0));
+    Window cut = WholeWindow(ShapeOf(0));
     for (size_t i = 0, j = 0; i < from.size();) {
       const int64_t old_axis = from[i++];
       const int64_t new_axis = to[j++];
       // The elements in one step along each.
-      int64_t old_row = 1;
-      int64_t new_row = 1;
-      while (old_row * Shape(0)[old_axis] != new_row * op.shape[new_axis]) {
-        if (old_row * Shape(0)[old_axis] < new_row * op.shape[new_axis]) {
-          old_row *= Shape(0)[from[i++]];
+      Extent old_row = 1;
+      Extent new_row = 1;
+      while (old_row * ShapeOf(0)[old_axis] != new_row * op.shape[new_axis]) {
+        if (IsBehind(old_row * ShapeOf(0)[old_axis],
+                     new_row * op.shape[new_axis])) {
+          old_row *= ShapeOf(0)[from[i++]];
         } else if (Spans(to[j], op.shape[to[j]])) {
           new_row *= op.shape[to[j++]];
         } else {
@@ -67,9 +76,17 @@ class Narrower {
       CopyAxis(window_, new_axis, cut, old_axis);
       if (old_row == new_row) continue;
       if (cut.step[old_axis] != 1) return std::nullopt;
-      for (int64_t* rows : {&cut.start[old_axis], &cut.shape[old_axis]}) {
-        if (*rows * new_row % old_row != 0) return std::nullopt;
-        *rows = *rows * new_row / old_row;
+      for (Extent* rows : {&cut.start[old_axis], &cut.shape[old_axis]}) {
+        const std::optional<Extent> whole =
+            ExactQuotient(*rows * new_row, old_row);
+        if (!whole) return std::nullopt;
+        *rows = *whole;
+      }
+      // Rows that are empty in a call say nothing of how many there are.
+      if (!SurelyAtMost(0, cut.start[old_axis]) ||
+          !SurelyAtMost(cut.start[old_axis] + cut.shape[old_axis],
+                        ShapeOf(0)[old_axis])) {
+        return std::nullopt;
       }
     }
     return Narrowed{ir::Reshape{window_.shape}, {cut}};
@@ -99,21 +116,23 @@ class Narrower {
 
   Result operator()(const ir::Join& op) const {
     if (window_.step[op.axis] < 0) return std::nullopt;
-    Window second = WholeWindow(Shape(1));
-    second.start[op.axis] = Shape(0)[op.axis];
-    return Narrowed{op,
-                    {Clip(window_, WholeWindow(Shape(0))).inside,
-                     Clip(window_, second).inside}};
+    Window second = WholeWindow(ShapeOf(1));
+    second.start[op.axis] = ShapeOf(0)[op.axis];
+    const auto in_first = Clip(window_, WholeWindow(ShapeOf(0)));
+    const auto in_second = Clip(window_, second);
+    if (!in_first || !in_second) return std::nullopt;
+    return Narrowed{op, {in_first->inside, in_second->inside}};
   }
 
   Result operator()(const ir::Pad& op) const {
-    const auto [inside, before, after] =
-        Clip(window_, {op.before, Dims(rank_, 1), Shape(0)});
+    const auto clipped = Clip(window_, {op.before, Dims(rank_, 1), ShapeOf(0)});
+    if (!clipped) return std::nullopt;
+    const auto& [inside, before, after] = *clipped;
     return Narrowed{ir::Pad{before, after}, {inside, {}}};
   }
 
   Result operator()(const ir::Take& op) const {
-    Dims of_indices = ir::Iota(Shape(1).size());
+    Dims of_indices = ir::Iota(ShapeOf(1).size());
     for (int64_t& axis : of_indices) axis += op.axis;
     Dims of_table = ir::Complement(of_indices, rank_);
     of_table.insert(of_table.begin() + op.axis, rank_);
@@ -127,27 +146,28 @@ class Narrower {
   }
 
   Result operator()(const ir::Triangle& op) const {
-    const int64_t offset =
+    const Extent offset =
         op.offset + window_.start[rank_ - 2] - window_.start[rank_ - 1];
     if (window_.step[rank_ - 2] != 1 || window_.step[rank_ - 1] != 1 ||
-        std::abs(offset) > ir::kMaxElements) {
+        !offset.is_constant() ||
+        std::abs(offset.constant()) > ir::kMaxElements) {
       return std::nullopt;
     }
-    return Narrowed{ir::Triangle{op.upper, offset}, {window_}};
+    return Narrowed{ir::Triangle{op.upper, offset.constant()}, {window_}};
   }
 
   Result operator()(const auto&) const { return std::nullopt; }
 
  private:
-  const Dims& Shape(int operand) const { return operands_[operand]->shape; }
+  const Shape& ShapeOf(int operand) const { return operands_[operand]->shape; }
 
-  bool Spans(int64_t axis, int64_t extent) const {
+  bool Spans(int64_t axis, Extent extent) const {
     return window_.shape[axis] == extent && window_.step[axis] == 1;
   }
 
   // A label below the rank is that axis of the result. Other axes stay whole.
   Window OnLabels(int operand, const Dims& labels) const {
-    Window cut = WholeWindow(Shape(operand));
+    Window cut = WholeWindow(ShapeOf(operand));
     for (size_t axis = 0; axis < labels.size(); ++axis) {
       if (labels[axis] < rank_) CopyAxis(window_, labels[axis], cut, axis);
     }
@@ -155,7 +175,8 @@ class Narrower {
   }
 
   Result Folding(ir::Op op, const Dims& axes) const {
-    const Dims order = ir::Concat(ir::Complement(axes, Shape(0).size()), axes);
+    const Dims order =
+        ir::Concat(ir::Complement(axes, ShapeOf(0).size()), axes);
     return Narrowed{std::move(op), {OnLabels(0, ir::Inverse(order))}};
   }
 
@@ -168,7 +189,7 @@ class Narrower {
 
 std::optional<Narrowed> Narrow(const ir::Op& op, ir::OperandTypes operands,
                                const Window& window) {
-  if (ir::Contains(window.shape, 0)) return std::nullopt;
+  if (ir::IsEmpty(window.shape)) return std::nullopt;
   return std::visit(Narrower(operands, window), op);
 }
 

@@ -12,6 +12,7 @@ namespace {
 using ir::Dims;
 using ir::Gather;
 using ir::Iota;
+using ir::Shape;
 using Labels = ir::Contract;
 
 // (contract (transpose x p) y labels)
@@ -45,9 +46,9 @@ Term RefinedProduct(const Term& x, const Term& y, const Labels& labels,
 }
 
 // (contract (reshape x shape) y labels)
-Term MultiplyBeforeMerge(const Term& x, const Dims& shape, const Term& y,
+Term MultiplyBeforeMerge(const Term& x, const Shape& shape, const Term& y,
                          const Labels& labels) {
-  const Dims extents = labels.Extents(shape, y.shape());
+  const Shape extents = labels.Extents(shape, y.shape());
   const auto fine = Refinement::Of(extents, labels.lhs, x.shape());
   if (!fine) return Term::Refusal("the reshape merges no axes");
   return Reshape(RefinedProduct(x, y, labels, *fine),
@@ -56,7 +57,7 @@ Term MultiplyBeforeMerge(const Term& x, const Dims& shape, const Term& y,
 
 // (reshape (contract x y labels) shape)
 Term SplitBeforeMultiply(const Term& x, const Term& y, const Labels& labels,
-                         const Dims& shape) {
+                         const Shape& shape) {
   const auto fine = Refinement::Of(labels.Extents(x.shape(), y.shape()),
                                    Iota(labels.rank), shape);
   if (!fine) return Term::Refusal("the reshape splits no axis");
@@ -69,7 +70,7 @@ Labeled MergeSummed(const Einsum& einsum, const Labeled& x,
                     const Dims& summed) {
   Dims order;
   Dims merged;
-  Dims shape;
+  Shape shape;
   for (const int64_t label : x.labels) {
     if (ir::Contains(order, label)) continue;
     const Dims group = ir::Contains(summed, label) ? summed : Dims{label};

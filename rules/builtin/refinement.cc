@@ -9,36 +9,42 @@
 namespace yolk::rules {
 
 using ir::Dims;
+using ir::Extent;
+using ir::Shape;
 
-bool Splits(const Dims& coarse, const Dims& fine) {
+bool Splits(const Shape& coarse, const Shape& fine) {
   const auto* next = fine.begin();
-  for (int64_t extent : coarse) {
-    for (; extent > 1; extent /= *next++) {
-      if (next == fine.end() || *next == 0 || extent % *next != 0) return false;
-    }
+  for (Extent extent : coarse) {
     if (extent == 0) return false;
+    while (extent != 1) {
+      if (next == fine.end()) return false;
+      const std::optional<Extent> rest = ExactQuotient(extent, *next++);
+      if (!rest) return false;
+      extent = *rest;
+    }
   }
-  return std::all_of(next, fine.end(), [](int64_t e) { return e == 1; });
+  return std::all_of(next, fine.end(), [](Extent e) { return e == 1; });
 }
 
-std::optional<Refinement> Refinement::Of(const Dims& shape, const Dims& axes,
-                                         const Dims& other) {
-  if (ir::Contains(shape, 0)) return std::nullopt;
-  const std::optional<Dims> common =
+std::optional<Refinement> Refinement::Of(const Shape& shape, const Dims& axes,
+                                         const Shape& other) {
+  if (ir::IsEmpty(shape)) return std::nullopt;
+  const std::optional<Shape> common =
       ir::CommonRefinement(ir::Gather(shape, axes), other);
   if (!common) return std::nullopt;
 
-  absl::InlinedVector<Dims, 8> factors(shape.size());
+  absl::InlinedVector<Shape, 8> factors(shape.size());
   const auto* next = common->begin();
   for (const int64_t axis : axes) {
-    for (int64_t rest = shape[axis]; rest > 1; rest /= *next++) {
+    for (Extent rest = shape[axis]; rest != 1;
+         rest = *ExactQuotient(rest, *next++)) {
       factors[axis].push_back(*next);
     }
   }
   Refinement refinement;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (factors[axis].empty()) factors[axis] = {shape[axis]};
-    for (const int64_t factor : factors[axis]) {
+    for (const Extent factor : factors[axis]) {
       refinement.shape_.push_back(factor);
       refinement.coarse_axes_.push_back(axis);
     }
@@ -57,7 +63,7 @@ Dims Refinement::Axes(const Dims& axes) const {
   return fine;
 }
 
-Dims Refinement::Extents(const Dims& axes) const {
+Shape Refinement::Extents(const Dims& axes) const {
   return ir::Gather(shape_, Axes(axes));
 }
 

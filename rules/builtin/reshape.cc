@@ -1,6 +1,7 @@
 // Splits move towards the inputs and merges towards the outputs, which is
 // always possible. Whatever lies between then meets in the finest shape.
 
+#include <algorithm>
 #include <optional>
 
 #include "ir/axes.h"
@@ -12,28 +13,37 @@ namespace yolk::rules {
 namespace {
 
 using ir::Dims;
+using ir::Extent;
 using ir::Gather;
 using ir::Iota;
+using ir::Shape;
 using ir::View;
 
 constexpr absl::string_view kMergesNothing = "the reshape merges no axes";
 constexpr absl::string_view kSplitsNothing = "the reshape splits no axis";
 constexpr absl::string_view kNoElements = "it has no elements";
 
+// This orders the strides of a dense array, whatever its symbols.
+bool Divides(Extent inner, Extent outer) {
+  return ExactQuotient(outer, inner).has_value();
+}
+
 // (transpose (reshape x shape) p)
-Term TransposeFirst(const Term& x, const Dims& shape, const Dims& p) {
+Term TransposeFirst(const Term& x, const Shape& shape, const Dims& p) {
   if (x.type().elements() == 0) return Term::Refusal(kNoElements);
   const View runs = Coalesce(View::Dense(shape).Transposed(p));
   const View axes = View::Dense(x.shape());
   Dims order;
   for (size_t run = 0; run < runs.shape.size(); ++run) {
-    const int64_t low = runs.strides[run];
-    const int64_t high = low * runs.shape[run];
-    int64_t covered = 1;
+    const Extent low = runs.strides[run];
+    const Extent high = low * runs.shape[run];
+    Extent covered = 1;
     for (int axis = 0; axis < x.rank(); ++axis) {
-      const int64_t extent = axes.shape[axis];
-      const int64_t stride = axes.strides[axis];
-      if (extent == 1 || stride < low || stride * extent > high) continue;
+      const Extent extent = axes.shape[axis];
+      const Extent stride = axes.strides[axis];
+      if (extent == 1 || !Divides(low, stride) ||
+          !Divides(stride * extent, high))
+        continue;
       order.push_back(axis);
       covered *= extent;
     }
@@ -46,18 +56,21 @@ Term TransposeFirst(const Term& x, const Dims& shape, const Dims& p) {
 }
 
 // (reshape (transpose x p) shape)
-Term ReshapeFirst(const Term& x, const Dims& p, const Dims& shape) {
+Term ReshapeFirst(const Term& x, const Dims& p, const Shape& shape) {
   if (x.type().elements() == 0) return Term::Refusal(kNoElements);
-  std::optional<View> view =
+  const std::optional<View> view =
       View::Dense(x.shape()).Transposed(p).Reshaped(shape);
   if (!view) return Term::Refusal("the merged axes were not neighbours");
-  for (int64_t& stride : view->strides) stride = -stride;
-  const Dims order = ir::ArgSort(view->strides);
+  Dims order = Iota(shape.size());
+  std::ranges::sort(order, [&](int64_t a, int64_t b) {
+    const Shape& strides = view->strides;
+    return strides[a] == strides[b] ? a < b : Divides(strides[b], strides[a]);
+  });
   return Transpose(Reshape(x, Gather(shape, order)), ir::Inverse(order));
 }
 
 // (transpose (reshape (transpose x p) shape) q)
-Term JoinTransposes(const Term& x, const Dims& p, const Dims& shape,
+Term JoinTransposes(const Term& x, const Dims& p, const Shape& shape,
                     const Dims& q) {
   const auto before = Refinement::Of(x.shape(), p, shape);
   const auto after =
@@ -71,8 +84,8 @@ Term JoinTransposes(const Term& x, const Dims& p, const Dims& shape,
 }
 
 // (reshape (broadcast x from kept) shape)
-Term ReshapeBeforeBroadcast(const Term& x, const Dims& from, const Dims& kept,
-                            const Dims& shape) {
+Term ReshapeBeforeBroadcast(const Term& x, const Shape& from, const Dims& kept,
+                            const Shape& shape) {
   if (ir::NumElements(shape) == 0) return Term::Refusal(kNoElements);
   const std::optional<View> view =
       View::Dense(x.shape()).Broadcast(from, kept).Reshaped(shape);
@@ -85,8 +98,8 @@ Term ReshapeBeforeBroadcast(const Term& x, const Dims& from, const Dims& kept,
 }
 
 // (broadcast (reshape x from) shape kept)
-Term BroadcastBeforeMerge(const Term& x, const Dims& /*from*/,
-                          const Dims& shape, const Dims& kept) {
+Term BroadcastBeforeMerge(const Term& x, const Shape& /*from*/,
+                          const Shape& shape, const Dims& kept) {
   const auto fine = Refinement::Of(shape, kept, x.shape());
   if (!fine) return Term::Refusal(kMergesNothing);
   return Reshape(Broadcast(Reshape(x, fine->Extents(kept)), fine->shape(),
@@ -95,7 +108,7 @@ Term BroadcastBeforeMerge(const Term& x, const Dims& /*from*/,
 }
 
 // (reduce f (reshape x shape) axes)
-Term ReduceBeforeMerge(Operator f, const Term& x, const Dims& shape,
+Term ReduceBeforeMerge(Operator f, const Term& x, const Shape& shape,
                        const Dims& axes) {
   const auto fine = Refinement::Of(shape, Iota(shape.size()), x.shape());
   if (!fine) return Term::Refusal(kMergesNothing);
@@ -105,7 +118,7 @@ Term ReduceBeforeMerge(Operator f, const Term& x, const Dims& shape,
 
 // (reshape (reduce f x axes) shape)
 Term SplitBeforeReduce(Operator f, const Term& x, const Dims& axes,
-                       const Dims& shape) {
+                       const Shape& shape) {
   const auto fine =
       Refinement::Of(x.shape(), ir::Complement(axes, x.rank()), shape);
   if (!fine) return Term::Refusal(kSplitsNothing);
@@ -123,7 +136,7 @@ std::vector<Rule> ReshapeRules() {
        .outcome = "a reshape of a transpose, if the reshape only merges axes",
        .normalizes = true,
        .rewrite =
-           [](const Term& x, const Dims& shape, const Dims& p) {
+           [](const Term& x, const Shape& shape, const Dims& p) {
              return Splits(shape, x.shape()) && !Splits(x.shape(), shape)
                         ? TransposeFirst(x, shape, p)
                         : Term::Refusal("the reshape does not only merge");
@@ -139,7 +152,7 @@ std::vector<Rule> ReshapeRules() {
        .outcome = "a transpose of a reshape, if the reshape only splits axes",
        .normalizes = true,
        .rewrite =
-           [](const Term& x, const Dims& p, const Dims& shape) {
+           [](const Term& x, const Dims& p, const Shape& shape) {
              return Splits(Gather(x.shape(), p), shape)
                         ? ReshapeFirst(x, p, shape)
                         : Term::Refusal("the reshape does not only split");

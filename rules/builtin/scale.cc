@@ -15,6 +15,7 @@ namespace {
 using ir::Dims;
 using ir::Gather;
 using ir::Iota;
+using ir::Shape;
 using Labels = ir::Contract;
 
 // `x` times, or divided by, `scale`.
@@ -46,7 +47,7 @@ Term MoveOntoOperand(Operator f, const Einsum& einsum, const Labeled& operand,
 }
 
 // (contract (f x (broadcast s shape kept)) y labels)
-Term OutOfProduct(Operator f, const Term& x, const Term& s, const Dims& shape,
+Term OutOfProduct(Operator f, const Term& x, const Term& s, const Shape& shape,
                   const Dims& kept, const Term& y, const Labels& labels) {
   const Labeled scale{s, Gather(labels.lhs, kept)};
   const Dims result = Iota(labels.rank);
@@ -56,7 +57,7 @@ Term OutOfProduct(Operator f, const Term& x, const Term& s, const Dims& shape,
 }
 
 // (contract (f x (broadcast s shape kept)) y labels)
-Term AcrossProduct(Operator f, const Term& x, const Term& s, const Dims& shape,
+Term AcrossProduct(Operator f, const Term& x, const Term& s, const Shape& shape,
                    const Dims& kept, const Term& y, const Labels& labels) {
   const Einsum einsum(labels.Extents(shape, y.shape()));
   return Contract(x,
@@ -75,7 +76,7 @@ Term IntoProduct(Operator f, const Term& x, const Term& y, const Labels& labels,
 }
 
 // (sum (f x (broadcast s shape kept)) axes)
-Term OutOfSum(Operator f, const Term& x, const Term& s, const Dims& shape,
+Term OutOfSum(Operator f, const Term& x, const Term& s, const Shape& shape,
               const Dims& kept, const Dims& axes) {
   if (ir::Difference(axes, kept).empty()) {
     return Term::Refusal("the scale varies along every summed axis");
@@ -102,12 +103,12 @@ void AddRules(ir::Function function, absl::string_view noun,
   constexpr absl::string_view kScaledOperand =
       "(contract ($0 ?x (broadcast ?s ?shape ?kept)) ?y ?labels)";
   add("out-of-product", kScaledOperand, "the product of ?x and ?y, $0 ?s",
-      [f](const Term& x, const Term& s, const Dims& shape, const Dims& kept,
+      [f](const Term& x, const Term& s, const Shape& shape, const Dims& kept,
           const Term& y, const Labels& labels) {
         return OutOfProduct(f, x, s, shape, kept, y, labels);
       });
   add("across-product", kScaledOperand, "the product of ?x and ?y $0 ?s",
-      [f](const Term& x, const Term& s, const Dims& shape, const Dims& kept,
+      [f](const Term& x, const Term& s, const Shape& shape, const Dims& kept,
           const Term& y, const Labels& labels) {
         return AcrossProduct(f, x, s, shape, kept, y, labels);
       });
@@ -115,11 +116,11 @@ void AddRules(ir::Function function, absl::string_view noun,
       "($0 (contract ?x ?y ?labels) (broadcast ?s ?shape ?kept))",
       "the product of ?x $0 ?s and ?y",
       [f](const Term& x, const Term& y, const Labels& labels, const Term& s,
-          const Dims& /*shape*/,
+          const Shape& /*shape*/,
           const Dims& kept) { return IntoProduct(f, x, y, labels, s, kept); });
   add("out-of-sum", "(sum ($0 ?x (broadcast ?s ?shape ?kept)) ?axes)",
       "the sum of ?x along the axes that repeat ?s, $0 ?s, summed further",
-      [f](const Term& x, const Term& s, const Dims& shape, const Dims& kept,
+      [f](const Term& x, const Term& s, const Shape& shape, const Dims& kept,
           const Dims& axes) { return OutOfSum(f, x, s, shape, kept, axes); });
 }
 

@@ -13,6 +13,7 @@ namespace yolk::rules {
 namespace {
 
 using ir::Dims;
+using ir::Shape;
 
 Term SliceFirst(const ir::Op& op, std::vector<Term> operands,
                 const Window& window) {
@@ -44,7 +45,7 @@ Rule SliceBefore(absl::string_view noun, absl::string_view pattern,
 std::vector<Rule> SliceRules() {
   return {
       SliceBefore("reshape", "(reshape ?x ?shape)",
-                  [](const Term& x, const Dims& shape, const Window& w) {
+                  [](const Term& x, const Shape& shape, const Window& w) {
                     return SliceFirst(ir::Reshape{shape}, {x}, w);
                   }),
       SliceBefore(
@@ -70,8 +71,8 @@ std::vector<Rule> SliceRules() {
             return SliceFirst(ir::Join{axis}, {x, y}, w);
           }),
       SliceBefore("pad", "(pad ?x ?value ?before ?after)",
-                  [](const Term& x, const Term& value, const Dims& before,
-                     const Dims& after, const Window& w) {
+                  [](const Term& x, const Term& value, const Shape& before,
+                     const Shape& after, const Window& w) {
                     return SliceFirst(ir::Pad{before, after}, {x, value}, w);
                   }),
       SliceBefore(

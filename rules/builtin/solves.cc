@@ -16,9 +16,11 @@ namespace yolk::rules {
 namespace {
 
 using ir::Dims;
+using ir::Extent;
 using ir::Function;
 using ir::Given;
 using ir::Iota;
+using ir::Shape;
 using Labels = ir::Contract;
 
 // The inverse of a matrix, or its transpose.
@@ -76,7 +78,7 @@ Term InverseAsSolve(const Term& m, int64_t given, const Term& b,
   if (AnyIsSummed(batch, labels)) return Term::Refusal(kSumsBatch);
   if (ir::Contains(labels.rhs, kept))
     return Term::Refusal("it uses the rows and the columns at once");
-  Dims square = m.shape();
+  Shape square = m.shape();
   square.end()[-2] = square.back();
   const Einsum einsum(labels.Extents(square, b.shape()));
   Labeled sides{b, labels.rhs};
@@ -167,7 +169,7 @@ Term FactorSolve(Operator f, const Term& m, const Term& x, int64_t given,
 
 // (solve m (f b (broadcast s shape kept)) given transposed axis)
 Term ScaleOutOfSolve(const Term& m, Operator f, const Term& b, const Term& s,
-                     const Dims& shape, const Dims& kept, int64_t given,
+                     const Shape& shape, const Dims& kept, int64_t given,
                      int64_t transposed, int64_t axis) {
   if ((f.function != Function::kMultiply && f != Operator{Function::kDivide}) ||
       ir::Contains(kept, axis)) {
@@ -187,7 +189,7 @@ Term SolveAsInverse(const Term& m, const Term& ones, int64_t given,
 }
 
 // Whether `window` takes all of `axis`, in order.
-bool Spans(const ir::Slice& window, const Dims& shape, int64_t axis) {
+bool Spans(const ir::Slice& window, const Shape& shape, int64_t axis) {
   return window.shape[axis] == shape[axis] && window.step[axis] > 0;
 }
 
@@ -205,9 +207,10 @@ Term SliceBeforeSolve(const Term& m, const Term& b, int64_t given,
 // (slice (inv m given) window)
 Term SliceOfInverse(const Term& m, int64_t given, const ir::Slice& window) {
   if (m.rank() != 2) return Term::Refusal("it has a batch");
-  const bool few_rows = window.shape[0] < window.shape[1];
-  const int64_t order = m.shape()[1];
-  if (2 * window.shape[few_rows ? 0 : 1] > order)
+  const Dims lengths = ir::TypicalLengths(window.shape);
+  const bool few_rows = lengths[0] < lengths[1];
+  const Extent order = m.shape()[1];
+  if (2 * lengths[few_rows ? 0 : 1] > ir::TypicalLength(order))
     return Term::Refusal("it takes most of the inverse");
   const int64_t axis = few_rows ? 1 : 0;
   ir::Slice vectors = window;
@@ -224,7 +227,7 @@ Term SliceOfInverse(const Term& m, int64_t given, const ir::Slice& window) {
 // The part of `x` in which `label` goes from `begin` to before `end`.
 Labeled Cut(const Labeled& x, int64_t label, int64_t begin, int64_t end) {
   const int rank = x.term.rank();
-  ir::Slice window{Dims(rank, 0), Dims(rank, 1), x.term.shape()};
+  ir::Slice window{Shape(rank, 0), Dims(rank, 1), x.term.shape()};
   const int axis = ir::IndexOf(x.labels, label);
   window.start[axis] = begin;
   window.shape[axis] = end - begin;
@@ -243,7 +246,8 @@ Term TriangularProduct(const Term& t, const Term& b, const Labels& labels) {
     return Term::Refusal("it is not known to be triangular");
   const int64_t row = labels.lhs.end()[-2];
   const auto [kept, summed] = std::minmax({row, labels.lhs.back()});
-  const int64_t order = t.shape().back();
+  if (!t.shape().back().is_constant()) return Term::Refusal(kDependsOnSizes);
+  const int64_t order = t.shape().back().constant();
   if (kept >= labels.rank || summed < labels.rank ||
       ir::Contains(labels.rhs, kept) ||
       ir::Difference(labels.rhs, labels.lhs).empty() || order < 2) {

@@ -12,29 +12,39 @@ namespace yolk::rules {
 namespace {
 
 using ir::Dims;
+using ir::Extent;
+using ir::Shape;
 
-// The least and the greatest position along `axis`, which must have one.
-std::pair<int64_t, int64_t> Span(const Window& window, size_t axis) {
-  const int64_t first = window.start[axis];
-  const int64_t last = first + window.step[axis] * (window.shape[axis] - 1);
-  return {std::min(first, last), std::max(first, last)};
+// The least and the greatest position along `axis`, if it has one.
+std::pair<Extent, Extent> Span(const Window& window, size_t axis) {
+  const Extent first = window.start[axis];
+  const Extent last = first + window.step[axis] * (window.shape[axis] - 1);
+  const bool ascends = (window.step[axis] > 0) == (window.shape[axis] != 0);
+  return ascends ? std::pair(first, last) : std::pair(last, first);
 }
 
 // How many of the positions along `axis` are less than `limit`.
-int64_t CountBelow(const Window& window, size_t axis, int64_t limit) {
-  const int64_t room = limit - Span(window, axis).first;
-  if (room <= 0 || window.shape[axis] == 0) return 0;
-  return std::min(window.shape[axis],
-                  (room - 1) / std::abs(window.step[axis]) + 1);
+std::optional<Extent> CountBelow(const Window& window, size_t axis,
+                                 Extent limit) {
+  const Extent all = window.shape[axis];
+  const auto [least, most] = Span(window, axis);
+  if (SurelyAtMost(limit, least) || all == 0) return 0;
+  if (SurelyLess(most, limit)) return all;
+  const auto [steps, rest] =
+      Divide(limit - least - 1, std::abs(window.step[axis]));
+  const Extent count = steps + 1;
+  if (rest.is_constant() && SurelyAtMost(0, count) && SurelyAtMost(count, all))
+    return count;
+  return std::nullopt;
 }
 
 }  // namespace
 
-Window WholeWindow(const Dims& shape) {
-  return {Dims(shape.size(), 0), Dims(shape.size(), 1), shape};
+Window WholeWindow(const Shape& shape) {
+  return {Shape(shape.size(), 0), Dims(shape.size(), 1), shape};
 }
 
-Window Band(const Dims& shape, int64_t axis, int64_t start, int64_t count) {
+Window Band(const Shape& shape, int64_t axis, Extent start, Extent count) {
   Window band = WholeWindow(shape);
   band.start[axis] = start;
   band.shape[axis] = count;
@@ -70,15 +80,17 @@ std::optional<Window> Within(const Window& part, const Window& whole) {
     const auto [least, most] = Span(part, axis);
     const auto [floor, ceiling] = Span(whole, axis);
     const int64_t step = whole.step[axis];
-    if (least < floor || most > ceiling || (least - floor) % step != 0 ||
-        (part.shape[axis] > 1 && part.step[axis] % step != 0)) {
+    const bool takes_steps = part.shape[axis] != 0 && part.shape[axis] != 1;
+    if (!SurelyAtMost(floor, least) || !SurelyAtMost(most, ceiling) ||
+        !ExactQuotient(least - floor, step) ||
+        (takes_steps && part.step[axis] % step != 0)) {
       return std::nullopt;
     }
   }
   Window inside = part;
   for (size_t axis = 0; axis < part.shape.size(); ++axis) {
     inside.start[axis] =
-        (part.start[axis] - whole.start[axis]) / whole.step[axis];
+        Divide(part.start[axis] - whole.start[axis], whole.step[axis]).quotient;
     inside.step[axis] /= whole.step[axis];
   }
   return inside.Normalized();
@@ -89,8 +101,11 @@ bool AreDisjoint(const Window& a, const Window& b) {
     if (a.shape[axis] == 0 || b.shape[axis] == 0) return true;
     const auto [a_least, a_most] = Span(a, axis);
     const auto [b_least, b_most] = Span(b, axis);
-    if (a_most < b_least || b_most < a_least ||
-        (a_least - b_least) % std::gcd(a.step[axis], b.step[axis]) != 0) {
+    const Extent phase =
+        Divide(a_least - b_least, std::gcd(a.step[axis], b.step[axis]))
+            .remainder;
+    if (SurelyLess(a_most, b_least) || SurelyLess(b_most, a_least) ||
+        (phase.is_constant() && phase != 0)) {
       return true;
     }
   }
@@ -98,11 +113,15 @@ bool AreDisjoint(const Window& a, const Window& b) {
 }
 
 std::optional<Window> Joined(const Window& a, const Window& b, int64_t axis) {
-  const int64_t count = a.shape[axis];
+  const Extent count = a.shape[axis];
   if (count == 0 || b.shape[axis] == 0) return std::nullopt;
   Window both = a;
   both.shape[axis] += b.shape[axis];
-  if (count == 1) both.step[axis] = b.start[axis] - a.start[axis];
+  if (count == 1) {
+    const Extent step = b.start[axis] - a.start[axis];
+    if (!step.is_constant()) return std::nullopt;
+    both.step[axis] = step.constant();
+  }
   if (both.step[axis] == 0 ||
       Compose(both, Band(both.shape, axis, count, b.shape[axis])) !=
           b.Normalized()) {
@@ -111,12 +130,15 @@ std::optional<Window> Joined(const Window& a, const Window& b, int64_t axis) {
   return both.Normalized();
 }
 
-Clipped Clip(const Window& window, const Window& box) {
+std::optional<Clipped> Clip(const Window& window, const Window& box) {
   Clipped clipped{window};
   for (size_t axis = 0; axis < window.shape.size(); ++axis) {
-    int64_t before = CountBelow(window, axis, box.start[axis]);
-    int64_t after = window.shape[axis] -
-                    CountBelow(window, axis, box.start[axis] + box.shape[axis]);
+    const auto below_start = CountBelow(window, axis, box.start[axis]);
+    const auto below_end =
+        CountBelow(window, axis, box.start[axis] + box.shape[axis]);
+    if (!below_start || !below_end) return std::nullopt;
+    Extent before = *below_start;
+    Extent after = window.shape[axis] - *below_end;
     if (window.step[axis] < 0) std::swap(before, after);
     clipped.inside.start[axis] += before * window.step[axis] - box.start[axis];
     clipped.inside.shape[axis] -= before + after;

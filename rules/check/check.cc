@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "ir/printer.h"
+#include "ir/sizes.h"
 #include "rules/catalog.h"
 #include "rules/check/instance.h"
 #include "rules/check/verdict.h"
@@ -18,6 +19,7 @@ namespace {
 using ir::Program;
 
 constexpr int kMaxDraws = 20'000;
+constexpr int kMaxDrawsWithSymbols = 10'000;
 
 void CheckInstance(absl::Span<const egraph::Rule> matchers,
                    const Program& instance, std::mt19937_64& random,
@@ -45,16 +47,19 @@ void CheckInstance(absl::Span<const egraph::Rule> matchers,
         Export(graph, instance, {result.matched, result.built});
     tested |= verdict.Test(instance, sides, random);
   }
-  verdict.instances += tested;
+  if (tested) verdict.Count(instance);
 }
 
 Verdict CheckRule(const std::shared_ptr<const ParsedRule>& parsed) {
   const std::vector<egraph::Rule> matchers = MakeMatchers(parsed);
   std::mt19937_64 random(1);
   Verdict verdict = {parsed->rule.name, parsed->rule.numeric_class};
-  for (int draw = 0; draw < kMaxDraws && verdict.wants_instances(); ++draw) {
-    if (const auto instance = RandomInstance(parsed->left, random)) {
-      CheckInstance(matchers, *instance, random, verdict);
+  for (const bool with_symbols : {false, true}) {
+    const int draws = with_symbols ? kMaxDrawsWithSymbols : kMaxDraws;
+    for (int draw = 0; draw < draws && verdict.Wants(with_symbols); ++draw) {
+      const auto instance = RandomInstance(parsed->left, with_symbols, random);
+      if (instance && ir::SymbolsOf(*instance).empty() != with_symbols)
+        CheckInstance(matchers, *instance, random, verdict);
     }
   }
   return verdict;

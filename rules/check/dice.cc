@@ -3,14 +3,18 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <optional>
 #include <utility>
+#include <vector>
 
 #include "ir/axes.h"
 
 namespace yolk::rules {
 
 using ir::Dims;
+using ir::Extent;
 using ir::Function;
+using ir::Shape;
 
 ir::DType Dice::ElementType() {
   using enum ir::DType;
@@ -19,12 +23,28 @@ ir::DType Dice::ElementType() {
       ir::kDTypeTable[Below(std::size(ir::kDTypeTable))].dtype});
 }
 
-int64_t Dice::Extent() {
+Extent Dice::AnyExtent() {
+  if (with_symbols_ && !OneIn(3)) {
+    const Extent n(ir::Symbol{.id = 1, .typical = 2 + style_, .name = "n"});
+    const Extent m(ir::Symbol{.id = 2, .least = 1, .typical = 4, .name = "m"});
+    if (style_ == 0) return n;
+    return Pick(std::array{n, n, m, m, n + 1, 2 * n, n + m, n * m});
+  }
   constexpr std::array<std::array<int, 6>, 4> kExtents = {{{2, 2, 2, 2, 2, 2},
                                                            {2, 2, 3, 3, 4, 6},
                                                            {1, 1, 2, 3, 4, 9},
                                                            {0, 1, 2, 2, 3, 4}}};
   return kExtents[style_][Below(6)];
+}
+
+Extent Dice::UpTo(Extent most) {
+  if (most.is_constant()) return Below(most.constant() + 1);
+  std::vector<Extent::Term> terms = most.terms();
+  for (Extent::Term& term : terms) {
+    if (term.coefficient < 0) return OneIn(2) ? 0 : most;
+    term.coefficient = Below(term.coefficient + 1);
+  }
+  return Extent::Sum(std::move(terms));
 }
 
 Dims Dice::Shuffled(Dims values) {
@@ -40,21 +60,30 @@ Dims Dice::SomeAxes(int count, int rank) {
   return ir::Sorted(axes);
 }
 
-Dims Dice::Regrouped(const Dims& shape) {
-  Dims factors;
-  for (int64_t extent : shape) {
-    for (int64_t prime = 2; prime < extent;) {
-      if (extent % prime == 0) {
+Shape Dice::Regrouped(const Shape& shape) {
+  Shape factors;
+  for (Extent extent : shape) {
+    if (const auto terms = extent.terms(); terms.size() == 1) {
+      for (const ir::Symbol& symbol : terms[0].factors)
+        factors.emplace_back(symbol);
+      if (terms[0].coefficient == 1 && !extent.is_constant()) continue;
+      extent = terms[0].coefficient;
+    }
+    for (int64_t prime = 2;
+         extent.is_constant() && prime < extent.constant();) {
+      if (const std::optional<Extent> rest = ExactQuotient(extent, prime)) {
         factors.push_back(prime);
-        extent /= prime;
+        extent = *rest;
       } else {
         ++prime;
       }
     }
     factors.push_back(extent);
   }
-  Dims regrouped;
-  for (const int64_t factor : Below(4) == 0 ? Shuffled(factors) : factors) {
+  if (OneIn(4))
+    factors = ir::Gather(factors, Shuffled(ir::Iota(factors.size())));
+  Shape regrouped;
+  for (const Extent factor : factors) {
     if (regrouped.empty() || Below(3) != 0) regrouped.push_back(1);
     regrouped.back() *= factor;
   }
@@ -73,15 +102,16 @@ ir::Contract Dice::Labels(int rank) {
   return ir::Contract::Of(Shuffled(lhs), Shuffled(rhs), ir::Iota(rank));
 }
 
-ir::Slice Dice::Window(const Dims& whole, const Dims& shape) {
+ir::Slice Dice::Window(const Shape& whole, const Shape& shape) {
   ir::Slice window{.shape = shape};
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const int64_t count = window.shape[axis] =
-        std::min(shape[axis], whole[axis]);
+    const Extent count = window.shape[axis] =
+        SurelyAtMost(shape[axis], whole[axis]) ? shape[axis] : whole[axis];
     int64_t step = Pick(std::array{1, 1, 1, 1, 2, 3, -1, -2});
-    if (std::abs(step) * (count - 1) >= whole[axis]) step /= std::abs(step);
-    const int64_t span = std::abs(step) * std::max<int64_t>(count - 1, 0);
-    const int64_t lowest = count == 0 ? 0 : Below(whole[axis] - span);
+    if (!SurelyLess(std::abs(step) * (count - 1), whole[axis]))
+      step /= std::abs(step);
+    const Extent span = count == 0 ? 0 : std::abs(step) * (count - 1);
+    const Extent lowest = count == 0 ? 0 : UpTo(whole[axis] - span - 1);
     window.start.push_back(step > 0 ? lowest : lowest + span);
     window.step.push_back(step);
   }

@@ -17,7 +17,8 @@ namespace yolk::rules {
 // distributions differ between libraries, so it uses none.
 class Dice {
  public:
-  explicit Dice(std::mt19937_64& engine) : engine_(engine), style_(Below(4)) {}
+  Dice(std::mt19937_64& engine, bool with_symbols)
+      : engine_(engine), style_(Below(4)), with_symbols_(with_symbols) {}
 
   int64_t Below(int64_t bound) { return engine_() % bound; }
   bool OneIn(int count) { return Below(count) == 0; }
@@ -28,15 +29,17 @@ class Dice {
 
   // Mostly a float.
   ir::DType ElementType();
-  int64_t Extent();
+  ir::Extent AnyExtent();
+  // From 0 to `most`, in every call.
+  ir::Extent UpTo(ir::Extent most);
   ir::Dims Shuffled(ir::Dims values);
   // `count` of the axes below `rank`, ascending.
   ir::Dims SomeAxes(int count, int rank);
   // Another shape with as many elements.
-  ir::Dims Regrouped(const ir::Dims& shape);
+  ir::Shape Regrouped(const ir::Shape& shape);
   ir::Contract Labels(int rank);
   // A window into `whole`, with any steps. It has `shape` as far as that fits.
-  ir::Slice Window(const ir::Dims& whole, const ir::Dims& shape);
+  ir::Slice Window(const ir::Shape& whole, const ir::Shape& shape);
   // Seldom one of libm.
   ir::Function AnyFunction();
   // One that a reduction of `dtype` can use.
@@ -45,6 +48,7 @@ class Dice {
  private:
   std::mt19937_64& engine_;
   const int style_;  // Which extents to draw from.
+  const bool with_symbols_;
 };
 
 }  // namespace yolk::rules

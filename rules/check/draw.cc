@@ -11,7 +11,9 @@ namespace yolk::rules {
 namespace {
 
 using ir::Dims;
+using ir::Extent;
 using ir::Function;
+using ir::Shape;
 using ir::Type;
 
 constexpr int kMaxTries = 32;
@@ -46,11 +48,12 @@ class Proposer {
 
   Proposal operator()(const ir::Reshape&) {
     // The four axes of a Kronecker product.
-    if (rank_ == 2 && IsSquare() && shape_[0] % 2 == 0 && dice_.OneIn(4)) {
-      const int64_t half = shape_[0] / 2;
-      return On(ir::Reshape{shape_}, {Shape(0, {2, half, 2, half})});
+    if (rank_ == 2 && IsSquare() && ExactQuotient(shape_[0], 2) &&
+        dice_.OneIn(4)) {
+      const Extent half = *ExactQuotient(shape_[0], 2);
+      return On(ir::Reshape{shape_}, {Wished(0, {2, half, 2, half})});
     }
-    return On(ir::Reshape{shape_}, {Shape(0, dice_.Regrouped(shape_))});
+    return On(ir::Reshape{shape_}, {Wished(0, dice_.Regrouped(shape_))});
   }
 
   Proposal operator()(const ir::Broadcast&) {
@@ -63,12 +66,12 @@ class Proposer {
     const int count = 1 + dice_.Below(2);
     const Dims axes = Given(1, dice_.SomeAxes(count, rank_ + count));
     if (!ir::AscendsBelow(axes, rank_ + axes.size())) return std::nullopt;
-    Dims operand = shape_;
+    Shape operand = shape_;
     for (const int64_t axis : axes) {
-      operand.insert(operand.begin() + axis, dice_.Extent());
+      operand.insert(operand.begin() + axis, dice_.AnyExtent());
     }
     return On(ir::Reduce{Given(0, dice_.FoldFunction(dtype_)), axes},
-              {Shape(0, operand)});
+              {Wished(0, operand)});
   }
 
   Proposal operator()(const ir::Contract&) {
@@ -76,21 +79,21 @@ class Proposer {
         Given(0, IsSquare() && dice_.OneIn(2) ? MatrixProduct()
                                               : dice_.Labels(rank_));
     if (labels.rank != rank_) return std::nullopt;
-    Dims extents = shape_;
+    Shape extents = shape_;
     while (std::ssize(extents) < labels.num_labels()) {
-      extents.push_back(dice_.Extent());
+      extents.push_back(dice_.AnyExtent());
     }
     return On(labels, {ir::Gather(extents, labels.lhs),
                        ir::Gather(extents, labels.rhs)});
   }
 
   Proposal operator()(const ir::Slice&) {
-    Dims whole = shape_;
-    for (int64_t& extent : whole) {
+    Shape whole = shape_;
+    for (Extent& extent : whole) {
       if (dice_.OneIn(2))
         extent = extent * (1 + dice_.Below(2)) + dice_.Below(3);
     }
-    whole = Shape(0, whole);
+    whole = Wished(0, whole);
     if (std::ssize(whole) != rank_) return std::nullopt;
     return On(Given(0, dice_.Window(whole, shape_)), {whole});
   }
@@ -98,20 +101,19 @@ class Proposer {
   Proposal operator()(const ir::Join&) {
     const int64_t axis = Given(0, dice_.Below(rank_ + 1));
     if (axis < 0 || axis >= rank_) return std::nullopt;
-    Dims first = shape_;
-    Dims second = shape_;
-    first[axis] = dice_.Below(shape_[axis] + 1);
+    Shape first = shape_;
+    Shape second = shape_;
+    first[axis] = dice_.UpTo(shape_[axis]);
     second[axis] -= first[axis];
     return On(ir::Join{axis}, {first, second});
   }
 
   Proposal operator()(const ir::Pad&) {
     ir::Pad pad;
-    Dims inner = shape_;
-    for (int64_t& extent : inner) {
-      for (Dims* widths : {&pad.before, &pad.after}) {
-        widths->push_back(dice_.OneIn(2) ? 0 : dice_.Below(extent / 2 + 2));
-        widths->back() = std::min(widths->back(), extent);
+    Shape inner = shape_;
+    for (Extent& extent : inner) {
+      for (Shape* widths : {&pad.before, &pad.after}) {
+        widths->push_back(dice_.OneIn(2) ? 0 : Margin(extent));
         extent -= widths->back();
       }
     }
@@ -125,11 +127,11 @@ class Proposer {
   }
 
   Proposal operator()(const ir::Update&) {
-    Dims part = shape_;
-    for (int64_t& extent : part) {
-      if (dice_.OneIn(2)) extent = dice_.Below(extent + 1);
+    Shape part = shape_;
+    for (Extent& extent : part) {
+      if (dice_.OneIn(2)) extent = dice_.UpTo(extent);
     }
-    part = Shape(1, part);
+    part = Wished(1, part);
     if (std::ssize(part) != rank_) return std::nullopt;
     const ir::Slice window = dice_.Window(shape_, part);
     return On(ir::Update{Given(0, window.start), Given(1, window.step)},
@@ -139,20 +141,20 @@ class Proposer {
   Proposal operator()(const ir::Take&) {
     const int64_t axis = Given(0, dice_.Below(rank_ + 1));
     if (axis < 0 || axis > rank_) return std::nullopt;
-    const int64_t count = Shape(1, Dims(dice_.Below(3))).size();
+    const int64_t count = Wished(1, Shape(dice_.Below(3))).size();
     if (axis + count > rank_) return std::nullopt;
-    Dims table = shape_;
+    Shape table = shape_;
     const auto* first = table.begin() + axis;
     const Type indices{ir::DType::kI64, {first, first + count}};
-    table.insert(table.erase(first, first + count), dice_.Extent());
-    return Draw{ir::Take{axis}, {{dtype_, Shape(0, table)}, indices}};
+    table.insert(table.erase(first, first + count), dice_.AnyExtent());
+    return Draw{ir::Take{axis}, {{dtype_, Wished(0, table)}, indices}};
   }
 
   Proposal operator()(const ir::Scatter&) {
     const int64_t axis = Given(1, dice_.Below(rank_ + 1));
     if (axis < 0 || axis >= rank_) return std::nullopt;
-    const Dims indices = Shape(1, Dims(dice_.Below(3), dice_.Extent()));
-    Dims values = shape_;
+    const Shape indices = Wished(1, Shape(dice_.Below(3), dice_.AnyExtent()));
+    Shape values = shape_;
     values.insert(values.erase(values.begin() + axis), indices.begin(),
                   indices.end());
     const Function f =
@@ -163,7 +165,7 @@ class Proposer {
 
   Proposal operator()(const ir::Factorize&) {
     if (rank_ < 2) return std::nullopt;
-    Dims square = shape_;
+    Shape square = shape_;
     square[rank_ - 2] = shape_.back();
     return On(ir::Factorize{Given(0, dice_.Below(2)) != 0}, {square});
   }
@@ -184,7 +186,7 @@ class Proposer {
   }
 
   Proposal operator()(const ir::Determinant&) {
-    const auto [given, matrix] = Matrix(rank_, dice_.Extent());
+    const auto [given, matrix] = Matrix(rank_, dice_.AnyExtent());
     const auto part =
         static_cast<ir::Determinant::Part>(Given(1, dice_.Below(3)));
     return On(ir::Determinant{given, part}, {matrix});
@@ -193,6 +195,12 @@ class Proposer {
   Proposal operator()(const auto&) { return Guess(); }
 
  private:
+  // A part of `extent`, and mostly a small one.
+  Extent Margin(Extent extent) {
+    if (!extent.is_constant()) return dice_.UpTo(extent);
+    return std::min(dice_.Below(extent.constant() / 2 + 2), extent.constant());
+  }
+
   bool IsSquare() const {
     return rank_ >= 2 && shape_[rank_ - 2] == shape_.back();
   }
@@ -207,51 +215,61 @@ class Proposer {
 
   // A way to give a matrix, and the shape that it then has. Its batch is the
   // first so many axes of the result.
-  std::pair<ir::Given, Dims> Matrix(int64_t batch, int64_t order) {
+  std::pair<ir::Given, Shape> Matrix(int64_t batch, Extent order) {
     const auto given = static_cast<ir::Given>(Given(0, dice_.Below(3)));
-    const int64_t rows = order + (given == ir::Given::kFactors);
+    const Extent rows = order + (given == ir::Given::kFactors ? 1 : 0);
     return {given,
             ir::Concat(ir::Gather(shape_, ir::Iota(batch)), {rows, order})};
   }
 
   // Any attributes, on operands that have about the result's type.
-  Draw Guess() {
+  Proposal Guess() {
     Attributes attributes = AnatomyOf(wish_.kind).blanks;
     for (size_t i = 0; i < attributes.size(); ++i) {
       std::visit([this](auto& value) { Randomize(value); }, attributes[i]);
       attributes[i] = wish_.attributes[i].value_or(attributes[i]);
     }
+    if (!Accepts(wish_.kind, attributes)) return std::nullopt;
     Draw draw{OperationOf(wish_.kind, std::move(attributes))};
     for (size_t i = 0; i < wish_.operand_shapes.size(); ++i) {
       draw.operands.push_back({dice_.OneIn(4) ? dice_.ElementType() : dtype_,
-                               Shape(i, NearbyShape())});
+                               Wished(i, NearbyShape())});
     }
     return draw;
   }
 
-  // What the wish says, or else `drawn`.
+  // What the wish says, if a T can hold that, or else `drawn`.
   template <typename T>
   T Given(int attribute, const T& drawn) const {
     const std::optional<Attribute>& given = wish_.attributes[attribute];
-    return given ? std::get<T>(*given) : drawn;
+    if (!given) return drawn;
+    if constexpr (std::is_same_v<T, Dims>) {
+      const auto& list = std::get<Shape>(*given);
+      return list.is_constant() ? list.constants() : drawn;
+    } else if constexpr (std::is_same_v<T, int64_t>) {
+      const auto number = std::get<Extent>(*given);
+      return number.is_constant() ? number.constant() : drawn;
+    } else {
+      return std::get<T>(*given);
+    }
   }
-  Dims Shape(int operand, Dims drawn) const {
+  Shape Wished(int operand, Shape drawn) const {
     return wish_.operand_shapes[operand].value_or(std::move(drawn));
   }
 
   // On operands of the result's element type.
-  Draw On(ir::Op op, const std::vector<Dims>& shapes) const {
+  Draw On(ir::Op op, const std::vector<Shape>& shapes) const {
     Draw draw{std::move(op)};
-    for (const Dims& shape : shapes) draw.operands.push_back({dtype_, shape});
+    for (const Shape& shape : shapes) draw.operands.push_back({dtype_, shape});
     return draw;
   }
 
   // The result's, perhaps with an axis more or less.
-  Dims NearbyShape() {
-    Dims shape = shape_;
+  Shape NearbyShape() {
+    Shape shape = shape_;
     if (dice_.OneIn(3)) {
-      const int64_t extent =
-          rank_ > 0 && dice_.OneIn(2) ? dice_.Pick(shape_) : dice_.Extent();
+      const Extent extent =
+          rank_ > 0 && dice_.OneIn(2) ? dice_.Pick(shape_) : dice_.AnyExtent();
       shape.insert(shape.begin() + dice_.Below(rank_ + 1), extent);
     } else if (rank_ > 0 && dice_.OneIn(2)) {
       shape.erase(shape.begin() + dice_.Below(rank_));
@@ -260,20 +278,20 @@ class Proposer {
   }
 
   void Randomize(Function& f) { f = dice_.FoldFunction(dtype_); }
-  void Randomize(int64_t& number) { number = dice_.Below(rank_ + 4) - 1; }
+  void Randomize(Extent& number) { number = dice_.Below(rank_ + 4) - 1; }
   void Randomize(ir::Contract& labels) { labels = dice_.Labels(rank_); }
   void Randomize(ir::Slice& window) { window = dice_.Window(shape_, shape_); }
-  void Randomize(Dims& list) {
+  void Randomize(Shape& list) {
     Dims small(rank_);
     for (int64_t& number : small) number = dice_.Below(3);
-    list = dice_.Pick(std::array{
+    list = dice_.Pick(std::array<Shape, 3>{
         shape_, small, dice_.SomeAxes(dice_.Below(rank_ + 1), rank_)});
   }
 
   const Wish& wish_;
   Dice& dice_;
   const ir::DType dtype_;
-  const Dims& shape_;
+  const Shape& shape_;
   const int rank_;
 };
 
@@ -281,7 +299,7 @@ bool Meets(const Draw& draw, const Wish& wish) {
   if (draw.operands.size() != wish.operand_shapes.size()) return false;
   std::vector<const Type*> types;
   for (const Type& type : draw.operands) {
-    const std::optional<Dims>& wished = wish.operand_shapes[types.size()];
+    const std::optional<Shape>& wished = wish.operand_shapes[types.size()];
     if (!ir::CheckShape(type.shape).ok() || (wished && *wished != type.shape))
       return false;
     types.push_back(&type);

@@ -17,7 +17,7 @@ struct Wish {
   Kind kind;
   ir::Type result;
   std::vector<std::optional<Attribute>> attributes;
-  std::vector<std::optional<ir::Dims>> operand_shapes;
+  std::vector<std::optional<ir::Shape>> operand_shapes;
 };
 
 struct Draw {

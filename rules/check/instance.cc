@@ -14,6 +14,8 @@ namespace yolk::rules {
 namespace {
 
 using ir::Dims;
+using ir::Extent;
+using ir::Shape;
 using ir::Type;
 using ir::ValueId;
 
@@ -24,22 +26,22 @@ constexpr int64_t kMaxElements = 1 << 12;
 // literal or a repeated variable does not fit, the whole draw fails.
 class Generator {
  public:
-  Generator(const LeftSide& left, std::mt19937_64& random)
+  Generator(const LeftSide& left, bool with_symbols, std::mt19937_64& random)
       : left_(left),
-        dice_(random),
+        dice_(random, with_symbols),
         attributes_(left.variables.size()),
         tensors_(left.variables.size()) {}
 
   std::optional<ir::Program> Generate() && {
     Type type{dice_.ElementType()};
     for (int rank = dice_.Below(5); rank > 0; --rank)
-      type.shape.push_back(dice_.Extent());
+      type.shape.push_back(dice_.AnyExtent());
     ir::ValueIds outputs;
     for (size_t i = 0; i <= left_.others.size(); ++i) {
       const Pattern& side = i == 0 ? left_.root : left_.others[i - 1];
       // Sides that share variables mostly have shapes that are nearly alike.
-      for (int64_t& extent : type.shape) {
-        if (i > 0 && dice_.Below(3) == 0) extent = dice_.Extent();
+      for (Extent& extent : type.shape) {
+        if (i > 0 && dice_.Below(3) == 0) extent = dice_.AnyExtent();
       }
       type.shape = KnownShape(side).value_or(type.shape);
       const std::optional<ValueId> output = Tensor(side, type);
@@ -57,14 +59,14 @@ class Generator {
   }
 
   // The shape that `pattern` insists on, given what is bound so far.
-  std::optional<Dims> KnownShape(const Pattern& pattern) const {
+  std::optional<Shape> KnownShape(const Pattern& pattern) const {
     if (pattern.variable && tensors_[*pattern.variable]) {
       return builder_.type(*tensors_[*pattern.variable]).shape;
     }
     if (!pattern.Is<ir::Reshape>() && !pattern.Is<ir::Broadcast>())
       return std::nullopt;
     const std::optional<Attribute> shape = KnownAttribute(pattern.children[1]);
-    return shape ? std::optional(std::get<Dims>(*shape)) : std::nullopt;
+    return shape ? std::optional(std::get<Shape>(*shape)) : std::nullopt;
   }
 
   std::optional<ValueId> Tensor(const Pattern& pattern, const Type& type) {
@@ -86,6 +88,10 @@ class Generator {
   }
 
   ValueId Uniform(const Type& type, double value) {
+    if (!type.shape.is_constant()) {
+      return builder_.Emit(ir::Broadcast{type.shape, {}},
+                           {Uniform({type.dtype}, value)});
+    }
     const std::vector<double> values(type.elements(), value);
     return builder_.Emit(ir::Constant{ir::Tensor::Of(type, values)}, {});
   }
@@ -144,8 +150,9 @@ class Generator {
 }  // namespace
 
 std::optional<ir::Program> RandomInstance(const LeftSide& left,
+                                          bool with_symbols,
                                           std::mt19937_64& random) {
-  return Generator(left, random).Generate();
+  return Generator(left, with_symbols, random).Generate();
 }
 
 }  // namespace yolk::rules

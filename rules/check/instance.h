@@ -15,8 +15,10 @@ namespace yolk::rules {
 // draw failed. The shapes are those that expose mistakes: equal extents, unit
 // and empty axes, backward steps, and permutations that are not their own
 // inverse. Elements are of any type that the pattern allows. A tensor variable
-// is mostly an input, and sometimes a constant or a broadcast.
+// is mostly an input, and sometimes a constant or a broadcast. With symbols,
+// most extents have some, and a slice need not be in range in every call.
 std::optional<ir::Program> RandomInstance(const LeftSide& left,
+                                          bool with_symbols,
                                           std::mt19937_64& random);
 
 }  // namespace yolk::rules

@@ -15,7 +15,9 @@
 #include "absl/strings/str_replace.h"
 #include "ir/interpreter.h"
 #include "ir/printer.h"
+#include "ir/sizes.h"
 #include "rules/check/matrices.h"
+#include "rules/check/sizes.h"
 #include "support/diagnostic.h"
 
 namespace yolk::rules {
@@ -57,7 +59,9 @@ std::optional<int64_t> IndexBound(const Program& program) {
           if constexpr (std::is_same_v<Form, ir::form::IndexedRead> ||
                         std::is_same_v<Form, ir::form::IndexedWrite>) {
             const int64_t extent =
-                program.type(program.nodes[value].operands[0]).shape[form.axis];
+                program.type(program.nodes[value].operands[0])
+                    .shape[form.axis]
+                    .constant();
             bound = std::min(extent, bound.value_or(extent));
           }
         },
@@ -205,10 +209,38 @@ std::optional<std::string> Compare(const Program& sides,
   return text + outcome;
 }
 
+bool TestAtSizes(const Program& instance, const Program& sides,
+                 const ir::Symbols& symbols, std::mt19937_64& random,
+                 Verdict& verdict) {
+  bool tested = false;
+  for (const ir::Sizes& sizes : TrialSizes(symbols, random)) {
+    const absl::StatusOr<Program> sized = ir::WithSizes(instance, sizes);
+    if (!sized.ok() || PicksFromNothing(instance, sizes)) continue;
+    Verdict one = {verdict.name, verdict.numeric_class};
+    const absl::StatusOr<Program> sized_sides = ir::WithSizes(sides, sizes);
+    if (PicksFromNothing(sides, sizes)) {
+      tested = true;
+      one.Refute("the right side looks for an extreme among no elements");
+    } else if (sized_sides.ok()) {
+      tested |= one.Test(*sized, *sized_sides, random);
+    } else {
+      tested = true;
+      one.Refute(absl::StrCat("the right side fails: ",
+                              sized_sides.status().message()));
+    }
+    if (one.counterexample.empty()) continue;
+    verdict.Refute(absl::StrCat(ir::ToToy(sides), "with ", Describe(sizes),
+                                ":\n", one.counterexample));
+  }
+  return tested;
+}
+
 }  // namespace
 
 bool Verdict::Test(const Program& instance, const Program& sides,
                    std::mt19937_64& random) {
+  if (const ir::Symbols symbols = ir::SymbolsOf(instance); !symbols.empty())
+    return TestAtSizes(instance, sides, symbols, random, *this);
   const Leeway leeway = LeewayFor(numeric_class, sides);
   if (!leeway.special_values && MayDivideByZero(sides)) return false;
   const std::vector<Tensor> inputs = RandomInputs(sides, leeway, random);
@@ -223,6 +255,10 @@ void Verdict::Refute(const std::string& text) {
   if (counterexample.empty() || text.size() < counterexample.size()) {
     counterexample = text;
   }
+}
+
+void Verdict::Count(const Program& instance) {
+  ++(ir::SymbolsOf(instance).empty() ? instances : instances_with_symbols);
 }
 
 CheckReport Summarize(absl::Span<const Verdict> verdicts) {
@@ -240,7 +276,9 @@ CheckReport Summarize(absl::Span<const Verdict> verdicts) {
                       ": found no small program to which it applies\n");
     } else {
       absl::StrAppend(&report.text, "ok        ", verdict.name, " (",
-                      Count(verdict.instances, "instance"), ")\n");
+                      Count(verdict.instances, "instance"), ", and ",
+                      verdict.instances_with_symbols,
+                      " with run-time sizes)\n");
     }
   }
   absl::StrAppend(&report.text, Count(verdicts.size(), "rule"), ": ",

@@ -18,15 +18,22 @@ namespace yolk::rules {
 // What has been found of one rule.
 struct Verdict {
   // Compares the two outputs of `sides`, which the rule made of `instance`, on
-  // random inputs. Returns false if the rule promises nothing on those.
+  // random inputs, and with several values for any symbols. Returns false if
+  // the
+  // rule promises nothing on those.
   bool Test(const ir::Program& instance, const ir::Program& sides,
             std::mt19937_64& random);
   void Refute(const std::string& text);
-  bool wants_instances() const { return instances < 200; }
+  // Notes that `instance` has been tested.
+  void Count(const ir::Program& instance);
+  bool Wants(bool with_symbols) const {
+    return with_symbols ? instances_with_symbols < 50 : instances < 200;
+  }
 
   std::string name;
   NumericClass numeric_class;
-  int instances = 0;
+  int instances = 0;  // Of constant shapes.
+  int instances_with_symbols = 0;
   std::string counterexample;  // The shortest that was found.
 };
 

@@ -45,7 +45,7 @@ absl::StatusOr<const Callable*> FindFunction(const Source& source,
 
 Expression Expression::Literal(Value value) {
   Expression literal;
-  literal.sort_ = static_cast<Sort>(value.index());
+  literal.sort_ = SortOf(value);
   literal.literal_ = std::move(value);
   return literal;
 }

@@ -1,7 +1,9 @@
 #include "rules/language/functions.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <variant>
 #include <vector>
 
@@ -14,13 +16,15 @@ namespace yolk::rules {
 namespace {
 
 using ir::Dims;
+using ir::Extent;
+using ir::Shape;
 
-Term Mistake(const Dims& list, absl::string_view problem) {
+Term Mistake(const Shape& list, absl::string_view problem) {
   return Term(
       absl::InvalidArgumentError(absl::StrCat(ir::ToString(list), problem)));
 }
 
-Fallible<Dims> Gather(const Dims& values, const Dims& indices) {
+Fallible<Shape> Gather(const Shape& values, const Dims& indices) {
   for (const int64_t index : indices) {
     if (index < 0 || index >= std::ssize(values)) {
       return Mistake(values, absl::StrCat(" has no element ", index));
@@ -36,14 +40,14 @@ Fallible<Dims> Inverse(const Dims& permutation) {
   return ir::Inverse(permutation);
 }
 
-Fallible<double> Element(const Dims& list, int64_t index) {
-  const Fallible<Dims> one = Gather(list, {index});
+Fallible<Extent> Element(const Shape& list, int64_t index) {
+  const Fallible<Shape> one = Gather(list, {index});
   if (const auto* mistake = std::get_if<Term>(&one)) return *mistake;
-  return static_cast<double>(list[index]);
+  return list[index];
 }
 
 Fallible<Window> WindowAxes(const Window& window, const Dims& axes) {
-  const Fallible<Dims> shape = Gather(window.shape, axes);
+  const Fallible<Shape> shape = Gather(window.shape, axes);
   if (const auto* mistake = std::get_if<Term>(&shape)) return *mistake;
   return AxesOf(window, axes);
 }
@@ -57,8 +61,53 @@ Fallible<Window> ComposeWindows(const Window& inner, const Window& outer) {
 
 bool IsNarrow(const Window& window, const Term& x) {
   double elements = 1;
-  for (const int64_t extent : window.shape) elements *= extent;
+  for (const Extent extent : window.shape)
+    elements *= ir::TypicalLength(extent);
   return 2 * elements <= x.type().elements();
+}
+
+// With symbols, a condition is answered only if it holds in all calls or in
+// none, so that its negation is sound too.
+Fallible<bool> Decided(bool always, bool never) {
+  if (always || never) return always;
+  return Term::Refusal(kDependsOnSizes);
+}
+
+// `on_extents` decides it if one has symbols.
+Fallible<bool> Compared(const Number& a, const Number& b, auto on_doubles,
+                        auto on_extents) {
+  const auto* x = std::get_if<double>(&a);
+  const auto* y = std::get_if<double>(&b);
+  if (x != nullptr && y != nullptr) return on_doubles(*x, *y);
+  for (const double* number : {x, y}) {
+    if (number != nullptr && static_cast<double>(Whole(*number)) != *number)
+      return Term::Refusal(kDependsOnSizes);
+  }
+  return on_extents(x != nullptr ? Whole(*x) : std::get<Extent>(a),
+                    y != nullptr ? Whole(*y) : std::get<Extent>(b));
+}
+
+Fallible<bool> AreEqual(const Number& a, const Number& b) {
+  return Compared(a, b, std::equal_to(), [](Extent x, Extent y) {
+    return Decided(x == y, SurelyDiffer(x, y));
+  });
+}
+
+Fallible<bool> IsLess(const Number& a, const Number& b) {
+  return Compared(a, b, std::less(), [](Extent x, Extent y) {
+    return Decided(SurelyLess(x, y), SurelyAtMost(y, x));
+  });
+}
+
+Fallible<bool> AreSame(const Shape& a, const Shape& b) {
+  const auto may_agree = [](Extent x, Extent y) { return !SurelyDiffer(x, y); };
+  return Decided(a == b, !std::ranges::equal(a, b, may_agree));
+}
+
+double Typical(const Number& number) {
+  const auto* extent = std::get_if<Extent>(&number);
+  return extent != nullptr ? ir::TypicalLength(*extent)
+                           : std::get<double>(number);
 }
 
 template <typename Float>
@@ -90,12 +139,15 @@ Term ReshapedConstant(const Term& x, const Dims& shape) {
 
 // The first or the last `count` positions of `x` along `axis`.
 template <bool kFromEnd>
-Term Part(const Term& x, int64_t axis, int64_t count) {
-  if (axis < 0 || axis >= x.rank() || count < 0 || count > x.shape()[axis]) {
-    return Mistake(x.shape(), absl::StrCat(" has no ", count,
+Term Part(const Term& x, int64_t axis, Extent count) {
+  if (axis < 0 || axis >= x.rank() || SurelyLess(count, 0) ||
+      SurelyLess(x.shape()[axis], count)) {
+    return Mistake(x.shape(), absl::StrCat(" has no ", ir::ToString(count),
                                            " positions along axis ", axis));
   }
-  const int64_t start = kFromEnd ? x.shape()[axis] - count : 0;
+  if (!SurelyAtMost(0, count) || !SurelyAtMost(count, x.shape()[axis]))
+    return Term::Refusal(kDependsOnSizes);
+  const Extent start = kFromEnd ? x.shape()[axis] - count : 0;
   return Apply(Band(x.shape(), axis, start, count), {x});
 }
 
@@ -106,7 +158,7 @@ std::vector<NamedFunction> MakeFunctions() {
       {"axes", [](const Term& x) { return ir::Iota(x.rank()); }},
       {"gather", Gather},
       {"drop",
-       [](const Dims& list, const Dims& indices) {
+       [](const Shape& list, const Dims& indices) {
          return ir::Gather(list,
                            ir::Difference(ir::Iota(list.size()), indices));
        }},
@@ -122,7 +174,8 @@ std::vector<NamedFunction> MakeFunctions() {
       // Numbers.
       {"element", Element},
       {"rank", [](const Term& x) -> double { return x.rank(); }},
-      {"size", [](const Term& x) -> double { return x.type().elements(); }},
+      {"size", [](const Term& x) { return ir::NumElements(x.shape()); }},
+      {"typical", Typical},
       // Tensors.
       {"front", Part<false>},
       {"back", Part<true>},
@@ -130,9 +183,9 @@ std::vector<NamedFunction> MakeFunctions() {
       {"reshaped-constant", ReshapedConstant},
       // Conditions.
       {"not", [](bool holds) { return !holds; }},
-      {"=", [](double a, double b) { return a == b; }},
-      {"<", [](double a, double b) { return a < b; }},
-      {"same", [](const Dims& a, const Dims& b) { return a == b; }},
+      {"=", AreEqual},
+      {"<", IsLess},
+      {"same", AreSame},
       {"is-sorted", ir::IsSorted},
       {"splits", Splits},
       {"is-narrow", IsNarrow},

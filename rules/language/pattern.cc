@@ -11,7 +11,7 @@ namespace yolk::rules {
 namespace {
 
 Pattern Fixed(const Value& attribute) {
-  return {.sort = static_cast<Sort>(attribute.index()), .literal = attribute};
+  return {.sort = SortOf(attribute), .literal = attribute};
 }
 
 // Whether that argument holds indices or a condition.
@@ -65,8 +65,7 @@ class PatternParser {
           absl::StrCat("expected ", Name(sort), ", not ", Quote(syntax.text),
                        "; a variable starts with '?'"));
     }
-    YOLK_RETURN_IF_ERROR(
-        ExpectSort(source_, syntax, static_cast<Sort>(literal->index()), sort));
+    YOLK_RETURN_IF_ERROR(ExpectSort(source_, syntax, SortOf(*literal), sort));
     return Pattern{.sort = sort, .literal = std::move(literal)};
   }
 

@@ -31,6 +31,7 @@ Term Construct(Kind kind, absl::Span<const Value> values) {
   if (kind == KindOf<ir::Elementwise>()) {
     return Map(std::get<Operator>(values[0]), operands);
   }
+  if (!Accepts(kind, attributes)) return Term::Refusal(kDependsOnSizes);
   const ir::Op op = OperationOf(kind, std::move(attributes));
   return operands.empty() ? internal::Source(std::get<Term>(values.back()), op)
                           : Apply(op, operands);
@@ -43,7 +44,7 @@ Spelling Spell(absl::string_view name, Kind kind, int arity,
   Callable constructor;
   std::vector<Sort>& children = constructor.parameters;
   for (const Attribute& blank : anatomy.blanks) {
-    children.push_back(static_cast<Sort>(ToValue(blank).index()));
+    children.push_back(SortOf(ToValue(blank)));
   }
   children.insert(children.begin() + anatomy.num_leading, arity, Sort::kTensor);
   constructor.call = [kind](absl::Span<const Value> values) {
@@ -81,6 +82,8 @@ void AddNamedByAttribute(std::vector<Spelling>& spellings) {
   }
   spellings.push_back(Spell("arg-reduce", KindOf<ir::ArgReduce>(), 1));
   spellings.push_back(Spell("triangle", KindOf<ir::Triangle>(), 1));
+  // `size` is a function of rule files.
+  spellings.push_back(Spell("extent", KindOf<ir::Size>(), 0));
   // No rule may see through a pinned value.
   spellings.push_back(Spell("keep", KindOf<ir::Keep>(), 1, {}, 0.0));
 }
@@ -98,7 +101,7 @@ std::vector<Spelling> MakeSpellings() {
   }
   // Shorthand for matrices.
   spellings.push_back(
-      Spell("transpose", KindOf<ir::Transpose>(), 1, {}, ir::Dims{1, 0}));
+      Spell("transpose", KindOf<ir::Transpose>(), 1, {}, ir::Shape{1, 0}));
   spellings.push_back(Spell("@", KindOf<ir::Contract>(), 2, {},
                             ir::Contract{{0, 2}, {2, 1}, 2}));
   return spellings;

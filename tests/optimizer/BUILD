@@ -14,5 +14,6 @@ yolk_test(
         "//ir:printer",
         "//optimizer:internal",
         "//rules",
+        "//rules:check",
     ],
 )

@@ -111,6 +111,7 @@ TEST(SolversTest, EveryProposalIsAnEquality) {
   for (const rules::Verdict& verdict : verdicts) {
     EXPECT_EQ(verdict.counterexample, "") << verdict.name;
     EXPECT_GE(verdict.instances, 10) << verdict.name;
+    EXPECT_GE(verdict.instances_with_symbols, 10) << verdict.name;
   }
 }
 

@@ -7,6 +7,7 @@
 #include "gtest/gtest.h"
 #include "rules/builtin/refinement.h"
 #include "rules/check.h"
+#include "rules/check/verdict.h"
 #include "rules/rule.h"
 #include "rules/rule_set.h"
 
@@ -28,8 +29,27 @@ CheckReport CheckRule(absl::string_view numeric_class, absl::string_view body) {
 }
 
 TEST(CheckTest, EveryBuiltInRuleHolds) {
-  const CheckReport report = Check(RuleSet());
+  const std::vector<Verdict> verdicts =
+      CheckEach(RuleSet(), /*added_only=*/false);
+  const CheckReport report = Summarize(verdicts);
   EXPECT_TRUE(report.ok()) << report.text;
+  std::vector<std::string> only_for_constants;
+  for (const Verdict& verdict : verdicts) {
+    if (verdict.instances_with_symbols == 0)
+      only_for_constants.push_back(verdict.name);
+  }
+  EXPECT_THAT(only_for_constants, testing::ElementsAre("reshape-constant"));
+}
+
+// This rule holds of constants, but a typical size proves nothing.
+TEST(CheckTest, TriesSymbolsAtZero) {
+  const CheckReport report =
+      CheckRule("exact",
+                "(max (join ?x ?y 0) [0]) (maximum (max ?x [0]) (max ?y [0])) "
+                ":when (< 0 (typical (element (shape ?x) 0))) "
+                ":when (< 0 (typical (element (shape ?y) 0)))");
+  EXPECT_EQ(report.num_wrong, 1);
+  EXPECT_THAT(report.text, HasSubstr("with n = 0"));
 }
 
 TEST(CheckTest, CatchesPlantedMistakes) {
