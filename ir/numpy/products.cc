@@ -106,6 +106,14 @@ ValueOr Multiply(ArrayBuilder& b, const Factor& x, const Factor& y,
   return Cast(b, counts, DType::kBool);
 }
 
+// Has a label whose extent is decided to be 1 take that of another operand.
+void StretchLabels(ArrayBuilder& b, const Factor& x, Shape& extents) {
+  const std::optional<Shape> common =
+      BroadcastShapes(b, Gather(extents, x.labels), b.shape(x.value));
+  for (size_t axis = 0; common && axis < common->size(); ++axis)
+    extents[x.labels[axis]] = (*common)[axis];
+}
+
 // Leaves each factor with distinct labels, each of which the result or another
 // factor has too.
 absl::Status Simplify(ArrayBuilder& b, const EinsumLabels& labels,
@@ -184,12 +192,12 @@ ValueOr Einsum(ArrayBuilder& b, absl::string_view subscripts,
                absl::Span<const ValueId> operands) {
   std::vector<Type> types;
   for (const ValueId x : operands) types.push_back(b.type(x));
-  YOLK_ASSIGN_OR_RETURN(const EinsumLabels labels,
-                        ParseEinsum(subscripts, types));
+  YOLK_ASSIGN_OR_RETURN(EinsumLabels labels, ParseEinsum(subscripts, types));
   std::vector<Factor> factors;
   factors.reserve(operands.size());
   for (size_t i = 0; i < operands.size(); ++i) {
     factors.push_back({operands[i], labels.operands[i]});
+    StretchLabels(b, factors.back(), labels.extents);
   }
   YOLK_RETURN_IF_ERROR(Simplify(b, labels, factors));
 

@@ -159,6 +159,11 @@ class Selector {
     last_advanced_ = place_;
   }
 
+  absl::Status OutOfRange(Extent index, int axis) const {
+    return IndexError("index ", ToString(index), " is out of range for axis ",
+                      axis, " of ", ToString(type_));
+  }
+
   // Where `index` is along `axis`, or nullopt if only the call can tell.
   absl::StatusOr<std::optional<Extent>> Locate(Extent index, int axis) const {
     const Extent length = type_.shape[axis];
@@ -169,8 +174,7 @@ class Selector {
                     : Decide(b_, Relation::kAtMost, -length, index);
     if (!fits) return std::nullopt;
     if (*fits) return *from_front ? index : index + length;
-    return IndexError("index ", ToString(index), " is out of range for axis ",
-                      axis, " of ", ToString(type_));
+    return OutOfRange(index, axis);
   }
 
   absl::Status Add(Extent index) {
@@ -263,10 +267,10 @@ class Selector {
   // range, and to count from the front.
   absl::StatusOr<bool> CheckKnown(ValueId indices, int axis) {
     if (const auto* range = b_.node(indices).As<ir::Arange>()) {
-      const Extent last = range->count - 1;
-      if (SurelyLess(last, type_.shape[axis])) return true;
-      YOLK_ASSIGN_OR_RETURN(const auto place, Locate(last, axis));
-      return place.has_value();
+      const std::optional<bool> fits =
+          Decide(b_, Relation::kAtMost, range->count, type_.shape[axis]);
+      if (fits == false) return OutOfRange(range->count - 1, axis);
+      return fits.has_value();
     }
     const std::optional<Tensor> known = b_.Known(indices);
     if (!known) return false;

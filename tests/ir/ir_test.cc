@@ -83,6 +83,8 @@ TEST(InterpreterTest, OperationsOnSeveralKindsOfOperand) {
     std::vector<Tensor> operands;
     Tensor want;
   } kCases[] = {
+      {Size{7}, {}, Tensor::OfIntegers({kI64, {}}, {7})},
+      {Nonzero{2}, {Integers(kBool, {0, 1, 0, 1, 1})}, Integers(kI64, {1, 3})},
       {Arange{3}, {}, Integers(kI64, {0, 1, 2})},
       {Take{1}, {Matrix(), ids}, Floats({2, 3}, {3, 1, 3, 6, 4, 6})},
       {Scatter{kAdd, 1},
@@ -135,6 +137,12 @@ TEST(InterpreterTest, AnIndexOutOfRangeIsAFailure) {
   EXPECT_TRUE(PositionOfFailure(status).has_value());
 }
 
+TEST(InterpreterTest, AMaskWithTooFewTrueElementsIsAFailure) {
+  EXPECT_EQ(
+      Apply(Nonzero{2}, {Integers(DType::kBool, {0, 1})}).status().message(),
+      "the mask has too few true elements: 1");
+}
+
 TEST(SerializeTest, ReadsWhatItWroteAndNothingShorter) {
   Builder builder;
   const ValueId x = *builder.AddParameter({"x", {DType::kI32, {2, 3}}}, {4, 5});
@@ -180,6 +188,7 @@ TEST(OpTest, RefusesWhatDoesNotFit) {
       Update{{1, 0}, {1, 1}},
       Pad{{1, 1}, {1, 1}},
       Take{0},
+      Nonzero{1},
       Contract::Of({0, 2}, {2, 1}, {0, 1}),
   };
   for (const Op& op : kCases) {
@@ -219,7 +228,7 @@ TEST(ViewTest, ReshapesOnlyWhereStridesExist) {
 }
 
 TEST(ViewTest, RefinesShapesThatHaveACommonSplit) {
-  EXPECT_EQ(CommonRefinement({6, 4}, {2, 1, 12}), Dims({2, 3, 4}));
+  EXPECT_EQ(CommonRefinement({6, 4}, {2, 1, 12}), Shape({2, 3, 4}));
   EXPECT_EQ(CommonRefinement({2, 3}, {3, 2}), std::nullopt);
 }
 
