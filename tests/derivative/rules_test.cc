@@ -103,14 +103,34 @@ constexpr const char* kExpressions[] = {
     "sum(a[:0], 0) + transpose(a[:0]) @ s[:0] + v",
 };
 
+// `exp(x[mask] / len(x))`. Toy has these operations only in a procedure.
+ir::Program WithRunTimeSizes() {
+  using enum ir::Function;
+  ir::Builder b;
+  const ir::ValueId x = *b.AddParameter({"x", {ir::DType::kF64, {3}}});
+  const ir::Constant mask{ir::Tensor::Of({ir::DType::kBool, {3}}, {1, 0, 1})};
+  const ir::ValueId kept =
+      b.Emit(ir::Take{0}, {x, b.Emit(ir::Nonzero{2}, {b.Emit(mask, {})})});
+  const ir::ValueId length =
+      b.Emit(ir::Elementwise{kToF64}, {b.Emit(ir::Size{3}, {})});
+  const ir::ValueId shares =
+      b.Emit(ir::Elementwise{kDivide},
+             {kept, b.Emit(ir::Broadcast{{2}, {}}, {length})});
+  return b.Finish({b.Emit(ir::Elementwise{kExp}, {shares})});
+}
+
 TEST(RulesTest, EveryOperationAgreesWithFiniteDifferences) {
   std::set<size_t> seen;
+  const auto expect_agreement = [&](const ir::Program& program) {
+    for (const ir::Node& node : program.nodes) seen.insert(node.op.index());
+    ExpectAgreement(program, -1, 1);
+  };
+  expect_agreement(WithRunTimeSizes());
   for (const char* expression : kExpressions) {
     SCOPED_TRACE(expression);
     const absl::StatusOr<ir::Program> program = Around(expression);
     ASSERT_TRUE(program.ok()) << program.status();
-    for (const ir::Node& node : program->nodes) seen.insert(node.op.index());
-    ExpectAgreement(*program, -1, 1);
+    expect_agreement(*program);
   }
   EXPECT_EQ(seen.size(), std::variant_size_v<ir::Op>)
       << "an operation is in no expression";
