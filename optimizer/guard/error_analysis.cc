@@ -294,8 +294,10 @@ void ErrorAnalysis::RequireElements() {
   std::vector<ValueId> watched;
   watched.reserve(losses_.size());
   for (const auto& [guard, loss] : losses_) watched.push_back(guard.first);
-  for (const int32_t reading : formula_.Readings(Losses()))
-    watched.push_back(Norms::OfReading(reading).value);
+  for (const int32_t reading : formula_.Readings(Losses())) {
+    const Norm norm = Norms::OfReading(reading);
+    if (!norm.is_of_count()) watched.push_back(norm.value);
+  }
   for (const ir::Extent extent : norms_.ExtentsBehind(watched)) {
     Require(watched[0], "from no empty array",
             formula_.Ratio(formula_.Constant(1), norms_.Count(extent)));

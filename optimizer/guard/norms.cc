@@ -59,6 +59,20 @@ bool IsCheapFromInputs(const ir::Builder& builder, ValueId value, int depth) {
          });
 }
 
+ValueId EmitCount(ir::Builder& builder, ir::Extent count,
+                  Norm::Kind kind = Norm::kCount) {
+  const auto map = [&](Function function, const ir::ValueIds& operands) {
+    return builder.Emit(ir::Elementwise{function}, operands);
+  };
+  const ValueId number =
+      map(Function::kToF64, {builder.Emit(ir::Size{count}, {})});
+  if (kind == Norm::kCount) return number;
+  const ValueId one =
+      builder.Emit(ir::Constant{ir::Tensor::Scalar(ir::DType::kF64, 1)}, {});
+  return map(Function::kSqrt,
+             {map(Function::kAdd, {one, map(Function::kLog, {number})})});
+}
+
 // So many places, evenly spread along an axis of `extent`. They repeat if it is
 // shorter than that, and are out of range if it is empty.
 ValueId EmitPlaces(ir::Builder& builder, ir::Extent count, ir::Extent extent) {
@@ -77,10 +91,10 @@ ValueId EmitPlaces(ir::Builder& builder, ir::Extent count, ir::Extent extent) {
   const ValueId shares = map(
       Function::kDivide,
       {map(Function::kAdd, {turns, filled(0.5)}), filled(count.constant())});
-  const ValueId length =
-      map(Function::kToF64, {builder.Emit(ir::Size{extent}, {})});
-  return map(ir::CastTo(ir::DType::kI64),
-             {map(Function::kMultiply, {shares, spread(length)})});
+
+  return map(
+      ir::CastTo(ir::DType::kI64),
+      {map(Function::kMultiply, {shares, spread(EmitCount(builder, extent))})});
 }
 
 // No step suits all lengths of an axis with symbols, so its part of the sample
@@ -191,17 +205,19 @@ ValueId Norms::Filled(ValueId like, double number) {
 ValueId Norms::FilledWithCount(ValueId like, ir::Extent count) {
   if (count.is_constant()) return Filled(like, count.constant());
   const auto [dtype, shape] = ir::Type(type(like));
-  const ValueId scalar = EmitCount(count, dtype);
+  const ValueId scalar = Map(ir::CastTo(dtype), {Emit(ir::Size{count}, {})});
   return shape.empty() ? scalar : Emit(ir::Broadcast{shape, {}}, {scalar});
 }
 
-ValueId Norms::EmitCount(ir::Extent count, ir::DType dtype) {
-  return Map(ir::CastTo(dtype), {Emit(ir::Size{count}, {})});
+Quantity Norms::ReadingOfCount(ir::Extent count, Norm::Kind kind) {
+  const ValueId number = std::ranges::find(counts_, count) - counts_.begin();
+  if (number == std::ssize(counts_)) counts_.push_back(count);
+  return Reading({number, kind});
 }
 
 Quantity Norms::Count(ir::Extent count) {
   if (count.is_constant()) return formula_.Constant(count.constant());
-  return Measured(EmitCount(count, ir::DType::kF64), Norm::kLargest);
+  return ReadingOfCount(count, Norm::kCount);
 }
 
 Quantity Norms::Growth(const ir::Shape& shape) {
@@ -217,11 +233,9 @@ Quantity Norms::Growth(const ir::Shape& shape) {
 
 Quantity Norms::GrowthOfPeak(const ir::Shape& shape) {
   if (shape.is_constant()) return formula_.Constant(1);
-  const ValueId count = EmitCount(ir::NumElements(shape), ir::DType::kF64);
-  const ValueId square =
-      Map(Function::kAdd, {Filled(count, 1), Map(Function::kLog, {count})});
-  return formula_.Scaled(formula_.Root(Measured(square, Norm::kLargest)),
-                         1 / PeakFactor(ir::TypicalElements(shape)));
+  return formula_.Scaled(
+      ReadingOfCount(ir::NumElements(shape), Norm::kPeakFactor),
+      1 / PeakFactor(ir::TypicalElements(shape)));
 }
 
 std::vector<ir::Extent> Norms::ExtentsBehind(
@@ -300,9 +314,9 @@ bool Norms::IsSampled(ValueId value) const {
 }
 
 Quantity Norms::Reading(Norm norm) {
-  return formula_.Read(
-      norm.value * Norm::kNumKinds + norm.kind,
-      norm.kind == Norm::kRms ? ir::DType::kF64 : type(norm.value).dtype);
+  const bool is_wide = norm.kind == Norm::kRms || norm.is_of_count();
+  return formula_.Read(norm.value * Norm::kNumKinds + norm.kind,
+                       is_wide ? ir::DType::kF64 : type(norm.value).dtype);
 }
 
 Norm Norms::OfReading(int32_t reading) {
@@ -350,7 +364,7 @@ ir::Program Norms::Attach(absl::Span<const Norm> norms) const {
   }
   std::vector<std::vector<int>> due(size);
   for (int i = 0; i < std::ssize(norms); ++i) {
-    due[places[norms[i].value]].push_back(i);
+    if (!norms[i].is_of_count()) due[places[norms[i].value]].push_back(i);
   }
 
   ir::Builder builder(program_.parameters);
@@ -369,6 +383,10 @@ ir::Program Norms::Attach(absl::Span<const Norm> norms) const {
               : copies[value];
       readings[i] = EmitNorm(builder, watched, kind);
     }
+  }
+  for (size_t i = 0; i < norms.size(); ++i) {
+    if (norms[i].is_of_count())
+      readings[i] = EmitCount(builder, counts_[norms[i].value], norms[i].kind);
   }
   std::vector<ValueId> outputs = program_.outputs;
   for (ValueId& output : outputs) output = copies[output];

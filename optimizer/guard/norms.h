@@ -28,10 +28,15 @@ struct Norm {
     kLargest,
     kSmallest,
     kRms,  // The root mean square, of a sample if the value is large.
+    // These two are of a count with symbols: the count, and its PeakFactor.
+    kCount,
+    kPeakFactor,
     kNumKinds,
   };
 
-  ir::ValueId value;
+  bool is_of_count() const { return kind >= kCount; }
+
+  ir::ValueId value;  // Or the number that Norms has given to a count.
   Kind kind;
 };
 
@@ -105,7 +110,7 @@ class Norms {
 
   void AddSizes(ir::ValueId value);
   void Derive(ir::ValueId value);
-  ir::ValueId EmitCount(ir::Extent count, ir::DType dtype);
+  Quantity ReadingOfCount(ir::Extent count, Norm::Kind kind);
   // Along an axis with symbols only its count holds: see EmitPart.
   ir::Slice SampleOf(ir::ValueId value) const;
 
@@ -114,6 +119,7 @@ class Norms {
   const int64_t whole_elements_;
   FormulaBuilder& formula_;
   std::vector<Sizes> sizes_;
+  std::vector<ir::Extent> counts_;
 };
 
 }  // namespace yolk::guard
