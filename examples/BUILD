@@ -16,3 +16,9 @@ yolk_python_binary(
     src = "numpy_function.py",
     data = ["//python"],
 )
+
+yolk_python_binary(
+    name = "generate_text",
+    src = "generate_text.py",
+    data = ["//python"],
+)

@@ -69,7 +69,7 @@ std::vector<ValueId> Control::UnusedChecks(absl::Span<const ValueId> roots,
     const std::optional<ValueId> check = is_used[x] ? x : CheckOf(x);
     if (!check) continue;
     if (!is_used[x]) checks.push_back(*check);
-    for (const ValueId operand : recording().values.operands(*check)) {
+    for (const ValueId operand : recording().values.needs(*check)) {
       is_used[operand] = true;
     }
   }

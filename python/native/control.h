@@ -37,6 +37,8 @@ class Control {
                        std::forward<Arguments>(arguments)...);
   }
 
+  bool has_statements() const { return !recording().events.empty(); }
+
   int Mark();
   void Rewind(int mark);
   void Forget() { Rewind(0); }

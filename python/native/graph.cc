@@ -3,15 +3,18 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "ir/control/builder.h"
+#include "ir/control/checked_sizes.h"
 #include "ir/control/inline.h"
 #include "ir/control/interpreter.h"
 #include "ir/numpy/array_builder.h"
@@ -32,9 +35,45 @@ using Flow = ir::ProcedureBuilder;
 
 constexpr int kArraysLevel = 2;  // ARRAYS in yolk/_trace/trace.py.
 
+// Lets Python decide what it can guard, and has the call test the rest.
+class TracedSizes : public ir::CheckedSizes {
+ public:
+  TracedSizes(ir::Builder& values, Control& control)
+      : CheckedSizes(values, control.builder()), control_(control) {}
+
+  PyObject* judge() const { return judge_.get(); }
+  void set_judge(PyObject* judge) { judge_ = Share(judge); }
+
+  // If the judge raises, the exception stays set.
+  std::optional<bool> Decide(ir::numpy::Relation relation, ir::Extent a,
+                             ir::Extent b) override {
+    if (judge_ == nullptr || PyErr_Occurred() != nullptr) return std::nullopt;
+    const Owned question =
+        ToPython(std::tuple(relation == ir::numpy::Relation::kEqual, a, b));
+    if (question == nullptr) return std::nullopt;
+    const Owned answer(PyObject_Call(judge_.get(), question.get(), nullptr));
+    if (answer == nullptr) return std::nullopt;
+    if (answer.get() == Py_None) return CheckedSizes::Decide(relation, a, b);
+    return answer.get() == Py_True;
+  }
+
+  void Require(ValueId condition, absl::StatusCode code,
+               std::string message) override {
+    control_.Add([&](Flow& /*flow*/) {
+      CheckedSizes::Require(condition, code, std::move(message));
+    });
+  }
+
+ private:
+  Control& control_;
+  Owned judge_;
+};
+
 // yolk/_native.pyi describes the methods.
 class Graph {
  public:
+  Graph() { arrays_.set_sizes(&sizes_); }
+
   static std::unique_ptr<Graph> New() { return std::make_unique<Graph>(); }
 
   static PyObject* Add(PyObject* self, PyObject* const* first, Py_ssize_t n) {
@@ -42,9 +81,40 @@ class Graph {
     if (n == 0 ? !Mistyped("a name") : !FromPython(first[0], name)) {
       return nullptr;
     }
-    return AddOperation(Class<Graph>::Get(self)->arrays_, name,
-                        Arguments(first + 1, n - 1))
-        .release();
+    Owned result = AddOperation(Class<Graph>::Get(self)->arrays_, name,
+                                Arguments(first + 1, n - 1));
+    return PyErr_Occurred() == nullptr ? result.release() : nullptr;
+  }
+
+  void DecideBy(PyObject* judge) { sizes_.set_judge(judge); }
+
+  ir::Extent Symbol(ValueId value, int64_t typical, int64_t least,
+                    absl::string_view name) {
+    return name.empty()
+               ? sizes_.Define(value, typical, least)
+               : control_.builder().AddSize(value, typical, least, name);
+  }
+
+  std::optional<ValueId> Definition(ir::Extent extent) const {
+    const std::optional<ir::Symbol> symbol = extent.AsSymbol();
+    return symbol ? std::optional(values().definition(*symbol)) : std::nullopt;
+  }
+
+  Owned Arithmetic(ValueId value) const {
+    const ir::Node& node = builder_.node(value);
+    if (node.type.rank() > 0 || ir::IsFloat(node.type.dtype)) {
+      return Share(Py_None);
+    }
+    if (const auto* size = std::get_if<ir::Size>(&node.op)) {
+      return ToPython(size->extent);
+    }
+    if (const ir::Tensor* constant = values().constant(value)) {
+      return ToPython(constant->GetInteger(0));
+    }
+    if (const auto* map = std::get_if<ir::Elementwise>(&node.op)) {
+      return ToPython(std::tuple(map->name(), node.operands));
+    }
+    return Share(Py_None);
   }
 
   absl::StatusOr<ValueId> Input(const std::string& name, const ir::Type& type,
@@ -58,7 +128,7 @@ class Graph {
 
   absl::StatusOr<ValueId> Constant(absl::string_view bytes,
                                    const ir::Type& type) {
-    if (std::ssize(bytes) != type.bytes()) {
+    if (!type.shape.is_constant() || std::ssize(bytes) != type.bytes()) {
       return ir::numpy::Refuse("the bytes are not those of ", ToString(type));
     }
     YOLK_ASSIGN_OR_RETURN(ir::Tensor tensor, ir::Tensor::Allocate(type));
@@ -101,7 +171,7 @@ class Graph {
   }
 
   void Settle(ValueId input, double value) {
-    evaluated_.emplace(input, ir::Tensor::Scalar(ir::DType::kF64, value));
+    evaluated_.emplace(input, ir::Tensor::Scalar(TypeOf(input).dtype, value));
   }
 
   absl::StatusOr<ir::Tensor> Evaluate(ValueId value) {
@@ -174,9 +244,15 @@ class Graph {
   }
   ValueId Unset(const ir::Type& type) { return control_.builder().Unset(type); }
 
+  bool HasStatements() const { return control_.has_statements(); }
   int Mark() { return control_.Mark(); }
   void Rewind(int mark) { control_.Rewind(mark); }
   void EndSegment() { control_.Forget(); }
+
+  int Traverse(visitproc visit, void* arg) const {
+    Py_VISIT(sizes_.judge());
+    return 0;
+  }
 
  private:
   struct Dependence {
@@ -196,7 +272,7 @@ class Graph {
         own.level = highest_level_;
         if (values().kind(x) != ir::control::Kind::kUnset) own.last_phi = x;
       }
-      for (const ValueId operand : values().operands(x)) {
+      for (const ValueId operand : values().needs(x)) {
         own.level = std::max(own.level, dependences_[operand].level);
         own.last_phi = std::max(own.last_phi, dependences_[operand].last_phi);
       }
@@ -221,6 +297,7 @@ class Graph {
   ir::Builder builder_;
   ir::numpy::ArrayBuilder arrays_{builder_};
   Control control_{builder_, [this](ValueId x) { return Level(x) == 0; }};
+  TracedSizes sizes_{builder_, control_};
   Position position_;
   std::vector<Dependence> dependences_;  // By value, as far as it was asked.
   int highest_level_ = kArraysLevel;     // Of any input so far, at the least.
@@ -232,6 +309,10 @@ class Graph {
 bool DefineGraph(PyObject* module) {
   static PyMethodDef methods[] = {
       Raw("add", Graph::Add),
+      Bind<&Graph::DecideBy>("decide_by"),
+      Bind<&Graph::Symbol>("symbol"),
+      Bind<&Graph::Definition>("definition"),
+      Bind<&Graph::Arithmetic>("arithmetic"),
       Bind<&Graph::Input>("input"),
       Bind<&Graph::Constant>("constant"),
       Bind<&Graph::Inline>("inline"),
@@ -261,6 +342,7 @@ bool DefineGraph(PyObject* module) {
       Bind<&Graph::Read>("read"),
       Bind<&Graph::Write>("write"),
       Bind<&Graph::Unset>("unset"),
+      Bind<&Graph::HasStatements>("has_statements"),
       Bind<&Graph::Mark>("mark"),
       Bind<&Graph::Rewind>("rewind"),
       Bind<&Graph::EndSegment>("end_segment"),

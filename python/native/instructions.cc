@@ -8,11 +8,9 @@
 
 #include "absl/container/fixed_array.h"
 #include "absl/container/flat_hash_map.h"
-#include "absl/status/status.h"
-#include "driver/executable.h"
 #include "ir/type.h"
 #include "python/native/ndarray.h"
-#include "python/native/signal_watch.h"
+#include "python/native/run.h"
 
 namespace yolk::python {
 namespace {
@@ -44,7 +42,16 @@ char* DataOf(PyObject* array) {
   return reinterpret_cast<const Ndarray*>(array)->data;
 }
 
-// Each function below takes the operands, and then the parts of the detail.
+using Formulas = std::vector<Formula>;
+
+ir::Dims Evaluate(Operands x, const Formulas& formulas) {
+  ir::Dims values;
+  for (const Formula& formula : formulas) values.push_back(x.Evaluate(formula));
+  return values;
+}
+
+// Each function below takes the operands, and then the parts of the detail. If
+// those have formulas, the last operands are their variables.
 
 PyObject* Constant(Operands /*none*/, PyObject* value) {
   return Py_NewRef(value);
@@ -93,35 +100,40 @@ PyObject* Call(Operands x, PyObject* function) {
                    : nullptr;
 }
 
-PyObject* Empty(Operands /*none*/, PyObject* dtype, const ir::Dims& shape,
-                const ir::Dims& strides, int64_t bytes) {
-  return NewArray(dtype, shape, strides, bytes).release();
+// An array's extent along an axis. It fails like a test if there is none.
+PyObject* ExtentOf(Operands x, int axis) {
+  const Ndarray* array = Ndarray::Of(x[0]);
+  if (array == nullptr || axis >= array->rank) return Verdict(false);
+  return PyLong_FromLongLong(array->shape[axis]);
 }
 
-// The operands are the inputs, then the outputs. An input is a float, or an
-// array whose buffer starts so many bytes from its first element.
-PyObject* Run(Operands x, const driver::Executable* executable,
-              const ir::Dims& offsets) {
-  absl::FixedArray<void*, 64> buffers(x.size());
-  absl::FixedArray<double, 64> floats(offsets.size());
-  for (size_t i = 0; i < x.size(); ++i) {
-    if (i >= offsets.size()) {
-      buffers[i] = DataOf(x[i]);
-    } else if (const Ndarray* array = Ndarray::Of(x[i])) {
-      buffers[i] = array->data + offsets[i];
-    } else {
-      if (!FromPython(x[i], floats[i])) return nullptr;
-      buffers[i] = &floats[i];
-    }
-  }
-  const int64_t fallbacks = executable->fallbacks();
-  absl::Status status;
-  {
-    const SignalWatch watch;
-    status = executable->Call(buffers.data(), buffers.data() + offsets.size());
-  }
-  if (executable->fallbacks() != fallbacks) x.frame().fell_back = true;
-  return ToPython(status).release();
+// The same for a stride, in units of so many bytes.
+PyObject* StrideOf(Operands x, int axis, int64_t unit) {
+  const Ndarray* array = Ndarray::Of(x[0]);
+  if (array == nullptr || axis >= array->rank) return Verdict(false);
+  return PyLong_FromLongLong(array->strides[axis] / unit);
+}
+
+PyObject* Size(Operands x, const Formula& formula) {
+  const int64_t value = x.Evaluate(formula);
+  if (value != Formula::kOverflow) return PyLong_FromLongLong(value);
+  PyErr_SetString(PyExc_OverflowError, "a size does not fit in 64 bits");
+  return nullptr;
+}
+
+PyObject* Empty(Operands x, PyObject* dtype, const Formulas& shape,
+                const Formulas& strides, const Formula& bytes) {
+  return NewArray(dtype, Evaluate(x, shape), Evaluate(x, strides),
+                  x.Evaluate(bytes))
+      .release();
+}
+
+// Of an array's memory. The strides and the offset are in bytes.
+PyObject* View(Operands x, const Formulas& shape, const Formulas& strides,
+               const Formula& offset, bool is_writeable) {
+  return NewView(x[0], Evaluate(x, shape), Evaluate(x, strides),
+                 x.Evaluate(offset), is_writeable)
+      .release();
 }
 
 PyObject* Is(Operands x, PyObject* object) { return Verdict(x[0] == object); }
@@ -179,39 +191,56 @@ PyObject* HasBits(Operands x, double wanted) {
                  std::bit_cast<uint64_t>(wanted));
 }
 
+// Whether an `int` is in a range that includes its ends.
+PyObject* IsBetween(Operands x, int64_t low, int64_t high) {
+  int overflow = 0;
+  const int64_t value = PyLong_AsLongLongAndOverflow(x[0], &overflow);
+  if (value == -1 && PyErr_Occurred() != nullptr) return nullptr;
+  return Verdict(overflow == 0 && low <= value && value <= high);
+}
+
+// Whether each of the three signs that a formula may have is allowed.
+PyObject* HasSign(Operands x, const Formula& formula, bool negative, bool zero,
+                  bool positive) {
+  const int64_t value = x.Evaluate(formula);
+  if (value == Formula::kOverflow) return Verdict(false);
+  return Verdict(value == 0 ? zero : (value < 0 ? negative : positive));
+}
+
 PyObject* IsLike(Operands x, PyObject* type, PyObject* dtype,
-                 const ir::Dims& shape, const ir::Dims& strides, int flags) {
+                 const Formulas& shape, const Formulas& strides, int flags) {
   if (reinterpret_cast<PyObject*>(Py_TYPE(x[0])) != type) return Verdict(false);
   const auto& array = *reinterpret_cast<const Ndarray*>(x[0]);
   bool holds =
       array.rank == std::ssize(shape) &&
       (array.flags & (Ndarray::kAligned | Ndarray::kWriteable)) == flags;
   for (int i = 0; holds && i < array.rank; ++i) {
-    holds = array.shape[i] == shape[i] &&
-            (array.strides[i] == strides[i] || shape[i] < 2);
+    holds = array.shape[i] == x.Evaluate(shape[i]) &&
+            (array.shape[i] < 2 || array.strides[i] == x.Evaluate(strides[i]) ||
+             std::count(array.shape, array.shape + array.rank, 0) > 0);
   }
   return Verdict(holds && AreEqual(array.dtype, dtype));
 }
 
 // Where an array's memory begins and ends, in bytes from its first element, and
 // whether it is written.
-using Extent = std::tuple<int64_t, int64_t, bool>;
+using Span = std::tuple<Formula, Formula, bool>;
 
 // Tests that the written arrays overlap no others or, unless that is
 // `expected`, that one of them does.
-PyObject* AreApart(Operands x, const std::vector<Extent>& extents,
-                   bool expected) {
-  absl::FixedArray<Extent, 32> placed(extents.begin(), extents.end());
-  for (size_t i = 0; i < x.size(); ++i) {
+PyObject* AreApart(Operands x, const std::vector<Span>& spans, bool expected) {
+  absl::FixedArray<std::tuple<int64_t, int64_t, bool>, 32> placed(spans.size());
+  for (size_t i = 0; i < spans.size(); ++i) {
+    const auto& [begin, end, is_written] = spans[i];
     const auto address = reinterpret_cast<intptr_t>(DataOf(x[i]));
-    std::get<0>(placed[i]) += address;
-    std::get<1>(placed[i]) += address;
+    placed[i] = {address + x.Evaluate(begin), address + x.Evaluate(end),
+                 is_written};
   }
   std::ranges::sort(placed);
   int64_t end_of_any = 0;
   int64_t end_of_written = 0;
   for (const auto& [begin, end, is_written] : placed) {
-    if (begin == end) continue;
+    if (begin >= end) continue;
     if (begin < (is_written ? end_of_any : end_of_written)) {
       return Verdict(!expected);
     }
@@ -260,7 +289,11 @@ Instruction MakeInstruction(absl::string_view opcode, PyObject* detail) {
       {"lookup", Make<Lookup>},
       {"tuple", Make<Tuple>},
       {"call", Make<Call>},
+      {"extent", Make<ExtentOf>},
+      {"stride", Make<StrideOf>},
+      {"size", Make<Size>},
       {"empty", Make<Empty>},
+      {"view", Make<View>},
       {"run", Make<Run>},
       // The tests.
       {"is", Make<Is>},
@@ -272,6 +305,8 @@ Instruction MakeInstruction(absl::string_view opcode, PyObject* detail) {
       {"length", Make<HasLength>},
       {"keys", Make<HasKeys>},
       {"bits", Make<HasBits>},
+      {"between", Make<IsBetween>},
+      {"sign", Make<HasSign>},
       {"like", Make<IsLike>},
       {"apart", Make<AreApart>},
   };

@@ -4,11 +4,13 @@
 #define YOLK_PYTHON_NATIVE_INSTRUCTIONS_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <vector>
 
 #include "absl/strings/string_view.h"
 #include "python/native/binding.h"
+#include "python/native/formula.h"
 
 namespace yolk::python {
 
@@ -26,6 +28,12 @@ class Operands {
   size_t size() const { return places_.size(); }
   PyObject* operator[](size_t i) const { return frame_.objects[places_[i]]; }
   Frame& frame() const { return frame_; }
+
+  // Its variables are operands, which must be integers of 64 bits.
+  int64_t Evaluate(const Formula& formula) const {
+    return formula.Evaluate(
+        [&](int i) -> int64_t { return PyLong_AsLongLong((*this)[i]); });
+  }
 
  private:
   Frame& frame_;

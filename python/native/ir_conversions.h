@@ -14,6 +14,7 @@
 #include "ir/tensor.h"
 #include "ir/type.h"
 #include "python/native/binding.h"
+#include "python/native/extents.h"
 
 namespace yolk::python {
 
@@ -48,7 +49,7 @@ struct Converter<ir::Function> {
 template <>
 struct Converter<ir::Type> {
   static bool From(PyObject* object, ir::Type& type) {
-    std::tuple<ir::Dims, ir::DType> parts;
+    std::tuple<ir::Shape, ir::DType> parts;
     if (!FromPython(object, parts)) return false;
     std::tie(type.shape, type.dtype) = parts;
     return ToPython(ir::CheckShape(type.shape)) != nullptr;
@@ -63,8 +64,8 @@ struct Converter<ir::Type> {
 template <>
 struct Converter<ir::Window> {
   static bool From(PyObject* object, ir::Window& window) {
-    using Shift = std::tuple<ir::ValueId, int64_t, int64_t, bool>;
-    std::tuple<ir::Dims, ir::Dims, int64_t, std::vector<Shift>> parts;
+    using Shift = std::tuple<ir::ValueId, ir::Extent, ir::Extent, bool>;
+    std::tuple<ir::Shape, ir::Shape, ir::Extent, std::vector<Shift>> parts;
     if (!FromPython(object, parts)) return false;
     const auto& [shape, strides, offset, shifts] = parts;
     window.view = {shape, strides, offset};

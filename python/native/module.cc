@@ -1,10 +1,12 @@
 // yolk._native, which yolk/_native.pyi describes.
 
 #include "python/native/binding.h"
+#include "python/native/extents.h"
 #include "python/native/graph.h"
 #include "python/native/ndarray.h"
 #include "python/native/program.h"
 #include "python/native/routine.h"
+#include "python/native/tunings.h"
 #include "support/version.h"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): Python looks for this name.
@@ -21,6 +23,8 @@ PyMODINIT_FUNC PyInit__native() {
       PyModule_AddObjectRef(module.get(), "Error", python::error_class) == 0 &&
       PyModule_AddStringConstant(module.get(), "VERSION", yolk::kVersion) ==
           0 &&
+      python::DefineExtents(module.get()) &&
+      python::DefineTunings(module.get()) &&
       python::DefinePrograms(module.get()) &&
       python::DefineGraph(module.get()) && python::DefineRoutine(module.get());
   return is_whole ? module.release() : nullptr;

@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <new>
+#include <utility>
 
 namespace yolk::python {
 namespace {
@@ -109,7 +110,12 @@ struct Handler {
 };
 
 // Places in NumPy's table of functions.
-enum : uint16_t { kArrayType = 2, kNewFromDescr = 94, kSetHandler = 304 };
+enum : uint16_t {
+  kArrayType = 2,
+  kNewFromDescr = 94,
+  kSetBaseObject = 282,
+  kSetHandler = 304,
+};
 
 void** api = nullptr;
 PyObject* handler = nullptr;
@@ -122,6 +128,25 @@ PyTypeObject* ArrayType() {
 Owned SetHandler(PyObject* next) {
   return Owned(
       reinterpret_cast<PyObject* (*)(PyObject*)>(api[kSetHandler])(next));
+}
+
+// With no `strides` it is row-major, and with no `data` NumPy allocates.
+Owned NewFromDescr(PyObject* dtype, const ir::Dims& shape,
+                   const int64_t* strides, void* data, int flags) {
+  using Function = PyObject*(PyTypeObject*, PyObject*, int, const int64_t*,
+                             const int64_t*, void*, int, PyObject*);
+  return Owned(reinterpret_cast<Function*>(api[kNewFromDescr])(
+      ArrayType(), Py_NewRef(dtype), static_cast<int>(shape.size()),
+      shape.data(), strides, data, flags, nullptr));
+}
+
+// Has `array` keep the owner of its memory alive.
+Owned WithBase(Owned array, Owned base) {
+  using Function = int(PyObject*, PyObject*);
+  const bool is_set =
+      array != nullptr && reinterpret_cast<Function*>(api[kSetBaseObject])(
+                              array.get(), base.release()) == 0;
+  return is_set ? std::move(array) : nullptr;
 }
 
 }  // namespace
@@ -150,18 +175,46 @@ bool ImportNumpy() {
 
 Owned NewArray(PyObject* dtype, const ir::Dims& shape, const ir::Dims& strides,
                int64_t bytes) {
-  using NewFromDescr = PyObject*(PyTypeObject*, PyObject*, int, const int64_t*,
-                                 const int64_t*, void*, int, PyObject*);
   Owned usual;
   if (bytes >= kLeastAlignedBytes) {
     usual = SetHandler(handler);
     if (usual == nullptr) return nullptr;
   }
-  Owned array(reinterpret_cast<NewFromDescr*>(api[kNewFromDescr])(
-      ArrayType(), Py_NewRef(dtype), static_cast<int>(shape.size()),
-      shape.data(), strides.data(), nullptr, 0, nullptr));
+  Owned array = NewFromDescr(dtype, shape, strides.data(), nullptr, 0);
   if (usual != nullptr && SetHandler(usual.get()) == nullptr) return nullptr;
   return array;
+}
+
+Owned AdoptArray(PyObject* dtype, const ir::Dims& shape, int64_t element_bytes,
+                 Buffer elements) {
+  const int64_t bytes = ir::NumElements(shape).constant() * element_bytes;
+  if (bytes < kLeastAlignedBytes) {  // A copy is as quick, and owns its data.
+    Owned array = NewFromDescr(dtype, shape, nullptr, nullptr, 0);
+    if (array != nullptr && bytes > 0) {
+      std::memcpy(Ndarray::Of(array.get())->data, elements.get(), bytes);
+    }
+    return array;
+  }
+  Owned owner(PyCapsule_New(elements.get(), nullptr, [](PyObject* capsule) {
+    std::free(PyCapsule_GetPointer(capsule, nullptr));
+  }));
+  if (owner == nullptr) return nullptr;
+  return WithBase(NewFromDescr(dtype, shape, nullptr, elements.release(),
+                               Ndarray::kWriteable),
+                  std::move(owner));
+}
+
+Owned NewView(PyObject* array, const ir::Dims& shape, const ir::Dims& strides,
+              int64_t offset, bool is_writeable) {
+  const Ndarray* whole = Ndarray::Of(array);
+  if (whole == nullptr) {
+    Mistyped("an array");
+    return nullptr;
+  }
+  return WithBase(
+      NewFromDescr(whole->dtype, shape, strides.data(), whole->data + offset,
+                   is_writeable ? Ndarray::kWriteable : 0),
+      Share(array));
 }
 
 }  // namespace yolk::python

@@ -8,6 +8,7 @@
 
 #include "ir/type.h"
 #include "python/native/binding.h"
+#include "support/memory.h"
 
 namespace yolk::python {
 
@@ -35,6 +36,15 @@ bool ImportNumpy();
 // is aligned for streaming stores.
 Owned NewArray(PyObject* dtype, const ir::Dims& shape, const ir::Dims& strides,
                int64_t bytes);
+
+// A row-major array of `elements`.
+Owned AdoptArray(PyObject* dtype, const ir::Dims& shape, int64_t element_bytes,
+                 Buffer elements);
+
+// Another view of the memory around `array`, which starts `offset` bytes from
+// its first element.
+Owned NewView(PyObject* array, const ir::Dims& shape, const ir::Dims& strides,
+              int64_t offset, bool is_writeable);
 
 }  // namespace yolk::python
 

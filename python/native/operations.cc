@@ -12,6 +12,7 @@
 #include "ir/derivative/derivative.h"
 #include "ir/numpy/derivatives.h"
 #include "ir/numpy/elementwise.h"
+#include "ir/numpy/extents.h"
 #include "ir/numpy/indexing.h"
 #include "ir/numpy/joins.h"
 #include "ir/numpy/layout.h"
@@ -19,9 +20,25 @@
 #include "ir/numpy/matrices.h"
 #include "ir/numpy/products.h"
 #include "ir/numpy/reductions.h"
+#include "python/native/extent_rows.h"
 #include "python/native/ir_conversions.h"
+#include "support/status_macros.h"
 
 namespace yolk::python {
+
+// An extent, or `(value,)` for an integer scalar.
+template <>
+struct Converter<ir::numpy::Range::Bound> {
+  static bool From(PyObject* object, ir::numpy::Range::Bound& bound) {
+    if (!PyTuple_Check(object)) {
+      return FromPython(object, bound.emplace<ir::Extent>());
+    }
+    std::tuple<ir::ValueId> value;
+    if (!FromPython(object, value)) return false;
+    bound = ir::numpy::IndexArray{std::get<0>(value)};
+    return true;
+  }
+};
 
 // As between Python's brackets, but an array of indices is `(value,)`.
 template <>
@@ -33,7 +50,7 @@ struct Converter<ir::numpy::Subscript> {
       subscript = ir::numpy::Ellipsis{};
     } else if (PySlice_Check(object)) {
       auto& range = subscript.emplace<ir::numpy::Range>();
-      const auto bound = [&](const char* name, std::optional<int64_t>& value) {
+      const auto bound = [&](const char* name, auto& value) {
         const Owned given(PyObject_GetAttrString(object, name));
         return given != nullptr && FromPython(given.get(), value);
       };
@@ -44,7 +61,7 @@ struct Converter<ir::numpy::Subscript> {
       if (!FromPython(object, value)) return false;
       subscript = ir::numpy::IndexArray{std::get<0>(value)};
     } else {
-      return FromPython(object, subscript.emplace<int64_t>());
+      return FromPython(object, subscript.emplace<ir::Extent>());
     }
     return true;
   }
@@ -55,8 +72,21 @@ namespace {
 namespace numpy = ir::numpy;
 using numpy::ArrayBuilder;
 
-numpy::ValueOr Restride(ArrayBuilder& b, ir::ValueId x, const ir::Dims& shape,
-                        const ir::Dims& strides, int64_t offset) {
+numpy::ValueOr Arange(ArrayBuilder& b, ir::Extent start, ir::Extent stop,
+                      int64_t step) {
+  return numpy::Arange(b, start, stop, step);
+}
+
+ir::ValueId Size(ArrayBuilder& b, ir::Extent extent) {
+  return numpy::ValueOf(b, extent);
+}
+
+numpy::ValueOr Nonzero(ArrayBuilder& b, ir::ValueId mask, ir::Extent count) {
+  return b.Add(ir::Nonzero{count}, {mask});
+}
+
+numpy::ValueOr Restride(ArrayBuilder& b, ir::ValueId x, const ir::Shape& shape,
+                        const ir::Shape& strides, ir::Extent offset) {
   return b.Add(ir::Restride{shape, strides, offset}, {x});
 }
 
@@ -66,6 +96,7 @@ bool VariesWith(ArrayBuilder& b, ir::ValueId y,
 }
 
 numpy::ValueOr Cholesky(ArrayBuilder& b, ir::ValueId x) {
+  YOLK_ASSIGN_OR_RETURN(x, numpy::AsSquare(b, "cholesky", x));
   return b.Add(ir::Cholesky{}, {x});
 }
 
@@ -85,8 +116,10 @@ Owned Built(T result) {
 template <typename T>
 Owned Built(absl::StatusOr<T> result) {
   if (result.ok()) return ToPython(*std::move(result));
-  PyErr_SetString(PyExc_ValueError,
-                  std::string(result.status().message()).c_str());
+  if (PyErr_Occurred() == nullptr) {
+    PyErr_SetString(PyExc_ValueError,
+                    std::string(result.status().message()).c_str());
+  }
   return nullptr;
 }
 
@@ -112,13 +145,15 @@ Owned AddOperation(ArrayBuilder& builder, absl::string_view name,
   static const Table& table = *new Table{
       {"accumulate", Row<numpy::AlongAxis<ir::Scan>>},
       {"apply_at", Row<numpy::ApplyAt>},
-      {"arange", Row<numpy::Arange>},
+      {"arange", Row<Arange>},
       {"arg_reduce", Row<numpy::ArgReduce>},
       {"assign", Row<numpy::Assign>},
       {"broadcast_to", Row<numpy::BroadcastTo>},
       {"cast", Row<numpy::Cast>},
       {"cholesky", Row<Cholesky>},
       {"concatenate", Row<numpy::Concatenate>},
+      {"conform", Row<ConformTo>},
+      {"decide", Row<numpy::Decide>},
       {"det", Row<Determinant>},
       {"diag", Row<numpy::Diag>},
       {"diagonal", Row<numpy::Diagonal>},
@@ -128,20 +163,28 @@ Owned AddOperation(ArrayBuilder& builder, absl::string_view name,
       {"index", Row<numpy::Index>},
       {"inv", Row<Invert>},
       {"jacobians", Row<numpy::Jacobians>},
+      {"length", Row<numpy::AsLength>},
       {"map", Row<numpy::Map>},
       {"matmul", Row<numpy::Matmul>},
       {"matrix_power", Row<numpy::MatrixPower>},
+      {"nonzero", Row<Nonzero>},
       {"pad", Row<numpy::Pad>},
       {"power", Row<numpy::Power>},
+      {"quotient", Row<numpy::Quotient>},
       {"reduce", Row<numpy::Reduce>},
+      {"require", Row<RequireOfExtents>},
       {"reshape", Row<numpy::Reshape>},
+      {"resolve", Row<ResolveRange>},
       {"restride", Row<Restride>},
+      {"size", Row<Size>},
+      {"slice", Row<SliceInRange>},
       {"solve", Row<numpy::Solve>},
       {"stack", Row<numpy::Stack>},
       {"take", Row<numpy::Take>},
       {"transpose", Row<numpy::Transpose>},
       {"tril", Row<numpy::Tril>},
       {"triu", Row<numpy::Triu>},
+      {"update", Row<UpdateInRange>},
       {"variable", Row<numpy::Variable>},
       {"varies_with", Row<VariesWith>},
   };

@@ -1,13 +1,18 @@
 #include "python/native/program.h"
 
+#include <algorithm>
+#include <map>
 #include <optional>
+#include <variant>
 
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "driver/option_table.h"
 #include "frontend/frontend.h"
 #include "ir/control/serialize.h"
+#include "ir/control/sizes.h"
 #include "ir/control/text/printer.h"
+#include "ir/control/walk.h"
 #include "optimizer/explain/explain.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/procedure.h"
@@ -61,11 +66,13 @@ class Module {
 
   absl::StatusOr<std::tuple<std::unique_ptr<Program>, int, Program::Warnings>>
   Lower(absl::Span<const ir::Type> types, const std::vector<bool>& adaptable,
-        const driver::Options* options) const {
+        bool keep_sizes, const driver::Options* options) const {
     const WithoutGil without_gil;
-    YOLK_ASSIGN_OR_RETURN(
-        frontend::Lowered lowered,
-        frontend::Lower(module_, types, {options->unroll, adaptable}));
+    frontend::LowerOptions lowering = options->lowering();
+    lowering.adaptable = adaptable;
+    lowering.keep_sizes = keep_sizes;
+    YOLK_ASSIGN_OR_RETURN(frontend::Lowered lowered,
+                          frontend::Lower(module_, types, lowering));
     const int num_printed = lowered.procedure.num_printed;
     return std::tuple(std::make_unique<Program>(std::move(lowered.procedure)),
                       num_printed, std::move(lowered.warnings));
@@ -80,6 +87,25 @@ class Module {
  private:
   frontend::Module module_;
 };
+
+// How many multiplications take as long as reading or writing an element.
+constexpr int kWorkPerElement = 8;
+
+// That of its contractions, whose order is what sizes most often change.
+ir::Extent WorkOf(const ir::Program& program) {
+  ir::Extent work = 0;
+  for (const ir::Node& node : program.nodes) {
+    const auto* contract = std::get_if<ir::Contract>(&node.op);
+    if (contract == nullptr) continue;
+    const ir::Shape& lhs = program.type(node.operands[0]).shape;
+    const ir::Shape& rhs = program.type(node.operands[1]).shape;
+    work += ir::NumElements(contract->Extents(lhs, rhs));
+    for (const ir::Shape& shape : {lhs, rhs, node.type.shape}) {
+      work += kWorkPerElement * ir::NumElements(shape);
+    }
+  }
+  return work;
+}
 
 }  // namespace
 
@@ -131,6 +157,60 @@ Owned Program::Key() const {
   return Owned(PyBytes_FromStringAndSize(bytes.data(), std::ssize(bytes)));
 }
 
+std::vector<std::tuple<ir::Extent, int>> Program::Sizes() const {
+  std::vector<std::tuple<ir::Extent, int>> sizes;
+  for (const auto& [symbol, input] : driver::Signature::Of(procedure_).sizes) {
+    sizes.emplace_back(ir::Extent(symbol), input);
+  }
+  return sizes;
+}
+
+std::vector<std::optional<ir::Shape>> Program::OutputShapes() const {
+  const auto signature = driver::Signature::Of(procedure_);
+  std::vector<std::optional<ir::Shape>> shapes(signature.outputs.size());
+  for (int i = 0; i < std::ssize(shapes); ++i) {
+    if (!signature.IsLate(i)) shapes[i] = signature.outputs[i].shape;
+  }
+  return shapes;
+}
+
+absl::StatusOr<std::unique_ptr<Program>> Program::TunedFor(
+    const std::vector<int64_t>& typical_sizes) const {
+  const auto signature = driver::Signature::Of(procedure_);
+  if (typical_sizes.size() != signature.sizes.size()) {
+    return absl::InvalidArgumentError("expected a value for each size");
+  }
+  std::map<ir::Symbol, ir::Symbol> renamed;
+  for (size_t i = 0; i < typical_sizes.size(); ++i) {
+    const ir::Symbol& symbol = signature.sizes[i].symbol;
+    (renamed[symbol] = symbol).typical = typical_sizes[i];
+  }
+  return std::make_unique<Program>(ir::WithSymbols(procedure_, renamed));
+}
+
+std::vector<Formula::Term> Program::Work() const {
+  const auto given = driver::Signature::Of(procedure_).sizes;
+  std::vector<Formula::Term> terms;
+  ir::ForEachCompute(procedure_.body, [&](const ir::Compute& compute) {
+    for (auto [factors, coefficient] : WorkOf(compute.program).terms()) {
+      std::vector<int> variables;
+      for (const ir::Symbol& factor : factors) {
+        const auto bound =
+            std::ranges::find(compute.sizes, factor, &ir::SizeBinding::symbol);
+        const auto size = std::ranges::find(given, bound->variable,
+                                            &ir::SizeBinding::variable);
+        if (size == given.end()) {
+          coefficient *= factor.typical;
+        } else {
+          variables.push_back(static_cast<int>(size - given.begin()));
+        }
+      }
+      terms.emplace_back(coefficient, std::move(variables));
+    }
+  });
+  return terms;
+}
+
 bool DefinePrograms(PyObject* module) {
   static PyMethodDef of_options[] = {
       Raw("unroll", Unroll),
@@ -149,6 +229,11 @@ bool DefinePrograms(PyObject* module) {
       Bind<&Program::Toy>("toy"),
       Bind<&Program::NumPy>("numpy"),
       Bind<&Program::Key>("key"),
+      Bind<&Program::NumInputs>("num_inputs"),
+      Bind<&Program::Sizes>("sizes"),
+      Bind<&Program::OutputShapes>("output_shapes"),
+      Bind<&Program::TunedFor>("tuned_for"),
+      Bind<&Program::Work>("work"),
       {},
   };
   static PyMethodDef of_executable[] = {

@@ -3,7 +3,9 @@
 #ifndef YOLK_PYTHON_NATIVE_PROGRAM_H_
 #define YOLK_PYTHON_NATIVE_PROGRAM_H_
 
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -14,6 +16,7 @@
 #include "driver/executable.h"
 #include "ir/control/procedure.h"
 #include "python/native/binding.h"
+#include "python/native/formula.h"
 
 namespace yolk::python {
 
@@ -38,6 +41,13 @@ class Program {
   absl::StatusOr<std::tuple<Texts, Texts>> NumPy(
       const Texts& inputs, const Texts& taken_names) const;
   Owned Key() const;
+
+  int NumInputs() const { return procedure_.num_parameters; }
+  std::vector<std::tuple<ir::Extent, int>> Sizes() const;
+  std::vector<std::optional<ir::Shape>> OutputShapes() const;
+  absl::StatusOr<std::unique_ptr<Program>> TunedFor(
+      const std::vector<int64_t>& typical_sizes) const;
+  std::vector<Formula::Term> Work() const;
 
  private:
   ir::Procedure procedure_;

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/control/finish/finish.h"
+#include "ir/control/sizes.h"
 #include "support/status_macros.h"
 
 namespace yolk::python {
@@ -41,6 +43,18 @@ ir::Program ProgramOf(const Values& values, const ValueList& cone,
   }
   for (ValueId& output : outputs) output = copies.at(output);
   return builder.Finish(outputs);
+}
+
+// With its symbols numbered from zero, so that equal stages are equal programs.
+ir::Procedure Renumbered(ir::Procedure procedure) {
+  std::map<ir::Symbol, ir::Symbol> renamed;
+  for (const ir::Symbol& symbol : ir::SymbolsOf(procedure)) {
+    ir::Symbol renumbered = symbol;
+    renumbered.id = static_cast<int32_t>(renamed.size());
+    renamed.emplace(symbol, std::move(renumbered));
+  }
+  if (renamed.empty()) return procedure;
+  return ir::WithSymbols(std::move(procedure), renamed);
 }
 
 // Which stage has each outermost statement, and first computes each value that
@@ -97,9 +111,10 @@ class Owners {
   }
 
   // Whether a later stage should read `x` from memory, and not compute it
-  // again. A movement is free.
+  // again. A movement is free, but a size goes with the arrays that have it.
   bool IsWorthHandingOn(ValueId x) const {
-    return !values_.operands(x).empty() && !values_.movement(x);
+    return !values_.operands(x).empty() &&
+           (!values_.movement(x) || values_.symbol_of(x) != nullptr);
   }
 
   const Values& values_;
@@ -124,6 +139,7 @@ absl::StatusOr<Stage> Extract(const ir::control::Recording& recording,
   ir::control::Parameters parameters = {.index_of = index_of};
   bool is_straight = steps.empty();
   for (const ValueId x : cone) {
+    is_straight &= values.definitions().empty() || values.symbols(x).empty();
     if (values.kind(x) != Kind::kParameter && !is_leaf(x)) {
       is_straight &= values.kind(x) == Kind::kOperation;
       continue;
@@ -140,6 +156,7 @@ absl::StatusOr<Stage> Extract(const ir::control::Recording& recording,
   }
   YOLK_ASSIGN_OR_RETURN(stage.procedure, Finish(recording, std::move(steps),
                                                 stage.outputs, 0, parameters));
+  stage.procedure = Renumbered(std::move(stage.procedure));
   return stage;
 }
 

@@ -1,19 +1,25 @@
 """Turns what callers of a Toy program pass into what compiled code takes."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from yolk._call import memory
+from yolk._call.extent import Size
+from yolk._call.layout import Dims
 from yolk._call.memory import Array
 
 # A shape, and an element type as Toy spells it.
-Type: TypeAlias = tuple[tuple[int, ...], str]
+Type: TypeAlias = tuple[Dims, str]
 
 
-def as_input(name: str, value: Any, declared: Type | None) -> Array | float:
-    """Return an array of the parameter's type, copied only if it must be, or a weak number."""
+def as_input(name: str, value: Any, declared: Type | None, sizes: dict[Size, int]) -> Array | float:
+    """Return an array of the parameter's type, copied only if it must be, or a weak number.
+
+    `sizes` has the values of the named extents so far, and gets those that are new.
+    """
     if type(value) in (float, int, bool) and declared is None:
         return float(value)
     if isinstance(value, np.ma.MaskedArray):
@@ -26,8 +32,7 @@ def as_input(name: str, value: Any, declared: Type | None) -> Array | float:
         array.shape,
         "f32" if is_float and array.itemsize <= 4 else "f64",
     )
-    if array.shape != shape:
-        raise ValueError(f"input {name!r} has shape {array.shape}, but is declared {shape}")
+    _check_shape(name, array.shape, shape, sizes)
     dtype = memory.DTYPES[type_name]
     if array.dtype == dtype and array.flags.aligned:
         return array
@@ -46,13 +51,22 @@ def as_input(name: str, value: Any, declared: Type | None) -> Array | float:
     return converted
 
 
+def _check_shape(name: str, shape: Dims, declared: Dims, sizes: dict[Size, int]) -> None:
+    known = [f"{n} is {sizes[n]}" for n in dict.fromkeys(declared) if n in sizes]
+    pairs = zip(declared, shape, strict=False)
+    wanted = [sizes.setdefault(n, given) if type(n) is Size else n for n, given in pairs]
+    if len(shape) != len(declared) or tuple(wanted) != shape:
+        where = f", where {' and '.join(known)}" * bool(known)
+        raise ValueError(f"input {name!r} has shape {shape}, but is declared {declared}{where}")
+
+
 def type_of(given: Array | float) -> Type:
     return (
         ((), "f64") if isinstance(given, float) else (given.shape, memory.TYPE_NAMES[given.dtype])
     )
 
 
-def as_targets(out: Array | tuple[Array, ...], types: tuple[Type, ...]) -> tuple[Array, ...]:
+def check_targets(out: Array | tuple[Array, ...], types: Sequence[Type]) -> None:
     """Check that `out` can receive results of these types."""
     targets = tuple(out) if isinstance(out, tuple | list) else (out,)
     if len(targets) != len(types):
@@ -66,4 +80,3 @@ def as_targets(out: Array | tuple[Array, ...], types: tuple[Type, ...]) -> tuple
             raise ValueError(f"out has shape {target.shape}, but the result has {shape}")
         if not target.flags.writeable:
             raise ValueError("out is read-only")
-    return targets

@@ -1,10 +1,12 @@
 """One try at tracing on from where a call is. Each segment is compiled and run as it ends."""
 
+from collections.abc import Callable
 from typing import Any
 
 from yolk import _native
 from yolk._call.bargain import Stopwatch
 from yolk._call.pauses import Failed, Pause, Paused, Progress
+from yolk._call.tunings import Code
 from yolk._call.variants import Variants
 from yolk._python import session
 from yolk._python.job import Job, Reason, Stop
@@ -16,10 +18,17 @@ _MANY_PROGRAMS, _LONG_TRACE_SECONDS = 8, 2.0
 
 
 class Attempt:
-    def __init__(self, job: Job, variants: Variants, progress: Progress, clock: Stopwatch) -> None:
-        self._job, self._variants, self._clock = job, variants, clock
+    def __init__(
+        self,
+        job: Job,
+        variants: Variants,
+        progress: Progress,
+        clock: Stopwatch,
+        compiler: Callable[[_native.Program], Code],
+    ) -> None:
+        self._job, self._variants, self._clock, self._compiler = job, variants, clock, compiler
         self._progress: Progress = progress
-        self._executables: dict[bytes, _native.Executable] = {}
+        self._codes: dict[bytes, Code] = {}
         self._added: list[tuple[Pause | None, _native.Routine]] = []
         self.tracer = session.start(job._replace(run=self._run_segment), progress)
         self.entry = self.tracer.trace.script  # The first segment, as far as it was traced.
@@ -35,6 +44,16 @@ class Attempt:
         finally:
             self.tracer.close()
             del self._progress
+
+    @property
+    def is_blocked(self) -> bool:
+        """Whether it has met an obstacle or an exception."""
+        reason = self.stop and self.stop.reason
+        return isinstance(reason, Obstacle) or reason is Reason.RAISES
+
+    @property
+    def may_need_exact_sizes(self) -> bool:
+        return self.is_blocked and self.tracer.trace.given.is_general and self.tracer.is_replayable
 
     def take_back(self) -> None:
         """Forget the new code, which may have taken a slow way around what then raised."""
@@ -64,10 +83,10 @@ class Attempt:
             self.tracer.abandon(Reason.FAILED)
         return result
 
-    def _compile(self, program: _native.Program) -> _native.Executable:
-        if (key := program.key()) not in self._executables:
-            is_endless = len(self._executables) >= _MANY_PROGRAMS and not self._job.is_whole
+    def _compile(self, program: _native.Program) -> Code:
+        if (key := program.key()) not in self._codes:
+            is_endless = len(self._codes) >= _MANY_PROGRAMS and not self._job.is_whole
             if is_endless and self._clock.seconds > _LONG_TRACE_SECONDS and active():
                 refuse("each turn of this loop needs new code", "keep the shapes in it the same")
-            self._executables[key] = self._job.compile(program)
-        return self._executables[key]
+            self._codes[key] = self._compiler(program)
+        return self._codes[key]

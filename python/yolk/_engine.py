@@ -12,7 +12,7 @@ import numpy as np
 
 from yolk import _native, _numpy
 from yolk._attempt import Attempt
-from yolk._call import float_errors, steps
+from yolk._call import float_errors, steps, tunings
 from yolk._call.bargain import Bargain, Stopwatch
 from yolk._call.pauses import Failed, Paused, Progress
 from yolk._call.steps import Script
@@ -129,6 +129,13 @@ class Engine:
             _warn_caller(f"{self.job.start}: {note}")
         return executable
 
+    def _code(self, program: _native.Program) -> tunings.Code:
+        return tunings.compiled(program, self.options, self._bargain, self.compile, self._recompile)
+
+    def _recompile(self, program: _native.Program) -> _native.Executable:
+        self.compilations += 1
+        return self.compile(program)
+
     def _warn(self, message: str) -> None:
         """Of the first thing that makes the function slower than it should be."""
         if self._warns:
@@ -153,15 +160,33 @@ class Engine:
         self._leave_plain(progress.entry)
         return self._resume(progress)
 
-    def _trace(self, progress: Progress) -> Any:
-        clock, unrolled = Stopwatch(), self.job.lessons.unrolled
-        job = self.job._replace(decisions=Decisions(unrolled=unrolled.copy()))
+    def _attempt(self, progress: Progress, clock: Stopwatch, is_exact: bool) -> tuple[Attempt, Any]:
+        """Trace until there is no reason to start again. Return the last attempt and its result."""
+        decisions = Decisions(unrolled=self.job.lessons.unrolled.copy())
+        job = self.job._replace(decisions=decisions, is_exact=is_exact)
         while True:
-            attempt = Attempt(job, self.variants, progress, clock)
+            attempt = Attempt(job, self.variants, progress, clock, self._code)
             result = attempt.run(self.function)
-            reason = attempt.stop and attempt.stop.reason
-            if reason is not Reason.RETRACE:
-                break
+            if attempt.stop is None or attempt.stop.reason is not Reason.RETRACE:
+                return attempt, result
+
+    def _trace(self, progress: Progress) -> Any:
+        clock, lessons = Stopwatch(), self.job.lessons
+        lessons.history.begin_trace()
+        attempt, result = self._attempt(progress, clock, lessons.needs_exact_sizes)
+        entry = attempt.entry
+        if attempt.may_need_exact_sizes and not lessons.needs_exact_sizes:
+            general = attempt
+            attempt, result = self._attempt(progress, clock, is_exact=True)
+            if not attempt.is_blocked:
+                lessons.needs_exact_sizes, entry = True, attempt.entry
+            elif progress.pause and attempt.may_need_exact_sizes and self.job.has_plain_form:
+                # Its earlier segments have symbols too, so only the next call can do without.
+                general.take_back()
+                result = self._resume(progress)
+                lessons.needs_exact_sizes = True
+                return result
+        reason, unrolled = attempt.stop and attempt.stop.reason, lessons.unrolled
         self._bargain.pay(clock.seconds)
         if reason is Reason.RAISES:
             attempt.take_back()
@@ -173,8 +198,7 @@ class Engine:
             return result
         if not attempt.tracer.is_replayable:  # Code with no source has run, and cannot run again.
             raise _as_error(attempt.stop)
-        entry = progress.entry if progress.pause else attempt.entry
-        result = self._stopped(attempt.stop, entry, progress)
+        result = self._stopped(attempt.stop, progress.entry if progress.pause else entry, progress)
         # Unrolled, a loop has Python's own integers, and slices of any length.
         if reason is Reason.FAILED and not attempt.tracer.paths.unrollable <= unrolled:
             unrolled |= attempt.tracer.paths.unrollable

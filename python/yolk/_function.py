@@ -1,5 +1,6 @@
 """A Toy program as a Python callable."""
 
+import functools
 import os
 import warnings
 from pathlib import Path
@@ -10,9 +11,12 @@ from numpy.typing import ArrayLike
 
 from yolk import _arrays, _native, _options
 from yolk._arrays import Type
-from yolk._call import memory, steps
+from yolk._call import memory, steps, tunings
+from yolk._call.bargain import Bargain
+from yolk._call.extent import Size, evaluate, has_symbols, symbols_of
+from yolk._call.layout import Dims
 from yolk._call.memory import Array, Description
-from yolk._call.steps import Input, Script, Step
+from yolk._call.steps import Input, Script, Source, Step
 from yolk._call.variants import Variants
 from yolk._explain import Text
 from yolk._native import MISSING, dispatch
@@ -20,15 +24,26 @@ from yolk._options import Options
 
 Out: TypeAlias = Array | tuple[Array, ...] | None
 Inputs: TypeAlias = tuple[Array | float, ...]
+Described: TypeAlias = dict[Step, tuple[Array, Description]]
 
 _NO_KEYWORDS: dict[str, Any] = {}
+_ARGS = Script().args
 
 
 class _Code(NamedTuple):
-    executable: _native.Executable
-    inputs: list[Input]
-    printed: tuple[Type, ...]
-    results: tuple[Type, ...]
+    program: _native.Program
+    runner: "_native.Executable | _native.Tunings"
+    inputs: list[Input]  # For a script whose arguments are `_ARGS`.
+    dtypes: list[memory.DType]  # Of what is printed, and then of the results.
+    num_printed: int
+
+    def result_types(self) -> list[Type]:
+        """In the program's own symbols."""
+        shapes = self.program.output_shapes()[self.num_printed :]
+        names = [memory.TYPE_NAMES[dtype] for dtype in self.dtypes[self.num_printed :]]
+        if None in shapes:
+            raise ValueError("out cannot receive a result whose shape only its values decide")
+        return [(shape or (), name) for shape, name in zip(shapes, names, strict=True)]
 
 
 class Function:
@@ -43,9 +58,19 @@ class Function:
         self._routines = self._variants.routines
         self._ready: _Code | None = None  # For row-major inputs of the declared types.
         self._warned: set[str] = set()
+        self._bargain = Bargain()
         types = [declared for declared in self._declared.values() if declared is not None]
-        if len(types) == len(self._declared):
-            self._ready = self._compile(types, [None] * len(types), Script())
+        self._names = symbols_of([n for shape, _ in types for n in shape])
+        self._sources: dict[str, Step] = {}
+        for i, (name, declared) in enumerate(self._declared.items()):
+            for axis, n in enumerate(declared[0] if declared else ()):
+                self._sources.setdefault(str(n), steps.extent(steps.element(_ARGS, i, name), axis))
+        self._first_sizes: dict[Size, int] | None = None  # The values of those in the first call.
+        self._is_general = bool(options.get("symbolic"))  # Whether new code takes any sizes.
+        if len(types) == len(self._declared) and self._names:  # Only to find mistakes now.
+            self._module.lower([], [], True, self._options)
+        elif len(types) == len(self._declared):
+            self._ready = self._compile(types, [None] * len(types), {})
 
     @property
     def parameters(self) -> tuple[str, ...]:
@@ -72,11 +97,15 @@ class Function:
         keywords = _NO_KEYWORDS if out is None else {"out": out}
         results = dispatch(self._routines, args, keywords)
         if results is MISSING:
-            inputs = self._convert(self._bind(args, {}))
+            inputs, sizes = self._convert(self._bind(args, {}))
+            self._first_sizes = self._first_sizes or sizes
+            self._is_general |= sizes != self._first_sizes
+            if self._is_general:
+                inputs = tuple(map(_dense_if_named, inputs, self._declared.values()))
             while (results := dispatch(self._routines, inputs, keywords)) is MISSING:
                 if message := self._variants.note_miss(inputs, keywords):
                     warnings.warn(message, RuntimeWarning, stacklevel=2)
-                self._variants.add(self._script(inputs, out))
+                self._variants.add(self._script(inputs, sizes if self._is_general else {}, out))
         return results
 
     def explain(self, /, *args: ArrayLike, **kwargs: ArrayLike) -> str:
@@ -86,10 +115,10 @@ class Function:
         """
         signature: tuple[list[Type], list[bool]] = [], []
         if args or kwargs:
-            signature = _signature(self._convert(self._bind(args, kwargs)))
+            signature = _signature(self._convert(self._bind(args, kwargs))[0])
         elif self._routines:
             signature = self._routines[0].label()
-        program, _, _ = self._module.lower(*signature, self._options)
+        program, _, _ = self._module.lower(*signature, self._is_general, self._options)
         return Text(program.explain(self._options, self._recipe[0]))
 
     def __repr__(self) -> str:
@@ -115,70 +144,116 @@ class Function:
                 raise TypeError(f"input {name!r} is missing")
         return args + tuple([kwargs[name] for name in rest])
 
-    def _convert(self, arguments: tuple[ArrayLike, ...]) -> Inputs:
-        return tuple(map(_arrays.as_input, self._declared, arguments, self._declared.values()))
+    def _convert(self, arguments: tuple[ArrayLike, ...]) -> tuple[Inputs, dict[Size, int]]:
+        """Return the inputs, and the values of the named extents."""
+        sizes: dict[Size, int] = {}
+        convert = functools.partial(_arrays.as_input, sizes=sizes)
+        return tuple(map(convert, self._declared, arguments, self._declared.values())), sizes
 
-    def _compile(self, types: list[Type], given: list[Any], script: Script) -> _Code:
-        """For inputs that lie as those `given` do. None stands for a row-major array."""
-        adaptable = [type(x) is float for x in given]
-        program, num_printed, notes = self._module.lower(types, adaptable, self._options)
-        graph = _native.new_graph()
-        values, inputs = [], {}
-        for i, (name, x) in enumerate(zip(self._declared, given, strict=True)):
+    def _source(self, symbol: Size) -> Step:
+        """The step that yields a named extent."""
+        return self._sources[str(symbol)]
+
+    def _compile(self, types: list[Type], given: list[Any], sizes: dict[Size, int]) -> _Code:
+        """For inputs that lie as those `given` do. None stands for a row-major array.
+
+        The named extents in `sizes` stay symbols, and the code is tuned for those values.
+        """
+        adaptable, graph = [type(x) is float for x in given], _native.new_graph()
+        typical = {name: tunings.rounded(size) for name, size in sizes.items()}
+        shapes = [
+            _shape_with(typical, *x) for x in zip(self._declared.values(), types, strict=True)
+        ]
+        types = [(shape, name) for shape, (_, name) in zip(shapes, types, strict=True)]
+        program, num_printed, notes = self._module.lower(
+            types, adaptable, bool(sizes), self._options
+        )
+        hidden = {name: graph.input(str(name), ((), "i64"), 1) for name in self._names if sizes}
+        symbols = {name: graph.symbol(x, typical[name], 0, str(name)) for name, x in hidden.items()}
+        values, inputs = [], {x: Input(self._source(name)) for name, x in hidden.items()}
+        for i, ((name, declared), x) in enumerate(zip(self._declared.items(), given, strict=True)):
             if isinstance(x, np.ndarray):
-                array = Description.of(x)
+                array = _described(x, _shape_with(symbols, declared, _arrays.type_of(x)))
                 parameter, value = memory.add_input(graph, name, x.dtype, array.layout, 1)
                 offset = array.extent[0]
             else:
                 parameter = value = graph.input(name, types[i], 1)
                 offset = 0
-            inputs[parameter] = Input(steps.element(script.args, i), offset)
+            inputs[parameter] = Input(steps.element(_ARGS, i), offset)
             values.append(value)
-        ((program, parameters, outputs),) = graph.split([graph.inline(program, values)], ())
-        executable, more_notes = program.compile(self._options)
-        for note in dict.fromkeys(notes + more_notes):
-            if note not in self._warned:
-                self._warned.add(note)
-                warnings.warn(note, stacklevel=4)
-        made = tuple(map(graph.type, outputs))
-        used = [inputs[parameter] for parameter in parameters]
-        return _Code(self._module.locate(executable), used, made[:num_printed], made[num_printed:])
+        results = graph.inline(program, [*values, *hidden.values()])
+        ((program, parameters, outputs),) = graph.split([results], ())
+        self._warn(notes, stacklevel=5)
+        first = functools.partial(self._executable, stacklevel=7)
+        code = tunings.compiled(program, self._options, self._bargain, first, self._executable)
+        dtypes = [memory.DTYPES[graph.type(value)[1]] for value in outputs]
+        return _Code(program, code.runner, [inputs[x] for x in parameters], dtypes, num_printed)
 
-    def _script(self, inputs: Inputs, out: Out) -> Script:
-        script = Script(label=_signature(inputs))
+    def _executable(self, program: _native.Program, stacklevel: int = 2) -> _native.Executable:
+        executable, notes = program.compile(self._options)
+        self._warn(notes, stacklevel)
+        return self._module.locate(executable)
+
+    def _warn(self, notes: tuple[str, ...], stacklevel: int) -> None:
+        for note in [x for x in dict.fromkeys(notes) if x not in self._warned]:
+            self._warned.add(note)
+            warnings.warn(note, stacklevel=stacklevel)
+
+    def _script(self, inputs: Inputs, sizes: dict[Size, int], out: Out) -> Script:
+        """It takes any values of the named extents in `sizes`."""
+        script, source = Script(_ARGS, label=_signature(inputs)), self._source
         script.require("length", script.args, tuple, len(inputs))
         script.require("length", script.kwargs, dict, int(out is not None))
         arrays = {}
-        for i, (name, x) in enumerate(zip(self._declared, inputs, strict=True)):
+        for i, ((name, declared), x) in enumerate(zip(self._declared.items(), inputs, strict=True)):
             step = steps.element(script.args, i, name)
             if isinstance(x, float):
                 script.require("type", step, float)
             else:
-                script.require_like(step, Description.of(x))
-                arrays[step] = x
-        if self._ready and all(x.flags.c_contiguous for x in arrays.values()):
-            code = self._ready
-            used = [Input(steps.element(script.args, *step.detail)) for step, _ in code.inputs]
-        else:
-            code = self._compile(script.label[0], list(inputs), script)
-            used = code.inputs
-        printed, results = (
-            [steps.empty(memory.DTYPES[name], shape) for shape, name in types]
-            for types in (code.printed, code.results)
-        )
-        script.effects += [steps.call(print, step) for step in printed]
-        returned = results
+                arrays[step] = x, _described(x, declared[0] if declared and sizes else x.shape)
+                script.require_like(step, arrays[step][1], source)
+        is_ready = all(x.flags.c_contiguous for x, _ in arrays.values())
+        code = (is_ready and self._ready) or self._compile(script.label[0], list(inputs), sizes)
+        outputs = list(map(steps.output, code.dtypes))
+        script.work.append(run := steps.run(code.runner, code.inputs, outputs, source))
+        steps.allocate(code.program, run)
+        script.effects += [steps.call(print, step) for step in outputs[: code.num_printed]]
+        results = outputs[code.num_printed :]
         if out is not None:
-            targets = _require_targets(script, out, code.results)
-            returned = list(targets)
-            if _require_apart(script, arrays, targets):
-                results = returned
+            types = code.result_types()
+            _arrays.check_targets(out, [(_evaluated(shape, sizes), name) for shape, name in types])
+            targets = _require_targets(script, out, types, source)
+            if _require_apart(script, arrays, targets, source):
+                replaced = dict(zip(results, targets, strict=True))
+                run.operands = tuple([replaced.get(step, step) for step in run.operands])
             else:
-                script.effects += map(steps.call, [np.copyto] * len(results), returned, results)
-        script.work.append(steps.run(code.executable, used, printed + results))
-        if returned:
-            script.result = returned[0] if len(returned) == 1 else steps.pack(returned)
+                script.effects += map(steps.call, [np.copyto] * len(results), targets, results)
+            results = list(targets)
+        if results:
+            script.result = results[0] if len(results) == 1 else steps.pack(results)
         return script
+
+
+def _shape_with(sizes: dict[Size, Any], declared: Type | None, given: Type) -> Dims:
+    """That of `given`, but for the named extents that `sizes` has."""
+    names = declared[0] if declared else given[0]
+    return tuple([sizes.get(name, n) for name, n in zip(names, given[0], strict=True)])
+
+
+def _evaluated(shape: Dims, sizes: dict[Size, int]) -> Dims:
+    """Its symbols have the names of those in `sizes`."""
+    named = {str(symbol): size for symbol, size in sizes.items()}
+    return tuple([evaluate(n, lambda symbol: named[str(symbol)]) for n in shape])
+
+
+def _described(array: Array, shape: Dims) -> Description:
+    described = Description.of(array)
+    return described.with_shape(shape, None) if has_symbols(shape) else described
+
+
+def _dense_if_named(x: Array | float, declared: Type | None) -> Array | float:
+    """Code for any size takes a row-major array."""
+    return np.ascontiguousarray(x) if declared and has_symbols(declared[0]) else x
 
 
 def _signature(inputs: Inputs) -> tuple[list[Type], list[bool]]:
@@ -186,31 +261,38 @@ def _signature(inputs: Inputs) -> tuple[list[Type], list[bool]]:
     return list(map(_arrays.type_of, inputs)), [isinstance(x, float) for x in inputs]
 
 
-def _require_targets(script: Script, out: Any, types: tuple[Type, ...]) -> dict[Step, Array]:
-    arrays = _arrays.as_targets(out, types)
+def _require_targets(script: Script, out: Any, types: list[Type], source: Source) -> Described:
+    """The shapes of `types` may have named extents. `out` fits them in this call."""
     whole = steps.item(script.kwargs, "out", "out")
     if isinstance(out, np.ndarray):
-        targets = {whole: out}
+        arrays = {whole: out}
     else:
-        script.require("length", whole, type(out), len(arrays))
-        targets = {steps.element(whole, i): array for i, array in enumerate(arrays)}
-    for step, array in targets.items():
-        script.require_like(step, Description.of(array))
+        script.require("length", whole, type(out), len(out))
+        arrays = {steps.element(whole, i): array for i, array in enumerate(out)}
+    targets = {}
+    for (step, array), (shape, _) in zip(arrays.items(), types, strict=True):
+        if not array.flags.c_contiguous:  # Then the script is for this shape alone.
+            for n, actual in zip(shape, array.shape, strict=True):
+                if type(n) is Size:
+                    script.guards.append(steps.sign_test(n - actual, (False, True, False), source))
+            shape = array.shape
+        targets[step] = array, _described(array, shape)
+        script.require_like(step, targets[step][1], source)
     return targets
 
 
-def _require_apart(script: Script, inputs: dict[Step, Array], targets: dict[Step, Array]) -> bool:
+def _require_apart(script: Script, inputs: Described, targets: Described, source: Source) -> bool:
     """Whether code can write straight to `targets`. The script then applies only where it can."""
-    if not all(x.flags.carray and x.dtype.isnative for x in targets.values()):
+    if not all(x.flags.carray and x.dtype.isnative for x, _ in targets.values()):
         return False
     arrays = inputs | targets
     overlaps = any(
         np.may_share_memory(target, x) and step is not other
-        for step, target in targets.items()
-        for other, x in arrays.items()
+        for step, (target, _) in targets.items()
+        for other, (x, _) in arrays.items()
     )
-    extents = [(*Description.of(x).extent, step in targets) for step, x in arrays.items()]
-    script.require_of("apart", list(arrays), extents, not overlaps)
+    flagged = {step: (described, step in targets) for step, (_, described) in arrays.items()}
+    script.require_apart(flagged, not overlaps, source)
     return not overlaps
 
 
@@ -219,7 +301,8 @@ def compile(source: str | bytes | os.PathLike[str], **options: Unpack[Options]) 
 
     The options are those of the command line, such as `math="strict"`, `threads=1` and
     `cache=False`. If a parameter declares no shape, compiling waits for the first call, and happens
-    once for each choice of shapes, strides and element types.
+    once for each choice of shapes, strides and element types. Once a named extent, as in
+    `X<n, 64>`, has had two values, one code serves them all.
 
     Raises `yolk.Error` for a mistake in the program or the options.
     """

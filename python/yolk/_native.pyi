@@ -3,21 +3,47 @@
 A failure is an `Error` unless said otherwise. Compiling and running release the GIL.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Final, TypeAlias
 
+# An `ir::Extent`: an `int` if it is constant, or else what `represent_sizes` makes of it.
+_Extent: TypeAlias = Any
+_Shape: TypeAlias = tuple[_Extent, ...]
 # A shape, and an element type as Toy spells it.
-_Type: TypeAlias = tuple[tuple[int, ...], str]
+_Type: TypeAlias = tuple[_Shape, str]
 # A part of an array's row-major elements: its shape, strides and offset, and for each shift the
 # value of its index, its stride, its extent, and whether a negative index wraps.
-_Window: TypeAlias = tuple[
-    tuple[int, ...], tuple[int, ...], int, tuple[tuple[int, int, int, bool], ...]
-]
+_Window: TypeAlias = tuple[_Shape, _Shape, _Extent, tuple[tuple[int, _Extent, _Extent, bool], ...]]
+
+# A polynomial. Each term is a coefficient, and the numbers of the variables that it multiplies.
+_Terms: TypeAlias = tuple[tuple[int, tuple[int, ...]], ...]
 
 MISSING: Final[object]
 VERSION: Final[str]
 
 class Error(Exception): ...
+
+class Polynomial:
+    """An extent that is not constant."""
+
+    def typical(self) -> int: ...
+    def least(self) -> int | None:
+        """No value is smaller. None unless it is a lone symbol."""
+    def terms(self) -> tuple[tuple[int, _Shape], ...]:
+        """Each is a coefficient, and the symbols that it multiplies."""
+    def spelling(self) -> str: ...
+
+def represent_sizes(wrap: Callable[[Polynomial], object], /) -> None:
+    """`wrap` makes the one object for each polynomial, which it keeps as `.polynomial`."""
+
+def add(a: _Extent, b: _Extent, /) -> _Extent: ...
+def subtract(a: _Extent, b: _Extent, /) -> _Extent: ...
+def multiply(a: _Extent, b: _Extent, /) -> _Extent: ...
+def divide(a: _Extent, b: _Extent, /) -> tuple[_Extent, _Extent]:
+    """The long division of polynomials. It promises nothing of the remainder's size."""
+
+def surely_at_most(a: _Extent, b: _Extent, /) -> bool:
+    """Whether that holds for all values of the symbols. False proves nothing."""
 
 class Options:
     def unroll(self) -> int:
@@ -31,6 +57,20 @@ class Executable:
         the buffer as it was.
         """
 
+def new_tunings(first: Executable, review: Callable[[tuple[int, ...], float], None], /) -> Tunings:
+    """Before a call whose sizes are far from those of every tuning, it may call `review`.
+
+    That gets the sizes, and the seconds that such calls have taken.
+    """
+
+class Tunings:
+    """One program, compiled for several typical sizes. A call runs the one with the least work."""
+
+    def add(self, executable: Executable, work: _Terms, /) -> None: ...
+    def set_first_work(self, work: _Terms, /) -> None: ...
+    def review_at(self, far_seconds: float, /) -> None:
+        """When `review` is next due. Unless each review says so, it is the last."""
+
 def list_options() -> tuple[tuple[str, str, bool], ...]:
     """For each: its name, its values, and whether it is a switch."""
 
@@ -42,7 +82,12 @@ def parse(name: bytes, source: bytes, /) -> Module: ...
 class Module:
     def parameters(self) -> tuple[tuple[str, _Type | None], ...]: ...
     def lower(
-        self, types: Sequence[_Type], adaptable: Sequence[bool], options: Options, /
+        self,
+        types: Sequence[_Type],
+        adaptable: Sequence[bool],
+        keep_sizes: bool,
+        options: Options,
+        /,
     ) -> tuple[Program, int, tuple[str, ...]]:
         """Return the program, how many of its first outputs are printed, and warnings."""
     def locate(self, executable: Executable, /) -> Executable:
@@ -59,6 +104,15 @@ class Program:
         self, inputs: Sequence[str], taken_names: Sequence[str], /
     ) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """Return lines of NumPy source, and an expression for each output. See ir::ToNumPy."""
+    def num_inputs(self) -> int: ...
+    def sizes(self) -> tuple[tuple[_Extent, int], ...]:
+        """Each symbol that an input gives, and the number of that input."""
+    def output_shapes(self) -> tuple[_Shape | None, ...]:
+        """In those symbols. A late output, whose shape they do not decide, has None."""
+    def tuned_for(self, typical_sizes: Sequence[int], /) -> Program:
+        """With other typical values for those symbols."""
+    def work(self) -> _Terms:
+        """Of its matrix products, in multiplications. The variables are those symbols."""
     def key(self) -> bytes:
         """Equal just if the programs are, with their names and positions."""
 
@@ -71,6 +125,14 @@ class Graph:
         """Call a row of operations.cc. Raise ValueError if the operands do not fit."""
     def input(self, name: str, type: _Type, level: int, /) -> int: ...
     def constant(self, elements: bytes, type: _Type, /) -> int: ...
+    def symbol(self, value: int, typical: int, least: int, name: str, /) -> _Extent:
+        """The extent that an i64 scalar gives. With a name it is a symbol, and never simplified."""
+    def definition(self, symbol: _Extent, /) -> int:
+        """The i64 scalar that gives it."""
+    def arithmetic(self, value: int, /) -> tuple[str, tuple[int, ...]] | _Extent | None:
+        """What an integer scalar is: a function of other values, an extent, or something else."""
+    def decide_by(self, judge: Callable[[bool, _Extent, _Extent], bool | None], /) -> None:
+        """`judge` is asked what no proof can answer: with True if `a == b`, else if `a <= b`."""
     def inline(self, program: Program, inputs: Sequence[int], /) -> tuple[int, ...]:
         """Add the program's nodes and statements, and return its outputs."""
     def set_position(self, line: int, column: int, /) -> None: ...
@@ -122,6 +184,7 @@ class Graph:
     def unset(self, type: _Type, /) -> int: ...
     def require(self, value: int, /) -> None: ...
     def fail(self, message: str, /) -> None: ...
+    def has_statements(self) -> bool: ...
     def mark(self) -> int: ...
     def rewind(self, mark: int, /) -> None: ...
     def end_segment(self) -> None:

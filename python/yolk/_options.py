@@ -17,6 +17,7 @@ class Options(TypedDict, total=False):
     engine: Literal["jit", "interp"]
     threads: int | None
     unroll: int | None
+    symbolic: bool
     rules: str | os.PathLike[str] | None
     tune: bool
     cache: bool

@@ -33,6 +33,11 @@ class ManualTest(CommandTest):
         body = [line for line in next(examples("python"))[0].text.splitlines() if line[:1] == " "]
         self.assertIn("\n".join(["", *body, "\n"]), script)
 
+    def test_the_transformer_writes_the_same_text_with_little_compiling(self):
+        script = Path("examples/generate_text.py").read_text()
+        output = self.python("import sys; sys.argv += '--tokens', '300'\n" + script)
+        self.assertRegex(output, r"NumPy .* s  (.*)\nyolk .* s  \1\n300 tokens, [1-3] compilations")
+
     def test_c(self):
         ((block, _),) = examples("c")
         self.write("example.c", block.text)

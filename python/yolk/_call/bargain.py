@@ -10,7 +10,7 @@ import numpy as np
 # All the traces of a function but its first may take so long, with nothing to show for it.
 _ALLOWANCE_SECONDS = 1.5
 # After that, a kind of call is compiled once its plain calls have taken this many times as long.
-_RENT = 4
+RENT = 4
 _MAX_KINDS = 1024
 
 
@@ -30,12 +30,16 @@ class Bargain:
         self._spent += 0 if self._is_first else seconds
         self._price, self._is_first = seconds, False
 
+    def spend(self, seconds: float) -> None:
+        """For anything but a trace."""
+        self._spent += seconds
+
     def allows(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
         """Whether to trace a call for which there is no code."""
         if self.has_allowance:
             return True
         kind = _kind_of(args, kwargs)
-        if (self._rents.get(kind) or 0) < _RENT * self._price:
+        if (self._rents.get(kind) or 0) < RENT * self._price:
             return False
         self._rents[kind] = None
         return True

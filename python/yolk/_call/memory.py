@@ -6,6 +6,7 @@ import numpy as np
 
 from yolk import _native
 from yolk._call import layout
+from yolk._call.extent import Extent
 from yolk._call.layout import Dims, Layout
 
 Array = np.ndarray[Any, Any]
@@ -24,7 +25,7 @@ _ALIGNED, _WRITEABLE = 0x100, 0x400
 
 
 class Description(NamedTuple):
-    """All that compiled code assumes of an array."""
+    """All that compiled code assumes of an array. Its extents and strides may have symbols."""
 
     kind: type
     dtype: DType
@@ -37,6 +38,16 @@ class Description(NamedTuple):
         flags = _ALIGNED * array.flags.aligned | _WRITEABLE * array.flags.writeable
         return Description(type(array), array.dtype, array.shape, array.strides, flags)
 
+    def with_shape(self, shape: Dims, order: Dims | None) -> "Description":
+        """Of a dense array whose axes lie in `order`."""
+        strides = layout.dense(shape, order).strides
+        return self._replace(shape=shape, strides=tuple([x * self.dtype.itemsize for x in strides]))
+
+    @property
+    def is_dense(self) -> bool:
+        shape, strides, _ = self.layout
+        return layout.is_dense(shape, strides, layout.axis_order(shape, strides))
+
     @property
     def is_addressable(self) -> bool:
         is_aligned = bool(self.flags & _ALIGNED)
@@ -47,20 +58,16 @@ class Description(NamedTuple):
         return bool(self.flags & _WRITEABLE)
 
     @property
-    def extent(self) -> tuple[int, int]:
+    def extent(self) -> tuple[Extent, Extent]:
         """Where its memory begins and ends, in bytes from its first element."""
         low, high = Layout(self.shape, self.strides, 0).bounds()
-        return low, high + (self.dtype.itemsize - 1) * (low < high)
+        return low, high + (self.dtype.itemsize - 1) * (0 not in self.shape)
 
     @property
     def layout(self) -> Layout:
         """Of an addressable array, with offset 0 at its lowest address."""
         strides = tuple([stride // self.dtype.itemsize for stride in self.strides])
         return Layout(self.shape, strides, -Layout(self.shape, strides, 0).bounds()[0])
-
-
-def address_of(array: Array) -> int:
-    return int(array.__array_interface__["data"][0])
 
 
 def add_input(
@@ -74,19 +81,3 @@ def add_input(
         return memory, graph.add("restride", memory, *view)
     memory = graph.input(name, (layout.permute(view.shape, order), type_name), level)
     return memory, graph.add("transpose", memory, layout.inverse(order))
-
-
-def view_of(shape: Dims, strides: Dims, offset: int, is_writeable: bool, array: Array) -> Array:
-    """Another view of the memory around `array`. Strides and offset are in bytes."""
-    place = {
-        "shape": shape,
-        "strides": strides,
-        "data": (address_of(array) + offset, not is_writeable),
-    }
-    return np.asarray(_Memory(array.__array_interface__ | place, array))
-
-
-class _Memory:
-    def __init__(self, interface: dict[str, Any], owner: Array) -> None:
-        self.__array_interface__ = interface
-        self.owner = owner

@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from yolk import _native
 from yolk._call import layout, memory
-from yolk._call.layout import Dims
+from yolk._call.extent import Extent, Size, symbols_of
+from yolk._call.layout import Dims, Layout
 
 
 @dataclass(eq=False, slots=True)
@@ -35,11 +38,15 @@ class Step:
         self.detail, self.spelling = other.detail, other.spelling
 
 
+# Gives a step that yields the value of a symbol.
+Source = Callable[[Size], Step]
+
+
 class Input(NamedTuple):
-    """Where a call finds a parameter's buffer: in a float, or in an array."""
+    """Where a call finds a parameter's buffer: in a number, or in an array."""
 
     step: Step
-    offset: int = 0  # In bytes, from the array's first element.
+    offset: Extent = 0  # In bytes, from the array's first element.
 
 
 def constant(value: object, spelling: str = "") -> Step:
@@ -80,16 +87,87 @@ def pack(items: Iterable[Step]) -> Step:
     return Step("tuple", items, (), f"({blanks(len(items))}{',' * (len(items) == 1)})")
 
 
-def empty(dtype: memory.DType, shape: Dims, order: Dims | None = None) -> Step:
-    """A dense array for an output. Its axes lie in `order`, by default row-major."""
-    strides = tuple([stride * dtype.itemsize for stride in layout.dense(shape, order).strides])
-    return Step("empty", (), (dtype, shape, strides, math.prod(shape) * dtype.itemsize))
+def with_sizes(step: Step, source: Source) -> Step:
+    """The same step, with a formula for each `Size` in its detail. Its symbols become operands."""
+    places: dict[Size, int] = {}
+
+    def place(symbol: Size) -> int:
+        return places.setdefault(symbol, len(step.operands) + len(places))
+
+    def convert(part: Any) -> Any:
+        if type(part) is Size:
+            return tuple([(c, tuple(map(place, x))) for c, x in part.polynomial.terms()])
+        return tuple(map(convert, part)) if type(part) is tuple else part
+
+    detail = convert(step.detail)
+    return Step(step.opcode, (*step.operands, *map(source, places)), detail, step.spelling)
 
 
-def run(code: object, inputs: Sequence[Input], outputs: Sequence[Step]) -> Step:
-    """`code` must be an executable by the time that the step is assembled."""
+def size(extent: Size, source: Source) -> Step:
+    return with_sizes(Step("size", (), (extent,), _spelled(extent)), source)
+
+
+def sign_test(extent: Size, signs: tuple[bool, ...], source: Source) -> Step:
+    """`signs` says whether it may be negative, zero and positive."""
+    return with_sizes(test("sign", (), extent, *signs, spelling=_spelled(extent)), source)
+
+
+def _spelled(extent: Size) -> str:
+    blank = {symbol: f"{{{i}}}" for i, symbol in enumerate(symbols_of([extent]))}
+    terms = [
+        " * ".join([str(scale)] * (scale != 1 or not factors) + [blank[x] for x in factors])
+        for scale, factors in extent.polynomial.terms()
+    ]
+    return f"({' + '.join(terms)})".replace("+ -", "- ").replace("- 1 * ", "- ")
+
+
+def extent(array: Step, axis: int) -> Step:
+    return Step("extent", (array,), (axis,), f"{{0}}.shape[{axis}]")
+
+
+def stride(array: Step, axis: int, unit: int) -> Step:
+    """In units of so many bytes, which may be negative."""
+    return Step("stride", (array,), (axis, unit), f"({{0}}.strides[{axis}] // {unit})")
+
+
+def view(array: Step, place: Layout, is_writeable: bool, source: Source) -> Step:
+    """Of the memory around an array. `place` is in bytes, from its first element."""
+    return with_sizes(Step("view", (array,), (*place, is_writeable)), source)
+
+
+def output(dtype: memory.DType, order: Dims | None = None) -> Step:
+    """A dense array that a program gives, for `allocate` to fill in.
+
+    The program sees its axes in `order`, which is how they lie in memory.
+    """
+    return Step("empty", (), (dtype, order))
+
+
+def run(code: object, inputs: Sequence[Input], outputs: Sequence[Step], source: Source) -> Step:
+    """`code` must be compiled by the time that the step is assembled."""
     operands = (*[step for step, _ in inputs], *outputs)
-    return Step("run", operands, (code, tuple([offset for _, offset in inputs])))
+    offsets = tuple([offset for _, offset in inputs])
+    return with_sizes(Step("run", operands, (code, offsets)), source)
+
+
+def allocate(program: _native.Program, run: Step) -> None:
+    """Fill in the outputs of the step that runs a program. It makes the late ones itself."""
+    sizes = {symbol: run.operands[i] for symbol, i in program.sizes()}
+    operands, num_late = list(run.operands), 0
+    for i, shape in enumerate(program.output_shapes(), program.num_inputs()):
+        dtype, order = (step := operands[i]).detail
+        back = layout.inverse(order) if order else None
+        if shape is not None:
+            shape = layout.permute(shape, back) if back else shape
+            strides = tuple([x * dtype.itemsize for x in layout.dense(shape, order).strides])
+            detail = dtype, shape, strides, math.prod(shape) * dtype.itemsize
+            step.become(with_sizes(Step("empty", (), detail), sizes.__getitem__))
+            continue
+        made = element(run, num_late)
+        operands[i], num_late = constant(dtype), num_late + 1
+        is_turned = back and back != tuple(sorted(back))
+        step.become(call(np.ndarray.transpose, made, constant(back)) if is_turned else made)
+    run.operands = tuple(operands)
 
 
 def literally(text: str) -> str:
@@ -121,8 +199,16 @@ class Script:
         if step.opcode != "constant" or opcode not in ("is", "equal", "type"):
             self.guards.append(test(opcode, (step,), *expected))
 
-    def require_like(self, step: Step, array: memory.Description) -> None:
-        self.require("like", step, *array)
+    def require_like(self, step: Step, array: memory.Description, source: Source) -> None:
+        self.guards.append(with_sizes(test("like", (step,), *array), source))
+
+    def require_apart(
+        self, arrays: dict[Step, tuple[memory.Description, bool]], holds: bool, source: Source
+    ) -> None:
+        """Guard whether the arrays that are flagged overlap none of the others."""
+        spans = tuple([(*array.extent, flag) for array, flag in arrays.values()])
+        self.require_of("apart", list(arrays), spans, holds)
+        self.guards.append(with_sizes(self.guards.pop(), source))
 
     def require_of(self, opcode: str, steps: Sequence[Step], *expected: object) -> None:
         spelling = f"the way that {blanks(len(steps))} share memory"

@@ -71,7 +71,7 @@ class Variants:
 
 def describe_change(guard: Step) -> str:
     if guard.opcode == "like":
-        return f"the shape, strides or type of '{guard}' change; pad it to a few sizes"
-    if guard.opcode in ("bits", "equal"):
+        return f"the shape, strides or type of '{guard}' change"
+    if guard.opcode in ("bits", "equal", "sign", "between"):
         return f"'{guard}' changes, and the code depends on its value"
     return f"'{guard}' changes"

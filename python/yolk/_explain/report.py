@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from yolk import _native
+from yolk._call.history import History
 from yolk._call.pauses import Progress
 from yolk._engine import Engine
 from yolk._explain import Text, source
@@ -30,9 +31,9 @@ def _trace(engine: Engine, args: Args, kwargs: Kwargs) -> Tracer:
         bound.apply_defaults()
         args, kwargs = bound.args, bound.kwargs
     # What earlier calls have seen to change is shown as fixed, as it is for a first call.
-    lessons = dataclasses.replace(engine.job.lessons, history={})
+    lessons = dataclasses.replace(engine.job.lessons, history=History())
     job = engine.job._replace(
-        lessons=lessons, decisions=Decisions(), is_for_reading=True, is_whole=False
+        lessons=lessons, decisions=Decisions(), is_for_reading=True, is_exact=True, is_whole=False
     )
     while True:
         tracer = session.start(job, Progress(args, kwargs))

@@ -11,7 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from yolk import _native
 from yolk._call import layout, memory, steps
+from yolk._call.extent import Extent
 from yolk._call.layout import Layout
 from yolk._call.steps import Step
 from yolk._python.control import results
@@ -29,7 +31,6 @@ from yolk._trace.traced import Facet, is_real, read_only
 
 # Past this many of Python's own operations, compiled code is the quicker way to a number.
 _MAX_NUMBER_DEPTH = 32
-_ALL = (-1, 1 << 62)  # The bounds of a view whose place only the call knows.
 
 
 class Outputs:
@@ -38,15 +39,25 @@ class Outputs:
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self.arrays: list[tuple[int, Step]] = []  # Each value, and the array that receives it.
+        self._sizes: dict[Extent, Step] = {}
 
     def array(self, value: int, order: layout.Dims | None = None) -> Step:
         """A new array, whose axes lie in `order`."""
         shape, name = self.trace.graph.type(value)
         if order is None or self.trace.is_for_reading:
             order = tuple(range(len(shape)))
-        step = steps.empty(memory.DTYPES[name], shape, order)
+        step = steps.output(memory.DTYPES[name], order)
         self.arrays.append((self.trace.add("transpose", value, order), step))
         return step
+
+    def size(self, extent: Extent) -> Step:
+        """Yields it as an `int`."""
+        if self.trace.given.has(extent):
+            return self.trace.given.step(extent)
+        if extent not in self._sizes:
+            array = self.array(self.trace.add("size", extent))
+            self._sizes[extent] = steps.call(np.ndarray.item, array, spelling="{0}.item()")
+        return self._sizes[extent]
 
 
 class Builder:
@@ -116,10 +127,12 @@ class Builder:
         return steps.call(np.ndarray.item, self._element(value), spelling="{0}.item()")
 
     def _build(self, x: Any) -> Step:
+        if type(x) is Selection:
+            x.pack()
         kind = type(x)
         if kind is Number:
             return self._number(x)
-        if kind in (Array, Scalar, Selection, Ref):
+        if kind in (Array, Scalar, Ref):
             return x.step or self._escaped(x, self._stand_in(x))
         if kind is Choice:
             x.require_bound()
@@ -153,18 +166,7 @@ class Builder:
             return self._array(x)
         if type(x) is Scalar:
             return self._scalar(x)
-        if type(x) is Selection:
-            return self._selection(x)
         return self._object(x)
-
-    def _selection(self, x: Selection) -> Step:
-        before, order = (slice(None),) * x.axis, x.order
-        return steps.call(
-            lambda full, mask: np.asarray(full[(*before, mask)], order=order),
-            self._copy(x.full),
-            self._copy(x.mask),
-            spelling=f"np.asarray({{0}}[{':, ' * x.axis}{{1}}], order={order!r})",
-        )
 
     def _method(self, x: Bound) -> Step:
         function, owner = self.build(x.function), self.build(x.owner)
@@ -212,7 +214,9 @@ class Builder:
         if self._trace.is_for_reading:
             return self._copy(x)
         real = buffers.real_layout(cell, x.layout)
-        view = buffers.view_step(whole, real, cell.dtype.itemsize, x.is_writeable)
+        view = buffers.view_step(
+            whole, real, cell.dtype.itemsize, x.is_writeable, self.outputs.size
+        )
         return view if x.kind is np.ndarray else steps.call(_as_view_of, view, whole)
 
     def _row(self, x: Array, cell: RowCell) -> Step:
@@ -220,7 +224,14 @@ class Builder:
         row = steps.call(operator.getitem, *operands, spelling="{0}[{1}]")
         if x.layout == cell.base and x.is_writeable == cell.parent.is_writeable:
             return row
-        return steps.call(functools.partial(_view_of_row, cell.base, x.layout, x.is_writeable), row)
+        viewer = functools.partial(_view_of_row, x.is_writeable)
+        return steps.call(viewer, self._layout(cell.base), self._layout(x.layout), row)
+
+    def _layout(self, view: Layout) -> Step:
+        if not view.has_symbols:
+            return steps.constant(view)
+        shape, strides = (steps.pack(map(self.outputs.size, dims)) for dims in view[:2])
+        return steps.call(Layout, shape, strides, self.outputs.size(view.offset))
 
     def _shifted(self, x: Array, cell: ShiftedCell) -> Step:
         everywhere = Array(cell.source, cell.unshifted(x.layout), x.is_writeable).of_class(x.kind)
@@ -283,8 +294,7 @@ class ResultBuilder(Builder):
         pending, self._views = self._views, {}
         self._is_finishing = True
         for root, views in pending.items():
-            spans = sorted([x.layout.bounds() if x.cell is root else _ALL for x, _ in views])
-            is_shared = any(a[1] > b[0] for a, b in itertools.pairwise(spans))
+            is_shared = _may_overlap([x for x, _ in views])
             others = self._trace.aliases.get(root, ())
             is_shared |= root.is_listed or any(x.buffer or x in pending for x in others)
             if not is_shared or self._trace.is_for_reading:
@@ -320,9 +330,11 @@ class Lender(Builder):
     """Builds the operands of a pure function, which keeps none of them and writes to none."""
 
     def _build(self, x: Any) -> Step:
+        if type(x) is Selection:
+            x.pack()
         if type(x) is Array:
             return self._trace.segment.whole_arrays.get(x.value) or self._copy(x)
-        if type(x) in (Scalar, Selection):
+        if type(x) is Scalar:
             return self._stand_in(x)
         if type(x) is list:
             return _list_of(list(map(self.build, x)))
@@ -363,6 +375,14 @@ def spelling_of(value: Any) -> str:
     return repr(value) if is_fixed(value) else getattr(value, "__name__", "")
 
 
+def _may_overlap(views: list[Array]) -> bool:
+    """Of one cell."""
+    if any(x.cell is not x.cell.root or x.layout.has_symbols for x in views):
+        return len(views) > 1
+    spans = [x.layout.bounds() for x in views]
+    return any(a[1] > b[0] for a, b in itertools.pairwise(sorted(spans)))
+
+
 def _either(test: Any, value: Any, otherwise: Any) -> Any:
     return value if test else otherwise
 
@@ -378,10 +398,10 @@ def _as_view_of(view: memory.Array, whole: Any) -> Any:
     return view
 
 
-def _view_of_row(base: Layout, view: Layout, is_writeable: bool, row: memory.Array) -> Any:
+def _view_of_row(is_writeable: bool, base: Layout, view: Layout, row: memory.Array) -> Any:
     real = layout.relocated(base, row.strides, view) if 0 not in view.shape else view
     assert real is not None
-    return memory.view_of(*real, is_writeable, row)
+    return _native.evaluate("view", [row], (*real, is_writeable))
 
 
 def _partial(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:

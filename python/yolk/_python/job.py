@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from yolk._call.history import History
 from yolk._python.control.paths import Decisions, SiteKey
 from yolk._python.reader import Finding
 from yolk._python.schedule import Work
@@ -37,7 +38,8 @@ class Lessons:
     """What the traces of one function have learnt for later ones."""
 
     home: str  # The installed package, if any, whose code counts as the user's.
-    history: dict[str, set[int]] = field(default_factory=dict)  # See `Reader`.
+    history: History = field(default_factory=History)
+    needs_exact_sizes: bool = False  # Whether symbols have stood in the way of compiling it.
     opaque: set[Any] = field(default_factory=set)  # Libraries' code that is not to be followed.
     # Loops, with their counts, whose compiled form has failed at once where Python did not.
     unrolled: set[tuple[SiteKey, int]] = field(default_factory=set)
@@ -54,6 +56,7 @@ class Job(NamedTuple):
         None  # Compiles and runs a segment, and makes its host call.
     )
     is_for_reading: bool = False  # If so, nothing is run.
+    is_exact: bool = False  # If so, no size that changes between calls becomes a symbol.
     is_whole: bool = False
     is_one_segment: bool = False  # If so, a call either does all of its work or none.
     most_operations: int = MAX_OPERATIONS

@@ -36,13 +36,24 @@ class _Immediate(Outputs):
     def array(self, value: int, order: layout.Dims | None = None) -> Step:
         trace, step = self.trace, super().array(value, order)
         value_in_order, _ = self.arrays.pop()
-        if whole := trace.segment.whole_arrays.get(value):
-            _evaluate(step)[...] = _evaluate(whole)
-        elif trace.graph.level(value) < ARRAYS:
-            _evaluate(step)[...] = trace.evaluate(value)
-        else:
-            ((program, taken, _),) = trace.graph.split([[value_in_order]], trace.segment.given)
-            _evaluate(steps.run(self._compiler(program), [trace.inputs[x] for x in taken], [step]))
+        whole = trace.segment.whole_arrays.get(value)
+        if whole or trace.graph.level(value) < ARRAYS:
+            elements = _evaluate(whole) if whole else trace.evaluate(value)
+            order = step.detail[1]
+            step.become(
+                steps.constant(elements.transpose(order).copy().transpose(layout.inverse(order)))
+            )
+            return step
+        given, inputs = (
+            (*trace.segment.given, *trace.given.inputs),
+            trace.inputs | trace.given.inputs,
+        )
+        ((program, taken, _),) = trace.graph.split([[value_in_order]], given)
+        run = steps.run(
+            self._compiler(program), [inputs[x] for x in taken], [step], trace.given.step
+        )
+        steps.allocate(program, run)
+        _evaluate(run)
         return step
 
 

@@ -7,12 +7,13 @@ with the step by which a later call finds the same thing.
 import enum
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from yolk._call import memory, steps
+from yolk._call.history import Change, History
 from yolk._call.pauses import Raised
 from yolk._call.steps import Step
 from yolk._python.values import (
@@ -28,10 +29,7 @@ from yolk._trace import buffers
 from yolk._trace.array import fresh, unwrapped
 from yolk._trace.number import Number, add_number
 from yolk._trace.places import package_of
-from yolk._trace.trace import Trace
-
-# An integer or a string is fixed in the code until so many values have been seen in its place.
-_VALUES_UNTIL_VARYING = 3
+from yolk._trace.trace import ARRAYS, Trace, user_place
 
 _PINNED = (
     *(type, types.ModuleType, enum.Enum, np.ufunc, type(np.sum), np.finfo, np.iinfo),
@@ -60,6 +58,8 @@ class Finding(NamedTuple):
     form: Form
     kind: type
     detail: Any = None
+    # Of an integer or a float, or of an array's extents and then its strides.
+    changes: tuple[Change | None, ...] = ()
 
 
 def _is_pinned(x: Any) -> bool:
@@ -82,16 +82,14 @@ def _is_pinned(x: Any) -> bool:
 class Reader:
     """It serves one segment, since a host call may change whatever was read before."""
 
-    def __init__(
-        self, trace: Trace, history: dict[str, set[int]], seen: list[tuple[Any, Step]]
-    ) -> None:
-        """`history` has the hashes of the first few values of each step, by its spelling."""
+    def __init__(self, trace: Trace, history: History, seen: list[tuple[Any, Step]]) -> None:
         self._trace = trace
         self._history = history
         self.seen = seen  # The stand-ins for objects that have an identity, and their steps.
         self._ids: dict[int, int] = {}  # Their numbers by the id of the real object, when asked.
         self._num_indexed = 0
         self._memo: dict[Any, Any] = {}
+        self._floats: dict[Step, Hashable] = {}  # With their sites in the history.
 
     def once(self, key: Any, make: Callable[[], Any]) -> Any:
         """What `make` gave when the segment first came here with that key."""
@@ -141,6 +139,17 @@ class Reader:
         """The first half of `read`. `stand_in` is the second."""
         return self._trace.journal.ask(lambda: self._classify(step, varies))
 
+    def note_pinned(self) -> None:
+        """Tell the history on which of the floats that were read the segment's code depends."""
+        fixed = self._trace.segment.fixed
+        pending = [step for step, value in fixed.items() if isinstance(value, float | np.floating)]
+        reached: set[Step] = set()
+        while pending:
+            if (step := pending.pop()) not in reached:
+                reached.add(step)
+                pending += step.operands if step.opcode in ("call", "tuple") else ()
+        self._history.pinned |= {site for step, site in self._floats.items() if step in reached}
+
     def _can_sample(self, step: Step) -> bool:
         if step in self._trace.segment.samples:
             return True
@@ -152,17 +161,21 @@ class Reader:
         if (number := self._number_of(real)) is not None:
             return Finding(Form.SEEN, kind, number)
         if kind in (np.float32, np.float64) or (kind is float and not is_constant):
-            return Finding(Form.VARYING, kind)
+            return Finding(Form.VARYING, kind, None, self._float_changes(step, real))
         is_count = kind is int or (kind in ATOMS and issubclass(kind, np.integer))
-        may_vary = (is_count or kind in (str, bytes)) and not is_constant
-        if may_vary and (varies or self._keeps_changing(step, real)):
-            return Finding(Form.VARYING, kind)
+        if (is_count or kind in (str, bytes)) and not is_constant:
+            if varies:
+                return Finding(Form.VARYING, kind)
+            keeps_changing = self._history.keeps_changing(str(step), real)
+            changes = self._note(step, [int(real)], [keeps_changing]) if is_count else ()
+            if keeps_changing or any(changes):
+                return Finding(Form.VARYING, kind, None, changes)
         if kind in ATOMS or issubclass(kind, np.dtype):
             return Finding(Form.FIXED, kind, real)
         if issubclass(kind, np.ndarray):
             array = memory.Description.of(real)
             if array.is_addressable:
-                return Finding(Form.ARRAY, kind, array)
+                return Finding(Form.ARRAY, kind, array, self._array_changes(step, array))
             return Finding(Form.OBJECT, kind, real.dtype)
         if kind is tuple or (is_named_tuple(kind) and not getattr(real, "__dict__", None)):
             if is_constant and is_fixed(real):
@@ -172,11 +185,34 @@ class Reader:
             return Finding(Form.PINNED, kind, real)
         return Finding({slice: Form.SLICE, Raised: Form.RAISED}.get(kind, Form.OBJECT), kind)
 
-    def _keeps_changing(self, step: Step, value: Any) -> bool:
-        values = self._history.setdefault(str(step), set())
-        if len(values) < _VALUES_UNTIL_VARYING:
-            values.add(hash(value))
-        return len(values) == _VALUES_UNTIL_VARYING
+    def _note(
+        self, step: Step, numbers: Sequence[float], are_changing: Sequence[bool]
+    ) -> tuple[Change | None, ...]:
+        given = self._trace.given
+        return given.history.note(given.site(step), numbers, are_changing) if given.history else ()
+
+    def _float_changes(self, step: Step, value: float) -> tuple[Change | None, ...]:
+        """A float's change matters only if some code has depended on its value."""
+        given = self._trace.given
+        if given.history is None or step.opcode == "call" or value != value:
+            return ()
+        site = self._floats[step] = given.site(step)
+        changes = given.history.note(site, [value])
+        return changes if site in given.history.pinned else ()
+
+    def _array_changes(self, step: Step, array: memory.Description) -> tuple[Change | None, ...]:
+        given, view = self._trace.given, array.layout
+        if (history := given.history) is None or not view.shape:
+            return ()
+        site, are_changing = given.site(step), []
+        if "outcome" in (step.opcode, *[x.opcode for x in step.operands[:1]]):
+            source = user_place(), str(step)  # A loop may make that host call many times.
+            axes = enumerate(view.shape)
+            are_changing = [history.keeps_changing((source, axis), n) for axis, n in axes]
+        extents = history.note(site, view.shape, are_changing)
+        if array.is_dense:
+            return *extents, *[None] * len(extents)
+        return *extents, *history.note((site, "strides"), view.strides)
 
     def _number_of(self, real: Any) -> int | None:
         samples = self._trace.segment.samples
@@ -187,7 +223,7 @@ class Reader:
         return self._ids.get(id(real))
 
     def stand_in(self, finding: Finding, step: Step, varies: bool) -> Any:
-        script, (form, kind, detail) = self._trace.script, finding
+        script, (form, kind, detail, changes) = self._trace.script, finding
         if form is Form.SEEN:
             stand_in, first = self.seen[detail]
             if step.opcode != "constant" or first.opcode != "constant":
@@ -203,12 +239,15 @@ class Reader:
             parts = [self.read(steps.element(step, i), varies) for i in range(detail)]
             return tuple.__new__(kind, parts)
         if form is Form.ARRAY:
+            if changes:
+                extents, strides = changes[: len(detail.shape)], changes[len(detail.shape) :]
+                detail = buffers.with_symbols(self._trace, step, detail, extents, strides)
             stand_in = buffers.read(self._trace, step, detail)
             stand_in.set_step(step)
         else:
             script.require("type", step, kind)
             if form is Form.VARYING:
-                return self._varying(step, kind)
+                return self._varying(step, kind, *changes)
             if form is Form.SLICE:
                 bounds = [steps.attribute(step, name) for name in ("start", "stop", "step")]
                 return slice(*map(self.read, bounds))
@@ -230,7 +269,14 @@ class Reader:
             script.require("equal", step, value)
         return value
 
-    def _varying(self, step: Step, kind: type) -> Any:
+    def _varying(self, step: Step, kind: type, change: Change | None = None) -> Any:
+        trace = self._trace
+        if change and issubclass(kind, float | np.floating):
+            # As an array's element, it is one that compiled code looks at, and no guard.
+            trace.given.is_general, value = True, trace.add_number(step, np.dtype(kind), ARRAYS)
+            return Number(value, kind) if kind is float else unwrapped(fresh(value))
+        if change:
+            trace.given.expect_change(step, change)
         if kind in (int, float):
             return Number(None, kind, step)
         if kind in (str, bytes):

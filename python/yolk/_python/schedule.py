@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from yolk import _native
 from yolk._call import float_errors, layout, memory, steps
 from yolk._call.steps import Input, Script, Step
+from yolk._call.tunings import Code
 from yolk._python.builder import Lender, Outputs, call_step
 from yolk._trace import buffers, write_back
 from yolk._trace.cell import Cell
@@ -31,7 +33,7 @@ def store_writes(trace: Trace, outputs: Outputs) -> list[Update]:
     """Add the effects that store what was written to real arrays."""
     updates = []
     for cell in [cell for cell in trace.segment.buffers if cell.buffer.is_written]:
-        stores = list(write_back.stores(cell))
+        stores = list(write_back.stores(cell, outputs.size))
         for target, key, value, mask in stores:
             order = layout.axis_order(*cell.base[:2]) if key else None
             result, box = outputs.array(value, order), steps.constant(key or ..., _spell_box(key))
@@ -72,8 +74,10 @@ def _copy_where(target: memory.Array, box: Any, values: memory.Array, mask: memo
 
 
 def _spell_box(box: write_back.Key) -> str:
-    parts = [f"{part.start}:{part.stop}" + f":{part.step}" * (part.step > 1) for part in box]
-    return ", ".join(parts) or "..."
+    parts = [
+        f"{part.start}:{part.stop}" + f":{part.step}" * (part.step not in (1, None)) for part in box
+    ]
+    return ", ".join(parts).replace("None", "") or "..."
 
 
 def lend_operands(trace: Trace) -> list[tuple[Outputs, list[Step]]]:
@@ -126,41 +130,47 @@ class Work:
             roots = [value for outputs, _ in parts for value, _ in outputs.arrays]
             for check in graph.unused_checks(roots, segment.first_value):
                 last.array(check)
-        if segment.has_control and not last.arrays:  # It has to run all the same.
+        has_control = segment.has_control or graph.has_statements()
+        if has_control and not last.arrays:  # It has to run all the same.
             last.array(trace.integer(0))
         # A segment that fails is done again, so until then it must leave the arrays as they are.
         # A pure call may return its operand, which would then be read as it is written.
         self._updates = [] if tests or len(parts) > 1 or trace.is_for_reading else updates
-        self._has_checks = segment.has_control or bool(
+        self._has_checks = has_control or bool(
             self._updates and graph.unused_checks([], segment.first_value)
         )
         self._last_inputs: tuple[int, ...] = ()
-        inputs = dict(trace.inputs)
+        inputs = trace.inputs | trace.given.inputs
         wanted = [[value for value, _ in outputs.arrays] for outputs, _ in parts]
-        programs = graph.split(wanted, segment.given)
+        programs = graph.split(wanted, (*segment.given, *trace.given.inputs))
         for (outputs, after), (program, taken, given) in zip(parts, programs, strict=True):
             arrays = [step for _, step in outputs.arrays]
-            for shape, name in map(graph.type, given[len(arrays) :]):
-                arrays.append(steps.empty(memory.DTYPES[name], shape))
+            for _, name in map(graph.type, given[len(arrays) :]):
+                arrays.append(steps.output(memory.DTYPES[name]))
             if arrays:
-                self.script.work.append(steps.run(program, [inputs[x] for x in taken], arrays))
+                run = steps.run(program, [inputs[x] for x in taken], arrays, trace.given.step)
+                if not trace.is_for_reading:
+                    steps.allocate(program, run)
+                self.script.work.append(run)
             for value, array in zip(given, arrays, strict=True):
                 inputs.setdefault(value, Input(array))
             self.script.work += after
             self._last_inputs = taken
 
-    def compile(self, compiler: Callable[[Any], Any]) -> Script:
-        """`compiler` makes an executable of a program."""
-        for step in self.script.work:
-            if step.opcode == "run":
-                program, offsets = step.detail
-                step.detail = compiler(program), offsets
-        for update in self._updates:
-            self._try_in_place(self.script.work[-1], update)
+    def compile(self, compiler: Callable[[Any], Code]) -> Script:
+        """`compiler` makes code of a program."""
+        for step in [step for step in self.script.work if step.opcode == "run"]:
+            program, offsets = step.detail
+            code = compiler(program)
+            step.detail = code.runner, offsets
+            for update in self._updates:  # With any, there is just one program.
+                self._try_in_place(step, code.executable, update)
         return self.script
 
-    def _try_in_place(self, run: Step, update: Update) -> None:
-        executable, count = run.detail[0], len(self._last_inputs)
+    def _try_in_place(self, run: Step, executable: _native.Executable, update: Update) -> None:
+        if update.result not in run.operands:  # It is late.
+            return
+        count = len(self._last_inputs)
         output = run.operands.index(update.result, count) - count
         if update.parameter in self._last_inputs:
             position = self._last_inputs.index(update.parameter)

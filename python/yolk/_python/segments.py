@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from yolk._call import memory, steps
+from yolk._call.extent import Size, symbols_of
 from yolk._call.steps import Input, Script, Step
 from yolk._python import schedule
 from yolk._python.builder import Builder
@@ -13,9 +14,10 @@ from yolk._python.control.lists import Grown
 from yolk._python.state import State
 from yolk._python.values import Choice, Ref
 from yolk._trace import buffers, pure_calls
-from yolk._trace.array import Array
+from yolk._trace.array import Array, Shaped
 from yolk._trace.cell import VIEW_ADVICE, Cell
 from yolk._trace.number import Number
+from yolk._trace.rows import ShiftedCell
 from yolk._trace.trace import ARRAYS, FLOATS, Segment, Trace, refuse
 
 
@@ -85,6 +87,7 @@ class Handover:
         for stand_in, step in lent if trace.variables else ():
             self._see(stand_in, step)
         self._inputs = self._carry_inputs()
+        self._sizes = self._carry_sizes(survivors)
 
     def _survivors(self) -> list[Any]:
         """All that the function can still reach, and each real array that one of those may be."""
@@ -169,6 +172,17 @@ class Handover:
         self.carried |= dict.fromkeys([source.step for source in inputs.values()])
         return inputs
 
+    def _carry_sizes(self, survivors: list[Any]) -> dict[Size, Step]:
+        """Return the late sizes that live on. The next segment is given them."""
+        extents = [n for x in survivors if isinstance(x, Cell) for n in x.base.shape]
+        extents += [n for x in survivors if isinstance(x, Shaped) for n in x.layout.extents]
+        shifts = [shift for x in survivors if type(x) is ShiftedCell for shift in x.shifts]
+        extents += [n for shift in shifts for n in (shift.stride, shift.extent)]
+        given, outputs = self._trace.given, self._builder.outputs
+        late = {x: outputs.size(x) for x in symbols_of(extents) if not given.has(x)}
+        self.carried |= dict.fromkeys([*given.carried(), *late.values()])
+        return late
+
     def begin(self, outcome: Step, state: Sequence[Any] | None) -> list[tuple[Any, Step]]:
         """Start the next segment, whose arguments are `state` unless it is only replayed.
 
@@ -183,6 +197,7 @@ class Handover:
         trace.segment = Segment(script, samples, trace.graph.size(), tuple(self._given))
         trace.inputs = self._inputs
         trace.graph.end_segment()
+        trace.given.begin_segment(self._sizes)
         for cell in self._cells:
             self._reload(cell)
         return self._seen
@@ -211,8 +226,12 @@ class Handover:
         arrays = [cell.buffer for cell in self._cells if cell.buffer]
 
         def is_same(step: Step, old: memory.Description) -> bool:
-            new = memory.Description.of(samples[step]) if step in samples else old
-            return new._replace(strides=old.strides) == old
+            if step not in samples:
+                return True
+            new = memory.Description.of(samples[step])
+            return new == old._replace(
+                shape=tuple(map(trace.given.sample, old.shape)), strides=new.strides
+            )
 
         if not trace.journal.ask(lambda: all(is_same(x.step, x.array) for x in arrays)):
             refuse("it has a call change the shape, the type or the flags of an array")

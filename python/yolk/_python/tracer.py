@@ -59,7 +59,8 @@ class Tracer:
         done = [*progress.pause.path()][::-1] if progress.pause else []
         self._pauses_to_replay = len(done)
         journal = Journal([answer for pause in done for answer in pause.answers])
-        self.trace = Trace(job.start, Segment(Script(), {}), journal, job.is_for_reading)
+        history = None if job.is_exact else job.lessons.history
+        self.trace = Trace(job.start, Segment(Script(), {}), journal, job.is_for_reading, history)
         self.reader = Reader(self.trace, job.lessons.history, [])
         self.state = State(self.trace, self.reader)
         self.limits = Limits(self.trace, job.most_operations)
@@ -200,6 +201,7 @@ class Tracer:
         ending = Ending(trace, self.state, builder)
         trace.script.result = builder.build(results.pop())
         builder.finish()
+        self.reader.note_pinned()
         del self.reader, self.state, self._lent
         builder.built.clear()
         if not trace.is_for_reading:
@@ -257,7 +259,7 @@ class Tracer:
         if self.trace.is_for_reading:
             return self.reader.read(step, varies=True, hint=hints.get(origin))
         if (found := self.reader.find(step, varies=True)).form not in (Form.SEEN, Form.RAISED):
-            hints[origin] = found
+            hints[origin] = found._replace(changes=())
         try:
             result = self.reader.stand_in(found, step, varies=True)
         except Obstacle as obstacle:
@@ -314,6 +316,7 @@ class Tracer:
         if trace.variables:
             host_calls.pass_on_origin(trace, builder, outcome, origin)
             self._lent += [pair for pair in self.reader.seen if pure_calls.varies(pair[0])]
+        self.reader.note_pinned()
         del self.reader, self.state
         handover = Handover(trace, builder, self._lent)
         answers = trace.journal.end_segment()

@@ -4,11 +4,12 @@ import functools
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from yolk._call import layout
+from yolk._call import boxes, layout
+from yolk._call.extent import has_symbols
 from yolk._call.layout import Layout
-from yolk._call.steps import Step
+from yolk._call.steps import Source, Step
 from yolk._trace import buffers
 from yolk._trace.cell import Cell
 
@@ -17,6 +18,8 @@ Key = tuple[slice, ...]
 
 # Past this, one copy under a mask is quicker to compile and to run than a copy of each part.
 _MAX_COPIES = 64
+# All of an axis whose extent has symbols.
+_WHOLE = range(1 << 62)
 
 
 class Store(NamedTuple):
@@ -28,31 +31,31 @@ class Store(NamedTuple):
     mask: int | None = None
 
 
-def stores(cell: Cell) -> Iterator[Store]:
-    """Together they bring the real array up to date."""
+def stores(cell: Cell, source: Source) -> Iterator[Store]:
+    """Together, and in this order, they bring the real array up to date."""
     assert cell.buffer is not None
     buffer, add = cell.buffer, cell.trace.add
     found = {view: _box_of(cell.base, view) for view in buffer.written}
-    boxes = _merged([box for box in found.values() if box is not None])
+    parts = _merged([box for box in found.values() if box is not None])
     skewed = [view for view, box in found.items() if box is None]
-    whole = tuple(map(range, cell.base.shape))
-    if whole in boxes:
+    whole = tuple([range(n) if type(n) is int else _WHOLE for n in cell.base.shape])
+    if whole in parts:
         yield Store(buffer.step, _key(whole), cell.value)
         return
     has_views = not cell.trace.is_for_reading and all(buffers.real_layout(cell, x) for x in skewed)
     for view, flag in buffer.flagged.items():
         cell.mark(view, functools.partial(add, "broadcast_to", flag.value, view.shape))
     is_all_masked = cell.base in buffer.marked
-    if is_all_masked or len(boxes) + len(skewed) > _MAX_COPIES or (skewed and not has_views):
+    if is_all_masked or len(parts) + len(skewed) > _MAX_COPIES or (skewed and not has_views):
         for view in buffer.written:
             cell.mark(view, None)
-        boxes, skewed = [], []
-    for key in map(_key, boxes):
-        yield Store(buffer.step, key, cell.read(view_at(cell, key)))
-    for view in skewed:
+        parts, skewed = [], []
+    for view in skewed:  # Each gets what was written to it, which a later store may replace.
         real = buffers.real_layout(cell, view)
-        target = buffers.view_step(buffer.step, real, cell.dtype.itemsize, True)
-        yield Store(target, (), cell.read(view))
+        target = buffers.view_step(buffer.step, real, cell.dtype.itemsize, True, source)
+        yield Store(target, (), buffer.written[view])
+    for key in map(_key, parts):
+        yield Store(buffer.step, key, cell.read(view_at(cell, key)))
     if buffer.marks is not None:
         key = _key(_around([_box_of(cell.base, view) or whole for view in buffer.marked]))
         value, mask = (add("index", x.value, key) for x in (cell, buffer.marks))
@@ -60,25 +63,51 @@ def stores(cell: Cell) -> Iterator[Store]:
 
 
 def view_at(cell: Cell, key: Key) -> Layout:
-    subscripts: Any = (*key, ...)
-    return layout.of_ghost(layout.ghost(cell.base)[subscripts], cell.base)
+    shape, strides, offset = list(cell.base.shape), list(cell.base.strides), 0
+    for axis, part in enumerate(key):
+        if part.stop is not None:
+            offset += part.start * strides[axis]
+            shape[axis] = len(range(part.start, part.stop, part.step))
+            strides[axis] *= part.step
+    return Layout(tuple(shape), tuple(strides), offset)
 
 
 def _key(box: Box) -> Key:
-    return tuple([slice(part.start, part.stop, part.step) for part in box])
+    return tuple([slice(None) if x == _WHOLE else slice(x.start, x.stop, x.step) for x in box])
 
 
 def _box_of(base: Layout, view: Layout) -> Box | None:
     """The positions along each axis of `base` that the view covers, ascending."""
+    parts = (_ranges_with_symbols if base.has_symbols or view.has_symbols else _ranges)(base, view)
+    if parts is None:
+        return None
+    ascending = [part if part.step > 0 else part[::-1] for part in parts]
+    return tuple([range(part[0], part[-1] + 1, part.step) for part in ascending])
+
+
+def _ranges_with_symbols(base: Layout, view: Layout) -> list[range] | None:
+    """None too if the positions along some axis are neither all, nor the same in every call."""
+    if (box := boxes.find(base, view)) is None or box.memory is not None:
+        return None
+    parts = []
+    for n, start, step, count in zip(base.shape, box.start, box.step, box.shape, strict=True):
+        if not has_symbols((start, count)):
+            parts.append(range(start, start + count * step, step))
+        elif count == n:
+            parts.append(_WHOLE)
+        else:
+            return None
+    return parts
+
+
+def _ranges(base: Layout, view: Layout) -> list[range] | None:
     access = layout.locate(base, view)
     if access is None or access.memory is not None:
         return None
-    parts = [
+    return [
         range(n)[part] if isinstance(part, slice) else range(part, part + 1)
         for n, part in zip(base.shape, access.box, strict=True)
     ]
-    ascending = [part if part.step > 0 else part[::-1] for part in parts]
-    return tuple([range(part[0], part[-1] + 1, part.step) for part in ascending])
 
 
 def _around(boxes: list[Box]) -> Box:
