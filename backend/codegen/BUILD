@@ -23,6 +23,7 @@ yolk_library(
         "//backend/runtime",
         "//ir/control:windows",
         "//support:interruptible_scope",
+        "//support:memory",
         "//third_party:llvm",
     ],
 )

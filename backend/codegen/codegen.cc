@@ -43,6 +43,10 @@ constexpr char kQuickPasses[] =
     "simplifycfg,sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
     "drop-unnecessary-assumes,simplifycfg";
 
+// With no loop, the function for any sizes does little but evaluate those and
+// call the runtime.
+constexpr char kStraightPasses[] = "sroa,early-cse,simplifycfg";
+
 using Machine = Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine>;
 
 // As LLVM names them. In a virtual machine, each query takes dozens of traps.
@@ -111,7 +115,9 @@ Unoptimized FillModule(const plan::flow::Procedure& plan,
   Tables tables(module, plan.target);
   const auto [entry, body] = EmitProcedure(plan, tables, module);
   tables.Finish(symbol, plan.arena_bytes, entry);
-  const bool is_huge = CountLoops(plan.body) > kMaxOptimizedLoops ||
+  const int loops = CountLoops(plan.body);
+  if (loops == 0 && !plan.sizes.empty()) return {body, kStraightPasses};
+  const bool is_huge = loops > kMaxOptimizedLoops ||
                        LLVMCountBasicBlocks(body) > kMaxOptimizedBlocks;
   return {body, is_huge ? kQuickPasses : kProcedurePasses};
 }

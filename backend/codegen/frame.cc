@@ -7,8 +7,10 @@
 #include <iterator>
 #include <tuple>
 #include <utility>
-#include <variant>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "backend/codegen/early_reads.h"
 #include "backend/runtime/program.h"
 #include "backend/runtime/runtime.h"
 
@@ -17,6 +19,8 @@ namespace {
 
 namespace flow = plan::flow;
 using flow::Variable;
+
+constexpr ir::DType kIndex = ir::DType::kI64;
 
 // The function takes each buffer as a parameter of its own, so that LLVM knows
 // that no two overlap. These come first.
@@ -28,10 +32,11 @@ std::vector<Variable> BuffersOf(const flow::Procedure& procedure) {
   std::vector<Variable> buffers;
   std::vector<bool> is_lent(procedure.results.size());
   for (const Variable& variable : procedure.variables) {
-    if (variable.home != Variable::kStack) buffers.push_back(variable);
+    if (variable.home != Variable::kStack && variable.home != Variable::kHeap)
+      buffers.push_back(variable);
     if (variable.home == Variable::kOutput) is_lent[variable.place] = true;
   }
-  for (const auto [variable, output] : procedure.results) {
+  for (const auto [variable, output, is_late] : procedure.results) {
     if (is_lent[output]) continue;
     buffers.push_back({.type = procedure.variables[variable].type,
                        .home = Variable::kOutput,
@@ -39,79 +44,6 @@ std::vector<Variable> BuffersOf(const flow::Procedure& procedure) {
   }
   return buffers;
 }
-
-// Finds the variables that may be read before they are assigned. It knows that
-// only scalars are assigned whole, and forgets what a nested statement did.
-class EarlyReads {
- public:
-  explicit EarlyReads(const flow::Procedure& procedure)
-      : procedure_(procedure),
-        is_assigned_(procedure.variables.size()),
-        is_read_early_(procedure.variables.size()) {}
-
-  std::vector<bool> Find() && {
-    for (const flow::Result& result : procedure_.results) Read(result.variable);
-    Visit(procedure_.body);
-    return std::move(is_read_early_);
-  }
-
- private:
-  void Read(ir::VariableId variable) {
-    if (!is_assigned_[variable]) is_read_early_[variable] = true;
-  }
-  void Assign(ir::VariableId variable) {
-    if (is_assigned_[variable] ||
-        procedure_.variables[variable].type.elements() != 1) {
-      return;
-    }
-    is_assigned_[variable] = true;
-    assigned_.push_back(variable);
-  }
-
-  void Visit(const flow::Statements& statements) {
-    const size_t before = assigned_.size();
-    for (const flow::Statement& statement : statements)
-      std::visit([&](const auto& kind) { Visit(kind); }, statement.kind);
-    for (; assigned_.size() > before; assigned_.pop_back())
-      is_assigned_[assigned_.back()] = false;
-  }
-  void Visit(const flow::Leaf& leaf) {
-    for (const ir::Place& place : leaf.shifted) {
-      for (const ir::Shift& shift : place.window->shifts) Read(shift.index);
-    }
-    for (const flow::Action& action : leaf.actions)
-      std::visit([&](const auto& kind) { Visit(kind); }, action);
-  }
-  void Visit(const flow::Run& run) {
-    for (const flow::Address& input : run.inputs) Read(input.variable);
-    for (const flow::Address& output : run.outputs) Assign(output.variable);
-  }
-  void Visit(const flow::GuardedRun& guarded) { Visit(guarded.fallback); }
-  void Visit(const flow::Copy& copy) {
-    Read(copy.from.variable);
-    Assign(copy.to.variable);
-  }
-  void Visit(const flow::If& branch) {
-    Read(branch.condition);
-    Visit(branch.then);
-    Visit(branch.otherwise);
-  }
-  void Visit(const flow::Block& block) { Visit(block.body); }
-  void Visit(const flow::Loop& loop) {
-    if (const auto& range = loop.range) {
-      for (const ir::Bound& bound : {range->start, range->stop, range->step}) {
-        if (bound.variable) Read(*bound.variable);
-      }
-    }
-    Visit(loop.body);
-  }
-  static void Visit(const auto& /*that_touches_no_small_variable*/) {}
-
-  const flow::Procedure& procedure_;
-  std::vector<bool> is_assigned_;
-  std::vector<ir::VariableId> assigned_;  // The same ones, in order.
-  std::vector<bool> is_read_early_;
-};
 
 // It takes pointers, and returns a YolkOutcome.
 LLVMTypeRef FunctionType(LLVMModuleRef module, size_t parameters) {
@@ -129,6 +61,10 @@ Value Call(Builder& b, LLVMTypeRef result, Value callee, Values arguments) {
       b.instructions(),
       LLVMFunctionType(result, types.data(), types.size(), /*IsVarArg=*/0),
       callee, arguments.data(), arguments.size(), "");
+}
+
+Value Outcome(Builder& b, YolkOutcome outcome) {
+  return b.Index(static_cast<int64_t>(outcome));
 }
 
 Value Field(Builder& b, Value host, size_t offset) {
@@ -156,7 +92,7 @@ Frame::Frame(const flow::Procedure& procedure, Tables& tables,
   int parameter = kFirstBuffer;
   for (const Variable& buffer : BuffersOf(procedure)) {
     describe(parameter, "noalias", 0);
-    if (buffer.type.bytes() > 0) {
+    if (!flow::IsFlexible(buffer.type) && buffer.type.bytes() > 0) {
       describe(parameter, "dereferenceable", buffer.type.bytes());
       describe(parameter, "align", ir::SizeOf(buffer.type.dtype));
     }
@@ -165,41 +101,108 @@ Frame::Frame(const flow::Procedure& procedure, Tables& tables,
     ++parameter;
   }
 
+  for (const flow::Result& result : procedure.results) {
+    if (result.is_late)
+      LLVMBuildStore(b_.instructions(), null(), PointerOfLateOutput(result));
+  }
   parameter = kFirstBuffer;
-  const std::vector<bool> is_read_early = EarlyReads(procedure).Find();
+  rooms_ = NewFlexibleCells(null());
+  const std::vector<bool> is_read_early = FindEarlyReads(procedure);
   for (const auto& [name, type, home, place] : procedure.variables) {
     if (home != Variable::kStack) {
-      cells_.push_back(b_.Allocate(LLVMTypeOf(host())));
-      LLVMBuildStore(b_.instructions(), b_.Argument(parameter++),
-                     cells_.back());
+      Value buffer =
+          home == Variable::kHeap ? null() : b_.Argument(parameter++);
+      cells_.push_back(flow::IsFlexible(type) && home != Variable::kInput
+                           ? NewFlexibleCells(buffer)
+                           : Cells{NewCell(buffer)});
       continue;
     }
-    cells_.push_back(Allocate(type.dtype, type.elements()));
+    cells_.push_back({Allocate(type.dtype, type.elements())});
     // LLVM may drop the check of an index that it takes to be undefined. A
     // needless store here, though, costs it a search of the whole function.
     if (is_read_early[cells_.size() - 1]) {
-      LLVMBuildMemSet(b_.instructions(), cells_.back(),
+      LLVMBuildMemSet(b_.instructions(), cells_.back().data,
                       b_.Splat(0, ir::DType::kU8, 1), b_.Index(type.bytes()),
                       1);
     }
   }
   b_.Count(time_left_, flow::kNanosecondsPerPoll);
+  TakeSizeParameters();
+}
+
+// Checks them, and so learns how large the caller's buffers are.
+void Frame::TakeSizeParameters() {
+  const std::vector<Variable>& variables = procedure_.variables;
+  for (const ir::SizeBinding& size : procedure_.sizes) {
+    if (variables[size.variable].home != Variable::kInput) continue;
+    Bind({size});
+    Value value = b_.Index(ir::Extent(size.symbol));
+    Unless(b_.Not(b_.Less(value, b_.Index(size.symbol.least))), [&] {
+      Fail(absl::StatusCode::kInvalidArgument,
+           absl::StrCat("the size ", ir::ToString(ir::Extent(size.symbol)),
+                        " is $0, but must be at least ", size.symbol.least),
+           value, {});
+    });
+  }
+  for (size_t id = 0; id < variables.size(); ++id) {
+    const auto& [name, type, home, place] = variables[id];
+    if (home != Variable::kOutput || !flow::IsFlexible(type)) continue;
+    const auto result =
+        std::ranges::find(procedure_.results, place, &flow::Result::output);
+    b_.Store(cells_[id].capacity, BytesIn(variables[result->variable].type), 1);
+  }
 }
 
 Value Frame::Finish() {
-  for (const auto [variable, output] : procedure_.results) {
+  Bind(procedure_.sizes);
+  DeliverLateOutputs();
+  for (const auto [variable, output, is_late] : procedure_.results) {
+    if (is_late) continue;
     const Variable& result = procedure_.variables[variable];
     Value from = AddressOf(variable);
     Value to = outputs_[output];
     b_.If(result.home == Variable::kStack ? b_.Bool(true)
                                           : b_.Not(b_.Equal(from, to)),
           {}, [&] {
-            Copy(to, from, result.type.dtype, result.type.elements());
+            Copy(to, from, result.type.dtype,
+                 ir::NumElements(result.type.shape));
             return Values();
           });
   }
-  LLVMBuildRet(b_.instructions(), b_.Index(kYolkOk));
+  LLVMBuildRet(b_.instructions(), Outcome(b_, kYolkOk));
   return EmitEntry();
+}
+
+Value Frame::PointerOfLateOutput(const flow::Result& result) {
+  const int rank = procedure_.variables[result.variable].type.rank();
+  return b_.Advance(outputs_[result.output], b_.Index(rank), kIndex);
+}
+
+void Frame::DeliverLateOutputs() {
+  Values pointers;  // Where those that have been delivered are.
+  for (const flow::Result& result : procedure_.results) {
+    if (!result.is_late) continue;
+    const ir::Type& type = procedure_.variables[result.variable].type;
+    for (int axis = 0; axis < type.rank(); ++axis) {
+      b_.Store(b_.Advance(outputs_[result.output], b_.Index(axis), kIndex),
+               b_.Index(type.shape[axis]), 1);
+    }
+    const Cells& cells = cells_[result.variable];
+    Value bytes = BytesIn(type);
+    Value data =
+        CallHost(offsetof(YolkHost, release),
+                 {host(), Contents(cells.slot), bytes, Contents(cells.data)},
+                 LLVMTypeOf(host()));
+    Unless(b_.Not(b_.Equal(data, null())), [&] {
+      for (Value pointer : pointers) {
+        LLVMBuildFree(b_.instructions(), b_.LoadPointer(pointer, 0));
+        LLVMBuildStore(b_.instructions(), null(), pointer);
+      }
+      FailForMemory(bytes);
+    });
+    pointers.push_back(PointerOfLateOutput(result));
+    LLVMBuildStore(b_.instructions(), data, pointers.back());
+  }
 }
 
 Value Frame::EmitEntry() {
@@ -217,8 +220,8 @@ Value Frame::EmitEntry() {
             : b.LoadPointer(home == Variable::kInput ? inputs : outputs,
                             place));
   }
-  LLVMBuildRet(b.instructions(), Call(b, b.ScalarType(ir::DType::kI64),
-                                      b_.function(), std::move(arguments)));
+  LLVMBuildRet(b.instructions(), Call(b, b.ScalarType(kIndex), b_.function(),
+                                      std::move(arguments)));
   return b.function();
 }
 
@@ -263,21 +266,112 @@ void Frame::Unless(Value condition, absl::FunctionRef<void()> rare) {
 
 Value Frame::host() const { return b_.Argument(kHost); }
 Value Frame::arena() const { return b_.Argument(kArena); }
+Value Frame::null() const { return LLVMConstNull(LLVMTypeOf(host())); }
+
+void Frame::Bind(absl::Span<const ir::SizeBinding> sizes) {
+  for (const auto& [symbol, variable] : sizes)
+    b_.Bind(symbol, b_.Load(AddressOf(variable), kIndex, 1, 1));
+}
+
+void Frame::CheckShape(const ir::Shape& shape) {
+  // In floats, which do not wrap around.
+  const auto real = [&](double x) { return b_.Splat(x, ir::DType::kF64, 1); };
+  const auto evaluate = [&](ir::Extent extent) {
+    Value sum = real(0);
+    for (const auto& [factors, coefficient] : extent.terms()) {
+      Value term = real(coefficient);
+      for (const ir::Symbol& symbol : factors) {
+        term = b_.FMultiply(
+            term,
+            b_.Cast(LLVMSIToFP, b_.Index(ir::Extent(symbol)), ir::DType::kF64));
+      }
+      sum = b_.FAdd(term, sum);
+    }
+    return sum;
+  };
+  Value elements = real(1);
+  for (const ir::Extent extent : shape)
+    elements = b_.FMultiply(elements, b_.Greater(evaluate(extent), real(1)));
+  Unless(b_.FLess(elements, real(ir::kMaxElements + 1)), [&] {
+    const std::vector<absl::string_view> marks(shape.size(), "$n");
+    Fail(absl::StatusCode::kResourceExhausted,
+         absl::StrCat("out of memory: an array of shape [",
+                      absl::StrJoin(marks, ","), "] is too large"),
+         b_.Index(0), position_, shape);
+  });
+}
+
+Value Frame::NewCell(Value contents) {
+  Value cell = b_.Allocate(LLVMTypeOf(contents));
+  LLVMBuildStore(b_.instructions(), contents, cell);
+  return cell;
+}
+
+Value Frame::Contents(Value cell) {
+  return LLVMBuildLoad2(b_.instructions(), LLVMGetAllocatedType(cell), cell,
+                        "");
+}
+
+Frame::Cells Frame::NewFlexibleCells(Value buffer) {
+  return {NewCell(buffer), NewCell(b_.Index(0)), NewCell(b_.Index(slots_++))};
+}
 
 Value Frame::AddressOf(ir::VariableId variable) {
+  Value data = cells_[variable].data;
   return procedure_.variables[variable].home == Variable::kStack
-             ? cells_[variable]
-             : b_.LoadPointer(cells_[variable], 0);
+             ? data
+             : Contents(data);
 }
 
 void Frame::Rotate(absl::Span<const ir::VariableId> variables) {
-  Values buffers;
-  for (const ir::VariableId variable : variables)
-    buffers.push_back(AddressOf(variable));
-  for (size_t i = 0; i < variables.size(); ++i) {
-    LLVMBuildStore(b_.instructions(), buffers[(i + 1) % buffers.size()],
-                   cells_[variables[i]]);
+  for (const auto field : {&Cells::data, &Cells::capacity, &Cells::slot}) {
+    if (cells_[variables[0]].*field == nullptr) continue;
+    Values contents;
+    for (const ir::VariableId variable : variables)
+      contents.push_back(Contents(cells_[variable].*field));
+    for (size_t i = 0; i < variables.size(); ++i) {
+      LLVMBuildStore(b_.instructions(), contents[(i + 1) % contents.size()],
+                     cells_[variables[i]].*field);
+    }
   }
+}
+
+Value Frame::BytesIn(const ir::Type& type) {
+  return b_.Index(ir::NumElements(type.shape) * ir::SizeOf(type.dtype));
+}
+
+void Frame::Reserve(const flow::Reserve& reserve) {
+  Grow(cells_[reserve.variable],
+       BytesIn({dtype(reserve.variable), {reserve.elements}}), reserve.keeps);
+}
+
+Value Frame::ReserveRooms(Value bytes) {
+  Grow(rooms_, bytes, /*keeps=*/false);
+  return Contents(rooms_.data);
+}
+
+void Frame::Grow(const Cells& cells, Value bytes, bool keeps) {
+  Value capacity = Contents(cells.capacity);
+  Unless(b_.Compare(LLVMIntULE, bytes, capacity), [&] {
+    Value data = CallHost(
+        offsetof(YolkHost, grow),
+        {host(), Contents(cells.slot), bytes,
+         keeps ? Contents(cells.data) : null(), keeps ? capacity : b_.Index(0)},
+        LLVMTypeOf(host()));
+    LLVMAddCallSiteAttribute(
+        data, LLVMAttributeReturnIndex,
+        Attribute(LLVMGetModuleContext(module_), "noalias"));
+    Unless(b_.Not(b_.Equal(data, null())), [&] { FailForMemory(bytes); });
+    LLVMBuildStore(b_.instructions(), data, cells.data);
+    b_.Store(cells.capacity,
+             b_.Load(InHost(offsetof(YolkHost, capacity)), kIndex, 1, 1), 1);
+  });
+}
+
+void Frame::FailForMemory(Value bytes) {
+  Fail(absl::StatusCode::kResourceExhausted,
+       "out of memory: this process cannot have another $0 bytes", bytes,
+       position_);
 }
 
 Value Frame::AddressOf(const ir::Tensor& constant) {
@@ -301,7 +395,7 @@ Value Frame::Allocate(ir::DType dtype, int64_t elements) {
   return array;
 }
 
-void Frame::Copy(Value to, Value from, ir::DType dtype, int64_t elements) {
+void Frame::Copy(Value to, Value from, ir::DType dtype, ir::Extent elements) {
   if (elements == 1) return b_.Store(to, b_.Load(from, dtype, 1, 1), 1);
   const int size = ir::SizeOf(dtype);
   LLVMBuildMemCpy(b_.instructions(), to, size, from, size,
@@ -315,25 +409,30 @@ Value Frame::ArrayOf(const Values& pointers) {
   if (array == nullptr)
     array = b_.Allocate(LLVMArrayType2(LLVMTypeOf(host()), length));
   for (size_t i = 0; i < pointers.size(); ++i) {
+    if (pointers[i] == nullptr) continue;
     LLVMBuildStore(b_.instructions(), pointers[i],
-                   b_.Advance(array, b_.Index(i), ir::DType::kI64));
+                   b_.Advance(array, b_.Index(i), kIndex));
   }
   return array;
 }
 
-void Frame::CallKernel(Value kernel, const Values& operands, int64_t extent) {
+void Frame::CallKernel(Value kernel, const Values& operands, Value extent) {
   Call(b_, LLVMVoidTypeInContext(LLVMGetModuleContext(module_)), kernel,
-       {ArrayOf(operands), b_.Index(extent), /*origin=*/b_.Index(0),
+       {ArrayOf(operands), extent, /*origin=*/b_.Index(0),
         /*first=*/b_.Index(1)});
 }
 
-Value Frame::CallHost(size_t field, Values arguments) {
-  return Call(b_, b_.ScalarType(ir::DType::kI64), Field(b_, host(), field),
-              std::move(arguments));
+Value Frame::CallHost(size_t field, Values arguments, LLVMTypeRef result) {
+  return Call(b_, result != nullptr ? result : b_.ScalarType(kIndex),
+              Field(b_, host(), field), std::move(arguments));
+}
+
+Value Frame::InHost(size_t field) {
+  return b_.Advance(host(), b_.Index(field), ir::DType::kU8);
 }
 
 void Frame::SetInHost(size_t field, Value number) {
-  b_.Store(b_.Advance(host(), b_.Index(field), ir::DType::kU8), number, 1);
+  b_.Store(InHost(field), number, 1);
 }
 
 void Frame::RunSteps(int64_t first, int64_t count, const Values& inputs,
@@ -341,13 +440,13 @@ void Frame::RunSteps(int64_t first, int64_t count, const Values& inputs,
   Values buffers = inputs;
   buffers.insert(buffers.end(), outputs.begin(), outputs.end());
   Value array = ArrayOf(buffers);
-  Value outcome = CallHost(
-      offsetof(YolkHost, run_steps),
-      {host(), b_.Index(first), b_.Index(count), array,
-       b_.Advance(array, b_.Index(inputs.size()), ir::DType::kI64), arena()});
-  Unless(b_.Equal(outcome, b_.Index(kYolkOk)), [&] {
+  Value outcome =
+      CallHost(offsetof(YolkHost, run_steps),
+               {host(), b_.Index(first), b_.Index(count), array,
+                b_.Advance(array, b_.Index(inputs.size()), kIndex), arena()});
+  Unless(b_.Equal(outcome, Outcome(b_, kYolkOk)), [&] {
     if (handler_ != nullptr) {
-      Unless(b_.Not(b_.Equal(outcome, b_.Index(kYolkFailed))),
+      Unless(b_.Not(b_.Equal(outcome, Outcome(b_, kYolkFailed))),
              [&] { Jump(handler_); });
     }
     Return(outcome);
@@ -375,7 +474,7 @@ void Frame::NoteFallback() {
 void Frame::Spend(Value nanoseconds) {
   // LLVM's `memory(inaccessiblemem: readwrite)`: it touches no variable.
   constexpr int kOwnMemoryOnly = 3 << 2;
-  Value left = b_.Load(time_left_, ir::DType::kI64, 1, 1);
+  Value left = b_.Load(time_left_, kIndex, 1, 1);
   b_.Store(time_left_, b_.Subtract(left, nanoseconds), 1);
   Unless(b_.Compare(LLVMIntUGT, left, nanoseconds), [&] {
     b_.Store(time_left_, b_.Index(flow::kNanosecondsPerPoll), 1);
@@ -384,26 +483,35 @@ void Frame::Spend(Value nanoseconds) {
         stops, static_cast<unsigned>(LLVMAttributeFunctionIndex),
         Attribute(LLVMGetModuleContext(module_), "memory", kOwnMemoryOnly));
     Unless(b_.Equal(stops, b_.Index(0)),
-           [&] { Return(b_.Index(kYolkInterrupted)); });
+           [&] { Return(Outcome(b_, kYolkInterrupted)); });
   });
 }
 
 void Frame::Fail(absl::StatusCode code, absl::string_view message, Value number,
-                 Position position) {
+                 Position position, const ir::Shape& sizes) {
+  static_assert(kYolkMaxFailureSizes >= ir::kMaxRank);
   if (handler_ != nullptr) return Jump(handler_);
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    Value list = Field(b_, host(), offsetof(YolkHost, failure_sizes));
+    b_.Store(b_.Advance(list, b_.Index(i), kIndex), b_.Index(sizes[i]), 1);
+  }
   SetInHost(offsetof(YolkHost, site),
             b_.Index(tables_.AddFailureSite(code, message, position)));
   SetInHost(offsetof(YolkHost, number), number);
-  Return(b_.Index(kYolkFailed));
+  Return(Outcome(b_, kYolkFailed));
 }
 
-Value Frame::CheckIndex(Value index, int64_t extent, bool wraps,
-                        absl::string_view message, Position position) {
+Value Frame::CheckIndex(Value index, ir::Extent extent, bool wraps,
+                        absl::string_view message, Position position,
+                        const ir::Shape& sizes) {
+  Value bound = b_.Index(extent);
+  if (!SurelyAtMost(0, extent))
+    bound = b_.Select(b_.Less(bound, b_.Index(0)), b_.Index(0), bound);
   const auto is_inside = [&](Value x) {
-    return b_.Compare(LLVMIntULT, x, b_.Index(extent));
+    return b_.Compare(LLVMIntULT, x, bound);
   };
   const auto fail = [&] {
-    Fail(absl::StatusCode::kOutOfRange, message, index, position);
+    Fail(absl::StatusCode::kOutOfRange, message, index, position, sizes);
   };
   if (!wraps) {
     Unless(is_inside(index), fail);
@@ -412,7 +520,7 @@ Value Frame::CheckIndex(Value index, int64_t extent, bool wraps,
   Value places[] = {index, nullptr};
   BasicBlock origins[] = {LLVMGetInsertBlock(b_.instructions()), nullptr};
   Unless(is_inside(index), [&] {
-    places[1] = b_.Binary(LLVMAdd, index, b_.Index(extent));
+    places[1] = b_.Binary(LLVMAdd, index, bound);
     Unless(is_inside(places[1]), fail);
     origins[1] = LLVMGetInsertBlock(b_.instructions());
   });

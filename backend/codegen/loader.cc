@@ -11,6 +11,7 @@
 #include "ir/failure.h"
 #include "support/compiler_scope.h"
 #include "support/interruptible_scope.h"
+#include "support/memory.h"
 #include "support/status_macros.h"
 
 namespace yolk::codegen {
@@ -35,8 +36,9 @@ class JitObject final : public LoadedObject {
   absl::Status Call(const void* const* inputs, void* const* outputs,
                     int64_t* fallback_count) const override {
     YolkFailure failure = {};
-    const int outcome = YolkCallProgram(&program_, inputs, outputs, &failure,
-                                        {IsInterrupted, fallback_count});
+    const int outcome =
+        YolkCallProgram(&program_, inputs, outputs, &failure,
+                        {IsInterrupted, fallback_count, MemoryLimit});
     if (outcome == kYolkOk) return absl::OkStatus();
     if (outcome == kYolkInterrupted) return InterruptibleScope::Interrupted();
     if (outcome == kYolkFailed) {

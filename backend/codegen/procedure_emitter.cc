@@ -22,7 +22,7 @@ class ProcedureEmitter {
 
   void Emit(const flow::Statements& statements) {
     for (const flow::Statement& statement : statements) {
-      position_ = statement.position;
+      frame_.set_position(statement.position);
       std::visit([&](const auto& kind) { Emit(kind); }, statement.kind);
     }
   }
@@ -32,35 +32,46 @@ class ProcedureEmitter {
     return b_.Load(frame_.AddressOf(scalar), frame_.dtype(scalar), 1, 1);
   }
   Value Read(const ir::Bound& bound) {
-    return bound.variable ? Read(*bound.variable) : b_.Index(bound.constant);
+    if (bound.variable) return Read(*bound.variable);
+    // It may be lower than any Extent.
+    return LLVMConstInt(b_.ScalarType(kIndex), bound.constant,
+                        /*SignExtend=*/1);
   }
 
   // Leaves.
 
   void Emit(const flow::Leaf& leaf) {
     is_hot_ = leaf.repeats;
+    frame_.Bind(leaf.sizes);
+    for (const ir::Shape& shape : leaf.unbounded) frame_.CheckShape(shape);
     distances_.clear();
     for (const ir::Place& place : leaf.shifted) {
       Value distance = b_.Index(0);
       for (const ir::Shift& shift : place.window->shifts) {
-        Value index =
-            frame_.CheckIndex(Read(shift.index), shift.extent, shift.wraps,
-                              ir::IndexFailureMessage(shift), shift.position);
+        Value index = frame_.CheckIndex(
+            Read(shift.index), shift.extent, shift.wraps,
+            ir::IndexFailureMessage(shift), shift.position,
+            shift.extent.is_constant() ? ir::Shape() : ir::Shape{shift.extent});
         distance = b_.Add(distance, b_.Scale(index, shift.stride));
       }
       distances_.push_back(distance);
     }
     for (const flow::Action& action : leaf.actions)
       std::visit([&](const auto& kind) { Emit(kind); }, action);
+    if (leaf.polled_time != 0) frame_.Spend(b_.Index(leaf.polled_time));
   }
 
   Value Locate(const flow::Address& address) {
     Value distance = b_.Index(address.offset);
     if (address.shifts != plan::kNone)
       distance = b_.Add(distances_[address.shifts], distance);
-    return LLVMBuildInBoundsGEP2(
-        b_.instructions(), b_.ScalarType(frame_.dtype(address.variable)),
-        frame_.AddressOf(address.variable), &distance, 1, "");
+    Value start = frame_.AddressOf(address.variable);
+    const ir::DType dtype = frame_.dtype(address.variable);
+    // A window that is empty in this call may start anywhere.
+    if (!address.offset.is_constant())
+      return b_.Advance(start, distance, dtype);
+    return LLVMBuildInBoundsGEP2(b_.instructions(), b_.ScalarType(dtype), start,
+                                 &distance, 1, "");
   }
 
   void Emit(const flow::Run& run) { Emit(run, is_hot_); }
@@ -92,6 +103,7 @@ class ProcedureEmitter {
                 copy.elements);
   }
 
+  void Emit(const flow::Reserve& reserve) { frame_.Reserve(reserve); }
   void Emit(const flow::Rotate& rotate) { frame_.Rotate(rotate.variables); }
 
   // Control.
@@ -214,13 +226,12 @@ class ProcedureEmitter {
   }
   void Emit(const ir::Jump& jump) { frame_.Jump(ends_.at(jump.label)); }
   void Emit(const ir::Fail& fail) {
-    frame_.Fail(fail.code, fail.message, b_.Index(0), position_);
+    frame_.Fail(fail.code, fail.message, b_.Index(0), frame_.position());
   }
 
   Frame& frame_;
   Builder& b_;
   absl::flat_hash_map<ir::Label, BasicBlock> ends_;
-  Position position_;  // Of the latest statement.
   // Of the latest leaf: whether it is in a loop, and how many elements each of
   // its windows has moved.
   bool is_hot_ = false;

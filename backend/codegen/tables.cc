@@ -9,6 +9,7 @@
 #include "backend/codegen/kernel_emitter.h"
 #include "backend/codegen/kernel_key.h"
 #include "backend/codegen/small_matrices.h"
+#include "backend/plan/flow/work.h"
 #include "support/check.h"
 
 namespace yolk::codegen {
@@ -18,24 +19,9 @@ using plan::Kernel;
 using plan::LibraryCall;
 
 int64_t Tables::AddSteps(const plan::Plan& plan,
-                         absl::Span<const plan::Step> steps) {
+                         absl::Span<const plan::Step> steps, LateInputs* late) {
   const int64_t first = std::ssize(steps_);
-  for (const plan::Step& step : steps) {
-    steps_.push_back(
-        {.first_call = std::ssize(calls_),
-         .num_calls = std::ssize(step.kernels),
-         .first_operand = std::ssize(operands_),
-         .strips = step.strips,
-         .tasks = step.tasks,
-         .from_both_ends = step.from_both_ends,
-         .streams = std::any_of(
-             step.kernels.begin(), step.kernels.end(),
-             [](const Kernel& kernel) { return kernel.schedule.streams; })});
-    threads_ = std::max(threads_, step.tasks);
-    for (const Kernel& kernel : step.kernels) AddCall(plan, step, kernel);
-    steps_.back().num_operands =
-        std::ssize(operands_) - steps_.back().first_operand;
-  }
+  for (const plan::Step& step : steps) AddStep({plan, step, late});
   return first;
 }
 
@@ -110,41 +96,85 @@ void Tables::Finish(const std::string& symbol, int64_t arena_bytes,
   LLVMSetVisibility(program, LLVMHiddenVisibility);
 }
 
-void Tables::AddCall(const plan::Plan& plan, const plan::Step& step,
-                     const Kernel& kernel) {
+void Tables::AddStep(const Source& source) {
+  const plan::Step& step = source.step;
+  YolkStep& row = steps_.emplace_back(YolkStep{
+      .first_call = std::ssize(calls_),
+      .num_calls = std::ssize(step.kernels),
+      .first_operand = std::ssize(operands_),
+      .strips = step.strips,
+      .tasks = step.tasks,
+      .from_both_ends = step.from_both_ends,
+      .streams = std::ranges::any_of(step.kernels, [](const Kernel& kernel) {
+        return kernel.schedule.streams;
+      })});
+  threads_ = std::max(threads_, step.tasks);
+  for (const Kernel& kernel : step.kernels) AddCall(source, kernel);
+  row.num_operands = std::ssize(operands_) - row.first_operand;
+  if (!step.units.is_constant() && !step.share) {
+    row.strips = 0;
+    row.units = Sized(source, step.units);
+    row.units_per_strip = Sized(source, step.units_per_strip);
+  }
+  if (!row.has_sizes || plan::flow::CountTasks(step) == 1) return;
+  threads_ = std::max(threads_, plan::flow::CountTasks(step));
+  row.points_per_thread = plan::flow::PointsPerThread(step, target_.cpu);
+  row.points = Sized(source, plan::flow::CountPoints(step));
+}
+
+int64_t Tables::Sized(const Source& source, ir::Extent value) {
+  if (value.is_constant()) return value.constant();
+  steps_.back().has_sizes = 1;
+  return kYolkFirstSize + source.late->AddSize(source.step, value);
+}
+
+void Tables::AddCall(const Source& source, const Kernel& kernel) {
   const bool in_strips = kernel.strip_axis != plan::kNone;
-  const YolkCall call = {
+  const int64_t first_operand = std::ssize(operands_);
+  YolkCall call = {
       .kind = kernel.generated()    ? kYolkKernel
               : kernel.library_call ? kYolkLibraryCall
                                     : kYolkRoutineCall,
-      .callee = kernel.generated()    ? AddFunction(kernel)
-                : kernel.library_call ? AddLibraryCall(kernel)
-                                      : AddRoutineCall(*kernel.routine_call),
-      .num_operands =
-          std::ssize(kernel.accesses) + (kernel.scratch != plan::kNone),
-      .strip_extent = in_strips ? kernel.extents[kernel.strip_axis] : 0,
-      .short_strip_extent = kernel.short_strip_extent};
-  for (const plan::Access& access : kernel.accesses) AddOperand(plan, access);
+      .callee = kernel.generated() ? AddFunction(kernel)
+                : kernel.library_call
+                    ? AddLibraryCall(kernel)
+                    : AddRoutineCall(source, *kernel.routine_call),
+      .strip_extent =
+          in_strips ? Sized(source, kernel.extents[kernel.strip_axis]) : 0,
+      .all_strips_extent = Sized(source, kernel.all_strips_extent)};
+  for (const plan::Access& access : kernel.accesses) AddOperand(source, access);
   if (kernel.scratch != plan::kNone) {
-    AddOperand(plan, {.buffer = kernel.scratch,
-                      .task_stride =
-                          plan.buffers[kernel.scratch].elements / step.tasks});
+    const ir::Extent elements = source.plan.buffers[kernel.scratch].elements;
+    AddOperand(source, {.buffer = kernel.scratch,
+                        .task_stride =
+                            ir::Divide(elements, source.step.tasks).quotient});
   }
+  if (kernel.generated()) {
+    for (const ir::Symbol& symbol : kernel.Symbols()) {
+      operands_.push_back({.space = kYolkPositions,
+                           .offset = Sized(source, ir::Extent(symbol))});
+    }
+  }
+  call.num_operands = std::ssize(operands_) - first_operand;
   calls_.push_back(call);
 }
 
-void Tables::AddOperand(const plan::Plan& plan, const plan::Access& access) {
-  const Buffer& buffer = plan.buffers[access.buffer];
+void Tables::AddOperand(const Source& source, const plan::Access& access) {
+  const Buffer& buffer = source.plan.buffers[access.buffer];
+  YolkOperand row = {.space = buffer.space, .number = buffer.place};
+  int64_t start = 0;
+  if (buffer.space == kYolkConstant) {
+    start = AddConstant(source.plan.constants[buffer.place]);
+  } else if (buffer.space == kYolkArena && buffer.elements.is_constant()) {
+    start = buffer.place;
+  } else if (buffer.space == kYolkArena) {
+    row = {.space = kYolkInput, .number = source.late->AddRoom(buffer.place)};
+  }
   const int size = ir::SizeOf(buffer.dtype);
-  const int64_t start = buffer.space == kYolkConstant
-                            ? AddConstant(plan.constants[buffer.place])
-                        : buffer.space == kYolkArena ? buffer.place
-                                                     : 0;
-  operands_.push_back({.space = buffer.space,
-                       .number = buffer.place,
-                       .offset = start + access.offset * size,
-                       .strip_stride = access.strip_stride * size,
-                       .task_stride = access.task_stride * size});
+  row.offset = Sized(source, start + access.offset * size);
+  row.strip_stride = Sized(source, access.strip_stride * size);
+  row.task_stride = Sized(source, access.task_stride * size);
+  operands_.push_back(row);
 }
 
 int64_t Tables::AddLibraryCall(const Kernel& kernel) {
@@ -158,7 +188,8 @@ int64_t Tables::AddLibraryCall(const Kernel& kernel) {
   return std::ssize(library_calls_) - 1;
 }
 
-int64_t Tables::AddRoutineCall(const plan::RoutineCall& call) {
+int64_t Tables::AddRoutineCall(const Source& source,
+                               const plan::RoutineCall& call) {
   const ir::form::Routine& routine = call.routine;
   YolkRoutineCall& row = routine_calls_.emplace_back(YolkRoutineCall{
       .routine = routine.kind,
@@ -171,7 +202,10 @@ int64_t Tables::AddRoutineCall(const plan::RoutineCall& call) {
       .column = call.position.column,
       .message = AddMessage(routine.failure_message)});
   YOLK_CHECK(routine.arguments.size() <= kYolkMaxRoutineArguments);
-  std::ranges::copy(routine.arguments, row.arguments);
+  for (size_t i = 0; i < routine.arguments.size(); ++i)
+    row.arguments[i] = Sized(source, routine.arguments[i]);
+  if (!routine.failure_sizes.empty())
+    row.first_failure_size = source.late->AddSizes(routine.failure_sizes);
   return std::ssize(routine_calls_) - 1;
 }
 
@@ -181,9 +215,11 @@ int64_t Tables::AddFunction(const Kernel& kernel) {
 
 // A kernel's key starts with its rank, so this is none of those.
 int64_t Tables::AddFunction(const plan::RoutineCall& call) {
-  std::vector<int64_t> key = {plan::kNone, call.routine.kind};
-  key.insert(key.end(), call.routine.arguments.begin(),
-             call.routine.arguments.end());
+  std::vector<int64_t> key = {plan::kNone, call.routine.kind,
+                              call.schedule.lanes};
+  // Only its batch may have symbols, and the code serves for any.
+  for (const ir::Extent argument : call.routine.arguments)
+    key.push_back(argument.is_constant() ? argument.constant() : plan::kNone);
   return AddFunction(key, [&](Builder& b) { EmitSmallMatrices(call, b); });
 }
 

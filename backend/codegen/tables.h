@@ -22,6 +22,18 @@
 
 namespace yolk::codegen {
 
+// What some steps need that only a call knows. Each thing is passed to them as
+// a further input, and these return its number.
+class LateInputs {
+ public:
+  virtual ~LateInputs() = default;
+
+  virtual int64_t AddRoom(int64_t room) = 0;
+  virtual int64_t AddSize(const plan::Step& step, ir::Extent size) = 0;
+  // They are consecutive, and it returns the first.
+  virtual int64_t AddSizes(const ir::Shape& sizes) = 0;
+};
+
 // The plans that it is given must outlive it.
 class Tables {
  public:
@@ -30,8 +42,10 @@ class Tables {
         module_(module),
         context_(LLVMGetModuleContext(module)) {}
 
-  // Takes some steps of `plan`, and returns the number of the first.
-  int64_t AddSteps(const plan::Plan& plan, absl::Span<const plan::Step> steps);
+  // Takes some steps of `plan`, and returns the number of the first. `late` may
+  // be null if the plan has no symbols.
+  int64_t AddSteps(const plan::Plan& plan, absl::Span<const plan::Step> steps,
+                   LateInputs* late = nullptr);
   // A YolkKernel. Equal kernels share one.
   Value FunctionOf(const plan::Kernel& kernel);
   // Returns its offset in YolkProgram::constants.
@@ -46,11 +60,20 @@ class Tables {
   void Finish(const std::string& symbol, int64_t arena_bytes, Value procedure);
 
  private:
-  void AddCall(const plan::Plan& plan, const plan::Step& step,
-               const plan::Kernel& kernel);
-  void AddOperand(const plan::Plan& plan, const plan::Access& access);
+  // The step whose rows are being added.
+  struct Source {
+    const plan::Plan& plan;
+    const plan::Step& step;
+    LateInputs* late;
+  };
+
+  void AddStep(const Source& source);
+  // What a sized field of its rows holds.
+  int64_t Sized(const Source& source, ir::Extent value);
+  void AddCall(const Source& source, const plan::Kernel& kernel);
+  void AddOperand(const Source& source, const plan::Access& access);
   int64_t AddLibraryCall(const plan::Kernel& kernel);
-  int64_t AddRoutineCall(const plan::RoutineCall& call);
+  int64_t AddRoutineCall(const Source& source, const plan::RoutineCall& call);
   int64_t AddMessage(absl::string_view message);
   // These return a place in YolkProgram::kernels.
   int64_t AddFunction(const plan::Kernel& kernel);

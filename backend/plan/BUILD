@@ -58,6 +58,7 @@ yolk_library(
         "flow/planner.h",
         "flow/printer.h",
         "flow/procedure.h",
+        "flow/work.h",
     ],
     deps = [
         ":plan",

@@ -13,6 +13,7 @@ RUNTIME_FILES = [
     "internal.h",
     "lapack.h",
     "arenas.c",
+    "heaps.c",
     "threads.c",
     "blas.c",
     "dnnl.c",

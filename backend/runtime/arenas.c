@@ -1,5 +1,4 @@
-// The memory for temporaries, which all programs share. It takes no lock, so a
-// fork cannot leave it stuck.
+// The memory for temporaries, which all programs share.
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -7,53 +6,65 @@
 #include "backend/runtime/internal.h"
 
 enum {
-  kMostIdleArenas = 64,
+  kLineBytes = 64,
   // An arena is preceded by a cache line that holds its size.
-  kArenaHeaderBytes = 64,
+  kArenaHeaderBytes = kLineBytes,
   kHugePageBytes = 2 << 20,
 };
 
-static size_t* idle_arenas[kMostIdleArenas];
+static struct YolkPool idle_arenas;
 
-static size_t* AllocateArena(size_t bytes) {
+void* YolkAllocate(size_t* bytes) {
   const size_t unit =
-      bytes >= kHugePageBytes / 8 ? kHugePageBytes : kArenaHeaderBytes;
-  bytes = (bytes + kArenaHeaderBytes + unit - 1) / unit * unit;
-  size_t* header = aligned_alloc(unit, bytes);
-  if (header == NULL) return NULL;
+      *bytes >= kHugePageBytes / 8 ? kHugePageBytes : kLineBytes;
+  *bytes = (*bytes + unit - 1) / unit * unit;
+  void* memory = aligned_alloc(unit, *bytes);
   // Huge pages spare the TLB, and keep a packed block's lines from colliding.
-  if (unit == kHugePageBytes) madvise(header, bytes, MADV_HUGEPAGE);
-  *header = bytes - kArenaHeaderBytes;
-  return header;
+  if (memory != NULL && unit == kHugePageBytes)
+    madvise(memory, *bytes, MADV_HUGEPAGE);
+  return memory;
 }
 
-static size_t* TakeIdleArena(int slot) {
-  return __atomic_exchange_n(&idle_arenas[slot], NULL, __ATOMIC_ACQUIRE);
+void* YolkTakeFromPool(struct YolkPool* pool) {
+  void* thing = NULL;
+  for (int i = 0; i < kYolkPoolSize && thing == NULL; ++i)
+    thing = __atomic_exchange_n(&pool->things[i], NULL, __ATOMIC_ACQUIRE);
+  return thing;
+}
+
+int YolkAddToPool(struct YolkPool* pool, void* thing) {
+  for (int i = 0; i < kYolkPoolSize; ++i) {
+    void* empty = NULL;
+    if (__atomic_compare_exchange_n(&pool->things[i], &empty, thing, 0,
+                                    __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {
+      return 1;
+    }
+  }
+  return 0;
 }
 
 char* YolkTakeArena(size_t bytes) {
-  size_t* header = NULL;
-  for (int i = 0; i < kMostIdleArenas && header == NULL; ++i)
-    header = TakeIdleArena(i);
+  size_t* header = YolkTakeFromPool(&idle_arenas);
   if (header == NULL || *header < bytes) {
     free(header);
-    header = AllocateArena(bytes);
+    bytes += kArenaHeaderBytes;
+    header = YolkAllocate(&bytes);
+    if (header == NULL) return NULL;
+    *header = bytes - kArenaHeaderBytes;
   }
-  return header == NULL ? NULL : (char*)header + kArenaHeaderBytes;
+  return (char*)header + kArenaHeaderBytes;
 }
 
 void YolkReturnArena(char* arena) {
-  size_t* header = (size_t*)(arena - kArenaHeaderBytes);
-  for (int i = 0; i < kMostIdleArenas; ++i) {
-    size_t* empty = NULL;
-    if (__atomic_compare_exchange_n(&idle_arenas[i], &empty, header, 0,
-                                    __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {
-      return;
-    }
-  }
-  free(header);
+  char* header = arena - kArenaHeaderBytes;
+  if (!YolkAddToPool(&idle_arenas, header)) free(header);
 }
 
 void YolkFreeArenas(void) {
-  for (int i = 0; i < kMostIdleArenas; ++i) free(TakeIdleArena(i));
+  for (int i = 0; i < kYolkPoolSize; ++i) {
+    void* header = YolkTakeFromPool(&idle_arenas);
+    if (header == NULL) break;
+    free(header);
+  }
+  YolkFreeHeaps();
 }

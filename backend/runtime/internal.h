@@ -19,9 +19,36 @@ YOLK_RUNTIME_API int YolkStartThread(pthread_t* thread, size_t stack_bytes,
 YOLK_RUNTIME_API void YolkRunTasks(void (*task)(void* context, size_t index),
                                    void* context, size_t tasks, size_t threads);
 
+// Memory for `free`, aligned to a cache line, or null. It rounds `bytes` up.
+YOLK_RUNTIME_API void* YolkAllocate(size_t* bytes);
+
+// Things that no call is using. It takes no lock, so a fork cannot leave it
+// stuck.
+enum { kYolkPoolSize = 64 };
+struct YolkPool {
+  void* things[kYolkPoolSize];
+};
+// Null if it is empty.
+YOLK_RUNTIME_API void* YolkTakeFromPool(struct YolkPool* pool);
+// Returns 0 if it is full.
+YOLK_RUNTIME_API int YolkAddToPool(struct YolkPool* pool, void* thing);
+
 // Memory of at least `bytes` for one call's temporaries, or null.
 YOLK_RUNTIME_API char* YolkTakeArena(size_t bytes);
 YOLK_RUNTIME_API void YolkReturnArena(char* arena);
+
+// The memory of one call's slots: see YolkHost::grow and YolkHost::release.
+struct YolkHeap;
+// Null if there is no memory. For `memory_limit`, see YolkSupervisor.
+YOLK_RUNTIME_API struct YolkHeap* YolkTakeHeap(int64_t (*memory_limit)(void));
+YOLK_RUNTIME_API void YolkReturnHeap(struct YolkHeap* heap);
+YOLK_RUNTIME_API void YolkFreeHeaps(void);
+// It raises `bytes` to the capacity.
+YOLK_RUNTIME_API char* YolkGrow(struct YolkHeap* heap, int64_t slot,
+                                size_t* bytes, const char* old, size_t kept);
+// `heap` may be null.
+YOLK_RUNTIME_API char* YolkRelease(struct YolkHeap* heap, int64_t slot,
+                                   size_t bytes, const char* data);
 
 // These return a YolkOutcome. With kYolkFailed they set `number`. `kernel` may
 // be null.

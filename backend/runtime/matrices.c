@@ -230,6 +230,10 @@ int YolkCallMatrixRoutine(const struct YolkRoutineCall* call, YolkKernel kernel,
                           .tasks_per_matrix = 1};
   memcpy(&job.problem, call->arguments, sizeof job.problem);
   const int64_t batch = job.problem.batch, tasks = call->tasks;
+  if (batch == 0 || job.problem.order == 0 || job.problem.outer == 0 ||
+      job.problem.inner == 0) {
+    return kYolkOk;
+  }
   job.culprit = batch;
   if (kernel != NULL) {
     YolkRunTasks(RunChunks, &job, tasks, tasks);

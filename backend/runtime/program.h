@@ -15,6 +15,11 @@
 typedef void (*YolkKernel)(void* const* operands, int64_t extent,
                            int64_t origin, int64_t first);
 
+// A field that is marked "sized" may hold kYolkFirstSize + i. Its value then
+// takes the place of the pointer to input i of YolkHost::run_steps.
+static const int64_t kYolkFirstSize = INT64_MIN;
+static const int64_t kYolkLeastNumber = INT64_MIN / 2;
+
 // Where a buffer lies.
 enum YolkSpace {
   kYolkInput,
@@ -27,7 +32,7 @@ enum YolkSpace {
 struct YolkOperand {
   int64_t space;
   int64_t number;  // Of an input or an output.
-  int64_t offset;  // In bytes, as are the strides.
+  int64_t offset;  // In bytes, as are the strides. All three are sized.
   int64_t strip_stride;
   int64_t task_stride;
 };
@@ -50,14 +55,16 @@ enum { kYolkMaxRoutineArguments = 8 };
 
 // Its operands are the routine's result, and then what it reads.
 struct YolkRoutineCall {
-  int64_t routine;  // A YolkRoutine.
-  int64_t arguments[kYolkMaxRoutineArguments];
+  int64_t routine;                              // A YolkRoutine.
+  int64_t arguments[kYolkMaxRoutineArguments];  // Sized.
   // See plan::RoutineSchedule. With generated code, `kernel` is its index, and
   // the last operand is its scratch. Otherwise it is negative.
   int64_t tasks, kernel, scratch_bytes;
   int64_t has_avx2;  // Whether the program's target has it.
   // For a YolkFailure. The message is an offset into the constants.
   int64_t code, line, column, message;
+  // The inputs from this one on hold a size for each "$n" in the message.
+  int64_t first_failure_size;
 };
 
 enum YolkCallee { kYolkKernel, kYolkLibraryCall, kYolkRoutineCall };
@@ -66,7 +73,7 @@ struct YolkCall {
   int64_t kind;    // A YolkCallee.
   int64_t callee;  // An index into kernels, library_calls or routine_calls.
   int64_t num_operands;
-  int64_t strip_extent, short_strip_extent;
+  int64_t strip_extent, all_strips_extent;  // Sized.
 };
 
 // See plan::Step.
@@ -74,7 +81,13 @@ struct YolkStep {
   int64_t first_call, num_calls;
   int64_t first_operand, num_operands;  // Those of its calls, in turn.
   int64_t strips, tasks, from_both_ends;
-  int64_t streams;  // Whether it has stores that need a fence.
+  int64_t streams;    // Whether it has stores that need a fence.
+  int64_t has_sizes;  // Whether it or its other rows refer to a size.
+  // Both are sized. If `strips` is zero, they decide it.
+  int64_t units, units_per_strip;
+  // Unless zero, it takes one thread for so many of its points, which are
+  // sized.
+  int64_t points_per_thread, points;
 };
 
 struct YolkTerm;
@@ -83,6 +96,8 @@ struct YolkTerm;
 struct YolkFailureSite {
   int64_t code, line, column, message;
 };
+
+enum { kYolkMaxFailureSizes = 32 };
 
 // What the code of a procedure is given. All its fields have eight bytes.
 struct YolkHost {
@@ -102,6 +117,19 @@ struct YolkHost {
   // number, and whether a guard has failed.
   int64_t site, number;
   int64_t fell_back;
+  // It puts a size here for each "$n" in the site's message.
+  const void** failure_sizes;
+  // For arrays whose size only the call knows. Each has a slot, which holds its
+  // memory until the call ends. `grow` replaces that by at least `bytes`,
+  // copies the first `kept` bytes of `old` there, and sets `capacity`. If there
+  // is not that much memory, it changes nothing and returns null.
+  char* (*grow)(struct YolkHost* host, int64_t slot, int64_t bytes,
+                const char* old, int64_t kept);
+  int64_t capacity;
+  // The first `bytes` of a slot's `data`, in memory from malloc, or null. The
+  // array cannot be used afterwards.
+  char* (*release)(struct YolkHost* host, int64_t slot, int64_t bytes,
+                   const char* data);
 };
 
 struct YolkProgram {
@@ -116,8 +144,8 @@ struct YolkProgram {
   const struct YolkRoutineCall* routine_calls;
   const char* constants;
   const YolkKernel* kernels;
-  // Null, unless the program has loops or branches. This then decides which
-  // steps run, and returns a YolkOutcome.
+  // Null, unless the program has loops, branches or symbols. This then decides
+  // which steps run, and returns a YolkOutcome.
   int64_t (*procedure)(struct YolkHost* host);
   const struct YolkFailureSite* failure_sites;
 };

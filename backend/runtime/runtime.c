@@ -1,5 +1,8 @@
 #include "backend/runtime/runtime.h"
 
+#include <stdio.h>
+#include <string.h>
+
 #include "backend/runtime/internal.h"
 #include "backend/runtime/verdict.h"
 
@@ -11,10 +14,35 @@ struct Frame {
   const void* const* inputs;
   void* const* outputs;
   char* arena;
-  const struct YolkStep* step;
   struct YolkFailure* failure;
   int outcome;
+  const struct YolkStep* step;
+  const struct YolkCall* calls;  // The step's own, as are the operands.
+  const struct YolkOperand* operands;
+  int64_t threads;
 };
+
+// The value of a sized field.
+static inline int64_t ValueOfField(const struct Frame* frame, int64_t field) {
+  return field >= kYolkLeastNumber
+             ? field
+             : (intptr_t)frame->inputs[field - kYolkFirstSize];
+}
+
+// `message`, with the next of `sizes` in the place of each "$n".
+static const char* WithSizes(const char* message, const void* const* sizes) {
+  static _Thread_local char text[1024];
+  const char* mark = strstr(message, "$n");
+  if (mark == NULL) return message;
+  size_t length = 0;
+  for (; mark != NULL; mark = strstr(message = mark + 2, "$n")) {
+    length += snprintf(text + length, sizeof text - length, "%.*s%ld",
+                       (int)(mark - message), message, (intptr_t)*sizes++);
+    if (length >= sizeof text) return text;
+  }
+  snprintf(text + length, sizeof text - length, "%s", message);
+  return text;
+}
 
 static uintptr_t BaseOf(const struct Frame* frame,
                         const struct YolkOperand* operand) {
@@ -35,6 +63,14 @@ static uintptr_t BaseOf(const struct Frame* frame,
 // A routine has a step to itself, so no other thread is running.
 static void CallRoutine(struct Frame* frame, const struct YolkRoutineCall* call,
                         void* const* operands) {
+  struct YolkRoutineCall sized;
+  if (frame->step->has_sizes) {
+    sized = *call;
+    for (int i = 0; i < kYolkMaxRoutineArguments; ++i)
+      sized.arguments[i] = ValueOfField(frame, call->arguments[i]);
+    if (sized.tasks > frame->threads) sized.tasks = frame->threads;
+    call = &sized;
+  }
   int64_t number = 0;
   const YolkKernel kernel =
       call->kernel < 0 ? NULL : frame->program->kernels[call->kernel];
@@ -46,7 +82,8 @@ static void CallRoutine(struct Frame* frame, const struct YolkRoutineCall* call,
   }
   *frame->failure =
       (struct YolkFailure){call->code, call->line, call->column, number,
-                           frame->program->constants + call->message};
+                           WithSizes(frame->program->constants + call->message,
+                                     frame->inputs + call->first_failure_size)};
 }
 
 static void CallLibrary(struct Frame* frame, struct YolkLibraryCall call,
@@ -63,16 +100,15 @@ static void CallLibrary(struct Frame* frame, struct YolkLibraryCall call,
 static inline void RunStrip(struct Frame* frame, void* const* operands,
                             int64_t strip, int first) {
   const struct YolkProgram* program = frame->program;
-  const struct YolkStep* step = frame->step;
-  const int is_short = strip + 1 == step->strips;
-  const struct YolkCall* call = &program->calls[step->first_call];
-  for (const struct YolkCall* end = call + step->num_calls; call != end;
+  const struct YolkCall* call = frame->calls;
+  for (const struct YolkCall* end = call + frame->step->num_calls; call != end;
        operands += call->num_operands, ++call) {
-    const int64_t extent =
-        is_short ? call->short_strip_extent : call->strip_extent;
+    const int64_t origin = strip * call->strip_extent;
+    int64_t extent = call->all_strips_extent - origin;
+    if (extent > call->strip_extent) extent = call->strip_extent;
+    if (extent < 0) extent = 0;
     if (call->kind == kYolkKernel) {
-      program->kernels[call->callee](operands, extent,
-                                     strip * call->strip_extent, first);
+      program->kernels[call->callee](operands, extent, origin, first);
     } else if (call->kind == kYolkLibraryCall) {
       CallLibrary(frame, program->library_calls[call->callee], operands,
                   extent);
@@ -85,8 +121,7 @@ static inline void RunStrip(struct Frame* frame, void* const* operands,
 static void RunTask(void* context, size_t task) {
   struct Frame* frame = context;
   const struct YolkStep* step = frame->step;
-  const struct YolkOperand* table =
-      &frame->program->operands[step->first_operand];
+  const struct YolkOperand* table = frame->operands;
   const int64_t count = step->num_operands;
   // A strip may take only some hundred cycles, so it merely moves addresses.
   void* operands[count];
@@ -112,14 +147,62 @@ static void RunTask(void* context, size_t task) {
 #endif
 }
 
+static inline void RunStep(struct Frame* frame) {
+  if (frame->step->tasks == 1) {
+    RunTask(frame, 0);
+  } else {
+    YolkRunTasks(RunTask, frame, frame->step->tasks, frame->threads);
+  }
+}
+
+// Runs copies of the step's rows that have this call's sizes in them. Returns a
+// YolkOutcome.
+static int RunSizedStep(struct Frame frame) {
+  struct YolkStep step = *frame.step;
+  struct YolkCall calls[step.num_calls];
+  struct YolkOperand operands[step.num_operands];
+  if (step.strips == 0) {
+    const int64_t units = ValueOfField(&frame, step.units);
+    const int64_t each = ValueOfField(&frame, step.units_per_strip);
+    step.strips =
+        units <= step.tasks * each ? step.tasks : (units + each - 1) / each;
+  }
+  for (int64_t i = 0; i < step.num_calls; ++i) {
+    calls[i] = frame.calls[i];
+    calls[i].strip_extent = ValueOfField(&frame, calls[i].strip_extent);
+    calls[i].all_strips_extent =
+        ValueOfField(&frame, calls[i].all_strips_extent);
+  }
+  for (int64_t i = 0; i < step.num_operands; ++i) {
+    const struct YolkOperand* row = &frame.operands[i];
+    operands[i] = (struct YolkOperand){row->space, row->number,
+                                       ValueOfField(&frame, row->offset),
+                                       ValueOfField(&frame, row->strip_stride),
+                                       ValueOfField(&frame, row->task_stride)};
+  }
+  if (step.points_per_thread != 0) {
+    const int64_t repaid =
+        ValueOfField(&frame, step.points) / step.points_per_thread;
+    if (repaid < frame.threads) frame.threads = repaid > 1 ? repaid : 1;
+  }
+  frame.step = &step;
+  frame.calls = calls;
+  frame.operands = operands;
+  RunStep(&frame);
+  return frame.outcome;
+}
+
 static int RunSteps(struct Frame frame, int64_t first, int64_t count) {
   const struct YolkProgram* program = frame.program;
+  frame.threads = program->threads;
   for (int64_t i = first; i < first + count && frame.outcome == kYolkOk; ++i) {
     frame.step = &program->steps[i];
-    if (frame.step->tasks == 1) {
-      RunTask(&frame, 0);
+    frame.calls = &program->calls[frame.step->first_call];
+    frame.operands = &program->operands[frame.step->first_operand];
+    if (frame.step->has_sizes) {
+      frame.outcome = RunSizedStep(frame);
     } else {
-      YolkRunTasks(RunTask, &frame, frame.step->tasks, program->threads);
+      RunStep(&frame);
     }
   }
   return frame.outcome;
@@ -129,7 +212,26 @@ static int RunSteps(struct Frame frame, int64_t first, int64_t count) {
 struct Hosting {
   struct YolkHost host;  // It comes first, so that its address is this one's.
   const struct Frame* frame;
+  int64_t (*memory_limit)(void);
+  struct YolkHeap* heap;  // Null until an array grows.
 };
+
+static char* GrowSlot(struct YolkHost* host, int64_t slot, int64_t bytes,
+                      const char* old, int64_t kept) {
+  struct Hosting* hosting = (struct Hosting*)host;
+  if (hosting->heap == NULL)
+    hosting->heap = YolkTakeHeap(hosting->memory_limit);
+  if (hosting->heap == NULL) return NULL;
+  size_t capacity = bytes;
+  char* data = YolkGrow(hosting->heap, slot, &capacity, old, kept);
+  host->capacity = (int64_t)capacity;
+  return data;
+}
+
+static char* ReleaseSlot(struct YolkHost* host, int64_t slot, int64_t bytes,
+                         const char* data) {
+  return YolkRelease(((struct Hosting*)host)->heap, slot, bytes, data);
+}
 
 static int64_t RunStepsOfBlock(struct YolkHost* host, int64_t first,
                                int64_t count, const void* const* inputs,
@@ -150,21 +252,29 @@ static int64_t NeverInterrupted(void) { return 0; }
 static int RunProcedure(const struct Frame* frame,
                         struct YolkSupervisor supervisor) {
   const struct YolkProgram* program = frame->program;
+  // A message that is given no sizes may be the user's, and have "$n" in it.
+  const void* failure_sizes[kYolkMaxFailureSizes];
+  failure_sizes[0] = &failure_sizes;
   struct Hosting hosting = {
       {frame->inputs, frame->outputs, frame->arena, program->constants,
        RunStepsOfBlock, VerdictHolds,
        supervisor.is_interrupted ? supervisor.is_interrupted : NeverInterrupted,
-       .site = -1},
-      frame};
+       .site = -1, .failure_sizes = failure_sizes, .grow = GrowSlot,
+       .release = ReleaseSlot},
+      frame,
+      supervisor.memory_limit};
   const struct YolkHost* host = &hosting.host;
   const int outcome = (int)program->procedure(&hosting.host);
+  if (hosting.heap != NULL) YolkReturnHeap(hosting.heap);
   if (host->fell_back && supervisor.fallback_count != NULL)
     __atomic_fetch_add(supervisor.fallback_count, 1, __ATOMIC_RELAXED);
   if (host->site >= 0 && frame->failure != NULL) {
     const struct YolkFailureSite* site = &program->failure_sites[host->site];
-    *frame->failure =
-        (struct YolkFailure){site->code, site->line, site->column, host->number,
-                             program->constants + site->message};
+    const char* message = program->constants + site->message;
+    if (failure_sizes[0] != &failure_sizes)
+      message = WithSizes(message, failure_sizes);
+    *frame->failure = (struct YolkFailure){site->code, site->line, site->column,
+                                           host->number, message};
   }
   return outcome;
 }

@@ -24,7 +24,8 @@ enum YolkOutcome {
 // See ir/failure.h.
 struct YolkFailure {
   int64_t code, line, column, number;
-  const char* message;  // "$0" stands for the number.
+  // "$0" stands for the number. It lasts until the thread's next failure.
+  const char* message;
 };
 
 // Between a program with loops or branches and its caller.
@@ -34,6 +35,9 @@ struct YolkSupervisor {
   int64_t (*is_interrupted)(void);
   // Unless null, it grows by one, atomically, if a guard fails in the call.
   int64_t* fallback_count;
+  // The most bytes that the process can have. If it is null, the machine's
+  // memory and swap are the limit.
+  int64_t (*memory_limit)(void);
 };
 
 // Loads `library` if it is not loaded. Returns null, or why it cannot be.
@@ -41,8 +45,9 @@ YOLK_RUNTIME_API const char* YolkLoadLibrary(int64_t library);
 
 // Returns a YolkOutcome. With kYolkFailed it fills in `failure`, unless that is
 // null. If OpenBLAS is what is missing, it may set the message alone. All
-// programs share the memory for their temporaries, so a call allocates only if
-// it needs more than earlier calls did, or more of them run at once.
+// programs share the memory for their temporaries, so but for its late outputs
+// a call allocates only if it needs more than earlier calls did, or more of
+// them run at once.
 YOLK_RUNTIME_API int YolkCallProgram(const struct YolkProgram* program,
                                      const void* const* inputs,
                                      void* const* outputs,

@@ -149,7 +149,7 @@ class Generator {
   }
 
   ValueId Mix(ir::Builder& b, ValueId x, ValueId y) {
-    const Dims shape = b.type(x).shape;
+    const ir::Shape shape = b.type(x).shape;
     if (shape.size() == 2 && Chance(5)) {
       const ValueId sums = b.Emit(ir::Reduce{Function::kAdd, {1}}, {y});
       y = b.Emit(ir::Broadcast{shape, {0}}, {sums});

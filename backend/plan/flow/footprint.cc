@@ -15,7 +15,7 @@ ir::View InVariable(const Footprint& footprint, bool anywhere) {
   view.offset += footprint.start.offset;
   if (!anywhere) return view;
   for (const ir::Shift& shift : footprint.shifts) {
-    view.shape.push_back(std::max<int64_t>(shift.extent, 1));
+    view.shape.push_back(SurelyLess(shift.extent, 1) ? 1 : shift.extent);
     view.strides.push_back(shift.stride);
   }
   return view;
@@ -23,15 +23,16 @@ ir::View InVariable(const Footprint& footprint, bool anywhere) {
 
 }  // namespace
 
-Footprint Footprint::Of(const ir::Place& place, const ir::Type& type) {
+Footprint Footprint::Of(const ir::Place& place, const ir::Type& type,
+                        const Shape& shape) {
   if (!place.window)
-    return {{place.variable}, ir::View::Dense(type.shape), {}, true};
+    return {{place.variable}, ir::View::Dense(shape), {}, true};
   Footprint result = {
       {place.variable}, place.window->view, place.window->shifts};
-  result.start.offset = result.elements() > 0 ? result.view.Lowest() : 0;
+  result.start.offset = result.elements() != 0 ? result.view.Lowest() : 0;
   result.view.offset -= result.start.offset;
   result.is_whole = result.shifts.empty() && result.IsDense() &&
-                    result.elements() == type.elements();
+                    !IsFlexible(type) && result.elements() == type.elements();
   return result;
 }
 

@@ -3,7 +3,6 @@
 #ifndef YOLK_BACKEND_PLAN_FLOW_FOOTPRINT_H_
 #define YOLK_BACKEND_PLAN_FLOW_FOOTPRINT_H_
 
-#include <cstdint>
 #include <vector>
 
 #include "backend/plan/flow/procedure.h"
@@ -15,11 +14,14 @@ namespace yolk::plan::flow {
 
 // A plan sees it as a buffer that starts at the lowest of those elements.
 struct Footprint {
-  // `type` is that of the place's variable.
-  static Footprint Of(const ir::Place& place, const ir::Type& type);
+  // `type` is that of the place's variable, and `shape` that of what the block
+  // reads or writes there.
+  static Footprint Of(const ir::Place& place, const ir::Type& type,
+                      const Shape& shape);
 
-  int64_t elements() const { return ir::NumElements(view.shape); }
-  bool IsDense() const { return elements() <= 1 || view.IsDense(); }
+  Extent elements() const { return ir::NumElements(view.shape); }
+  bool HasSeveral() const { return elements() != 0 && elements() != 1; }
+  bool IsDense() const { return !HasSeveral() || view.IsDense(); }
   // Whether the two may share an element.
   bool MayOverlap(const Footprint& other) const;
   // Whether they keep their distance in one variable, whatever the indices are.

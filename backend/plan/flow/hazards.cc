@@ -11,8 +11,12 @@ namespace {
 // All that the access touches, in any strip.
 ir::View Reach(const Step& step, const Kernel& kernel, const Access& access) {
   ir::View view = {kernel.extents, access.strides, access.offset};
-  view.shape.push_back(step.strips);
-  view.strides.push_back(access.strip_stride);
+  if (view.shape.is_constant() && kernel.all_strips_extent.is_constant()) {
+    view.shape.push_back(step.strips);
+    view.strides.push_back(access.strip_stride);
+  } else if (kernel.strip_axis != kNone) {
+    view.shape[kernel.strip_axis] = kernel.all_strips_extent;
+  }
   return view;
 }
 
@@ -33,8 +37,8 @@ void Align(Plan& plan, Operand output, Operand input) {
           continue;
         access.offset += input.footprint.start.offset;
         const ir::View read = Reach(step, kernel, access);
-        if (!kernel.routine_call && !access.indexed() && read.Lowest() >= 0 &&
-            AreDisjoint(read, written)) {
+        if (!kernel.routine_call && !access.indexed() &&
+            SurelyAtMost(0, read.Lowest()) && AreDisjoint(read, written)) {
           access.buffer = hidden;
         }
       }

@@ -9,20 +9,13 @@
 #include "absl/container/btree_map.h"
 #include "backend/plan/flow/footprint.h"
 #include "backend/plan/flow/hazards.h"
+#include "backend/plan/flow/shapes.h"
 #include "backend/plan/planner.h"
 #include "ir/program.h"
 #include "support/overloaded.h"
 
 namespace yolk::plan::flow {
 namespace {
-
-// The parameter whose elements `value` has in their order, or kNone.
-int ParameterBehind(const ir::Program& program, ir::ValueId value) {
-  while (program.nodes[value].As<ir::Reshape>())
-    value = program.nodes[value].operands[0];
-  const auto* input = program.nodes[value].As<ir::Input>();
-  return input == nullptr ? kNone : input->index;
-}
 
 // `program` with only those outputs. A parameter whose footprint has gaps, or
 // another order, becomes all the elements from its first to its last.
@@ -90,11 +83,12 @@ bool IsScalar(const plan::Plan& plan) {
   });
 }
 
-// An output reaches its place in one of three ways.
+// An output reaches its place in one of four ways.
 enum class Route : uint8_t {
   kDirect,  // The plan writes it there.
   kStaged,  // The plan writes it to another variable, which is moved or copied.
-  kMoved,   // It is an input, whose buffer it takes.
+  kMoved,   // It is an input or the start of one, whose buffer it takes.
+  kGrown,   // Likewise, once the plan has appended to that input.
 };
 
 class LeafPlanner {
@@ -103,32 +97,41 @@ class LeafPlanner {
               absl::Span<const VariableId> last_uses, const Target& target,
               Variables& variables)
       : target_(target), variables_(variables), last_uses_(last_uses) {
-    for (const ir::Place& place : compute.inputs)
-      inputs_.push_back(Locate(place));
-    for (const ir::Place& place : compute.outputs)
-      outputs_.push_back(Locate(place));
+    const ir::Program& program = compute.program;
+    for (size_t i = 0; i < compute.inputs.size(); ++i)
+      inputs_.push_back(Locate(compute.inputs[i], program.parameters[i].type));
+    for (size_t i = 0; i < compute.outputs.size(); ++i) {
+      outputs_.push_back(
+          Locate(compute.outputs[i], program.type(program.outputs[i])));
+    }
+    leaf_.sizes = compute.sizes;
   }
 
   Leaf Plan(const ir::Program& program) && {
-    ChooseRoutes(program);
+    AddUnboundedShapes(program, leaf_.unbounded);
+    ChooseRoutes(program, program);
     if (!computed_.empty()) {
-      const ir::Program adapted = Adapt(program, inputs_, computed_);
-      plan::Plan plan = MakePlan(adapted, target_, Bindings(/*donates=*/true));
-      while (StageHazards(plan))
-        plan = MakePlan(adapted, target_, Bindings(/*donates=*/true));
-      std::vector<Address> inputs = FetchInputs();
-      leaf_.actions.emplace_back(
-          Run{std::move(plan), std::move(inputs), ChooseDestinations()});
+      plan::Plan plan;
+      do {
+        plan = MakePlan(Adapt(program, inputs_, computed_), target_,
+                        Bindings(/*donates=*/true));
+      } while (AvoidHazards(plan));
+      Run run = {std::move(plan), FetchInputs(), ChooseDestinations()};
+      leaf_.actions.emplace_back(std::move(run));
     }
     return std::move(*this).Deliver();
   }
 
   // The fallback reads the inputs after all the outputs have been written.
   Leaf Plan(const ir::Program& program, const Guards& guards) && {
-    ChooseRoutes(program);
+    AddUnboundedShapes(*guards.regrouped, leaf_.unbounded);
+    AddUnboundedShapes(*guards.fallback, leaf_.unbounded);
+    ChooseRoutes(program, *guards.fallback);
     for (const int output : computed_) {
-      if (OverlapsAny(outputs_[output], inputs_))
+      if (routes_[output] == Route::kDirect &&
+          OverlapsAny(outputs_[output], inputs_)) {
         routes_[output] = Route::kStaged;
+      }
     }
     const std::vector<OutputBinding> bindings = Bindings(/*donates=*/false);
     const std::vector<Address> inputs = FetchInputs();
@@ -156,8 +159,9 @@ class LeafPlanner {
   }
 
  private:
-  Footprint Locate(const ir::Place& place) {
-    Footprint footprint = Footprint::Of(place, variables_.type(place.variable));
+  Footprint Locate(const ir::Place& place, const ir::Type& type) {
+    Footprint footprint =
+        Footprint::Of(place, variables_.type(place.variable), type.shape);
     if (!footprint.shifts.empty()) {
       footprint.start.shifts = leaf_.shifted.size();
       leaf_.shifted.push_back(place);
@@ -175,6 +179,10 @@ class LeafPlanner {
   ir::Type TypeOf(const Footprint& footprint) const {
     return {variables_.type(footprint.start.variable).dtype,
             footprint.view.shape};
+  }
+
+  bool IsFlexible(const Footprint& footprint) const {
+    return flow::IsFlexible(variables_.type(footprint.start.variable));
   }
 
   int CountWrites(VariableId variable) const {
@@ -201,30 +209,51 @@ class LeafPlanner {
     });
   }
 
+  // `input` may be kNone.
+  bool MayPassBuffer(int input, const Footprint& output) const {
+    return input != kNone && MayTakeBuffer(output) &&
+           MayGiveBuffer(inputs_[input]) &&
+           IsFlexible(inputs_[input]) == IsFlexible(output);
+  }
+
   bool Gives(VariableId variable) const {
     return std::ranges::any_of(
         moves_, [&](const auto& move) { return move.second == variable; });
   }
 
-  // Makes all the choices that do not depend on the plan.
-  void ChooseRoutes(const ir::Program& program) {
+  // Makes all the choices that do not depend on the plan. Either of the two
+  // programs may be the one that runs.
+  void ChooseRoutes(const ir::Program& program, const ir::Program& fallback) {
     routes_.assign(outputs_.size(), Route::kDirect);
+    givers_.assign(outputs_.size(), kNone);
     for (int i = 0; i < std::ssize(outputs_); ++i) {
-      const int input = ParameterBehind(program, program.outputs[i]);
-      if (input != kNone && MayTakeBuffer(outputs_[i]) &&
-          MayGiveBuffer(inputs_[input])) {
+      const Footprint& output = outputs_[i];
+      const ir::ValueId value = program.outputs[i];
+      const int source = IsFlexible(output)
+                             ? ParameterShortenedBy(program, value)
+                             : ParameterBehind(program, value);
+      if (MayPassBuffer(source, output)) {
         routes_[i] = Route::kMoved;
-        moves_[outputs_[i].start.variable] = inputs_[input].start.variable;
-      } else {
-        computed_.push_back(i);
+        moves_[output.start.variable] = inputs_[source].start.variable;
+        continue;
+      }
+      computed_.push_back(i);
+      if (!IsFlexible(output)) continue;
+      const int start = ParameterExtendedBy(program, value);
+      if (MayPassBuffer(start, output) &&
+          start == ParameterExtendedBy(fallback, fallback.outputs[i])) {
+        routes_[i] = Route::kGrown;
+        givers_[i] = start;
+        moves_[output.start.variable] = inputs_[start].start.variable;
       }
     }
     // A kernel that is called never sees a scalar's variable, so that can stay
     // in a register.
     for (const int i : computed_) {
       const Footprint& output = outputs_[i];
-      if (output.elements() == 1 || Gives(output.start.variable) ||
-          OverlapsAny(output, absl::MakeSpan(outputs_).first(i))) {
+      if (routes_[i] == Route::kDirect &&
+          (output.elements() == 1 || Gives(output.start.variable) ||
+           OverlapsAny(output, absl::MakeSpan(outputs_).first(i)))) {
         routes_[i] = Route::kStaged;
       }
     }
@@ -235,6 +264,7 @@ class LeafPlanner {
     for (const int i : computed_) {
       OutputBinding& binding = bindings.emplace_back();
       const Footprint& output = outputs_[i];
+      if (routes_[i] == Route::kGrown) binding.holds = givers_[i];
       if (routes_[i] != Route::kDirect) continue;
       if (!output.IsDense()) {
         binding.window = output.view;
@@ -250,21 +280,63 @@ class LeafPlanner {
     return bindings;
   }
 
-  // Stages the outputs that `plan` would write over what it has yet to read.
-  // Returns whether there were any.
-  bool StageHazards(const plan::Plan& plan) {
+  // Where `plan` would write an output over inputs that it has yet to read, has
+  // those copied beforehand or the output staged. Returns whether it did.
+  bool AvoidHazards(const plan::Plan& plan) {
     bool found = false;
     for (int k = 0; k < std::ssize(computed_); ++k) {
       Route& route = routes_[computed_[k]];
-      for (int i = 0; route == Route::kDirect && i < std::ssize(inputs_); ++i) {
-        if (inputs_[i].elements() > 1 &&
-            MaySpoil(plan, {k, outputs_[computed_[k]]}, {i, inputs_[i]})) {
-          route = Route::kStaged;
-          found = true;
+      if (route != Route::kDirect) continue;
+      const Footprint& output = outputs_[computed_[k]];
+      // A staged window has to be copied, and the inputs may be far smaller, as
+      // the row and the column are in a step of Gaussian elimination.
+      int64_t worth_copying = output.is_whole || output.view.shape.is_constant()
+                                  ? 0
+                                  : ir::TypicalElements(output.view.shape);
+      std::vector<int> spoiled;
+      for (int i = 0; i < std::ssize(inputs_) && worth_copying >= 0; ++i) {
+        if (inputs_[i].HasSeveral() &&
+            MaySpoil(plan, {k, output}, {i, inputs_[i]})) {
+          spoiled.push_back(i);
+          worth_copying -= 2 * ir::TypicalElements(inputs_[i].view.shape);
         }
       }
+      found |= !spoiled.empty();
+      if (worth_copying < 0) {
+        route = Route::kStaged;
+        continue;
+      }
+      for (const int input : spoiled) CopyInput(input);
     }
     return found;
+  }
+
+  // All of `variable`, with the shape of `footprint`.
+  static Footprint StandIn(const Footprint& footprint, VariableId variable) {
+    return {{variable}, ir::View::Dense(footprint.view.shape), {}, true};
+  }
+
+  void CopyInput(int number) {
+    Footprint& input = inputs_[number];
+    const Footprint copy =
+        StandIn(input, variables_.Temporary(TypeOf(input), -1 - number));
+    MakeRoom(copy);
+    leaf_.actions.push_back(CopyTo(copy, input));
+    input = copy;
+  }
+
+  // For an assignment to `place`.
+  void MakeRoom(const Footprint& place) {
+    if (!place.is_whole || !IsFlexible(place) || place.elements() == 0) return;
+    bool keeps = false;
+    for (const Footprint& input : inputs_) {
+      if (input.start.variable != place.start.variable) continue;
+      if (input.is_whole && SurelyAtMost(place.elements(), input.elements()))
+        return;
+      keeps = true;
+    }
+    leaf_.actions.emplace_back(
+        Reserve{place.start.variable, place.elements(), keeps});
   }
 
   // Scalars are read before anything is written.
@@ -281,35 +353,45 @@ class LeafPlanner {
 
   std::vector<Address> ChooseDestinations() {
     for (const int i : computed_) {
-      const Footprint& output = outputs_[i];
-      const VariableId variable = output.start.variable;
-      if (routes_[i] == Route::kDirect) {
-        destinations_.push_back(output.start);
-      } else if (MayTakeBuffer(output)) {
-        destinations_.push_back({variables_.SpareOf(variable)});
-        moves_[variable] = destinations_.back().variable;
-      } else {
-        destinations_.push_back({variables_.Temporary(TypeOf(output), i)});
-      }
+      const Footprint destination = ChooseDestination(i);
+      MakeRoom(destination);
+      destinations_.push_back(destination.start);
     }
     return destinations_;
   }
 
-  Action CopyTo(const Footprint& output, const Address& from) const {
-    if (output.IsDense()) return Copy{output.start, from, output.elements()};
+  Footprint ChooseDestination(int number) {
+    const Footprint& output = outputs_[number];
+    const VariableId variable = output.start.variable;
+    if (routes_[number] == Route::kDirect) return output;
+    if (routes_[number] == Route::kGrown)
+      return StandIn(output, moves_[variable]);
+    if (MayTakeBuffer(output))
+      return StandIn(output, moves_[variable] = variables_.SpareOf(variable));
+    MakeRoom(output);
+    return StandIn(output, variables_.Temporary(TypeOf(output), number));
+  }
+
+  Action CopyTo(const Footprint& to, const Footprint& from) const {
+    if (to.IsDense() && from.IsDense())
+      return Copy{to.start, from.start, to.elements()};
     ir::Builder builder;
-    const ir::ValueId value = *builder.AddParameter({.type = TypeOf(output)});
-    return Run{
-        MakePlan(builder.Finish({value}), target_, {{.window = output.view}}),
-        {from},
-        {output.start}};
+    const ir::ValueId value = *builder.AddParameter({.type = TypeOf(to)});
+    OutputBinding binding;
+    if (!to.IsDense()) binding.window = to.view;
+    return Run{MakePlan(Adapt(builder.Finish({value}), {from}, {0}), target_,
+                        {binding}),
+               {from.start},
+               {to.start}};
   }
 
   Leaf Deliver() && {
     for (size_t k = 0; k < computed_.size(); ++k) {
       const Footprint& output = outputs_[computed_[k]];
-      if (routes_[computed_[k]] == Route::kStaged && !MayTakeBuffer(output))
-        leaf_.actions.push_back(CopyTo(output, destinations_[k]));
+      if (routes_[computed_[k]] == Route::kStaged && !MayTakeBuffer(output)) {
+        leaf_.actions.push_back(
+            CopyTo(output, StandIn(output, destinations_[k].variable)));
+      }
     }
     AddRotations(std::move(moves_), leaf_.actions);
     return std::move(leaf_);
@@ -322,6 +404,7 @@ class LeafPlanner {
   std::vector<Footprint> inputs_;
   std::vector<Footprint> outputs_;
   std::vector<Route> routes_;          // By output.
+  std::vector<int> givers_;            // By output: the input that it grows.
   std::vector<int> computed_;          // The outputs that are not moved.
   std::vector<Address> destinations_;  // Where the plan writes each of those.
   absl::btree_map<VariableId, VariableId> moves_;
@@ -366,9 +449,11 @@ Cost Predict(const Leaf& leaf, const Target& target) {
                    add,
                    [&](const GuardedRun& guarded) { add(guarded.regrouped); },
                    [&](const Copy& copy) {
-                     total.seconds += copy.elements / kElementsCopiedPerCycle /
+                     total.seconds += ir::TypicalLength(copy.elements) /
+                                      kElementsCopiedPerCycle /
                                       target.cpu.cycles_per_second;
                    },
+                   [](const Reserve&) {},
                    [](const Rotate&) {},
                },
                action);

@@ -31,7 +31,7 @@ class Liveness {
 
  private:
   bool IsLarge(VariableId variable) const {
-    return procedure_.variables[variable].type.bytes() > kMaxSmallBytes;
+    return flow::IsLarge(procedure_.variables[variable].type);
   }
   void Use(VariableId variable, Live& live) const {
     if (IsLarge(variable)) live.insert(variable);

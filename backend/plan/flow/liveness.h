@@ -10,8 +10,8 @@
 
 namespace yolk::plan::flow {
 
-// For each block, the variables of more than kMaxSmallBytes that it reads, and
-// that nothing reads afterwards until they have been assigned as a whole.
+// For each block, the large variables that it reads, and that nothing reads
+// afterwards until they have been assigned as a whole.
 using LastUses =
     absl::flat_hash_map<const ir::Compute*, std::vector<ir::VariableId>>;
 

@@ -11,6 +11,7 @@
 #include "backend/plan/flow/leaf.h"
 #include "backend/plan/flow/liveness.h"
 #include "backend/plan/flow/variables.h"
+#include "backend/plan/flow/work.h"
 #include "ir/control/walk.h"
 #include "support/overloaded.h"
 
@@ -24,6 +25,7 @@ constexpr double kMaxUnpolledSeconds = 2e-3;
 // the turns that reach it.
 constexpr double kLeastPolledSeconds = 2e-6;
 constexpr double kSecondsPerTurn = 0.5e-9;
+constexpr int64_t kNanosecondsPerLeaf = 20;  // If its arrays are empty.
 
 struct Work {
   void Add(const Work& other, double times = 1) {
@@ -119,7 +121,15 @@ class Planner {
         PlanLeaf(compute, guards, last_uses_[&compute], target_, variables_);
     leaf.repeats = loops_ > 0;
     const Cost cost = Predict(leaf, target_);
-    work.Add({cost.seconds, cost.flops, cost.seconds});
+    // Where its sizes decide its time, it polls by itself. A point is then
+    // taken to last a nanosecond, which is right to a factor of some hundreds.
+    if (leaf.repeats && !leaf.sizes.empty()) {
+      const Extent points = CountPoints(leaf);
+      if (!points.is_constant())
+        leaf.polled_time = points + kNanosecondsPerLeaf;
+    }
+    work.Add(
+        {cost.seconds, cost.flops, leaf.polled_time == 0 ? cost.seconds : 0});
     return leaf;
   }
 

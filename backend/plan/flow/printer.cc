@@ -11,6 +11,11 @@
 namespace yolk::plan::flow {
 namespace {
 
+std::string Factor(Extent extent) {
+  const std::string text = ir::ToString(extent);
+  return extent.terms().size() > 1 ? absl::StrCat("(", text, ")") : text;
+}
+
 class Printer {
  public:
   explicit Printer(const Procedure& procedure) : procedure_(procedure) {}
@@ -25,8 +30,10 @@ class Printer {
       Declare(id);
     Line();
     Print(procedure_.body);
-    for (const auto [variable, output] : procedure_.results)
-      Line("result ", output, " is ", Name(variable));
+    for (const auto [variable, output, is_late] : procedure_.results) {
+      Line("result ", output, " is ", Name(variable),
+           is_late ? ", whose shape the call decides" : "");
+    }
     return std::move(text_);
   }
 
@@ -54,13 +61,19 @@ class Printer {
     if (address.shifts != kNone) {
       for (const ir::Shift& shift :
            leaf_->shifted[address.shifts].window->shifts) {
-        terms.push_back(absl::StrCat(shift.stride, " ", Name(shift.index)));
+        terms.push_back(
+            absl::StrCat(Factor(shift.stride), " ", Name(shift.index)));
       }
     }
-    if (address.offset != 0) terms.push_back(absl::StrCat(address.offset));
+    if (address.offset != 0) terms.push_back(ir::ToString(address.offset));
     if (terms.empty()) return Name(address.variable);
     return absl::StrCat(Name(address.variable), "[",
                         absl::StrJoin(terms, " + "), "]");
+  }
+  std::string Name(const ir::SizeBinding& size) const {
+    return absl::StrCat(ir::ToString(Extent(size.symbol)), " = ",
+                        Name(size.variable), " (typically ",
+                        size.symbol.typical, ")");
   }
   std::string List(const auto& things) const {
     return absl::StrJoin(things, ", ", [&](std::string* out, const auto& x) {
@@ -71,11 +84,13 @@ class Printer {
   // Scalars, which are in registers, are left out.
   void Declare(VariableId id) {
     constexpr const char* kHomes[] = {"on the stack", "input ", "result ",
-                                      "in the arena at "};
+                                      "in the arena at ", "on the heap"};
     const auto& [name, type, home, place] = procedure_.variables[id];
     if (home == Variable::kStack && type.elements() == 1) return;
     Line("  ", Name(id), ir::ToString(type), ": ", kHomes[home],
-         home == Variable::kStack ? "" : absl::StrCat(place));
+         home == Variable::kStack || home == Variable::kHeap
+             ? ""
+             : absl::StrCat(place));
   }
 
   void Print(const Statements& statements) {
@@ -85,6 +100,7 @@ class Printer {
 
   void Print(const Leaf& leaf) {
     leaf_ = &leaf;
+    if (!leaf.sizes.empty()) Line("with ", List(leaf.sizes));
     for (const Action& action : leaf.actions)
       std::visit([&](const auto& kind) { Print(kind); }, action);
   }
@@ -108,7 +124,14 @@ class Printer {
     Line(Name(copy.to), " = ", Name(copy.from),
          copy.elements == 1
              ? ""
-             : absl::StrCat(", a copy of ", copy.elements, " elements"));
+             : absl::StrCat(", a copy of ", ir::ToString(copy.elements),
+                            " elements"));
+  }
+
+  void Print(const Reserve& reserve) {
+    Line(reserve.keeps ? "grow " : "make room in ", Name(reserve.variable),
+         reserve.keeps ? " to " : " for ", ir::ToString(reserve.elements),
+         " elements");
   }
 
   void Print(const Rotate& rotate) {

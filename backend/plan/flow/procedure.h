@@ -25,8 +25,19 @@ using ir::VariableId;
 // take it into registers. A larger one is reached through a pointer.
 inline constexpr int64_t kMaxSmallBytes = 512;
 
+// See ir::Variable. Its buffer has a capacity, and is replaced when it is
+// short.
+inline bool IsFlexible(const ir::Type& type) {
+  return !type.shape.is_constant();
+}
+// Whether a variable of that type is reached through a pointer.
+inline bool IsLarge(const ir::Type& type) {
+  return IsFlexible(type) || type.bytes() > kMaxSmallBytes;
+}
+
 struct Variable {
-  enum Home : uint8_t { kStack, kInput, kOutput, kArena };
+  // On the heap it starts with no buffer at all.
+  enum Home : uint8_t { kStack, kInput, kOutput, kArena, kHeap };
 
   std::string name;
   ir::Type type;
@@ -39,7 +50,7 @@ struct Variable {
 // An element of a variable.
 struct Address {
   VariableId variable;
-  int64_t offset = 0;  // In elements.
+  Extent offset = 0;   // In elements.
   int shifts = kNone;  // An index into Leaf::shifted, which moves it further.
 };
 
@@ -63,7 +74,14 @@ struct GuardedRun {
 struct Copy {
   Address to;
   Address from;
-  int64_t elements;
+  Extent elements;
+};
+
+// Makes sure that a flexible variable has room for so many elements.
+struct Reserve {
+  VariableId variable;
+  Extent elements;
+  bool keeps = false;  // Whether those that it has are still needed.
 };
 
 // Each variable takes the buffer of the next, and the last that of the first.
@@ -71,13 +89,18 @@ struct Rotate {
   std::vector<VariableId> variables;
 };
 
-using Action = std::variant<Run, GuardedRun, Copy, Rotate>;
+using Action = std::variant<Run, GuardedRun, Copy, Reserve, Rotate>;
 
-// An ir::Compute. It checks all its indices, and then acts.
+// An ir::Compute. It reads its sizes, checks all its shapes and indices, and
+// then acts.
 struct Leaf {
+  std::vector<ir::SizeBinding> sizes;
+  std::vector<Shape> unbounded;    // Those that may be past ir::kMaxElements.
   std::vector<ir::Place> shifted;  // Its places that have shifts.
   std::vector<Action> actions;
   bool repeats = false;  // Whether it is in a loop.
+  // Unless zero, it counts as so many nanoseconds, as a Poll does.
+  Extent polled_time = 0;
 };
 
 struct Statement;
@@ -121,6 +144,7 @@ struct Statement {
 struct Result {
   VariableId variable;
   int output;
+  bool is_late = false;  // See driver::Signature.
 };
 
 struct Procedure {
@@ -129,6 +153,7 @@ struct Procedure {
   std::vector<Variable> variables;
   Statements body;
   std::vector<Result> results;  // In the order in which they must be copied.
+  std::vector<ir::SizeBinding> sizes;  // As in the ir::Procedure.
   // The plans all use the start of the arena, and the variables the rest.
   int64_t arena_bytes = 0;
   // Of one call, if each loop of unknown length takes one turn.

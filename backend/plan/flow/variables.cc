@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "backend/plan/flow/walk.h"
+#include "ir/sizes.h"
 
 namespace yolk::plan::flow {
 namespace {
@@ -75,7 +76,15 @@ Variables::Variables(const ir::Procedure& procedure) : procedure_(procedure) {
 
 bool Variables::IsMovable(VariableId variable) const {
   return variable >= procedure_.num_parameters &&
-         variables_[variable].type.bytes() > kMaxSmallBytes;
+         IsLarge(variables_[variable].type);
+}
+
+bool Variables::IsLate(VariableId result) const {
+  const ir::Symbols symbols = ir::SymbolsOf(type(result).shape);
+  return std::ranges::any_of(procedure_.sizes, [&](const auto& size) {
+    return size.variable >= procedure_.num_parameters &&
+           symbols.contains(size.symbol);
+  });
 }
 
 VariableId Variables::Add(const ir::Type& type) {
@@ -90,8 +99,10 @@ VariableId Variables::SpareOf(VariableId variable) {
 }
 
 VariableId Variables::Temporary(const ir::Type& type, int number) {
-  if (type.bytes() <= kMaxSmallBytes) return Add(type);
-  const auto [shared, is_new] = temporaries_.try_emplace({type, number});
+  if (!IsLarge(type)) return Add(type);
+  // A flexible one serves for any shape.
+  const auto [shared, is_new] = temporaries_.try_emplace(
+      {IsFlexible(type) ? ir::Type{type.dtype} : type, number});
   if (is_new) shared->second = Add(type);
   return shared->second;
 }
@@ -105,8 +116,9 @@ void Variables::Place(Procedure& plan) && {
   for (int output = 0; output < std::ssize(procedure_.results); ++output) {
     const VariableId result = procedure_.results[output];
     const VariableId group = rotations.Group(result);
-    if (!IsMovable(result) || has_lender[group]) {
-      plan.results.push_back({result, output});
+    const bool is_late = IsLate(result);
+    if (is_late || !IsMovable(result) || has_lender[group]) {
+      plan.results.push_back({result, output, is_late});
       continue;
     }
     has_lender[group] = true;
@@ -122,6 +134,10 @@ void Variables::Place(Procedure& plan) && {
   for (Variable& variable : variables_) {
     if (variable.home != Variable::kStack || variable.type.elements() <= 1)
       continue;
+    if (IsFlexible(variable.type)) {
+      variable.home = Variable::kHeap;
+      continue;
+    }
     const int64_t bytes = variable.type.bytes();
     if (bytes <= std::min(kMaxSmallBytes, kMaxStackBytes - stack_bytes)) {
       stack_bytes += bytes;
@@ -133,6 +149,7 @@ void Variables::Place(Procedure& plan) && {
         plan.arena_bytes + RoundUp(bytes, kCacheLineBytes), kMaxArenaBytes);
   }
   plan.variables = std::move(variables_);
+  plan.sizes = procedure_.sizes;
 }
 
 }  // namespace yolk::plan::flow

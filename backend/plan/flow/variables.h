@@ -26,7 +26,7 @@ class Variables {
   // still being read.
   VariableId SpareOf(VariableId variable);
   // One that holds a value within a leaf. A large one is shared with other
-  // leaves that ask for the same `number`.
+  // leaves that ask for the same `number`. A flexible one needs a Reserve.
   VariableId Temporary(const ir::Type& type, int number);
 
   // Gives `plan`, which has its body, its variables, results and arena.
@@ -34,6 +34,7 @@ class Variables {
 
  private:
   VariableId Add(const ir::Type& type);
+  bool IsLate(VariableId result) const;
 
   const ir::Procedure& procedure_;
   std::vector<Variable> variables_;
