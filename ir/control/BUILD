@@ -15,9 +15,13 @@ package(default_visibility = [
 
 yolk_library(
     name = "procedure",
-    srcs = ["procedure.cc"],
+    srcs = [
+        "procedure.cc",
+        "sizes.cc",
+    ],
     hdrs = [
         "procedure.h",
+        "sizes.h",
         "walk.h",
     ],
     deps = [
@@ -59,11 +63,33 @@ yolk_library(
 )
 
 yolk_library(
+    name = "checked_sizes",
+    srcs = [
+        "atoms.cc",
+        "checked_sizes.cc",
+        "integers.cc",
+        "typical.cc",
+    ],
+    hdrs = [
+        "atoms.h",
+        "checked_sizes.h",
+        "integers.h",
+        "typical.h",
+    ],
+    deps = [
+        ":builder",
+        ":procedure",
+        "//ir/numpy",
+    ],
+)
+
+yolk_library(
     name = "interpreter",
     srcs = ["interpreter.cc"],
     hdrs = ["interpreter.h"],
     deps = [
         ":procedure",
+        ":validate",
         ":windows",
         "//ir:interpreter",
     ],

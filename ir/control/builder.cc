@@ -1,10 +1,13 @@
 #include "ir/control/builder.h"
 
+#include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "ir/control/finish/finish.h"
 #include "ir/control/finish/recording.h"
+#include "ir/control/sizes.h"
 #include "ir/control/validate.h"
 #include "support/status_macros.h"
 
@@ -50,6 +53,18 @@ void Record(Recording& recording, Event event) {
 ProcedureBuilder::Edge NewEdge(Recording& recording, Label label) {
   recording.edges.push_back({label});
   return recording.edges.size() - 1;
+}
+
+// Only an extent that depends on a phi of the same label may differ.
+bool CanFeed(const control::Values& values, ValueId phi, const Type& type) {
+  const auto is_own = [&](const Symbol& symbol) {
+    return values.IsFedWith(symbol, phi);
+  };
+  const auto takes = [&](Extent own, Extent fed) {
+    return own == fed || std::ranges::any_of(SymbolsOf(own), is_own);
+  };
+  return type.dtype == values.type(phi).dtype &&
+         std::ranges::equal(values.type(phi).shape, type.shape, takes);
 }
 
 }  // namespace
@@ -123,17 +138,68 @@ void ProcedureBuilder::Feed(Edge edge, ValueId phi, ValueId value) {
   const bool fits = edge >= 0 && edge < std::ssize(recording_->edges) &&
                     values.kind(phi) == control::Kind::kPhi &&
                     values.label(phi) == recording_->edges[edge].label &&
-                    values.type(phi) == values.type(value);
+                    CanFeed(values, phi, values.type(value));
   Expect(*recording_, fits,
          "an edge feeds only its label's phis, with values of their types");
   if (fits) recording_->edges[edge].feeds[phi] = value;
+}
+
+void ProcedureBuilder::FeedSize(Edge edge, Extent size, Extent value) {
+  control::Values& values = recording_->values;
+  const std::optional<Symbol> symbol = size.AsSymbol();
+  const ValueId phi = symbol ? values.definition(*symbol) : control::kNone;
+  Expect(*recording_, phi != control::kNone, "only a phi's symbol can be fed");
+  if (phi != control::kNone) Feed(edge, phi, values.ValueOf(value));
+}
+
+Extent ProcedureBuilder::AddSize(ValueId value, int64_t typical, int64_t least,
+                                 absl::string_view name) {
+  const bool is_size = values_.type(value) == Type{DType::kI64, {}};
+  Expect(*recording_, is_size && least >= 0,
+         "a size must be an i64 scalar that is not negative");
+  if (!is_size) return 0;
+  least = std::max<int64_t>(least, 0);
+  return recording_->values.AddSize(value, {.least = least,
+                                            .typical = std::max(typical, least),
+                                            .name = std::string(name)});
+}
+
+// The slice starts at a symbol that is always zero, and whose computation fails
+// unless the slice fits. So the slice can be computed nowhere else.
+ValueId ProcedureBuilder::Conform(ValueId x, const Shape& shape) {
+  const Type type = values_.type(x);
+  if (type.shape == shape) return x;
+  const bool is_sane =
+      type.shape.size() == shape.size() && CheckShape(shape).ok();
+  Expect(*recording_, is_sane, "an array conforms only to a shape of its rank");
+  if (!is_sane) return x;
+  control::Values& values = recording_->values;
+  Slice slice = {Shape(shape.size(), 0), Dims(shape.size(), 1), shape};
+  for (int axis = 0; axis < type.rank(); ++axis) {
+    if (SurelyAtMost(shape[axis], type.shape[axis])) continue;
+    Extent places = type.shape[axis] - shape[axis] + 1;
+    if (SurelyLess(places, 0)) places = 0;
+    const ValueId zero = values.ValueOf(0);
+    const ValueId start =
+        Read(zero, {.shifts = {{.index = zero,
+                                .extent = places,
+                                .wraps = false,
+                                .axis = axis,
+                                .position = recording_->position}}});
+    Require(start);
+    slice.start[axis] = AddSize(start, /*typical=*/0);
+  }
+  const absl::StatusOr<ValueId> sliced =
+      values_.Add(std::move(slice), {x}, {recording_->position});
+  // What is sure not to fit has failed by now.
+  return sliced.ok() ? *sliced : Unset({type.dtype, shape});
 }
 
 ValueId ProcedureBuilder::Read(ValueId array, const Window& window) {
   if (!ExpectWindow(*recording_, array, window, /*is_written=*/false)) {
     const bool has_shape = CheckShape(window.view.shape).ok();
     return Unset(
-        {values_.type(array).dtype, has_shape ? window.view.shape : Dims()});
+        {values_.type(array).dtype, has_shape ? window.view.shape : Shape()});
   }
   return recording_->values.Read(array, window, {recording_->position});
 }
@@ -190,7 +256,8 @@ absl::StatusOr<Procedure> ProcedureBuilder::Finish(
     absl::Span<const ValueId> outputs, int num_printed) const {
   YOLK_ASSIGN_OR_RETURN(control::Steps steps, control::Nest(*recording_));
   Program straight = values_.Finish(outputs, num_printed);
-  if (steps.empty() && std::ranges::none_of(straight.nodes, IsOpaque)) {
+  if (steps.empty() && std::ranges::none_of(straight.nodes, IsOpaque) &&
+      SymbolsOf(straight).empty()) {
     return Procedure::Of(std::move(straight));
   }
   const auto parameter_of = [&](ValueId value) {

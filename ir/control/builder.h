@@ -84,11 +84,14 @@ class ProcedureBuilder {
   // be built later too. On an edge that does not feed it, a phi is unset.
   ValueId AddPhi(Label label, const Type& type, absl::string_view name = "");
   void Feed(Edge edge, ValueId phi, ValueId value);
+  // The same for the phi that AddSize has made the symbol `size` of.
+  void FeedSize(Edge edge, Extent size, Extent value);
 
-  // A symbol that has the value of an i64 scalar, which must be at least `least`
-  // wherever it can be computed: clamp it, and test for an error separately.
-  // Equal values give the same symbol, and a constant or a Size gives its own
-  // extent. Every value or window that mentions the symbol depends on `value`.
+  // A symbol that has the value of an i64 scalar, which must be at least
+  // `least` wherever it can be computed: clamp it, and test for an error
+  // separately. Equal values give the same symbol, and a constant or a Size
+  // gives its own extent. Every value or window that mentions the symbol
+  // depends on `value`.
   //
   // A parameter's symbols are those of other parameters. A phi's may be those
   // of phis at its label, and what feeds it then has any extents that those are
@@ -96,12 +99,18 @@ class ProcedureBuilder {
   Extent AddSize(ValueId value, int64_t typical, int64_t least = 0,
                  absl::string_view name = "");
 
+  // `x` with a shape of the same rank that is no larger: its first elements
+  // along each axis. Where the shape is larger, the call fails here. It is a
+  // Slice, so it fuses and has a derivative.
+  ValueId Conform(ValueId x, const Shape& shape);
+
   // Pure, like any value: Write gives a new array. Finish makes it one store
   // where the old array is no longer needed. Equal calls give the same value.
   // A Shift's index is a ValueId here, and a window may have no shift at all.
   ValueId Read(ValueId array, const Window& window);
   ValueId Write(ValueId array, const Window& window, ValueId elements);
-  ValueId Unset(const Type& type);  // Any elements, at no cost.
+  // Any elements, at no cost. With symbols they are zeros.
+  ValueId Unset(const Type& type);
 
   // Has the call fail here if computing `value` would, even if nothing uses it.
   // Nothing that may fail is ever computed on a path that neither uses nor
@@ -115,7 +124,8 @@ class ProcedureBuilder {
   Mark mark() const;
   void Rewind(Mark mark);
 
-  // With no statement, read or write, it is Procedure::Of(values.Finish(...)).
+  // With no statement, read, write or symbol, it is
+  // Procedure::Of(values.Finish(...)).
   absl::StatusOr<Procedure> Finish(absl::Span<const ValueId> outputs,
                                    int num_printed = 0) const;
 

@@ -14,7 +14,8 @@
 namespace yolk::ir {
 
 // Adds its statements to `control`, whose builder is `values`, and returns its
-// results. Fails unless `inputs` have the types of its parameters.
+// results. Fails unless `inputs` have the types of its parameters, with the
+// sizes that they give in the place of its symbols.
 absl::StatusOr<std::vector<ValueId>> Inline(const Procedure& procedure,
                                             absl::Span<const ValueId> inputs,
                                             Builder& values,

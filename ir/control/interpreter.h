@@ -17,6 +17,7 @@ namespace yolk::ir {
 
 // One tensor per result. It fails as the interpreter of programs does, and with
 // the procedure's own errors. Elements that were never assigned are zero.
+// It fails with kInternal if the procedure breaks a promise about its sizes.
 // `keep_going` is asked at each turn of a loop, and its error ends the call.
 absl::StatusOr<std::vector<Tensor>> Interpret(
     const Procedure& procedure, absl::Span<const Tensor> inputs,

@@ -41,7 +41,8 @@ const Program* Procedure::AsProgram() const {
   const auto* compute =
       body.size() == 1 ? std::get_if<Compute>(&body[0].kind) : nullptr;
   const bool is_plain =
-      compute != nullptr && std::ssize(compute->inputs) == num_parameters &&
+      compute != nullptr && sizes.empty() && compute->sizes.empty() &&
+      std::ssize(compute->inputs) == num_parameters &&
       compute->program.num_printed == num_printed &&
       AreWholeFrom(compute->inputs, 0) &&
       AreWholeFrom(compute->outputs, num_parameters) &&

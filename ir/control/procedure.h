@@ -66,8 +66,8 @@ struct SizeBinding {
 struct Statement;
 using Statements = std::vector<Statement>;
 
-// `outputs = program(inputs)`. All sizes, inputs and indices are read before any
-// output is written, and outputs are written in order. No output's window
+// `outputs = program(inputs)`. All sizes, inputs and indices are read before
+// any output is written, and outputs are written in order. No output's window
 // repeats an element. It fails with kResourceExhausted, before it allocates, if
 // its sizes ask for more memory than the process can have.
 struct Compute {

@@ -29,8 +29,10 @@ void Fields(Archive& archive, T& x) {
     archive(x.view.shape, x.view.strides, x.view.offset, x.shifts);
   } else if constexpr (std::same_as<Bare, Place>) {
     archive(x.variable, x.window);
+  } else if constexpr (std::same_as<Bare, SizeBinding>) {
+    archive(x.symbol, x.variable);
   } else if constexpr (std::same_as<Bare, Compute>) {
-    archive(x.program, x.inputs, x.outputs);
+    archive(x.program, x.inputs, x.outputs, x.sizes);
   } else if constexpr (std::same_as<Bare, If>) {
     archive(x.condition, x.then, x.otherwise);
   } else if constexpr (std::same_as<Bare, Block>) {
@@ -48,14 +50,16 @@ void Fields(Archive& archive, T& x) {
   } else if constexpr (std::same_as<Bare, Statement>) {
     archive(x.kind, x.position);
   } else {
-    archive(x.variables, x.num_parameters, x.body, x.results, x.num_printed);
+    archive(x.variables, x.num_parameters, x.body, x.results, x.num_printed,
+            x.sizes);
   }
 }
 
 // What ir/bytes.h reads and writes by itself.
 template <typename T>
 concept Primitive = bytes::Number<T> || std::same_as<T, std::string> ||
-                    std::same_as<T, Dims> || std::same_as<T, Type>;
+                    std::same_as<T, Symbol> || std::same_as<T, Extent> ||
+                    std::same_as<T, Shape> || std::same_as<T, Type>;
 
 class Saver {
  public:

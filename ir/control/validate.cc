@@ -9,6 +9,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "ir/control/sizes.h"
 #include "support/status_macros.h"
 
 namespace yolk::ir {
@@ -21,8 +22,9 @@ using internal::Refuse;
 bool RepeatsNothing(const View& view) {
   std::vector<std::pair<int64_t, int64_t>> axes;
   for (size_t axis = 0; axis < view.shape.size(); ++axis) {
-    if (view.shape[axis] < 2) continue;
-    axes.emplace_back(std::abs(view.strides[axis]), view.shape[axis]);
+    const int64_t extent = view.shape[axis].constant();
+    if (extent < 2) continue;
+    axes.emplace_back(std::abs(view.strides[axis].constant()), extent);
   }
   std::ranges::sort(axes);
   int64_t span = 0;
@@ -56,6 +58,7 @@ class Validator {
         return Refuse("variable ", result, " is two results");
       }
     }
+    YOLK_RETURN_IF_ERROR(CheckSizesOfSignature());
     return Check(procedure_.body);
   }
 
@@ -75,7 +78,7 @@ class Validator {
                                  program.type(program.outputs[i]),
                                  /*is_written=*/true));
     }
-    return absl::OkStatus();
+    return Check(compute.sizes, SymbolsOf(compute));
   }
 
   absl::Status operator()(const If& branch) {
@@ -117,6 +120,37 @@ class Validator {
   }
 
  private:
+  absl::Status CheckSizesOfSignature() const {
+    Symbols symbols;
+    for (int i = 0; i < procedure_.num_parameters; ++i) {
+      CollectSymbols(procedure_.variables[i].type.shape, symbols);
+    }
+    for (const auto& [symbol, variable] : procedure_.sizes) {
+      if (symbols.contains(symbol) && variable >= procedure_.num_parameters) {
+        return Refuse("a parameter has the size ", ToString(Extent(symbol)),
+                      ", which is no parameter");
+      }
+    }
+    for (const VariableId result : procedure_.results) {
+      CollectSymbols(procedure_.variables[result].type.shape, symbols);
+    }
+    return Check(procedure_.sizes, std::move(symbols));
+  }
+
+  absl::Status Check(const std::vector<SizeBinding>& sizes,
+                     Symbols unbound) const {
+    for (size_t i = 0; i < sizes.size(); ++i) {
+      if (i > 0 && sizes[i - 1].symbol.id >= sizes[i].symbol.id) {
+        return Refuse("the symbols that are bound do not ascend");
+      }
+      YOLK_RETURN_IF_ERROR(CheckIndex(sizes[i].variable));
+      unbound.erase(sizes[i].symbol);
+    }
+    if (unbound.empty()) return absl::OkStatus();
+    return Refuse("nothing binds the size ",
+                  ToString(Extent(*unbound.begin())));
+  }
+
   absl::Status Check(const Statements& statements) {
     if (statements.empty()) return absl::OkStatus();
     if (++depth_ > kMaxStatementDepth) return TooDeep();
@@ -139,9 +173,13 @@ class Validator {
 
   absl::Status Check(const Place& place, const Type& type,
                      bool is_written) const {
-    if (!place.window) return CheckType(place.variable, type);
     YOLK_RETURN_IF_ERROR(CheckExists(place.variable));
     const Type& whole = procedure_.variables[place.variable].type;
+    if (!place.window) {
+      const bool adapts = IsFlexible(whole) && whole.dtype == type.dtype &&
+                          whole.rank() == type.rank();
+      return adapts ? absl::OkStatus() : CheckType(place.variable, type);
+    }
     if (type != Type{whole.dtype, place.window->view.shape}) {
       return Refuse("a window of ", ToString(whole), " is no ", ToString(type));
     }
@@ -197,6 +235,7 @@ absl::Status CheckWindow(const Window& window, const Type& type,
   if (view.strides.size() != view.shape.size()) {
     return Refuse("a window needs one stride for each axis");
   }
+  if (IsFlexible(type) || !SymbolsOf(window).empty()) return absl::OkStatus();
   // A shift is one more axis of all that the window may cover.
   View reach = view;
   for (const Shift& shift : window.shifts) {
@@ -204,10 +243,11 @@ absl::Status CheckWindow(const Window& window, const Type& type,
     reach.strides.push_back(shift.stride);
   }
   // Doubles cannot overflow, and are exact up to the size of any array.
-  double lowest = view.offset, highest = view.offset;
+  double lowest = view.offset.constant(), highest = lowest;
   bool is_sane = std::abs(lowest) <= kMaxElements, is_empty = false;
   for (size_t axis = 0; axis < reach.shape.size(); ++axis) {
-    const double stride = reach.strides[axis], extent = reach.shape[axis];
+    const double stride = reach.strides[axis].constant();
+    const double extent = reach.shape[axis].constant();
     is_sane &= extent >= 0 && extent <= kMaxElements &&
                std::abs(stride) <= kMaxElements;
     is_empty |= extent == 0;

@@ -14,7 +14,8 @@ namespace yolk::ir {
 absl::Status Validate(const Procedure& procedure);
 
 // Whether `window` stays inside an array of `type` wherever its shifts move it,
-// and repeats no element if it `is_written`. Its numbers may be huge.
+// and repeats no element if it `is_written`. Its numbers may be huge. Where
+// either has a symbol, only a call can tell, as the interpreter does.
 absl::Status CheckWindow(const Window& window, const Type& type,
                          bool is_written);
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -513,6 +514,237 @@ TEST(FinishTest, TakesLongChainsOfValuesAndOfStatements) {
   ASSERT_TRUE(results.ok()) << results.status();
   EXPECT_EQ((*results)[0].GetInteger(0), 40 * kLength);
   EXPECT_EQ((*results)[1].GetInteger(1), kLength);
+}
+
+// Parameters of run-time size, and a vector whose length may change.
+struct SizedStage : Sketch {
+  SizedStage() { CarryRagged(r, "r"); }
+
+  ValueId Exp(ValueId v) { return Map(Function::kExp, {v}); }
+  ValueId Positive(ValueId v) {
+    return Where(v, Less(Fill(values.type(v), 0), v));
+  }
+  ValueId Dot(ValueId p, ValueId q) {
+    return values.Emit(Contract{{0}, {0}, 0}, {p, q});
+  }
+
+  const Extent n = SizeParameter("n"), m = SizeParameter("m");
+  const ValueId a = Parameter("a", {n}), b = Parameter("b", {m});
+  const ValueId k = Parameter("k", {}, DType::kI64);
+  ValueId r = a;
+};
+
+// `a` is -1, 2, -3, ... and `b` is all ones.
+absl::StatusOr<std::vector<Tensor>> Call(const Procedure& procedure, int64_t n,
+                                         int64_t m, int64_t k) {
+  std::vector<double> a(n);
+  for (int64_t i = 0; i < n; ++i) a[i] = i % 2 == 0 ? -i - 1 : i + 1;
+  const auto integer = [](int64_t x) {
+    return Tensor::OfIntegers({DType::kI64, {}}, {x});
+  };
+  return Interpret(
+      procedure,
+      {integer(n), integer(m), Tensor::Of({DType::kF64, {n}}, a),
+       Tensor::Of({DType::kF64, {m}}, std::vector<double>(m, 1)), integer(k)});
+}
+
+TEST(FinishTest, SizesComeFirstAndLeaveTheArraysTogether) {
+  const struct {
+    absl::string_view name;
+    Outputs (*build)(SizedStage&);
+    const char* want;
+  } kCases[] = {
+      {"a straight line is one block",
+       [](SizedStage& t) -> Outputs {
+         const ValueId count = t.Map(Function::kToF64, {t.ValueOf(t.n)});
+         const ValueId e = t.Exp(t.a);
+         return {t.Add(e, t.Spread(t.Add(t.Sum(e), count), {t.n}))};
+       },
+       "(t = f64 exp sum + + a)"},
+      {"a clamped length",
+       [](SizedStage& t) -> Outputs {
+         return {t.Exp(t.Between(t.Exp(t.a), t.Integer(0), t.k))};
+       },
+       "(t = less + where minimum maximum k n) (t = exp slice exp a)"},
+      {"a test of sizes",
+       [](SizedStage& t) -> Outputs {
+         const ValueId other = *numpy::Conform(
+             t.arrays, t.Exp(t.b), {t.n}, absl::InvalidArgumentError("no"));
+         return {t.Add(t.Exp(t.a), other)};
+       },
+       "(t t = equal) if{|fail} (t = t[t]) (t = exp slice exp + b a)"},
+      {"a mask",
+       [](SizedStage& t) -> Outputs { return {t.Exp(t.Positive(t.a))}; },
+       "(t t = less i64 sum a) (t = nonzero take exp t a)"},
+      {"a product whose length is the counter",
+       [](SizedStage& t) -> Outputs {
+         ValueId x = t.Exp(t.a);
+         t.Carry(x, "x");
+         t.For(t.ValueOf(t.n), [&](ValueId i) {
+           const ValueId zero = t.Integer(0);
+           x = t.Set(x, {i},
+                     t.Dot(t.Between(t.a, zero, i), t.Between(x, zero, i)));
+         });
+         return {x};
+       },
+       "(x = exp a) for{(x[i] = slice slice contract a x)}"},
+      {"a join grows in its own variable",
+       [](SizedStage& t) -> Outputs {
+         ValueId s = t.Sum(t.b);
+         t.Carry(s, "s");
+         t.For(t.k, [&](ValueId) {
+           t.r = t.values.Emit(Join{0}, {t.r, t.Spread(s, {1})});
+           s = t.Sum(t.r);
+         });
+         return {t.r};
+       },
+       "(s len = sum b) (r = a) for{(len r s = reshape join sum s r)}"},
+      {"also in a branch",
+       [](SizedStage& t) -> Outputs {
+         t.For(t.k, [&](ValueId i) {
+           t.If(t.Less(i, t.ValueOf(t.m)),
+                [&] { t.r = t.values.Emit(Join{0}, {t.r, t.b}); });
+         });
+         return {t.r};
+       },
+       "(len =) (r = a) for{(t = less i) if{(len r = join r b)}}"},
+      {"work of a given size leaves its loop",
+       [](SizedStage& t) -> Outputs {
+         t.For(t.k, [&](ValueId) {
+           t.r = t.values.Emit(Join{0}, {t.r, t.Exp(t.b)});
+         });
+         return {t.r};
+       },
+       "(len t = exp b) (r = a) for{(len r = join r t)}"},
+      {"arrays of a given size change places",
+       [](SizedStage& t) -> Outputs {
+         ValueId x = t.Exp(t.a), y = t.Add(t.a, t.a);
+         t.Carry(x, "x");
+         t.Carry(y, "y");
+         t.For(t.k, [&](ValueId) { x = std::exchange(y, t.Add(x, y)); });
+         return {y};
+       },
+       "(x y = exp + a) for{(t = + x y) (x y t = y t x)}"},
+  };
+  for (const auto& c : kCases) {
+    SizedStage stage;
+    const auto procedure = stage.control.Finish(c.build(stage));
+    ASSERT_TRUE(procedure.ok()) << c.name << ": " << procedure.status();
+    EXPECT_EQ(Outline(*procedure).Of(procedure->body), c.want) << c.name;
+    EXPECT_EQ(procedure->AsProgram(), nullptr) << c.name;
+    for (const int64_t size : {0, 1, 5}) {
+      EXPECT_TRUE(Call(*procedure, size, size, 3).ok()) << c.name;
+    }
+  }
+}
+
+TEST(FinishTest, AVectorShrinksUntilItIsEmpty) {
+  SizedStage t;
+  ValueId lengths = t.Fill({DType::kI64, {0}}, 0);
+  t.CarryRagged(lengths);
+  t.Forever([&] {
+    const ValueId length = t.ValueOf(t.Length(t.r));
+    t.If(t.Less(length, t.Integer(1)), [&] { t.Break(); });
+    lengths = t.values.Emit(Join{0}, {lengths, t.Spread(length, {1})});
+    t.r = t.Positive(t.Add(t.r, t.Fill(t.values.type(t.r), -3)));
+  });
+  const auto procedure = t.control.Finish({lengths});
+  ASSERT_TRUE(procedure.ok()) << procedure.status();
+  const Tensor want = Tensor::OfIntegers({DType::kI64, {3}}, {8, 3, 1});
+  EXPECT_TRUE((*Call(*procedure, 8, 0, 0))[0] == want);
+  EXPECT_EQ((*Call(*procedure, 0, 0, 0))[0].size(), 0);
+}
+
+TEST(FinishTest, ATestOfSizesFailsBeforeTheWorkDoes) {
+  SizedStage t;
+  const ValueId other =
+      *numpy::Conform(t.arrays, t.b, {t.n}, absl::InvalidArgumentError("no"));
+  const auto procedure = t.control.Finish({t.Add(t.a, other)});
+  EXPECT_EQ(Call(*procedure, 3, 2, 0).status().message(), "no");
+  EXPECT_EQ(Call(*procedure, 2, 3, 0).status().message(), "no");
+}
+
+TEST(FinishTest, ALoopOfNoTurnsAsksForNoMemory) {
+  SizedStage t;
+  const Extent huge =
+      t.control.AddSize(t.Map(Function::kMaximum, {t.k, t.Integer(0)}), 100);
+  t.For(t.ValueOf(t.m), [&](ValueId) {
+    t.r =
+        t.values.Emit(Join{0}, {t.r, t.Exp(t.Fill({DType::kF64, {huge}}, 1))});
+  });
+  const auto procedure = t.control.Finish({t.r});
+  constexpr int64_t kTooMany = int64_t{1} << 60;
+  EXPECT_TRUE(Call(*procedure, 2, 0, kTooMany).ok());
+  EXPECT_TRUE(
+      absl::IsResourceExhausted(Call(*procedure, 2, 1, kTooMany).status()));
+}
+
+TEST(FinishTest, WhatIsUnsetHasASize) {
+  SizedStage t;
+  const Label join = t.control.NewLabel();
+  const Extent length =
+      t.control.AddSize(t.control.AddPhi(join, {DType::kI64, {}}), 100, 1);
+  const ValueId phi = t.control.AddPhi(join, {DType::kF64, {length, t.m}});
+  t.control.BeginIf(t.Less(t.Integer(0), t.k));
+  const ProcedureBuilder::Edge fed = t.control.Jump(join);
+  t.control.FeedSize(fed, length, 4);
+  t.control.Feed(fed, phi, t.Fill({DType::kF64, {4, t.m}}, 1));
+  t.control.End();
+  t.control.Jump(join);
+  t.control.Bind(join);
+  const ValueId empty = t.control.Unset({DType::kF64, {t.n}});
+  const auto procedure =
+      t.control.Finish({phi, t.Set(empty, {t.k}, t.Sum(t.a))});
+  ASSERT_TRUE(procedure.ok()) << procedure.status();
+  for (const auto& [k, rows] : {std::pair(0, 1), std::pair(1, 4)}) {
+    const auto results = Call(*procedure, 3, 2, k);
+    ASSERT_TRUE(results.ok()) << results.status();
+    EXPECT_EQ((*results)[0].type().shape, (Shape{rows, 2}));
+    EXPECT_EQ((*results)[1].size(), 3);
+  }
+}
+
+TEST(FinishTest, AResultsSizeIsAParameterIfItCanBe) {
+  SizedStage t;
+  const ValueId e = t.Exp(t.a);
+  t.r = e;
+  t.For(t.k, [&](ValueId) { t.r = t.values.Emit(Join{0}, {t.r, t.b}); });
+  const auto procedure = t.control.Finish({e, t.r});
+  ASSERT_TRUE(procedure.ok()) << procedure.status();
+  ASSERT_EQ(procedure->sizes.size(), 3);
+  EXPECT_EQ(procedure->sizes[0].variable, 0);
+  EXPECT_GE(procedure->sizes[2].variable, procedure->num_parameters);
+  const auto results = Call(*procedure, 2, 3, 2);
+  EXPECT_EQ((*results)[0].size(), 2);
+  EXPECT_EQ((*results)[1].size(), 8);
+}
+
+TEST(FinishTest, RefusesSizesThatHaveNoValue) {
+  const struct {
+    const char* want;
+    Outputs (*build)(SizedStage&);
+  } kCases[] = {
+      {"nothing defines the size stray",
+       [](SizedStage& t) -> Outputs {
+         return {t.ValueOf(Extent(Symbol{.id = 9, .name = "stray"}))};
+       }},
+      {"which is no parameter",
+       [](SizedStage& t) -> Outputs {
+         return {t.Parameter("p", {t.Length(t.Positive(t.a))})};
+       }},
+      {"with values of their types",
+       [](SizedStage& t) -> Outputs {
+         ValueId x = t.a;
+         t.Carry(x);
+         t.For(t.k, [&](ValueId) { x = t.b; });
+         return {x};
+       }},
+  };
+  for (const auto& c : kCases) {
+    SizedStage stage;
+    EXPECT_THAT(stage.control.Finish(c.build(stage)).status().ToString(),
+                testing::HasSubstr(c.want));
+  }
 }
 
 }  // namespace

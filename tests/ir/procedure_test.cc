@@ -5,12 +5,14 @@
 #include <limits>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "ir/control/interpreter.h"
 #include "ir/control/serialize.h"
+#include "ir/control/sizes.h"
 #include "ir/control/validate.h"
 #include "ir/control/windows.h"
 #include "ir/failure.h"
@@ -138,20 +140,123 @@ TEST(SerializeTest, DamagedBytesAreRefusedOrAreAProcedure) {
   }
 }
 
+const Symbol kN = {.id = 0, .least = 1, .name = "n"};
+const Symbol kK = {.id = 1, .name = "k"};
+
+// The first k elements of x<n>.
+Procedure Prefix() {
+  const Extent n(kN), k(kK);
+  Builder builder;
+  const ValueId part = *builder.AddParameter({"x", {DType::kI64, {k}}});
+  const Window first = {View::Dense({k})};
+  return {.variables = {{"n", kIndex},
+                        {"k", kIndex},
+                        {"x", {DType::kI64, {n}}},
+                        {"y", {DType::kI64, {k}}}},
+          .num_parameters = 3,
+          .body = {{Compute{
+              builder.Finish({part}), {{2, first}}, {{3}}, {{kK, 1}}}}},
+          .results = {3},
+          .sizes = {{kN, 0}, {kK, 1}}};
+}
+
+Compute& ComputeOf(Procedure& p) { return std::get<Compute>(p.body[0].kind); }
+
+absl::StatusOr<std::vector<Tensor>> CallPrefix(const Procedure& procedure,
+                                               int64_t n, int64_t k) {
+  return Interpret(
+      procedure,
+      {Tensor::OfIntegers(kIndex, {n}), Tensor::OfIntegers(kIndex, {k}),
+       Tensor::OfIntegers({DType::kI64, {3}}, {7, 8, 9})});
+}
+
+TEST(InterpretTest, ChecksEveryPromiseAboutSizes) {
+  const auto as_it_is = [](Procedure&) {};
+  const struct {
+    const char* want;
+    int64_t n, k;
+    void (*spoil)(Procedure&);
+  } kCases[] = {
+      {"INVALID_ARGUMENT: the size n is 0, but must be at least 1", 0, 2,
+       as_it_is},
+      {"INVALID_ARGUMENT", 4, 2, as_it_is},
+      {"INTERNAL: broken procedure: a window of shape [4] leaves", 3, 4,
+       as_it_is},
+      {"k is -1, below its least value", 3, -1,
+       [](Procedure& p) { p.sizes.pop_back(), p.results.clear(); }},
+      {"holds <i64: 3>, not <i64: 2>", 3, 2,
+       [](Procedure& p) { ComputeOf(p).inputs[0].window.reset(); }},
+      {"holds nothing", 3, 2, [](Procedure& p) { p.body.clear(); }},
+      {"has no size yet", 3, 2,
+       [](Procedure& p) {
+         ComputeOf(p).outputs[0].window = ComputeOf(p).inputs[0].window;
+       }},
+  };
+  EXPECT_TRUE((*CallPrefix(Prefix(), 3, 2))[0] ==
+              Tensor::OfIntegers({DType::kI64, {2}}, {7, 8}));
+  for (const auto& c : kCases) {
+    Procedure procedure = Prefix();
+    c.spoil(procedure);
+    EXPECT_TRUE(Validate(procedure).ok()) << c.want;
+    EXPECT_THAT(CallPrefix(procedure, c.n, c.k).status().ToString(),
+                HasSubstr(c.want));
+  }
+}
+
+TEST(ValidateTest, EverySymbolIsBound) {
+  const struct {
+    const char* want;
+    void (*spoil)(Procedure&);
+  } kCases[] = {
+      {"nothing binds the size k",
+       [](Procedure& p) { ComputeOf(p).sizes = {}; }},
+      {"nothing binds the size k", [](Procedure& p) { p.sizes.pop_back(); }},
+      {"do not ascend",
+       [](Procedure& p) { std::swap(p.sizes[0], p.sizes[1]); }},
+      {"not <i64:>", [](Procedure& p) { p.sizes[1].variable = 2; }},
+      {"no parameter", [](Procedure& p) { p.sizes[0].variable = 3; }},
+      {"not <i64: k>", [](Procedure& p) { p.variables[3].type.shape = {2}; }},
+  };
+  for (const auto& c : kCases) {
+    Procedure procedure = Prefix();
+    c.spoil(procedure);
+    EXPECT_THAT(std::string(Validate(procedure).message()), HasSubstr(c.want));
+  }
+}
+
+TEST(WithSymbolsTest, RenamesThemEverywhere) {
+  const Symbol later = {.id = 5, .least = 1, .typical = 1000};
+  const Symbol other = {.id = 2};
+  const Procedure renamed = WithSymbols(Prefix(), {{kN, later}, {kK, other}});
+  EXPECT_TRUE(Validate(renamed).ok());
+  EXPECT_EQ(SymbolsOf(renamed), (Symbols{later, other}));
+  EXPECT_TRUE(*CallPrefix(renamed, 3, 2) == *CallPrefix(Prefix(), 3, 2));
+}
+
 TEST(ComposeTest, SucceedsOnlyWhereStridesExist) {
   const View transposed = {{3, 4}, {1, 3}};
   const View every_other = {{2, 3}, {12, 2}, 1};
+  const Extent n(Symbol{.id = 0, .least = 2}), k(kK);
+  const View sized = {{n, n}, {1, n}};
   const struct {
     absl::string_view name;
     View view, window;
-    int64_t shift_stride;
+    Extent shift_stride;
     std::optional<View> want;
-    int64_t want_shift_stride;
+    Extent want_shift_stride;
   } kCases[] = {
       {"a row of a transpose", transposed, {{4}, {1}}, 4, View{{4}, {3}}, 1},
       {"a column of one", transposed, {{3}, {4}}, 1, View{{3}, {1}}, 3},
       {"a diagonal", transposed, {{3}, {5}}, 1, View{{3}, {4}}, 3},
       {"backwards", every_other, {{3}, {-1}, 2}, 3, View{{3}, {-2}, 5}, 12},
+      {"a row of any length", sized, {{n}, {1}}, n, View{{n}, {n}}, 1},
+      {"that backwards",
+       sized,
+       {{n}, {-1}, n - 1},
+       n,
+       View{{n}, {-n}, n * n - n},
+       1},
+      {"perhaps across rows", sized, {{k}, {1}}, n, std::nullopt, 0},
       {"across rows", transposed, {{3}, {1}, 1}, 1, std::nullopt, 0},
   };
   for (const auto& c : kCases) {

@@ -16,6 +16,7 @@
 #include "ir/control/inline.h"
 #include "ir/control/interpreter.h"
 #include "ir/control/serialize.h"
+#include "ir/control/sizes.h"
 #include "ir/control/windows.h"
 #include "ir/interpreter.h"
 #include "tests/ir/sketch.h"
@@ -29,14 +30,24 @@ using control::Step;
 // All values are integers, so that results are exact.
 class Generator {
  public:
-  // Some arrays are too large to count as small, and so are rotated.
-  explicit Generator(int seed) : random_(seed), order_(seed % 3 == 0 ? 9 : 3) {
+  // Some arrays are too large to count as small, and so are rotated. Half of
+  // the programs have vectors of any length, and half of those a symbolic order
+  // too.
+  explicit Generator(int seed)
+      : random_(seed),
+        has_ragged_(seed % 2 == 1),
+        order_(seed % 3 == 0 ? 9 : 3) {
+    const int64_t order = order_.constant();
+    if (seed % 4 == 3) {
+      order_ = sketch.SizeParameter("n", /*least=*/3);
+      inputs.push_back(Tensor::Scalar(DType::kI64, order));
+    }
     for (int rank = 0; rank < 3; ++rank) {
-      const Dims shape(rank, order_);
       for (int i = 0; i < 2; ++i) {
-        parameters_[rank].push_back(sketch.Parameter("p", shape, DType::kI64));
-        Tensor& input =
-            inputs.emplace_back(*Tensor::Allocate({DType::kI64, shape}));
+        parameters_[rank].push_back(
+            sketch.Parameter("p", Shape(rank, order_), DType::kI64));
+        Tensor& input = inputs.emplace_back(
+            *Tensor::Allocate({DType::kI64, Dims(rank, order)}));
         for (int64_t k = 0; k < input.size(); ++k) {
           input.SetInteger(k, Below(5) - 1);
         }
@@ -46,9 +57,14 @@ class Generator {
         sketch.Carry(variable);
       }
     }
+    for (ValueId& variable : ragged_) {
+      variable = Leaf(1, /*of_variables=*/false);
+      if (has_ragged_) sketch.CarryRagged(variable);
+    }
     Statements(3);
     for (int left = 1 + Below(4); left > 0; --left) {
-      outputs.push_back(Value(Below(3), Below(2)));
+      outputs.push_back(IsRagged() ? Ragged(Below(2))
+                                   : Value(Below(3), Below(2)));
     }
   }
 
@@ -59,6 +75,7 @@ class Generator {
  private:
   int Below(int limit) { return static_cast<int>(random_() % limit); }
   ValueId& Variable(int rank) { return variables_[rank][Below(3)]; }
+  bool IsRagged() { return has_ragged_ && Below(3) == 0; }
   ValueId MaybeRequired(ValueId x) {
     return Below(5) == 0 ? x : sketch.Required(x);
   }
@@ -66,7 +83,7 @@ class Generator {
   ValueId Leaf(int rank, bool of_variables) {
     if (of_variables && Below(4) != 0) return Variable(rank);
     if (Below(3) != 0) return parameters_[rank][Below(2)];
-    return sketch.Fill({DType::kI64, Dims(rank, order_)}, Below(3));
+    return sketch.Fill({DType::kI64, Shape(rank, order_)}, Below(3));
   }
 
   // Now and then it is out of range.
@@ -77,7 +94,7 @@ class Generator {
     if (Below(4) == 0) return sketch.Integer(Below(4) - 1);
     const ValueId x = Value(0, 1);
     if (Below(12) == 0) return x;
-    return sketch.Map(Function::kModulo, {x, sketch.Integer(order_)});
+    return sketch.Map(Function::kModulo, {x, sketch.ValueOf(order_)});
   }
 
   Window WindowOf(ValueId array, int rank) {
@@ -100,7 +117,8 @@ class Generator {
 
   ValueId Value(int rank, int depth) {
     if (depth == 0) return Leaf(rank, /*of_variables=*/true);
-    const Dims shape(rank, order_);
+    if (rank == 0 && IsRagged()) return ScalarOf(Ragged(depth - 1));
+    const Shape shape(rank, order_);
     Builder& values = sketch.values;
     switch (Below(9)) {
       case 0:
@@ -132,6 +150,65 @@ class Generator {
     }
   }
 
+  ValueId ScalarOf(ValueId vector) {
+    if (Below(8) == 0)
+      return sketch.Get(vector, {sketch.Integer(Below(2) - 1)});
+    return Below(2) == 0 ? sketch.Sum(vector)
+                         : sketch.ValueOf(sketch.Length(vector));
+  }
+
+  // A vector of any length.
+  ValueId Ragged(int depth) {
+    if (depth == 0) return Below(6) == 0 ? Value(1, 0) : ragged_[Below(3)];
+    const ValueId x = Ragged(depth - 1);
+    const Shape shape = {sketch.Length(x)};
+    switch (Below(8)) {
+      case 0:
+        return sketch.Where(x,
+                            sketch.Less(x, sketch.Spread(Value(0, 0), shape)));
+      case 1:
+      case 2:
+        return SliceOf(x);
+      case 3:
+      case 4:
+        return sketch.values.Emit(
+            Join{0}, {x, Below(2) == 0 ? Value(1, 1) : SliceOf(Value(1, 0))});
+      case 5: {
+        const ValueId length =
+            sketch.Map(Function::kModulo, {Value(0, 1), sketch.Integer(4)});
+        return sketch.values.Emit(Arange{sketch.control.AddSize(length, 2)},
+                                  {});
+      }
+      case 6:
+        if (Below(4) != 0) return x;
+        return sketch.Add(x, sketch.control.Conform(Ragged(0), shape));
+      default:
+        return sketch.Add(x, sketch.Spread(Value(0, depth - 1), shape));
+    }
+  }
+
+  ValueId SliceOf(ValueId vector) {
+    const ValueId start = Below(2) == 0 ? sketch.Integer(Below(2)) : Index();
+    return sketch.Between(vector, start,
+                          Below(2) == 0 ? sketch.Integer(-1) : Index());
+  }
+
+  void RaggedStatement() {
+    ValueId& variable = ragged_[Below(3)];
+    if (Below(5) == 0) return std::swap(variable, ragged_[Below(3)]);
+    if (Below(3) != 0) {
+      variable = Ragged(Below(3));
+      return;
+    }
+    const ValueId part = SliceOf(variable);
+    if (part == variable) return;
+    const Window window = {*sketch.control.recording().values.movement(part)};
+    const ValueId elements =
+        sketch.Add(sketch.control.Read(variable, window),
+                   sketch.Spread(Value(0, 1), window.view.shape));
+    variable = sketch.control.Write(variable, window, elements);
+  }
+
   ValueId Condition() { return sketch.Less(Value(0, Below(2)), Value(0, 1)); }
 
   void Statements(int depth) {
@@ -154,6 +231,7 @@ class Generator {
       if (Below(5) != 0) Statements(depth - 1);
       if (Below(4) == 0) Leave();
     };
+    if (IsRagged()) return RaggedStatement();
     const int rank = Below(3);
     switch (Below(depth > 0 ? 13 : 6)) {
       case 0:
@@ -220,18 +298,22 @@ class Generator {
   // A front end tries a loop, and goes back.
   void Abandon(const Sketch::Body& body) {
     const auto variables = variables_;
+    const auto ragged = ragged_;
     const std::deque<ValueId> turns = turns_;
     const ProcedureBuilder::Mark mark = sketch.control.mark();
     For(body);
     sketch.control.Rewind(mark);
     variables_ = variables;
+    ragged_ = ragged;
     std::ranges::copy(turns, turns_.begin());
   }
 
   std::mt19937 random_;
-  const int64_t order_;
+  const bool has_ragged_;
+  Extent order_;
   std::vector<ValueId> parameters_[3];               // By rank.
   std::array<std::array<ValueId, 3>, 3> variables_;  // By rank.
+  std::array<ValueId, 3> ragged_;
   std::vector<ValueId> counters_;
   std::deque<ValueId> turns_;
 };
@@ -308,7 +390,7 @@ class Direct {
   }
 
   std::optional<Tensor> Computed(ValueId value) {
-    const Node& node = values_.node(value);
+    Node node = values_.node(value);
     const Kind kind = values_.kind(value);
     if (kind == Kind::kParameter) return inputs_[node.As<Input>()->index];
     if (kind == Kind::kPhi || kind == Kind::kCounter) return phis_.at(value);
@@ -318,11 +400,23 @@ class Direct {
       if (!tensor) return std::nullopt;
       x.push_back(*tensor);
     }
+    Sizes sizes;
+    for (const Symbol& symbol : values_.symbols(value)) {
+      const std::optional<Tensor> size = Of(values_.definition(symbol));
+      if (!size) return std::nullopt;
+      sizes[symbol] = size->GetInteger(0);
+    }
+    node.op = WithSizes(node.op, sizes);
+    node.type = WithSizes(node.type, sizes);
+    if (kind == Kind::kUnset)
+      return std::nullopt;  // Only a failure leads to one.
     if (kind == Kind::kOperation) {
       const absl::StatusOr<Tensor> result = Evaluate(node, x);
       return result.ok() ? std::optional(*result) : std::nullopt;
     }
-    auto [view, shifts] = values_.window(value);
+    auto [view, shifts] = MapExtents(values_.window(value), [&](Extent extent) {
+      return extent.With(sizes);
+    });
     for (const Shift& shift : shifts) {
       const auto steps = Resolve(shift, Of(shift.index)->GetInteger(0));
       if (!steps) return std::nullopt;
@@ -356,6 +450,8 @@ absl::StatusOr<Procedure> Refinished(const Procedure& procedure) {
   for (int i = 0; i < procedure.num_parameters; ++i) {
     const auto& [name, type] = procedure.variables[i];
     inputs.push_back(sketch.Parameter(name, type.shape, type.dtype));
+    // As the first symbol, it is the one in the other parameters' types.
+    if (name == "n") sketch.control.AddSize(inputs.back(), 100, 3, name);
   }
   return sketch.control.Finish(
       *Inline(procedure, inputs, sketch.values, sketch.control));
@@ -387,6 +483,7 @@ TEST(RandomControlTest, FinishKeepsTheMeaning) {
       if (ending == Direct::kMayFail) continue;
       const auto results = Interpret(*procedure, drawn.inputs);
       ASSERT_EQ(results.ok(), ending == Direct::kReturns) << results.status();
+      ASSERT_FALSE(absl::IsInternal(results.status())) << results.status();
       ASSERT_TRUE(!results.ok() || *results == direct.results);
     }
     returned += ending == Direct::kReturns;

@@ -12,6 +12,9 @@
 #include "absl/types/span.h"
 #include "ir/axes.h"
 #include "ir/control/builder.h"
+#include "ir/control/checked_sizes.h"
+#include "ir/numpy/extents.h"
+#include "ir/numpy/indexing.h"
 #include "ir/program.h"
 
 namespace yolk::ir {
@@ -22,9 +25,17 @@ class Sketch {
  public:
   using Body = std::function<void()>;
 
-  ValueId Parameter(std::string name, Dims shape, DType dtype = DType::kF64) {
+  Sketch() { arrays.set_sizes(&sizes_); }
+
+  ValueId Parameter(std::string name, Shape shape, DType dtype = DType::kF64) {
     return *values.AddParameter({std::move(name), {dtype, std::move(shape)}});
   }
+  // A symbol, and the parameter that gives it.
+  Extent SizeParameter(const std::string& name, int64_t least = 0) {
+    return control.AddSize(Parameter(name, {}, DType::kI64), 100, least, name);
+  }
+  Extent Length(ValueId x) const { return values.type(x).shape[0]; }
+  ValueId ValueOf(Extent extent) { return numpy::ValueOf(arrays, extent); }
   ValueId Integer(int64_t number) {
     return Fill({DType::kI64, {}}, static_cast<double>(number));
   }
@@ -32,7 +43,7 @@ class Sketch {
     return Spread(values.Emit(Constant{Tensor::Scalar(type.dtype, number)}, {}),
                   type.shape);
   }
-  ValueId Spread(ValueId scalar, const Dims& shape) {
+  ValueId Spread(ValueId scalar, const Shape& shape) {
     return shape.empty() ? scalar : values.Emit(Broadcast{shape, {}}, {scalar});
   }
   ValueId Map(Function function, absl::Span<const ValueId> operands) {
@@ -43,6 +54,17 @@ class Sketch {
   ValueId Sum(ValueId x) {
     return values.Emit(Reduce{Function::kAdd, Iota(values.type(x).rank())},
                        {x});
+  }
+
+  // `x[start:stop]`.
+  ValueId Between(ValueId x, ValueId start, ValueId stop) {
+    return *numpy::Index(
+        arrays, x,
+        {numpy::Range{numpy::IndexArray{start}, numpy::IndexArray{stop}}});
+  }
+  // `x[mask]`.
+  ValueId Where(ValueId x, ValueId mask) {
+    return *numpy::Index(arrays, x, {numpy::IndexArray{mask}});
   }
 
   // `x[indices...]`.
@@ -69,7 +91,11 @@ class Sketch {
 
   // Takes a variable, which must outlive the statements that follow.
   void Carry(ValueId& variable, std::string name = "") {
-    variables_.emplace_back(&variable, std::move(name));
+    variables_.push_back({&variable, std::move(name)});
+  }
+  // The same for one whose first extent may change.
+  void CarryRagged(ValueId& variable, std::string name = "") {
+    variables_.push_back({&variable, std::move(name), /*is_ragged=*/true});
   }
 
   void If(ValueId condition, const Body& then, const Body& otherwise = [] {}) {
@@ -101,8 +127,15 @@ class Sketch {
 
   Builder values;
   ProcedureBuilder control{values};
+  numpy::ArrayBuilder arrays{values};
 
  private:
+  struct Carried {
+    ValueId* value;
+    std::string name;
+    bool is_ragged = false;
+  };
+
   struct Target {
     Label label;
     std::vector<ValueId> phis;  // By variable.
@@ -111,15 +144,19 @@ class Sketch {
   std::vector<ValueId> Current() const {
     std::vector<ValueId> current;
     current.reserve(variables_.size());
-    for (const auto& [variable, name] : variables_)
-      current.push_back(*variable);
+    for (const Carried& variable : variables_)
+      current.push_back(*variable.value);
     return current;
   }
 
   Target NewTarget(Label label) {
     Target target = {label};
-    for (const auto& [variable, name] : variables_) {
-      const Type type = values.type(*variable);
+    for (const auto& [variable, name, is_ragged] : variables_) {
+      Type type = values.type(*variable);
+      if (is_ragged) {
+        const ValueId length = control.AddPhi(label, {DType::kI64, {}}, "len");
+        type.shape[0] = control.AddSize(length, 100);
+      }
       target.phis.push_back(control.AddPhi(label, type, name));
     }
     return target;
@@ -127,7 +164,10 @@ class Sketch {
 
   void Feed(ProcedureBuilder::Edge edge, const Target& target) {
     for (size_t i = 0; i < target.phis.size(); ++i) {
-      control.Feed(edge, target.phis[i], *variables_[i].first);
+      const ValueId phi = target.phis[i], value = *variables_[i].value;
+      control.Feed(edge, phi, value);
+      if (variables_[i].is_ragged)
+        control.FeedSize(edge, Length(phi), Length(value));
     }
   }
   void Jump(const Target& target) { Feed(control.Jump(target.label), target); }
@@ -135,7 +175,7 @@ class Sketch {
   void Arrive(const Target& target) {
     variables_.resize(target.phis.size());
     for (size_t i = 0; i < target.phis.size(); ++i) {
-      *variables_[i].first = target.phis[i];
+      *variables_[i].value = target.phis[i];
     }
   }
 
@@ -155,7 +195,8 @@ class Sketch {
     Arrive(done);
   }
 
-  std::vector<std::pair<ValueId*, std::string>> variables_;
+  CheckedSizes sizes_{values, control};
+  std::vector<Carried> variables_;
   std::vector<std::pair<Target, Target>>
       loops_;  // Their heads and their exits.
 };

@@ -19,9 +19,9 @@ constexpr int kMaxMovements = 8;
 std::optional<Dims> MemoryOrder(const View& view) {
   Dims axes, keys;
   for (int axis = 0; axis < std::ssize(view.shape); ++axis) {
-    if (view.shape[axis] < 2) continue;
+    if (SurelyLess(view.shape[axis], 2)) continue;
     axes.push_back(axis);
-    keys.push_back(-std::abs(view.strides[axis]));
+    keys.push_back(-std::abs(view.strides[axis].typical()));
   }
   if (IsSorted(keys) || Contains(keys, 0)) return std::nullopt;
   Dims order = Iota(view.shape.size());
@@ -114,7 +114,7 @@ ValueId Accesses::Move(Op movement, ValueId operand) {
 Window Accesses::WithoutConstantShifts(Window window) const {
   std::erase_if(window.shifts, [&](const Shift& shift) {
     const Tensor* index = values_.constant(shift.index);
-    const std::optional<int64_t> steps =
+    const std::optional<Extent> steps =
         index != nullptr ? Resolve(shift, index->GetInteger(0)) : std::nullopt;
     if (steps) window.view.offset += *steps * shift.stride;
     return steps.has_value();
@@ -124,7 +124,8 @@ Window Accesses::WithoutConstantShifts(Window window) const {
 
 bool Accesses::IsWhole(const Window& window, ValueId array) const {
   return window.shifts.empty() && window.view.IsDense() &&
-         NumElements(window.view.shape) == values_.type(array).elements();
+         NumElements(window.view.shape) ==
+             NumElements(values_.type(array).shape);
 }
 
 std::optional<Window> Accesses::Through(ValueId view,
@@ -152,7 +153,7 @@ bool Accesses::IsRearrangedVariable(ValueId value) const {
   return false;
 }
 
-ValueId Accesses::Reshaped(ValueId value, Dims shape) {
+ValueId Accesses::Reshaped(ValueId value, Shape shape) {
   if (values_.node(value).As<Reshape>() != nullptr) {
     value = values_.operands(value)[0];
   }

@@ -32,7 +32,7 @@ class Accesses {
   std::optional<Window> Through(ValueId view, const Window& window) const;
   // Whether it is a phi or a write under transposes and reshapes.
   bool IsRearrangedVariable(ValueId value) const;
-  ValueId Reshaped(ValueId value, Dims shape);
+  ValueId Reshaped(ValueId value, Shape shape);
 
   Ssa& ssa_;
   const Values& values_;

@@ -77,6 +77,7 @@ class Propagator {
   void Watch(ValueId value) {
     if (values_.constant(value) != nullptr) known_[value] = value;
     if (values_.type(value).elements() != 1) return;
+    if (!values_.symbols(value).empty()) return;
     if (values_.kind(value) == Kind::kPhi) {
       const BlockId block = graph_.BlockOf(values_, value);
       if (block == kNone) return;

@@ -14,6 +14,7 @@
 #include "ir/control/finish/prune.h"
 #include "ir/control/finish/rounds.h"
 #include "ir/control/finish/simplify.h"
+#include "ir/control/finish/size_tests.h"
 #include "ir/control/finish/ssa.h"
 #include "ir/control/finish/variables.h"
 #include "ir/control/validate.h"
@@ -25,10 +26,11 @@ namespace {
 // Each pass goes as far as it can by itself, so few are needed to settle.
 constexpr int kMaxPasses = 8;
 
-// The program that it is, if it has no control left, and requires nothing that
-// its outputs do not compute.
+// The program that it is, if it has no control and no symbol left, and requires
+// nothing that its outputs do not compute.
 std::optional<Program> AsProgram(const Ssa& ssa, int num_printed) {
-  if (!std::ranges::all_of(ssa.body, [](const Step& step) {
+  if (!ssa.parameter_sizes.empty() ||
+      !std::ranges::all_of(ssa.body, [](const Step& step) {
         return step.kind == Step::kRequire;
       })) {
     return std::nullopt;
@@ -37,7 +39,8 @@ std::optional<Program> AsProgram(const Ssa& ssa, int num_printed) {
   for (const ValueId value :
        Cone(ssa.values, {}, ssa.outputs, [](ValueId) { return false; })) {
     const Kind kind = ssa.values.kind(value);
-    if (kind != Kind::kOperation && kind != Kind::kParameter) {
+    if ((kind != Kind::kOperation && kind != Kind::kParameter) ||
+        !ssa.values.symbols(value).empty()) {
       return std::nullopt;
     }
     checked.insert(ssa.checks(value).begin(), ssa.checks(value).end());
@@ -55,7 +58,8 @@ absl::StatusOr<Procedure> Finish(const Recording& recording, Steps steps,
                                  int num_printed,
                                  const Parameters& parameters) {
   Ssa ssa(parameters.list);
-  Import(recording, std::move(steps), outputs, parameters.index_of, ssa);
+  YOLK_RETURN_IF_ERROR(
+      Import(recording, std::move(steps), outputs, parameters.index_of, ssa));
   for (int pass = 0; pass < kMaxPasses; ++pass) {
     bool changed = Simplify(ssa, FoldConstants(ssa));
     changed |= Prune(ssa);
@@ -67,6 +71,7 @@ absl::StatusOr<Procedure> Finish(const Recording& recording, Steps steps,
   }
   const FlowGraph graph(ssa.body);
   YOLK_ASSIGN_OR_RETURN(Code code, PlaceValues(ssa, graph));
+  PutSizeTestsFirst(ssa.values, code);
   FormRounds(ssa, code);
   Procedure procedure =
       Emit(ssa, graph, code, AssignVariables(ssa, graph, code));

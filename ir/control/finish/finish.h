@@ -1,11 +1,13 @@
 // From values and a skeleton to a Procedure. Internal.
 //
 //   ssa             copies what is needed, and finds the required checks
+//   unset           gives a size to the phis that an edge does not feed
 //   constants       decides the branches on constants
 //   simplify        removes trivial phis, and shortens accesses and conditions
 //   prune           removes the steps that have no effect
 //   initial_values  drops those that a loop overwrites
 //   placement       chooses the basic blocks in which each value is computed
+//   size_tests      puts tests of sizes before the work that relies on them
 //   rounds          cuts each basic block into as few programs as can be
 //   variables       lets values share a variable
 //   emit            writes the statements

@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "absl/container/node_hash_map.h"
+#include "ir/control/sizes.h"
 #include "ir/control/validate.h"
 
 namespace yolk::ir::control {
@@ -47,12 +48,12 @@ class Analysis {
 
   bool IsFilledUnread(const Step& loop, ValueId phi) {
     const Type& type = values_.type(phi);
-    if (type.elements() < 2) return false;
+    if (type.elements() < 2 || IsFlexible(type)) return false;
     versions_ = {phi};
     budget_ = kMaxVersions;
     const Written written = ByAllTurns(phi);
     const auto is_whole = [&](const Window& window) {
-      return window.shifts.empty() &&
+      return window.shifts.empty() && SymbolsOf(window).empty() &&
              CheckWindow(window, type, /*is_written=*/true).ok() &&
              NumElements(window.view.shape) == type.elements();
     };
@@ -125,7 +126,7 @@ class Analysis {
           std::ranges::find(shifts, loop->counter, &Shift::index);
       if (shift == shifts.end() || first != 0 || count != shift->extent)
         continue;
-      view.shape.push_back(count);
+      view.shape.emplace_back(count);
       view.strides.push_back(shift->stride);
       shifts.erase(shift);
     }

@@ -50,6 +50,9 @@ Liveness::Liveness(const FlowGraph& graph, const Code& code)
       if (id != kNone) reads_[id].push_back(point);
     }
   };
+  const auto read_sizes = [&](const SizeHolders& sizes, Point point) {
+    for (const auto& [symbol, id] : sizes) read({id}, point);
+  };
   for (const Instruction& user : code.instructions) {
     if (user.round == kNone) continue;
     for (const InstructionId id : user.operands) {
@@ -61,11 +64,13 @@ Liveness::Liveness(const FlowGraph& graph, const Code& code)
     const BlockCode& end = code.blocks[block];
     read(end.tests, {block, Feeding(block) - 1});
     read(end.feeds, {block, Feeding(block) - 1});
+    read_sizes(end.sizes, {block, Feeding(block) - 1});
     read(end.operands, {block, End(block)});
     for (const InstructionId phi : end.phis) fed_in_[phi].push_back(block);
   }
   if (graph.last() != kNone) {
     read(code.outputs, {graph.last(), End(graph.last())});
+    read_sizes(code.output_sizes, {graph.last(), End(graph.last())});
   }
 }
 

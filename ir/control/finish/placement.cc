@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "ir/control/finish/safety.h"
+#include "ir/control/sizes.h"
 #include "support/status_macros.h"
 
 namespace yolk::ir::control {
@@ -62,6 +63,11 @@ class Placer {
     for (size_t i = 0; i < ssa_.outputs.size(); ++i) {
       NoteUse(ssa_.outputs[i], Use::kTakeOver, std::max(graph_.last(), 0),
               code_.outputs[i]);
+      if (graph_.last() == kNone) continue;
+      for (const Symbol& size :
+           SymbolsOf(values_.type(ssa_.outputs[i]).shape)) {
+        NoteSize(size, graph_.last(), code_.output_sizes);
+      }
     }
     // Users first, so that all of a value's uses are known.
     for (const ValueId value : live_ | std::views::reverse) {
@@ -90,7 +96,7 @@ class Placer {
     if (kind == Kind::kPhi || kind == Kind::kCounter) {
       earliest_[value] = std::max(graph_.BlockOf(values_, value), 0);
     }
-    for (const ValueId x : values_.operands(value)) {
+    for (const ValueId x : values_.needs(value)) {
       earliest_[value] = std::max(earliest_[value], earliest_[x]);
     }
     if (traits(value).replaces != kNone && Home(value) != kNone) {
@@ -108,6 +114,12 @@ class Placer {
   void NoteUse(ValueId value, Use::Role role, BlockId block,
                InstructionId& slot, BlockId once_in = kNone) {
     uses_[value].push_back({role, block, once_in, &slot});
+  }
+
+  void NoteSize(const Symbol& symbol, BlockId block, SizeHolders& holders) {
+    const auto [holder, is_new] = holders.try_emplace(symbol);
+    if (!is_new) return;
+    NoteUse(values_.definition(symbol), Use::kLookup, block, holder->second);
   }
 
   void NoteUsesBy(BlockId block) {
@@ -138,6 +150,9 @@ class Placer {
       NoteUse(phi, Use::kLookup, target, code.phis[i]);
       NoteUse(value, Use::kTakeOver, block, code.feeds[i]);
       if (target > block) NoteOverwrite(value, {target, false});
+      for (const Symbol& size : values_.symbols(phi)) {
+        if (!values_.IsFedWith(size, phi)) NoteSize(size, block, code.sizes);
+      }
     }
   }
 
@@ -325,7 +340,7 @@ class Placer {
       const bool is_needed =
           graph_.Dominates(block, graph_[loop].every_turn) || IsSmall(value);
       once_in = loop;
-      if (is_needed && CanBeIn(value, before)) {
+      if (is_needed && CanBeIn(value, before) && !MayBeHuge(value)) {
         block = before;
         once_in = kNone;
       }
@@ -334,9 +349,18 @@ class Placer {
     return once_in;
   }
 
+  // A size that is computed may be one for which there is no memory. That must
+  // not fail the call if the loop has no turn.
+  bool MayBeHuge(ValueId value) const {
+    return std::ranges::any_of(values_.symbols(value), [&](const Symbol& size) {
+      return values_.kind(values_.definition(size)) != Kind::kParameter;
+    });
+  }
+
   bool IsSmall(ValueId value) const {
     const auto is_small = [&](ValueId x) {
-      return values_.type(x).elements() <= kMaxSpeculated;
+      const Type& type = values_.type(x);
+      return !IsFlexible(type) && type.elements() <= kMaxSpeculated;
     };
     return is_small(value) &&
            std::ranges::all_of(values_.operands(value), [&](ValueId x) {
@@ -354,7 +378,7 @@ class Placer {
 
   InstructionId Add(ValueId value, BlockId block, BlockId once_in,
                     bool is_repeated) {
-    const ValueIds& operands = values_.operands(value);
+    const ValueIds operands = values_.needs(value);
     Instruction& added = code_.instructions.emplace_back(Instruction{
         value, block, once_in, is_repeated, InstructionIds(operands.size())});
     for (size_t i = 0; i < operands.size(); ++i) {
@@ -367,6 +391,7 @@ class Placer {
   }
 
   Use::Role RoleOf(ValueId user, size_t operand) const {
+    if (operand >= values_.operands(user).size()) return Use::kLookup;
     const Kind kind = values_.kind(user);
     if (kind == Kind::kWrite && operand < 2) {
       return operand == 0 ? Use::kTakeOver : Use::kOperand;

@@ -83,9 +83,10 @@ class Sweeper {
     if (kind == Kind::kPhi || kind == Kind::kCounter) {
       steps_.push_back(targets_[values.label(value)].step);
     }
-    const ValueIds& needed =
-        kind == Kind::kPhi ? feeds_[value] : values.operands(value);
-    values_.insert(values_.end(), needed.begin(), needed.end());
+    const ValueIds needs = values.needs(value);
+    values_.insert(values_.end(), needs.begin(), needs.end());
+    if (kind != Kind::kPhi) return;
+    values_.insert(values_.end(), feeds_[value].begin(), feeds_[value].end());
   }
 
   bool Sweep(Steps& steps) {

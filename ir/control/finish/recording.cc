@@ -34,7 +34,7 @@ class Nester {
 
  private:
   // Where a step began among the events, and how many levels it has.
-  struct Extent {
+  struct Span {
     int first_event;
     int height;
   };
@@ -42,12 +42,12 @@ class Nester {
   // An open loop or branch, or the whole.
   struct Region {
     Step owner;
-    Extent extent = {0, 0};  // Of the owner.
+    Span span = {0, 0};  // Of the owner.
     bool is_reached = true;
     bool has_else = false;
     bool then_goes_on = false;
     Steps steps;
-    std::vector<Extent> extents;  // Of the steps.
+    std::vector<Span> spans;  // Of the steps.
   };
 
   absl::Status Follow(const Event& event) {
@@ -97,23 +97,23 @@ class Nester {
     return Append(std::move(step), {now_, 1});
   }
 
-  absl::Status Append(Step step, Extent extent) {
-    if (extent.height > kMaxDepth) return TooDeep();
+  absl::Status Append(Step step, Span span) {
+    if (span.height > kMaxDepth) return TooDeep();
     regions_.back().steps.push_back(std::move(step));
-    regions_.back().extents.push_back(extent);
+    regions_.back().spans.push_back(span);
     return absl::OkStatus();
   }
 
   // Takes the innermost region's steps from `first` on, as a part of a new one.
-  Steps Take(size_t first, Extent& whole) {
+  Steps Take(size_t first, Span& whole) {
     Region& region = regions_.back();
     for (size_t i = first; i < region.steps.size(); ++i) {
-      whole.height = std::max(whole.height, region.extents[i].height + 1);
+      whole.height = std::max(whole.height, region.spans[i].height + 1);
     }
     Steps taken(std::make_move_iterator(region.steps.begin() + first),
                 std::make_move_iterator(region.steps.end()));
     region.steps.resize(first);
-    region.extents.resize(first);
+    region.spans.resize(first);
     return taken;
   }
 
@@ -129,7 +129,7 @@ class Nester {
         region.has_else) {
       return Refuse("an `else` has no `if`");
     }
-    region.owner.body = Take(0, region.extent);
+    region.owner.body = Take(0, region.span);
     region.owner.middle = time;
     region.has_else = true;
     region.then_goes_on = std::exchange(is_reached_, region.is_reached);
@@ -143,18 +143,18 @@ class Nester {
     step.end = time;
     if (step.kind == Step::kIf) {
       if (!region.has_else) YOLK_RETURN_IF_ERROR(Else(time));
-      step.otherwise = Take(0, region.extent);
+      step.otherwise = Take(0, region.span);
       is_reached_ |= region.then_goes_on;
     } else {
       YOLK_RETURN_IF_ERROR(CheckFallingInto(step.label));
-      step.body = Take(0, region.extent);
+      step.body = Take(0, region.span);
       open_loops_.erase(step.label);
       is_reached_ = region.is_reached && step.has_range();
     }
     Region ended = std::move(region);
     regions_.pop_back();
     if (!ended.is_reached) return absl::OkStatus();
-    return Append(std::move(ended.owner), ended.extent);
+    return Append(std::move(ended.owner), ended.span);
   }
 
   // The block begins with the step that holds the first jump.
@@ -162,18 +162,18 @@ class Nester {
     YOLK_RETURN_IF_ERROR(CheckFallingInto(event.label));
     const auto first_jump = first_jumps_.extract(event.label);
     if (first_jump.empty()) return absl::OkStatus();
-    const std::vector<Extent>& extents = regions_.back().extents;
-    const auto after = std::ranges::upper_bound(extents, first_jump.mapped(),
-                                                {}, &Extent::first_event);
-    if (after == extents.begin() || !bound_.insert(event.label).second) {
+    const std::vector<Span>& spans = regions_.back().spans;
+    const auto after = std::ranges::upper_bound(spans, first_jump.mapped(), {},
+                                                &Span::first_event);
+    if (after == spans.begin() || !bound_.insert(event.label).second) {
       return Refuse("a label is not bound once, around all its jumps");
     }
-    Extent extent = after[-1];
+    Span span = after[-1];
     Step block = StepOf(Step::kBlock, event);
     block.end = event.time;
-    block.body = Take(after - 1 - extents.begin(), extent);
+    block.body = Take(after - 1 - spans.begin(), span);
     is_reached_ = true;
-    return Append(std::move(block), extent);
+    return Append(std::move(block), span);
   }
 
   absl::Status CheckFallingInto(Label label) const {
@@ -195,6 +195,13 @@ bool Recording::WasRewound(ValueId value) const {
   const auto after = std::ranges::upper_bound(
       rewound, value, {}, &std::pair<ValueId, ValueId>::first);
   return after != rewound.begin() && value < after[-1].second;
+}
+
+const ValueIds* Recording::RangeOf(ValueId value) const {
+  if (values.kind(value) != Kind::kCounter) return nullptr;
+  const auto loop =
+      std::ranges::find(events.rbegin(), events.rend(), value, &Event::counter);
+  return loop == events.rend() ? nullptr : &loop->operands;
 }
 
 absl::StatusOr<Steps> Nest(const Recording& recording) {

@@ -48,6 +48,8 @@ struct Recording {
 
   // Whether the statements among which `value` was made have been forgotten.
   bool WasRewound(ValueId value) const;
+  // The start, stop and step of a counter whose loop is not forgotten, or null.
+  const ValueIds* RangeOf(ValueId value) const;
 
   Values values;
   std::vector<Event> events;

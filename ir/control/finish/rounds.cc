@@ -38,10 +38,15 @@ class Scheduler {
         if (id != kNone) states_[id].escapes = true;
       }
     };
+    const auto escape_sizes = [&](const SizeHolders& sizes) {
+      for (const auto& [symbol, id] : sizes) states_[id].escapes = true;
+    };
     escape(code_.outputs);
+    escape_sizes(code_.output_sizes);
     for (const BlockCode& block : code_.blocks) {
       escape(block.tests);
       escape(block.feeds);
+      escape_sizes(block.sizes);
       escape(block.operands);
     }
     std::ranges::sort(computed, {},
@@ -184,6 +189,7 @@ class Scheduler {
 
   // Whether an operand must be in a variable before its user's round.
   bool IsLate(InstructionId user, size_t index) const {
+    if (index >= ssa_.values.operands(at(user).value).size()) return true;
     const InstructionId operand = at(user).operands[index];
     const bool is_write = kind(user) == Kind::kWrite;
     if (kind(operand) == Kind::kWrite) {

@@ -8,10 +8,11 @@
 
 namespace yolk::ir::control {
 
-// A window's array and indices must be in variables before the round that uses
-// it, and what is written is there only after its round. Everything goes to the
-// last round that this allows, except that an array is read before it is
-// overwritten. So indices come first, and the work on arrays stays together.
+// Sizes, and a window's array and indices, must be in variables before the
+// round that uses them, and what is written is there only after its round.
+// Everything goes to the last round that this allows, except that an array is
+// read before it is overwritten. So lengths and indices come first, and the
+// work on arrays stays together.
 void FormRounds(const Ssa& ssa, Code& code);
 
 }  // namespace yolk::ir::control

@@ -60,7 +60,7 @@ BlockId Safety::Search(ValueId value, BlockId block, int& budget) const {
     }
     latest = std::max(latest, after[-1]);
   }
-  for (const ValueId operand : ssa_.values.operands(value)) {
+  for (const ValueId operand : ssa_.values.needs(value)) {
     const BlockId from = Search(operand, block, budget);
     if (from == kNone) return kNone;
     latest = std::max(latest, from);

@@ -15,7 +15,7 @@ namespace yolk::ir::control {
 
 class Safety {
  public:
-  // It answers for the `live` values, which ascend.
+  // It answers for the `live` values, each of which follows its needs.
   Safety(const Ssa& ssa, const FlowGraph& graph,
          absl::Span<const ValueId> live);
 

@@ -1,6 +1,7 @@
 #include "ir/control/finish/simplify.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -51,12 +52,27 @@ void ReplaceTrivialPhis(Ssa& ssa, std::vector<ValueId>& replacements) {
       if (only != kNone) return false;
       only = value;
     }
-    replacements[phi] = only;
+    // An array that is fed with its sizes has other symbols than the phi.
+    if (only != kNone && ssa.values.type(only) == ssa.values.type(phi)) {
+      replacements[phi] = only;
+    }
     return true;
   };
   for (int sweep = 0; sweep < kMaxStatementDepth; ++sweep) {
     if (std::erase_if(phis, replace) == 0) break;
   }
+}
+
+// The definitions of the symbols that are still mentioned.
+std::map<Symbol, ValueId> LiveSizes(const Ssa& ssa) {
+  std::map<Symbol, ValueId> sizes;
+  if (ssa.values.definitions().empty()) return sizes;
+  for (const ValueId value : ssa.LiveValues()) {
+    for (const Symbol& symbol : ssa.values.symbols(value)) {
+      sizes.emplace(symbol, ssa.values.definition(symbol));
+    }
+  }
+  return sizes;
 }
 
 class Simplifier {
@@ -67,7 +83,8 @@ class Simplifier {
         replacements_(std::move(replacements)),
         simplified_(values_.size(), kNone),
         is_open_(values_.size()),
-        uses_(values_.size()) {}
+        uses_(values_.size()),
+        sizes_(LiveSizes(ssa)) {}
 
   bool Run() {
     ForEachStep(ssa_.body, [&](Step& step) {
@@ -80,6 +97,7 @@ class Simplifier {
       const ValueId simpler = Simplified(root);
       changed_ |= std::exchange(root, simpler) != simpler;
     });
+    for (const auto& [symbol, size] : sizes_) ssa_.values.Define(symbol, size);
     return changed_;
   }
 
@@ -90,6 +108,7 @@ class Simplifier {
       for (Feed& feed : step.feeds) visit(feed.value);
     });
     std::ranges::for_each(ssa_.outputs, visit);
+    for (auto& [symbol, size] : sizes_) visit(size);
   }
 
   ValueIds OperandsOf(ValueId value) {
@@ -188,6 +207,7 @@ class Simplifier {
   std::vector<ValueId> replacements_, simplified_;
   std::vector<bool> is_open_;
   std::vector<int> uses_;
+  std::map<Symbol, ValueId> sizes_;
   bool changed_ = false;
 };
 

@@ -4,8 +4,11 @@
 #include <optional>
 #include <variant>
 
+#include "ir/control/finish/unset.h"
+#include "ir/control/sizes.h"
 #include "ir/control/windows.h"
 #include "support/check.h"
+#include "support/status_macros.h"
 
 namespace yolk::ir::control {
 namespace {
@@ -27,7 +30,7 @@ class CheckFinder {
     for (ValueId value = 0; value < ssa.values.size(); ++value) {
       const bool cannot_fail =
           ssa.checks(value).empty() &&
-          std::ranges::all_of(ssa.values.operands(value),
+          std::ranges::all_of(ssa.values.needs(value),
                               [&](ValueId x) { return IsChecked(x); });
       if (cannot_fail) scope_of_[value] = 0;
     }
@@ -65,7 +68,7 @@ class CheckFinder {
         innermost = std::max(innermost, scope_of_[x]);
       };
       if (!IsChecked(value)) {
-        std::ranges::for_each(ssa_.values.operands(value), need);
+        std::ranges::for_each(ssa_.values.needs(value), need);
         const ValueIds& checks = ssa_.checks(value);
         const bool is_check = checks == ValueIds{value};
         if (!is_check) std::ranges::for_each(checks, need);
@@ -81,6 +84,65 @@ class CheckFinder {
   std::vector<bool> is_open_ = {true};  // By scope.
   std::vector<int> scope_of_;  // By value: where all its checks have been made.
 };
+
+// `list` in its own order, but with what each value needs moved before it.
+std::vector<ValueId> NeedsFirst(const Values& values,
+                                const std::vector<ValueId>& list) {
+  enum State : uint8_t { kNew, kOpen, kDone };
+  std::vector<State> states(values.size(), kNew);
+  std::vector<ValueId> ordered;
+  for (std::vector<ValueId> stack(list.rbegin(), list.rend());
+       !stack.empty();) {
+    const ValueId value = stack.back();
+    if (states[value] == kNew) {
+      states[value] = kOpen;
+      for (const ValueId x : values.needs(value)) {
+        if (states[x] == kNew) stack.push_back(x);
+      }
+      continue;
+    }
+    stack.pop_back();
+    if (std::exchange(states[value], kDone) == kOpen) ordered.push_back(value);
+  }
+  return ordered;
+}
+
+absl::Status CheckDefined(const Values& values, const Symbols& symbols) {
+  for (const Symbol& symbol : symbols) {
+    if (values.definition(symbol) != kNone) continue;
+    return internal::Refuse("nothing defines the size ",
+                            ToString(Extent(symbol)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status BindParameterSizes(const Values& source,
+                                absl::FunctionRef<int(ValueId)> parameter_of,
+                                Ssa& ssa) {
+  Symbols symbols;
+  for (const auto& [name, type] : ssa.parameters) {
+    CollectSymbols(type.shape, symbols);
+  }
+  YOLK_RETURN_IF_ERROR(CheckDefined(source, symbols));
+  for (const Symbol& symbol : symbols) {
+    const int parameter = parameter_of(source.definition(symbol));
+    if (parameter == kNone) {
+      return internal::Refuse("a parameter has the size ",
+                              ToString(Extent(symbol)),
+                              ", which is no parameter");
+    }
+    ssa.parameter_sizes.push_back({symbol, parameter});
+  }
+  return absl::OkStatus();
+}
+
+// Where a scalar must be in a variable, that of its definition will do.
+ValueId WithoutSize(const Values& values, ValueId value) {
+  const auto* size = values.node(value).As<Size>();
+  const std::optional<Symbol> symbol =
+      size != nullptr ? size->extent.AsSymbol() : std::nullopt;
+  return symbol ? values.definition(*symbol) : value;
+}
 
 }  // namespace
 
@@ -136,7 +198,8 @@ ValueId Ssa::AddLike(const Values& source, ValueId model,
       return Note(values.AddCounter(source.label(model), like.origin), time,
                   {});
     case Kind::kUnset:
-      return values.Unset(like.type);
+      return IsFlexible(like.type) ? Zeros(*this, like.type)
+                                   : values.Unset(like.type);
     case Kind::kRead:
       return Read(operands[0], WithIndices(source.window(model), operands),
                   like.origin, time);
@@ -162,7 +225,9 @@ const ValueIds& Ssa::checks(ValueId value) const {
 }
 
 std::vector<ValueId> Ssa::LiveValues() const {
-  return Cone(values, body, outputs, [](ValueId) { return false; });
+  std::vector<ValueId> live =
+      Cone(values, body, outputs, [](ValueId) { return false; });
+  return values.definitions().empty() ? live : NeedsFirst(values, live);
 }
 
 ValueIds Ssa::ChecksOf(const Window& window, Time time) {
@@ -183,42 +248,66 @@ ValueId Ssa::Note(ValueId value, Time time, ValueIds checks) {
   return value;
 }
 
-void Import(const Recording& recording, Steps steps,
-            absl::Span<const ValueId> outputs,
-            absl::FunctionRef<int(ValueId)> parameter_of, Ssa& ssa) {
+absl::Status Import(const Recording& recording, Steps steps,
+                    absl::Span<const ValueId> outputs,
+                    absl::FunctionRef<int(ValueId)> parameter_of, Ssa& ssa) {
   const Values& source = recording.values;
+  YOLK_RETURN_IF_ERROR(BindParameterSizes(source, parameter_of, ssa));
+  for (const auto& [symbol, size] : source.definitions()) {
+    ssa.values.Define(symbol, kNone);
+  }
   const auto is_parameter = [&](ValueId x) { return parameter_of(x) != kNone; };
   std::vector<ValueId> copies(source.size(), kNone);
   const auto rename = [&](auto& list) {
     for (ValueId& value : list) value = copies[value];
   };
-  for (const ValueId value : Cone(source, steps, outputs, is_parameter)) {
+  const auto copy = [&](ValueId value) {
     const Time time = recording.WasRewound(value) ? kNone : value;
     if (is_parameter(value)) {
-      copies[value] = ssa.Emit(Input{parameter_of(value), source.type(value)},
-                               {}, source.node(value).origin, time);
-      continue;
+      return ssa.Emit(Input{parameter_of(value), source.type(value)}, {},
+                      source.node(value).origin, time);
     }
     ValueIds operands = source.operands(value);
     rename(operands);
-    copies[value] = source.builder().IsVariable(value)
-                        ? operands[0]
-                        : ssa.AddLike(source, value, operands, time);
+    if (source.builder().IsVariable(value)) return operands[0];
+    if (source.kind(value) != Kind::kOperation) {
+      for (ValueId& x : operands) x = WithoutSize(ssa.values, x);
+    }
+    return ssa.AddLike(source, value, operands, time);
+  };
+  for (const ValueId value : Cone(source, steps, outputs, is_parameter)) {
+    if (!is_parameter(value)) {
+      YOLK_RETURN_IF_ERROR(CheckDefined(ssa.values, source.symbols(value)));
+    }
+    copies[value] = copy(value);
+    if (const Symbol* symbol = source.symbol_of(value)) {
+      ssa.values.Define(*symbol, copies[value]);
+    }
   }
   ForEachStep(steps, [&](Step& step) {
-    rename(step.operands);
+    for (ValueId& x : step.operands) x = WithoutSize(ssa.values, copies[x]);
     if (step.counter != kNone) step.counter = copies[step.counter];
     std::erase_if(step.feeds, [&](const Feed& feed) {
-      return copies[feed.phi] == kNone || is_parameter(feed.phi);
+      const bool needs_size = IsFlexible(source.type(feed.phi)) ||
+                              source.symbol_of(feed.phi) != nullptr;
+      return copies[feed.phi] == kNone || is_parameter(feed.phi) ||
+             (needs_size && source.kind(feed.value) == Kind::kUnset);
     });
-    for (Feed& feed : step.feeds) feed = {copies[feed.phi], copies[feed.value]};
+    for (Feed& feed : step.feeds) {
+      feed = {copies[feed.phi], copies[feed.value]};
+      // A Size can be computed straight into the variable of the phi.
+      const ValueId size = WithoutSize(ssa.values, feed.value);
+      if (ssa.values.kind(size) == Kind::kPhi) feed.value = size;
+    }
   });
   ssa.outputs.assign(outputs.begin(), outputs.end());
   rename(ssa.outputs);
   ssa.body = std::move(steps);
+  FeedUnsetSizes(ssa);
   ssa.body.push_back({.kind = Step::kRequire,
                       .operands = {ssa.outputs.begin(), ssa.outputs.end()}});
   CheckFinder(ssa).Rewrite(ssa.body);
+  return absl::OkStatus();
 }
 
 }  // namespace yolk::ir::control

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "absl/types/span.h"
 #include "ir/control/finish/recording.h"
 #include "ir/control/finish/steps.h"
@@ -15,7 +16,9 @@
 
 namespace yolk::ir::control {
 
-// Values are never changed or removed: a pass adds new ones and uses those.
+// Values are never changed or removed: a pass adds new ones and uses those. A
+// symbol stays, but may get a new definition, whose id is then above its
+// users'.
 class Ssa {
  public:
   explicit Ssa(std::vector<Parameter> list)
@@ -38,10 +41,11 @@ class Ssa {
   // have no higher ids. A value that is its own check has itself.
   const ValueIds& checks(ValueId value) const;
 
-  // The values that the steps and the outputs need, ascending.
+  // The values that the steps and the outputs need, each after its own needs.
   std::vector<ValueId> LiveValues() const;
 
   const std::vector<Parameter> parameters;
+  std::vector<SizeBinding> parameter_sizes;  // For the symbols in their types.
   Builder builder;
   Values values{builder};
   Steps body;  // A step requires only a value that is its own check.
@@ -60,10 +64,11 @@ class Ssa {
 };
 
 // Fills an empty `ssa` with `steps`, `outputs` and the values that they need.
-// `parameter_of` gives a value's number as a parameter, or kNone.
-void Import(const Recording& recording, Steps steps,
-            absl::Span<const ValueId> outputs,
-            absl::FunctionRef<int(ValueId)> parameter_of, Ssa& ssa);
+// `parameter_of` gives a value's number as a parameter, or kNone. Fails if a
+// symbol has no definition, or if a parameter's is no parameter.
+absl::Status Import(const Recording& recording, Steps steps,
+                    absl::Span<const ValueId> outputs,
+                    absl::FunctionRef<int(ValueId)> parameter_of, Ssa& ssa);
 
 }  // namespace yolk::ir::control
 

@@ -26,9 +26,14 @@ std::vector<ValueId> Cone(const Values& values, const Steps& steps,
   });
   for (size_t next = 0; next < cone.size();) {
     const ValueId value = cone[next++];
-    if (is_leaf(value)) continue;
-    add(values.kind(value) == Kind::kPhi ? feeds[value]
-                                         : values.operands(value));
+    if (!is_leaf(value)) {
+      add(values.needs(value));
+      if (values.kind(value) == Kind::kPhi) add(feeds[value]);
+      continue;
+    }
+    for (const Symbol& symbol : SymbolsOf(values.type(value).shape)) {
+      if (values.definition(symbol) != kNone) add({values.definition(symbol)});
+    }
   }
   std::ranges::sort(cone);
   return cone;

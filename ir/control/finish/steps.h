@@ -65,7 +65,7 @@ void ForEachStep(AnySteps& steps, const Visit& visit) {
 }
 
 // The values that `steps` and `roots` may need, ascending, with nothing behind
-// a leaf. A phi needs what `steps` feed it.
+// a leaf but the sizes in its type. A phi needs what `steps` feed it.
 std::vector<ValueId> Cone(const Values& values, const Steps& steps,
                           absl::Span<const ValueId> roots,
                           absl::FunctionRef<bool(ValueId)> is_leaf);

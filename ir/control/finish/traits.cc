@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
+#include "ir/control/sizes.h"
 
 namespace yolk::ir::control {
 namespace {
@@ -77,9 +78,22 @@ class TraitFinder {
     if (traits.cost == Traits::kView) {
       traits.storage = traits_[operands[0]].storage;
     }
-    traits.edits =
-        kind == Kind::kWrite || node.As<Update>() || node.As<Scatter>();
+    traits.edits = kind == Kind::kWrite || node.As<Update>() ||
+                   node.As<Scatter>() ||
+                   (node.As<Join>() && Grows(operands[0]));
     if (traits.edits) traits.replaces = operands[0];
+  }
+
+  // Whether it is a phi that is fed with its sizes, or an edit of one.
+  bool Grows(ValueId array) const {
+    if (!IsFlexible(values_.type(array))) return false;
+    for (int left = kMaxRepeated; left > 0 && traits_[array].edits; --left) {
+      array = values_.operands(array)[0];
+    }
+    return values_.kind(array) == Kind::kPhi &&
+           std::ranges::any_of(values_.symbols(array), [&](const Symbol& size) {
+             return values_.IsFedWith(size, array);
+           });
   }
 
   Traits::Cost CostOf(ValueId value, bool picks) {
@@ -89,16 +103,18 @@ class TraitFinder {
     Facts facts = {.is_constant = is_operation && ssa_.checks(value).empty(),
                    .repeated = 1};
     bool all_expand = true;
+    bool is_fixed = !IsFlexible(node.type);
     int64_t largest = Elements(value);
     for (const ValueId x : operands) {
       facts.is_constant &= facts_[x].is_constant;
       facts.repeated += facts_[x].repeated;
       all_expand &= facts_[x].expands;
+      is_fixed &= !IsFlexible(values_.type(x));
       largest = std::max(largest, Elements(x));
     }
     const bool has_structure = node.As<Diag>() || node.As<Triangle>();
     facts.is_constant &= operands.empty() || picks || has_structure ||
-                         IsCheap(node) || largest <= kMaxFolded;
+                         IsCheap(node) || (largest <= kMaxFolded && is_fixed);
     facts.expands = node.As<Diag>() != nullptr ||
                     (picks && Elements(value) > Elements(operands[0])) ||
                     (all_expand && (picks || IsCheap(node)));

@@ -30,7 +30,8 @@ struct Traits {
   // Whether it is computed from far more elements than it has, so that keeping
   // it is better than keeping those.
   bool condenses = false;
-  bool edits = false;  // It is its first operand, but for some elements.
+  // Whether it is its first operand, but for some elements or with some more.
+  bool edits = false;
   // The array whose variable its users read: for a view the one behind it, and
   // otherwise itself.
   ValueId storage = kNone;
@@ -38,7 +39,7 @@ struct Traits {
   ValueId replaces = kNone;
 };
 
-// By value, for those that are `live`, which ascend.
+// By value, for those that are `live`, each of which follows its operands.
 std::vector<Traits> FindTraits(const Ssa& ssa, absl::Span<const ValueId> live);
 
 }  // namespace yolk::ir::control

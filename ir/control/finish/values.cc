@@ -2,15 +2,18 @@
 
 #include <variant>
 
+#include "ir/control/sizes.h"
+
 namespace yolk::ir::control {
 namespace {
 
 // All that decides which elements a window has.
-std::vector<int64_t> KeyOf(const Window& window) {
+std::vector<Extent> KeyOf(const Window& window) {
   const auto& [shape, strides, offset] = window.view;
-  std::vector<int64_t> key = {std::ssize(shape), offset};
+  std::vector<Extent> key = {std::ssize(shape), offset};
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    key.insert(key.end(), {shape[axis], shape[axis] > 1 ? strides[axis] : 0});
+    key.insert(key.end(),
+               {shape[axis], SurelyLess(shape[axis], 2) ? 0 : strides[axis]});
   }
   for (const Shift& shift : window.shifts) {
     key.insert(key.end(),
@@ -66,6 +69,23 @@ ValueId Values::Check(Shift shift) {
                    {DType::kI64, {}}, {shift.position});
 }
 
+Extent Values::AddSize(ValueId value, Symbol like) {
+  if (const Tensor* number = constant(value)) return number->GetInteger(0);
+  if (const auto* size = node(value).As<Size>()) return size->extent;
+  const Symbol*& symbol = symbol_of_[value];
+  if (symbol == nullptr) {
+    like.id = definitions_.size();
+    symbol = &definitions_.emplace(std::move(like), value).first->first;
+  }
+  return Extent(*symbol);
+}
+
+ValueId Values::ValueOf(Extent extent) {
+  if (!extent.is_constant()) return builder_.Emit(Size{extent}, {});
+  return builder_.Emit(
+      Constant{Tensor::OfIntegers({DType::kI64, {}}, {extent.constant()})}, {});
+}
+
 Kind Values::kind(ValueId value) const {
   if (const Hidden* hidden = Find(value)) return hidden->kind;
   return node(value).As<Input>() != nullptr ? Kind::kParameter
@@ -75,6 +95,46 @@ Kind Values::kind(ValueId value) const {
 const ValueIds& Values::operands(ValueId value) const {
   const Hidden* hidden = Find(value);
   return hidden != nullptr ? hidden->operands : node(value).operands;
+}
+
+ValueId Values::definition(const Symbol& symbol) const {
+  const auto found = definitions_.find(symbol);
+  return found == definitions_.end() ? kNone : found->second;
+}
+
+const Symbol* Values::symbol_of(ValueId value) const {
+  const auto found = symbol_of_.find(value);
+  return found == symbol_of_.end() ? nullptr : found->second;
+}
+
+bool Values::IsFedWith(const Symbol& symbol, ValueId phi) const {
+  const ValueId size = definition(symbol);
+  return size != kNone && kind(size) == Kind::kPhi && label(size) == label(phi);
+}
+
+const Symbols& Values::symbols(ValueId value) const {
+  static const Symbols& none = *new Symbols;
+  if (definitions_.empty()) return none;
+  const auto [entry, is_new] = symbols_.try_emplace(value);
+  Symbols& symbols = entry->second;
+  if (!is_new) return symbols;
+  // The operation of a hidden value is an Input of its type.
+  CollectSymbols(node(value).op, symbols);
+  for (const ValueId x : node(value).operands) {
+    CollectSymbols(type(x).shape, symbols);
+  }
+  if (const Hidden* hidden = Find(value))
+    CollectSymbols(hidden->window, symbols);
+  return symbols;
+}
+
+ValueIds Values::needs(ValueId value) const {
+  ValueIds needs = operands(value);
+  for (const Symbol& symbol : symbols(value)) {
+    const ValueId size = definition(symbol);
+    if (size != kNone) needs.push_back(size);
+  }
+  return needs;
 }
 
 const Tensor* Values::constant(ValueId value) const {
@@ -103,9 +163,9 @@ ValueId Values::Add(Hidden hidden, Type type, const Origin& origin) {
 }
 
 ValueId Values::AddShared(Hidden hidden, Type type, const Origin& origin) {
-  std::vector<int64_t> key = KeyOf(hidden.window);
+  std::vector<Extent> key = KeyOf(hidden.window);
   key.insert(key.end(), hidden.operands.begin(), hidden.operands.end());
-  key.push_back(static_cast<int64_t>(hidden.kind));
+  key.emplace_back(static_cast<int64_t>(hidden.kind));
   const auto [entry, is_new] = known_.try_emplace({type, std::move(key)});
   if (is_new) entry->second = Add(std::move(hidden), std::move(type), origin);
   return entry->second;

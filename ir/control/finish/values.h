@@ -6,13 +6,16 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/node_hash_map.h"
 #include "ir/control/procedure.h"
 #include "ir/program.h"
+#include "ir/sizes.h"
 
 namespace yolk::ir::control {
 
@@ -32,6 +35,9 @@ enum class Kind : uint8_t {
 
 // Operands have lower ids than their users. Equal values have the same id, but
 // each phi and counter is new.
+//
+// Each symbol is defined by an i64 scalar, on which every value that mentions
+// the symbol depends as it does on an operand.
 class Values {
  public:
   explicit Values(Builder& builder) : builder_(builder) {}
@@ -45,6 +51,14 @@ class Values {
   // Its window is the index itself, under a shift that moves nothing.
   ValueId Check(Shift shift);
 
+  // The extent that `value` holds. If that takes a new symbol, it is `like`,
+  // under an id of its own.
+  Extent AddSize(ValueId value, Symbol like);
+  ValueId ValueOf(Extent extent);  // A constant or a Size.
+  void Define(const Symbol& symbol, ValueId value) {
+    definitions_[symbol] = value;
+  }
+
   Builder& builder() const { return builder_; }
   int size() const { return builder_.size(); }
 
@@ -57,6 +71,17 @@ class Values {
   const Window& window(ValueId value) const { return Find(value)->window; }
   // Of a phi or a counter.
   Label label(ValueId value) const { return Find(value)->label; }
+
+  const std::map<Symbol, ValueId>& definitions() const { return definitions_; }
+  ValueId definition(const Symbol& symbol) const;  // kNone if it has none.
+  // The symbol that AddSize has made for `value`, or null.
+  const Symbol* symbol_of(ValueId value) const;
+  // Whether `symbol` is defined by a phi at the label of `phi`.
+  bool IsFedWith(const Symbol& symbol, ValueId phi) const;
+  // Those that a program mentions if it computes or loads `value`.
+  const Symbols& symbols(ValueId value) const;
+  // Its operands, and then the definitions of its symbols.
+  ValueIds needs(ValueId value) const;
 
   // Null unless it is a Constant.
   const Tensor* constant(ValueId value) const;
@@ -79,7 +104,10 @@ class Values {
   Builder& builder_;
   std::deque<Hidden> hidden_;
   std::vector<const Hidden*> by_value_;
-  absl::flat_hash_map<std::pair<Type, std::vector<int64_t>>, ValueId> known_;
+  absl::flat_hash_map<std::pair<Type, std::vector<Extent>>, ValueId> known_;
+  std::map<Symbol, ValueId> definitions_;
+  absl::flat_hash_map<ValueId, const Symbol*> symbol_of_;
+  mutable absl::node_hash_map<ValueId, Symbols> symbols_;  // Once asked for.
 };
 
 // Whether two windows always have the same elements.

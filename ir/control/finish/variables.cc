@@ -10,6 +10,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "ir/control/finish/liveness.h"
+#include "ir/control/sizes.h"
 
 namespace yolk::ir::control {
 namespace {
@@ -44,6 +45,7 @@ class Assigner {
     for (const auto& [name, type] : ssa_.parameters) {
       variables_.list.push_back({name, type});
     }
+    variables_.changes_type.resize(variables_.list.size());
     variables_.of.resize(leaders_.size(), kNone);
     // Phis have the best names.
     for (const bool phis : {true, false}) {
@@ -66,7 +68,8 @@ class Assigner {
     return ssa_.values.node(at(id).value);
   }
   bool IsSmall(InstructionId id) const {
-    return node(id).type.bytes() <= kMaxSmallBytes;
+    return !IsFlexible(node(id).type) &&
+           node(id).type.bytes() <= kMaxSmallBytes;
   }
 
   std::vector<Affinity> Affinities() const {
@@ -118,6 +121,7 @@ class Assigner {
   }
 
   void Join(InstructionId a, InstructionId b) {
+    if (IsFlexible(node(a).type) != IsFlexible(node(b).type)) return;
     Lifetime* const first = LifetimeOf(a);
     Lifetime* const second = LifetimeOf(b);
     if (first != nullptr && second != nullptr && first != second &&
@@ -135,10 +139,49 @@ class Assigner {
     if (shared == kNone) {
       shared = variables_.list.size();
       variables_.list.push_back({.type = node(id).type});
+      variables_.changes_type.push_back(false);
+    }
+    if (variables_.list[shared].type != node(id).type) {
+      variables_.changes_type[shared] = true;
     }
     variables_.of[id] = shared;
     std::string& name = variables_.list[shared].name;
     if (name.empty()) name = node(id).origin.name;
+  }
+
+  // A flexible array is copied under the type of its phi, whose sizes are fed
+  // at the same moment. So those of the feed need not be kept for it.
+  Copy CopyOf(const BlockCode& end, size_t index) const {
+    const InstructionId phi = end.phis[index], feed = end.feeds[index];
+    Copy copy = {variables_.of[phi], variables_.of[feed], node(feed).type};
+    if (!IsFlexible(copy.type)) return copy;
+    copy.type = node(phi).type;
+    for (const Symbol& symbol : ssa_.values.symbols(at(phi).value)) {
+      const auto own =
+          std::ranges::find(end.phis, ssa_.values.definition(symbol),
+                            [&](InstructionId id) { return at(id).value; });
+      const InstructionId size = own != end.phis.end()
+                                     ? end.feeds[own - end.phis.begin()]
+                                     : end.sizes.at(symbol);
+      copy.sizes.push_back({symbol, variables_.of[size]});
+    }
+    return copy;
+  }
+
+  // Whether both variables hold an array of the copy's type, at sizes that no
+  // copy changes. On entering a loop, a flexible phi may hold none yet.
+  bool MayRotate(const Copy& copy, BlockId block) const {
+    if (!IsFlexible(variables_.list[copy.to].type)) return true;
+    const auto is_steady = [&](VariableId variable) {
+      return !variables_.changes_type[variable] &&
+             variables_.list[variable].type == copy.type;
+    };
+    return graph_[block].successors[0] <= block && is_steady(copy.to) &&
+           is_steady(copy.from) &&
+           std::ranges::all_of(copy.sizes, [&](const SizeBinding& size) {
+             return ssa_.values.kind(ssa_.values.definition(size.symbol)) ==
+                    Kind::kParameter;
+           });
   }
 
   // A chain of copies of large arrays that starts from one which is not needed
@@ -150,10 +193,13 @@ class Assigner {
     absl::flat_hash_set<VariableId> is_read, is_spare;
     for (size_t i = 0; i < end.phis.size(); ++i) {
       const InstructionId feed = end.feeds[i];
-      const Copy copy = {variables_.of[end.phis[i]], variables_.of[feed]};
+      const Copy copy = CopyOf(end, i);
       if (copy.to == copy.from || kind(feed) == Kind::kUnset) continue;
       copies.push_back(copy);
-      if (IsSmall(feed) || !is_read.insert(copy.from).second) continue;
+      if (IsSmall(feed) || !MayRotate(copy, block) ||
+          !is_read.insert(copy.from).second) {
+        continue;
+      }
       sources[copy.to] = copy.from;
       const Lifetime* lifetime = LifetimeOf(feed);
       if (graph_[block].loop != kNone && lifetime != nullptr &&
@@ -170,11 +216,11 @@ class Assigner {
         Copies chain;
         VariableId head = copy.to;
         while (sources.contains(head) && seen.insert(head).second) {
-          chain.push_back({head, sources[head]});
+          chain.push_back({head, sources[head], copy.type, copy.sizes});
           head = sources[head];
         }
         if (chain.empty() || (ends && !is_spare.contains(head))) continue;
-        if (ends) chain.push_back({head, copy.to});
+        if (ends) chain.push_back({head, copy.to, copy.type, copy.sizes});
         for (const Copy& link : chain) {
           rotated.insert(link.to);
           feeding.rotations.push_back(link);
