@@ -19,6 +19,8 @@ yolk_library(
         "builtins.cc",
         "declaration_parser.cc",
         "declaration_parser.h",
+        "elements.cc",
+        "elements.h",
         "expression_parser.cc",
         "expression_parser.h",
         "globals.cc",
@@ -73,6 +75,8 @@ yolk_library(
         "paths.h",
         "phis.cc",
         "phis.h",
+        "sizes.cc",
+        "sizes.h",
         "subscripts.cc",
         "subscripts.h",
         "values.cc",
@@ -85,6 +89,7 @@ yolk_library(
     deps = [
         ":syntax",
         "//ir/control:builder",
+        "//ir/control:checked_sizes",
     ],
 )
 

@@ -6,7 +6,10 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "frontend/elements.h"
+#include "frontend/limits.h"
 #include "ir/numpy/elementwise.h"
+#include "ir/numpy/extents.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"
 
@@ -141,6 +144,26 @@ ValueId Arguments::Indices(int i) {
   return Tensor(i);
 }
 
+ValueId Arguments::Mask(int i) {
+  const ValueId mask = Converted(i, DType::kBool);
+  if (!b.Known(mask)) Fail(tensors_.UseSizes());
+  return mask;
+}
+
+ValueId Arguments::Stretched(ValueId x, const ir::Shape& shape) {
+  const ir::numpy::ValueOr stretched = tensors_.StretchUnits(x, shape);
+  Fail(stretched.status());
+  return stretched.value_or(x);
+}
+
+ValueIds Arguments::Stretched(ValueIds operands) {
+  if (!tensors_.has_sizes()) return operands;
+  for (ValueId& x : operands) {
+    for (const ValueId other : operands) x = Stretched(x, b.shape(other));
+  }
+  return operands;
+}
+
 std::string Arguments::Describe(int i) const {
   if (!role_.empty()) return std::string(role_);
   constexpr absl::string_view kOrdinals[] = {"first", "second", "third",
@@ -192,12 +215,9 @@ std::optional<int64_t> Arguments::Integer(int i) {
   return number ? std::optional(number->GetInteger(0)) : std::nullopt;
 }
 
-std::optional<int64_t> Arguments::Bound(int i) {
+std::optional<int64_t> Arguments::Step(int i) {
   const auto number =
-      WholeNumbers(i, 0,
-                   "a literal number such as 1, or a fixed distance from the "
-                   "other bound, as in 'x[i : i + 3]'",
-                   /*clamp=*/true);
+      WholeNumbers(i, 0, "a literal number such as 1", /*clamp=*/true);
   return number ? std::optional(number->GetInteger(0)) : std::nullopt;
 }
 
@@ -208,8 +228,78 @@ std::optional<ir::Dims> Arguments::List(int i) {
   return ir::Dims(first, first + numbers->size());
 }
 
-std::optional<ir::Tensor> Arguments::Table(int i) {
-  return WholeNumbers(i, 2, "a literal such as [[1,1],[0,2]]");
+bool Arguments::IsRunTimeInteger(int i) {
+  if (i >= size()) return false;
+  const TensorValue& x = values_[i];
+  return (x.varies || IsInteger(b.dtype(x.id))) && !b.Known(x.id);
+}
+
+ValueIds Arguments::Integers(int i) {
+  ValueIds integers;
+  const ir::Type type = b.type(values_[i].id);
+  if (!IsRunTimeInteger(i) || !type.shape.is_constant() ||
+      type.elements() > 2 * ir::kMaxRank) {
+    for (const int64_t number : List(i).value_or(ir::Dims{})) {
+      integers.push_back(b.Scalar(DType::kI64, number));
+    }
+    return integers;
+  }
+  Fail(tensors_.UseSizes());
+  for (int64_t k = 0; status_.ok() && k < type.elements(); ++k) {
+    TensorValue element = values_[i];
+    element.id = ElementOf(b, element.id, k);
+    const ir::numpy::ValueOr integer = tensors_.Cast(element, DType::kI64);
+    Fail(integer.status());
+    if (integer.ok()) integers.push_back(*integer);
+  }
+  return integers;
+}
+
+std::optional<ir::Shape> Arguments::Extents(int i, int max_rank,
+                                            absl::string_view wanted) {
+  ir::Shape extents;
+  if (!IsRunTimeInteger(i) || b.rank(values_[i].id) > max_rank) {
+    const auto numbers = WholeNumbers(i, max_rank, wanted);
+    if (!numbers) return std::nullopt;
+    const auto* first = static_cast<const int64_t*>(numbers->data());
+    return ir::Shape(first, first + numbers->size());
+  }
+  for (const ValueId x : Integers(i)) {
+    // A known one may be the -1 of a reshape.
+    if (const std::optional<ir::Tensor> known = b.Known(x)) {
+      extents.push_back(known->GetInteger(0));
+      continue;
+    }
+    const ir::numpy::ExtentOr length = ir::numpy::AsLength(b, x, kUsualLength);
+    Fail(length.status());
+    extents.push_back(length.value_or(0));
+  }
+  return status_.ok() ? std::optional(extents) : std::nullopt;
+}
+
+std::optional<ir::Extent> Arguments::Length(int i) {
+  const auto length = Extents(i, 0, "a whole number such as 1 or n // 2");
+  return length ? std::optional(length->front()) : std::nullopt;
+}
+
+std::optional<ir::Shape> Arguments::Lengths(int i) {
+  return Extents(i, 1, "a list of whole numbers such as [n // 2,3]");
+}
+
+std::optional<ir::Shape> Arguments::Widths(int i) {
+  return Extents(i, 2, "whole numbers such as [[1,1],[0,n]]");
+}
+
+std::optional<ir::numpy::Range::Bound> Arguments::Bound(int i) {
+  if (IsRunTimeInteger(i) && b.rank(values_[i].id) == 0) {
+    const ValueIds bound = Integers(i);
+    if (bound.empty()) return std::nullopt;
+    return ir::numpy::IndexArray{bound[0]};
+  }
+  const auto number =
+      WholeNumbers(i, 0, "a whole number such as 1 or n // 2", /*clamp=*/true);
+  if (!number) return std::nullopt;
+  return ir::Extent(number->GetInteger(0));
 }
 
 absl::StatusOr<TensorValue> Arguments::Finish(
@@ -218,10 +308,18 @@ absl::StatusOr<TensorValue> Arguments::Finish(
   YOLK_RETURN_IF_ERROR(result.status());
   TensorValue x{*result,
                 b.dtype(*result) == DType::kF64 ? typing_ : Typing::kFixed};
-  if (x.is_literal() && varies_) {
-    x.varies = KeepsWholeNumbers(name) && AreWhole();
-    if (!x.varies) x.typing = Typing::kFloat;
+  if (!x.is_literal() || (!varies_ && b.shape(x.id).is_constant())) return x;
+  if (tensors_.has_sizes() && b.rank(x.id) == 0) {
+    // Of `shape(x)`, some extents may be known.
+    x.id = ElementOf(b, x.id, 0);
+    if (b.Known(x.id)) return x;
   }
+  const auto is_whole = [&](const TensorValue& y) {
+    return !y.is_literal() || tensors_.IsWhole(y);
+  };
+  x.varies = name == "shape" ||
+             (KeepsWholeNumbers(name) && std::ranges::all_of(values_, is_whole));
+  if (!x.varies) x.typing = Typing::kFloat;
   return x;
 }
 

@@ -14,18 +14,10 @@
 #include "absl/types/span.h"
 #include "frontend/tensor_builder.h"
 #include "ir/numpy/array_builder.h"
+#include "ir/numpy/indexing.h"
 #include "ir/program.h"
 
 namespace yolk::frontend {
-
-// The error for a value that must be known when compiling, and is not. It may
-// be once the loops around it are unrolled.
-inline absl::Status NotKnownError(absl::string_view message) {
-  return absl::FailedPreconditionError(message);
-}
-inline bool IsNotKnown(const absl::Status& status) {
-  return absl::IsFailedPrecondition(status);
-}
 
 // An argument that does not convert gives a harmless stand-in, and Finish then
 // gives its error. So a builtin is written as one expression.
@@ -63,15 +55,34 @@ class Arguments {
   std::pair<ir::ValueId, ir::ValueId> ArrayAndValues(int array, int values);
   // As integers, if they are whole literals.
   ir::ValueId Indices(int i);
+  // As booleans, whose true ones are to be counted.
+  ir::ValueId Mask(int i);
+
+  // Readies `operands` to be broadcast together. See TensorBuilder::StretchUnits.
+  ir::ValueIds Stretched(ir::ValueIds operands);
+  ir::ValueId Stretched(ir::ValueId x, const ir::Shape& shape);
 
   // Attributes, which must be known when compiling. They are nullopt if `i` is
   // past the last argument.
 
   std::optional<int64_t> Integer(int i);
   std::optional<ir::Dims> List(int i);  // One number stands for a list of one.
-  std::optional<ir::Tensor> Table(int i);  // Of any shape, in i64.
   // An Integer that may be huge, and is then clamped.
-  std::optional<int64_t> Bound(int i);
+  std::optional<int64_t> Step(int i);
+
+  // Sizes. Each is as an attribute if it is known, and is otherwise left to the
+  // call, which fails if a length is negative.
+
+  std::optional<ir::Extent> Length(int i);
+  std::optional<ir::Shape> Lengths(int i);  // As List.
+  std::optional<ir::Shape> Widths(int i);  // The elements of a matrix.
+  // Of any sign. One that is huge is clamped.
+  std::optional<ir::numpy::Range::Bound> Bound(int i);
+  // The elements of a list as i64 scalars, of any sign.
+  ir::ValueIds Integers(int i);
+
+  // Whether it is whole numbers that only the call knows.
+  bool IsRunTimeInteger(int i);
 
   const TensorValue& operator[](int i) const { return values_[i]; }
 
@@ -80,6 +91,10 @@ class Arguments {
   // What errors call the arguments, in the place of "the second argument".
   void set_role(absl::string_view role) { role_ = role; }
 
+  // For a result that is whole numbers which only the call knows.
+  void set_varies() { varies_ = true; }
+
+  const absl::Status& status() const { return status_; }
   void Fail(const absl::Status& status) { status_.Update(status); }
   absl::StatusOr<TensorValue> Finish(const ir::numpy::ValueOr& result) const;
 
@@ -98,6 +113,7 @@ class Arguments {
   std::optional<ir::Tensor> WholeNumbers(int i, int max_rank,
                                          absl::string_view wanted,
                                          bool clamp = false);
+  std::optional<ir::Shape> Extents(int i, int max_rank, absl::string_view wanted);
   std::string Describe(int i) const;
 
   TensorBuilder& tensors_;

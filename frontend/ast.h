@@ -49,10 +49,19 @@ struct StructType {
   int64_t nested_fields = 0;  // At all levels.
 };
 
-// `<2,3>` or `<f32: 2,3>`.
+// An extent that is written as a name.
+struct NamedExtent {
+  int axis;
+  std::string name;
+  Position position;
+  int slot = 0;  // Resolved, as that of a Variable.
+};
+
+// `<2,3>` or `<f32: n,3>`.
 struct Annotation {
   std::optional<ir::DType> dtype;
-  ir::Dims shape;
+  ir::Shape shape;  // With a symbol of that name for each of `names`.
+  std::vector<NamedExtent> names;
 };
 
 // Introduces a variable, a parameter or a field.
@@ -83,7 +92,8 @@ struct Text {
 
 struct Variable {
   std::string name;
-  // Resolved: counts the parameters, then the variables that are in scope.
+  // Resolved: counts the parameters, their sizes, and then the variables that
+  // are in scope.
   int slot = 0;
 };
 
@@ -220,6 +230,9 @@ struct Definition {
 
 struct Function : Definition {
   std::vector<Declaration> parameters;
+  // The names among their extents, in order of first appearance. The id of such
+  // a symbol is its index here.
+  std::vector<Declaration> sizes;
   std::vector<Statement> statements;
   std::vector<Expression> expressions;
   // Wraps one statement of a session, which may declare a name anew.

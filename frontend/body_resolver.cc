@@ -49,6 +49,9 @@ class BodyResolver {
       }
       YOLK_RETURN_IF_ERROR(Declare(parameter));
     }
+    for (const ast::Declaration& size : function_.sizes) {
+      YOLK_RETURN_IF_ERROR(Declare(size));
+    }
     function_.result = {.is_nothing = true};
     for (size_t i = 0; i < function_.statements.size(); ++i) {
       if (!function_.statements[i].is_reachable) continue;
@@ -195,7 +198,21 @@ class BodyResolver {
       }
       YOLK_RETURN_IF_ERROR(Match(given, declared.kind, declared.name,
                                  at(statement.value()).position));
+      if (declared.annotation) {
+        YOLK_RETURN_IF_ERROR(ResolveExtents(*declared.annotation));
+      }
       YOLK_RETURN_IF_ERROR(Declare(declared));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ResolveExtents(ast::Annotation& annotation) {
+    for (ast::NamedExtent& extent : annotation.names) {
+      ast::Variable variable{extent.name};
+      YOLK_ASSIGN_OR_RETURN(const ast::Kind kind,
+                            KindOf(variable, {variable, extent.position}));
+      YOLK_RETURN_IF_ERROR(Match(kind, ast::Kind{}, "<...>", extent.position));
+      extent.slot = variable.slot;
     }
     return absl::OkStatus();
   }

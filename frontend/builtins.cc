@@ -4,8 +4,10 @@
 #include <vector>
 
 #include "frontend/arguments.h"
+#include "frontend/limits.h"
 #include "frontend/linalg_builtins.h"
 #include "ir/numpy/elementwise.h"
+#include "ir/numpy/extents.h"
 #include "ir/numpy/indexing.h"
 #include "ir/numpy/joins.h"
 #include "ir/numpy/layout.h"
@@ -28,9 +30,15 @@ using numpy::ValueOr;
 
 // Elementwise functions, by the type in which their operands meet.
 
-ValueOr Map(Arguments& a, ir::Function function, const ir::ValueIds& operands) {
+absl::StatusOr<ir::ValueIds> Broadcastable(Arguments& a, ir::ValueIds operands) {
+  operands = a.Stretched(std::move(operands));
   YOLK_RETURN_IF_ERROR(numpy::CommonShape(a.b, a.name, operands).status());
-  return numpy::Map(a.b, function, operands);
+  return operands;
+}
+
+ValueOr Map(Arguments& a, ir::Function function, const ir::ValueIds& operands) {
+  YOLK_ASSIGN_OR_RETURN(const ir::ValueIds x, Broadcastable(a, operands));
+  return numpy::Map(a.b, function, x);
 }
 
 // Promoted, for arithmetic that has no meaning on booleans alone.
@@ -51,14 +59,12 @@ ValueOr OnBits(Arguments& a) { return Map(a, *a.function, a.Bits()); }
 ValueOr Compare(Arguments& a) { return Map(a, *a.function, a.Comparable()); }
 
 ValueOr CompareSwapped(Arguments& a) {
-  const ir::ValueIds x = a.Comparable();
-  YOLK_RETURN_IF_ERROR(numpy::CommonShape(a.b, a.name, x).status());
+  YOLK_ASSIGN_OR_RETURN(const ir::ValueIds x, Broadcastable(a, a.Comparable()));
   return numpy::Map(a.b, *a.function, {x[1], x[0]});
 }
 
 ValueOr Power(Arguments& a) {
-  const ir::ValueIds x = Numbers(a);
-  YOLK_RETURN_IF_ERROR(numpy::CommonShape(a.b, a.name, x).status());
+  YOLK_ASSIGN_OR_RETURN(const ir::ValueIds x, Broadcastable(a, Numbers(a)));
   return numpy::Power(a.b, x[0], x[1]);
 }
 
@@ -119,14 +125,41 @@ ValueOr Transpose(Arguments& a) {
 }
 
 ValueOr Reshape(Arguments& a) {
-  return numpy::Reshape(a.b, a.Tensor(0), a.List(1).value_or(Dims{}));
+  return numpy::Reshape(a.b, a.Tensor(0), a.Lengths(1).value_or(ir::Shape{}));
 }
 
 ValueOr Broadcast(Arguments& a) {
-  return numpy::BroadcastTo(a.b, a.Tensor(0), a.List(1).value_or(Dims{}));
+  const ir::Shape shape = a.Lengths(1).value_or(ir::Shape{});
+  return numpy::BroadcastTo(a.b, a.Stretched(a.Tensor(0), shape), shape);
+}
+
+// With run-time sizes it is a lookup, so that the call tests each position.
+ValueOr LookUpStrided(Arguments& a) {
+  const ir::Shape shape = a.Lengths(1).value_or(ir::Shape{});
+  const ir::ValueIds strides = a.Integers(2);
+  const ir::ValueIds offset =
+      a.size() > 3 ? a.Integers(3) : ir::ValueIds{a.b.Scalar(DType::kI64, 0)};
+  if (strides.size() != shape.size() || offset.size() != 1) {
+    return numpy::Refuse("'restride' needs a stride for each axis, and one offset");
+  }
+  ValueOr positions = offset[0];
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    ir::Shape column(shape.size(), 1);
+    column[axis] = shape[axis];
+    YOLK_ASSIGN_OR_RETURN(ir::ValueId steps, a.b.Add(ir::Arange{shape[axis]}, {}));
+    YOLK_ASSIGN_OR_RETURN(steps, numpy::Reshape(a.b, steps, column));
+    YOLK_ASSIGN_OR_RETURN(steps, numpy::Map(a.b, kMultiply, {steps, strides[axis]}));
+    positions = numpy::Map(a.b, kAdd, {*positions, steps});
+    YOLK_RETURN_IF_ERROR(positions.status());
+  }
+  return numpy::Take(a.b, a.Tensor(0), *positions, std::nullopt);
 }
 
 ValueOr Restride(Arguments& a) {
+  if (!a.b.shape(a[0].id).is_constant() || a.IsRunTimeInteger(1) ||
+      a.IsRunTimeInteger(2) || a.IsRunTimeInteger(3)) {
+    return LookUpStrided(a);
+  }
   return a.b.Add(
       ir::Restride{a.List(1).value_or(Dims{}), a.List(2).value_or(Dims{}),
                    a.Integer(3).value_or(0)},
@@ -136,9 +169,22 @@ ValueOr Restride(Arguments& a) {
 ValueOr Keep(Arguments& a) { return a.b.Add(ir::Keep{}, {a.Tensor(0)}); }
 
 ValueOr Shape(Arguments& a) {
-  const Dims shape = a.b.shape(a[0].id);
-  return a.b.Constant(
-      ir::Tensor::OfIntegers({DType::kF64, {std::ssize(shape)}}, shape));
+  const ir::Shape shape = a.b.shape(a[0].id);
+  if (shape.is_constant()) {
+    return a.b.Constant(ir::Tensor::OfIntegers(
+        {DType::kF64, {std::ssize(shape)}}, shape.constants()));
+  }
+  a.set_varies();
+  ir::ValueIds extents;
+  for (const ir::Extent extent : shape) {
+    extents.push_back(numpy::Cast(a.b, numpy::ValueOf(a.b, extent), DType::kF64));
+  }
+  return numpy::Stack(a.b, extents, 0);
+}
+
+ValueOr Length(Arguments& a) {
+  if (a.b.rank(a[0].id) == 0) return numpy::Refuse("a scalar has no length");
+  return numpy::ValueOf(a.b, a.b.shape(a[0].id)[0]);
 }
 
 // Lookups.
@@ -155,8 +201,19 @@ ValueOr ScatterAdd(Arguments& a) {
 
 ValueOr WrapIndices(Arguments& a) {
   return a.b.Add(
-      ir::WrapIndices{a.List(1).value_or(Dims{}), a.Integer(2).value_or(0)},
+      ir::WrapIndices{a.Lengths(1).value_or(ir::Shape{}), a.Integer(2).value_or(0)},
       {numpy::Cast(a.b, a.Indices(0), DType::kI64)});
+}
+
+// Of a vector, the positions; otherwise a row of them for each axis.
+ValueOr Nonzero(Arguments& a) {
+  const ir::ValueId mask = a.Mask(0);
+  const std::optional<ir::Extent> count = a.Length(1);
+  YOLK_RETURN_IF_ERROR(a.status());
+  if (count) return a.b.Add(ir::Nonzero{*count}, {mask});
+  YOLK_ASSIGN_OR_RETURN(const std::vector<ir::ValueId> rows,
+                        numpy::Nonzero(a.b, mask));
+  return rows.size() == 1 ? rows[0] : numpy::Stack(a.b, rows, 0);
 }
 
 // Joins.
@@ -172,38 +229,69 @@ ValueOr Pad(Arguments& a) {
   const auto [x, value] =
       a.size() > 2 ? a.ArrayAndValues(0, 2)
                    : std::pair(a.Tensor(0), a.b.Scalar(a.b.dtype(a[0].id), 0));
-  const std::optional<ir::Tensor> widths = a.Table(1);
+  const std::optional<ir::Shape> widths = a.Widths(1);
   if (!widths) return x;
-  const Dims& given = widths->type().shape;
-  const Dims pairs = {a.b.rank(x), 2};
+  const ir::Shape given = a.b.shape(a[1].id);
+  const ir::Shape pairs = {a.b.rank(x), 2};
   if (ir::BroadcastShapes(given, pairs) != pairs) {
     return numpy::Refuse("'pad' needs a pair of widths for each axis of ",
                          ToString(a.b.type(x)), ", not widths of shape ",
                          ir::ToString(given));
   }
-  const int64_t columns = given.empty() ? 1 : given.back();
-  Dims before;
-  Dims after;
-  for (int64_t i = 0; i < widths->size(); i += columns) {
-    before.push_back(widths->GetInteger(i));
-    after.push_back(widths->GetInteger(i + columns - 1));
+  const int64_t columns = given.empty() ? 1 : given.back().constant();
+  ir::Shape before;
+  ir::Shape after;
+  for (size_t i = 0; i < widths->size(); i += columns) {
+    before.push_back((*widths)[i]);
+    after.push_back((*widths)[i + columns - 1]);
   }
   return numpy::Pad(a.b, x, before, after, value);
 }
 
 // Made arrays, diagonals and triangles.
 
+ValueOr RunTimeArange(Arguments& a) {
+  const ir::ValueId zero = a.b.Scalar(DType::kI64, 0);
+  const auto integer = [&](int i) {
+    const std::optional<numpy::Range::Bound> bound = a.Bound(i);
+    if (!bound) return zero;
+    const auto* scalar = std::get_if<numpy::IndexArray>(&*bound);
+    return scalar ? scalar->value : numpy::ValueOf(a.b, std::get<ir::Extent>(*bound));
+  };
+  const ir::ValueId start = a.size() == 1 ? zero : integer(0);
+  const ir::ValueId stop = integer(a.size() == 1 ? 0 : 1);
+  const int64_t step = a.Integer(2).value_or(1);
+  YOLK_RETURN_IF_ERROR(a.status());
+  const auto apply = [&](ir::Function function, ir::ValueId x, ir::ValueId y) {
+    return a.b.Emit(ir::Elementwise{function}, {x, y});
+  };
+  const ir::ValueId distance =
+      step < 0 ? apply(kSubtract, start, stop) : apply(kSubtract, stop, start);
+  YOLK_ASSIGN_OR_RETURN(const ir::Extent reach,
+      numpy::Define(a.b, apply(kMaximum, distance, zero), kUsualLength));
+  YOLK_ASSIGN_OR_RETURN(const ir::ValueId steps,
+      numpy::Arange(a.b, ir::Extent(0), step < 0 ? -reach : reach, step));
+  return start == zero ? steps : numpy::Map(a.b, kAdd, {start, steps});
+}
+
 ValueOr Arange(Arguments& a) {
+  if (a.IsRunTimeInteger(0) || a.IsRunTimeInteger(1)) return RunTimeArange(a);
   const int64_t first = a.Integer(0).value_or(0);
   if (a.size() == 1) return numpy::Arange(a.b, 0, first, 1);
   return numpy::Arange(a.b, first, a.Integer(1).value_or(0),
                        a.Integer(2).value_or(1));
 }
 
+ValueOr Zeros(Arguments& a) {
+  a.set_typing(Typing::kFloat);
+  return numpy::BroadcastTo(a.b, a.b.Scalar(DType::kF64, 0),
+                            a.Lengths(0).value_or(ir::Shape{}));
+}
+
 ValueOr Eye(Arguments& a) {
   a.set_typing(Typing::kFloat);
-  const int64_t rows = a.Integer(0).value_or(0);
-  return numpy::Eye(a.b, DType::kF64, rows, a.Integer(1).value_or(rows),
+  const ir::Extent rows = a.Length(0).value_or(0);
+  return numpy::Eye(a.b, DType::kF64, rows, a.Length(1).value_or(rows),
                     a.Integer(2).value_or(0));
 }
 
@@ -308,7 +396,9 @@ std::vector<Builtin> MakeTable() {
       {"restride", 3, 4, Restride},
       {"keep", 1, 1, Keep},
       Giving(DType::kF64, {"shape", 1, 1, Shape}),
+      Giving(DType::kI64, {"len", 1, 1, Length}),
 
+      Giving(DType::kI64, {"nonzero", 1, 2, Nonzero}),
       {"take", 2, 3, Take},
       {"scatter_add", 3, 3, ScatterAdd},
       {"wrap_indices", 3, 3, WrapIndices},
@@ -318,6 +408,7 @@ std::vector<Builtin> MakeTable() {
       {"pad", 2, 3, Pad},
 
       Giving(DType::kI64, {"arange", 1, 3, Arange}),
+      Giving(DType::kF64, {"zeros", 1, 1, Zeros}),
       {"eye", 1, 3, Eye},
       {"diag", 1, 2, AtOffset<numpy::Diag>},
       {"diag_embed", 1, 1, DiagEmbed},

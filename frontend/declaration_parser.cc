@@ -11,24 +11,36 @@
 namespace yolk::frontend {
 namespace {
 
-absl::StatusOr<int64_t> ParseExtent(TokenCursor& cursor) {
-  if (cursor.At(Token::Kind::kName) && cursor.Peek().text == ":") {
+absl::Status ParseNamedExtent(TokenCursor& cursor,
+                              ast::Annotation& annotation) {
+  if (cursor.Peek().text == ":") {
     return cursor.Expected(
         "'f32' or 'f64', 'bool', or an integer type such as 'i64'");
   }
+  const Position position = cursor.position();
+  YOLK_ASSIGN_OR_RETURN(const std::string name, cursor.TakeName("an extent"));
+  annotation.names.push_back(
+      {static_cast<int>(annotation.shape.size()), name, position});
+  annotation.shape.emplace_back(ir::Symbol{.name = name});
+  return absl::OkStatus();
+}
+
+absl::Status ParseExtent(TokenCursor& cursor, ast::Annotation& annotation) {
+  if (cursor.At(Token::Kind::kName)) return ParseNamedExtent(cursor, annotation);
   const double number = cursor.token().number;
   if (!cursor.At(Token::Kind::kNumber) || number != std::floor(number)) {
-    return cursor.Expected("a whole number or '>'");
+    return cursor.Expected("a whole number, a name or '>'");
   }
   if (number > ir::kMaxElements) {
     return cursor.Error(cursor.position(),
                         "this extent is above the limit of 2^48 elements");
   }
   cursor.Take();
-  return static_cast<int64_t>(number);
+  annotation.shape.emplace_back(static_cast<int64_t>(number));
+  return absl::OkStatus();
 }
 
-// annotation = "<" [ TYPE ":" ] { NUMBER [ "," ] } ">"
+// annotation = "<" [ TYPE ":" ] { ( NUMBER | NAME ) [ "," ] } ">"
 absl::StatusOr<ast::Annotation> ParseAnnotation(TokenCursor& cursor) {
   const Position start = cursor.Take().position;
   ast::Annotation annotation;
@@ -38,7 +50,7 @@ absl::StatusOr<ast::Annotation> ParseAnnotation(TokenCursor& cursor) {
     YOLK_RETURN_IF_ERROR(cursor.Expect(":"));
   }
   while (!cursor.AcceptClosingAngle()) {
-    YOLK_ASSIGN_OR_RETURN(annotation.shape.emplace_back(), ParseExtent(cursor));
+    YOLK_RETURN_IF_ERROR(ParseExtent(cursor, annotation));
     cursor.Accept(",");
   }
   if (absl::Status status = ir::CheckShape(annotation.shape); !status.ok()) {

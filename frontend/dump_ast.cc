@@ -11,6 +11,7 @@
 #include "frontend/dump.h"
 #include "frontend/index_pattern.h"
 #include "frontend/parser.h"
+#include "ir/spelling/phrase.h"
 #include "support/check.h"
 #include "support/overloaded.h"
 #include "support/status_macros.h"
@@ -77,7 +78,7 @@ class AstDumper {
     if (const auto& annotation = declaration.annotation) {
       if (annotation->dtype)
         type = absl::StrCat(Name(*annotation->dtype), ": ");
-      type += absl::StrJoin(annotation->shape, ", ");
+      type += ir::spelling::Listed(annotation->shape);
     }
     return absl::StrCat(Indent(depth), "VarDecl ", declaration.name, "<", type,
                         ">", At(declaration.start));
@@ -201,7 +202,7 @@ class AstDumper {
     return std::visit(
         Overloaded{
             [&](const ast::Literal& literal) -> Around {
-              const ir::Dims& shape = literal.value.type().shape;
+              const ir::Dims shape = literal.value.shape();
               std::string text = shape.empty() ? "" : "Literal: ";
               int64_t next = 0;
               AppendElements(literal.value, shape, next, text);

@@ -11,6 +11,7 @@
 #include "frontend/index_pattern.h"
 #include "frontend/mlir_writer.h"
 #include "ir/spelling/fields.h"
+#include "ir/spelling/phrase.h"
 #include "support/diagnostic.h"
 #include "support/overloaded.h"
 #include "support/status_macros.h"
@@ -81,6 +82,7 @@ class GenericFunctionDumper {
                                   annotation->shape})
               : TypeOf(parameter.kind)));
     }
+    WriteSizes();
     Value result;
     Position end = function_.start;
     for (const ast::Statement& statement : function_.statements) {
@@ -106,6 +108,22 @@ class GenericFunctionDumper {
  private:
   // A struct of literals is one operation, with the literals as its attribute.
   enum class Role : uint8_t { kComputed, kConstant, kInStructConstant };
+
+  // Each is read from the first parameter that has it.
+  void WriteSizes() {
+    const size_t num_parameters = variables_.size();
+    for (size_t i = 0; i < num_parameters; ++i) {
+      const auto& annotation = function_.parameters[i].annotation;
+      if (!annotation) continue;
+      for (const ast::NamedExtent& extent : annotation->names) {
+        const size_t id = annotation->shape[extent.axis].AsSymbol()->id;
+        if (num_parameters + id < variables_.size()) continue;
+        variables_.push_back(writer_.Generic(
+            "dim", {variables_[i]}, absl::StrCat("axis = ", extent.axis, " : i64"),
+            mlir::TensorType({ir::DType::kI64, {}})));
+      }
+    }
+  }
 
   void FindStructConstants() {
     for (size_t id = 0; id < roles_.size(); ++id) {
@@ -149,7 +167,11 @@ class GenericFunctionDumper {
   void Declare(const ast::Declaration& variable, Value value) {
     if (const auto& annotation = variable.annotation) {
       const ir::DType dtype = annotation->dtype.value_or(CommonDType({value}));
-      value = writer_.Apply("reshape", {value},
+      std::vector<Value> operands = {value};
+      for (const ast::NamedExtent& extent : annotation->names) {
+        operands.push_back(variables_[extent.slot]);
+      }
+      value = writer_.Apply("reshape", operands,
                             mlir::TensorType({dtype, annotation->shape}));
     }
     variables_.push_back(std::move(value));
@@ -279,8 +301,8 @@ std::string ListedAttributes(const ir::Op& op) {
   for (const auto& field : ir::spelling::NumbersOf(op)) {
     items.push_back(
         field.is_list
-            ? absl::StrCat("[", absl::StrJoin(field.numbers, ", "), "]")
-            : absl::StrCat(field.numbers[0]));
+            ? absl::StrCat("[", ir::spelling::Listed(field.numbers), "]")
+            : ToString(field.numbers[0]));
   }
   if (const auto* scatter = std::get_if<ir::Scatter>(&op)) {
     items.push_back(mlir::Quoted(Info(scatter->function).name));

@@ -9,6 +9,7 @@
 #include "frontend/inliner.h"
 #include "frontend/parser.h"
 #include "frontend/resolver.h"
+#include "ir/sizes.h"
 #include "support/compiler_scope.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"
@@ -26,8 +27,27 @@ absl::Status MissingMain(const ast::File& file) {
   return ErrorAt(*file.source, {1, 1}, "there is no function 'main' to run");
 }
 
-absl::StatusOr<std::vector<InputTensor>> TypeInputs(
-    const Module& module, absl::Span<const ir::Type> types) {
+// Adds to `sizes` what `given` says of the symbols of `declared`. Returns
+// whether the two types then agree.
+bool Match(const ir::Type& declared, const ir::Type& given, ir::Sizes& sizes) {
+  if (declared.dtype != given.dtype || declared.rank() != given.rank()) {
+    return false;
+  }
+  for (int axis = 0; axis < given.rank(); ++axis) {
+    const ir::Extent extent = given.shape[axis];
+    if (extent == declared.shape[axis]) continue;
+    const std::optional<ir::Symbol> name = declared.shape[axis].AsSymbol();
+    if (!name || !extent.is_constant() ||
+        sizes.try_emplace(*name, extent.constant()).first->second != extent) {
+      return false;
+    }
+  }
+  return true;
+}
+
+absl::StatusOr<Inputs> TypeInputs(const Module& module,
+                                  absl::Span<const ir::Type> types,
+                                  bool keep_sizes) {
   const std::vector<Parameter>& parameters = module.parameters();
   if (!types.empty() && types.size() != parameters.size()) {
     return ErrorAt(
@@ -35,7 +55,8 @@ absl::StatusOr<std::vector<InputTensor>> TypeInputs(
         absl::StrCat("'main' takes ", Count(parameters.size(), "input"),
                      ", not ", types.size()));
   }
-  std::vector<InputTensor> inputs;
+  Inputs inputs;
+  ir::Sizes numbers;
   for (const Parameter& parameter : parameters) {
     const auto error = [&](const auto&... pieces) {
       return ErrorAt(module.source(), parameter.position,
@@ -45,13 +66,33 @@ absl::StatusOr<std::vector<InputTensor>> TypeInputs(
       return error(" needs a shape: declare one, as in 'x<2,3>', or give ",
                    "an input to take it from");
     }
-    const ir::Type& type =
-        types.empty() ? *parameter.type : types[inputs.size()];
-    if (parameter.type && type != *parameter.type) {
-      return error(" is declared ", ir::ToString(*parameter.type),
-                   ", but its input is ", ir::ToString(type));
+    const ir::Type& given =
+        types.empty() ? *parameter.type : types[inputs.tensors.size()];
+    if (!parameter.type && !given.shape.is_constant()) {
+      return error(" must declare the names of its extents");
     }
-    inputs.push_back({{parameter.name, type}});
+    if (parameter.type && !Match(*parameter.type, given, numbers)) {
+      std::string known;
+      for (const ir::Symbol& name : ir::SymbolsOf(parameter.type->shape)) {
+        if (!numbers.contains(name)) continue;
+        absl::StrAppend(&known, known.empty() ? " with " : " and ", name.name,
+                        " = ", numbers[name]);
+      }
+      return error(" is declared ", ir::ToString(*parameter.type), known,
+                   ", but its input is ", ir::ToString(given));
+    }
+    inputs.tensors.push_back({{parameter.name, parameter.type.value_or(given)}});
+  }
+  ir::Symbols names;
+  for (const InputTensor& input : inputs.tensors) {
+    ir::CollectSymbols(input.parameter.type.shape, names);
+  }
+  for (ir::Symbol name : names) {
+    const auto number = numbers.find(name);
+    const bool is_given = number != numbers.end();
+    if (is_given) name.typical = number->second;
+    inputs.sizes.push_back(is_given && !keep_sizes ? ir::Extent(name.typical)
+                                                   : ir::Extent(name));
   }
   return inputs;
 }
@@ -79,6 +120,9 @@ Module::Module(std::shared_ptr<const ast::File> file) : file_(std::move(file)) {
       parameters_.back().type = {annotation->dtype.value_or(ir::DType::kF64),
                                  annotation->shape};
     }
+  }
+  for (const ast::Declaration& size : main->sizes) {
+    size_names_.push_back(size.name);
   }
 }
 
@@ -108,12 +152,13 @@ absl::StatusOr<Lowered> Lower(const Module& module,
   const ast::File& file = module.file();
   const ast::Function* main = file.FindFunction("main");
   if (main == nullptr) return MissingMain(file);
-  YOLK_ASSIGN_OR_RETURN(std::vector<InputTensor> inputs,
-                        TypeInputs(module, input_types));
+  YOLK_ASSIGN_OR_RETURN(Inputs inputs,
+                        TypeInputs(module, input_types, options.keep_sizes));
+  std::vector<InputTensor>& tensors = inputs.tensors;
   const std::vector<bool>& adaptable = options.adaptable;
-  for (size_t i = 0; i < std::min(inputs.size(), adaptable.size()); ++i) {
-    if (adaptable[i] && inputs[i].parameter.type.dtype == ir::DType::kF64) {
-      inputs[i].adaptability.typing = Typing::kFloat;
+  for (size_t i = 0; i < std::min(tensors.size(), adaptable.size()); ++i) {
+    if (adaptable[i] && tensors[i].parameter.type.dtype == ir::DType::kF64) {
+      tensors[i].adaptability.typing = Typing::kFloat;
     }
   }
   YOLK_ASSIGN_OR_RETURN(Inlined inlined,
@@ -135,7 +180,7 @@ absl::StatusOr<ir::Program> LowerText(absl::string_view text) {
                         LowerTextToProcedure(text));
   if (const ir::Program* program = procedure.AsProgram()) return *program;
   return absl::InvalidArgumentError(
-      "this program has control flow, so it is no ir::Program; use "
+      "this program has control flow or run-time sizes, so it is no ir::Program; use "
       "LowerTextToProcedure");
 }
 

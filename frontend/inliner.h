@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/types/span.h"
 #include "frontend/ast.h"
 #include "frontend/frontend.h"
 #include "frontend/tensor_builder.h"
@@ -31,17 +30,27 @@ struct InputTensor {
   std::optional<ir::Tensor> value;
 };
 
+struct Inputs {
+  // One for each tensor in the parameters, a struct's counted depth first. A
+  // symbol in a type stands for the size that has its id as an index.
+  std::vector<InputTensor> tensors;
+  // For each of the function's sizes, a number or a symbol.
+  ir::Shape sizes;
+};
+
 struct Inlined {
   Lowered lowered;
   std::vector<Adaptability> results;
 };
 
-// `inputs` has one entry for each tensor in the parameters of `entry`, a
-// struct's tensors counted depth first. A struct that `entry` returns is spread
-// over the results in that order too. `unroll` is as in LowerOptions.
+// A struct that `entry` returns is spread over the results, depth first.
+// `unroll` is as in LowerOptions.
+//
+// If unrolling short loops makes every shape constant, it does that. Otherwise
+// it leaves sizes to run time, and unrolls no loop for their sake.
 absl::StatusOr<Inlined> Inline(const ast::File& file,
                                const ast::Function& entry,
-                               absl::Span<const InputTensor> inputs,
+                               const Inputs& inputs,
                                int64_t unroll);
 
 }  // namespace yolk::frontend

@@ -23,6 +23,10 @@ inline constexpr int kMaxStructFields = 65'536;
 inline constexpr int kMaxOperations = 500'000;
 inline constexpr int kMaxInlinedExpressions = 10'000'000;
 
+// What a length is planned for when nothing tells how long it will be: long
+// enough for vectors, and too short for threads.
+inline constexpr int kUsualLength = 256;
+
 // Literals are computed in f64, which holds every whole number below this.
 inline constexpr double kExactIntegers = 0x1p53;
 

@@ -1,10 +1,12 @@
 #include "frontend/linalg_builtins.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
 #include "absl/strings/match.h"
 #include "frontend/arguments.h"
+#include "ir/numpy/extents.h"
 #include "ir/numpy/joins.h"
 #include "ir/numpy/layout.h"
 #include "ir/numpy/linalg.h"
@@ -27,7 +29,14 @@ Given GivenTo(const Arguments& a) {
 
 // With no prefix, the matrix is yet to be factored.
 ValueOr MatrixOf(Arguments& a, ir::ValueId x) {
-  return absl::StrContains(a.name, "_") ? x : numpy::Factors(a.b, a.name, x);
+  if (!absl::StrContains(a.name, "_")) return numpy::Factors(a.b, a.name, x);
+  const ir::Type type = a.b.type(x);
+  if (type.shape.is_constant() || type.rank() < 2) return x;
+  if (GivenTo(a) != Given::kFactors) return numpy::AsSquare(a.b, a.name, x);
+  ir::Shape shape = type.shape;
+  shape[type.rank() - 2] = shape.back() + 1;  // The last row has the pivots.
+  return numpy::Conform(a.b, x, shape,
+                        numpy::Refuse(ToString(type), " is not the factors of a matrix"));
 }
 
 template <bool kSymmetric>
@@ -35,7 +44,25 @@ ValueOr Factors(Arguments& a) {
   return numpy::Factors(a.b, a.name, a.Floats(1)[0], kSymmetric);
 }
 
-ValueOr Cholesky(Arguments& a) { return a.b.Add(ir::Cholesky{}, a.Floats(1)); }
+ValueOr Cholesky(Arguments& a) {
+  YOLK_ASSIGN_OR_RETURN(const ir::ValueId x, numpy::AsSquare(a.b, a.name, a.Floats(1)[0]));
+  return a.b.Add(ir::Cholesky{}, {x});
+}
+
+// Conforms the run-time extents of `sides` to the batch and the order of `matrix`.
+ValueOr SidesFor(Arguments& a, ir::ValueId matrix, ir::ValueId sides, int64_t axis) {
+  const ir::Shape given = a.b.shape(matrix);
+  ir::Shape shape = a.b.shape(sides);
+  const int64_t batch = std::ssize(given) - 2;
+  if ((given.is_constant() && shape.is_constant()) || batch < 0 || batch > axis) {
+    return sides;
+  }
+  std::copy_n(given.begin(), batch, shape.begin());
+  shape[axis] = given.back();
+  return numpy::Conform(a.b, sides, shape,
+                        numpy::Refuse("cannot solve with ", ToString(a.b.type(matrix)),
+                                      " for ", ToString(a.b.type(sides))));
+}
 
 ValueOr Solve(Arguments& a) {
   const ir::ValueIds x = a.Floats(2);
@@ -46,7 +73,8 @@ ValueOr Solve(Arguments& a) {
     return numpy::Solve(a.b, matrix, GivenTo(a), transposed, x[1]);
   YOLK_ASSIGN_OR_RETURN(const int64_t axis,
                         numpy::NormalizeAxis(*given_axis, a.b.type(x[1])));
-  return a.b.Add(ir::Solve{GivenTo(a), transposed, axis}, {matrix, x[1]});
+  YOLK_ASSIGN_OR_RETURN(const ir::ValueId sides, SidesFor(a, matrix, x[1], axis));
+  return a.b.Add(ir::Solve{GivenTo(a), transposed, axis}, {matrix, sides});
 }
 
 ValueOr OfMatrix(Arguments& a, const ir::Op& op) {

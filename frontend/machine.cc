@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "frontend/arguments.h"
 #include "frontend/limits.h"
+#include "ir/numpy/extents.h"
 #include "ir/numpy/indexing.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"
@@ -12,12 +13,8 @@
 namespace yolk::frontend {
 
 absl::StatusOr<Inlined> Machine::Run(const ast::Function& entry,
-                                     absl::Span<const InputTensor> inputs) {
-  Values arguments;
-  for (const ast::Declaration& parameter : entry.parameters) {
-    YOLK_ASSIGN_OR_RETURN(arguments.emplace_back(),
-                          TakeInput(entry, parameter, parameter.kind, inputs));
-  }
+                                     const Inputs& inputs) {
+  YOLK_ASSIGN_OR_RETURN(Values arguments, TakeInputs(entry, inputs));
   Enter(entry, {}, std::move(arguments));
   while (!frames_.empty()) YOLK_RETURN_IF_ERROR(Step());
 
@@ -33,22 +30,58 @@ absl::StatusOr<Inlined> Machine::Run(const ast::Function& entry,
                  std::move(adaptabilities_)};
 }
 
+absl::StatusOr<Values> Machine::TakeInputs(const ast::Function& entry,
+                                           const Inputs& inputs) {
+  // A size is needed before the parameters that it follows.
+  const ir::Type integer = {ir::DType::kI64, {}};
+  ir::Shape sizes = inputs.sizes;
+  int index = std::ssize(inputs.tensors);
+  for (ir::Extent& size : sizes) {
+    if (const std::optional<ir::Symbol> symbol = size.AsSymbol()) {
+      size = sizes_.OfParameter(builder_.Emit(ir::Input{index++, integer}, {}),
+                                *symbol);
+    }
+  }
+  Values arguments;
+  absl::Span<const InputTensor> tensors = inputs.tensors;
+  for (const ast::Declaration& parameter : entry.parameters) {
+    YOLK_ASSIGN_OR_RETURN(
+        arguments.emplace_back(),
+        TakeInput(entry, parameter, parameter.kind, sizes, tensors));
+  }
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    const ast::Declaration& declared = entry.sizes[i];
+    if (!sizes[i].is_constant()) {
+      YOLK_RETURN_IF_ERROR(
+          builder_.AddParameter({declared.name, integer}, declared.position)
+              .status());
+    }
+    arguments.push_back(
+        Value::Of({ir::numpy::ValueOf(tensors_.arrays(), sizes[i])}));
+  }
+  return arguments;
+}
+
 // Consumes the tensors of one parameter from the front of `inputs`.
 absl::StatusOr<Value> Machine::TakeInput(
     const ast::Function& entry, const ast::Declaration& parameter,
-    const ast::Kind& kind, absl::Span<const InputTensor>& inputs) {
+    const ast::Kind& kind, const ir::Shape& sizes, absl::Span<const InputTensor>& inputs) {
   if (kind.structure != nullptr) {
     Values fields;
     for (const ast::StructType::Field& field : kind.structure->fields) {
       YOLK_ASSIGN_OR_RETURN(fields.emplace_back(),
-                            TakeInput(entry, parameter, field.kind, inputs));
+                            TakeInput(entry, parameter, field.kind, sizes, inputs));
     }
     return structs_.Make(std::move(fields));
   }
   const InputTensor& input = inputs.front();
   inputs.remove_prefix(1);
+  ir::Parameter typed = input.parameter;
+  for (ir::Extent& extent : typed.type.shape) {
+    if (const auto symbol = extent.AsSymbol()) extent = sizes[symbol->id];
+  }
   const absl::StatusOr<ir::ValueId> id =
-      builder_.AddParameter(input.parameter, parameter.position);
+      builder_.AddParameter(std::move(typed), parameter.position);
   if (!id.ok()) {
     return ErrorAt(*entry.source, parameter.position, id.status().message());
   }
@@ -92,12 +125,17 @@ absl::Status Machine::Step() {
     const ast::Expression& next =
         function().expressions[frame().next_expression++];
     YOLK_RETURN_IF_ERROR(CheckLimits(next.position));
-    tensors_.arrays().set_position(next.position);
+    SetPosition(next.position);
     return next.is_target ? absl::OkStatus() : Evaluate(next);
   }
   ++frame().next_statement;
-  tensors_.arrays().set_position(statement.position);
+  SetPosition(statement.position);
   return Execute(statement);
+}
+
+void Machine::SetPosition(Position position) {
+  tensors_.arrays().set_position(position);
+  sizes_.set_position(position);
 }
 
 absl::Status Machine::CheckLimits(Position position) {
@@ -176,7 +214,7 @@ Values Machine::Pop(size_t count) {
 }
 
 int64_t Machine::CountEffects() const {
-  return std::ssize(outputs_) + paths_.statements();
+  return std::ssize(outputs_) + paths_.statements() + sizes_.tests();
 }
 
 void Machine::Enter(const ast::Function& callee, Position call,
@@ -217,15 +255,28 @@ void Machine::Declare(const ast::Statement& statement) {
   const int count = statement.declarations.size();
   for (int i = 0; i < count; ++i) {
     const ast::Declaration& declared = statement.declarations[i];
-    tensors_.arrays().set_position(declared.position);
+    SetPosition(declared.position);
     Value value = Share(whole, i, count, statement.position);
-    if (declared.annotation && value.is_tensor()) {
-      value = Settle(tensors_.Initialize(declared, value.tensor),
-                     declared.position);
-    }
+    if (declared.annotation && value.is_tensor()) value = Initialize(declared, value);
     if (value.is_tensor()) builder_.SetName(value.tensor.id, declared.name);
     frame().variables.push_back(value);
   }
+}
+
+Value Machine::Initialize(const ast::Declaration& declared,
+                          const Value& value) {
+  ir::Shape shape = declared.annotation->shape;
+  for (const ast::NamedExtent& extent : declared.annotation->names) {
+    const Value& length = frame().variables[extent.slot];
+    if (length.is_fault()) return length;
+    const std::string role = "the extent " + Quote(extent.name);
+    Arguments a(tensors_, "var", {&length.tensor, 1});
+    a.set_role(role);
+    shape[extent.axis] = a.Length(0).value_or(0);
+    if (!a.status().ok()) return Settle(a.status(), extent.position);
+  }
+  return Settle(tensors_.Initialize(declared, shape, value.tensor),
+                declared.position);
 }
 
 // `x[i][j] = y` is `x = x.at[i].set(x[i].at[j].set(y))`. The stack holds `y`,
@@ -270,11 +321,11 @@ Value Machine::Share(const Value& value, int which, int count,
   if (value.is_struct()) return structs_.fields(value)[which];
   Arguments a(tensors_, "var", {&value.tensor, 1});
   const ir::Type type = a.b.type(value.tensor.id);
-  if (type.rank() == 0 || type.shape[0] != count) {
-    a.Fail(ir::numpy::Refuse("there are ", count, " variables for the rows of ",
-                             ir::ToString(type)));
-  }
-  return Settle(a.Finish(ir::numpy::Index(a.b, a.Tensor(0), {int64_t{which}})),
+  a.Fail(ir::numpy::Require(
+      a.b, ir::numpy::Relation::kEqual, type.rank() == 0 ? 0 : type.shape[0], count,
+      ir::numpy::Refuse("there are ", count, " variables for the rows of ",
+                             ir::ToString(type))));
+  return Settle(a.Finish(ir::numpy::Index(a.b, a.Tensor(0), {ir::Extent(which)})),
                 position);
 }
 

@@ -27,6 +27,7 @@
 #include "frontend/inliner.h"
 #include "frontend/paths.h"
 #include "frontend/phis.h"
+#include "frontend/sizes.h"
 #include "frontend/subscripts.h"
 #include "frontend/tensor_builder.h"
 #include "frontend/values.h"
@@ -37,21 +38,29 @@ namespace yolk::frontend {
 
 class Machine {
  public:
-  struct Unrolling {
-    int64_t if_it_pays = 0;  // The most turns of a loop.
+  struct Options {
+    // The most turns of a loop that is unrolled, by the reason for it.
+    int64_t if_it_pays = 0;
+    int64_t for_shapes = 0;
     int64_t always = 0;
+    bool has_sizes = false;  // Whether an extent may be left to run time.
   };
 
-  Machine(const ast::File& file, Unrolling unrolling)
-      : file_(file), unrolling_(unrolling) {}
+  Machine(const ast::File& file, Options options)
+      : file_(file), options_(options) {
+    if (options.has_sizes) tensors_.arrays().set_sizes(&sizes_);
+  }
 
   // As Inline. Call it once.
-  absl::StatusOr<Inlined> Run(const ast::Function& entry,
-                              absl::Span<const InputTensor> inputs);
+  absl::StatusOr<Inlined> Run(const ast::Function& entry, const Inputs& inputs);
 
   // After Run has failed: whether it lacked a value that an earlier loop might
   // have given it, had that been unrolled.
-  bool MayGainFromUnrolling() const { return lacked_value_ && left_rolled_; }
+  bool MayGainFromUnrolling() const {
+    return lacked_value_ && left_rolled_ && !met_long_loop_;
+  }
+  // Likewise, whether Options::has_sizes might have helped.
+  bool lacked_sizes() const { return tensors_.lacked_sizes(); }
 
  private:
   // Operations that were evaluated and not undone.
@@ -66,6 +75,7 @@ class Machine {
     size_t operands;
     size_t faults;
     Work work;
+    int64_t sizes;  // Sizes::definitions.
     Values carried;  // One for each place that the loop assigns.
   };
 
@@ -135,13 +145,16 @@ class Machine {
 
   // machine.cc: calls and simple statements.
 
+  // The values of the parameters of `entry`, and then of its sizes.
+  absl::StatusOr<Values> TakeInputs(const ast::Function& entry, const Inputs& inputs);
   absl::StatusOr<Value> TakeInput(const ast::Function& entry,
                                   const ast::Declaration& parameter,
-                                  const ast::Kind& kind,
+                                  const ast::Kind& kind, const ir::Shape& sizes,
                                   absl::Span<const InputTensor>& inputs);
   absl::Status AddOutputs(const Value& value);
   // Evaluates the next expression, or ends a statement, a block or a call.
   absl::Status Step();
+  void SetPosition(Position position);  // For the operations that follow.
   absl::Status CheckLimits(Position position);
   absl::Status Execute(const ast::Statement& statement);
   void GoTo(size_t statement);
@@ -151,6 +164,7 @@ class Machine {
   // Prints and statements, which keep a call's result from being used again.
   int64_t CountEffects() const;
   void Declare(const ast::Statement& statement);
+  Value Initialize(const ast::Declaration& declared, const Value& value);
   void Store(const ast::Statement& store);
   // The field or the row of `value` that goes to one variable of `count`.
   Value Share(const Value& value, int which, int count, Position position);
@@ -163,6 +177,7 @@ class Machine {
   absl::Status Call(const Builtin& builtin, const ast::Expression& expression);
   void Call(const ast::Function& callee, Position position);
   void EnterGradient(const ast::Function& callee, Position position);
+  // The values of the parameters of `callee`, and then of its sizes.
   Values PopArguments(const ast::Function& callee, Position position);
   Value Gradient(const Value& result, const Value& variables, Position call);
   // What `lower` makes of the tensors in `operands`, unless one is a fault.
@@ -200,6 +215,7 @@ class Machine {
   absl::StatusOr<ir::ValueIds> PopRange(const ast::Statement& opener);
   absl::Status StartTurn();
   absl::Status UnrollTurn();
+  bool IsTooLongToUnroll();
   // `patterns` are for the phis, and empty at the first attempt.
   absl::Status Roll(Values patterns = {}, int attempt = 1);
   void EnterBody(ir::ValueId counter);
@@ -219,13 +235,14 @@ class Machine {
   Interval IntervalOf(ir::ValueId value);
 
   const ast::File& file_;
-  const Unrolling unrolling_;
+  const Options options_;
   ir::Builder builder_;
   TensorBuilder tensors_{builder_};
   ir::ProcedureBuilder procedure_{builder_};
+  Sizes sizes_{builder_, procedure_};
   Structs structs_;
   Faults faults_;
-  Phis phis_{tensors_, procedure_, structs_, faults_};
+  Phis phis_{tensors_, procedure_, sizes_, structs_, faults_};
   Paths paths_{builder_, procedure_, phis_};
 
   std::vector<Value> stack_;
@@ -240,6 +257,7 @@ class Machine {
   Work work_;
   bool lacked_value_ = false;
   bool left_rolled_ = false;  // A loop that could have been unrolled.
+  bool met_long_loop_ = false;  // One of more turns than Options::for_shapes.
 
   std::vector<ir::ValueId> outputs_;
   std::vector<Adaptability> adaptabilities_;

@@ -5,6 +5,7 @@
 #include "frontend/machine.h"
 #include "ir/failure.h"
 #include "ir/numpy/derivatives.h"
+#include "ir/numpy/extents.h"
 #include "ir/numpy/joins.h"
 #include "support/overloaded.h"
 
@@ -87,7 +88,7 @@ absl::Status Machine::Call(const Builtin& builtin,
   }
   const ast::StructType* packed = first.kind.structure.get();
   const auto lower = [&](Tensors tensors) {
-    work_.on_arrays += builtin.name != "shape" &&
+    work_.on_arrays += builtin.name != "shape" && builtin.name != "len" &&
                        std::ranges::any_of(tensors, [&](const TensorValue& x) {
                          return builder_.type(x.id).elements() >= kWholeArray;
                        });
@@ -133,12 +134,28 @@ void Machine::EnterGradient(const ast::Function& callee, Position position) {
 
 Values Machine::PopArguments(const ast::Function& callee, Position position) {
   Values arguments = Pop(callee.parameters.size());
+  // Each size is what the first argument that has it says.
+  std::vector<std::optional<ir::Extent>> sizes(callee.sizes.size());
+  Value fault;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const ast::Declaration& parameter = callee.parameters[i];
     if (parameter.annotation && arguments[i].is_tensor()) {
+      const ir::Shape given = builder_.type(arguments[i].tensor.id).shape;
+      ir::Shape shape = parameter.annotation->shape;
+      for (size_t axis = 0; axis < shape.size() && shape.size() == given.size(); ++axis) {
+        const std::optional<ir::Symbol> name = shape[axis].AsSymbol();
+        if (!name) continue;
+        shape[axis] = sizes[name->id].value_or(given[axis]);
+        sizes[name->id] = shape[axis];
+      }
       arguments[i] =
-          Settle(tensors_.Pass(parameter, arguments[i].tensor), position);
+          Settle(tensors_.Pass(parameter, shape, arguments[i].tensor), position);
     }
+    if (parameter.annotation && arguments[i].is_fault()) fault = arguments[i];
+  }
+  for (const std::optional<ir::Extent>& size : sizes) {
+    arguments.push_back(
+        size ? Value::Of({ir::numpy::ValueOf(tensors_.arrays(), *size)}) : fault);
   }
   return arguments;
 }
@@ -180,7 +197,7 @@ Value Machine::Combine(
 
 Value Machine::Subscript(const ast::Index& index,
                          absl::Span<const Value> operands, Position position) {
-  tensors_.arrays().set_position(position);
+  SetPosition(position);
   procedure_.set_position(position);
   return Combine(operands, position, [&](Tensors tensors) {
     const ir::ValueId latest =
@@ -196,7 +213,8 @@ Value Machine::Subscript(const ast::Index& index,
 Value Machine::Settle(const absl::StatusOr<TensorValue>& result,
                       Position position) {
   if (result.ok()) return Value::Of(*result);
-  const Value fault = faults_.Add(At(position), result.status().message());
+  const Value fault = faults_.Add(At(position), result.status().message(),
+                                  /*warns=*/result.status() != LacksSizesError());
   const bool is_not_known = IsNotKnown(result.status());
   lacked_value_ |= is_not_known;
   // The rolled loop would have failed at this index, needed or not.

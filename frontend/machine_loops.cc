@@ -95,7 +95,7 @@ absl::Status Machine::StartLoop(const ast::Statement& opener) {
     if (started.can_unroll) {
       started.turns = Turns{*start, *step, CountTurns(*start, *stop, *step)};
       const int64_t most = std::max(
-          unrolling_.always, std::min<int64_t>(unrolling_.if_it_pays, 1));
+          options_.always, std::min<int64_t>(options_.if_it_pays, 1));
       started.unrolls = started.turns->count <= static_cast<uint64_t>(most);
     }
   }
@@ -117,14 +117,29 @@ absl::Status Machine::StartTurn() {
     paths_.Leave(block().exit, Assigned(block()));
     return absl::OkStatus();
   }
-  loop.turn = {paths_.mark(), stack_.size(), faults_.size(), work_,
+  loop.turn = {paths_.mark(), stack_.size(), faults_.size(), work_, sizes_.definitions(),
                Assigned(block())};
   const bool is_early_while =
-      loop.range.empty() && loop.turns_unrolled < unrolling_.always;
+      loop.range.empty() && loop.turns_unrolled < options_.always;
   return loop.unrolls || is_early_while ? UnrollTurn() : Roll();
 }
 
+// Whether the loop is unrolled where run-time sizes would do, and is long.
+bool Machine::IsTooLongToUnroll() {
+  const Loop& loop = this->loop();
+  if (!lacked_sizes() || loop.obstacle.ok() || frame().first_differentiated) {
+    return false;
+  }
+  const uint64_t turns =
+      loop.unrolls && loop.turns ? loop.turns->count : loop.turns_unrolled;
+  return turns > static_cast<uint64_t>(options_.for_shapes);
+}
+
 absl::Status Machine::UnrollTurn() {
+  if (IsTooLongToUnroll()) {
+    met_long_loop_ = true;
+    return loop().obstacle;
+  }
   paths_.Open();
   EnterBody(loop().turns ? tensors_.arrays().Constant(ir::Tensor::OfIntegers(
                                {DType::kI64, {}}, {loop().turns->next}))
@@ -138,8 +153,8 @@ absl::Status Machine::Roll(Values patterns, int attempt) {
   const Values& entry = loop.turn->carried;
   YOLK_RETURN_IF_ERROR(CheckDepth(opener.position));
   for (size_t i = patterns.size(); i < entry.size(); ++i) {
-    patterns.push_back(
-        phis_.Common({entry[i]}, opener.assigned[i].name, At(opener.position)));
+    patterns.push_back(phis_.ReadyToGrow(
+        phis_.Common({entry[i]}, opener.assigned[i].name, At(opener.position))));
   }
   if (loop.turns) {
     loop.range[0] = tensors_.arrays().Constant(
@@ -289,7 +304,7 @@ absl::Status Machine::EndRolledTurn() {
 bool Machine::PaysToUnroll() {
   const Loop& loop = this->loop();
   if (!loop.turns ||
-      loop.turns->count > static_cast<uint64_t>(unrolling_.if_it_pays)) {
+      loop.turns->count > static_cast<uint64_t>(options_.if_it_pays)) {
     return false;
   }
   const Paths::Tally& before = loop.turn->paths.tally;
@@ -301,6 +316,7 @@ bool Machine::PaysToUnroll() {
     return true;
   return work_.on_arrays > loop.turn->work.on_arrays &&
          paths_.tally().branches == before.branches &&
+         sizes_.definitions() == loop.turn->sizes &&
          operations <= kMostOperations;
 }
 

@@ -55,7 +55,7 @@ void AppendElements(const ir::Tensor& tensor, int axis, int64_t& next,
     return;
   }
   text += "[";
-  for (int64_t i = 0; i < tensor.type().shape[axis]; ++i) {
+  for (int64_t i = 0; i < tensor.type().shape[axis].constant(); ++i) {
     if (i > 0) text += ", ";
     AppendElements(tensor, axis + 1, next, text);
   }
@@ -107,9 +107,11 @@ std::optional<ir::DType> ElementType(absl::string_view type) {
 }
 
 std::string TensorType(const ir::Type& type) {
-  return absl::StrCat("tensor<", absl::StrJoin(type.shape, "x"),
-                      type.shape.empty() ? "" : "x", ElementName(type.dtype),
-                      ">");
+  std::string text = "tensor<";
+  for (const ir::Extent extent : type.shape) {
+    absl::StrAppend(&text, extent.is_constant() ? ToString(extent) : "?", "x");
+  }
+  return absl::StrCat(text, ElementName(type.dtype), ">");
 }
 
 std::string UnrankedType(ir::DType dtype) {

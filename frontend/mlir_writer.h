@@ -22,7 +22,7 @@ struct Value {
   bool is_literal = false;
 };
 
-// "tensor<2x3xf64>" and "tensor<*xf64>".
+// "tensor<?x3xf64>" and "tensor<*xf64>".
 std::string TensorType(const ir::Type& type);
 std::string UnrankedType(ir::DType dtype);
 

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "frontend/declaration_parser.h"
 #include "frontend/limits.h"
 #include "frontend/statement_parser.h"
@@ -56,7 +57,21 @@ class Parser {
     ast::Function& function = file_.functions.emplace_back();
     YOLK_RETURN_IF_ERROR(ParseHead(function));
     YOLK_RETURN_IF_ERROR(ParseParameters(function.parameters));
+    DeclareSizes(function);
     return ParseBody(cursor_, function, expressions_left_);
+  }
+
+  static void DeclareSizes(ast::Function& function) {
+    absl::flat_hash_map<std::string, int> ids;
+    for (ast::Declaration& parameter : function.parameters) {
+      if (!parameter.annotation) continue;
+      for (const auto& [axis, name, position, slot] : parameter.annotation->names) {
+        const auto [id, is_new] = ids.try_emplace(name, ids.size());
+        if (is_new) function.sizes.push_back({position, position, name});
+        parameter.annotation->shape[axis] = ir::Extent(ir::Symbol{
+            .id = id->second, .typical = kUsualLength, .name = name});
+      }
+    }
   }
 
   // extern = "extern" NAME parameters ";"

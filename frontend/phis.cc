@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "frontend/limits.h"
+#include "ir/numpy/extents.h"
 #include "support/diagnostic.h"
 
 namespace yolk::frontend {
@@ -32,8 +35,8 @@ Value Phis::Common(absl::Span<const Value> values, absl::string_view name,
     return structs_.Make(fields);
   }
   if (!values[0].is_tensor()) return {};
-  const absl::StatusOr<TensorValue> common = CommonTensor(values);
-  if (common.ok()) return Value::Of(*common);
+  const absl::StatusOr<Value> common = CommonTensor(values);
+  if (common.ok()) return *common;
   return faults_.Add(site,
                      absl::StrCat(name.empty() ? "the result" : Quote(name),
                                   common.status().message()),
@@ -56,9 +59,9 @@ TensorValue Phis::MostSettled(absl::Span<const Value> values) {
   return {.id = most.id, .typing = most.typing, .varies = true};
 }
 
-absl::StatusOr<TensorValue> Phis::CommonTensor(absl::Span<const Value> values) {
-  const TensorValue common = MostSettled(values);
-  const ir::Type type = tensors_.arrays().type(common.id);
+absl::StatusOr<Value> Phis::CommonTensor(absl::Span<const Value> values) {
+  Value common = Value::Of(MostSettled(values));
+  const ir::Type type = tensors_.arrays().type(common.tensor.id);
   for (const Value& value : values) {
     const TensorValue& x = value.tensor;
     const ir::Type own = tensors_.arrays().type(x.id);
@@ -66,8 +69,12 @@ absl::StatusOr<TensorValue> Phis::CommonTensor(absl::Span<const Value> values) {
       return Refuse(" is ", ToString(own), " on one path to here and ",
                     ToString(type), " on another; ", hint);
     };
-    if (own.shape != type.shape) {
+    if (own.shape != type.shape &&
+        (own.rank() != type.rank() || !tensors_.UseSizes().ok())) {
       return refuse("give it one shape, as in 'var x<3> = 0'");
+    }
+    for (int axis = 0; axis < own.rank(); ++axis) {
+      if (own.shape[axis] != type.shape[axis]) common.open_axes |= 1U << axis;
     }
     const bool adapts = IsFloat(type.dtype)
                             ? x.typing != Typing::kFixed
@@ -81,17 +88,48 @@ absl::StatusOr<TensorValue> Phis::CommonTensor(absl::Span<const Value> values) {
   return common;
 }
 
+Value Phis::Opened(const Value& pattern,
+                   absl::FunctionRef<bool(ir::Extent)> opens) {
+  if (pattern.is_struct()) {
+    Values fields = structs_.fields(pattern);
+    for (Value& field : fields) field = Opened(field, opens);
+    return structs_.Make(fields);
+  }
+  if (!pattern.is_tensor()) return pattern;
+  const ir::Shape shape = tensors_.arrays().shape(pattern.tensor.id);
+  Value opened = pattern;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (opens(shape[axis])) opened.open_axes |= 1U << axis;
+  }
+  return opened;
+}
+
+Value Phis::ReadyToGrow(const Value& pattern) {
+  return Opened(pattern, [&](ir::Extent extent) {
+    return extent == 0 && tensors_.UseSizes().ok();
+  });
+}
+
 Value Phis::Add(ir::Label label, const Value& pattern, absl::string_view name) {
   if (pattern.is_struct()) {
     Values fields = structs_.fields(pattern);
     for (Value& field : fields) field = Add(label, field, name);
     return structs_.Make(fields);
   }
-  Value phi = pattern;
-  if (pattern.is_tensor()) {
-    phi.tensor.id = procedure_.AddPhi(
-        label, tensors_.arrays().type(pattern.tensor.id), name);
+  if (!pattern.is_tensor()) return pattern;
+  ir::Type type = tensors_.arrays().type(pattern.tensor.id);
+  std::vector<std::pair<int, ir::ValueId>> lengths;
+  for (int axis = 0; axis < type.rank(); ++axis) {
+    ir::Extent& extent = type.shape[axis];
+    if (!pattern.is_open(axis)) continue;
+    const std::string length_name =
+        name.empty() ? "length" : absl::StrCat(name, "_length");
+    lengths.emplace_back(axis, procedure_.AddPhi(label, {DType::kI64, {}}, length_name));
+    extent = sizes_.OfPhi(lengths.back().second, std::max<int64_t>(extent.typical(), kUsualLength), length_name);
   }
+  Value phi = Value::Of(pattern.tensor);
+  phi.tensor.id = procedure_.AddPhi(label, type, name);
+  for (const auto& [axis, length] : lengths) lengths_[{phi.tensor.id, axis}] = length;
   return phi;
 }
 
@@ -99,6 +137,13 @@ void Phis::Feed(Edge edge, const Value& phis, const Value& value) {
   if (phis.is_tensor()) {
     const DType dtype = tensors_.arrays().dtype(phis.tensor.id);
     procedure_.Feed(edge, phis.tensor.id, *tensors_.Adapt(value.tensor, dtype));
+    const ir::Shape shape = tensors_.arrays().shape(value.tensor.id);
+    for (int axis = 0; axis < std::ssize(shape); ++axis) {
+      const auto length = lengths_.find({phis.tensor.id, axis});
+      if (length == lengths_.end()) continue;
+      procedure_.Feed(edge, length->second,
+                      ir::numpy::ValueOf(tensors_.arrays(), shape[axis]));
+    }
   } else if (phis.is_struct()) {
     for (size_t i = 0; i < structs_.fields(phis).size(); ++i) {
       Feed(edge, structs_.fields(phis)[i], structs_.fields(value)[i]);
@@ -124,21 +169,32 @@ Value Phis::Merge(ir::Label label, absl::Span<const Edge> edges,
        tensors_.arrays().Known(first.tensor.id))) {
     return first;
   }
-  const Value phi = Add(label, Common(values, name, site), name);
+  const Value pattern = Opened(Common(values, name, site), [&](ir::Extent x) {
+    return !sizes_.Predates(x, first_inner);
+  });
+  const Value phi = Add(label, pattern, name);
   for (size_t i = 0; i < edges.size(); ++i) Feed(edges[i], phi, values[i]);
   return phi;
 }
 
-bool Phis::AreAlike(const Value& a, const Value& b) const {
-  if (a.form != b.form) return false;
-  if (a.is_struct()) {
+bool Phis::AreAlike(const Value& pattern, const Value& phis) const {
+  if (pattern.form != phis.form) return false;
+  if (pattern.is_struct()) {
     return std::ranges::equal(
-        structs_.fields(a), structs_.fields(b),
+        structs_.fields(pattern), structs_.fields(phis),
         [&](const Value& x, const Value& y) { return AreAlike(x, y); });
   }
-  return !a.is_tensor() || (a.tensor.typing == b.tensor.typing &&
-                            tensors_.arrays().type(a.tensor.id) ==
-                                tensors_.arrays().type(b.tensor.id));
+  if (!pattern.is_tensor()) return true;
+  ir::Type wanted = tensors_.arrays().type(pattern.tensor.id);
+  const ir::Type own = tensors_.arrays().type(phis.tensor.id);
+  for (int axis = 0; axis < std::min(wanted.rank(), own.rank()); ++axis) {
+    if (lengths_.contains({phis.tensor.id, axis})) {
+      wanted.shape[axis] = own.shape[axis];
+    } else if (pattern.is_open(axis)) {
+      return false;
+    }
+  }
+  return pattern.tensor.typing == phis.tensor.typing && wanted == own;
 }
 
 std::optional<Value> Phis::FaultIn(const Value& value) const {

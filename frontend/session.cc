@@ -82,6 +82,12 @@ std::vector<Mention> FindMentions(const ast::Function& function) {
     }
   }
   for (const ast::Statement& statement : function.statements) {
+    for (const ast::Declaration& declared : statement.declarations) {
+      if (!declared.annotation) continue;
+      for (const ast::NamedExtent& extent : declared.annotation->names) {
+        mentions.push_back({extent.name, extent.position, /*assigns=*/false});
+      }
+    }
     if (statement.form != ast::Statement::Form::kFor) continue;
     const ast::Declaration& counter = statement.declarations[0];
     mentions.push_back({counter.name, counter.position, /*assigns=*/true});
@@ -241,7 +247,7 @@ absl::StatusOr<Session::Prepared> Session::Prepare(
   }
   if (form == kDeclare)
     prepared.declarations = entry.statements.front().declarations;
-  YOLK_ASSIGN_OR_RETURN(Inlined inlined, Inline(file, entry, inputs, unroll_));
+  YOLK_ASSIGN_OR_RETURN(Inlined inlined, Inline(file, entry, {inputs}, unroll_));
   prepared.statement.lowered = std::move(inlined.lowered);
   prepared.results = std::move(inlined.results);
   return prepared;

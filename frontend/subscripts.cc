@@ -9,9 +9,9 @@
 #include <variant>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "frontend/arguments.h"
 #include "frontend/linear_form.h"
+#include "ir/axes.h"
 #include "ir/numpy/elementwise.h"
 #include "ir/numpy/indexing.h"
 #include "ir/numpy/selection.h"
@@ -30,9 +30,13 @@ using ir::ValueId;
 // knows the bounds but `high - low` is `distance`.
 struct MovingSlice {
   int place;  // Among the subscripts.
-  TensorValue low, high;
+  int operand;  // Its start. Its stop is the next.
+  TensorValue low;
   int64_t distance;
   int64_t step;
+
+  // From `low` to the last element, where `high` may lie further on.
+  int64_t reach() const { return step > 0 ? (distance - 1) / step * step : distance; }
 };
 
 // Lowers in two steps: a window of the array, then NumPy's indexing of that
@@ -57,6 +61,9 @@ class IndexLowering {
     for (const ast::Subscript& subscript : index_.subscripts) {
       subscripts_.push_back(Lower(subscript));
     }
+    ClampWhatCannotMove();
+    YOLK_RETURN_IF_ERROR(a_.status());
+    if (!type_.shape.is_constant() && index_.method.empty()) NoteUnits();
     return a_.Finish(index_.method.empty() ? Read() : Write());
   }
 
@@ -69,9 +76,14 @@ class IndexLowering {
   }
 
   numpy::ValueOr Write() {
-    const auto [x, values] = a_.ArrayAndValues(0, next_);
+    auto [x, values] = a_.ArrayAndValues(0, next_);
     YOLK_ASSIGN_OR_RETURN(const std::optional<ir::Window> window, TakeWindow());
     const ValueId old = window ? context_.procedure.Read(x, *window) : x;
+    if (!b_.shape(values).is_constant() && !has_arrays_) {
+      YOLK_ASSIGN_OR_RETURN(const numpy::Selection part,
+                            numpy::Select(b_, b_.type(old), subscripts_));
+      values = a_.Stretched(values, part.shape);
+    }
     YOLK_ASSIGN_OR_RETURN(
         const ValueId changed,
         numpy::ApplyAt(b_, index_.combiner, old, subscripts_, values));
@@ -96,7 +108,8 @@ class IndexLowering {
         return LowerValue();
       case ast::Subscript::Form::kRange:
         if (TakeMovingSlice(subscript)) return numpy::Range{};
-        return numpy::Range{bound(0), bound(1), bound(2)};
+        return numpy::Range{bound(0), bound(1),
+                            subscript.has_bound[2] ? Step(next_++) : std::nullopt};
       case ast::Subscript::Form::kEllipsis:
         return numpy::Ellipsis{};
       case ast::Subscript::Form::kNewAxis:
@@ -106,28 +119,33 @@ class IndexLowering {
   }
 
   numpy::IndexArray LowerValue() {
-    const ValueId x = a_.Indices(next_++);
-    if (b_.dtype(x) == DType::kBool && b_.rank(x) > 0 && !b_.Known(x)) {
-      a_.Fail(NotKnownError(absl::StrCat(
-          "the shape of what a mask selects from ", ToString(type_),
-          " would depend on the data; use 'where'")));
-    }
+    const int operand = next_++;
+    const ir::Type type = b_.type(a_[operand].id);
+    const bool is_mask = type.dtype == DType::kBool && type.rank() > 0;
+    const ValueId x = is_mask ? a_.Mask(operand) : a_.Indices(operand);
     has_arrays_ |= b_.rank(x) > 0 || !IsInteger(b_.dtype(x));
     return {x};
   }
 
-  bool IsRunTimeInteger(const TensorValue& x) {
-    return b_.rank(x.id) == 0 && (x.varies || IsInteger(b_.dtype(x.id))) &&
-           !b_.Known(x.id);
+  std::optional<int64_t> Step(int operand) {
+    const std::string role = "the step of a slice of " + ToString(type_);
+    a_.set_role(role);
+    const std::optional<int64_t> step = a_.Step(operand);
+    a_.set_role(role_);
+    return step;
+  }
+
+  bool IsRunTimeScalar(int operand) {
+    return b_.rank(a_[operand].id) == 0 && a_.IsRunTimeInteger(operand);
   }
 
   bool TakeMovingSlice(const ast::Subscript& subscript) {
     const auto [has_start, has_stop, has_step] = subscript.has_bound;
-    if (!has_start || !has_stop || !IsRunTimeInteger(a_[next_]) ||
-        !IsRunTimeInteger(a_[next_ + 1])) {
+    if (!has_start || !has_stop || !IsRunTimeScalar(next_) ||
+        !IsRunTimeScalar(next_ + 1)) {
       return false;
     }
-    const int64_t step = has_step ? a_.Bound(next_ + 2).value_or(1) : 1;
+    const int64_t step = has_step ? Step(next_ + 2).value_or(1) : 1;
     const TensorValue& low = a_[next_ + (step < 0)];
     const TensorValue& high = a_[next_ + (step >= 0)];
     LinearForm distance;
@@ -137,10 +155,59 @@ class IndexLowering {
     if (step == 0 || !distance.factors.empty() || distance.constant <= 0) {
       return false;
     }
-    slices_.push_back({static_cast<int>(subscripts_.size()), low, high,
+    slices_.push_back({static_cast<int>(subscripts_.size()), next_, low,
                        static_cast<int64_t>(distance.constant), step});
     next_ += 2 + has_step;
     return true;
+  }
+
+  // Whether a window may stand for it, and fail if it is not inside its axis.
+  bool CanMove(const MovingSlice& slice, int axis) {
+    // A window would hide the array from a derivative.
+    if (context_.is_differentiated || !type_.shape[axis].is_constant()) return false;
+    const int64_t extent = type_.shape[axis].constant();
+    const int64_t places = extent - slice.reach();
+    const Interval lows = IntervalOf(slice.low.id);
+    const bool is_inside =
+        (lows.least >= 0 && lows.greatest < places) ||
+        (lows.least >= -extent && lows.greatest + slice.distance < 0);
+    return places > 0 && type_.elements() > 0 && (is_inside || !lows.is_tight);
+  }
+
+  // Gives the other moving slices a length that depends on their place.
+  void ClampWhatCannotMove() {
+    if (slices_.empty()) return;
+    const ir::Dims axes = Axes();
+    if (axes.back() > type_.rank()) return;
+    std::erase_if(slices_, [&](const MovingSlice& slice) {
+      if (CanMove(slice, axes[slice.place])) return false;
+      if (slice.distance == 1) unit_slices_.push_back(slice.place);
+      subscripts_[slice.place] = numpy::Range{
+          a_.Bound(slice.operand), a_.Bound(slice.operand + 1), slice.step};
+      return true;
+    });
+  }
+
+  // Whether it is as `:1`, `3:4` or `-1:` are.
+  static bool HasFixedUnitLength(const numpy::Range& range) {
+    const auto number = [](const std::optional<numpy::Range::Bound>& bound) -> std::optional<int64_t> {
+      if (!bound) return 0;
+      const auto* extent = std::get_if<ir::Extent>(&*bound);
+      return extent ? std::optional(extent->constant()) : std::nullopt;
+    };
+    const std::optional<int64_t> start = number(range.start);
+    return range.step.value_or(1) > 0 && start && number(range.stop) == *start + 1;
+  }
+
+  // Lets the slices of one element broadcast, though their axes may be empty.
+  void NoteUnits() {
+    const ir::Dims axes = Axes();
+    for (int i = 0; axes.back() <= type_.rank() && i < std::ssize(subscripts_); ++i) {
+      const auto* range = std::get_if<numpy::Range>(&subscripts_[i]);
+      if (range == nullptr || !(HasFixedUnitLength(*range) || ir::Contains(unit_slices_, i))) continue;
+      const auto part = numpy::Select(b_, {type_.dtype, {type_.shape[axes[i]]}}, {*range});
+      if (part.ok() && !part->shape.is_constant()) tensors_.NoteUnit(part->shape[0]);
+    }
   }
 
   // Moves subscripts from `subscripts_` into a window, if one is called for.
@@ -164,15 +231,17 @@ class IndexLowering {
           slice.step > 0 ? numpy::Range{0, slice.distance, slice.step}
                          : numpy::Range{slice.distance, 0, slice.step};
     }
+    ir::Type selected = type_;
     for (size_t i = 0; takes_all && i < at_zero.size(); ++i) {
       const auto* index = std::get_if<numpy::IndexArray>(&at_zero[i]);
       if (index == nullptr || IsKnownInRange(index->value, axes[i])) continue;
       window.shifts.push_back(
           ShiftBy(numpy::Cast(b_, index->value, DType::kI64), axes[i]));
-      at_zero[i] = int64_t{0};
+      at_zero[i] = ir::Extent(0);
+      selected.shape[axes[i]] = 1;  // The shift tests that it has an element.
     }
     YOLK_ASSIGN_OR_RETURN(const numpy::Selection selection,
-                          numpy::Select(b_, type_, at_zero));
+                          numpy::Select(b_, selected, at_zero));
     const auto& [start, step, shape] = selection.slice;
     window.view = *ir::View::Dense(type_.shape)
                        .Sliced(start, step, shape)
@@ -208,16 +277,16 @@ class IndexLowering {
 
   bool IsKnownInRange(ValueId index, int axis) {
     const std::optional<ir::Tensor> known = b_.Known(index);
-    return known && known->GetInteger(0) >= -type_.shape[axis] &&
-           known->GetInteger(0) < type_.shape[axis];
+    return known && SurelyAtMost(-type_.shape[axis], known->GetInteger(0)) &&
+           SurelyLess(known->GetInteger(0), type_.shape[axis]);
   }
 
   // At a fixed place, a window spares a write its copy and keeps an element in
   // a register. It would hide a constant, or a larger slice, from the
   // optimizer.
   bool GainsFromWindow(const ir::View& view) {
-    const int64_t count = ir::NumElements(view.shape);
-    if (count == 0 || count == type_.elements()) return false;
+    const ir::Extent count = ir::NumElements(view.shape);
+    if (count == 0 || count == ir::NumElements(type_.shape)) return false;
     if (index_.method.empty()) return count == 1 && !IsConstant(a_[0]);
     return !IsConstant(a_[0]) || !IsConstant(a_[next_]);
   }
@@ -235,28 +304,9 @@ class IndexLowering {
   }
 
   absl::StatusOr<ir::Shift> ShiftOf(const MovingSlice& slice, int axis) {
-    if (context_.is_differentiated) {
-      return NotKnownError(
-          "there is no derivative through a slice whose place only the call "
-          "knows; look up 'x[start + arange(n)]' instead");
-    }
-    // From `low` to the last element, where `high` may lie further on.
-    const int64_t reach = slice.step > 0
-                              ? (slice.distance - 1) / slice.step * slice.step
-                              : slice.distance;
-    const int64_t extent = type_.shape[axis];
-    const int64_t places = extent - reach;
-    const Interval lows = IntervalOf(slice.low.id);
-    const bool is_inside =
-        (lows.least >= 0 && lows.greatest < places) ||
-        (lows.least >= -extent && lows.greatest + slice.distance < 0);
-    if (places <= 0 || type_.elements() == 0 || (lows.is_tight && !is_inside)) {
-      return NotKnownError(
-          absl::StrCat("this slice does not stay inside ", ToString(type_),
-                       ", so its length depends on its place"));
-    }
+    const int64_t extent = type_.shape[axis].constant();
     YOLK_ASSIGN_OR_RETURN(ValueId low, tensors_.Cast(slice.low, DType::kI64));
-    if (lows.least < 0) {
+    if (IntervalOf(slice.low.id).least < 0) {
       // Only two negative bounds keep their distance when they wrap.
       using enum ir::Function;
       const auto number = [&](int64_t n) { return b_.Scalar(DType::kI64, n); };
@@ -267,7 +317,7 @@ class IndexLowering {
       low = b_.Emit(ir::Elementwise{kWhere}, {wraps, wrapped, low});
     }
     ir::Shift shift = ShiftBy(low, axis);
-    shift.extent = places;
+    shift.extent = extent - slice.reach();
     shift.wraps = false;
     return shift;
   }
@@ -305,6 +355,7 @@ class IndexLowering {
 
   std::vector<numpy::Subscript> subscripts_;  // With `:` for a moving slice.
   std::vector<MovingSlice> slices_;
+  ir::Dims unit_slices_;  // The places of those such as `i : i + 1` that are clamped.
   bool has_arrays_ = false;
 };
 

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 
 #include "absl/strings/str_format.h"
+#include "frontend/elements.h"
 #include "frontend/limits.h"
 #include "ir/numpy/elementwise.h"
+#include "ir/numpy/extents.h"
+#include "ir/numpy/indexing.h"
 #include "ir/numpy/layout.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"
@@ -51,6 +55,21 @@ TensorValue TensorBuilder::Literal(const ast::Literal& literal) {
   TensorValue x{Constant(literal.value),
                 literal.all_digits ? Typing::kDigits : Typing::kLiteral};
   if (literal.exact) x.exact = Constant(*literal.exact);
+  return x;
+}
+
+// By a lookup, which fails if it needs an element and there is none.
+ir::numpy::ValueOr TensorBuilder::StretchUnits(ValueId x, const ir::Shape& shape) {
+  if (units_.empty()) return x;
+  const ir::Shape own = arrays_.shape(x);
+  for (size_t back = 1; back <= std::min(own.size(), shape.size()); ++back) {
+    const size_t axis = own.size() - back;
+    const ir::Extent wanted = shape[shape.size() - back];
+    if (!units_.contains(own[axis]) || wanted == 1 || units_.contains(wanted)) continue;
+    YOLK_ASSIGN_OR_RETURN(const ValueId zeros,
+        ir::numpy::BroadcastTo(arrays_, arrays_.Scalar(DType::kI64, 0), {wanted}));
+    YOLK_ASSIGN_OR_RETURN(x, ir::numpy::Take(arrays_, x, zeros, axis));
+  }
   return x;
 }
 
@@ -131,6 +150,8 @@ ir::numpy::ValueOr TensorBuilder::Cast(const TensorValue& x, DType dtype) {
   ValueId source = x.id;
   if (IsInteger(dtype) && x.exact) {
     source = *x.exact;
+  } else if (IsInteger(dtype) && x.varies && has_sizes() && arrays_.rank(x.id) == 0) {
+    source = InIntegers(arrays_, x.id).value_or(x.id);
   } else if (IsInteger(dtype) && x.typing == Typing::kDigits) {
     const Survey survey = Surveyed(x);
     if (survey.is_whole &&
@@ -165,24 +186,37 @@ ir::numpy::ValueOr TensorBuilder::Adapt(const TensorValue& x, DType dtype) {
                                 Name(dtype)));
 }
 
+TensorValue TensorBuilder::Rearranged(TensorValue x, ValueId id) {
+  if (x.is_literal() && !arrays_.shape(id).is_constant()) {
+    if (x.exact) x.typing = Typing::kFloat;
+    x.varies = IsWhole(x);
+    return {id, x.varies ? x.typing : Typing::kFloat, {}, x.varies};
+  }
+  x.id = id;
+  return x;
+}
+
 absl::StatusOr<TensorValue> TensorBuilder::Initialize(
-    const ast::Declaration& variable, TensorValue x) {
+    const ast::Declaration& variable, const ir::Shape& shape, TensorValue x) {
   YOLK_ASSIGN_OR_RETURN(x, TakeDType(variable, x));
+  YOLK_RETURN_IF_ERROR(ir::CheckShape(shape));
   const ir::Type given = arrays_.type(x.id);
-  const ir::Type wanted{given.dtype, variable.annotation->shape};
-  const bool fills = given.elements() != wanted.elements();
-  if (fills && given.elements() != 1) {
+  const ir::Type wanted{given.dtype, shape};
+  const bool fills = given.elements() == 1 && wanted.elements() != 1;
+  if (!fills && shape.is_constant() && given.shape.is_constant() &&
+      given.elements() != wanted.elements()) {
     return Refuse(Quote(variable.name), " is declared ", ToString(wanted), " (",
                   Count(wanted.elements(), "element"), "), but its value is ",
                   ToString(given), " (", Count(given.elements(), "element"),
                   ")");
   }
   const auto shaped = [&](ValueId id) -> ir::numpy::ValueOr {
-    if (!fills) return ir::numpy::Reshape(arrays_, id, wanted.shape);
+    if (!fills) return ir::numpy::Reshape(arrays_, id, shape);
     YOLK_ASSIGN_OR_RETURN(id, ir::numpy::Reshape(arrays_, id, {}));
-    return ir::numpy::BroadcastTo(arrays_, id, wanted.shape);
+    return ir::numpy::BroadcastTo(arrays_, id, shape);
   };
-  YOLK_ASSIGN_OR_RETURN(x.id, shaped(x.id));
+  YOLK_ASSIGN_OR_RETURN(const ValueId id, shaped(x.id));
+  x = Rearranged(x, id);
   if (x.exact) {
     YOLK_ASSIGN_OR_RETURN(x.exact, shaped(*x.exact));
   }
@@ -190,13 +224,18 @@ absl::StatusOr<TensorValue> TensorBuilder::Initialize(
 }
 
 absl::StatusOr<TensorValue> TensorBuilder::Pass(
-    const ast::Declaration& parameter, TensorValue x) {
+    const ast::Declaration& parameter, const ir::Shape& shape, TensorValue x) {
   YOLK_ASSIGN_OR_RETURN(x, TakeDType(parameter, x));
   const ir::Type given = arrays_.type(x.id);
-  const ir::Type wanted{given.dtype, parameter.annotation->shape};
+  const ir::Type wanted{given.dtype, shape};
   if (given == wanted) return x;
-  return Refuse(Quote(parameter.name), " is declared ", ToString(wanted),
-                ", but its argument is ", ToString(given));
+  const absl::Status error =
+      Refuse(Quote(parameter.name), " is declared ", ToString(wanted),
+             ", but its argument is ", ToString(given));
+  if (given.rank() != wanted.rank()) return error;
+  YOLK_ASSIGN_OR_RETURN(const ValueId id,
+                        ir::numpy::Conform(arrays_, x.id, shape, error));
+  return Rearranged(x, id);
 }
 
 absl::StatusOr<TensorValue> TensorBuilder::TakeDType(

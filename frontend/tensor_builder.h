@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
@@ -32,7 +33,7 @@ struct TensorValue {
   Typing typing = Typing::kFixed;
   // A constant with the same integers, where f64 may have rounded a literal.
   std::optional<ir::ValueId> exact;
-  // A literal whose numbers depend on the path that a call takes, as `n` does
+  // A literal whose numbers depend on a call's sizes, or on the path that it takes, as `n` does
   // after `n = n + 1` in a loop. They are whole; a kFloat stands for others.
   bool varies = false;
 
@@ -45,12 +46,42 @@ struct TensorValue {
   }
 };
 
+// The error for a value that must be known when compiling, and is not. It may
+// be once the loops around it are unrolled.
+inline absl::Status NotKnownError(absl::string_view message) {
+  return absl::FailedPreconditionError(message);
+}
+inline bool IsNotKnown(const absl::Status& status) {
+  return absl::IsFailedPrecondition(status);
+}
+// The one for an extent, in a program that is to have no run-time sizes.
+inline absl::Status LacksSizesError() {
+  return NotKnownError("only the call knows this size");
+}
+
 // An error is a bare message about shapes or types, for the caller to place.
 class TensorBuilder {
  public:
   explicit TensorBuilder(ir::Builder& builder) : arrays_(builder) {}
 
   ir::numpy::ArrayBuilder& arrays() { return arrays_; }
+
+  // Whether an extent may be left to run time, and whether one was wanted that
+  // could not be.
+  bool has_sizes() const { return arrays_.sizes() != nullptr; }
+  bool lacked_sizes() const { return lacked_sizes_; }
+  // To be asked before any is.
+  absl::Status UseSizes() {
+    lacked_sizes_ |= !has_sizes();
+    return has_sizes() ? absl::OkStatus() : LacksSizesError();
+  }
+
+  // Notes a run-time extent that is 1 unless the axis that it was cut from is too
+  // short, as that of `x[:1]` is.
+  void NoteUnit(ir::Extent extent) { units_.insert(extent); }
+  // `x` with such extents stretched to those of `shape`, as broadcasting would
+  // stretch a 1.
+  ir::numpy::ValueOr StretchUnits(ir::ValueId x, const ir::Shape& shape);
 
   TensorValue Literal(const ast::Literal& literal);
 
@@ -69,11 +100,13 @@ class TensorBuilder {
   // that varies is converted as an i64 would be.
   ir::numpy::ValueOr Adapt(const TensorValue& x, ir::DType dtype);
 
+  // In these two, `shape` is what the declared one stands for.
+  //
   // The value of `var NAME<...> = x`: reshaped, or filled with one element.
-  absl::StatusOr<TensorValue> Initialize(const ast::Declaration& variable,
+  absl::StatusOr<TensorValue> Initialize(const ast::Declaration& variable, const ir::Shape& shape,
                                          TensorValue x);
   // The value of a parameter `NAME<...>` given `x`, which must have that shape.
-  absl::StatusOr<TensorValue> Pass(const ast::Declaration& parameter,
+  absl::StatusOr<TensorValue> Pass(const ast::Declaration& parameter, const ir::Shape& shape,
                                    TensorValue x);
 
  private:
@@ -85,12 +118,16 @@ class TensorBuilder {
     double greatest = 0;
   };
 
+  // `x` as the value `id`, which has its elements in another shape.
+  TensorValue Rearranged(TensorValue x, ir::ValueId id);
   Survey Surveyed(const TensorValue& x);
   ir::ValueId Constant(const ir::Tensor& value);
   absl::StatusOr<TensorValue> TakeDType(const ast::Declaration& declaration,
                                         TensorValue x);
 
   ir::numpy::ArrayBuilder arrays_;
+  bool lacked_sizes_ = false;
+  absl::flat_hash_set<ir::Extent> units_;
   // So that a large literal is hashed, read and rounded once, however often it
   // is inlined.
   absl::flat_hash_map<const void*, ir::ValueId> constants_;

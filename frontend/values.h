@@ -30,17 +30,19 @@ struct Value {
   Form form = Form::kNothing;
   TensorValue tensor;
   int index = 0;  // Among the structs or the faults.
+  uint32_t open_axes = 0;  // A bit for each, in a pattern. See Phis.
 
   static Value Of(TensorValue x) { return {Form::kTensor, x}; }
 
   bool is_tensor() const { return form == Form::kTensor; }
   bool is_struct() const { return form == Form::kStruct; }
   bool is_fault() const { return form == Form::kFault; }
+  bool is_open(int axis) const { return (open_axes >> axis & 1) != 0; }
 
   bool operator==(const Value&) const = default;
   template <typename H>
   friend H AbslHashValue(H h, const Value& value) {
-    return H::combine(std::move(h), value.form, value.tensor, value.index);
+    return H::combine(std::move(h), value.form, value.tensor, value.index, value.open_axes);
   }
 };
 

@@ -39,7 +39,7 @@ std::string Number(double value, DType dtype) {
 // A literal of the nonempty `type`, with `element` for each element.
 Phrase Brackets(const Type& type, int64_t max_elements,
                 absl::FunctionRef<std::string(int64_t)> element) {
-  const Dims& shape = type.shape;
+  const Dims shape = type.shape.constants();
   const int64_t size = type.elements();
   std::string text(shape.size(), '[');
   for (int64_t i = 0; i < size; ++i) {

@@ -19,7 +19,7 @@ struct Factor {
 
 class ContractionSpeller {
  public:
-  ContractionSpeller(int rank, Dims extents, DType dtype)
+  ContractionSpeller(int rank, Shape extents, DType dtype)
       : rank_(rank), extents_(std::move(extents)), dtype_(dtype) {}
 
   Phrase Spell(const Factor& a, const Factor& b) const {
@@ -50,7 +50,7 @@ class ContractionSpeller {
   // It gets a unit axis for a group that it lacks, unless that would lead.
   Phrase Arrange(const Factor& x, const std::vector<Dims>& groups) const {
     Dims permutation;
-    Dims shape;
+    Shape shape;
     for (const Dims& group : groups) {
       if (Contains(x.labels, group[0])) {
         for (const int64_t label : group) {
@@ -115,14 +115,14 @@ class ContractionSpeller {
   }
 
   int rank_;
-  Dims extents_;  // By label.
+  Shape extents_;  // By label.
   DType dtype_;
 };
 
 }  // namespace
 
 Phrase SpellContraction(const Contract& op, const Phrase& lhs,
-                        const Phrase& rhs, Dims extents, DType dtype) {
+                        const Phrase& rhs, Shape extents, DType dtype) {
   return ContractionSpeller(op.rank, std::move(extents), dtype)
       .Spell({lhs, op.lhs}, {rhs, op.rhs});
 }

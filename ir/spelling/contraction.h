@@ -11,7 +11,7 @@ namespace yolk::ir::spelling {
 
 // With `@`, or as the sum of an elementwise product. `extents` is by label.
 Phrase SpellContraction(const Contract& op, const Phrase& lhs,
-                        const Phrase& rhs, Dims extents, DType dtype);
+                        const Phrase& rhs, Shape extents, DType dtype);
 
 }  // namespace yolk::ir::spelling
 

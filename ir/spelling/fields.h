@@ -25,7 +25,7 @@ void VisitFields(const Op& op, Visitor visitor) {
 }
 
 struct NumericField {
-  Dims numbers;
+  Shape numbers;
   bool is_list;
 };
 
@@ -33,10 +33,10 @@ struct NumericField {
 inline std::vector<NumericField> NumbersOf(const Op& op) {
   std::vector<NumericField> found;
   VisitFields(op, [&]<typename Field>(const Field& field) {
-    if constexpr (std::same_as<Field, Dims>) {
+    if constexpr (std::same_as<Field, Dims> || std::same_as<Field, Shape>) {
       found.push_back({field, /*is_list=*/true});
-    } else if constexpr (std::signed_integral<Field>) {
-      found.push_back({{field}, /*is_list=*/false});
+    } else if constexpr (std::signed_integral<Field> || std::same_as<Field, Extent>) {
+      found.push_back({Shape{Extent(field)}, /*is_list=*/false});
     }
   });
   return found;

@@ -66,13 +66,13 @@ constexpr absl::string_view kMultiplier =
     "+ np.eye(len(f.T))) @ np.triu(f[:-1].T), f[-1].astype(int), "
     "inc=-1).astype(f.dtype), signature='(m,n)->(n,n)')";
 
-bool IsSquare(const Dims& shape) { return shape.rbegin()[1] == shape.back(); }
+bool IsSquare(const Shape& shape) { return shape.rbegin()[1] == shape.back(); }
 
 // NumPy would add up small integers in a wider type.
 bool Widens(DType dtype) { return IsInteger(dtype) && SizeOf(dtype) < 8; }
 
-std::string Tuple(const Dims& numbers) {
-  return absl::StrCat("(", absl::StrJoin(numbers, ", "),
+std::string Tuple(const Shape& numbers) {
+  return absl::StrCat("(", Listed(numbers),
                       numbers.size() == 1 ? ",)" : ")");
 }
 
@@ -81,9 +81,9 @@ Phrase Method(const Phrase& x, absl::string_view name,
   return Suffix(x, absl::StrCat(".", name, "(", arguments, ")"));
 }
 
-Phrase WithShape(const Phrase& x, const Dims& shape) {
+Phrase WithShape(const Phrase& x, const Shape& shape) {
   return Method(x, "reshape",
-                shape.empty() ? "()" : absl::StrJoin(shape, ", "));
+                shape.empty() ? "()" : Listed(shape));
 }
 
 Phrase MovedAxis(const Phrase& x, int64_t from, int64_t to) {
@@ -132,15 +132,19 @@ class NumPySpeller final : public Speller {
   }
 
   // As in `x[:, None]`, if it only adds unit axes.
-  Phrase Reshaped(ValueId x, const Dims& to) const override {
-    Dims kept;
+  Phrase Reshaped(ValueId x, const Shape& to) const override {
+    Shape kept;
     std::vector<absl::string_view> items;
-    for (const int64_t extent : to) {
+    for (const Extent extent : to) {
       if (extent != 1) kept.push_back(extent);
       items.emplace_back(extent == 1 ? "None" : ":");
     }
     if (kept.empty() || kept != shape(x)) return WithShape(Refer(x), to);
     return Suffix(Refer(x), absl::StrCat("[", absl::StrJoin(items, ", "), "]"));
+  }
+
+  Phrase WithKnownShape(const Phrase& slice, const Shape&) const override {
+    return slice;
   }
 
   Phrase Literal(const Tensor& number) const override {
@@ -178,7 +182,16 @@ class NumPySpeller final : public Speller {
   }
 
   static Phrase SpellOp(const Arange& op, const Node&) {
-    return Call("np.arange", {absl::StrCat(op.count)});
+    return Call("np.arange", Spelled(op.count));
+  }
+
+  static Phrase SpellOp(const Size& op, const Node&) {
+    return Call(NumPyName(DType::kI64), Spelled(op.extent));
+  }
+
+  Phrase SpellOp(const Nonzero& op, const Node& self) const {
+    return Suffix(Call("np.flatnonzero", Operand(self)),
+                  absl::StrCat("[:", ToString(op.count), "]"));
   }
 
   Phrase SpellOp(const Keep&, const Node& self) const { return Operand(self); }
@@ -200,10 +213,10 @@ class NumPySpeller final : public Speller {
   }
 
   Phrase SpellOp(const Restride& op, const Node& self) const {
-    Dims bytes = op.strides;
-    for (int64_t& stride : bytes) stride *= SizeOf(self.type.dtype);
+    Shape bytes = op.strides;
+    for (Extent& stride : bytes) stride *= SizeOf(self.type.dtype);
     const Phrase memory = Suffix(Call("np.ravel", Operand(self)),
-                                 absl::StrCat("[", op.offset, ":]"));
+                                 absl::StrCat("[", ToString(op.offset), ":]"));
     return Call("np.lib.stride_tricks.as_strided", memory, Tuple(op.shape),
                 Tuple(bytes));
   }
@@ -285,7 +298,7 @@ class NumPySpeller final : public Speller {
     if (self.type.rank() == 2) return Call("np.diag", Operand(self));
     return Call(
         "np.where",
-        Call("np.eye", {absl::StrCat(self.type.shape.back())}, "dtype=bool"),
+        Call("np.eye", Spelled(self.type.shape.back()), "dtype=bool"),
         Suffix(Operand(self), "[..., None]").text,
         NumPyName(self.type.dtype) + "(0)");
   }
@@ -340,8 +353,8 @@ class NumPySpeller final : public Speller {
 
     // All the right-hand sides of a matrix become the columns of one.
     const Dims front = Concat(Iota(batch), {op.axis});
-    const Dims rows = Gather(self.type.shape, front);
-    const Dims rest = Gather(self.type.shape, Complement(front, rank));
+    const Shape rows = Gather(self.type.shape, front);
+    const Shape rest = Gather(self.type.shape, Complement(front, rank));
     const Phrase columns = WithShape(MovedAxis(sides, op.axis, batch),
                                      Concat(rows, {NumElements(rest)}));
     return MovedAxis(WithShape(solve(columns), Concat(rows, rest)), batch,

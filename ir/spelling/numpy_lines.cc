@@ -16,7 +16,7 @@ namespace {
 
 // The matrices, of type `square`, of which `factors` is the Factorize.
 Tensor MultipliedOut(const Tensor& factors, const Type& square) {
-  const int64_t n = square.shape.back();
+  const int64_t n = square.shape.back().constant();
   std::vector<double> elements(square.elements());
   for (int64_t member = 0; member * n * n < square.elements(); ++member) {
     const auto at = [&](int64_t row, int64_t column) {
@@ -81,7 +81,7 @@ void ReplaceFactorsByMatrices(Program& program) {
   for (ValueId value = 0; value < std::ssize(program.nodes); ++value) {
     if (!(*is_factors)[value]) continue;
     Node& node = program.nodes[value];
-    Dims& shape = node.type.shape;
+    Shape& shape = node.type.shape;
     shape[shape.size() - 2] = shape.back();
     std::visit(Overloaded{[&](Constant& op) {
                             op.value = MultipliedOut(op.value, node.type);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "ir/axes.h"
 
@@ -46,6 +47,20 @@ Phrase Suffix(const Phrase& x, absl::string_view suffix) {
   const bool is_number = absl::ascii_isdigit(x.text[0]);
   return {absl::StrCat(
       is_number ? "(" + x.text + ")" : AtLeast(Precedence::kAtom, x), suffix)};
+}
+
+Phrase Spelled(Extent extent) {
+  std::string text = ToString(extent);
+  if (extent.terms().size() > 1) return {std::move(text), Precedence::kSum};
+  if (absl::StrContains(text, " * "))
+    return {std::move(text), Precedence::kProduct};
+  return {text, text[0] == '-' ? Precedence::kPrefix : Precedence::kAtom};
+}
+
+std::string Listed(const Shape& shape) {
+  return absl::StrJoin(shape, ", ", [](std::string* text, Extent extent) {
+    *text += ToString(extent);
+  });
 }
 
 Phrase Listed(absl::Span<const Phrase> phrases) {

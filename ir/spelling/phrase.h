@@ -35,6 +35,11 @@ Phrase Call(absl::string_view name, const Phrase& first,
   return {std::move(text) + ")"};
 }
 
+// A number, or a sum of products of the names of symbols.
+Phrase Spelled(Extent extent);
+// As in "n, 3".
+std::string Listed(const Shape& shape);
+
 // `phrases` between commas.
 Phrase Listed(absl::Span<const Phrase> phrases);
 

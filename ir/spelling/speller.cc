@@ -17,18 +17,18 @@ namespace {
 constexpr size_t kMostJoined = 32;
 
 // Without the leading unit axes, which NumPy's rules supply.
-Dims Trimmed(const Dims& shape) {
+Shape Trimmed(const Shape& shape) {
   return {std::find_if(shape.begin(), shape.end(),
-                       [](int64_t extent) { return extent != 1; }),
+                       [](Extent extent) { return extent != 1; }),
           shape.end()};
 }
 
 // Whether NumPy's rules read both shapes alike when they broadcast to `rank`.
-bool AlignAlike(const Dims& a, const Dims& b, size_t rank) {
+bool AlignAlike(const Shape& a, const Shape& b, size_t rank) {
   return a.size() <= rank && Trimmed(a) == Trimmed(b);
 }
 
-Dims AlignedShape(const Node& broadcast) {
+Shape AlignedShape(const Node& broadcast) {
   const Broadcast& op = *broadcast.As<Broadcast>();
   return WithUnitAxes(op.shape, Complement(op.kept, op.shape.size()));
 }
@@ -71,13 +71,16 @@ std::optional<Speller::Reduction> Speller::AsReduction(ValueId value) const {
   const Tensor* divisor = AsScalar(outer.operands[1]);
   if (!sum || sum->function != Function::kAdd || !divisor) return std::nullopt;
   const ValueId x = node(outer.operands[0]).operands[0];
-  const double count = NumElements(Gather(shape(x), sum->axes));
-  if (*divisor != Tensor::Scalar(outer.type.dtype, count)) return std::nullopt;
+  const Extent count = NumElements(Gather(shape(x), sum->axes));
+  if (!count.is_constant() ||
+      *divisor != Tensor::Scalar(outer.type.dtype, count.constant())) {
+    return std::nullopt;
+  }
   return Reduction{"mean", x, sum->axes};
 }
 
 std::optional<Phrase> Speller::WithKeepDims(
-    ValueId value, absl::FunctionRef<bool(const Dims&)> fits) const {
+    ValueId value, absl::FunctionRef<bool(const Shape&)> fits) const {
   if (!context_.may_absorb(value)) return std::nullopt;
   const std::optional<Reduction> reduction = AsReduction(value);
   if (!reduction ||
@@ -88,8 +91,8 @@ std::optional<Phrase> Speller::WithKeepDims(
 }
 
 Phrase Speller::Aligned(const Node& broadcast) const {
-  const Dims wanted = AlignedShape(broadcast);
-  const auto fits = [&](const Dims& candidate) {
+  const Shape wanted = AlignedShape(broadcast);
+  const auto fits = [&](const Shape& candidate) {
     return AlignAlike(candidate, wanted, wanted.size());
   };
   ValueId x = broadcast.operands[0];
@@ -105,7 +108,7 @@ std::vector<Phrase> Speller::ImplicitOperands(const Node& user) const {
     return node(x).type.dtype != DType::kBool;
   };
   // Some operand must bring the result's rank, and each of its extents.
-  Dims implied;
+  Shape implied;
   bool has_typed_operand = false;
   for (const ValueId x : user.operands) {
     implied = *BroadcastShapes(implied, Absorb<Broadcast>(x)
@@ -148,25 +151,35 @@ Phrase Speller::SpellOp(const Elementwise& op, const Node& self) const {
 
 Phrase Speller::SpellOp(const Reshape& op, const Node& self) const {
   const ValueId x = self.operands[0];
-  const auto fits = [&](const Dims& kept) { return kept == op.shape; };
+  const auto fits = [&](const Shape& kept) { return kept == op.shape; };
   if (std::optional<Phrase> phrase = WithKeepDims(x, fits)) return *phrase;
   if (const Slice* slice = Absorb<Slice>(x)) {
     const ValueId whole = node(x).operands[0];
     Dims dropped;
     for (size_t axis = 0; axis < slice->shape.size(); ++axis) {
-      if (slice->shape[axis] == 1 && shape(whole)[axis] > 1)
+      if (slice->shape[axis] == 1 && shape(whole)[axis] != 1)
         dropped.push_back(axis);
     }
     if (fits(Gather(slice->shape, Complement(dropped, slice->shape.size())))) {
-      return Suffix(Refer(whole), Subscripts(*slice, shape(whole), dropped));
+      return Sliced(whole, *slice, dropped);
     }
   }
   return Reshaped(x, op.shape);
 }
 
 Phrase Speller::SpellOp(const Slice& op, const Node& self) const {
-  const ValueId x = self.operands[0];
-  return Suffix(Refer(x), Subscripts(op, shape(x)));
+  return Sliced(self.operands[0], op);
+}
+
+Phrase Speller::Sliced(ValueId x, const Slice& slice,
+                       const Dims& dropped) const {
+  const Phrase phrase = Suffix(Refer(x), Subscripts(slice, shape(x), dropped));
+  const Dims kept = Complement(dropped, slice.shape.size());
+  const bool is_fixed_part = std::ranges::any_of(kept, [&](int64_t axis) {
+    return slice.shape[axis].is_constant() && !shape(x)[axis].is_constant();
+  });
+  return is_fixed_part ? WithKnownShape(phrase, Gather(slice.shape, kept))
+                       : phrase;
 }
 
 std::string Speller::Parts(const Join& op, const Node& self) const {

@@ -40,7 +40,10 @@ class Speller {
   virtual Phrase SpellNode(const Node& self) const = 0;
   virtual Phrase SpellReduction(const Reduction& reduction,
                                 bool keepdims) const = 0;
-  virtual Phrase Reshaped(ValueId x, const Dims& to) const = 0;
+  virtual Phrase Reshaped(ValueId x, const Shape& to) const = 0;
+  // A slice of an axis with symbols, which has `shape`, and so a constant extent
+  // that a reader of the text may not be able to prove.
+  virtual Phrase WithKnownShape(const Phrase& slice, const Shape& shape) const = 0;
   // A number with no element type of its own.
   virtual Phrase Literal(const Tensor& number) const = 0;
   // Whether a Literal takes the type of `x`, which is no number.
@@ -59,7 +62,7 @@ class Speller {
   const Node& node(ValueId value) const {
     return context_.program.nodes[value];
   }
-  const Dims& shape(ValueId value) const { return node(value).type.shape; }
+  const Shape& shape(ValueId value) const { return node(value).type.shape; }
   Phrase Refer(ValueId value) const { return context_.refer(value); }
 
   // The operation of `value` if it is a T that need not be mentioned, or null.
@@ -80,10 +83,12 @@ class Speller {
   std::string Written(ValueId values) const;
 
  private:
+  // Each of the axes `dropped` has one element, and gets an integer.
+  Phrase Sliced(ValueId x, const Slice& slice, const Dims& dropped = {}) const;
   std::optional<Reduction> AsReduction(ValueId value) const;
   // `value` as a reduction with `keepdims`, if `fits` accepts that shape.
   std::optional<Phrase> WithKeepDims(
-      ValueId value, absl::FunctionRef<bool(const Dims&)> fits) const;
+      ValueId value, absl::FunctionRef<bool(const Shape&)> fits) const;
   // Leaves out the broadcasts and the casts of numbers that would be put back.
   std::vector<Phrase> ImplicitOperands(const Node& user) const;
 

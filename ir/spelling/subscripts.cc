@@ -11,24 +11,40 @@
 namespace yolk::ir::spelling {
 namespace {
 
-// A place in the last third of an axis is counted from the end.
-std::string Place(int64_t index, int64_t extent) {
-  return absl::StrCat(2 * (extent - index) <= index ? index - extent : index);
+// A place in the last third of an axis is counted from the end. So is one at a
+// fixed distance from the end of an axis whose length is not fixed.
+std::string Place(Extent index, Extent extent) {
+  const Extent back = index - extent;
+  const bool is_near_end = extent.is_constant()
+                               ? SurelyAtMost(-2 * back, index)
+                               : !index.is_constant();
+  return ToString(back.is_constant() && SurelyLess(back, 0) && is_near_end
+                      ? back
+                      : index);
 }
 
-std::string Range(int64_t start, int64_t step, int64_t count, int64_t extent) {
+std::string Range(Extent start, int64_t step, Extent count, Extent extent) {
   if (count == 0) return extent == 0 ? ":" : ":0";
-  const int64_t last = start + (count - 1) * step;
+  const Extent next = start + count * step;
+  // With no elements there is no last one to stop after.
+  const Extent stop = MayBeEmpty({count}) ? next : next - step + (step > 0 ? 1 : -1);
   const bool from_edge = start == (step > 0 ? 0 : extent - 1);
-  const bool to_edge = last + step < 0 || last + step >= extent;
-  return absl::StrCat(from_edge ? "" : Place(start, extent), ":",
-                      to_edge ? "" : Place(last + (step > 0 ? 1 : -1), extent),
+  const bool to_edge =
+      step > 0 ? SurelyAtMost(extent, next) : SurelyLess(next, 0);
+  // Only counted from the end can a bound lie before the first element.
+  const auto bound = [&](Extent index) {
+    return step > 0 || SurelyAtMost(0, to_edge ? start : stop)
+               ? Place(index, extent)
+               : ToString(index - extent);
+  };
+  return absl::StrCat(from_edge ? "" : bound(start), ":",
+                      to_edge ? "" : bound(stop),
                       step == 1 ? "" : absl::StrCat(":", step));
 }
 
 }  // namespace
 
-std::string Subscripts(const Slice& slice, const Dims& whole,
+std::string Subscripts(const Slice& slice, const Shape& whole,
                        const Dims& dropped) {
   const auto [start, step, shape] = slice.Normalized();
   std::vector<std::string> items;

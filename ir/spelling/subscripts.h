@@ -14,7 +14,7 @@ namespace yolk::ir::spelling {
 
 // "[1:-1, ::2]", for an array of shape `whole`. Each of the axes `dropped`, of
 // which the slice has one element, gets an integer.
-std::string Subscripts(const Slice& slice, const Dims& whole,
+std::string Subscripts(const Slice& slice, const Shape& whole,
                        const Dims& dropped = {});
 
 // "[:, indices]".

@@ -65,8 +65,12 @@ class ToySpeller final : public Speller {
     return widens ? Narrowed(call, node(operand).type.dtype) : call;
   }
 
-  Phrase Reshaped(ValueId x, const Dims& to) const override {
-    return Call("reshape", Refer(x), ToString(to));
+  Phrase Reshaped(ValueId x, const Shape& to) const override {
+    return WithKnownShape(Refer(x), to);
+  }
+
+  Phrase WithKnownShape(const Phrase& x, const Shape& shape) const override {
+    return Call("reshape", x, ToString(shape));
   }
 
   Phrase Literal(const Tensor& number) const override {
@@ -94,7 +98,7 @@ class ToySpeller final : public Speller {
     for (const ValueId x : self.operands) arguments.push_back(Refer(x).text);
     for (const auto& [numbers, is_list] : NumbersOf(self.op)) {
       arguments.push_back(is_list ? ToString(numbers)
-                                  : absl::StrCat(numbers[0]));
+                                  : ToString(numbers[0]));
     }
     return Call(Name(self.op), {absl::StrJoin(arguments, ", ")});
   }
@@ -102,6 +106,12 @@ class ToySpeller final : public Speller {
   Phrase SpellOp(const Constant& op, const Node& self) const {
     return Typed(Untyped(op.value, context().abridge_constants),
                  self.type.dtype);
+  }
+
+  // Toy's sizes are i64, and its numbers are not.
+  static Phrase SpellOp(const Size& op, const Node&) {
+    const Phrase size = Spelled(op.extent);
+    return op.extent.is_constant() ? Typed(size, DType::kI64) : size;
   }
 
   Phrase SpellOp(const Transpose& op, const Node& self) const {
@@ -134,7 +144,7 @@ class ToySpeller final : public Speller {
     const ValueId x = self.operands[0];
     const View view = std::get<form::Movement>(op.AsForm({&node(x).type})).view;
     return Call("restride", Refer(x), ToString(view.shape),
-                ToString(view.strides), view.offset);
+                ToString(view.strides), ToString(view.offset));
   }
 
   Phrase SpellOp(const Join& op, const Node& self) const {
@@ -145,7 +155,7 @@ class ToySpeller final : public Speller {
     std::vector<std::string> pairs;
     pairs.reserve(op.before.size());
     for (size_t axis = 0; axis < op.before.size(); ++axis) {
-      pairs.push_back(ToString(Dims{op.before[axis], op.after[axis]}));
+      pairs.push_back(ToString(Shape{op.before[axis], op.after[axis]}));
     }
     const std::string widths =
         pairs.empty() ? "0" : "[" + absl::StrJoin(pairs, ",") + "]";
@@ -184,7 +194,7 @@ class ToySpeller final : public Speller {
     if (shape(x).size() > 1) return Call("diag_embed", Refer(x));
     const Tensor* value = AsScalar(x);
     if (value == nullptr || value->Get(0) != 1) return Call("diag", Refer(x));
-    return Typed(Call("eye", {absl::StrCat(shape(x)[0])}), self.type.dtype);
+    return Typed(Call("eye", Spelled(shape(x)[0])), self.type.dtype);
   }
 
   Phrase SpellOp(const Factorize& op, const Node& self) const {

@@ -15,11 +15,14 @@ ARRAYS = {
 }
 HEAD = "def main(T<3,4,2,5>, row<i64: 3>, column<i64: 2,1>, scalar<i64:>)"
 CASES = 400
+# All of T, but with extents that only the call knows.
+HIDE_EXTENTS = "T = T[: 3 * scalar, : 4 * scalar, :, : 5 * scalar];"
 
 
-def subscripts(dice):
+def subscripts(dice, factors=("",)):
     def bound():
-        return dice.choice(["", "", *map(str, range(-6, 7))])
+        number = dice.choice(["", "", *map(str, range(-6, 7))])
+        return number and number + dice.choice(factors)
 
     def item():
         step = dice.choice(["", "", ":2", ":-1", ":-3"])
@@ -56,11 +59,24 @@ def evaluate(expression):
     return eval(expression, {"einsum": np.einsum, "s_": np.s_, **ARRAYS})
 
 
+def writes(drawn):
+    cases = {}
+    for where in drawn:
+        index = evaluate("s_" + where)
+        values = ARRAYS["T"][index] * 3 + 1
+        added, assigned = ARRAYS["T"].copy(), ARRAYS["T"].copy()
+        np.add.at(added, index, values)
+        assigned[index] = values
+        cases[f"T.at{where}.add(T{where} * 3 + 1)"] = added
+        cases[f"T.at{where}.set(T{where} * 3 + 1)"] = assigned
+    return cases
+
+
 class AgainstNumPyTest(CommandTest):
-    def check(self, cases):
+    def check(self, cases, prologue=""):
         """Compare each expression with its value, as written and as `yolk opt` prints it."""
         np.savez(self.directory / "in.npz", **ARRAYS)
-        self.write("written.toy", f"{HEAD} {{ return {', '.join(cases)}; }}")
+        self.write("written.toy", f"{HEAD} {{ {prologue} return {', '.join(cases)}; }}")
         self.write("printed.toy", self.yolk("opt", "written.toy", "--optimizer=none")[0])
         for program in ("written.toy", "printed.toy"):
             flags = ["--optimizer=none", "--engine=interp", "--out=out.npz"]
@@ -76,17 +92,13 @@ class AgainstNumPyTest(CommandTest):
 
     def test_writes(self):
         dice = random.Random(2)
-        cases = {}
-        for _ in range(CASES // 2):
-            where = subscripts(dice)
-            index = evaluate("s_" + where)
-            values = ARRAYS["T"][index] * 3 + 1
-            added, assigned = ARRAYS["T"].copy(), ARRAYS["T"].copy()
-            np.add.at(added, index, values)
-            assigned[index] = values
-            cases[f"T.at{where}.add(T{where} * 3 + 1)"] = added
-            cases[f"T.at{where}.set(T{where} * 3 + 1)"] = assigned
-        self.check(cases)
+        self.check(writes(subscripts(dice) for _ in range(CASES // 2)))
+
+    def test_run_time_extents_and_bounds(self):
+        dice = random.Random(4)
+        drawn = [subscripts(dice, ("", " * scalar")) for _ in range(CASES // 4)]
+        reads = {f"T{where}": evaluate(f"T{where}") for where in drawn}
+        self.check(reads | writes(drawn), HIDE_EXTENTS)
 
     def test_einsums(self):
         dice = random.Random(3)

@@ -13,12 +13,17 @@
 
 namespace yolk {
 
+inline ir::Tensor CountingUp(const ir::Type& type) {
+  ir::Tensor tensor = *ir::Tensor::Allocate(type);
+  for (int64_t k = 0; k < tensor.size(); ++k) tensor.Set(k, k + 1);
+  return tensor;
+}
+
 // The outputs as "<2> 1 2; <> 3". Each input counts up from 1.
 inline std::string Results(const ir::Procedure& procedure,
                            std::vector<ir::Tensor> inputs = {}) {
   for (int i = inputs.size(); i < procedure.num_parameters; ++i) {
-    inputs.push_back(*ir::Tensor::Allocate(procedure.variables[i].type));
-    for (int64_t k = 0; k < inputs[i].size(); ++k) inputs[i].Set(k, k + 1);
+    inputs.push_back(CountingUp(procedure.variables[i].type));
   }
   const absl::StatusOr<std::vector<ir::Tensor>> outputs =
       ir::Interpret(procedure, inputs);

@@ -13,11 +13,22 @@ yolk_library(
     ],
 )
 
+yolk_library(
+    name = "sized_programs",
+    srcs = ["sized_programs.cc"],
+    hdrs = ["sized_programs.h"],
+    deps = [
+        ":random_procedure",
+        "//frontend",
+    ],
+)
+
 yolk_binary(
     name = "print_calls",
     srcs = ["print_calls.cc"],
     deps = [
         ":random_procedure",
+        ":sized_programs",
         "//ir/control:interpreter",
         "//ir/control/text",
     ],
@@ -34,6 +45,7 @@ yolk_test(
     srcs = ["toy_test.cc"],
     deps = [
         ":random_procedure",
+        ":sized_programs",
         "//frontend",
         "//ir/control:interpreter",
         "//ir/control/text",

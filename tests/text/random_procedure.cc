@@ -32,7 +32,7 @@ struct Leaf {
     return builder.Emit(Elementwise{function}, {x, y});
   }
   ValueId With(Function function, ValueId x, int64_t number) {
-    return Apply(function, x, Number(number, Dims(builder.type(x).shape)));
+    return Apply(function, x, Number(number, builder.type(x).shape.constants()));
   }
   void Write(Place place, ValueId value) {
     compute.outputs.push_back(std::move(place));
@@ -138,9 +138,10 @@ class Drawer {
       }
       if (!CheckWindow(window, TypeOf(x), is_written).ok()) continue;
       for (Shift& shift : window.shifts) {
-        const int least = shift.wraps && Below(2) == 0 ? -shift.extent : 0;
+        const int extent = shift.extent.constant();
+        const int least = shift.wraps && Below(2) == 0 ? -extent : 0;
         shift.index = Below(40) == 0 ? AnyScalar()
-                                     : Small(out, least, shift.extent - least);
+                                     : Small(out, least, extent - least);
       }
       return {x, std::move(window)};
     }

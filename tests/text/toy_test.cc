@@ -10,6 +10,7 @@
 #include "ir/control/interpreter.h"
 #include "ir/control/text/printer.h"
 #include "tests/text/random_procedure.h"
+#include "tests/text/sized_programs.h"
 
 namespace yolk::ir {
 namespace {
@@ -37,6 +38,40 @@ TEST(ToyTest, ControlFlowReadsAsItWasWritten) {
     ASSERT_TRUE(procedure.ok()) << procedure.status();
     EXPECT_THAT(ToToy(*procedure), testing::HasSubstr(std::string(c.part)))
         << c.name;
+  }
+}
+
+TEST(ToyTest, SizesReadAsTheyWereWritten) {
+  const std::string kHead = "def main(A<n,n>, v<n>) {\n";
+  const struct {
+    absl::string_view name, body, part;
+  } kCases[] = {
+      {"a size is no parameter", "return v @ A;", kHead},
+      {"a size is a value", "return arange(2 * n), n;", "arange(2 * n)"},
+      {"a clamped slice stays in its row",
+       "for i in range(n) { A[i, :i64(v[i])] = 0; } return A;", "A_2[i, :t"},
+      {"a join", "while sum(v) < 9 { v = concat({v, v}); } return v;",
+       "v_2 = concat({v_2, v_2}, 0);"},
+  };
+  for (const auto& c : kCases) {
+    const auto procedure =
+        frontend::LowerTextToProcedure(absl::StrCat(kHead, c.body, "}"));
+    ASSERT_TRUE(procedure.ok()) << procedure.status();
+    EXPECT_THAT(ToToy(*procedure), testing::HasSubstr(std::string(c.part)))
+        << c.name;
+  }
+}
+
+TEST(ToyTest, SizesReadBack) {
+  for (const auto& [procedure, inputs] : SizedCalls()) {
+    const std::string text = ToToy(procedure);
+    SCOPED_TRACE(absl::StrCat(ToString(inputs[0].type()), "\n", text));
+    const auto want = Interpret(procedure, inputs);
+    ASSERT_TRUE(want.ok()) << want.status();
+    const auto read = frontend::LowerTextToProcedure(text);
+    ASSERT_TRUE(read.ok()) << read.status();
+    const auto got = Interpret(*read, inputs);
+    EXPECT_TRUE(got.ok() && *got == *want) << got.status();
   }
 }
 
