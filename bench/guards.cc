@@ -19,6 +19,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "driver/buffers.h"
 #include "driver/compile.h"
 #include "driver/inputs.h"
 #include "driver/timing.h"
@@ -49,14 +50,15 @@ absl::StatusOr<int64_t> CountFallbacks(const Executable& executable,
   std::vector<double> pool(longest + kPlaces);
   for (double& element : pool) element = distribution(random);
 
-  YOLK_ASSIGN_OR_RETURN(std::vector<ir::Tensor> outputs, executable.Run(like));
-  driver::Addresses addresses(like, outputs);
+  YOLK_ASSIGN_OR_RETURN(driver::Buffers buffers,
+                        driver::Buffers::For(executable.signature(), like));
+  std::vector<const void*> inputs(like.size());
   const int64_t before = executable.fallbacks();
   for (int call = 0; call < kOrdinaryCalls; ++call) {
-    for (const void*& input : addresses.inputs)
+    for (const void*& input : inputs)
       input = &pool[random() % kPlaces];
     YOLK_RETURN_IF_ERROR(
-        executable.Call(addresses.inputs.data(), addresses.outputs.data()));
+        executable.Call(inputs.data(), buffers.NextOutputs()));
   }
   return executable.fallbacks() - before;
 }

@@ -15,6 +15,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "benchmark/benchmark.h"
+#include "driver/buffers.h"
 #include "driver/compile.h"
 #include "driver/inputs.h"
 #include "frontend/frontend.h"
@@ -44,13 +45,15 @@ absl::Status Measure(const std::string& path, Strategy strategy,
       driver::Compile(module,
                       {.optimizer = {.strategy = strategy}, .cache = false}));
   const auto& [executable, report] = compiled;
-  YOLK_ASSIGN_OR_RETURN(std::vector<ir::Tensor> outputs,
-                        executable.Run(inputs.tensors));
+  YOLK_ASSIGN_OR_RETURN(
+      driver::Buffers buffers,
+      driver::Buffers::For(executable.signature(), inputs.tensors));
+  // The first call maps the pages of the outputs and the temporaries.
+  YOLK_RETURN_IF_ERROR(executable.Call(buffers.inputs(), buffers.NextOutputs()));
 
-  const driver::Addresses addresses(inputs.tensors, outputs);
   while (state.KeepRunning()) {
     YOLK_RETURN_IF_ERROR(
-        executable.Call(addresses.inputs.data(), addresses.outputs.data()));
+        executable.Call(buffers.inputs(), buffers.NextOutputs()));
   }
   state.counters = {{"predicted_ms", 1e3 * report.predicted_seconds},
                     {"optimize_ms", 1e3 * report.optimize_seconds},

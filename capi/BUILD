@@ -10,6 +10,7 @@ yolk_library(
     hdrs = ["yolk.h"],
     deps = [
         "//driver",
+        "//driver:executable",
         "//driver:option_table",
         "//frontend",
         "//ir",

@@ -14,9 +14,11 @@
 #include "absl/container/inlined_vector.h"
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "driver/buffers.h"
 #include "driver/compile.h"
 #include "driver/option_table.h"
 #include "frontend/frontend.h"
+#include "ir/sizes.h"
 #include "ir/type.h"
 #include "optimizer/explain/explain.h"
 #include "support/compiler_scope.h"
@@ -26,6 +28,16 @@
 #include "support/status_macros.h"
 #include "support/version.h"
 
+namespace yolk::capi {
+
+// A yolk_type, and the extents that it points to. Moving it does not move those.
+struct OwnedType {
+  std::vector<int64_t> shape;
+  yolk_type type;
+};
+
+}  // namespace yolk::capi
+
 // NOLINTBEGIN(readability-identifier-naming): these are C's names.
 struct yolk_error {
   std::string message;
@@ -34,12 +46,16 @@ struct yolk_error {
 struct yolk_program {
   yolk::frontend::Module module;
   yolk::driver::Options options;
-  std::vector<std::optional<yolk_type>> parameter_types;  // Into `module`.
+  std::vector<std::optional<yolk::capi::OwnedType>> parameter_types;
 };
 
 struct yolk_executable {
+  const yolk::driver::Signature& signature() const {
+    return compiled.executable.signature();
+  }
+
   yolk::driver::Compiled compiled;
-  std::vector<yolk_type> output_types;  // Into `compiled`. Results first.
+  std::vector<yolk::capi::OwnedType> output_types;  // Results first.
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -94,13 +110,23 @@ constexpr DTypeCode kDTypeCodes[] = {
     {YOLK_U64, ir::DType::kU64},
 };
 static_assert(std::size(kDTypeCodes) == std::size(ir::kDTypeTable));
+static_assert(YOLK_MAX_RANK == ir::kMaxRank);
 
-yolk_type ToC(const ir::Type& type) {
-  return {std::ranges::find(kDTypeCodes, type.dtype, &DTypeCode::dtype)->code,
-          type.rank(), type.shape.data()};
+int64_t ToC(ir::Extent extent) {
+  return extent.is_constant() ? extent.constant() : int64_t{YOLK_ANY_EXTENT};
 }
 
-absl::StatusOr<ir::Type> FromC(const yolk_type& type) {
+OwnedType ToC(const ir::Type& type) {
+  OwnedType owned;
+  for (const ir::Extent extent : type.shape) owned.shape.push_back(ToC(extent));
+  owned.type = {
+      std::ranges::find(kDTypeCodes, type.dtype, &DTypeCode::dtype)->code,
+      type.rank(), owned.shape.data()};
+  return owned;
+}
+
+absl::StatusOr<ir::Type> FromC(const yolk_type& type,
+ const frontend::Parameter& parameter) {
   const auto* row =
       std::ranges::find(kDTypeCodes, type.dtype, &DTypeCode::code);
   if (row == std::end(kDTypeCodes)) {
@@ -113,7 +139,14 @@ absl::StatusOr<ir::Type> FromC(const yolk_type& type) {
         "rank ", type.rank, " is outside the limits of 0 and ", ir::kMaxRank));
   }
   if (type.rank > 0 && type.shape == nullptr) return IsNull("a shape");
-  const ir::Dims shape(type.shape, type.shape + type.rank);
+  ir::Shape shape(type.shape, type.shape + type.rank);
+  if (parameter.type && parameter.type->rank() == type.rank) {
+    for (int axis = 0; axis < type.rank; ++axis) {
+      const ir::Extent declared = parameter.type->shape[axis];
+      if (shape[axis] == int64_t{YOLK_ANY_EXTENT} && !declared.is_constant())
+        shape[axis] = declared;
+    }
+  }
   YOLK_RETURN_IF_ERROR(ir::CheckShape(shape));
   return ir::Type{row->dtype, shape};
 }
@@ -133,8 +166,9 @@ absl::StatusOr<std::vector<ir::Type>> InputTypes(const yolk_program* program,
   if (types == nullptr) return IsNull("input_types");
   YOLK_RETURN_IF_ERROR(
       CheckCount("input type", count, yolk_num_parameters(program)));
-  for (const yolk_type& type : absl::MakeSpan(types, count)) {
-    YOLK_ASSIGN_OR_RETURN(converted.emplace_back(), FromC(type));
+  for (size_t i = 0; i < count; ++i) {
+    YOLK_ASSIGN_OR_RETURN(converted.emplace_back(),
+                          FromC(types[i], program->module.parameters()[i]));
   }
   return converted;
 }
@@ -142,17 +176,15 @@ absl::StatusOr<std::vector<ir::Type>> InputTypes(const yolk_program* program,
 // The buffers of one call, checked against Executable::Call's contract.
 class BufferChecker {
  public:
-  absl::Status Add(const void* data, const ir::Type& type, bool is_output) {
-    const auto begin = reinterpret_cast<uintptr_t>(data);
-    const int64_t bytes = type.bytes();
-    if (bytes == 0) return absl::OkStatus();
-    if (data == nullptr) return IsNull(is_output ? "an output" : "an input");
-    if (begin % ir::SizeOf(type.dtype) != 0) {
-      return absl::InvalidArgumentError(
-          "a buffer is not aligned for its element type");
-    }
-    ranges_.push_back({begin, begin + bytes, is_output});
-    return absl::OkStatus();
+  // Requires that the sizes decide the shape.
+  absl::Status Add(const void* data, const ir::Type& type,
+                   const ir::Sizes& sizes, bool is_output) {
+    return Add(data, sizes.empty() ? type.bytes() : WithSizes(type, sizes).bytes(),
+               ir::SizeOf(type.dtype), is_output);
+  }
+  template <typename T>
+  absl::Status AddOne(const void* data, bool is_output) {
+    return Add(data, sizeof(T), alignof(T), is_output);
   }
 
   absl::Status CheckOverlap() {
@@ -170,6 +202,19 @@ class BufferChecker {
   }
 
  private:
+  absl::Status Add(const void* data, int64_t bytes, int64_t alignment,
+                   bool is_output) {
+    const auto begin = reinterpret_cast<uintptr_t>(data);
+    if (bytes == 0) return absl::OkStatus();
+    if (data == nullptr) return IsNull(is_output ? "an output" : "an input");
+    if (begin % alignment != 0) {
+      return absl::InvalidArgumentError(
+          "a buffer is not aligned for its element type");
+    }
+    ranges_.push_back({begin, begin + bytes, is_output});
+    return absl::OkStatus();
+  }
+
   struct Range {
     uintptr_t begin;
     uintptr_t end;
@@ -177,6 +222,29 @@ class BufferChecker {
   };
   absl::InlinedVector<Range, 64> ranges_;
 };
+
+// `outputs` are in the driver's order.
+absl::Status CheckBuffers(const driver::Signature& signature,
+                          absl::Span<const void* const> inputs,
+                          absl::Span<void* const> outputs) {
+  BufferChecker checker;
+  for (const ir::SizeBinding& size : signature.sizes) {
+    YOLK_RETURN_IF_ERROR(checker.AddOne<int64_t>(inputs[size.variable], false));
+  }
+  YOLK_ASSIGN_OR_RETURN(const ir::Sizes sizes,
+                        signature.SizesOf(inputs.data()));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    YOLK_RETURN_IF_ERROR(
+        checker.Add(inputs[i], signature.parameters[i].type, sizes, false));
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    YOLK_RETURN_IF_ERROR(
+        signature.IsLate(i)
+            ? checker.AddOne<yolk_array>(outputs[i], true)
+            : checker.Add(outputs[i], signature.outputs[i], sizes, true));
+  }
+  return checker.CheckOverlap();
+}
 
 absl::Status Call(const driver::Executable& executable,
                   absl::Span<const void* const> inputs,
@@ -190,16 +258,47 @@ absl::Status Call(const driver::Executable& executable,
   absl::InlinedVector<void*, 32> reordered(outputs.size());
   std::ranges::rotate_copy(outputs, outputs.end() - signature.num_printed,
                            reordered.begin());
-  BufferChecker checker;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    YOLK_RETURN_IF_ERROR(
-        checker.Add(inputs[i], signature.parameters[i].type, false));
+  YOLK_RETURN_IF_ERROR(CheckBuffers(signature, inputs, reordered));
+
+  std::vector<std::pair<yolk_array*, driver::LateOutput>> late;
+  for (size_t i = 0; i < reordered.size(); ++i) {
+    if (!signature.IsLate(i)) continue;
+    late.emplace_back(static_cast<yolk_array*>(reordered[i]),
+                      driver::LateOutput(signature.outputs[i]));
+    reordered[i] = late.back().second.buffer();
   }
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    YOLK_RETURN_IF_ERROR(checker.Add(reordered[i], signature.outputs[i], true));
+  absl::Status status = executable.Call(inputs.data(), reordered.data());
+  for (auto& [array, output] : late) {
+    if (status.ok()) std::ranges::copy(output.shape(), array->shape);
+    array->data = output.Release().release();
   }
-  YOLK_RETURN_IF_ERROR(checker.CheckOverlap());
-  return executable.Call(inputs.data(), reordered.data());
+  return status;
+}
+
+// The driver's number for the output that C knows as `index`.
+int OutputAt(const driver::Signature& signature, size_t index) {
+  return (index + signature.num_printed) % signature.outputs.size();
+}
+
+// In Toy, sizes are the last parameters.
+int ParameterOfSize(const driver::Signature& signature, size_t index) {
+  return signature.parameters.size() - signature.sizes.size() + index;
+}
+
+absl::Status OutputShape(const driver::Signature& signature, size_t index,
+                         absl::Span<const int64_t> sizes, int64_t* shape) {
+  if (index >= signature.outputs.size()) {
+    return absl::InvalidArgumentError(absl::StrCat("there is no output ", index));
+  }
+  YOLK_RETURN_IF_ERROR(CheckCount("size", sizes.size(), signature.sizes.size()));
+  std::vector<const void*> inputs(signature.parameters.size());
+  for (size_t i = 0; i < sizes.size(); ++i)
+    inputs[ParameterOfSize(signature, i)] = &sizes[i];
+  YOLK_ASSIGN_OR_RETURN(const ir::Sizes values, signature.SizesOf(inputs.data()));
+  const ir::Type& type = signature.outputs[OutputAt(signature, index)];
+  if (shape == nullptr && type.rank() > 0) return IsNull("shape");
+  for (const ir::Extent extent : type.shape) *shape++ = ToC(extent.With(values));
+  return absl::OkStatus();
 }
 
 absl::StatusOr<yolk_program*> Parse(const char* name, absl::string_view text,
@@ -231,10 +330,9 @@ absl::StatusOr<yolk_executable*> Compile(const yolk_program* program,
       driver::Compiled compiled,
       driver::Compile(program->module, program->options, input_types));
   auto made = std::make_unique<yolk_executable>(std::move(compiled));
-  const driver::Signature& signature = made->compiled.executable.signature();
-  std::vector<yolk_type>& outputs = made->output_types;
-  std::ranges::transform(signature.outputs, std::back_inserter(outputs), ToC);
-  std::ranges::rotate(outputs, outputs.begin() + signature.num_printed);
+  const driver::Signature& signature = made->signature();
+  for (size_t i = 0; i < signature.outputs.size(); ++i)
+    made->output_types.push_back(ToC(signature.outputs[OutputAt(signature, i)]));
   return made.release();
 }
 
@@ -244,7 +342,7 @@ absl::StatusOr<char*> Explain(const yolk_program* program,
                         InputTypes(program, types, count));
   YOLK_ASSIGN_OR_RETURN(const frontend::Lowered lowered,
                         frontend::Lower(program->module, input_types,
-                                        {.unroll = program->options.unroll}));
+                                        program->options.lowering()));
   YOLK_ASSIGN_OR_RETURN(
       const std::string text,
       optimizer::Explain(lowered.procedure, program->options.optimizer));
@@ -290,8 +388,8 @@ const char* yolk_parameter_name(const yolk_program* program, size_t index) {
 const yolk_type* yolk_parameter_type(const yolk_program* program,
                                      size_t index) {
   if (index >= yolk_num_parameters(program)) return nullptr;
-  const std::optional<yolk_type>& type = program->parameter_types[index];
-  return type ? &*type : nullptr;
+  const auto& declared = program->parameter_types[index];
+  return declared ? &declared->type : nullptr;
 }
 
 yolk_error* yolk_compile(const yolk_program* program,
@@ -304,10 +402,20 @@ yolk_error* yolk_compile(const yolk_program* program,
 
 void yolk_executable_free(yolk_executable* executable) { delete executable; }
 
+size_t yolk_num_sizes(const yolk_executable* executable) {
+  return executable == nullptr ? 0 : executable->signature().sizes.size();
+}
+
+const char* yolk_size_name(const yolk_executable* executable, size_t index) {
+  if (index >= yolk_num_sizes(executable)) return nullptr;
+  const yolk::driver::Signature& signature = executable->signature();
+  return signature.parameters[capi::ParameterOfSize(signature, index)].name.c_str();
+}
+
 size_t yolk_num_results(const yolk_executable* executable) {
   if (executable == nullptr) return 0;
   return executable->output_types.size() -
-         executable->compiled.executable.signature().num_printed;
+         executable->signature().num_printed;
 }
 
 size_t yolk_num_outputs(const yolk_executable* executable) {
@@ -317,7 +425,24 @@ size_t yolk_num_outputs(const yolk_executable* executable) {
 const yolk_type* yolk_output_type(const yolk_executable* executable,
                                   size_t index) {
   if (index >= yolk_num_outputs(executable)) return nullptr;
-  return &executable->output_types[index];
+  return &executable->output_types[index].type;
+}
+
+yolk_error* yolk_output_shape(const yolk_executable* executable, size_t index,
+                              const int64_t* sizes, size_t num_sizes,
+                              int64_t* shape) {
+  return capi::Guarded([&] {
+    if (executable == nullptr) return capi::IsNull("executable");
+    if (sizes == nullptr && num_sizes > 0) return capi::IsNull("sizes");
+    return capi::OutputShape(executable->signature(), index, {sizes, num_sizes},
+                             shape);
+  });
+}
+
+int yolk_output_is_late(const yolk_executable* executable, size_t index) {
+  if (index >= yolk_num_outputs(executable)) return 0;
+  const yolk::driver::Signature& signature = executable->signature();
+  return signature.IsLate(capi::OutputAt(signature, index)) ? 1 : 0;
 }
 
 const char* yolk_warning(const yolk_executable* executable, size_t index) {

@@ -43,6 +43,12 @@ enum {
   YOLK_U64 = 0x38
 };
 
+enum {
+  YOLK_MAX_RANK = 32,
+  /* An extent that may differ from call to call, as n does in X<n, 64>. */
+  YOLK_ANY_EXTENT = -1
+};
+
 typedef struct yolk_type {
   int32_t dtype; /* One of the above. */
   int32_t rank;
@@ -70,11 +76,16 @@ const yolk_type* yolk_parameter_type(const yolk_program* program, size_t index);
 typedef struct yolk_executable yolk_executable;
 
 /* Takes one type per parameter, or none if all the parameters declare theirs.
- */
+ * An extent that has a name is then a size of each call. It is one too where a
+ * type has YOLK_ANY_EXTENT for it, or under "symbolic=true". */
 yolk_error* yolk_compile(const yolk_program* program,
                          const yolk_type* input_types, size_t num_input_types,
                          yolk_executable** executable);
 void yolk_executable_free(yolk_executable* executable);
+
+/* The sizes that each call is given. Past the last one, the name is NULL. */
+size_t yolk_num_sizes(const yolk_executable* executable);
+const char* yolk_size_name(const yolk_executable* executable, size_t index);
 
 /* The outputs are main's results, then the arguments of `print` in order: the
  * library itself prints nothing. Past the last one, the type is NULL. */
@@ -83,11 +94,26 @@ size_t yolk_num_outputs(const yolk_executable* executable);
 const yolk_type* yolk_output_type(const yolk_executable* executable,
                                   size_t index);
 
+/* Stores an output's shape in a call with these sizes. An extent that depends on
+ * the inputs' elements, as that of x[x > 0] does, is still YOLK_ANY_EXTENT. */
+yolk_error* yolk_output_shape(const yolk_executable* executable, size_t index,
+                              const int64_t* sizes, size_t num_sizes,
+                              int64_t* shape);
+
+/* An output with such an extent is late: the call allocates it, and its buffer
+ * is a yolk_array. The caller passes `data` to free(). It is NULL after an error
+ * of the program's own. */
+int yolk_output_is_late(const yolk_executable* executable, size_t index);
+typedef struct yolk_array {
+  void* data;
+  int64_t shape[YOLK_MAX_RANK];
+} yolk_array;
+
 /* The compiler's warnings, or NULL past the last one. */
 const char* yolk_warning(const yolk_executable* executable, size_t index);
 
-/* Takes one row-major buffer per parameter and per output. It is an error if
- * one is NULL (unless it has no elements) or misaligned for its element type,
+/* Takes one row-major buffer per parameter and per output. `inputs` goes on with the address of an int64_t for each size. It is an error if
+ * a size is negative, if a buffer is NULL (unless it has no elements) or misaligned for its element type,
  * or if an output overlaps another buffer. The program's own errors, such as an
  * index out of range, have a position, and leave the outputs unspecified. */
 yolk_error* yolk_call(const yolk_executable* executable,

@@ -61,9 +61,10 @@ absl::StatusOr<ir::Procedure> Lower(const Invocation& invocation,
                           BindInputs(invocation, module, /*random=*/true));
     types = inputs.types();
   }
-  YOLK_ASSIGN_OR_RETURN(
-      frontend::Lowered lowered,
-      frontend::Lower(module, types, {.unroll = invocation.options().unroll}));
+  frontend::LowerOptions options = invocation.options().lowering();
+  options.keep_sizes |= invocation.arguments().command == Command::kBuild;
+  YOLK_ASSIGN_OR_RETURN(frontend::Lowered lowered,
+                        frontend::Lower(module, types, options));
   // toyc's dumps share standard error with warnings, and must stay readable by
   // other tools.
   if (invocation.arguments().command != Command::kToyc) {
@@ -130,8 +131,8 @@ absl::StatusOr<std::string> EmitWithControl(const Invocation& invocation,
         control != procedure.body.end() ? control->position : Position{},
         absl::StrCat(emit == Emit::kMlir ? "MLIR's Toy dialect has no"
                                          : "one e-graph holds no",
-                     " loops, branches or slices that move; 'yolk opt' and "
-                     "'yolk explain' show this program"));
+                     " loops, branches, run-time sizes or slices that move; "
+                     "'yolk opt' and 'yolk explain' show this program"));
   }
   YOLK_ASSIGN_OR_RETURN(const optimizer::OptimizedProcedure optimized,
                         invocation.Optimize(procedure));

@@ -25,7 +25,8 @@ class TensorPrinter {
                 Notation notation)
       : console_(console),
         tensor_(tensor),
-        view_(ir::View::Dense(tensor.type().shape)),
+        shape_(tensor.shape()),
+        strides_(ir::View::Dense(shape_).strides.constants()),
         abridge_(abridge),
         notation_(notation) {}
 
@@ -40,7 +41,7 @@ class TensorPrinter {
 
   // How many steps of `axis` are shown: 72 elements at most, at any rank.
   int64_t Shown(int axis) const {
-    if (!abridge_) return view_.shape[axis];
+    if (!abridge_) return shape_[axis];
     if (axis >= rank() - 2) return 6;
     return axis == rank() - 3 ? 2 : 1;
   }
@@ -55,7 +56,7 @@ class TensorPrinter {
       return absl::OkStatus();
     }
     const bool is_last = axis == rank() - 1;
-    const int64_t extent = view_.shape[axis];
+    const int64_t extent = shape_[axis];
     const int64_t skipped = extent - Shown(axis);
     for (int64_t i = 0; i < extent; ++i) {
       if (skipped > 0 && i == (Shown(axis) + 1) / 2) {
@@ -64,7 +65,7 @@ class TensorPrinter {
         continue;
       }
       YOLK_RETURN_IF_ERROR(
-          PrintPart(axis + 1, offset + i * view_.strides[axis]));
+          PrintPart(axis + 1, offset + i * strides_[axis]));
       if (!is_last) buffer_ += '\n';
     }
     return absl::OkStatus();
@@ -89,7 +90,8 @@ class TensorPrinter {
 
   Console& console_;
   const ir::Tensor& tensor_;
-  const ir::View view_;
+  const ir::Dims shape_;
+  const ir::Dims strides_;
   const bool abridge_;
   const Notation notation_;
   std::string buffer_;
@@ -98,7 +100,7 @@ class TensorPrinter {
 // An empty tensor can still have many rows.
 bool IsLarge(const ir::Type& type) {
   int64_t steps = 1;
-  for (const int64_t extent : type.shape) steps *= std::max<int64_t>(extent, 1);
+  for (const int64_t extent : type.shape.constants()) steps *= std::max<int64_t>(extent, 1);
   return steps > kLargestWholeResult;
 }
 

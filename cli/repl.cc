@@ -234,7 +234,7 @@ class Repl {
                           frontend::Parse(source));
     YOLK_ASSIGN_OR_RETURN(
         frontend::Lowered lowered,
-        frontend::Lower(module, {}, {.unroll = invocation_.options().unroll}));
+        frontend::Lower(module, {}, invocation_.options().lowering()));
     YOLK_ASSIGN_OR_RETURN(driver::Inputs inputs,
                           driver::BindInputs(module, {}, /*random=*/true));
     return LoweredStatement{std::move(lowered), std::move(inputs.tensors)};

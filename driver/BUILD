@@ -149,17 +149,29 @@ yolk_library(
 yolk_library(
     name = "executable",
     srcs = [
+        "buffers.cc",
         "executable.cc",
+        "signature.cc",
         "timing.cc",
     ],
     hdrs = [
+        "buffers.h",
         "executable.h",
+        "signature.h",
         "timing.h",
+    ],
+    visibility = [
+        "//bench:__subpackages__",
+        "//capi:__pkg__",
+        "//cli:__pkg__",
+        "//python:__pkg__",
+        "//tests:__subpackages__",
     ],
     deps = [
         "//ir",
         "//ir/control:procedure",
         "//support:diagnostic",
+        "//support:memory",
     ],
 )
 

@@ -1,10 +1,12 @@
 #include "driver/cache_entry.h"
 
+#include <algorithm>
 #include <cstring>
 #include <iterator>
 #include <type_traits>
 #include <utility>
 
+#include "ir/bytes.h"
 #include "ir/program.h"
 #include "ir/type.h"
 
@@ -13,6 +15,24 @@ namespace {
 
 template <typename T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+
+bool IsValid(const Signature& signature) {
+  const auto is_a_parameter = [&](const ir::SizeBinding& size) {
+    return size.variable >= 0 &&
+           size.variable < std::ssize(signature.parameters) &&
+           signature.parameters[size.variable].type ==
+               ir::Type{ir::DType::kI64, {}};
+  };
+  return signature.num_printed >= 0 &&
+         signature.num_printed <= std::ssize(signature.outputs) &&
+         std::ranges::all_of(signature.sizes, is_a_parameter);
+}
+
+std::string BytesOf(const ir::Type& type) {
+  ir::bytes::Writer writer;
+  writer.Write(type);
+  return std::move(writer).bytes();
+}
 
 // Hands `value` to a Writer or a Reader, scalar by scalar. Returns whether all
 // went well. One description thus serves both directions.
@@ -44,15 +64,17 @@ bool Transfer(Stream& stream, T& value) {
   } else if constexpr (std::is_same_v<Plain, YolkTerm>) {
     return fields(value.kind, value.a, value.b, value.constant);
   } else if constexpr (std::is_same_v<Plain, Signature>) {
-    return fields(value.parameters, value.outputs, value.num_printed) &&
-           value.num_printed >= 0 &&
-           value.num_printed <= std::ssize(value.outputs);
+    return fields(value.parameters, value.outputs, value.num_printed,
+                  value.sizes) &&
+           IsValid(value);
+  } else if constexpr (std::is_same_v<Plain, ir::SizeBinding>) {
+    return fields(value.symbol, value.variable);
+  } else if constexpr (std::is_same_v<Plain, ir::Symbol>) {
+    return fields(value.id, value.least, value.typical, value.name);
   } else if constexpr (std::is_same_v<Plain, ir::Parameter>) {
     return fields(value.name, value.type);
   } else if constexpr (std::is_same_v<Plain, ir::Type>) {
-    return fields(value.dtype, value.shape) &&
-           static_cast<size_t>(value.dtype) < std::size(ir::kDTypeTable) &&
-           ir::CheckShape(value.shape).ok();
+    return stream.Type(value);
   } else if constexpr (std::is_same_v<Plain, std::string>) {
     return stream.Size(value) && stream.Bytes(value.data(), value.size());
   } else {
@@ -73,6 +95,10 @@ struct Writer {
     const size_t size = list.size();
     return Transfer(*this, size);
   }
+  bool Type(const ir::Type& type) {
+    const std::string bytes = BytesOf(type);
+    return Transfer(*this, bytes);
+  }
 
   std::string written;
 };
@@ -89,6 +115,12 @@ struct Reader {
     if (!Transfer(*this, size) || size > rest.size()) return false;
     list.resize(size);
     return true;
+  }
+  bool Type(ir::Type& type) {
+    std::string bytes;
+    if (!Transfer(*this, bytes)) return false;
+    type = ir::bytes::Reader(bytes).Read<ir::Type>();
+    return BytesOf(type) == bytes;
   }
 
   absl::string_view rest;

@@ -12,6 +12,7 @@
 #include "backend/plan/target.h"
 #include "ir/control/serialize.h"
 #include "ir/serialize.h"
+#include "ir/sizes.h"
 
 namespace yolk::driver {
 namespace {
@@ -98,8 +99,11 @@ std::optional<std::string> CacheKey(const Source& source,
                                     absl::Span<const ir::Type> input_types) {
   std::optional<std::string> key = KeyOfCompiler(options);
   if (!key) return key;
-  for (const ir::Type& type : input_types)
+  for (const ir::Type& type : input_types) {
     Add(*key, "input", ir::ToString(type));
+    for (const auto& [id, least, typical, name] : ir::SymbolsOf(type.shape))
+      Add(*key, "size", absl::StrCat(id, " ", least, " ", typical, " ", name));
+  }
   Add(*key, "name", source.name());
   Add(*key, "source", source.text());
   return key;

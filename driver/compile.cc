@@ -85,7 +85,7 @@ class LocatingRunner : public Runner {
 
 absl::Status CheckFits(const Signature& signature, int64_t temporary_bytes) {
   return CheckMemory("a run of the program",
-                     signature.BufferBytes() + temporary_bytes);
+                     signature.LeastBufferBytes() + temporary_bytes);
 }
 
 // Fills in the optimizer's part of `report`.
@@ -318,7 +318,10 @@ absl::StatusOr<Compiled> FindOrCompile(const Source& source,
   const std::optional<CacheSlot> slot = SlotFor(options, [&] {
     std::optional<std::string> key =
         CacheKey(source, options.optimizer, input_types);
-    if (key) absl::StrAppend(&*key, "unroll ", options.unroll, "\n");
+    if (key) {
+      absl::StrAppend(&*key, "unroll ", options.unroll, "\nsymbolic ",
+                      options.symbolic, "\n");
+    }
     return key;
   });
   std::optional<Compiled> compiled = Find(slot, options);
@@ -361,7 +364,7 @@ absl::StatusOr<Compiled> Compile(const Source& source, const Options& options,
   const auto lower = [&]() -> absl::StatusOr<frontend::Lowered> {
     YOLK_ASSIGN_OR_RETURN(const frontend::Module module,
                           frontend::Parse(source));
-    return frontend::Lower(module, input_types, {.unroll = options.unroll});
+    return frontend::Lower(module, input_types, options.lowering());
   };
   return Timed(
       [&] { return FindOrCompile(source, options, input_types, lower); });
@@ -371,7 +374,7 @@ absl::StatusOr<Compiled> Compile(const frontend::Module& module,
                                  const Options& options,
                                  absl::Span<const ir::Type> input_types) {
   const auto lower = [&] {
-    return frontend::Lower(module, input_types, {.unroll = options.unroll});
+    return frontend::Lower(module, input_types, options.lowering());
   };
   return Timed([&] {
     return FindOrCompile(module.source(), options, input_types, lower);

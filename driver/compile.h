@@ -36,6 +36,13 @@ struct Options {
   bool tune = false;
   // The most turns of a loop that a front end may unroll.
   int unroll = 1024;
+  // Whether an extent that main declares by name stays a size of each call when
+  // input types are given. Their numbers are then only its typical value.
+  bool symbolic = false;
+
+  frontend::LowerOptions lowering() const {
+    return {.unroll = unroll, .keep_sizes = symbolic};
+  }
 };
 
 // How a compilation went.
@@ -56,7 +63,7 @@ struct Compiled {
 };
 
 // `input_types` has one type for each parameter of main, and may be empty if
-// they all declare theirs. A program that needs more memory than this process
+// they all declare theirs. Each named extent is then a size of the call: see Signature. A program that needs more memory than this process
 // can have is refused.
 absl::StatusOr<Compiled> Compile(const Source& source, const Options& options,
                                  absl::Span<const ir::Type> input_types = {});

@@ -11,44 +11,10 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "ir/control/procedure.h"
-#include "ir/program.h"
+#include "driver/signature.h"  // IWYU pragma: export
 #include "ir/tensor.h"
-#include "ir/type.h"
 
 namespace yolk::driver {
-
-// Sizes that only a call knows:
-//
-// - A symbol in a parameter's type has the value of a further parameter, an i64
-//   scalar. So has one in an output's type, if the inputs decide it.
-// - Any other output is *late*. Its buffer is an int64_t for each axis, which
-//   gets its extent, and then a pointer, which gets memory from malloc that the
-//   caller frees. A call that fails leaves the pointer null.
-struct Signature {
-  static Signature Of(const ir::Program& program);
-  static Signature Of(const ir::Procedure& procedure);
-
-  // Of all the inputs and outputs. It may be beyond any integer.
-  double BufferBytes() const;
-
-  bool IsLate(int output) const;
-
-  std::vector<ir::Parameter> parameters;
-  // The arguments of `print` in order, then main's results.
-  std::vector<ir::Type> outputs;
-  int num_printed = 0;
-  std::vector<ir::SizeBinding> sizes;  // Those that parameters give.
-};
-
-// The buffers of some tensors, as Executable::Call takes them.
-struct Addresses {
-  Addresses(absl::Span<const ir::Tensor> input_tensors,
-            std::vector<ir::Tensor>& output_tensors);
-
-  std::vector<const void*> inputs;
-  std::vector<void*> outputs;
-};
 
 // Internal: one way of running a program, under the contract of Call below.
 class Runner {
@@ -74,10 +40,11 @@ class Executable {
 
   // Takes one row-major buffer per parameter and per output, each aligned for
   // its element type. An output overlaps no other buffer, but see MayOverwrite.
+  // The sizes among the inputs must be ones that Signature::SizesOf accepts.
   // Fails with the program's own errors, such as an index out of range, if an
   // InterruptibleScope stops it, or if memory for temporaries runs out.
-  // Compiled code keeps that memory, so a call allocates only when more are
-  // under way at once than ever before.
+  // Compiled code keeps that memory, so beside its late outputs a call allocates
+  // only when its sizes are larger, or more calls are under way, than before.
   absl::Status Call(const void* const* inputs, void* const* outputs) const {
     return runner_->Call(inputs, outputs);
   }
@@ -88,7 +55,8 @@ class Executable {
   // was. False for numbers out of range.
   bool MayOverwrite(int output, int input) const;
 
-  // Checks the types of `inputs`, allocates the outputs and calls.
+  // Takes a tensor for each parameter that is not hidden. Checks their types,
+  // reads the sizes from their shapes, allocates the outputs and calls.
   absl::StatusOr<std::vector<ir::Tensor>> Run(
       absl::Span<const ir::Tensor> inputs) const;
 

@@ -14,7 +14,9 @@
 #include "absl/strings/strip.h"
 #include "driver/npy.h"
 #include "driver/npz.h"
+#include "driver/signature.h"
 #include "driver/timing.h"
+#include "ir/sizes.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
 #include "support/memory.h"
@@ -69,21 +71,40 @@ class Binder {
       if (!locations_[parameter.name] && !(random && parameter.type)) {
         return Missing(parameter, random);
       }
-      if (parameter.type) declared_bytes += parameter.type->bytes();
+      if (parameter.type && parameter.type->shape.is_constant())
+        declared_bytes += parameter.type->bytes();
     }
     YOLK_RETURN_IF_ERROR(CheckMemory("the program's input", declared_bytes));
+
+    // Files come first, since they give the sizes of the random arrays.
+    std::vector<std::optional<ir::Tensor>> tensors;
     for (const frontend::Parameter& parameter : module_.parameters()) {
+      std::optional<ir::Tensor>& tensor = tensors.emplace_back();
       const std::optional<Location>& location = locations_[parameter.name];
-      YOLK_ASSIGN_OR_RETURN(
-          ir::Tensor tensor,
-          location ? Load(parameter, *location)
-                   : RandomTensor(*parameter.type, inputs_.tensors.size()));
-      inputs_.tensors.push_back(std::move(tensor));
+      if (!location) continue;
+      YOLK_ASSIGN_OR_RETURN(tensor, Load(parameter, *location));
+      if (parameter.type)
+        LearnSizes(parameter.type->shape, tensor->shape(), sizes_);
+    }
+    for (size_t i = 0; i < tensors.size(); ++i) {
+      if (!tensors[i]) {
+        YOLK_ASSIGN_OR_RETURN(tensors[i],
+                              Random(*module_.parameters()[i].type, i));
+      }
+      inputs_.tensors.push_back(*std::move(tensors[i]));
     }
     return std::move(inputs_);
   }
 
  private:
+  absl::StatusOr<ir::Tensor> Random(const ir::Type& declared, int seed) {
+    LearnSizes(declared.shape, ir::TypicalLengths(declared.shape), sizes_);
+    const ir::Type type = ir::WithSizes(declared, sizes_);
+    YOLK_RETURN_IF_ERROR(ir::CheckShape(type.shape));
+    YOLK_RETURN_IF_ERROR(CheckMemory("the program's input", type.bytes()));
+    return RandomTensor(type, seed);
+  }
+
   absl::Status AddFile(const std::string& name, const std::string& path) {
     std::optional<Location>& location = locations_[name];
     if (path.empty()) {
@@ -179,6 +200,7 @@ class Binder {
   // Has every parameter's name.
   absl::flat_hash_map<std::string, std::optional<Location>> locations_;
   std::vector<NpzReader> archives_;
+  ir::Sizes sizes_;  // Of the named extents.
   Inputs inputs_;
 };
 

@@ -33,32 +33,35 @@ constexpr int64_t kMaxHeaderBytes = 1 << 20;
 class Cursor {
  public:
   explicit Cursor(const NpyHeader& header) {
-    view_ = ir::View::Dense(header.shape);
+    ir::View view = ir::View::Dense(header.shape);
     if (header.fortran_order) {
-      std::ranges::reverse(view_.shape);
-      std::ranges::reverse(view_.strides);
+      std::ranges::reverse(view.shape);
+      std::ranges::reverse(view.strides);
     }
-    view_ = ir::Coalesce(view_);
-    if (view_.shape.empty()) view_ = {{1}, {1}};
-    index_.assign(view_.shape.size(), 0);
+    view = ir::Coalesce(view);
+    if (view.shape.empty()) view = {{1}, {1}};
+    shape_ = view.shape.constants();
+    strides_ = view.strides.constants();
+    index_.assign(shape_.size(), 0);
   }
 
   int64_t position() const { return position_; }
-  int64_t stride() const { return view_.strides.back(); }
-  int64_t left_in_run() const { return view_.shape.back() - index_.back(); }
+  int64_t stride() const { return strides_.back(); }
+  int64_t left_in_run() const { return shape_.back() - index_.back(); }
 
   // Requires count <= left_in_run().
   void Advance(int64_t count) {
     for (size_t axis = index_.size(); axis-- > 0; count = 1) {
-      position_ += count * view_.strides[axis];
+      position_ += count * strides_[axis];
       index_[axis] += count;
-      if (index_[axis] < view_.shape[axis]) return;
-      position_ -= std::exchange(index_[axis], 0) * view_.strides[axis];
+      if (index_[axis] < shape_[axis]) return;
+      position_ -= std::exchange(index_[axis], 0) * strides_[axis];
     }
   }
 
  private:
-  ir::View view_;
+  ir::Dims shape_;
+  ir::Dims strides_;
   ir::Dims index_;
   int64_t position_ = 0;
 };
@@ -281,6 +284,10 @@ absl::Status ReadEnd(const ByteStream& stream) {
       "the file is longer than its array: it is damaged, or holds several");
 }
 
+bool Admits(ir::Extent declared, int64_t actual) {
+  return !declared.is_constant() || declared == actual;
+}
+
 }  // namespace
 
 absl::StatusOr<Array> ReadNpy(const ByteStream& stream,
@@ -288,14 +295,14 @@ absl::StatusOr<Array> ReadNpy(const ByteStream& stream,
   YOLK_ASSIGN_OR_RETURN(const NpyHeader header, ReadHeader(stream));
   YOLK_ASSIGN_OR_RETURN(const StoredType stored, FindStoredType(header.descr));
   const bool is_float = stored.is_float();
-  const ir::Type type = declared.value_or(ir::Type{
-      is_float && stored.bytes <= 4 ? ir::DType::kF32 : ir::DType::kF64,
-      header.shape});
-  if (type.shape != header.shape) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the array has shape ", ir::ToString(header.shape),
-                     ", but the parameter is declared ", ir::ToString(type)));
+  if (declared && !std::ranges::equal(declared->shape, header.shape, Admits)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the array has shape ", ir::ToString(header.shape),
+        ", but the parameter is declared ", ir::ToString(*declared)));
   }
+  const ir::DType natural =
+      is_float && stored.bytes <= 4 ? ir::DType::kF32 : ir::DType::kF64;
+  const ir::Type type = {declared ? declared->dtype : natural, header.shape};
   if (stream.size && *stream.size < type.elements() * stored.bytes) {
     return Truncated();
   }

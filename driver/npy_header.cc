@@ -122,7 +122,7 @@ std::string FormatNpyHeader(const ir::Type& type) {
   return absl::StrCat("{'descr': '", bytes == 1 ? "|" : "<",
                       std::string(1, KindLetter(type.dtype)), bytes,
                       "', 'fortran_order': False, 'shape': (",
-                      absl::StrJoin(type.shape, ", "),
+                      absl::StrJoin(type.shape.constants(), ", "),
                       type.rank() == 1 ? "," : "", "), }");
 }
 

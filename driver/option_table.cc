@@ -108,6 +108,8 @@ std::vector<OptionInfo> MakeTable() {
       {"strict", "false|true", "The same as --math=strict", SetStrict},
       {"unroll", "N", "The most turns of a loop that may unroll [1024]",
        SetUnroll},
+      Choice("symbolic", "Take any size for a named extent, not just the inputs'",
+             YOLK_FIELD(symbolic), {{"false", false}, {"true", true}}),
       Choice("engine", "'interp' is the reference interpreter",
              YOLK_FIELD(engine),
              {{"jit", Engine::kJit}, {"interp", Engine::kInterpreter}}),

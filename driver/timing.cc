@@ -5,6 +5,7 @@
 #include <limits>
 #include <random>
 
+#include "driver/buffers.h"
 #include "support/status_macros.h"
 #include "support/stopwatch.h"
 
@@ -23,14 +24,14 @@ struct Timing {
   double spent = 0;
 };
 
-absl::Status TakeTurn(const Executable& executable, const Addresses& addresses,
+absl::Status TakeTurn(const Executable& executable, Buffers& buffers,
                       Timing& timing) {
   const Stopwatch turn;
   for (int64_t calls = 1; turn.seconds() < kSecondsPerTurn;) {
     const Stopwatch batch;
     for (int64_t i = 0; i < calls; ++i) {
       YOLK_RETURN_IF_ERROR(
-          executable.Call(addresses.inputs.data(), addresses.outputs.data()));
+          executable.Call(buffers.inputs(), buffers.NextOutputs()));
     }
     const double seconds = batch.seconds();
     if (seconds < kLeastBatchSeconds) {
@@ -68,19 +69,19 @@ absl::StatusOr<ir::Tensor> RandomTensor(const ir::Type& type, int seed) {
 absl::StatusOr<std::vector<double>> TimeCalls(
     absl::Span<const Executable> executables,
     absl::Span<const ir::Tensor> inputs) {
-  // Running each once checks the inputs, and maps its temporaries' pages.
-  std::vector<ir::Tensor> outputs;
+  YOLK_ASSIGN_OR_RETURN(Buffers buffers,
+                        Buffers::For(executables.front().signature(), inputs));
+  // The first call maps the pages of the outputs and the temporaries.
   for (const Executable& executable : executables) {
-    outputs.clear();
-    YOLK_ASSIGN_OR_RETURN(outputs, executable.Run(inputs));
+    YOLK_RETURN_IF_ERROR(
+        executable.Call(buffers.inputs(), buffers.NextOutputs()));
   }
-  const Addresses addresses(inputs, outputs);
 
   std::vector<Timing> timings(executables.size());
   for (int turn = 0; turn < kTurns; ++turn) {
     for (size_t i = 0; i < executables.size(); ++i) {
       if (timings[i].spent > kEnoughSeconds) continue;
-      YOLK_RETURN_IF_ERROR(TakeTurn(executables[i], addresses, timings[i]));
+      YOLK_RETURN_IF_ERROR(TakeTurn(executables[i], buffers, timings[i]));
     }
   }
   std::vector<double> seconds(timings.size());

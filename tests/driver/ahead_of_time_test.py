@@ -72,6 +72,49 @@ class AheadOfTimeTest(CommandTest):
             }"""
         self.assertRegex(self.run_c(main, "f.o"), r"^0 319\|2 p.toy:3:\d+: error: index 3 .*\|3$")
 
+    def test_sizes_are_arguments_and_a_selection_is_allocated(self):
+        source = """def main(X<n,2>, y<m>) {
+            var all = concat({sum(X, [1]), y});
+            return all, X[X[:, 0] > y[0]];
+        }"""
+        self.build(source, "f.o")
+        header = " ".join((self.directory / "f.h").read_text().split())
+        self.assertIn(
+            "int f(int64_t n, int64_t m, const double* X, const double* y, double* out0, "
+            "double** out1, int64_t out1_shape[2]);",
+            header,
+        )
+        self.assertIn("X: [n,2] * y: [m] * out0: [n + m] * out1: [?,2]", header)
+        main = r"""
+            #include <stdio.h>
+            #include <stdlib.h>
+            #include "f.h"
+            static void call(int64_t n, int64_t m) {
+              double X[] = {1, 2, 3, 4, 5, 6}, y[] = {2, 9}, all[5], *rows = X;
+              int64_t shape[2];
+              if (f(n, m, X, y, all, &rows, shape) != 0) {
+                printf("%s%s|", rows ? "not null: " : "", f_last_error());
+                return;
+              }
+              for (int i = 0; i < n + m; ++i) printf("%g ", all[i]);
+              for (int i = 0; i < shape[0] * shape[1]; ++i) printf(",%g", rows[i]);
+              printf("|");
+              free(rows);
+            }
+            int main(void) { call(3, 2); call(0, 1); call(-4, 1); call(1, 0); }"""
+        self.assertRegex(
+            self.run_c(main, "f.o"),
+            r"^3 7 11 2 9 ,3,4,5,6\|2 \|p.toy: error: size 'n' is -4, but must be at least 0\|"
+            r"p.toy:3:\d+: error: index 0 [^|]*\|$",
+        )
+
+    def test_prints_arrays_of_run_time_size(self):
+        np.save(self.directory / "x.npy", [1.0, 2, 3])
+        source = "def main(x<n>) { print(stack({x, x})); print(x[x > 1]); }"
+        self.build(source, "f.o", "x=x.npy")
+        main = '#include "f.h"\nint main(void) { return f(3, (double[]){1, 2, 3}); }'
+        self.assertEqual(self.run_c(main, "f.o"), self.yolk("run", "p.toy", "x=x.npy")[0])
+
     def test_any_names_make_a_valid_header(self):
         source = "def main(int<1>, int_<1>, new<1>, out0<1>, I<1>) { return int_ - out0 * I; }"
         self.build(source, "2 é*.o")

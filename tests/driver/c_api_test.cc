@@ -139,6 +139,100 @@ TEST_F(CApiTest, ChecksBuffers) {
   EXPECT_THAT(m, ElementsAre(1, 2, 2, 4, 0, 0));
 }
 
+TEST_F(CApiTest, TakesSizesWithEachCall) {
+  ASSERT_EQ(Parse("def main(X<n,2>, y<m>) { return concat({sum(X, [1]), y}); }"),
+            "");
+  EXPECT_EQ(yolk_parameter_type(program, 0)->shape[0], YOLK_ANY_EXTENT);
+  ASSERT_EQ(Compile(), "");
+  ASSERT_EQ(yolk_num_sizes(executable), 2U);
+  EXPECT_STREQ(yolk_size_name(executable, 1), "m");
+  EXPECT_EQ(yolk_size_name(executable, 2), nullptr);
+  EXPECT_EQ(yolk_output_type(executable, 0)->shape[0], YOLK_ANY_EXTENT);
+  EXPECT_FALSE(yolk_output_is_late(executable, 0));
+
+  const double x[] = {1, 2, 3, 4, 5, 6};
+  const struct {
+    int64_t sizes[2];
+    std::vector<double> want;
+  } kCases[] = {{{3, 1}, {3, 7, 11, 1}}, {{0, 2}, {1, 2}}, {{0, 0}, {}}};
+  for (const auto& [sizes, want] : kCases) {
+    int64_t length = -1;
+    ASSERT_EQ(Message(yolk_output_shape(executable, 0, sizes, 2, &length)), "");
+    std::vector<double> got(length);
+    EXPECT_EQ(Call({x, x, &sizes[0], &sizes[1]}, {got.data()}), "");
+    EXPECT_EQ(got, want);
+  }
+}
+
+TEST_F(CApiTest, AnInputTypeFixesASizeOrLeavesItOpen) {
+  const int64_t extents[] = {5, YOLK_ANY_EXTENT};
+  const yolk_type five = {YOLK_F64, 1, &extents[0]};
+  const yolk_type any = {YOLK_F64, 1, &extents[1]};
+  const struct {
+    std::vector<yolk_type> types;
+    const char* option;
+    size_t sizes;
+  } kCases[] = {{{five, five}, "symbolic=false", 0},
+                {{any, five}, "symbolic=false", 1},
+                {{five, five}, "symbolic=true", 2}};
+  for (const auto& [types, option, sizes] : kCases) {
+    ASSERT_EQ(Parse("def main(x<n>, y<m>) { return sum(x) * y; }", option), "");
+    ASSERT_EQ(Compile(types), "");
+    EXPECT_EQ(yolk_num_sizes(executable), sizes);
+    yolk_executable_free(std::exchange(executable, nullptr));
+    yolk_program_free(std::exchange(program, nullptr));
+  }
+}
+
+TEST_F(CApiTest, ChecksSizes) {
+  ASSERT_EQ(Parse("def main(x<n>) { return x + 1; }"), "");
+  ASSERT_EQ(Compile(), "");
+  double m[4] = {};
+  const int64_t two = 2, three = 3, negative = -1, huge = int64_t{1} << 61;
+  EXPECT_EQ(Call({m, &two}, {m + 2}), "");
+  EXPECT_THAT(Call({m, &three}, {m + 2}), HasSubstr("overlaps"));
+  EXPECT_THAT(Call({m}, {m + 2}), HasSubstr("expected 2 inputs"));
+  EXPECT_THAT(Call({m, nullptr}, {m + 2}), HasSubstr("NULL"));
+  EXPECT_THAT(Call({m, &negative}, {m + 2}), HasSubstr("size 'n' is -1"));
+  EXPECT_THAT(Call({m, &huge}, {m + 2}), HasSubstr("limit"));
+  int64_t length = 0;
+  EXPECT_THAT(Message(yolk_output_shape(executable, 0, &negative, 1, &length)),
+              HasSubstr("size 'n' is -1"));
+  EXPECT_THAT(Message(yolk_output_shape(executable, 1, &two, 1, &length)),
+              HasSubstr("no output 1"));
+}
+
+TEST_F(CApiTest, AllocatesAResultThatALoopGrows) {
+  constexpr char kRows[] = R"(def main(x<n>, k<i64:>) {
+    var rows = zeros([0, 2]);
+    for i in range(k) { if x[i] > 0 { rows = concat({rows, stack({stack({x[i], f64(i)})})}); } }
+    print(len(rows));
+    return rows;
+  })";
+  for (const char* engine : {"engine=jit", "engine=interp"}) {
+    ASSERT_EQ(Parse(kRows, engine), "");
+    ASSERT_EQ(Compile(), "");
+    EXPECT_TRUE(yolk_output_is_late(executable, 0));
+    EXPECT_FALSE(yolk_output_is_late(executable, 1));
+    const double x[] = {5, -1, 7};
+    const int64_t n = 3, too_many = 4;
+    int64_t count = 0;
+    yolk_array rows;
+    ASSERT_EQ(Call({x, &n, &n}, {&rows, &count}), "");
+    EXPECT_EQ(count, 2);
+    ASSERT_THAT(std::vector(rows.shape, rows.shape + 2), ElementsAre(2, 2));
+    const auto* elements = static_cast<const double*>(rows.data);
+    EXPECT_THAT(std::vector(elements, elements + 4),
+                ElementsAre(5, 0, 7, 2));
+    std::free(rows.data);
+
+    EXPECT_THAT(Call({x, &too_many, &n}, {&rows, &count}), HasSubstr("index 3"));
+    EXPECT_EQ(rows.data, nullptr);
+    yolk_executable_free(std::exchange(executable, nullptr));
+    yolk_program_free(std::exchange(program, nullptr));
+  }
+}
+
 TEST_F(CApiTest, SurvivesNullEverywhere) {
   EXPECT_NE(Message(yolk_parse(nullptr, nullptr, 0, nullptr, &program)), "");
   EXPECT_NE(Message(yolk_parse(nullptr, "", 0, nullptr, nullptr)), "");
@@ -148,6 +242,9 @@ TEST_F(CApiTest, SurvivesNullEverywhere) {
   EXPECT_EQ(yolk_parameter_type(nullptr, 0), nullptr);
   EXPECT_EQ(yolk_output_type(nullptr, 0), nullptr);
   EXPECT_EQ(yolk_num_results(nullptr), 0U);
+  EXPECT_EQ(yolk_size_name(nullptr, 0), nullptr);
+  EXPECT_FALSE(yolk_output_is_late(nullptr, 0));
+  EXPECT_NE(Message(yolk_output_shape(nullptr, 0, nullptr, 0, nullptr)), "");
 }
 
 TEST_F(CApiTest, ThreadsShareAnExecutable) {

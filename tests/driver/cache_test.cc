@@ -51,6 +51,21 @@ TEST(CacheEntryTest, ReadsBackOnlyAWholeEntry) {
   }
 }
 
+TEST(CacheEntryTest, KeepsSizes) {
+  const ir::Symbol n = {.id = 1, .least = 2, .typical = 9, .name = "n"};
+  const ir::Type type = {ir::DType::kF32, {2 * ir::Extent(n) + 1, 3}};
+  CacheEntry entry = {.signature = {.parameters = {{"n", {ir::DType::kI64, {}}}},
+                                    .outputs = {type},
+                                    .sizes = {{n, 0}}},
+                      .in_place = plan::InPlace::Never(1, 1)};
+  const std::optional<CacheEntry> again = Deserialize(Serialize(entry));
+  ASSERT_TRUE(again);
+  EXPECT_EQ(again->signature.outputs.at(0), type);
+  EXPECT_FALSE(again->signature.IsLate(0));
+  entry.signature.sizes[0].variable = 1;
+  EXPECT_FALSE(Deserialize(Serialize(entry)));
+}
+
 TEST(CacheKeyTest, DependsOnAllThatChangesTheCode) {
   absl::flat_hash_set<std::string> keys;
   const auto is_new = [&](const optimizer::Options& options,

@@ -64,5 +64,38 @@ TEST(ExecutableTest, TakesAnyByteButZeroAsTrue) {
   }
 }
 
+ir::Tensor Vector(const std::vector<double>& values) {
+  return ir::Tensor::Of({ir::DType::kF64, {values.size()}}, values);
+}
+
+TEST(ExecutableTest, RunReadsTheSizesFromTheShapes) {
+  for (const Engine engine : {Engine::kJit, Engine::kInterpreter}) {
+    const Executable code =
+        Code("def main(x<n>, y<n>) { return x + y, x[x > y]; }",
+             {.engine = engine});
+    EXPECT_TRUE(code.signature().IsHidden(2));
+    EXPECT_FALSE(code.signature().IsLate(0));
+    EXPECT_TRUE(code.signature().IsLate(1));
+    EXPECT_FALSE(code.MayOverwrite(1, 0));
+    EXPECT_THAT(code.Run({Vector({1, 5, 7}), Vector({2, 2, 2})}).value(),
+                testing::ElementsAre(Vector({3, 7, 9}), Vector({5, 7})));
+    EXPECT_THAT(code.Run({Vector({}), Vector({})}).value(),
+                testing::ElementsAre(Vector({}), Vector({})));
+    EXPECT_EQ(code.Run({Vector({1, 2}), Vector({1})}).status().message(),
+              "input 'y' has type <1>, not <n>, where n is 2");
+    EXPECT_EQ(code.Run({Vector({1})}).status().message(),
+              "main takes 2 inputs, not 1");
+  }
+}
+
+TEST(ExecutableTest, MemoryIsCheckedForTheSizesOfACall) {
+  // At the typical size, its result would take 32 TiB.
+  const Executable code = Code(
+      "def main(x<n>) { return broadcast(sum(x), [n, n, n, n, n, 4]); }");
+  EXPECT_EQ(code.Run({Vector({1, 2})}).value()[0].size(), 128);
+  EXPECT_THAT(code.Run({Vector(std::vector<double>(300))}).status().message(),
+              testing::HasSubstr("of memory"));
+}
+
 }  // namespace
 }  // namespace yolk::driver

@@ -33,19 +33,19 @@ int64_t Offset(const Dims& shape, const Dims& labels, const Dims& indices) {
 void CheckValues(const EinsumLabels& labels,
                  const std::vector<Tensor>& operands, const Tensor& result) {
   std::vector<double> want(result.size());
-  for (int64_t step = 0; step < NumElements(labels.extents); ++step) {
+  for (int64_t step = 0; step < NumElements(labels.extents).constant(); ++step) {
     Dims indices;
     int64_t rest = step;
-    for (const int64_t extent : labels.extents) {
+    for (const int64_t extent : labels.extents.constants()) {
       indices.push_back(rest % extent);
       rest /= extent;
     }
     double term = 1;
     for (size_t i = 0; i < operands.size(); ++i) {
       term *= operands[i].Get(
-          Offset(operands[i].type().shape, labels.operands[i], indices));
+          Offset(operands[i].shape(), labels.operands[i], indices));
     }
-    want[Offset(result.type().shape, labels.result, indices)] += term;
+    want[Offset(result.shape(), labels.result, indices)] += term;
   }
   for (int64_t i = 0; i < result.size(); ++i) {
     YOLK_CHECK(result.Get(i) == want[i]);
@@ -60,7 +60,7 @@ void Fuzz(FuzzedDataProvider& bytes) {
   std::vector<ValueId> values;
   for (Type& type : types) {
     type.shape.resize(bytes.ConsumeIntegralInRange(0, 4));
-    for (int64_t& extent : type.shape) {
+    for (Extent& extent : type.shape) {
       extent = bytes.ConsumeIntegralInRange(0, 3);
     }
     Tensor& operand = operands.emplace_back(*Tensor::Allocate(type));
@@ -75,7 +75,7 @@ void Fuzz(FuzzedDataProvider& bytes) {
   if (!product.ok()) return;
   const EinsumLabels labels = ParseEinsum(subscripts, types).value();
   double steps = 1;
-  for (const int64_t extent : labels.extents) steps *= extent + (extent == 0);
+  for (const int64_t extent : labels.extents.constants()) steps *= extent + (extent == 0);
   if (steps <= kMaxSteps)
     CheckValues(labels, operands, b.Known(*product).value());
 }

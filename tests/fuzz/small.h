@@ -11,34 +11,49 @@
 #include "ir/control/interpreter.h"
 #include "ir/control/walk.h"
 #include "ir/program.h"
+#include "ir/sizes.h"
 
 namespace yolk {
 
 inline constexpr int64_t kMaxSteps = 256;
 inline constexpr size_t kMaxNodes = 2000;
+inline constexpr int64_t kSize = 3;  // Of each size that is a parameter.
 
 // An empty tensor counts by its other extents, since loops still run over them.
-inline bool IsSmall(const ir::Type& type) {
+// One whose size the call computes may be of any size.
+inline bool IsSmall(const ir::Type& type, const ir::Sizes& sizes) {
+  const ir::Shape shape = ir::WithSizes(type.shape, sizes);
+  if (!shape.is_constant() || !ir::CheckShape(shape).ok()) return false;
   int64_t steps = 1;
-  for (const int64_t extent : type.shape) steps *= extent == 0 ? 1 : extent;
+  for (const int64_t extent : shape.constants())
+    steps *= extent == 0 ? 1 : extent;
   return steps <= kMaxSteps;
 }
 
-inline bool IsSmall(const ir::Program& program) {
+inline ir::Sizes SizesOf(const ir::Procedure& procedure) {
+  ir::Sizes sizes;
+  for (const auto& [symbol, variable] : procedure.sizes) {
+    if (variable < procedure.num_parameters) sizes[symbol] = kSize;
+  }
+  return sizes;
+}
+
+inline bool IsSmall(const ir::Program& program, const ir::Sizes& sizes = {}) {
   for (const ir::Parameter& parameter : program.parameters) {
-    if (!IsSmall(parameter.type)) return false;
+    if (!IsSmall(parameter.type, sizes)) return false;
   }
   for (const ir::Node& node : program.nodes) {
-    if (!IsSmall(node.type)) return false;
+    if (!IsSmall(node.type, sizes)) return false;
   }
   return program.nodes.size() <= kMaxNodes;
 }
 
 inline bool IsSmall(const ir::Procedure& procedure) {
+  const ir::Sizes sizes = SizesOf(procedure);
   bool is_small = true;
-  for (const ir::Variable& x : procedure.variables) is_small &= IsSmall(x.type);
+  for (const ir::Variable& x : procedure.variables) is_small &= IsSmall(x.type, sizes);
   ir::ForEachCompute(procedure.body, [&](const ir::Compute& compute) {
-    is_small &= IsSmall(compute.program);
+    is_small &= IsSmall(compute.program, sizes);
   });
   return is_small;
 }
@@ -57,13 +72,17 @@ inline absl::StatusOr<std::vector<ir::Tensor>> RunBriefly(
 // Floats count up, and the other inputs are 0 and 1 by turns.
 inline absl::StatusOr<std::vector<ir::Tensor>> RunOnCounts(
     const ir::Procedure& procedure) {
+  const ir::Sizes sizes = SizesOf(procedure);
   std::vector<ir::Tensor> inputs;
   while (std::ssize(inputs) < procedure.num_parameters) {
-    const ir::Type& type = procedure.variables[inputs.size()].type;
+    const ir::Type type = ir::WithSizes(procedure.variables[inputs.size()].type, sizes);
     ir::Tensor& input = inputs.emplace_back(*ir::Tensor::Allocate(type));
     for (int64_t i = 0; i < input.size(); ++i) {
       input.Set(i, IsFloat(type.dtype) ? i + inputs.size() : i % 2);
     }
+  }
+  for (const auto& [symbol, variable] : procedure.sizes) {
+    if (sizes.contains(symbol)) inputs[variable].SetInteger(0, kSize);
   }
   return RunBriefly(procedure, inputs);
 }

@@ -15,6 +15,7 @@
 #include "frontend/frontend.h"
 #include "frontend/session.h"
 #include "ir/control/interpreter.h"
+#include "ir/control/sizes.h"
 #include "ir/control/text/printer.h"
 #include "ir/control/validate.h"
 #include "ir/failure.h"
@@ -72,7 +73,7 @@ void CheckReadsBack(const ir::Program& program) {
 
 void CheckControl(const ir::Procedure& procedure) {
   YOLK_CHECK(ir::Validate(procedure).ok());
-  if (!IsSmall(procedure)) return;
+  if (!IsSmall(procedure) && ir::SymbolsOf(procedure).empty()) return;
   YOLK_CHECK(
       frontend::Parse(*Source::Decode("printed.toy", ir::ToToy(procedure)))
           .ok());
