@@ -9,6 +9,7 @@ yolk_library(
     ),
     visibility = [
         "//frontend:__pkg__",
+        "//ir/control:__pkg__",
         "//python:__subpackages__",
         "//tests:__subpackages__",
     ],

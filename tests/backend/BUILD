@@ -18,6 +18,7 @@ yolk_library(
         "//backend/plan",
         "//backend/plan:flow",
         "//ir/control:interpreter",
+        "//support:memory",
     ],
 )
 
@@ -47,6 +48,17 @@ yolk_test(
         ":harness",
         "//backend/plan:flow",
         "//frontend",
+    ],
+)
+
+yolk_test(
+    name = "flexible_test",
+    srcs = ["flexible_test.cc"],
+    deps = [
+        ":harness",
+        "//backend/plan:flow",
+        "//ir/control:validate",
+        "//support:interruptible_scope",
     ],
 )
 

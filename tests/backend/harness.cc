@@ -15,11 +15,29 @@
 #include "ir/control/interpreter.h"
 #include "ir/control/walk.h"
 #include "ir/sizes.h"
+#include "support/memory.h"
 #include "support/status_macros.h"
 #include "tests/backend/guarded_buffer.h"
 
 namespace yolk::backend_testing {
 namespace {
+
+// An output whose type still has symbols is late: see driver::Signature.
+int64_t BytesOfBuffer(const ir::Type& type) {
+  return type.shape.is_constant() ? type.bytes()
+                                  : (type.rank() + 1) * sizeof(int64_t);
+}
+
+absl::StatusOr<ir::Tensor> TakeOutput(ir::Type type, void* buffer) {
+  Buffer late;
+  if (!type.shape.is_constant()) {
+    std::copy_n(static_cast<int64_t*>(buffer), type.rank(), type.shape.begin());
+    late.reset(buffer = static_cast<void**>(buffer)[type.rank()]);
+  }
+  YOLK_ASSIGN_OR_RETURN(ir::Tensor result, ir::Tensor::Allocate(type));
+  std::memcpy(result.data(), buffer, type.bytes());
+  return result;
+}
 
 absl::StatusOr<std::vector<ir::Tensor>> CallGuarded(
     const codegen::LoadedObject& code, absl::Span<const ir::Tensor> inputs,
@@ -32,13 +50,15 @@ absl::StatusOr<std::vector<ir::Tensor>> CallGuarded(
   }
   std::vector<void*> destinations;
   destinations.reserve(outputs.size());
-  for (const ir::Type& type : outputs)
-    destinations.push_back(buffers.emplace_back(type.bytes(), at_end).data());
+  for (const ir::Type& type : outputs) {
+    destinations.push_back(
+        buffers.emplace_back(BytesOfBuffer(type), at_end).data());
+  }
   YOLK_RETURN_IF_ERROR(code.Call(sources.data(), destinations.data()));
   std::vector<ir::Tensor> results;
   for (size_t i = 0; i < destinations.size(); ++i) {
-    YOLK_ASSIGN_OR_RETURN(ir::Tensor result, ir::Tensor::Allocate(outputs[i]));
-    std::memcpy(result.data(), destinations[i], result.type().bytes());
+    YOLK_ASSIGN_OR_RETURN(ir::Tensor result,
+                          TakeOutput(outputs[i], destinations[i]));
     results.push_back(std::move(result));
   }
   return results;
@@ -109,6 +129,10 @@ std::string FindDifference(const ir::Procedure& procedure,
   });
   const double tolerance = has_f32 ? 1e-4 : 1e-11;
   for (size_t output = 0; output < want.size(); ++output) {
+    if (got[output].type() != want[output].type()) {
+      return absl::StrCat("out", output, " is ", ToString(got[output].type()),
+                          ", not ", ToString(want[output].type()));
+    }
     for (int64_t i = 0, size = want[output].size(); i < size; ++i) {
       const double x = got[output].Get(i);
       const double y = want[output].Get(i);
@@ -171,7 +195,12 @@ absl::StatusOr<std::vector<ir::Tensor>> RunCompiled(
     absl::Span<const ir::Tensor> inputs) {
   YOLK_ASSIGN_OR_RETURN(const std::string object, Compile(procedure, target));
   YOLK_ASSIGN_OR_RETURN(const auto code, codegen::LoadedObject::Load(object));
-  return CallTwice(*code, procedure, inputs, {});
+  ir::Sizes sizes;
+  for (const auto& [symbol, variable] : procedure.sizes) {
+    if (variable < procedure.num_parameters)
+      sizes[symbol] = inputs[variable].GetInteger(0);
+  }
+  return CallTwice(*code, procedure, inputs, sizes);
 }
 
 absl::Status CompareWithInterpreter(const ir::Procedure& procedure,

@@ -43,8 +43,7 @@ absl::Status CompareWithInterpreter(const ir::Program& program,
 absl::Status CompareWithInterpreter(const ir::Procedure& procedure,
                                     const plan::Target& target);
 
-// The same for one compilation, called at each of these sizes. They must decide
-// the shapes of the results.
+// The same for one compilation, called at each of these sizes.
 absl::Status CompareAtSizes(const ir::Procedure& procedure,
                             const plan::Target& target,
                             absl::Span<const ir::Sizes> calls);

@@ -21,9 +21,9 @@ using ::absl::Substitute;
 using ir::DType;
 using ir::Type;
 
-Dims SwapLastTwo(Dims dims) {
-  std::swap(dims[dims.size() - 2], dims.back());
-  return dims;
+Shape SwapLastTwo(Shape shape) {
+  std::swap(shape[shape.size() - 2], shape.back());
+  return shape;
 }
 
 std::string Unary(Writer& w, const Type& type) {
@@ -98,9 +98,11 @@ std::string Transpose(Writer& w, const Type& type) {
 
 std::string Reshape(Writer& w, const Type& type) {
   const std::string x = w.Value(type, w.shapes.Regrouped(type.shape));
-  Dims shape = type.shape;
+  Shape shape = type.shape;
   if (type.rank() > 0 && type.elements() > 0 && w.random.Chance(0.3)) {
-    shape[w.random.Below(shape.size())] = -1;
+    const int64_t axis = w.random.Below(shape.size());
+    shape[axis] = 1;
+    shape[axis] = ir::MayBeEmpty(shape) ? type.shape[axis] : -1;
   }
   return Substitute("reshape($0, [$1])", x, Commas(shape));
 }
@@ -111,9 +113,11 @@ std::string Broadcast(Writer& w, const Type& type) {
                     Commas(type.shape));
 }
 
-std::string Reducer(Writer& w, const Dims& operand_shape) {
+std::string Reducer(Writer& w, const Shape& operand_shape) {
   if (w.random.Chance(0.05)) return "prod";
-  if (ir::NumElements(operand_shape) == 0) return "sum";
+  if (ir::IsEmpty(operand_shape)) return "sum";
+  // The maximum of nothing is an error, which hides all else in that call.
+  if (ir::MayBeEmpty(operand_shape) && w.random.Chance(0.5)) return "sum";
   return w.random.Pick({"sum", "sum", "sum", "mean", "max", "min"});
 }
 
@@ -145,30 +149,30 @@ std::string Normalize(Writer& w, const Type& type) {
 }
 
 // The shapes of the operands of `@`: matrices, vectors or batches.
-std::pair<Dims, Dims> Factors(Writer& w, const Dims& result) {
-  Dims batch = result;
-  const auto take_last = [&]() -> Dims {
+std::pair<Shape, Shape> Factors(Writer& w, const Shape& result) {
+  Shape batch = result;
+  const auto take_last = [&]() -> Shape {
     if (batch.empty() || (result.size() < kMaxRandomRank &&
                           w.random.Chance(batch.size() == 1 ? 0.3 : 0.15))) {
       return {};
     }
-    const int64_t extent = batch.back();
+    const Extent extent = batch.back();
     batch.pop_back();
     return {extent};
   };
-  Dims columns = take_last();
-  Dims rows = take_last();
+  Shape columns = take_last();
+  Shape rows = take_last();
   if (rows.empty() && columns.empty() && !batch.empty()) {
     rows = {batch.back()};
     batch.pop_back();
   }
   auto [lhs, rhs] = w.shapes.Split(batch);
   if (rows.empty() || columns.empty()) {  // A vector has no batch.
-    lhs = rows.empty() ? Dims{} : batch;
-    rhs = columns.empty() ? Dims{} : batch;
+    lhs = rows.empty() ? Shape{} : batch;
+    rhs = columns.empty() ? Shape{} : batch;
   }
   lhs = ir::Concat(lhs, rows);
-  const int64_t inner =
+  const Extent inner =
       w.shapes.InnerExtent(lhs, ir::Concat(rhs, columns), result);
   lhs.push_back(inner);
   rhs.push_back(inner);
@@ -201,12 +205,12 @@ std::string Products(Writer& w, const Type& type) {
 std::string Gram(Writer& w, const Type& type) {
   if (type.rank() == 0) return Product(w, type);
   const int rank = std::max(type.rank(), 2);
-  Dims shape = type.shape;
+  Shape shape = type.shape;
   if (type.rank() == 1) shape.push_back(1);
-  const int64_t order = shape[rank - 2];
+  const Extent order = shape[rank - 2];
   const bool square = type.rank() > 1 && order == shape.back();
   shape.pop_back();
-  const Dims product = ir::Concat(shape, {order});
+  const Shape product = ir::Concat(shape, {order});
   if (!square && !w.shapes.Affords(product, type.shape))
     return Product(w, type);
   shape.push_back(w.shapes.InnerExtent(shape, shape, product));

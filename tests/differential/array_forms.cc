@@ -38,29 +38,77 @@ std::string Range(Random& random, int64_t extent, int64_t count) {
   return StrCat(first, ":", bound(stop), ":", step);
 }
 
-std::string Ranges(Random& random, const Dims& whole, const Dims& part) {
+// The same where either has symbols. A constant extent has room for the most
+// that `count` may be.
+std::string SizedRange(Random& random, Extent extent, Extent count) {
+  if (count == extent) return random.Chance(0.85) ? ":" : "::-1";
+  const auto spare = [&](Extent used) {
+    return extent - (extent.is_constant() ? Most(used) : used);
+  };
+  const int64_t step =
+      SurelyAtMost(0, spare(2 * count)) && random.Chance(0.5) ? 2 : 1;
+  const Extent start = PartOf(spare(step * count), random);
+  const Extent stop = start + step * count;
+  if (SurelyLess(0, start) && random.Chance(0.2))
+    return StrCat(Text(stop - 1), ":", Text(start - 1), ":", -step);
+  const auto bound = [&](Extent place) -> std::string {
+    const bool from_end = SurelyLess(place, extent) && random.Chance(0.5);
+    return Text(from_end ? place - extent : place);
+  };
+  const std::string first = bound(start);
+  return StrCat(first, ":", stop == extent ? "" : bound(stop), ":", step);
+}
+
+std::string Ranges(Random& random, const Shape& whole, const Shape& part) {
   std::string text;
   for (size_t axis = 0; axis < whole.size(); ++axis) {
-    absl::StrAppend(&text, Range(random, whole[axis], part[axis]), ",");
+    const Extent extent = whole[axis];
+    const Extent count = part[axis];
+    absl::StrAppend(&text,
+                    extent.is_constant() && count.is_constant()
+                        ? Range(random, extent.constant(), count.constant())
+                        : SizedRange(random, extent, count),
+                    ",");
   }
   return text + "...";
 }
 
+// `wanted`, if it surely fits in `extent`, and otherwise all of that or none.
+Extent AtMost(Extent wanted, Extent extent) {
+  if (SurelyAtMost(wanted, extent)) return wanted;
+  return extent.is_constant() ? extent : 0;
+}
+
+// Each term is rounded down.
+Extent Fraction(Extent extent, int64_t divisor) {
+  return ir::Divide(extent, divisor).quotient;
+}
+
+// One that is positive in every call.
+Extent Positive(Extent extent) {
+  return SurelyLess(0, extent) ? extent : extent + 1;
+}
+
 // With up to two axes made longer.
-Dims Enlarged(Writer& w, Dims shape) {
+Shape Enlarged(Writer& w, Shape shape) {
   for (int i = w.random.Between(1, 2); i > 0 && !shape.empty(); --i) {
-    int64_t& extent = shape[w.random.Below(shape.size())];
-    const bool doubles = w.random.Chance(0.4) && ir::NumElements(shape) < 5'000;
-    extent += doubles ? extent + 1 : w.random.Below(3);
+    Extent& extent = shape[w.random.Below(shape.size())];
+    if (!w.shapes.symbols().empty() && w.random.Chance(0.2)) {
+      extent = Most(extent);
+      continue;
+    }
+    const bool doubles =
+        w.random.Chance(0.4) && Most(ir::NumElements(shape)) < 5'000;
+    extent += doubles ? extent + 1 : Extent(w.random.Below(3));
   }
   return shape;
 }
 
-Dims Shortened(Writer& w, Dims shape) {
-  for (int64_t& extent : shape) {
+Shape Shortened(Writer& w, Shape shape) {
+  for (Extent& extent : shape) {
     if (w.random.Chance(0.5)) continue;
-    extent = w.random.Pick<int64_t>(
-        {std::min<int64_t>(extent, 1), extent / 2, w.random.Below(extent + 1)});
+    extent = w.random.Pick(
+        {AtMost(1, extent), Fraction(extent, 2), PartOf(extent, w.random)});
   }
   return shape;
 }
@@ -71,24 +119,26 @@ std::string Skip(int64_t axes) {
 }
 
 std::string Slice(Writer& w, const Type& type) {
-  const Dims whole = Enlarged(w, type.shape);
+  const Shape whole = Enlarged(w, type.shape);
   const std::string x = w.Value(type, whole);
   return StrCat(x, "[", Ranges(w.random, whole, type.shape), "]");
 }
 
 std::string Row(Writer& w, const Type& type) {
-  const int64_t extent = w.shapes.ExtentBeside(type.shape);
-  if (extent == 0 || type.rank() >= kMaxRandomRank) return "";
+  const Extent drawn = w.shapes.ExtentBeside(type.shape);
+  if (drawn == 0 || type.rank() >= kMaxRandomRank) return "";
+  const Extent extent = Positive(drawn);
   const int64_t axis = w.random.Below(type.rank() + 1);
-  Dims whole = type.shape;
+  Shape whole = type.shape;
   whole.insert(whole.begin() + axis, extent);
   const std::string x = w.Value(type, whole);
-  return StrCat(x, "[", Skip(axis), w.random.Between(-extent, extent - 1), "]");
+  const Extent index = PartOf(2 * extent - 1, w.random) - extent;
+  return StrCat(x, "[", Skip(axis), Text(index), "]");
 }
 
 // Several slices of one value.
 std::string Stencil(Writer& w, const Type& type) {
-  const Dims whole = Enlarged(w, type.shape);
+  const Shape whole = Enlarged(w, type.shape);
   const std::string x = w.Value(type, whole);
   std::vector<std::string> terms(w.random.Between(2, 4));
   for (std::string& term : terms) {
@@ -105,7 +155,7 @@ std::string Method(Writer& w) {
 // A chain of writes, which may read the array or an earlier state of it.
 std::string Writes(Writer& w, const Type& type) {
   std::vector<std::string> states = {w.Value(type)};
-  Dims part = Shortened(w, type.shape);
+  Shape part = Shortened(w, type.shape);
   for (int i = w.random.Pick({1, 1, 2, 3, 6}); i > 0; --i) {
     if (w.random.Chance(0.3)) part = Shortened(w, type.shape);
     std::string values;
@@ -124,7 +174,7 @@ std::string Writes(Writer& w, const Type& type) {
   return states.back();
 }
 
-std::string Zeros(const Type& like, const Dims& shape) {
+std::string Zeros(const Type& like, const Shape& shape) {
   return Substitute("broadcast($0(0), [$1])", Name(like.dtype), Commas(shape));
 }
 
@@ -132,12 +182,11 @@ std::string Concat(Writer& w, const Type& type) {
   if (type.rank() == 0) return "";
   const int64_t axis = w.random.Below(type.rank());
   std::vector<std::string> pieces(w.random.Pick({2, 2, 2, 3, 4}));
-  int64_t left = type.shape[axis];
+  Extent left = type.shape[axis];
   for (std::string& piece : pieces) {
-    Dims shape = type.shape;
+    Shape shape = type.shape;
     shape[axis] = &piece == &pieces.back() ? left
-                  : w.random.Chance(0.5)   ? left / 2
-                                           : w.random.Below(left + 1);
+                  : w.random.Chance(0.5)   ? Fraction(left, 2) : PartOf(left, w.random);
     left -= shape[axis];
     piece = w.random.Chance(0.15) ? Zeros(type, shape) : w.Value(type, shape);
   }
@@ -148,32 +197,35 @@ std::string Concat(Writer& w, const Type& type) {
 std::string Roll(Writer& w, const Type& type) {
   if (type.rank() == 0) return "";
   const int64_t axis = w.random.Below(type.rank());
-  const int64_t cut = w.random.Below(type.shape[axis] + 1);
+  const Extent cut = PartOf(type.shape[axis], w.random);
   const std::string x = w.Value(type);
   return Substitute(w.random.Pick({"concat({$0[$1$2:], $0[$1:$2]}, $3)",
                                    "concat({$0[$1:$2], $0[$1$2:]}, $3)"}),
-                    x, Skip(axis), cut, axis);
+                    x, Skip(axis), Text(cut), axis);
 }
 
 std::string Stack(Writer& w, const Type& type) {
   if (type.rank() == 0) return "";
   const int64_t axis = w.random.Below(type.rank());
-  if (type.shape[axis] == 0 || type.shape[axis] > 6) return "";
-  Dims layer = type.shape;
+  const Extent count = type.shape[axis];
+  if (!count.is_constant() || count == 0 || count.constant() > 6) return "";
+  Shape layer = type.shape;
   layer.erase(layer.begin() + axis);
-  std::vector<std::string> layers(type.shape[axis]);
+  std::vector<std::string> layers(count.constant());
   for (std::string& name : layers) name = w.Value(type, layer);
   return Substitute("stack({$0}, $1)", absl::StrJoin(layers, ", "), axis);
 }
 
 std::string Pad(Writer& w, const Type& type) {
   if (type.rank() == 0) return "";
-  Dims inner = type.shape;
+  Shape inner = type.shape;
   std::string widths;
-  for (int64_t& extent : inner) {
-    Dims pair(2);
-    for (int64_t& width : pair) {
-      width = std::min(extent, w.random.Pick<int64_t>({0, 0, 1, extent / 3}));
+  for (Extent& extent : inner) {
+    Shape pair(2);
+    for (Extent& width : pair) {
+      const Extent part = extent.is_constant() ? Fraction(extent, 3)
+                                               : PartOf(extent, w.random);
+      width = AtMost(w.random.Pick<Extent>({0, 0, 1, part}), extent);
       extent -= width;
     }
     absl::StrAppend(&widths, "[", Commas(pair), "],");
@@ -188,14 +240,14 @@ std::string Take(Writer& w, const Type& type) {
   const int64_t axis = w.random.Below(type.rank() + 1);
   const int64_t count =
       std::min<int64_t>(w.random.Pick({0, 1, 1, 1, 2}), type.rank() - axis);
-  Dims table = type.shape;
-  const Dims shape(table.begin() + axis, table.begin() + axis + count);
+  Shape table = type.shape;
+  const Shape shape(table.begin() + axis, table.begin() + axis + count);
   table.erase(table.begin() + axis, table.begin() + axis + count);
   // Two arrays of indices name one element together.
   std::vector<std::string> indices(w.random.Pick({1, 1, 1, 2}));
   if (table.size() + indices.size() > kMaxRandomRank) return "";
   for (size_t i = 0; i < indices.size(); ++i) {
-    const int64_t rows = std::max<int64_t>(w.shapes.ExtentBeside(table), 1);
+    const Extent rows = Positive(w.shapes.ExtentBeside(table));
     table.insert(table.begin() + axis + i, rows);
     indices[i] = w.Indices(shape, rows);
   }
@@ -209,7 +261,7 @@ std::string Scatter(Writer& w, const Type& type) {
   if (type.rank() == 0) return "";
   const int64_t axis = w.random.Below(type.rank());
   if (type.shape[axis] == 0) return "";
-  Dims shape = type.shape;
+  Shape shape = type.shape;
   shape[axis] = 1;
   shape[axis] = w.shapes.ExtentBeside(shape);
   const std::string indices = w.Indices({shape[axis]}, type.shape[axis]);
@@ -224,7 +276,7 @@ std::string Scatter(Writer& w, const Type& type) {
 // Each element, and the next ones.
 std::string SlidingWindows(Writer& w, const Type& type) {
   Dims strides(type.rank());
-  int64_t length = 1;
+  Extent length = 1;
   for (int axis = 0; axis < type.rank(); ++axis) {
     strides[axis] = w.random.Between(1, 2);
     length += strides[axis] * type.shape[axis];
@@ -252,7 +304,7 @@ std::string Einsum(Writer& w, const Type& type) {
   std::vector<std::string> subscripts;
   std::string names;
   for (Dims& labels : operands) {
-    const int64_t size = ir::NumElements(ir::Gather(extents, labels));
+    const int64_t size = Most(ir::NumElements(ir::Gather(extents, labels)));
     if (size > 0 && size < 100 && !labels.empty() &&
         labels.size() < kMaxRandomRank && w.random.Chance(0.3)) {
       labels.push_back(w.random.Pick(labels));
@@ -266,11 +318,11 @@ std::string Einsum(Writer& w, const Type& type) {
 
 std::string Diagonal(Writer& w, const Type& type) {
   if (type.rank() == 0 || type.rank() >= kMaxRandomRank ||
-      type.elements() * type.shape.back() > 20'000) {
+      type.elements() * Most(type.shape.back()) > 20'000) {
     return "";
   }
   const int64_t offset = w.random.Pick({0, 0, 0, 1, -2});
-  Dims shape = type.shape;
+  Shape shape = type.shape;
   shape.back() += std::abs(offset);
   shape.push_back(shape.back());
   return Substitute("diagonal($0, $1, -2, -1)", w.Value(type, shape), offset);
@@ -278,24 +330,24 @@ std::string Diagonal(Writer& w, const Type& type) {
 
 std::string Diag(Writer& w, const Type& type) {
   if (type.rank() < 2) return "";
-  const Dims front(type.shape.begin(), type.shape.end() - 1);
+  const Shape front(type.shape.begin(), type.shape.end() - 1);
   if (front.back() == type.shape.back() && w.random.Chance(0.7)) {
     return Substitute(type.rank() == 2 ? "diag($0)" : "diag_embed($0)",
                       w.Value(type, front));
   }
   return Substitute("broadcast($0(eye($1, $2, $3)), [$4])", Name(type.dtype),
-                    front.back(), type.shape.back(),
+                    Text(front.back()), Text(type.shape.back()),
                     w.random.Pick({0, 0, 0, 1, -1}), Commas(type.shape));
 }
 
 std::string TimesDiagonal(Writer& w, const Type& type) {
   if (type.rank() == 0) return "";
-  const int64_t order = type.shape.back();
+  const Extent order = type.shape.back();
   if (!w.shapes.Affords({order, order}, type.shape)) return "";
   const auto [x, v] = w.Values(type, type.shape, {order});
   return Substitute(w.random.Pick({"$0 @ diag($1)", "$0 @ ($1 * eye($2))",
                                    "$0 @ (diag($1) + 2 * eye($2))"}),
-                    x, v, order);
+                    x, v, Text(order));
 }
 
 std::string Triangle(Writer& w, const Type& type) {

@@ -6,12 +6,17 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <filesystem>
+#include <iterator>
 #include <tuple>
+#include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "driver/ahead_of_time.h"
+#include "driver/signature.h"
 #include "ir/control/procedure.h"
 #include "support/check.h"
 #include "support/status_macros.h"
@@ -23,8 +28,8 @@ class BuiltLibrary {
  public:
   static absl::StatusOr<BuiltLibrary> Of(const ir::Procedure& procedure,
                                          const plan::Target& target) {
-    YOLK_CHECK(procedure.num_parameters + procedure.results.size() <=
-               kMaxArrays);
+    YOLK_CHECK(procedure.num_parameters + 2 * procedure.results.size() <=
+               kMaxArguments);
     static int count = 0;  // The loader knows a library by its path.
     const std::filesystem::path directory =
         std::filesystem::temp_directory_path() /
@@ -44,28 +49,48 @@ class BuiltLibrary {
   // In the System V ABI, a function ignores arguments beyond its own.
   absl::Status operator()(const void* const* inputs,
                           void* const* outputs) const {
-    std::array<const void*, kMaxArrays> arrays = {};
-    std::copy_n(outputs, num_outputs_,
-                std::copy_n(inputs, num_inputs_, arrays.begin()));
-    const auto call = [this](auto... array) {
-      return reinterpret_cast<int (*)(decltype(array)...)>(function_)(array...);
+    std::array<intptr_t, kMaxArguments> words = {};
+    std::ranges::copy(Arguments(inputs, outputs), words.begin());
+    const auto call = [this](auto... word) {
+      return reinterpret_cast<int (*)(decltype(word)...)>(function_)(word...);
     };
-    return std::apply(call, arrays) == 0
+    return std::apply(call, words) == 0
                ? absl::OkStatus()
                : absl::InternalError("the built function failed");
   }
 
  private:
-  static constexpr size_t kMaxArrays = 96;
+  static constexpr size_t kMaxArguments = 96;
 
   BuiltLibrary(void* function, const ir::Procedure& procedure)
-      : function_(function),
-        num_inputs_(procedure.num_parameters),
-        num_outputs_(procedure.results.size()) {}
+      : function_(function), signature_(driver::Signature::Of(procedure)) {}
+
+  // Sizes, inputs and results.
+  std::vector<intptr_t> Arguments(const void* const* inputs,
+                                  void* const* outputs) const {
+    std::vector<intptr_t> sizes;
+    std::vector<const void*> arrays;
+    for (int i = 0; i < std::ssize(signature_.parameters); ++i) {
+      if (signature_.SizeIn(i) != nullptr) {
+        sizes.push_back(*static_cast<const int64_t*>(inputs[i]));
+      } else {
+        arrays.push_back(inputs[i]);
+      }
+    }
+    for (int i = 0; i < std::ssize(signature_.outputs); ++i) {
+      const auto* words = static_cast<const int64_t*>(outputs[i]);
+      if (signature_.IsLate(i))
+        arrays.push_back(words + signature_.outputs[i].rank());
+      arrays.push_back(words);
+    }
+    std::vector<intptr_t> all = std::move(sizes);
+    for (const void* array : arrays)
+      all.push_back(reinterpret_cast<intptr_t>(array));
+    return all;
+  }
 
   void* function_;
-  size_t num_inputs_;
-  size_t num_outputs_;
+  driver::Signature signature_;
 };
 
 }  // namespace yolk::differential

@@ -2,7 +2,12 @@
 
 #include <cstring>
 #include <deque>
+#include <iterator>
+#include <map>
+#include <utility>
 
+#include "driver/buffers.h"
+#include "ir/sizes.h"
 #include "support/status_macros.h"
 #include "tests/backend/guarded_buffer.h"
 #include "tests/backend/harness.h"
@@ -28,26 +33,39 @@ plan::Target RandomTarget(Random& random) {
 }
 
 absl::StatusOr<std::vector<ir::Tensor>> CallGuarded(
-    Callable call, absl::Span<const ir::Tensor> arguments,
-    absl::Span<const ir::Type> types, bool guard_the_ends) {
+    Callable call, const driver::Signature& signature, absl::Span<const ir::Tensor> arguments, bool guard_the_ends) {
+  YOLK_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> all,
+                        signature.WithHidden(arguments));
   std::deque<GuardedBuffer> buffers;
   std::vector<const void*> inputs;
-  for (const ir::Tensor& input : arguments) {
+  for (const ir::Tensor& input : all) {
     buffers.emplace_back(input.bytes().size(), guard_the_ends);
     std::memcpy(buffers.back().data(), input.data(), input.bytes().size());
     buffers.back().MakeReadOnly();
     inputs.push_back(buffers.back().data());
   }
+  YOLK_ASSIGN_OR_RETURN(const ir::Sizes sizes, signature.SizesOf(inputs.data()));
+  std::vector<ir::Type> types;
+  std::map<int, driver::LateOutput> late;
   std::vector<void*> outputs;
-  for (const ir::Type& type : types) {
-    buffers.emplace_back(type.bytes(), guard_the_ends);
-    outputs.push_back(buffers.back().data());
+  for (int i = 0; i < std::ssize(signature.outputs); ++i) {
+    types.push_back(ir::WithSizes(signature.outputs[i], sizes));
+    outputs.push_back(
+        signature.IsLate(i)
+            ? late.emplace(i, types[i]).first->second.buffer()
+            : buffers.emplace_back(types[i].bytes(), guard_the_ends).data());
   }
 
   std::vector<ir::Tensor> calls[2];
   for (std::vector<ir::Tensor>& results : calls) {
     YOLK_RETURN_IF_ERROR(call(inputs.data(), outputs.data()));
-    for (size_t i = 0; i < outputs.size(); ++i) {
+    for (int i = 0; i < std::ssize(outputs); ++i) {
+      if (late.contains(i)) {
+        YOLK_ASSIGN_OR_RETURN(ir::Tensor result, late.at(i).ToTensor());
+        late.at(i).Release();
+        results.push_back(std::move(result));
+        continue;
+      }
       results.push_back(*ir::Tensor::Allocate(types[i]));
       std::memcpy(results.back().data(), outputs[i], types[i].bytes());
     }

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "backend/plan/target.h"
+#include "driver/signature.h"
 #include "ir/tensor.h"
 #include "tests/differential/random.h"
 
@@ -20,12 +21,11 @@ plan::Target RandomTarget(Random& random);
 using Callable =
     absl::FunctionRef<absl::Status(const void* const*, void* const*)>;
 
-// The results, of `types`, of a call whose buffers have a guard page at their
+// The results of a call, on arguments as Executable::Run takes them. Its buffers have a guard page at their
 // ends, or else at their starts. It calls twice, since the second call finds
 // what the first left in its temporaries.
 absl::StatusOr<std::vector<ir::Tensor>> CallGuarded(
-    Callable call, absl::Span<const ir::Tensor> arguments,
-    absl::Span<const ir::Type> types, bool guard_the_ends);
+    Callable call, const driver::Signature& signature, absl::Span<const ir::Tensor> arguments, bool guard_the_ends);
 
 }  // namespace yolk::differential
 

@@ -1,8 +1,5 @@
 #include "tests/differential/campaign.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -10,23 +7,6 @@
 #include "tests/differential/shrink.h"
 
 namespace yolk::differential {
-namespace {
-
-using Report = ChildReport<Tally>;
-
-void RunTimed(const Trial& trial, Report& report) {
-  StartTrialTimer();
-  report.Fail(Run(trial, report.tally).message());
-}
-
-Report RunAlone(const Trial& trial, bool quiet) {
-  return InChild(Report{}, [&](Report& report) {
-    if (quiet) dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
-    RunTimed(trial, report);
-  });
-}
-
-}  // namespace
 
 std::string ToString(const Failure& failure) {
   return absl::StrCat("Seed ", failure.seed, " fails:\n",
@@ -40,17 +20,11 @@ std::optional<Failure> FindFailure(uint64_t begin, uint64_t end, Tally& tally,
     trial.fault = fault;
     return trial;
   };
-  const Report batch = InChild(Report{tally}, [&](Report& report) {
-    for (uint64_t seed = begin; seed < end && !report.failed(); ++seed) {
-      report.seed = seed;
-      RunTimed(trial_of(seed), report);
-    }
-  });
-  tally = batch.tally;
+  const auto batch = RunSeeds(begin, end, tally, trial_of);
   if (!batch.failed()) return std::nullopt;
 
   const auto fails = [](const Trial& trial) {
-    return RunAlone(trial, /*quiet=*/true).failed();
+    return RunAlone<Tally>(trial, /*quiet=*/true).failed();
   };
   Trial trial = trial_of(batch.seed);
   if (batch.hung) return Failure{batch.seed, std::move(trial), batch.message};
@@ -60,7 +34,7 @@ std::optional<Failure> FindFailure(uint64_t begin, uint64_t end, Tally& tally,
         absl::StrCat("only after the seeds from ", begin, ": ", batch.message)};
   }
   trial = Shrink(std::move(trial), fails);
-  std::string message = RunAlone(trial, /*quiet=*/false).message;
+  std::string message = RunAlone<Tally>(trial, /*quiet=*/false).message;
   return Failure{batch.seed, std::move(trial), std::move(message)};
 }
 

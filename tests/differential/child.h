@@ -3,6 +3,7 @@
 #ifndef YOLK_TESTS_DIFFERENTIAL_CHILD_H_
 #define YOLK_TESTS_DIFFERENTIAL_CHILD_H_
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/time.h>
@@ -75,6 +76,32 @@ Report InChild(const Report& start, Work work) {
     report.Fail(absl::StrCat("exited with status ", WEXITSTATUS(status), "\n"));
   }
   return report;
+}
+
+// Runs the trials of the seeds in [begin, end) up to the first that fails, in a
+// child process. `Run` is that of the trial's namespace.
+template <typename Tally>
+ChildReport<Tally> RunSeeds(uint64_t begin, uint64_t end, Tally& tally,
+                            const auto& trial_of) {
+  const auto batch = InChild(ChildReport<Tally>{tally}, [&](auto& report) {
+    for (uint64_t seed = begin; seed < end && !report.failed(); ++seed) {
+      report.seed = seed;
+      StartTrialTimer();
+      report.Fail(Run(trial_of(seed), report.tally).message());
+    }
+  });
+  tally = batch.tally;
+  return batch;
+}
+
+// The same for one trial. If `quiet`, a crash says nothing on standard error.
+template <typename Tally>
+ChildReport<Tally> RunAlone(const auto& trial, bool quiet) {
+  return InChild(ChildReport<Tally>{}, [&](auto& report) {
+    if (quiet) dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+    StartTrialTimer();
+    report.Fail(Run(trial, report.tally).message());
+  });
 }
 
 }  // namespace yolk::differential

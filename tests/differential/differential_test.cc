@@ -8,13 +8,18 @@
 #include <utility>
 
 #include "frontend/frontend.h"
+#include "ir/control/walk.h"
 #include "ir/function.h"
+#include "ir/sizes.h"
 #include "tests/differential/campaign.h"
 #include "tests/differential/generator.h"
 #include "tests/differential/oracle.h"
+#include "tests/differential/sized_trial.h"
 
 namespace yolk::differential {
 namespace {
+
+using ir::Extent;
 
 TEST(DifferentialTest, RandomProgramsAgreeWithTheInterpreter) {
   Tally tally;
@@ -31,7 +36,7 @@ TEST(DifferentialTest, RandomProgramsAgreeWithTheInterpreter) {
 void SwapAPermutation(ir::Program& program) {
   for (ir::Node& node : program.nodes) {
     auto* transpose = std::get_if<ir::Transpose>(&node.op);
-    const ir::Dims& shape = node.type.shape;
+    const ir::Shape& shape = node.type.shape;
     const auto equal = std::adjacent_find(shape.begin(), shape.end());
     if (transpose == nullptr || equal == shape.end()) continue;
     const int axis = equal - shape.begin();
@@ -46,19 +51,19 @@ void InTheLastKernel(plan::Plan& plan) {
 }
 
 void ShortenAStride(plan::Kernel& kernel) {
-  int64_t& stride = kernel.accesses.back().strides[0];
-  if (stride > 2) --stride;
+  Extent& stride = kernel.accesses.back().strides[0];
+  if (SurelyLess(2, stride)) stride -= 1;
 }
 
 void DropTheTailOfASum(plan::Kernel& kernel) {
-  if (kernel.fold != plan::kNone && kernel.extents.back() > 16) {
-    kernel.extents.back() -= kernel.extents.back() % 4;
+  if (kernel.fold != plan::kNone && SurelyLess(16, kernel.extents.back())) {
+    kernel.extents.back() -= kernel.extents.back().constant() % 4;
   }
 }
 
 // Only a guard page can tell: every element of the result is right.
 void RunPastTheEnd(plan::Kernel& kernel) {
-  if (kernel.rank() == 1 && kernel.extents[0] > 16) ++kernel.extents[0];
+  if (kernel.rank() == 1 && SurelyLess(16, kernel.extents[0])) kernel.extents[0] += 1;
 }
 
 TEST(DifferentialTest, PlantedFaultsAreCaughtAndShrunk) {
@@ -74,6 +79,58 @@ TEST(DifferentialTest, PlantedFaultsAreCaughtAndShrunk) {
     ASSERT_TRUE(failure) << name;
     EXPECT_LE(failure->shrunk.program.nodes.size(), 8) << ToString(*failure);
   }
+}
+
+TEST(SizesTest, OneCompiledProgramAgreesAtSeveralSizes) {
+  SizedTally tally;
+  const std::optional<SizedFailure> failure = FindFailure(0, 200, tally);
+  ASSERT_FALSE(failure) << ToString(*failure);
+  EXPECT_GT(tally.built, 0);
+  EXPECT_GT(2 * tally.with_a_zero, tally.programs);
+  EXPECT_GT(2 * tally.with_a_one, tally.programs);
+  EXPECT_LT(10 * tally.refused, tally.calls);
+  const Tally& outputs = tally.outputs;
+  EXPECT_LT(5 * outputs.open, outputs.exact + outputs.bounded) << ToString(tally);
+}
+
+// It is right in a call at the typical sizes.
+void TakeSizesAsTypical(ir::Procedure& procedure) {
+  ir::ForEachCompute(procedure.body, [](ir::Compute& compute) {
+    for (ir::Node& node : compute.program.nodes) {
+      if (auto* size = std::get_if<ir::Size>(&node.op))
+        size->extent = size->extent.typical();
+    }
+  });
+}
+
+TEST(SizesTest, APlantedFaultIsCaughtAndShrunk) {
+  SizedTally tally;
+  const std::optional<SizedFailure> failure =
+      FindFailure(2, 100, tally, TakeSizesAsTypical);
+  ASSERT_TRUE(failure);
+  EXPECT_EQ(failure->shrunk.calls.size(), 1);
+  EXPECT_LE(failure->shrunk.script.variables.size(), 4) << ToString(*failure);
+}
+
+TEST(GeneratorTest, GivesEveryOperationRunTimeSizes) {
+  std::set<size_t> operations;
+  for (int seed = 0; seed < 1500; ++seed) {
+    Random random(seed);
+    const std::string source = ToString(RandomSizedScript(random));
+    const absl::StatusOr<ir::Procedure> procedure =
+        frontend::LowerTextToProcedure(source);
+    ASSERT_TRUE(procedure.ok()) << source << procedure.status();
+    ir::ForEachCompute(procedure->body, [&](const ir::Compute& compute) {
+      for (const ir::Node& node : compute.program.nodes) {
+        ir::Symbols symbols = ir::SymbolsOf(node.op);
+        for (const ir::ValueId operand : node.operands)
+          ir::CollectSymbols(compute.program.type(operand).shape, symbols);
+        if (!symbols.empty()) operations.insert(node.op.index());
+      }
+    });
+  }
+  // A constant has none, and Toy makes a lookup of a Restride that has.
+  EXPECT_EQ(operations.size(), std::variant_size_v<ir::Op> - 2);
 }
 
 TEST(GeneratorTest, CoversEveryOperationTypeAndRank) {
@@ -93,7 +150,8 @@ TEST(GeneratorTest, CoversEveryOperationTypeAndRank) {
       types.emplace(node.type.dtype, std::min(node.type.rank(), 8));
     }
   }
-  EXPECT_EQ(operations.size(), std::variant_size_v<ir::Op>);
+  // Size and Nonzero are for run-time sizes.
+  EXPECT_EQ(operations.size(), std::variant_size_v<ir::Op> - 2);
   EXPECT_EQ(functions.size(), ir::FunctionTable().size());
   EXPECT_GE(types.size(), 8 * std::size(ir::kDTypeTable));
 }

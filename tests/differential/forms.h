@@ -13,6 +13,7 @@ std::vector<Form> ArithmeticForms();
 std::vector<Form> ArrayForms();
 std::vector<Form> IntegerForms();
 std::vector<Form> MatrixForms();
+std::vector<Form> SizeForms();
 
 }  // namespace yolk::differential
 

@@ -40,9 +40,7 @@ int64_t RandomInteger(DType dtype, bool special, Random& random) {
       random.Pick<uint64_t>({top_bit, top_bit - 1, top_bit / 3, 64}));
 }
 
-}  // namespace
-
-std::string RandomSource(Random& random) {
+Script RandomScript(Random& random, bool has_sizes) {
   // Leaving some forms out makes the others meet more often.
   std::vector<Form> forms;
   const auto draw_from = [&](const std::vector<Form>& family) {
@@ -55,10 +53,21 @@ std::string RandomSource(Random& random) {
   if (random.Chance(0.2)) draw_from(MatrixForms());
   const bool has_integers = random.Chance(0.4);
   if (has_integers) draw_from(IntegerForms());
+  if (has_sizes) draw_from(SizeForms());
 
   DType dtype = random.Chance(0.35) ? DType::kF32 : DType::kF64;
   if (has_integers && random.Chance(0.4)) dtype = AnyDType(random);
-  return Writer(random, std::move(forms)).WriteMain(dtype);
+  return Writer(random, std::move(forms), has_sizes).WriteMain(dtype);
+}
+
+}  // namespace
+
+std::string RandomSource(Random& random) {
+  return ToString(RandomScript(random, /*has_sizes=*/false));
+}
+
+Script RandomSizedScript(Random& random) {
+  return RandomScript(random, /*has_sizes=*/true);
 }
 
 std::vector<ir::Tensor> RandomInputs(const ir::Program& program, bool special,

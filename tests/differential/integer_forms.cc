@@ -17,7 +17,7 @@ using ir::DType;
 using ir::Type;
 
 // `pattern` on two values of `dtype` that broadcast to `shape`.
-std::string OnTwo(Writer& w, DType dtype, const Dims& shape,
+std::string OnTwo(Writer& w, DType dtype, const Shape& shape,
                   const char* pattern) {
   const auto [a_shape, b_shape] = w.shapes.Split(shape);
   const auto [a, b] = w.Values({dtype}, a_shape, b_shape);
@@ -65,7 +65,7 @@ std::string Convert(Writer& w, const Type& type) {
 // A sum is of 64 bits, whatever its terms are.
 std::string Reduce(Writer& w, const Type& type) {
   const auto [shape, axes] = w.shapes.WithReducedAxes(type.shape);
-  const char* reducer = ir::NumElements(shape) > 0 && w.random.Chance(0.4)
+  const char* reducer = !ir::IsEmpty(shape) && w.random.Chance(0.4)
                             ? w.random.Pick({"max", "min"})
                         : type.dtype == DType::kBool
                             ? w.random.Pick({"any", "all"})
@@ -76,7 +76,7 @@ std::string Reduce(Writer& w, const Type& type) {
 }
 
 std::string ArgReduce(Writer& w, const Type& type) {
-  const int64_t extent = w.shapes.ExtentBeside(type.shape);
+  const Extent extent = w.shapes.ExtentBeside(type.shape);
   if (extent == 0 || type.rank() >= kMaxRandomRank) return "";
   const int64_t axis = w.random.Below(type.rank() + 1);
   Type operand = {w.random.Chance(0.6) ? DType::kF64 : AnyDType(w.random),
@@ -91,7 +91,7 @@ std::string Arange(Writer& w, const Type& type) {
   const int64_t start = w.random.Pick({0, 0, 3, -2});
   const int64_t step = w.random.Pick({1, 1, 2, -1});
   return Substitute("$0(reshape(arange($1, $2, $3), [$4]))", Name(type.dtype),
-                    start, start + step * type.elements(), step,
+                    start, Text(start + step * ir::NumElements(type.shape)), step,
                     Commas(type.shape));
 }
 

@@ -26,7 +26,7 @@ double Largest(const Tensor& tensor) {
 
 // The largest sum of sizes along the last axis.
 double RowNorm(const Tensor& matrix) {
-  ir::Dims rows = matrix.type().shape;
+  ir::Dims rows = matrix.shape();
   rows.pop_back();
   const ir::Reduce sum{ir::Function::kAdd, {std::ssize(rows)}};
   return Largest(*ir::Evaluate(
@@ -47,7 +47,7 @@ Ball BoundSolution(const ir::Node& node, ir::Given given,
   const bool factors = node.As<ir::Cholesky>() != nullptr;
   const auto inverse = ir::Evaluate({.op = ir::Invert{given}, .type = square},
                                     {factors ? value : operand.value});
-  const double order = square.shape.back();
+  const double order = square.shape.back().constant();
   const auto error = [&](const Ball& x) {
     return RowNorm(x.radius) +
            (order + x.terms) * format.epsilon * RowNorm(x.magnitude);

@@ -19,18 +19,18 @@ using ir::Type;
 constexpr int64_t kMaxOrder = 48;
 
 // Matrices over `batch`, with elements between -1 and 1.
-std::string Bounded(Writer& w, const Type& like, const Dims& batch,
-                    int64_t rows, int64_t columns) {
+std::string Bounded(Writer& w, const Type& like, const Shape& batch,
+                    Extent rows, Extent columns) {
   const Type type{like.dtype, ir::Concat(batch, {rows, columns})};
   return w.Declare(type, Substitute("tanh($0)", w.Value(type)));
 }
 
-std::string Definite(Writer& w, const Type& like, const Dims& batch,
-                     int64_t order) {
-  const int64_t width = w.random.Between(1, order + 1);
+std::string Definite(Writer& w, const Type& like, const Shape& batch,
+                     Extent order) {
+  const int64_t width = w.random.Between(1, Most(order) + 1);
   const std::string u = Bounded(w, like, batch, order, width);
   const std::string shift = w.random.Chance(0.5)
-                                ? Substitute("$0 * eye($1)", width, order)
+                                ? Substitute("$0 * eye($1)", width, Text(order))
                                 : Substitute("diag($0 + abs(tanh($1)))", width,
                                              w.Value(like, {order}));
   return w.Declare(
@@ -38,14 +38,14 @@ std::string Definite(Writer& w, const Type& like, const Dims& batch,
       Substitute("einsum(\"...ik,...jk->...ij\", $0, $0) + $1", u, shift));
 }
 
-std::string Regular(Writer& w, const Type& like, const Dims& batch,
-                    int64_t order) {
+std::string Regular(Writer& w, const Type& like, const Shape& batch,
+                    Extent order) {
   if (w.random.Chance(0.3)) return Definite(w, like, batch, order);
   const Type type{like.dtype, ir::Concat(batch, {order, order})};
   const std::string dominant =
       w.Declare(type, Substitute("$0 + $1 * eye($2)",
                                  Bounded(w, like, batch, order, order),
-                                 2 * order, order));
+                                 Text(2 * order), Text(order)));
   // Reversed rows need pivoting.
   return w.Declare(
       type,
@@ -55,19 +55,19 @@ std::string Regular(Writer& w, const Type& like, const Dims& batch,
                  dominant));
 }
 
-bool Suits(int64_t order) { return order > 0 && order <= kMaxOrder; }
+bool Suits(Extent order) { return order != 0 && Most(order) <= kMaxOrder; }
 
-Dims BatchOf(const Type& type) {
+Shape BatchOf(const Type& type) {
   return {type.shape.begin(), type.shape.end() - 2};
 }
 
 std::string Solve(Writer& w, const Type& type) {
   if (type.rank() == 0) return "";
   const bool from_right = type.rank() == 1 || w.random.Chance(0.3);
-  const int64_t order = type.shape[type.rank() - (from_right ? 1 : 2)];
+  const Extent order = type.shape[type.rank() - (from_right ? 1 : 2)];
   if (!Suits(order)) return "";
-  const Dims batch =
-      type.rank() > 2 && w.random.Chance(0.7) ? BatchOf(type) : Dims{};
+  const Shape batch =
+      type.rank() > 2 && w.random.Chance(0.7) ? BatchOf(type) : Shape{};
   const std::string a = Regular(w, type, batch, order);
   const std::string b = w.Value(type);
   if (from_right && type.rank() > 1) return Substitute("$1 @ inv($0)", a, b);
@@ -79,7 +79,7 @@ std::string Solve(Writer& w, const Type& type) {
 
 std::string Square(Writer& w, const Type& type) {
   if (type.rank() < 2) return "";
-  const int64_t order = type.shape.back();
+  const Extent order = type.shape.back();
   if (!Suits(order) || type.shape[type.rank() - 2] != order) return "";
   if (w.random.Chance(0.4))
     return Substitute("cholesky($0)", Definite(w, type, BatchOf(type), order));
@@ -88,7 +88,11 @@ std::string Square(Writer& w, const Type& type) {
 
 std::string Determinant(Writer& w, const Type& type) {
   if (type.rank() > 2 || type.elements() > 64) return "";
-  const std::string a = Regular(w, type, type.shape, w.random.Between(1, 6));
+  Extent order = w.random.Between(1, 6);
+  for (const ir::Symbol& symbol : w.shapes.symbols()) {
+    if (symbol.typical <= 9) order = Extent(symbol);
+  }
+  const std::string a = Regular(w, type, type.shape, order);
   return Substitute(
       w.random.Pick({"det($0)", "slogdet($0)[0]", "slogdet($0)[1]"}), a);
 }

@@ -120,7 +120,7 @@ class Bounder {
     if (LooksUp()) return operands_[1]->value.size() + 1;
     const Tensor& x = operands_[0]->value;
     if (const auto* scan = std::get_if<form::Scan>(&form_))
-      return x.type().shape[scan->axis];
+      return x.shape()[scan->axis];
     return x.size() / std::max<double>(value_.size(), 1);
   }
 
@@ -236,7 +236,7 @@ class Bounder {
   // The position is fixed if only one element can be the extreme.
   Ball Located(const ir::ArgReduce& arg) const {
     const Ball& x = *operands_[0];
-    const ir::Dims& shape = x.value.type().shape;
+    const ir::Dims shape = x.value.shape();
     const auto fold = [&](Function function, const Tensor& terms) {
       return Apply(ir::Reduce{function, {arg.axis}}, value_, {terms});
     };
@@ -326,10 +326,10 @@ class Bounder {
       // An infinite factor may have met one whose sign is in doubt.
       return radius == 0 || std::isfinite(value_.Get(i)) ? radius : kOpen;
     });
-    ir::Dims summed =
+    ir::Shape summed =
         contract.Extents(a.value.type().shape, b.value.type().shape);
     summed.erase(summed.begin(), summed.begin() + contract.rank);
-    return Sum(ir::NumElements(summed), inherited,
+    return Sum(ir::NumElements(summed).constant(), inherited,
                Apply(contract, value_, {a.magnitude, b.magnitude}));
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <string>
 
 namespace yolk::differential {
 namespace {
@@ -44,10 +45,19 @@ const SizeClass& PickSizeClass(Random& random) {
 }
 
 // Loops still run over the other axes of an empty tensor.
-int64_t Volume(const Dims& shape) {
+int64_t Volume(const Shape& shape) {
   int64_t volume = 1;
-  for (const int64_t extent : shape) volume *= std::max<int64_t>(extent, 1);
+  for (const Extent extent : shape) volume *= std::max<int64_t>(Most(extent), 1);
   return volume;
+}
+
+// Primes and symbols. A sum is its own factor, and so is 0.
+Shape FactorsOf(Extent extent) {
+  const std::vector<Extent::Term> terms = extent.terms();
+  if (terms.size() != 1) return {extent};
+  Shape factors = PrimeFactors(terms[0].coefficient);
+  for (const ir::Symbol& symbol : terms[0].factors) factors.emplace_back(symbol);
+  return factors;
 }
 
 }  // namespace
@@ -61,51 +71,66 @@ Dims PrimeFactors(int64_t number) {
   return primes;
 }
 
-Shapes::Shapes(Random& random) : random_(random) {
+Extent PartOf(Extent whole, Random& random) {
+  if (whole.is_constant()) return random.Below(whole.constant() + 1);
+  std::vector<Extent::Term> terms = whole.terms();
+  for (Extent::Term& term : terms)
+    term.coefficient = random.Below(term.coefficient + 1);
+  return Extent::Sum(std::move(terms));
+}
+
+Shapes::Shapes(Random& random, bool has_sizes) : random_(random) {
   const SizeClass& size_class = PickSizeClass(random);
   for (int i = random.Between(2, 4); i > 0; --i) {
     extents_.push_back(random.Pick(size_class.extents));
+  }
+  for (Extent& extent : extents_) {
+    if (!has_sizes || (!symbols_.empty() && random.Chance(0.4))) continue;
+    const int id = symbols_.size();
+    symbols_.push_back({.id = id,
+                        .typical = std::max<int64_t>(Most(extent), 2),
+                        .name = std::string(1, "nmpq"[id])});
+    extent = Extent(symbols_.back());
   }
   max_rank_ = size_class.max_rank;
   max_elements_ = size_class.max_elements;
   max_terms_ = size_class.max_terms;
 }
 
-Dims Shapes::Any() {
+Shape Shapes::Any() {
   const int rank = random_.Chance(0.3) ? 2 : random_.Between(0, max_rank_);
-  Dims shape;
+  Shape shape;
   while (std::ssize(shape) < rank) shape.push_back(ExtentBeside(shape));
   return random_.Shuffled(shape);
 }
 
-int64_t Shapes::ExtentBeside(const Dims& shape) {
+Extent Shapes::ExtentBeside(const Shape& shape) {
   return ExtentUpTo(max_elements_ / Volume(shape));
 }
 
-int64_t Shapes::InnerExtent(const Dims& lhs, const Dims& rhs,
-                            const Dims& result) {
+Extent Shapes::InnerExtent(const Shape& lhs, const Shape& rhs,
+                            const Shape& result) {
   return ExtentUpTo(std::min(max_elements_ / std::max(Volume(lhs), Volume(rhs)),
                              max_terms_ / Volume(result)));
 }
 
-bool Shapes::Affords(const Dims& matrix, const Dims& result) const {
+bool Shapes::Affords(const Shape& matrix, const Shape& result) const {
   return Volume(matrix) <= max_elements_ &&
-         Volume(result) * matrix.back() <= max_terms_;
+         Volume(result) * Most(matrix.back()) <= max_terms_;
 }
 
-Dims Shapes::Regrouped(const Dims& shape) {
-  Dims factors;
-  for (const int64_t extent : shape) {
-    if (extent == 0) factors.push_back(0);
-    const Dims primes = random_.Shuffled(PrimeFactors(extent));
-    factors.insert(factors.end(), primes.begin(), primes.end());
+Shape Shapes::Regrouped(const Shape& shape) {
+  Shape factors;
+  for (const Extent extent : shape) {
+    const Shape own = random_.Shuffled(FactorsOf(extent));
+    factors.insert(factors.end(), own.begin(), own.end());
   }
   // Then no strides can express the reshape of a transposed operand.
   if (random_.Chance(0.2)) factors = random_.Shuffled(factors);
 
   const double cuts = random_.Between(0, 4);
-  Dims regrouped;
-  for (const int64_t factor : factors) {
+  Shape regrouped;
+  for (const Extent factor : factors) {
     if (regrouped.empty() || (regrouped.size() < kMaxRandomRank - 1 &&
                               random_.Chance(cuts / factors.size()))) {
       regrouped.push_back(1);
@@ -119,18 +144,18 @@ Dims Shapes::Regrouped(const Dims& shape) {
   return regrouped;
 }
 
-Dims Shapes::Narrowed(const Dims& shape) {
-  Dims narrowed = shape;
-  for (int64_t& extent : narrowed) {
+Shape Shapes::Narrowed(const Shape& shape) {
+  Shape narrowed = shape;
+  for (Extent& extent : narrowed) {
     if (random_.Chance(0.5)) extent = 1;
   }
   return WithoutSomeLeadingOnes(narrowed);
 }
 
-std::pair<Dims, Dims> Shapes::Split(const Dims& shape) {
+std::pair<Shape, Shape> Shapes::Split(const Shape& shape) {
   if (random_.Chance(0.45)) return {shape, shape};
-  Dims a = shape;
-  Dims b = shape;
+  Shape a = shape;
+  Shape b = shape;
   if (random_.Chance(0.6)) {
     b = Narrowed(shape);
   } else {
@@ -143,11 +168,11 @@ std::pair<Dims, Dims> Shapes::Split(const Dims& shape) {
   return {a, b};
 }
 
-std::pair<Dims, Dims> Shapes::WithReducedAxes(Dims shape) {
+std::pair<Shape, Dims> Shapes::WithReducedAxes(Shape shape) {
   Dims axes;
   while (shape.size() < kMaxRandomRank &&
          (axes.empty() || random_.Chance(0.3))) {
-    const int64_t extent = ExtentBeside(shape);
+    const Extent extent = ExtentBeside(shape);
     const int64_t place = random_.Below(shape.size() + 1);
     shape.insert(shape.begin() + place, extent);
     for (int64_t& axis : axes) axis += axis >= place;
@@ -156,14 +181,14 @@ std::pair<Dims, Dims> Shapes::WithReducedAxes(Dims shape) {
   return {shape, axes};
 }
 
-int64_t Shapes::ExtentUpTo(int64_t limit) {
-  for (const int64_t extent : random_.Shuffled(extents_)) {
-    if (extent <= limit) return extent;
+Extent Shapes::ExtentUpTo(int64_t limit) {
+  for (const Extent extent : random_.Shuffled(extents_)) {
+    if (Most(extent) <= limit) return extent;
   }
   return random_.Between(1, std::max<int64_t>(limit, 1));
 }
 
-Dims Shapes::WithoutSomeLeadingOnes(Dims shape) {
+Shape Shapes::WithoutSomeLeadingOnes(Shape shape) {
   while (!shape.empty() && shape[0] == 1 && random_.Chance(0.8)) {
     shape.erase(shape.begin());
   }

@@ -25,7 +25,8 @@ struct Edit {
   int64_t prime = 0;
   int64_t factor = 0;
 
-  Dims Resized(Dims shape) const {
+  Shape Resized(const Shape& original) const {
+    Dims shape = original.constants();
     for (int64_t& extent : shape) {
       for (const int64_t p : PrimeFactors(extent)) {
         if (p == prime) extent = extent / prime * factor;
@@ -49,7 +50,7 @@ struct Edit {
     } else if (auto* broadcast = std::get_if<ir::Broadcast>(&op)) {
       broadcast->shape = Resized(broadcast->shape);
     } else if (auto* range = std::get_if<ir::Arange>(&op)) {
-      range->count = Resized(Dims{range->count})[0];
+      range->count = Resized(Shape{range->count})[0];
     } else if (auto* slice = std::get_if<ir::Slice>(&op)) {
       slice->start = Resized(slice->start);
       slice->shape = Resized(slice->shape);
@@ -142,7 +143,7 @@ std::vector<Edit> Edits(const ir::Program& program) {
       if (program.type(operand) != node.type) continue;
       edits.push_back({outputs, value, operand});
     }
-    for (const int64_t extent : node.type.shape) {
+    for (const int64_t extent : node.type.shape.constants()) {
       for (const int64_t prime : PrimeFactors(extent)) primes.insert(prime);
     }
   }

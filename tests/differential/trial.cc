@@ -27,13 +27,8 @@ using optimizer::Strategy;
 using Tensors = std::vector<ir::Tensor>;
 
 absl::StatusOr<Tensors> CallGuarded(const Trial& trial, Callable call) {
-  std::vector<ir::Type> outputs;
-  outputs.reserve(trial.program.outputs.size());
-  for (const ir::ValueId output : trial.program.outputs) {
-    outputs.push_back(trial.program.type(output));
-  }
-  return differential::CallGuarded(call, trial.inputs, outputs,
-                                   trial.guard_the_ends);
+  return differential::CallGuarded(call, driver::Signature::Of(trial.program),
+                                   trial.inputs, trial.guard_the_ends);
 }
 
 void Count(const plan::Plan& plan, Tally& tally) {
@@ -50,25 +45,6 @@ void Count(const plan::Plan& plan, Tally& tally) {
   tally.with_library_calls += calls;
   tally.with_several_tasks += tasks;
   tally.with_packed_tiles += packs;
-}
-
-// A bound of a hundredth of the largest element would let real bugs by.
-void Count(const Expected& expected, Tally& tally) {
-  const int64_t size = expected.value.size();
-  double largest = 0;
-  for (int64_t i = 0; i < size; ++i) {
-    const double value = std::abs(expected.value.Get(i));
-    if (std::isfinite(value)) largest = std::max(largest, value);
-  }
-  int64_t exact = 0;
-  int64_t open = 0;
-  for (int64_t i = 0; i < size; ++i) {
-    exact += expected.radius.Get(i) == 0;
-    open += expected.radius.Get(i) > std::max(largest / 100, 1e-9);
-  }
-  ++(2 * exact >= size ? tally.exact
-     : 2 * open > size ? tally.open
-                       : tally.bounded);
 }
 
 absl::StatusOr<Tensors> Execute(const Trial& trial, ir::Program program,
@@ -93,6 +69,27 @@ absl::StatusOr<Tensors> Execute(const Trial& trial, ir::Program program,
   });
 }
 
+}  // namespace
+
+// A bound of a hundredth of the largest element would let real bugs by.
+void CountOutput(const Expected& expected, Tally& tally) {
+  const int64_t size = expected.value.size();
+  double largest = 0;
+  for (int64_t i = 0; i < size; ++i) {
+    const double value = std::abs(expected.value.Get(i));
+    if (std::isfinite(value)) largest = std::max(largest, value);
+  }
+  int64_t exact = 0;
+  int64_t open = 0;
+  for (int64_t i = 0; i < size; ++i) {
+    exact += expected.radius.Get(i) == 0;
+    open += expected.radius.Get(i) > std::max(largest / 100, 1e-9);
+  }
+  ++(2 * exact >= size ? tally.exact
+     : 2 * open > size ? tally.open
+                       : tally.bounded);
+}
+
 absl::Status Compare(const absl::StatusOr<Tensors>& results,
                      const std::vector<Expected>& expected) {
   YOLK_RETURN_IF_ERROR(results.status());
@@ -112,8 +109,6 @@ absl::Status Compare(const absl::StatusOr<Tensors>& results,
   }
   return absl::OkStatus();
 }
-
-}  // namespace
 
 Trial Trial::FromSeed(uint64_t seed) {
   Random random(seed);
@@ -157,7 +152,7 @@ absl::Status Run(const Trial& trial, Tally& tally) {
              trial.options.math == optimizer::Math::kStrict);
   std::vector<Expected> expected;
   for (const ir::ValueId output : trial.program.outputs) {
-    Count(expected.emplace_back(nodes[output]), tally);
+    CountOutput(expected.emplace_back(nodes[output]), tally);
   }
 
   std::vector<ir::Program> programs = {trial.program};

@@ -8,10 +8,12 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "backend/plan/plan.h"
 #include "ir/program.h"
 #include "ir/tensor.h"
 #include "optimizer/options.h"
+#include "tests/differential/oracle.h"
 
 namespace yolk::differential {
 
@@ -55,6 +57,12 @@ struct Tally {
   int64_t bounded = 0;
   int64_t open = 0;
 };
+
+void CountOutput(const Expected& expected, Tally& tally);
+
+// The error says what was wrong with the first element that is.
+absl::Status Compare(const absl::StatusOr<std::vector<ir::Tensor>>& results,
+                     const std::vector<Expected>& expected);
 
 // The error says what was wrong. A worse bug ends the process.
 absl::Status Run(const Trial& trial, Tally& tally);

@@ -20,27 +20,31 @@ using ir::Type;
 constexpr absl::string_view kIndexPrefix = "below";
 constexpr int kMaxFormsTried = 20;
 
-std::string Annotation(const Type& type) {
-  return StrCat("<", Name(type.dtype), ": ", Commas(type.shape), ">");
+// The permutation that takes `from` to `to`, if there is one.
+std::optional<Dims> Permutation(const Shape& from, const Shape& to) {
+  if (from.size() != to.size()) return std::nullopt;
+  const Dims permutation =
+      ir::Gather(ir::ArgSort(ir::TypicalLengths(from)),
+                 ir::Inverse(ir::ArgSort(ir::TypicalLengths(to))));
+  if (ir::Gather(from, permutation) != to) return std::nullopt;
+  return permutation;
 }
 
 }  // namespace
 
-std::string Writer::WriteMain(DType dtype) && {
-  std::vector<std::string> results;
+Script Writer::WriteMain(DType dtype) && {
+  std::vector<std::string>& results = script_.results;
   for (int i = random.Pick({1, 1, 1, 2, 3}); i > 0; --i) {
     const Type type = {dtype, shapes.Any()};
     forms_left_ =
         random.Pick({1, 2, 2, 3, 3, 4, 5, 7, 11}) / (results.size() + 1) + 1;
     results.push_back(Value(type));
   }
-  while (random.Chance(0.2)) results.push_back(random.Pick(values_).name);
-  if (random.Chance(0.05)) {
-    absl::StrAppend(&body_, "  print(", random.Pick(values_).name, ");\n");
-  }
-  return StrCat(absl::StrJoin(externs_, ""), "def main(",
-                absl::StrJoin(parameters_, ", "), ") {\n", body_, "  return ",
-                absl::StrJoin(results, ", "), ";\n}\n");
+  const std::vector<Script::Variable>& all = script_.variables;
+  while (random.Chance(0.2)) results.push_back(random.Pick(all).name);
+  if (random.Chance(0.05)) script_.printed = random.Pick(all).name;
+  script_.symbols = shapes.symbols();
+  return std::move(script_);
 }
 
 std::string Writer::Value(const Type& type) {
@@ -55,8 +59,8 @@ std::string Writer::Value(const Type& type) {
   return Leaf(type);
 }
 
-std::pair<std::string, std::string> Writer::Values(const Type& like, Dims a,
-                                                   Dims b) {
+std::pair<std::string, std::string> Writer::Values(const Type& like, Shape a,
+                                                   Shape b) {
   const int held_back = random.Between(0, std::max(forms_left_, 0));
   forms_left_ -= held_back;
   std::string first = Value(like, std::move(a));
@@ -65,33 +69,31 @@ std::pair<std::string, std::string> Writer::Values(const Type& like, Dims a,
 }
 
 std::string Writer::Leaf(const Type& type) {
-  for (const Named& known : random.Shuffled(values_)) {
+  for (const Script::Variable& known : random.Shuffled(script_.variables)) {
     if (known.type.dtype != type.dtype || !random.Chance(sharing_)) continue;
     if (known.type == type) return known.name;
-    if (ir::Sorted(known.type.shape) != ir::Sorted(type.shape)) continue;
-    const Dims permutation = ir::Gather(ir::ArgSort(known.type.shape),
-                                        ir::Inverse(ir::ArgSort(type.shape)));
+    const std::optional<Dims> permutation =
+        Permutation(known.type.shape, type.shape);
+    if (!permutation) continue;
     return Declare(type, Substitute("transpose($0, [$1])", known.name,
-                                    Commas(permutation)));
+                                    Commas(*permutation)));
   }
   return random.Chance(0.1) ? Constant(type) : Parameter(type);
 }
 
-std::string Writer::Indices(const Dims& shape, int64_t bound) {
+std::string Writer::Indices(const Shape& shape, Extent bound) {
   const Type type = {DType::kI64, shape};
-  if (random.Chance(0.7)) {
-    return Parameter(StrCat(kIndexPrefix, bound, "_"),
+  if (bound.is_constant() && random.Chance(0.7)) {
+    return Add(StrCat(kIndexPrefix, bound.constant(), "_"),
                      {random.Chance(0.2) ? DType::kI32 : DType::kI64, shape});
   }
   const std::string x = Value(type);
   return Declare(
-      type, Substitute(random.Pick({"$0 % $1", "$0 % $1 - $1"}), x, bound));
+      type, Substitute(random.Pick({"$0 % $1", "$0 % $1 - $1"}), x, Text(bound)));
 }
 
 std::string Writer::Declare(const Type& type, const std::string& expression) {
-  std::string name = Remember("t", type);
-  absl::StrAppend(&body_, "  var ", name, " = ", expression, ";\n");
-  return name;
+  return Add("t", type, " = " + expression);
 }
 
 std::string Writer::Number() {
@@ -106,29 +108,28 @@ std::string Writer::Axes(Dims axes, int rank) {
   return StrCat("[", Commas(axes), "]");
 }
 
-std::string Writer::Remember(absl::string_view prefix, const Type& type) {
-  values_.push_back({StrCat(prefix, values_.size()), type});
-  return values_.back().name;
-}
-
-std::string Writer::Parameter(absl::string_view prefix, const Type& type) {
-  std::string name = Remember(prefix, type);
-  parameters_.push_back(name + Annotation(type));
+std::string Writer::Add(absl::string_view prefix, const Type& type,
+                        std::string definition) {
+  std::string name = StrCat(prefix, script_.variables.size());
+  script_.variables.push_back({name, type, std::move(definition)});
   return name;
 }
 
 std::string Writer::Constant(const Type& type) {
+  const bool is_small = type.shape.is_constant() && type.elements() <= 24;
   std::vector<std::string> numbers(
-      type.elements() <= 24 && random.Chance(0.7) ? type.elements() : 1);
+      is_small && random.Chance(0.7) ? type.elements() : 1);
   for (std::string& number : numbers) {
     number = ir::IsFloat(type.dtype)
                  ? Number()
                  : StrCat(random.Below(type.dtype == DType::kBool ? 2 : 5));
   }
-  std::string name = Remember("c", type);
-  absl::StrAppend(&body_, "  var ", name, Annotation(type), " = [",
-                  absl::StrJoin(numbers, ", "), "];\n");
-  return name;
+  if (!type.shape.is_constant()) {
+    return Declare(type, Substitute("broadcast($0($1), [$2])", Name(type.dtype),
+                                    numbers[0], Commas(type.shape)));
+  }
+  return Add("c", type,
+             StrCat(Annotation(type), " = [", absl::StrJoin(numbers, ", "), "]"));
 }
 
 std::optional<int64_t> IndexBound(absl::string_view parameter) {
@@ -139,8 +140,6 @@ std::optional<int64_t> IndexBound(absl::string_view parameter) {
   }
   return std::nullopt;
 }
-
-std::string Commas(const Dims& dims) { return absl::StrJoin(dims, ","); }
 
 DType AnyDType(Random& random) {
   return random.Chance(0.5)

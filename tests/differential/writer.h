@@ -6,7 +6,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,6 +14,7 @@
 #include "ir/function.h"
 #include "ir/type.h"
 #include "tests/differential/random.h"
+#include "tests/differential/script.h"
 #include "tests/differential/shapes.h"
 
 namespace yolk::differential {
@@ -33,27 +33,27 @@ struct Form {
 class Writer {
  public:
   // `forms` has each form as often as it is likely.
-  Writer(Random& random, std::vector<Form> forms)
-      : random(random), shapes(random), forms_(std::move(forms)) {}
+  Writer(Random& random, std::vector<Form> forms, bool has_sizes)
+      : random(random), shapes(random, has_sizes), forms_(std::move(forms)) {}
 
   // The whole program.
-  std::string WriteMain(ir::DType dtype) &&;
+  Script WriteMain(ir::DType dtype) &&;
 
   std::string Value(const ir::Type& type);
-  std::string Value(const ir::Type& like, Dims shape) {
+  std::string Value(const ir::Type& like, Shape shape) {
     return Value({like.dtype, std::move(shape)});
   }
   // Shares out the forms that are left, so that trees lean either way.
-  std::pair<std::string, std::string> Values(const ir::Type& like, Dims a,
-                                             Dims b);
+  std::pair<std::string, std::string> Values(const ir::Type& like, Shape a,
+                                             Shape b);
   // A parameter, a constant, or a value that is there already.
   std::string Leaf(const ir::Type& type);
-  std::string Parameter(const ir::Type& type) { return Parameter("x", type); }
-  // Integers in [-bound, bound). Requires a positive bound.
-  std::string Indices(const Dims& shape, int64_t bound);
+  std::string Parameter(const ir::Type& type) { return Add("x", type); }
+  // Integers in [-bound, bound). Requires a bound that is not the constant 0.
+  std::string Indices(const Shape& shape, Extent bound);
 
   std::string Declare(const ir::Type& type, const std::string& expression);
-  void DeclareExtern(std::string line) { externs_.insert(std::move(line)); }
+  void DeclareExtern(std::string line) { script_.externs.insert(std::move(line)); }
 
   // These two return literals. Some axes may be counted from the end.
   std::string Number();
@@ -63,30 +63,19 @@ class Writer {
   Shapes shapes;
 
  private:
-  struct Named {
-    std::string name;
-    ir::Type type;
-  };
-
-  std::string Remember(absl::string_view prefix, const ir::Type& type);
-  std::string Parameter(absl::string_view prefix, const ir::Type& type);
+  // With no definition it is a parameter.
+  std::string Add(absl::string_view prefix, const ir::Type& type,
+                  std::string definition = "");
   std::string Constant(const ir::Type& type);
 
   const double sharing_ = random.Pick({0.1, 0.5, 0.9});
   const std::vector<Form> forms_;
   int forms_left_ = 0;
-
-  std::vector<Named> values_;
-  std::set<std::string> externs_;
-  std::vector<std::string> parameters_;
-  std::string body_;
+  Script script_;
 };
 
 // The bound that Writer::Indices gave to the parameter of that name, if any.
 std::optional<int64_t> IndexBound(absl::string_view parameter);
-
-// "2,3".
-std::string Commas(const Dims& dims);
 
 ir::DType AnyDType(Random& random);
 

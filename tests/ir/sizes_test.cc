@@ -297,6 +297,27 @@ TEST(SizesTest, NonzeroAgreesWithThatOfAKnownMask) {
   EXPECT_EQ(positions(mask), positions(known));
 }
 
+TEST(SizesTest, ArgmaxOfALongVectorFindsTheFirstInAnyBlock) {
+  const Symbol length{0, 0, 1 << 20, "n"};
+  for (const double mark : {9.0, double{NAN}}) {
+    for (const int64_t first : {0, 511, 512, 1100, 5000}) {
+      const auto pick = [&](Extent n, const Sizes& sizes) {
+        SizedBuild build;
+        ArrayBuilder& b = build.arrays();
+        const ValueId x =
+            *Assign(b, build.Parameter({n}), {Range{first, kNone, 300}},
+                    b.Scalar(kF64, mark));
+        return Evaluate(build, ArgReduce(b, kMaximum, x, 0, false), sizes);
+      };
+      for (const int64_t n : {0, 1, 511, 512, 513, 1024, 1300}) {
+        EXPECT_TRUE(
+            Match(pick(Extent(length), {{length, n}}), pick(n, {}), false))
+            << first << " of " << n;
+      }
+    }
+  }
+}
+
 // Python's `range(length)[start:stop:step]`, by its definition.
 std::vector<int64_t> PythonSlice(int64_t length, int64_t start, int64_t stop,
                                  int64_t step) {

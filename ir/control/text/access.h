@@ -11,6 +11,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "ir/control/procedure.h"
+#include "ir/control/text/bounds.h"
 #include "ir/program.h"
 #include "ir/spelling/phrase.h"
 
@@ -18,8 +19,9 @@ namespace yolk::ir::text {
 
 class Access {
  public:
-  // Of an array of shape `whole`. `window` must outlive it.
-  Access(const Window& window, const Dims& whole);
+  // Of an array of shape `whole`. `window` must outlive it. Symbols are as
+  // Bounds::AtMost takes them.
+  Access(const Window& window, const Shape& whole, const Bounds& bounds);
 
   // Whether it has no element, or fails at any index. It has no subscripts.
   bool is_void() const { return subscripts_.empty() && !whole_.empty(); }
@@ -36,7 +38,9 @@ class Access {
                     absl::string_view arange) const;
 
   // Of the elements that the subscripts pick.
-  Dims PickedShape() const;
+  Shape PickedShape() const;
+  // Whether they are a fixed number of some axis that has symbols.
+  bool PicksFixedPart() const;
   // These turn such elements into the window's, and back.
   ValueId ToWindow(Builder& builder, ValueId picked) const;
   ValueId ToPicked(Builder& builder, ValueId elements) const;
@@ -45,19 +49,20 @@ class Access {
   // The shift, or the axis of the window, that moves a subscript by `step`.
   struct Mover {
     int source;
-    int64_t step;
+    Extent step;  // Constant, unless it is flat.
   };
   struct Subscript {
-    int64_t start = 0;
+    Extent start = 0;
     std::vector<Mover> shifts;
     std::vector<Mover> axes;  // At most one, unless it is flat.
   };
 
   // One for each axis of `shape`, if the window never runs over an axis' end.
-  std::optional<std::vector<Subscript>> Split(const Dims& shape) const;
+  std::optional<std::vector<Subscript>> Split(const Bounds& bounds) const;
+  Subscript Flat() const;
   static spelling::Phrase Position(const Subscript& subscript,
                                    absl::Span<const spelling::Phrase> indices,
-                                   int64_t start);
+                                   Extent start);
   std::string SpellSlice(int axis,
                          absl::Span<const spelling::Phrase> indices) const;
   Dims WindowAxes() const;  // Those that the picked elements have, in order.
@@ -65,7 +70,7 @@ class Access {
   ValueId Reversed(Builder& builder, ValueId picked) const;
 
   const Window& window_;
-  Dims whole_;
+  Shape whole_;
   bool is_flat_ = false;
   std::vector<Subscript> subscripts_;
 };

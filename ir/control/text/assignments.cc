@@ -11,6 +11,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "ir/control/text/access.h"
+#include "ir/control/text/bounds.h"
+#include "ir/sizes.h"
 
 namespace yolk::ir::text {
 namespace {
@@ -18,6 +20,9 @@ namespace {
 using spelling::Infix;
 using spelling::Mentions;
 using spelling::Phrase;
+
+// It equals nothing that a window mentions, and is never written.
+Extent UnknownExtent() { return Extent(Symbol{.id = -1}); }
 
 struct Assignment {
   VariableId variable;
@@ -28,24 +33,25 @@ struct Assignment {
 
 class ComputeWriter {
  public:
-  explicit ComputeWriter(Page& page)
-      : page_(page), language_(page.language()) {}
+  ComputeWriter(const Compute& compute, Page& page)
+      : compute_(compute), page_(page), language_(page.language()) {}
 
-  void Write(const Compute& compute) {
-    const std::vector<ValueId> values = Rebuild(compute);
-    for (const Place& output : compute.outputs) {
+  void Write() {
+    const std::vector<ValueId> values = Rebuild();
+    for (const Place& output : compute_.outputs) {
       if (!IsNew(output.variable)) page_.Settle(page_.Name(output.variable));
     }
     std::vector<ValueId> results;
     std::vector<Operand> outputs;
-    for (size_t i = 0; i < compute.outputs.size(); ++i) {
-      const Place& place = compute.outputs[i];
+    for (size_t i = 0; i < compute_.outputs.size(); ++i) {
+      const Place& place = compute_.outputs[i];
       Assignment assignment = {place.variable};
-      ValueId value = values[compute.program.outputs[i]];
-      if (IsBareIndexTest(compute, i)) continue;
+      ValueId value = values[compute_.program.outputs[i]];
+      if (IsBareIndexTest(i)) continue;
       if (place.window) {
-        const Access access(*place.window, page_.type(place.variable).shape);
-        assignment.subscript = Subscripts(*place.window, access);
+        const Window window = Named(*place.window);
+        const Access access = AccessTo(window, place.variable);
+        assignment.subscript = Subscripts(window, access);
         assignment.is_flat = access.is_flat();
         if (access.is_void()) continue;
         value = access.ToPicked(builder_, value);
@@ -73,48 +79,96 @@ class ComputeWriter {
   }
 
   // Whether that output only copies an index to where nothing reads it.
-  bool IsBareIndexTest(const Compute& compute, size_t output) const {
-    const Place& target = compute.outputs[output];
+  bool IsBareIndexTest(size_t output) const {
+    const Place& target = compute_.outputs[output];
     const Usage& usage = page_.usage(target.variable);
     const auto* input =
-        compute.program.nodes[compute.program.outputs[output]].As<Input>();
+        compute_.program.nodes[compute_.program.outputs[output]].As<Input>();
     return !target.window && usage.is_only_for_control() &&
            usage.control_reads == 0 && IsNew(target.variable) &&
            input != nullptr &&
-           page_.type(compute.inputs[input->index].variable).rank() == 0;
+           page_.type(compute_.inputs[input->index].variable).rank() == 0;
+  }
+
+  // With each symbol as the variable that holds it: that one's name and number.
+  Extent Named(Extent extent) {
+    if (extent.is_constant()) return extent;
+    return Substituted(extent, [&](const Symbol& symbol) {
+      const auto size =
+          std::ranges::find(compute_.sizes, symbol, &SizeBinding::symbol);
+      if (size == compute_.sizes.end()) return UnknownExtent();
+      return Extent(Symbol{size->variable, symbol.least, symbol.typical,
+                           page_.Name(size->variable)});
+    });
+  }
+
+  Shape Named(Shape shape) {
+    for (Extent& extent : shape) extent = Named(extent);
+    return shape;
+  }
+
+  Window Named(Window window) {
+    auto& [shape, strides, offset] = window.view;
+    window.view = {Named(shape), Named(strides), Named(offset)};
+    for (Shift& shift : window.shifts) {
+      shift.stride = Named(shift.stride);
+      shift.extent = Named(shift.extent);
+    }
+    return window;
+  }
+
+  Op Named(const Op& op) {
+    return MapExtents(op, [&](Extent extent) { return Named(extent); });
+  }
+
+  Access AccessTo(const Window& named, VariableId array) {
+    Shape whole = page_.type(array).shape;
+    for (Extent& extent : whole) {
+      const bool may_differ =
+          !extent.is_constant() && page_.usage(array).changes_shape;
+      extent = may_differ ? UnknownExtent() : Named(extent);
+    }
+    return {named, whole, page_.bounds()};
   }
 
   // The program's values, over inputs that are just what subscripts pick.
-  std::vector<ValueId> Rebuild(const Compute& compute) {
+  std::vector<ValueId> Rebuild() {
     std::vector<ValueId> inputs;
-    inputs.reserve(compute.inputs.size());
-    for (const Place& place : compute.inputs) inputs.push_back(AddInput(place));
+    inputs.reserve(compute_.inputs.size());
+    for (const Place& place : compute_.inputs) {
+      const Type& type = compute_.program.parameters[inputs.size()].type;
+      inputs.push_back(AddInput(place, {type.dtype, Named(type.shape)}));
+    }
     std::vector<ValueId> values;
-    for (const Node& node : compute.program.nodes) {
+    for (const Node& node : compute_.program.nodes) {
       ValueIds operands = node.operands;
       for (ValueId& operand : operands) operand = values[operand];
       const auto* input = node.As<Input>();
       values.push_back(input ? inputs[input->index]
-                             : builder_.Emit(node.op, operands, node.origin));
+                             : builder_.Emit(Named(node.op), operands, node.origin));
     }
     return values;
   }
 
-  ValueId AddInput(const Place& place) {
-    const Type& type = page_.type(place.variable);
+  // `type` is that of the elements that are read.
+  ValueId AddInput(const Place& place, const Type& type) {
     std::string text = page_.Name(place.variable);
     if (!place.window) {
       inputs_.push_back({place.variable, /*is_whole=*/true, std::move(text)});
       return *builder_.AddParameter({"", type});
     }
-    const Access access(*place.window, type.shape);
-    const std::string subscripts = Subscripts(*place.window, access);
+    const Window window = Named(*place.window);
+    const Access access = AccessTo(window, place.variable);
+    const std::string subscripts = Subscripts(window, access);
     if (access.is_void()) {
       const Constant zero = {Tensor::Scalar(type.dtype, 0)};
       return access.ToWindow(builder_, builder_.Emit(zero, {}));
     }
-    if (access.is_flat()) text = language_.Flattened(text, type);
-    inputs_.push_back({place.variable, subscripts.empty(), text + subscripts});
+    if (access.is_flat()) text = language_.Flattened(text, page_.type(place.variable));
+    text += subscripts;
+    if (access.PicksFixedPart())
+      text = language_.WithKnownShape(text, access.PickedShape());
+    inputs_.push_back({place.variable, subscripts.empty(), std::move(text)});
     return access.ToWindow(
         builder_,
         *builder_.AddParameter({"", {type.dtype, access.PickedShape()}}));
@@ -127,10 +181,10 @@ class ComputeWriter {
       const Interval values = page_.usage(shift.index).values;
       const bool needs_no_check =
           (shift.wraps && access.IsPlainIndex(indices.size())) ||
-          (values.low >= 0 && values.high < shift.extent);
+          (values.low >= 0 && shift.extent.is_constant() && values.high < shift.extent.constant());
       if (needs_no_check) {
         indices.push_back(index);
-      } else if (shift.wraps && shift.stride != 0 && shift.extent > 1) {
+      } else if (shift.wraps && shift.stride != 0 && shift.extent != 1) {
         indices.push_back(Wrapped(index, shift.extent));
       } else {
         indices.push_back(
@@ -140,7 +194,7 @@ class ComputeWriter {
     return access.Spell(indices, language_.syntax().arange);
   }
 
-  Phrase Wrapped(const Phrase& index, int64_t extent) {
+  Phrase Wrapped(const Phrase& index, Extent extent) {
     const std::string text = language_.Wrapped(index, extent);
     Phrase& wrapped = checked_[text];
     if (wrapped.text.empty()) wrapped = page_.Save({text});
@@ -148,10 +202,10 @@ class ComputeWriter {
   }
 
   // Fails unless `least <= index < end`.
-  Phrase Checked(const Phrase& index, int64_t least, int64_t end) {
+  Phrase Checked(const Phrase& index, Extent least, Extent end) {
     const auto is_outside = [&](const Phrase& x) {
-      return Infix(Infix(x, "<", {absl::StrCat(least)}), "|",
-                   Infix(x, ">=", {absl::StrCat(end)}))
+      return Infix(Infix(x, "<", spelling::Spelled(least)), "|",
+                   Infix(x, ">=", spelling::Spelled(end)))
           .text;
     };
     Phrase& checked = checked_[is_outside(index)];
@@ -234,6 +288,7 @@ class ComputeWriter {
     assignments_.erase(next);
   }
 
+  const Compute& compute_;
   Page& page_;
   const Language& language_;
   Builder builder_;
@@ -247,7 +302,7 @@ class ComputeWriter {
 }  // namespace
 
 void WriteCompute(const Compute& compute, Page& page) {
-  ComputeWriter(page).Write(compute);
+  ComputeWriter(compute, page).Write();
 }
 
 }  // namespace yolk::ir::text

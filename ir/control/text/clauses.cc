@@ -130,7 +130,12 @@ void WriteOutline(const Outline& outline, Page& page) {
   }
   for (size_t i = 0; i < ahead.size(); ++i) {
     for (const VariableId x : ahead[i]) {
-      page.Assign(x, page.language().Zeros(page.type(x)));
+      // Its sizes may have no values yet.
+      Type type = page.type(x);
+      for (Extent& extent : type.shape) {
+        if (!extent.is_constant()) extent = 0;
+      }
+      page.Assign(x, page.language().Zeros(type));
     }
     ClauseWriter(page).WriteAll(
         absl::MakeConstSpan(outline.body).subspan(i, 1));

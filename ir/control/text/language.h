@@ -60,12 +60,16 @@ class Language {
                             absl::Span<const Operand> outputs,
                             spelling::Names& names) const = 0;
 
+  // The type has no symbols.
   virtual std::string Zeros(const Type& type) const = 0;
   virtual std::string Boolean(bool value) const = 0;
   virtual std::string Not(const spelling::Phrase& condition) const = 0;
   // `index`, checked and counted from the front.
   virtual std::string Wrapped(const spelling::Phrase& index,
-                              int64_t extent) const = 0;
+                              Extent extent) const = 0;
+  // A slice of an axis with symbols, as one that is known to have `shape`.
+  virtual std::string WithKnownShape(const std::string& slice,
+                                     const Shape& shape) const = 0;
   // The array's elements in row-major order, to be subscripted.
   virtual std::string Flattened(const std::string& array,
                                 const Type& type) const = 0;

@@ -12,7 +12,6 @@
 #include "absl/status/status.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "ir/control/text/clauses.h"
 #include "ir/control/text/language.h"
@@ -112,7 +111,7 @@ class NumPy final : public Language {
   std::string Zeros(const Type& type) const override {
     const std::string name = spelling::NumPyName(type.dtype);
     if (type.rank() == 0) return name + "(0)";
-    return absl::StrCat("np.zeros([", absl::StrJoin(type.shape, ", "), "], ",
+    return absl::StrCat("np.zeros([", spelling::Listed(type.shape), "], ",
                         name, ")");
   }
 
@@ -124,8 +123,13 @@ class NumPy final : public Language {
     return "not " + condition.text;
   }
 
-  std::string Wrapped(const Phrase& index, int64_t extent) const override {
-    return absl::StrCat("range(", extent, ")[", index.text, "]");
+  std::string Wrapped(const Phrase& index, Extent extent) const override {
+    return absl::StrCat("range(", ToString(extent), ")[", index.text, "]");
+  }
+
+  std::string WithKnownShape(const std::string& slice,
+                             const Shape&) const override {
+    return slice;
   }
 
   std::string Flattened(const std::string& array, const Type&) const override {
@@ -226,7 +230,7 @@ absl::StatusOr<NumPySource> ToNumPy(
   spelling::Names names(taken);
 
   const text::NumPy numpy(procedure, survey.usage);
-  text::Page page(numpy, outline.variables, survey.usage, inputs, names);
+  text::Page page(numpy, outline.variables, survey, inputs, names);
   text::WriteOutline(outline, page);
   NumPySource source = {.lines = page.TakeLines()};
   for (const VariableId result : procedure.results) {

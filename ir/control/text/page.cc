@@ -14,12 +14,13 @@ constexpr size_t kLongestDeferred = 72;
 }  // namespace
 
 Page::Page(const Language& language, absl::Span<const Variable> variables,
-           absl::Span<const Usage> usage, std::vector<std::string> parameters,
+           const Survey& survey, std::vector<std::string> parameters,
            spelling::Names& names)
     : language_(language),
       syntax_(language.syntax()),
       variables_(variables),
-      usage_(usage),
+      usage_(survey.usage),
+      bounds_(survey.bounds),
       names_(names),
       texts_(std::move(parameters)),
       is_declared_(variables.size()) {

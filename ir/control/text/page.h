@@ -25,13 +25,14 @@ class Page {
  public:
   // `parameters` has the text of each. The other arguments must outlive it.
   Page(const Language& language, absl::Span<const Variable> variables,
-       absl::Span<const Usage> usage, std::vector<std::string> parameters,
+       const Survey& survey, std::vector<std::string> parameters,
        spelling::Names& names);
 
   const Language& language() const { return language_; }
   spelling::Names& names() { return names_; }
   const Type& type(VariableId x) const { return variables_[x].type; }
   const Usage& usage(VariableId x) const { return usage_[x]; }
+  const Bounds& bounds() const { return bounds_; }
   const std::string& Name(VariableId variable);
 
   size_t size() const { return lines_.size(); }
@@ -72,6 +73,7 @@ class Page {
   const Syntax& syntax_;
   const absl::Span<const Variable> variables_;
   const absl::Span<const Usage> usage_;
+  const Bounds& bounds_;
   spelling::Names& names_;
   std::vector<std::string> texts_;  // By variable. Empty until it is needed.
   std::vector<bool> is_declared_;

@@ -1,10 +1,12 @@
 // Procedures as Toy, whose arrays are values: no variable is another's alias.
 
-#include <cstdint>
+#include <algorithm>
+#include <cstddef>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "ir/control/text/clauses.h"
@@ -86,8 +88,13 @@ class Toy final : public Language {
     return spelling::Prefix("~", condition).text;
   }
 
-  std::string Wrapped(const Phrase& index, int64_t extent) const override {
-    return Call("wrap_indices", index, ToString(Dims{extent}), 0).text;
+  std::string Wrapped(const Phrase& index, Extent extent) const override {
+    return Call("wrap_indices", index, ToString(Shape{extent}), 0).text;
+  }
+
+  std::string WithKnownShape(const std::string& slice,
+                             const Shape& shape) const override {
+    return Call("reshape", {slice}, ToString(shape)).text;
   }
 
   std::string Flattened(const std::string& array,
@@ -98,9 +105,11 @@ class Toy final : public Language {
   std::string WriteFlat(const std::string& array, const Type& type,
                         const std::string& subscript,
                         const std::string& values) const override {
+    const std::string shape = type.shape.is_constant()
+                                  ? ToString(type.shape)
+                                  : Call("shape", {array}).text;
     return absl::StrCat(array, " = reshape(", Flattened(array, type), ".at",
-                        subscript, ".set(", values, "), ", ToString(type.shape),
-                        ")");
+                        subscript, ".set(", values, "), ", shape, ")");
   }
 
   std::string Raise(const Fail& failure) const override {
@@ -115,6 +124,31 @@ class Toy final : public Language {
  private:
   const PrintOptions options_;
 };
+
+// The parameters as main declares them, given the name of each. One that holds
+// an extent of another is only named there.
+std::vector<Parameter> Declared(const Procedure& procedure,
+                                absl::Span<const std::string> inputs,
+                                spelling::Names& names) {
+  std::vector<Parameter> parameters;
+  absl::flat_hash_set<std::string> implied;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    parameters.push_back({inputs[i], procedure.variables[i].type});
+    for (Extent& extent : parameters.back().type.shape) {
+      if (extent.is_constant()) continue;
+      const auto size = std::ranges::find(procedure.sizes, extent.AsSymbol(),
+                                          &SizeBinding::symbol);
+      const std::string name = size != procedure.sizes.end()
+                                   ? inputs[size->variable]
+                                   : names.Claim("n");
+      implied.insert(name);
+      extent = Extent(Symbol{.name = name});
+    }
+  }
+  std::erase_if(parameters,
+                [&](const Parameter& x) { return implied.contains(x.name); });
+  return parameters;
+}
 
 }  // namespace
 }  // namespace text
@@ -131,15 +165,16 @@ std::string ToToy(const Procedure& procedure, PrintOptions options) {
   taken.insert(taken.end(), {"if", "else", "for", "in", "while", "break",
                              "continue", "None", "arange"});
   spelling::Names names(taken);
-  std::vector<Parameter> parameters;
   std::vector<std::string> inputs;
+  inputs.reserve(procedure.num_parameters);
   for (VariableId x = 0; x < procedure.num_parameters; ++x) {
     inputs.push_back(names.Claim(procedure.variables[x].name));
-    parameters.push_back({inputs.back(), procedure.variables[x].type});
   }
+  const std::vector<Parameter> parameters =
+      text::Declared(procedure, inputs, names);
 
   const text::Toy toy(options);
-  text::Page page(toy, outline.variables, survey.usage, std::move(inputs),
+  text::Page page(toy, outline.variables, survey, std::move(inputs),
                   names);
   text::WriteOutline(outline, page);
   std::string file = spelling::Opening(survey.programs, parameters);

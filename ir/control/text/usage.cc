@@ -32,7 +32,7 @@ Interval ValuesOf(const Node& node, const std::vector<Interval>& known) {
 class Surveyor {
  public:
   Surveyor(const Procedure& procedure, const Outline& outline)
-      : usage_(outline.variables.size()), homes_(usage_.size(), &outline.body) {
+      : variables_(outline.variables), usage_(outline.variables.size()), homes_(usage_.size(), &outline.body) {
     scopes_.push_back(&outline.body);
     for (VariableId x = 0; x < procedure.num_parameters; ++x) Assign(x);
     for (const Clause& clause : outline.body) {
@@ -47,9 +47,25 @@ class Surveyor {
     }
   }
 
-  Survey Take() && { return {std::move(usage_), std::move(programs_)}; }
+  Survey Take() && {
+    Bounds bounds = has_sizes_ ? FindBounds() : Bounds();
+    return {std::move(usage_), std::move(programs_), std::move(bounds)};
+  }
 
  private:
+  Bounds FindBounds() const {
+    std::vector<bool> is_settled;
+    is_settled.reserve(usage_.size());
+    for (const Usage& usage : usage_) {
+      is_settled.push_back(usage.assignments == 1 && !usage.is_declared_ahead);
+    }
+    Bounds bounds(std::move(is_settled));
+    for (const auto& assignment : assignments_) {
+      std::visit([&](const auto* x) { bounds.Learn(*x); }, assignment);
+    }
+    return bounds;
+  }
+
   Usage& Mention(VariableId variable) {
     Usage& usage = usage_[variable];
     const bool is_first = usage.first_clause < 0;
@@ -87,14 +103,24 @@ class Surveyor {
   void Visit(const Compute* compute) {
     programs_.push_back(&compute->program);
     assignments_.emplace_back(compute);
+    has_sizes_ |= !compute->sizes.empty();
+    for (const SizeBinding& size : compute->sizes) {
+      Mention(size.variable).is_operand = true;
+    }
     for (const Place& input : compute->inputs) {
       ReadIndices(input);
       Mention(input.variable).is_operand = true;
     }
     for (const Place& output : compute->outputs) ReadIndices(output);
-    for (const Place& output : compute->outputs) {
-      if (output.window) Mention(output.variable).is_written_in_part = true;
-      Assign(output.variable);
+    const Program& program = compute->program;
+    for (size_t i = 0; i < compute->outputs.size(); ++i) {
+      const auto& [variable, window] = compute->outputs[i];
+      if (window) {
+        Mention(variable).is_written_in_part = true;
+      } else if (program.type(program.outputs[i]) != variables_[variable].type) {
+        usage_[variable].changes_shape = true;
+      }
+      Assign(variable);
     }
   }
 
@@ -157,12 +183,14 @@ class Surveyor {
     }
   }
 
+  const std::vector<Variable>& variables_;
   std::vector<Usage> usage_;
   std::vector<const Program*> programs_;
   std::vector<const Clauses*> homes_;  // By variable: its declaration's scope.
   std::vector<const Clauses*> scopes_;
   std::vector<std::variant<const Compute*, const Range*>> assignments_;
   int clause_ = 0;
+  bool has_sizes_ = false;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ir/control/procedure.h"
+#include "ir/control/text/bounds.h"
 #include "ir/control/text/outline.h"
 
 namespace yolk::ir::text {
@@ -25,10 +26,12 @@ struct Usage {
   bool is_declared_ahead = false;
   int assignments = 0;
   int control_reads = 0;  // As an index, a condition or a bound.
-  bool is_operand = false;
+  bool is_operand = false;  // Or a size.
   bool is_result = false;
   bool is_counter = false;
   bool is_written_in_part = false;
+  // Whether it may hold an array of another shape than that of its type.
+  bool changes_shape = false;
   Interval values;
 
   bool is_only_for_control() const { return !is_operand && !is_result; }
@@ -37,6 +40,7 @@ struct Usage {
 struct Survey {
   std::vector<Usage> usage;  // By variable of the outline.
   std::vector<const Program*> programs;
+  Bounds bounds;  // Of use only if there are symbols.
 };
 
 Survey TakeSurvey(const Procedure& procedure, const Outline& outline);

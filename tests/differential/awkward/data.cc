@@ -91,7 +91,7 @@ void Draw(const ir::Parameter& parameter, const Kind& kind, Random& random,
   for (const ir::Tensor& earlier : data.inputs) {
     if (earlier.type() == type) twin = &earlier;
   }
-  const int64_t columns = type.rank() == 0 ? 1 : type.shape.back();
+  const int64_t columns = type.rank() == 0 ? 1 : type.shape.back().constant();
   std::vector<double> by_column(columns);
   for (double& fraction : by_column) fraction = random.Fraction();
 

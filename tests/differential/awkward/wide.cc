@@ -140,9 +140,9 @@ class Evaluator {
     const int64_t rank = node.type.rank();
     const auto offsets = [&](const ir::Dims& labels) {
       std::vector<int64_t> terms =
-          Offsets(fold.extents, labels, rank, std::ssize(fold.extents));
+          Offsets(fold.extents.constants(), labels, rank, std::ssize(fold.extents));
       if (backward_) std::ranges::reverse(terms);
-      return std::pair(Offsets(fold.extents, labels, 0, rank), terms);
+      return std::pair(Offsets(fold.extents.constants(), labels, 0, rank), terms);
     };
     const auto [a_starts, a_terms] = offsets(fold.labels.front());
     const auto [b_starts, b_terms] = offsets(fold.labels.back());
@@ -172,7 +172,7 @@ class Evaluator {
   Reals Of(const form::Scan& scan, const ir::Node& node) const {
     YOLK_CHECK(scan.axis == 0);
     Reals result = values_[node.operands[0]];
-    const size_t row = result.size() / node.type.shape[0];
+    const size_t row = result.size() / node.type.shape[0].constant();
     for (size_t i = row; i < result.size(); ++i) {
       result[i] = Rounded(scan.function,
                           Apply(scan.function, result[i - row], result[i]));
@@ -183,7 +183,7 @@ class Evaluator {
   // The result of Factorize stands for the matrix itself here.
   Reals Of(const form::Routine& routine, const ir::Node& node) const {
     if (routine.kind == kYolkFactorize) return values_[node.operands[0]];
-    const int64_t n = node.type.shape[0];
+    const int64_t n = node.type.shape[0].constant();
     // Backward, the equations and the unknowns are taken from the last.
     const auto ordered = [&](Reals x) {
       if (backward_) std::ranges::reverse(x);
@@ -217,7 +217,7 @@ class Evaluator {
     // Programs use only the logarithm.
     if (determinant->part != ir::Determinant::Part::kLogAbs) return {1};
     Reals matrix = values_[node.operands[0]];
-    const int64_t n = program_.type(node.operands[0]).shape.back();
+    const int64_t n = program_.type(node.operands[0]).shape.back().constant();
     const Elimination<Real> exact(matrix, n);
     for (int64_t j = 0; j < n && roundoff_ != 0; ++j) {
       Reals unit(n);

@@ -6,6 +6,8 @@ yolk_library(
     srcs = [
         "generator.cc",
         "phrases.cc",
+        "sized_generator.cc",
+        "sized_phrases.cc",
         "trial.cc",
     ],
     hdrs = glob(["*.h"]),

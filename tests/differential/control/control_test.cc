@@ -12,7 +12,7 @@ namespace {
 
 TEST(ControlTest, RandomProgramsAgreeWithTheirDirectEvaluation) {
   Tally tally;
-  const std::optional<Failure> failure = FindFailure(0, 200, tally);
+  const std::optional<Failure> failure = FindFailure(RandomExample, 0, 200, tally);
   ASSERT_FALSE(failure) << ToString(*failure);
   EXPECT_GT(2 * tally.compiled_with_control, tally.programs);
   EXPECT_GT(tally.built, 0);
@@ -20,6 +20,19 @@ TEST(ControlTest, RandomProgramsAgreeWithTheirDirectEvaluation) {
   EXPECT_GT(tally.with_jumps, 0);
   EXPECT_GT(tally.failing, 0);
   EXPECT_LT(5 * tally.failing, tally.programs);
+}
+
+TEST(ControlTest, SoDoProgramsWithRunTimeSizes) {
+  Tally tally;
+  const std::optional<Failure> failure =
+      FindFailure(RandomSizedExample, 0, 120, tally);
+  ASSERT_FALSE(failure) << ToString(*failure);
+  EXPECT_GT(tally.calls, 4 * tally.programs);
+  EXPECT_GT(tally.built, 0);
+  EXPECT_GT(tally.with_empty_loops, 0);
+  EXPECT_GT(tally.with_jumps, 0);
+  EXPECT_GT(tally.failing, 0);
+  EXPECT_LT(5 * tally.failing, tally.calls);
 }
 
 template <typename Kind, void (*kChange)(Kind&)>
@@ -44,14 +57,14 @@ void HoldAWriteStill(ir::Compute& compute) {
 }
 
 TEST(ControlTest, PlantedFaultsAreCaught) {
-  const std::pair<const char*, Fault> kCases[] = {
+  const std::pair<const char*, ProcedureFault> kCases[] = {
       {"a dropped turn", InEach<ir::Loop, DropATurn>},
       {"swapped arms", InEach<ir::If, SwapTheArms>},
       {"a write that does not move", InEach<ir::Compute, HoldAWriteStill>},
   };
   for (const auto& [name, fault] : kCases) {
     Tally tally;
-    EXPECT_TRUE(FindFailure(2, 40, tally, fault)) << name;
+    EXPECT_TRUE(FindFailure(RandomExample, 2, 40, tally, fault)) << name;
   }
 }
 

@@ -27,7 +27,8 @@ struct Variable {
   std::optional<std::pair<int64_t, int64_t>> range;
   bool can_be_unrolled = false;
 
-  Target whole() const { return {name, type, type.shape}; }
+  Dims shape() const { return type.shape.constants(); }
+  Target whole() const { return {name, type, shape()}; }
 };
 
 // What all the functions of a program share.
@@ -79,7 +80,7 @@ class FunctionWriter {
   DType AnyDType() { return random_.Pick(program_.dtypes); }
 
   bool IsTooLarge(const Dims& shape) const {
-    return known_turns_ > kMostTurnsOnMatrices && ir::NumElements(shape) >= 256;
+    return known_turns_ > kMostTurnsOnMatrices && ir::NumElements(shape).constant() >= 256;
   }
 
   Dims AnyShape() {
@@ -163,16 +164,16 @@ class FunctionWriter {
   }
 
   static bool HasPart(const Variable& x, const Dims& shape) {
-    return AxesFor(shape, x.type.shape, /*from_last=*/false).has_value();
+    return AxesFor(shape, x.shape(), /*from_last=*/false).has_value();
   }
 
   Target Part(const Variable& x, const Dims& shape) {
-    if (shape == x.type.shape && random_.Chance(0.85)) return x.whole();
-    const Dims axes = *AxesFor(shape, x.type.shape, random_.Chance(0.6));
+    if (shape == x.shape() && random_.Chance(0.85)) return x.whole();
+    const Dims axes = *AxesFor(shape, x.shape(), random_.Chance(0.6));
     Target part{x.name, x.type, shape};
     size_t next = 0;
     for (int axis = 0; axis < x.type.rank(); ++axis) {
-      const int64_t extent = x.type.shape[axis];
+      const int64_t extent = x.shape()[axis];
       part.subscripts.push_back(next < axes.size() && axes[next] == axis
                                     ? AnySlice(shape[next++], extent)
                                     : AnyIndex(extent));
@@ -193,20 +194,22 @@ class FunctionWriter {
   }
 
   Expression Leaf(const Type& type) {
+    const Dims shape = type.shape.constants();
     const bool may_convert = random_.Chance(0.3);
     auto found = Find([&](const Variable& x) {
-      return HasPart(x, type.shape) &&
+      return HasPart(x, shape) &&
              (may_convert || x.type.dtype == type.dtype);
     });
     if (!found)
-      found = Find([&](const Variable& x) { return HasPart(x, type.shape); });
-    if (found) return As(type.dtype, Read(Part(*found, type.shape)));
-    return Fill(Cast(Leaf({type.dtype, {}}), type.dtype), type.shape);
+      found = Find([&](const Variable& x) { return HasPart(x, shape); });
+    if (found) return As(type.dtype, Read(Part(*found, shape)));
+    return Fill(Cast(Leaf({type.dtype, {}}), type.dtype), shape);
   }
 
   Expression Value(const Type& type, int depth) {
     if (depth == 0) return Leaf(type);
-    const auto& [dtype, shape] = type;
+    const DType dtype = type.dtype;
+    const Dims shape = type.shape.constants();
     const Expression a = Value(type, random_.Below(depth));
     const auto other = [&] {
       return Value({dtype, random_.Chance(0.3) ? Dims{} : shape}, depth - 1);
@@ -239,7 +242,8 @@ class FunctionWriter {
   }
 
   Expression FromOtherShapes(const Type& type) {
-    const auto& [dtype, shape] = type;
+    const DType dtype = type.dtype;
+    const Dims shape = type.shape.constants();
     const auto counter =
         Find([](const Variable& x) { return x.can_be_unrolled; });
     const auto vector =
@@ -248,7 +252,7 @@ class FunctionWriter {
       const Target front{vector->name,
                          vector->type,
                          {},
-                         {UpTo(Read(counter->whole()), vector->type.shape[0])}};
+                         {UpTo(Read(counter->whole()), vector->shape()[0])}};
       return As(dtype, Reduce("sum", Read(front)));
     }
     const int64_t inner = random_.Pick({program_.rows, program_.columns});
@@ -335,8 +339,8 @@ class FunctionWriter {
                                      {3},
                                      {program_.columns},
                                      {2, 2},
-                                     x.type.shape,
-                                     x.type.shape});
+                                     x.shape(),
+                                     x.shape()});
     if (!HasPart(x, shape) || IsTooLarge(shape)) shape = {};
     const Target target = Part(x, shape);
     const Type type{x.type.dtype, shape};
@@ -523,7 +527,8 @@ Example Draw(Random& random) {
                  random.Pick({kF64, kF32, kI64, kI64, kI32, kU8})},
       .statements_left = static_cast<int>(random.Between(2, 8))};
   Example example;
-  Frame frame{example.execution};
+  Example::Call& call = example.calls.emplace_back();
+  Frame frame{call.execution};
   std::vector<Variable> parameters;
   Function main{"main"};
   for (const Dims& shape :
@@ -537,14 +542,14 @@ Example Draw(Random& random) {
     for (int64_t i = 0; i < type.elements(); ++i) {
       elements.push_back(random.Between(type.dtype == kU8 ? 0 : -4, 6));
     }
-    example.inputs.push_back(ir::Tensor::OfIntegers(type, elements));
+    call.inputs.push_back(ir::Tensor::OfIntegers(type, elements));
   }
   std::vector<Type> result_types;
   main.body = FunctionWriter(program, parameters).Main(result_types);
   example.source = program.helpers + ToString(main);
   main.body.execute(frame);
-  for (size_t i = 0; !example.fails() && i < frame.results.size(); ++i) {
-    example.results.push_back(
+  for (size_t i = 0; !call.fails() && i < frame.results.size(); ++i) {
+    call.results.push_back(
         ir::Tensor::OfIntegers(result_types[i], frame.results[i]));
   }
   return example;
@@ -555,7 +560,7 @@ Example Draw(Random& random) {
 Example RandomExample(Random& random) {
   while (true) {
     Example example = Draw(random);
-    if (example.execution.state != Execution::State::kUnfit) return example;
+    if (example.calls[0].execution.state != Execution::State::kUnfit) return example;
   }
 }
 

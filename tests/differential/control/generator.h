@@ -13,15 +13,24 @@
 namespace yolk::differential::control {
 
 struct Example {
-  bool fails() const { return execution.state == Execution::State::kFailed; }
+  struct Call {
+    bool fails() const { return execution.state == Execution::State::kFailed; }
+
+    std::vector<ir::Tensor> inputs;
+    std::vector<ir::Tensor> results;  // Unless it fails.
+    Execution execution;
+  };
 
   std::string source;
-  std::vector<ir::Tensor> inputs;
-  std::vector<ir::Tensor> results;  // Unless it fails.
-  Execution execution;
+  std::vector<Call> calls;
 };
 
+using Generator = Example (*)(Random&);
+
+// With constant shapes, and one call.
 Example RandomExample(Random& random);
+// With sizes that only a call knows, and calls at several.
+Example RandomSizedExample(Random& random);
 
 }  // namespace yolk::differential::control
 

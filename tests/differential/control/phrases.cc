@@ -28,26 +28,6 @@ bool IsOver(const Frame& frame) {
   return frame.execution.state != State::kRunning;
 }
 
-// An expression that gives what `compute` does, as values of its type.
-Expression Make(std::string text, const ir::Type& type,
-                std::function<Elements(Frame&)> compute) {
-  return {std::move(text), type,
-          [=, compute = std::move(compute)](Frame& frame) {
-            Elements elements = compute(frame);
-            frame.execution.work += kWorkOfAnOperation + std::ssize(elements);
-            if (frame.execution.work > kMostWork)
-              frame.execution.Stop(State::kUnfit);
-            for (int64_t& x : elements) {
-              if (type.dtype == DType::kBool) x = x != 0;
-              if (type.dtype == DType::kU8) x &= 0xFF;
-              if (std::abs(x) <= kLargest) continue;
-              frame.execution.Stop(State::kUnfit);
-              x = 0;
-            }
-            return elements;
-          }};
-}
-
 // Element `i`, or the only one.
 int64_t Spread(const Elements& x, size_t i) { return x[x.size() == 1 ? 0 : i]; }
 
@@ -68,14 +48,6 @@ int64_t Apply(absl::string_view name, int64_t a, int64_t b) {
   return std::min(a, b);
 }
 
-template <typename Phrase>
-std::string Texts(const std::vector<Phrase>& phrases,
-                  absl::string_view between = ", ") {
-  return absl::StrJoin(
-      phrases, between,
-      [](std::string* text, const Phrase& x) { *text += x.text; });
-}
-
 std::string TextOf(const Target& target) {
   if (target.subscripts.empty()) return target.name;
   return absl::StrCat(target.name, "[", Texts(target.subscripts), "]");
@@ -85,7 +57,7 @@ std::string TextOf(const Target& target) {
 Elements Positions(const Target& target, Frame& frame) {
   Elements positions = {0};
   for (int axis = 0; axis < target.whole.rank(); ++axis) {
-    const int64_t extent = target.whole.shape[axis];
+    const int64_t extent = target.whole.shape[axis].constant();
     const Elements along =
         (target.subscripts.empty() ? All(extent, /*reversed=*/false)
                                    : target.subscripts[axis])
@@ -95,14 +67,6 @@ Elements Positions(const Target& target, Frame& frame) {
     }
   }
   return positions;
-}
-
-std::vector<Elements> EvaluateAll(const std::vector<Expression>& expressions,
-                                  Frame& frame) {
-  std::vector<Elements> values;
-  values.reserve(expressions.size());
-  for (const Expression& x : expressions) values.push_back(x.evaluate(frame));
-  return values;
 }
 
 std::string InBraces(const Statement& body) {
@@ -130,6 +94,39 @@ Flow Repeat(Frame& frame, const Statement& body, Test starts_turn) {
 
 }  // namespace
 
+Expression Make(std::string text, const ir::Type& type,
+                std::function<Elements(Frame&)> compute) {
+  return {std::move(text), type,
+          [=, compute = std::move(compute)](Frame& frame) {
+            Elements elements = compute(frame);
+            frame.execution.work += kWorkOfAnOperation + std::ssize(elements);
+            if (frame.execution.work > kMostWork)
+              frame.execution.Stop(State::kUnfit);
+            for (int64_t& x : elements) {
+              if (type.dtype == DType::kBool) x = x != 0;
+              if (type.dtype == DType::kU8) x &= 0xFF;
+              if (std::abs(x) <= kLargest) continue;
+              frame.execution.Stop(State::kUnfit);
+              x = 0;
+            }
+            return elements;
+          }};
+}
+
+std::vector<Elements> EvaluateAll(const std::vector<Expression>& expressions,
+                                  Frame& frame) {
+  std::vector<Elements> values;
+  values.reserve(expressions.size());
+  for (const Expression& x : expressions) values.push_back(x.evaluate(frame));
+  return values;
+}
+
+void RequireExactSum(const Elements& terms, Frame& frame) {
+  int64_t bound = 0;  // On any partial sum.
+  for (const int64_t term : terms) bound += std::abs(term);
+  if (bound > 16 * kLargest) frame.execution.Stop(State::kUnfit);
+}
+
 Expression Literal(int64_t value, DType dtype) {
   return Make(absl::StrCat(value), {dtype, {}},
               [=](Frame&) { return Elements{value}; });
@@ -156,7 +153,9 @@ Expression Binary(absl::string_view name, const Expression& a,
               type, [=](Frame& frame) {
                 const Elements x = a.evaluate(frame);
                 const Elements y = b.evaluate(frame);
-                Elements z(type.elements());
+                Elements z((a.type.rank() > 0 ? x : y).size());
+                // After an error, lengths may differ.
+                if (IsOver(frame)) return z;
                 for (size_t i = 0; i < z.size(); ++i) {
                   z[i] = Apply(name, Spread(x, i), Spread(y, i));
                 }
@@ -190,13 +189,13 @@ Expression Fill(const Expression& scalar, const ir::Dims& shape) {
   return Make(
       absl::StrCat("broadcast(", scalar.text, ", ", ir::ToString(shape), ")"),
       {scalar.type.dtype, shape}, [=](Frame& frame) {
-        return Elements(ir::NumElements(shape), scalar.evaluate(frame)[0]);
+        return Elements(ir::NumElements(shape).constant(), scalar.evaluate(frame)[0]);
       });
 }
 
 Expression Transpose(const Expression& matrix) {
-  const int64_t rows = matrix.type.shape[0];
-  const int64_t columns = matrix.type.shape[1];
+  const int64_t rows = matrix.type.shape[0].constant();
+  const int64_t columns = matrix.type.shape[1].constant();
   return Make(absl::StrCat("transpose(", matrix.text, ")"),
               {matrix.type.dtype, {columns, rows}}, [=](Frame& frame) {
                 const Elements x = matrix.evaluate(frame);
@@ -230,10 +229,10 @@ Expression Reduce(absl::string_view name, const Expression& x) {
   return Make(absl::StrCat(Name(dtype), "(", name, "(", x.text, "))"),
               {dtype, {}}, [=](Frame& frame) {
                 const Elements all = x.evaluate(frame);
-                if (name == "max") return Elements{std::ranges::max(all)};
-                int64_t bound = 0;  // On any partial sum.
-                for (const int64_t term : all) bound += std::abs(term);
-                if (bound > 16 * kLargest) frame.execution.Stop(State::kUnfit);
+                if (name == "max" && !all.empty())
+                  return Elements{std::ranges::max(all)};
+                if (name == "max") frame.execution.Stop(State::kFailed);
+                RequireExactSum(all, frame);
                 return Elements{std::reduce(all.begin(), all.end())};
               });
 }

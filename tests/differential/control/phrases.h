@@ -14,6 +14,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
 #include "ir/type.h"
 
@@ -79,6 +80,22 @@ struct Function {
   std::vector<std::string> parameters;
   Statement body;
 };
+
+// An expression that gives what `compute` does, as values of its type.
+Expression Make(std::string text, const ir::Type& type,
+                std::function<Elements(Frame&)> compute);
+std::vector<Elements> EvaluateAll(const std::vector<Expression>& expressions,
+                                  Frame& frame);
+// The execution is unfit if adding these in some order could round.
+void RequireExactSum(const Elements& terms, Frame& frame);
+
+template <typename Phrase>
+std::string Texts(const std::vector<Phrase>& phrases,
+                  absl::string_view between = ", ") {
+  return absl::StrJoin(
+      phrases, between,
+      [](std::string* text, const Phrase& x) { *text += x.text; });
+}
 
 // A bare number, which takes the type of what it meets.
 Expression Literal(int64_t value, ir::DType dtype = ir::DType::kI64);

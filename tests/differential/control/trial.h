@@ -10,26 +10,22 @@
 
 #include "absl/status/status.h"
 #include "driver/compile.h"
-#include "ir/control/procedure.h"
 #include "tests/differential/control/generator.h"
-#include "tests/differential/trial.h"
+#include "tests/differential/routes.h"
 
 namespace yolk::differential::control {
 
-// A bug planted in the lowered program on purpose, to show that it is caught.
-using Fault = void (*)(ir::Procedure&);
-
 struct Trial {
   // The same on every run.
-  static Trial FromSeed(uint64_t seed);
+  static Trial FromSeed(Generator generate, uint64_t seed);
 
   Example example;
   // It is interpreted both with the default `unroll` and with 0, and compiled
-  // with the one in here.
+  // with the one in here. If `symbolic`, the first call's sizes are the typical ones.
   driver::Options options;
   Route route = Route::kJit;
   bool guard_the_ends = true;
-  Fault fault = nullptr;
+  ProcedureFault fault = nullptr;
 };
 
 // What trials have covered.
@@ -37,6 +33,7 @@ struct Tally {
   int64_t programs = 0;
   int64_t compiled_with_control = 0;
   int64_t built = 0;
+  int64_t calls = 0;  // The counts below are of these.
   int64_t failing = 0;  // As they should.
   int64_t turns = 0;
   int64_t with_empty_loops = 0;
@@ -48,13 +45,14 @@ absl::Status Run(const Trial& trial, Tally& tally);
 
 struct Failure {
   uint64_t seed;
+  Trial trial;
   std::string message;
 };
 
 // Runs the trials of the seeds in [begin, end) up to the first that fails, in a
 // child process. The caller must have no other threads.
-std::optional<Failure> FindFailure(uint64_t begin, uint64_t end, Tally& tally,
-                                   Fault fault = nullptr);
+std::optional<Failure> FindFailure(Generator generate, uint64_t begin, uint64_t end, Tally& tally,
+ ProcedureFault fault = nullptr);
 
 // The options, any small inputs and the program.
 std::string ToString(const Trial& trial);
