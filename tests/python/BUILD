@@ -11,6 +11,7 @@ load("//tools:python.bzl", "yolk_python_binary", "yolk_python_test")
         "history.py",
         "kernels.py",
         "programs.py",
+        "ragged_programs.py",
         "random_control.py",
         "random_functions.py",
         "random_histories.py",
@@ -32,8 +33,10 @@ load("//tools:python.bzl", "yolk_python_binary", "yolk_python_test")
     "package_test",
     "process_test",
     "python_test",
+    "ragged_test",
     "refusals_test",
     "scipy_test",
+    "sizes_test",
     "source_test",
     "special_test",
 ]]

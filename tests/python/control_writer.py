@@ -17,7 +17,7 @@ class Box:
 VECTORS = {"x": "", "y": "", "a": "x + 1", "b": "np.zeros(5)"}
 FLOATS = {"r": "", "s": "0.5", "t": "0", "u": "x[0]"}
 INTEGERS = {"n": "", "k": "0", "m": "v[1]"}
-OTHERS = {"big": "3", "found": "False", "log": "[]", "N": "M * 2"}
+OTHERS = {"rest": "x + 0", "big": "3", "found": "False", "log": "[]", "N": "M * 2"}
 
 
 def arguments(names, seed, call):
@@ -83,6 +83,7 @@ class Writer:
                 "({count} * 3 - 1)",
                 "({count} // 2)",
             ),
+            "len({ragged})",
             *("min({count}, {integer})", "int({scalar})", "({integer} if {test} else {integer})"),
         )
 
@@ -95,6 +96,7 @@ class Writer:
             *("1.5", "{integer}", "M[{index}, {index}]", "({scalar} - {number})", "abs({scalar})"),
             *("{number} * 0.5", "max({scalar}, {number})", "float({number})", "{vector}.sum()"),
             *("({number} if {test} else {number})", "({scalar} or {number})", "{call}"),
+            *("{ragged}.sum()", "{product}", "{ragged}.max(initial=-1)"),
         )
 
     def array(self):
@@ -107,6 +109,29 @@ class Writer:
             *("{array}[::-1]", "np.maximum({array}, {number})", "(M @ {array} % 4)"),
             *("({array} if {test} else {array})", "{array}.copy()"),
         )
+
+    def part(self):
+        """A slice whose length only the call knows."""
+        return self.fill(
+            *(":{index}", "{index}:", "{index}:{index}", "{count} + 1:", "1:{count}"),
+            *("{index}::2", "{index}::-1", ":{count}:-2", "::{count} % 3 + 1"),
+        )
+
+    def ragged(self):
+        """A vector whose length only the call knows."""
+        carried = ["rest"] * 3 if self.result == "RESULT" else []
+        return self.fill(
+            *["{array}[{part}]"] * 3,
+            *carried,
+            *("{array}[{array} > {scalar}]", "M[{index}, {part}]", "M[{part}, {index}]"),
+            *("({ragged} * 2 - {scalar})", "{ragged}[{part}]", "{ragged}[1:]", "{ragged}[::-1]"),
+            *("{array}[np.flatnonzero(v > {count})]", "np.arange({count} % 4) * 0.5"),
+            *("np.append({ragged}, {number})", "np.cumsum({ragged})", "M[{part}].sum(1)"),
+        )
+
+    def product(self):
+        part = self.part()
+        return self.fill(f"({{array}}[{part}] @ {{array}}[{part}])")
 
     def test(self):
         return self.fill(
@@ -131,6 +156,7 @@ class Writer:
     def simple(self):
         a, b = self.rng.sample(self.vectors, 2)
         s, k, i = self.pick(*self.floats), self.pick(*self.integers), self.index()
+        part = self.part()
         templates = [
             *[f"{s} += {{number}}", f"{s} = {{number}}", f"{{array}}[{i}] = {{number}}"] * 3,
             *(f"{k} += 1", f"{k} = {{integer}}", f"{k} = ({k} * 5 + {{integer}}) % 7"),
@@ -157,12 +183,16 @@ class Writer:
                 "box.w = box.w + {vector}",
                 "box.w[{index}] = 1",
             ),
+            *(f"{a}[{part}] += {{scalar}}", f"{a}[{part}] = {b}[{part}] * 0.5"),
+            f"M[{part}, {{part}}] -= 1",
             f"{s} = {{number}} / ({k} % 3 * 2)" if self.rng.random() < 0.2 else f"{s} = -{s}",
         ]
         if self.result == "RESULT":
             templates += [
                 *("log.append({number})", "log.append({count})", "log.append({array} * 2)"),
                 *("big = big * 100003 + 1", "found = found or {test}", "N[{index}] += N[{index}]"),
+                *("rest = {ragged} + 0", "rest = rest[rest > {scalar}]", "rest[{part}] -= 1"),
+                "rest = np.concatenate((rest[-6:], {vector}[:2]))",
             ]
         return self.fill(*templates)
 
@@ -218,6 +248,7 @@ class Writer:
                 ),
                 *(
                     f"{p} in {{vector}}",
+                    f"{p} in {{ragged}}",
                     f"{i} in v",
                     f"{row} in M",
                     f"{i}, {p} in enumerate({{array}})",

@@ -1,6 +1,8 @@
 """Compares random calls of every compiled function with NumPy's.
 
-Usage: sweep.py [ROUNDS [PATTERN]]. A round has a call for each keyword of each function.
+Usage: sweep.py [ROUNDS [PATTERN [SIZES]]]. A round has a call for each keyword of each function.
+With the SIZES "changing", the operands' shapes change between calls. With "ragged", the function
+slices them by a bound that it finds in an array.
 """
 
 import collections
@@ -25,6 +27,8 @@ _UNDEFINED = re.compile(r"np\.(empty|empty_like|ndarray)\(|cho_factor\(")
 _OLD_TYPES = re.compile(r"np\.(where|select|linspace)\(|\.choose\(")
 # NumPy's floating-point warnings and those about empty slices, which compiled code does not give.
 _NOT_COMPARED = (RuntimeWarning,)
+# By how much each call in turn shortens the operands' axes.
+_CUTS = 1, 0, 1, 2, 4
 
 
 class Outcome(NamedTuple):
@@ -34,8 +38,8 @@ class Outcome(NamedTuple):
     warnings: set[type]
 
 
-def as_function(call, parameters):
-    source = f"def call({', '.join(parameters)}):\n    return {call}\n"
+def as_function(call, parameters, first=""):
+    source = f"def call({', '.join(parameters)}):\n{first}    return {call}\n"
     file, names = f"<sweep: {source}>", dict(sweep_calls.NAMES)
     linecache.cache[file] = len(source), None, source.splitlines(keepends=True), file
     exec(compile(source, file, "exec"), names)
@@ -117,12 +121,45 @@ def describe_memory(result, arguments):
     return sorted(axes, key=lambda axis: -abs(result.strides[axis]))
 
 
-def check(call, seed):
+def shortened(arguments, cut):
+    """An axis of one element stays, so that it still broadcasts."""
+
+    def part(x):
+        return x[tuple([slice(max(n - cut, 0) if n > 1 else n) for n in x.shape])].copy("K")
+
+    return {name: part(x) if np.ndim(x) else x for name, x in arguments.items()}
+
+
+def slicing(arguments):
+    """Statements that shorten them by `cut[0]`."""
+    lines = []
+    for name, x in arguments.items():
+        parts = [f":max({n} - cut[0], 0)" if n > 1 else ":" for n in np.shape(x)]
+        lines += [f"    {name} = {name}[{', '.join(parts)}]\n"] * bool(parts)
+    return "".join(lines)
+
+
+def check(call, seed, sizes="fixed"):
     """Raise AssertionError if yolk differs from NumPy. Return whether NumPy takes the call."""
-    function = as_function(call, arguments_for(call, seed))
-    theirs = observe(function, arguments_for(call, seed))
+    given = arguments_for(call, seed)
+    if sizes == "ragged":
+        function = as_function(call, [*given, "cut"], slicing(given))
+    else:
+        function = as_function(call, given)
     jitted = yolk.jit(function, engine="interp", optimizer="none")
-    ours = observe(jitted, arguments_for(call, seed))
+
+    def arguments(cut):
+        fresh = arguments_for(call, seed)
+        if sizes == "ragged":
+            return fresh | {"cut": np.array([cut])}
+        return fresh if sizes == "fixed" else shortened(fresh, cut)
+
+    cuts = (0,) if sizes == "fixed" else _CUTS
+    return any([compare(call, jitted, functools.partial(arguments, cut)) for cut in cuts])  # noqa: C419
+
+
+def compare(call, jitted, arguments):
+    theirs, ours = observe(jitted.__wrapped__, arguments()), observe(jitted, arguments())
     assert type(ours.error) is type(theirs.error), f"error: {ours.error!r}, not {theirs.error!r}"
     # Even a result in f64 may have been computed in f32, which some functions use for bytes too.
     is_narrow = "f4" in call or any(np.asarray(x).itemsize < 8 for x in theirs.arguments.values())
@@ -157,12 +194,12 @@ def describe(call, seed):
     return f"check({call!r}, {seed}) with {', '.join(types)}"
 
 
-def main(rounds="40", pattern=""):
+def main(rounds="40", pattern="", sizes="fixed"):
     counts = collections.Counter()
     for callee in sweep_calls.callees():
         for call, seed in cases(callee, int(rounds) if re.search(pattern, callee.text) else 0):
             try:
-                counts["agree" if check(call, seed) else "are refused by both"] += 1
+                counts["agree" if check(call, seed, sizes) else "are refused by both"] += 1
             except AssertionError as difference:
                 counts["differ"] += 1
                 print(f"{describe(call, seed)}\n    {difference}")

@@ -1,6 +1,7 @@
-"""Arithmetic on strides, which count elements here."""
+"""Arithmetic on strides, which count elements here. Any of the numbers may be a `Size`."""
 
 import math
+import operator
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
@@ -8,9 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-Dims = tuple[int, ...]
+from yolk._call.extent import (
+    Extent,
+    exact_quotient,
+    has_symbols,
+    is_negative,
+    magnitude,
+    may_be_long,
+    surely_differ,
+)
 
-# Loops meet the same few layouts again and again.
+Dims = tuple[Extent, ...]
+
+# Loops meet the same few layouts again and again. Nothing that may make a guard is remembered.
 _remembered = lru_cache(maxsize=4096)
 
 
@@ -19,18 +30,29 @@ class Layout(NamedTuple):
 
     shape: Dims
     strides: Dims
-    offset: int
+    offset: Extent
 
-    def bounds(self) -> tuple[int, int]:
-        """The lowest position, and the one past the highest."""
+    @property
+    def extents(self) -> Dims:
+        """All of its numbers."""
+        return *self.shape, *self.strides, self.offset
+
+    @property
+    def has_symbols(self) -> bool:
+        return has_symbols(self.extents)
+
+    def bounds(self) -> tuple[Extent, Extent]:
+        """The lowest position, and the one past the highest. With symbols, it must not be empty."""
         if 0 in self.shape:
             return self.offset, self.offset
         reach = [(n - 1) * stride for n, stride in zip(self.shape, self.strides, strict=True)]
-        low = sum([r for r in reach if r < 0])
+        low = sum([r for r, stride in zip(reach, self.strides, strict=True) if is_negative(stride)])
         return self.offset + low, self.offset + sum(reach) - low + 1
 
     def may_repeat(self) -> bool:
         """Whether two elements may have one position."""
+        if self.has_symbols:  # Views that overlap in another way are never made writeable.
+            return any(may_be_long(n) and stride == 0 for n, stride in zip(*self[:2], strict=True))
         span = 1
         for stride, n in sorted(zip(map(abs, self.strides), self.shape, strict=True)):
             if n > 1 and stride < span:
@@ -39,7 +61,12 @@ class Layout(NamedTuple):
         return False
 
 
-def permute(dims: Sequence[int], order: Sequence[int]) -> Dims:
+def count_long(shape: Dims) -> int:
+    """How many axes may have several elements."""
+    return sum(map(may_be_long, shape))
+
+
+def permute(dims: Sequence[Extent], order: Sequence[int]) -> Dims:
     return tuple([dims[axis] for axis in order])
 
 
@@ -53,20 +80,32 @@ def dense(shape: Dims, order: Dims | None = None) -> Layout:
     strides, stride = [0] * len(shape), 1
     for axis in reversed(order or range(len(shape))):
         strides[axis] = stride
-        stride *= max(shape[axis], 1)
+        stride *= 1 if shape[axis] == 0 else shape[axis]
     return Layout(shape, tuple(strides), 0)
 
 
 def is_dense(shape: Dims, strides: Dims, order: Dims | None = None) -> bool:
+    """In every call."""
     wanted = zip(shape, strides, dense(shape, order).strides, strict=True)
     return 0 in shape or all(n == 1 or stride == want for n, stride, want in wanted)
+
+
+def may_merge_by_chance(shape: Dims, strides: Dims) -> bool:
+    """Whether axes may walk memory as one in some calls alone, as rows do if a slice takes all."""
+    if not has_symbols((*shape, *strides)):
+        return False
+    axes = [(n, stride) for n, stride in zip(shape, strides, strict=True) if may_be_long(n)]
+    if not all(surely_differ(n, 1) and surely_differ(n, 0) for n, _ in axes):
+        return True
+    gaps = [(outer, n * stride) for (_, outer), (n, stride) in pairwise([*axes, (1, 1)])]
+    return any(a != b and not surely_differ(a, b) for a, b in gaps)
 
 
 @_remembered
 def axis_order(shape: Dims, strides: Dims) -> Dims:
     """The axes by falling stride. Those that go nowhere stay in their places."""
-    moving = [axis for axis, n in enumerate(shape) if n > 1 and strides[axis]]
-    ranked = iter(sorted(moving, key=lambda axis: -abs(strides[axis])))
+    moving = [axis for axis, n in enumerate(shape) if may_be_long(n) and strides[axis] != 0]
+    ranked = iter(sorted(moving, key=lambda axis: magnitude(strides[axis]), reverse=True))
     return tuple([next(ranked) if axis in moving else axis for axis in range(len(shape))])
 
 
@@ -75,15 +114,15 @@ def common_order(shape: Dims, operands: tuple[tuple[Dims, Dims], ...]) -> tuple[
     """The order of an elementwise result's axes, and whether NumPy is sure to choose it."""
     rankings = []
     for extents, strides in operands:
-        moving = [axis for axis in axis_order(extents, strides) if extents[axis] > 1]
-        rankings.append([axis + len(shape) - len(extents) for axis in moving if strides[axis]])
+        moving = [axis for axis in axis_order(extents, strides) if may_be_long(extents[axis])]
+        rankings.append([axis + len(shape) - len(extents) for axis in moving if strides[axis] != 0])
     if all(ranking == sorted(ranking) for ranking in rankings):
         return None, True
     longest = max(rankings, key=len)
-    if len(longest) < sum(n > 1 for n in shape):
+    if len(longest) < count_long(shape):
         return None, False
     ranked = iter(longest)
-    order = tuple([next(ranked) if n > 1 else axis for axis, n in enumerate(shape)])
+    order = tuple([next(ranked) if may_be_long(n) else axis for axis, n in enumerate(shape)])
     return order, all(ranking == sorted(ranking, key=order.index) for ranking in rankings)
 
 
@@ -91,27 +130,27 @@ def reshaped(view: Layout, shape: Dims) -> Layout | None:
     """The same elements in row-major order under `shape`, unless no strides give that."""
     if 0 in shape:
         return dense(shape)._replace(offset=view.offset)
-    runs = _merged([(n, stride) for n, stride in zip(*view[:2], strict=True) if n > 1])
-    strides: list[int] = []
+    runs = _merged([(n, stride) for n, stride in zip(*view[:2], strict=True) if may_be_long(n)])
+    strides: list[Extent] = []
     left, stride = 1, 1
     for n in reversed(shape):
-        if left == 1 and n > 1:
+        if left == 1 and may_be_long(n) and runs:
             left, stride = runs.pop()
-        if left % n:
+        if (left := exact_quotient(left, n)) is None:
             return None
         strides.append(stride)
-        left, stride = left // n, stride * n
-    return Layout(shape, tuple(reversed(strides)), view.offset)
+        stride *= n
+    return None if runs or left != 1 else Layout(shape, tuple(reversed(strides)), view.offset)
 
 
 def only_splits(old: Dims, new: Dims) -> bool:
     """Whether such a reshape gives a view whatever the strides."""
-    return {1, *accumulate(old, int.__mul__)} <= {1, *accumulate(new, int.__mul__)}
+    return {1, *accumulate(old, operator.mul)} <= {1, *accumulate(new, operator.mul)}
 
 
-def _merged(axes: list[tuple[int, int]]) -> list[tuple[int, int]]:
+def _merged(axes: list[tuple[Extent, Extent]]) -> list[tuple[Extent, Extent]]:
     """Join neighbours, each an extent and a stride, that walk memory as one axis would."""
-    runs: list[tuple[int, int]] = []
+    runs: list[tuple[Extent, Extent]] = []
     for n, stride in axes:
         if runs and runs[-1][1] == n * stride:
             n *= runs.pop()[0]
@@ -121,7 +160,10 @@ def _merged(axes: list[tuple[int, int]]) -> list[tuple[int, int]]:
 
 @_remembered
 def relocated(base: Layout, strides: Dims, view: Layout) -> Layout | None:
-    """A view of the dense array `base`, were that to have `strides`; unless no strides give it."""
+    """A view of the dense array `base`, were that to have `strides`; unless no strides give it.
+
+    Requires constants. `boxes.relocated` is for the rest.
+    """
     order = axis_order(*base[:2])
     runs = _merged([(base.shape[axis], strides[axis]) for axis in order if base.shape[axis] > 1])
     extents = [n for n, _ in runs]
@@ -156,7 +198,7 @@ class Access(NamedTuple):
 
 @_remembered
 def locate(base: Layout, view: Layout) -> Access | None:
-    """Find a view, which is not empty, in the dense array `base`."""
+    """Find a view, which is not empty, in the dense array `base`. Requires constants."""
     axes = [(n, stride) for n, stride in zip(*view[:2], strict=True) if n > 1 and stride]
     if found := _find_box(base, axes, view.offset):
         extents = tuple([n for n, _ in axes])

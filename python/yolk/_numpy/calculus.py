@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from yolk._call.extent import Size
 from yolk._numpy import promotion
 from yolk._numpy.joins import along, concatenate
 from yolk._numpy.views import as_dims
@@ -21,6 +22,8 @@ def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = 
     if prepend is not None or append is not None:
         parts = [as_array(part) for part in (prepend, a, append) if part is not None]
         edge = along(a, axis, slice(1)).shape
+        if type(edge[axis]) is Size:
+            edge = (*edge[: axis % a.ndim], 1, *edge[axis % a.ndim + 1 :])
         a = concatenate([x if x.ndim else np.broadcast_to(x, edge) for x in parts], axis)
     subtract = np.not_equal if a.dtype == bool else np.subtract
     for _ in range(n):
@@ -54,7 +57,7 @@ def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: int = 1) -> An
     axes = range(f.ndim) if axis is None else as_dims(axis)
     is_one_step = len(varargs) == 1 and not np.ndim(varargs[0])
     spacings = varargs * len(axes) if is_one_step else varargs or (1.0,) * len(axes)
-    if edge_order not in (1, 2) or min([f.shape[i] for i in axes], default=0) <= edge_order:
+    if edge_order not in (1, 2) or not axes or any(f.shape[i] <= edge_order for i in axes):
         raise Declined
     f = as_array(f, promotion.float_type(f.dtype))
     slopes = []

@@ -1,5 +1,6 @@
 """Convolutions and correlations, as products with sliding windows."""
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from yolk._trace.array import Array, as_array
+from yolk._trace.extents import conformed
 from yolk._trace.table import Declined, compiles
 from yolk._trace.trace import KNOWN, current
 
@@ -34,8 +36,9 @@ def correlate(a: Any, v: Any, mode: str = "valid") -> Any:
     a, v = as_array(a), as_array(v)
     if a.ndim != 1 or v.ndim != 1 or not a.size or not v.size:
         raise Declined
-    if len(v) > len(a):
+    if v.size > a.size:
         return correlate(v, a, mode)[::-1].copy()
+    v = conformed(v, (len(v),))
     widths = _widths(len(v), mode)
     # NumPy has no terms for the padding, and zero times infinity is NaN.
     if any(widths) and (v.level != KNOWN or not np.isfinite(v).all()):
@@ -45,12 +48,12 @@ def correlate(a: Any, v: Any, mode: str = "valid") -> Any:
 
 @compiles("convolve")
 def convolve(a: Any, v: Any, mode: str = "full") -> Any:
-    longer, shorter = sorted([np.atleast_1d(as_array(x)) for x in (a, v)], key=len, reverse=True)
+    longer, shorter = sorted([np.atleast_1d(as_array(x)) for x in (a, v)], key=np.size, reverse=True)
     return correlate(longer, shorter[::-1], mode)
 
 
 def _padded(x: Any, kernel: Array, widths: Any, mode: Any, fill: Any) -> Any:
-    fits = x.ndim == kernel.ndim and all(map(int.__le__, kernel.shape, x.shape))
+    fits = x.ndim == kernel.ndim and all(map(operator.le, kernel.shape, x.shape))
     if not (fits and mode and x.dtype.kind == "f" and 0 < kernel.size <= _MAX_TAPS):
         raise Declined
     return (
@@ -60,8 +63,9 @@ def _padded(x: Any, kernel: Array, widths: Any, mode: Any, fill: Any) -> Any:
 
 def _stencil(padded: Any, kernel: Array, term: Callable[[Any, Any], Any] = np.multiply) -> Any:
     """The sum of `term(weight, window)` over the kernel."""
-    windows = sliding_window_view(padded, kernel.shape)
-    return sum(term(kernel[at], windows[(..., *at)]) for at in np.ndindex(kernel.shape))
+    shape = tuple(map(int, kernel.shape))
+    windows = sliding_window_view(padded, shape)
+    return sum(term(kernel[at], windows[(..., *at)]) for at in np.ndindex(shape))
 
 
 @compiles("scipy.signal.convolve2d")
@@ -72,7 +76,7 @@ def convolve2d(
     if x.ndim != 2:
         raise Declined
     x = as_array(x, np.result_type(x.dtype, kernel.dtype))
-    widths = [_widths(taps, mode) for taps in kernel.shape]
+    widths = [_widths(taps, mode) for taps in map(int, kernel.shape)]
     padded = _padded(x, kernel, widths, _SIGNAL_BOUNDARIES.get(boundary), fillvalue)
     return _stencil(padded, as_array(np.flip(kernel), x.dtype))
 
@@ -92,7 +96,7 @@ def _define_image_filter(name: str, is_flipped: bool) -> None:
         if x.dtype.kind != "f" or type(mode) is not str or not x.ndim:
             raise Declined
         step = -1 if is_flipped else 1
-        widths = [_widths(taps, "same")[::step] for taps in kernel.shape]
+        widths = [_widths(taps, "same")[::step] for taps in map(int, kernel.shape)]
         padded = _padded(as_array(x, float), kernel, widths, _IMAGE_MODES.get(mode), cval)
         kernel = as_array(np.flip(kernel)) if is_flipped else kernel
         return as_array(_stencil(padded, kernel, _image_term), x.dtype)

@@ -5,11 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from yolk._call import layout
+from yolk._call.extent import Size, Undecided
 from yolk._numpy import doubts
 from yolk._numpy.rehearsal import rehearse
 from yolk._trace import pure_calls
-from yolk._trace.array import Array, doubt_of
-from yolk._trace.selection import Selection
+from yolk._trace.array import Array, as_array, doubt_of
+from yolk._trace.extents import conformed, may_agree
+from yolk._trace.number import Number
+from yolk._trace.selection import pack_all
 from yolk._trace.table import Declined, Order, Row, bind, row_of
 from yolk._trace.traced import Traced, is_real, leaves, map_leaves
 
@@ -27,10 +31,14 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         args, kwargs = map_leaves(doubts.committer((args, kwargs)), (args, kwargs))
     row = row_of(function)
     operands = [x for x in leaves((args, kwargs)) if is_real(x, Traced)]
-    has_selection = any(type(x) is Selection for x in operands)
-    if row and (operands or row.is_maker) and (row.takes_selections or not has_selection):
-        with contextlib.suppress(Declined):
-            return _model(row, function, args, kwargs)
+    if row and (operands or row.is_maker):
+        if row.takes_selections:
+            with contextlib.suppress(Declined, Undecided):
+                return _model(row, function, args, kwargs)
+        if pack_all(operands) or not row.takes_selections:
+            with contextlib.suppress(Declined, Undecided):
+                return _model(row, function, args, kwargs)
+    args, kwargs = map_leaves(_fixed_if_count, (args, kwargs))
     result = pure_calls.call(function, args, kwargs)
     may_overwrite = row is not None and row.topic == "linalg"
     # NumPy is tried on row-major operands that are read-only.
@@ -40,6 +48,13 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
             if rehearsal := rehearse(function, args, kwargs, may_warn=True):
                 return rehearsal.conform(result, may_overwrite)
     return result
+
+
+def _fixed_if_count(x: Any) -> Any:
+    """An integer from outside may decide the shape of a result."""
+    if type(x) is Size:
+        return int(x)
+    return x.real_value() if type(x) is Number and x.step and x.kind is not float else x
 
 
 def _model(row: Row, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -52,14 +67,14 @@ def _model(row: Row, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any
         if type(out) is not Array or (out.cell in cells and not is_safe):
             raise Declined
         # With another type, NumPy may work in that one.
-        if out.shape != np.shape(result) or out.dtype != result.dtype:
+        if not may_agree(out.shape, as_array(result).shape) or out.dtype != result.dtype:
             raise Declined
         if rehearsal is not None and is_real(rehearsal.result, np.generic):
             raise Declined
-        out.assign(result)
+        out.assign(conformed(as_array(result), out.shape))
         return out
     if row.order is not Order.EXACT:
         for x in leaves(result):
             if type(x) is Array and x.cell not in cells:
-                x.cell.is_order_sure = sum(n > 1 for n in x.shape) < 2
+                x.cell.is_order_sure = layout.count_long(x.shape) < 2
     return result if rehearsal is None else rehearsal.conform(result, row.topic == "linalg")

@@ -14,7 +14,7 @@ from yolk._trace.table import Declined, Order, compiles
 from yolk._trace.trace import current
 
 
-@compiles("where", order=Order.EXACT, selections=True)
+@compiles("where", order=Order.EXACT, selections=True, sizes=True)
 def where(condition: Any, *choices: Any) -> Any:
     if not choices:
         return lookups.nonzero(condition)
@@ -30,7 +30,7 @@ def scalar_if_0d(x: Any) -> Any:
     return unwrapped(x) if type(x) is Array else x
 
 
-@compiles("clip", order=Order.EXACT, selections=True)
+@compiles("clip", order=Order.EXACT, selections=True, sizes=True)
 def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
     a = as_operand(a)
     bounds = {np.maximum: a_min if min is None else min, np.minimum: a_max if max is None else max}

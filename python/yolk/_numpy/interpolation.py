@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from yolk._call.extent import typical
 from yolk._trace.array import Array, as_array
 from yolk._trace.selection import as_operand
 from yolk._trace.table import Declined, compiles
@@ -62,7 +63,7 @@ _define_series("legendre.legval", lambda k: ((2 * k + 1) / (k + 1), k / (k + 1))
 
 def _count_before(table: Array, keys: Any, side: str) -> Any:
     """Where each key would go. A call whose table is not sorted, or has a NaN, runs plainly."""
-    if table.ndim != 1 or not 1 < table.size <= _MAX_ENTRIES_PER_SEARCH * keys.size:
+    if table.ndim != 1 or not 1 < table.size <= _MAX_ENTRIES_PER_SEARCH * typical(keys.size):
         raise Declined
     current().call_plainly_if(as_array(~np.all(table[:-1] <= table[1:])).value)
     # A key that is NaN comes after everything.

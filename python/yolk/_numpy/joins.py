@@ -1,23 +1,53 @@
 """Functions that put arrays together, or repeat, shift and cut up their elements."""
 
+import itertools
 import math
 import operator
 from typing import Any
 
 import numpy as np
 
+from yolk._call.extent import Extent, Size, at_most, has_symbols
 from yolk._numpy import promotion
 from yolk._numpy.views import as_dims, diagonal
 from yolk._trace.array import Array, as_array, built, cast, coerced
-from yolk._trace.number import depends_on_arrays, real_number
+from yolk._trace.extents import (
+    as_extent,
+    as_integer,
+    as_length,
+    as_shape,
+    conformed,
+    is_late,
+    require_at_most,
+)
+from yolk._trace.number import Number, depends_on_arrays, real_number
 from yolk._trace.table import Declined, Order, compiles
-from yolk._trace.traced import leaves, map_leaves
+from yolk._trace.trace import KNOWN, current
+from yolk._trace.traced import Traced, is_real, leaves, map_leaves
 
 # Past this, one lookup is quicker than a join of slices.
 _MAX_RUNS = 4
+_MOST_REPEATS = 2**24  # So that no total wraps around. A call with more runs plainly.
+
+
+def _has_unknown_rows(arrays: Any) -> bool:
+    """Whether the arrays to join are the rows of one, of which only the call knows the number."""
+    return type(arrays) is Array and has_symbols(arrays.shape[:1])
+
+
+def _joined_rows(operation: str, rows: Array, axis: int) -> Array:
+    require_at_most(1, rows.shape[0])
+    if operation == "stack":
+        return as_array(np.moveaxis(rows, 0, range(rows.ndim)[axis])).copied()
+    axis = range(rows.ndim - 1)[axis]
+    count, *shape = rows.shape
+    shape[axis] *= count
+    return built("reshape", as_array(np.moveaxis(rows, 0, axis)).value, shape)
 
 
 def _joined(operation: str, arrays: Any, axis: int, dtype: Any) -> Array:
+    if _has_unknown_rows(arrays) and dtype is None:
+        return _joined_rows(operation, arrays, axis)
     parts = list(map(as_array, arrays))
     common = np.result_type(*{part.dtype for part in parts})
     if dtype is not None and not np.can_cast(common, dtype, "same_kind"):
@@ -41,12 +71,16 @@ def stack(arrays: Any, axis: int = 0, *, dtype: Any = None) -> Array:
 
 @compiles("hstack")
 def hstack(tup: Any, *, dtype: Any = None) -> Array:
+    if _has_unknown_rows(tup):
+        return concatenate(tup if tup.ndim > 1 else tup[:, None], int(tup.ndim > 2), dtype=dtype)
     parts = [np.atleast_1d(as_array(x)) for x in tup]
     return concatenate(parts, int(parts[0].ndim > 1), dtype=dtype)
 
 
 @compiles("vstack")
 def vstack(tup: Any, *, dtype: Any = None) -> Array:
+    if _has_unknown_rows(tup):
+        return concatenate(tup[(slice(None), *[None] * (3 - tup.ndim))], dtype=dtype)
     return concatenate([np.atleast_2d(as_array(x)) for x in tup], dtype=dtype)
 
 
@@ -68,7 +102,7 @@ def append(arr: Any, values: Any, axis: int | None = None) -> Array:
 @compiles("block")
 def block(arrays: Any) -> Any:
     def depth(node: Any) -> int:
-        if type(node) is tuple:
+        if type(node) is tuple or (type(node) is Array and is_late(*node.shape[:1])):
             raise Declined
         (inner,) = {depth(part) + 1 for part in node} if type(node) is list else {0}
         return inner
@@ -106,7 +140,7 @@ def block_diag(*arrs: Any) -> Any:
     blocks = [np.atleast_2d(as_array(x)) for x in arrs]
     if any(x.ndim > 2 or not x.size for x in blocks):
         raise Declined
-    ends = np.cumsum([x.shape[1] for x in blocks]).tolist()
+    ends = list(itertools.accumulate([x.shape[1] for x in blocks]))
     return concatenate(
         [
             pad(x, ((0, 0), (end - x.shape[1], ends[-1] - end)))
@@ -118,7 +152,20 @@ def block_diag(*arrs: Any) -> Any:
 @compiles("delete")
 def delete(arr: Any, obj: Any, axis: int | None = None) -> Any:
     x = as_array(arr).flatten() if axis is None else as_array(arr)
-    return _rearranged(np.delete, x, axis or 0, np.arange(x.shape[axis or 0]), obj)
+    axis, extent = axis or 0, x.shape[axis or 0]
+    if type(extent) is not Size and not any(map(depends_on_arrays, leaves(obj))):
+        return _rearranged(np.delete, x, axis, np.arange(extent), obj)
+    places, positions = as_array(obj), built("arange", 0, extent, 1)
+    if places.dtype == bool and places.ndim == 1:
+        return np.compress(~conformed(places, (extent,)), x, axis)
+    if places.dtype.kind != "i":
+        raise Declined
+    if places.ndim:
+        is_kept = np.ones_like(positions, bool)
+        is_kept[places] = False
+        return np.compress(is_kept, x, axis)
+    kept = built("arange", 0, extent - 1, 1)
+    return np.take(x, kept + (kept >= positions[places]), axis)
 
 
 @compiles("insert")
@@ -138,35 +185,42 @@ def resize(a: Any, new_shape: Any) -> Any:
     if not flat.size or min(shape, default=1) < 1:
         raise Declined
     size = math.prod(shape)
-    return built("reshape", tile(flat, -(-size // flat.size))[:size].value, shape)
+    return built("reshape", tile(flat, -(-size // int(flat.size)))[:size].value, shape)
 
 
-@compiles("roll")
+@compiles("roll", sizes=True)
 def roll(a: Any, shift: Any, axis: Any = None) -> Any:
     a = as_array(a)
     if axis is None:
         return built("reshape", roll(a.flatten(), shift, 0).value, a.shape)
-    if any(map(depends_on_arrays, leaves(shift))):
-        if (
-            np.ndim(shift)
-            or type(axis) is not int
-            or not a.size
-            or as_array(shift).dtype.kind != "i"
-        ):
+    if type(shift) is Number or any(map(depends_on_arrays, leaves(shift))):
+        if np.ndim(shift) or np.ndim(axis) or a.size == 0 or as_array(shift).dtype.kind != "i":
             raise Declined
-        extent = a.shape[axis]
-        return np.take(a, (np.arange(extent) - as_array(shift, int) % extent) % extent, axis)
+        return _rolled_by_lookup(a, shift, operator.index(axis))
     result = a.copied()
     for by, each in np.broadcast(as_dims(shift), as_dims(axis)):
-        if cut := -int(by) % max(a.shape[each], 1):
-            parts = [along(result, each, part) for part in (slice(cut, None), slice(cut))]
-            result = concatenate(parts, each)
+        result = _rolled(result, int(by), each)
     return result
 
 
-@compiles("tile")
+def _rolled(x: Array, shift: int, axis: int) -> Array:
+    extent = x.shape[axis]
+    if type(extent) is Size and not at_most(abs(shift), extent):
+        return _rolled_by_lookup(x, shift, axis)
+    if not (cut := -shift if type(extent) is Size else -shift % max(extent, 1)):
+        return x
+    return concatenate([along(x, axis, part) for part in (slice(cut, None), slice(cut))], axis)
+
+
+def _rolled_by_lookup(x: Array, shift: Any, axis: int) -> Array:
+    extent = x.shape[axis]
+    places = built("arange", 0, extent, 1) - as_array(shift, int) % extent
+    return as_array(np.take(x, places % extent, axis))
+
+
+@compiles("tile", sizes=True)
 def tile(A: Any, reps: Any) -> Array:
-    a, counts = as_array(A), as_dims(reps)
+    a, counts = as_array(A), as_shape(reps)
     rank = max(a.ndim, len(counts))
     shape, counts = ((1,) * (rank - len(dims)) + dims for dims in (a.shape, counts))
     spread = a.reshape(shape)[(*(None, slice(None)) * rank, ...)]
@@ -174,44 +228,68 @@ def tile(A: Any, reps: Any) -> Array:
     return built("reshape", as_array(spread).value, tuple(map(operator.mul, counts, shape)))
 
 
-@compiles("repeat")
+@compiles("repeat", sizes=True)
 def repeat(a: Any, repeats: Any, axis: int | None = None) -> Any:
     a = as_array(a).flatten() if axis is None else as_array(a)
-    axis, counts = range(a.ndim)[axis or 0], as_dims(repeats)
-    if len(counts) != 1:
-        return np.take(a, np.repeat(np.arange(a.shape[axis]), counts), axis)
+    axis = range(a.ndim)[0 if axis is None else axis]
+    if type(repeats) is Array and repeats.level != KNOWN and repeats.size != 1:
+        return np.take(a, _owners(conformed(repeats, (a.shape[axis],))), axis)
+    if len(counts := as_shape(repeats)) != 1:
+        return np.take(a, np.repeat(np.arange(int(a.shape[axis])), as_dims(counts)), axis)
     before, after = a.shape[:axis], a.shape[axis + 1 :]
     spread = np.broadcast_to(np.expand_dims(a, axis + 1), (*before, a.shape[axis], *counts, *after))
     return built("reshape", as_array(spread).value, (*before, a.shape[axis] * counts[0], *after))
 
 
-@compiles("pad")
-def pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Any:
-    x = as_array(array)
-    if depends_on_arrays(pad_width):
-        operator.index(pad_width)
-    widths = np.broadcast_to(np.asarray(map_leaves(real_number, pad_width)), (x.ndim, 2))
-    if widths.dtype.kind != "i" or (widths < 0).any() or not x.ndim:
+def _owners(counts: Array) -> Any:
+    """Each position of `counts`, as often as it says."""
+    if counts.dtype.kind not in "ib":
         raise Declined
+    current().call_plainly_if(as_array(np.any((counts < 0) | (counts > _MOST_REPEATS))).value)
+    ends = np.cumsum(counts, dtype=int)
+    total = as_extent(np.sum(counts, dtype=int))
+    steps = np.zeros_like(ends, shape=total + 1)
+    np.add.at(steps, ends, 1)
+    return np.cumsum(steps[:total])
+
+
+def _pad_widths(pad_width: Any, ndim: int) -> list[list[Extent]]:
+    """A pair for each axis."""
+    if type(pad_width) is Array or not any(is_real(x, (Traced, Size)) for x in leaves(pad_width)):
+        widths = np.broadcast_to(np.asarray(pad_width), (ndim, 2))
+        if widths.dtype.kind != "i" or (widths < 0).any():
+            raise Declined
+        return widths.tolist()  # type: ignore[no-any-return]
+    given, numbers = list(map(as_length, leaves(pad_width))), itertools.count()
+    places = np.broadcast_to(map_leaves(lambda _: next(numbers), pad_width), (ndim, 2))
+    return [[given[i] for i in pair] for pair in places]
+
+
+@compiles("pad", sizes=True)
+def pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Any:
+    if not (x := as_array(array)).ndim:
+        raise Declined
+    widths = _pad_widths(pad_width, x.ndim)
     if mode == "constant" and np.size(constant_values) == 1:
         fill = coerced(constant_values, x.dtype).reshape(())
-        return built("pad", x.value, widths[:, 0].tolist(), widths[:, 1].tolist(), fill.value)
-    for axis, (before, after) in enumerate(widths.tolist()):
+        return built("pad", x.value, *zip(*widths, strict=True), fill.value)
+    for axis, (before, after) in enumerate(widths):
         x = concatenate(
             [_border(x, axis, before, mode, 0), x, _border(x, axis, after, mode, 1)], axis
         )
     return x
 
 
-def _border(x: Array, axis: int, width: int, mode: str, side: int) -> Any:
+def _border(x: Array, axis: int, width: Extent, mode: str, side: int) -> Any:
     """What `pad` puts before an axis, or after it if `side` is 1."""
     backwards = slice(None, None, -1)
     if side:
         return along(_border(along(x, axis, backwards), axis, width, mode, 0), axis, backwards)
     extent = x.shape[axis]
     if mode == "edge":
+        require_at_most(1, extent)
         shape = (*x.shape[:axis], width, *x.shape[axis + 1 :])
-        return np.broadcast_to(along(x, axis, slice(1)), shape)
+        return np.broadcast_to(x[(*[slice(None)] * axis, 0, None)], shape)
     start = {"wrap": extent - width, "symmetric": 0, "reflect": 1}.get(mode, -1)
     if not 0 <= start <= extent - width:
         raise Declined
@@ -230,11 +308,20 @@ def diagflat(v: Any, k: int = 0) -> Any:
     return diag(as_array(v).flatten(), k)
 
 
+def triangle(name: str, m: Array, k: Any) -> Array:
+    """`np.tril` or `np.triu`."""
+    if type(k := as_integer(k)) is int:
+        return built(name, m.value, k)
+    rows, columns = (built("arange", 0, n, 1) for n in m.shape[-2:])
+    is_kept = (np.less_equal if name == "tril" else np.greater_equal)(columns - rows[:, None], k)
+    return as_array(np.where(is_kept, m, m.dtype.type(0))).copied()
+
+
 def _define_triangle(name: str) -> None:
-    @compiles(name)
-    def triangle(m: Any, k: int = 0) -> Array:
+    @compiles(name, sizes=True)
+    def model(m: Any, k: int = 0) -> Array:
         m = as_array(m)
-        return built(name, as_array(np.broadcast_to(m, m.shape * 2) if m.ndim == 1 else m).value, k)
+        return triangle(name, as_array(np.broadcast_to(m, m.shape * 2) if m.ndim == 1 else m), k)
 
 
 _define_triangle("tril")

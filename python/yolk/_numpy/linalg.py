@@ -8,8 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from yolk._call.extent import surely_differ
+from yolk._numpy.makers import arange
 from yolk._numpy.promotion import IS_NUMPY_2
 from yolk._trace.array import Array, as_array, built, unwrapped
+from yolk._trace.extents import conformed
 from yolk._trace.table import Declined, compiles
 from yolk._trace.trace import current, suspended
 
@@ -33,11 +36,16 @@ class Part(IntEnum):
     LOG_ABS = 2
 
 
+def _square(a: Array) -> Array:
+    if a.ndim < 2 or surely_differ(*a.shape[-2:]):
+        raise Declined
+    return conformed(a, (*a.shape[:-1], a.shape[-2]))
+
+
 def _floats(*operands: Any) -> list[Array]:
     """A square matrix and any further operands, in the type that NumPy's results have."""
     arrays = list(map(as_array, operands))
-    if arrays[0].ndim < 2 or arrays[0].shape[-1] != arrays[0].shape[-2]:
-        raise Declined
+    arrays[0] = _square(arrays[0])
     dtype = np.dtype(np.float32 if all(x.dtype == np.float32 for x in arrays) else np.float64)
     return [x if x.dtype == dtype else as_array(x, dtype) for x in arrays]
 
@@ -100,9 +108,11 @@ def cholesky(a: Any, /, *, upper: bool = False) -> Any:
 
 @compiles("linalg.matrix_power")
 def matrix_power(a: Any, n: int) -> Any:
-    a, n = as_array(a), operator.index(n)
-    if a.ndim < 2 or a.shape[-1] != a.shape[-2] or a.dtype.kind == "b":
+    given, n = as_array(a), operator.index(n)
+    if (a := _square(given)).dtype.kind == "b":
         raise Declined
+    if n == 1:
+        return given
     if n < 0:
         a, n = inv(a), -n
     return a if n == 1 else built("matrix_power", a.value, n)
@@ -136,7 +146,7 @@ def _check_condition(a: Array, norm: Any, solve: Callable[[Array, bool], Any]) -
     Two solves, one transposed, give the 1-norm of the inverse: exactly, if one direction dominates.
     """
     # No structured matrix is blind to a vector as irregular as this.
-    x = solve(as_array(np.cos(np.arange(1.0, len(a) + 1) ** 2), a.dtype), True)
+    x = solve(as_array(np.cos(arange(1, a.shape[0] + 1, dtype=float) ** 2), a.dtype), True)
     x = x / abs(x).max()
     condition = norm * abs(solve(x, False)).sum() / (x @ x)
     limit = 1 / (_CONDITION_MARGIN * float(np.finfo(a.dtype).eps))

@@ -1,18 +1,19 @@
 """Functions that find, take and put elements by position."""
 
 import math
-import operator
 from typing import Any
 
 import numpy as np
 
 from yolk._call import layout
 from yolk._numpy import promotion
+from yolk._numpy.promotion import IS_NUMPY_2
 from yolk._numpy.views import as_dims
 from yolk._trace.array import Array, as_array, built, coerced, unwrapped
+from yolk._trace.extents import as_extent, as_length, conformed, may_agree
 from yolk._trace.selection import Selection
 from yolk._trace.table import Declined, Order, compiles
-from yolk._trace.trace import ARRAYS, current
+from yolk._trace.trace import ARRAYS, KNOWN, current
 
 _ALL = slice(None)
 
@@ -54,7 +55,7 @@ def extract(condition: Any, arr: Any) -> Any:
 def compress(condition: Any, a: Any, axis: int | None = None) -> Any:
     a, mask = (as_array(a).ravel() if axis is None else as_array(a)), as_array(condition, bool)
     before = [_ALL] * range(a.ndim)[axis or 0]
-    chosen = a[(*before, slice(len(mask)))][(*before, mask)]
+    chosen = a[(*before, slice(mask.shape[0]))][(*before, mask)]
     if type(chosen) is Selection:
         chosen.order = "C"
     return chosen
@@ -63,7 +64,7 @@ def compress(condition: Any, a: Any, axis: int | None = None) -> Any:
 @compiles("take")
 def take(a: Any, indices: Any, axis: int | None = None, *, mode: str = "raise") -> Any:
     a, indices = as_array(a), as_array(indices)
-    if indices.size and not np.can_cast(indices.dtype, int, "same_kind"):
+    if indices.size != 0 and not np.can_cast(indices.dtype, int, "same_kind"):
         raise Declined
     indices, extent = as_array(indices, int), a.size if axis is None else a.shape[axis]
     if mode != "raise":
@@ -109,21 +110,52 @@ def fill_diagonal(a: Any, val: Any) -> None:
     a.viewed(diagonal).assign(as_array(val).ravel()[: min(a.shape)])
 
 
-@compiles("bincount")
+@compiles("bincount", sizes=True)
 def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Any:
-    """Only with `minlength`. A call that has a larger value runs plainly."""
-    x, length = as_array(x), operator.index(minlength)
-    if x.level < ARRAYS and weights is not None and x.size:
-        length = max(length, int(x.real_value().max()) + 1)
-    if length < 1 or x.ndim != 1 or x.dtype.kind not in "iub" or x.dtype == np.uint64:
+    """With a `minlength`, a call that has a larger value runs plainly."""
+    x, length = as_array(x), as_length(minlength)
+    if x.ndim != 1 or x.dtype.kind not in "iub" or x.dtype == np.uint64:
         raise Declined
-    if weights is not None and np.shape(weights) != x.shape:
+    if weights is not None and not may_agree(as_array(weights).shape, x.shape):
         raise Declined
     x = as_array(x, int)
+    if x.level == KNOWN and weights is not None and x.size:
+        length = max(length, int(x.real_value().max()) + 1)
+    elif length == 0 and x.level >= ARRAYS and x.size != 0:
+        length = as_extent(x.max().item() + 1)
+    if length == 0:
+        raise Declined
+    if weights is not None:
+        weights = conformed(as_array(weights), x.shape)
     current().call_plainly_if(as_array(np.any(x < 0)).value)
     totals = np.zeros_like(x, int if weights is None else float, shape=length)
     np.add.at(totals, x, 1 if weights is None else as_array(weights, float))
     return totals
+
+
+@compiles("unique")
+def unique(
+    ar: Any, return_index: bool = False, return_inverse: bool = False, return_counts: bool = False
+) -> Any:
+    """NumPy sorts, which it cannot do from inside a loop."""
+    x, trace = as_array(ar), current()
+    if x.level < ARRAYS or x.size == 0 or trace.changes.is_watching or trace.variables:
+        raise Declined
+    flat = x.flatten()
+    order = np.argsort(flat, kind="stable") if return_index or return_inverse else None
+    ranked = np.sort(flat) if order is None else flat[order]
+    # All NaNs count as one, and come last.
+    is_first = np.append(True, (ranked[1:] != ranked[:-1]) & (ranked[:-1] == ranked[:-1]))
+    results = [as_array(ranked[is_first])]
+    if return_index:
+        results.append(as_array(order[is_first]))  # type: ignore[index]
+    if return_inverse:
+        inverse = np.zeros_like(order)
+        inverse[order] = np.cumsum(is_first) - 1
+        results.append(inverse.reshape(x.shape if IS_NUMPY_2 else -1))
+    if return_counts:
+        results.append(np.diff(np.append(np.flatnonzero(is_first), flat.size)))
+    return tuple(results) if results[1:] else results[0]
 
 
 @compiles("choose")

@@ -1,13 +1,16 @@
 """Functions that make an array, copy one or convert one."""
 
+import itertools
 import operator
 from typing import Any
 
 import numpy as np
 
 from yolk._call import memory
+from yolk._call.extent import Size, at_most
 from yolk._numpy import promotion
-from yolk._numpy.views import as_dims, axes_in_order, copy_or_view, is_contiguous
+from yolk._numpy.joins import triangle
+from yolk._numpy.views import axes_in_order, copy_or_view, is_contiguous
 from yolk._trace.array import (
     Array,
     DType,
@@ -18,6 +21,14 @@ from yolk._trace.array import (
     fitted,
     fresh,
     unwrapped,
+)
+from yolk._trace.extents import (
+    as_extent,
+    as_integer,
+    as_length,
+    as_scalar,
+    as_shape,
+    require_at_most,
 )
 from yolk._trace.number import Number, depends_on_arrays, real_number
 from yolk._trace.selection import Selection
@@ -37,33 +48,34 @@ def _numeric(dtype: Any) -> DType:
 
 def _filled(shape: Any, fill: Any, dtype: Any, axes: Any = None, is_sure: bool = True) -> Array:
     fill = as_array(fill, None if dtype is None else _numeric(dtype))
-    return fresh(fitted(fill, as_dims(shape)), axes, is_sure)
+    return fresh(fitted(fill, as_shape(shape)), axes, is_sure)
 
 
-@compiles("full", order=Order.EXACT, maker=True, rehearsed=False)
+@compiles("full", order=Order.EXACT, maker=True, sizes=True, rehearsed=False)
 def full(shape: Any, fill_value: Any, dtype: Any = None, order: str = "C") -> Array:
     if not any_traced(fill_value):
         _numeric(np.asarray(fill_value).dtype)
-    axes = {"C": None, "F": tuple(reversed(range(len(as_dims(shape)))))}[order.upper()]
+    shape = as_shape(shape)
+    axes = {"C": None, "F": tuple(reversed(range(len(shape))))}[order.upper()]
     return _filled(shape, fill_value, dtype, axes)
 
 
-@compiles("zeros", "empty", order=Order.EXACT, maker=True, rehearsed=False)
+@compiles("zeros", "empty", order=Order.EXACT, maker=True, sizes=True, rehearsed=False)
 def zeros(shape: Any, dtype: Any = None, order: str = "C") -> Array:
     return full(shape, 0, np.dtype(dtype), order)
 
 
-@compiles("ndarray", order=Order.EXACT, maker=True, rehearsed=False)
+@compiles("ndarray", order=Order.EXACT, maker=True, sizes=True, rehearsed=False)
 def ndarray(shape: Any, dtype: Any = None, *, order: str | None = None) -> Array:
     return zeros(shape, dtype, order or "C")
 
 
-@compiles("ones", order=Order.EXACT, maker=True, rehearsed=False)
+@compiles("ones", order=Order.EXACT, maker=True, sizes=True, rehearsed=False)
 def ones(shape: Any, dtype: Any = None, order: str = "C") -> Array:
     return full(shape, 1, np.dtype(dtype), order)
 
 
-@compiles("full_like", order=Order.EXACT, maker=True, selections=True)
+@compiles("full_like", order=Order.EXACT, maker=True, selections=True, sizes=True)
 def full_like(
     a: Any,
     fill_value: Any,
@@ -77,72 +89,86 @@ def full_like(
             raise Declined
         return a.like(full_like(a.full, fill_value, dtype))
     a = as_array(a)
-    shape = a.shape if shape is None else as_dims(shape)
+    shape = a.shape if shape is None else as_shape(shape)
     axes = axes_in_order(a, order) if len(shape) == a.ndim else (None, order in "CK")
     return _filled(shape, fill_value, a.dtype if dtype is None else dtype, *axes)
 
 
-@compiles("zeros_like", "empty_like", order=Order.EXACT, maker=True, selections=True)
+@compiles("zeros_like", "empty_like", order=Order.EXACT, maker=True, selections=True, sizes=True)
 def zeros_like(
     a: Any, dtype: Any = None, order: str = "K", subok: bool = True, shape: Any = None
 ) -> Any:
     return full_like(a, 0, dtype, order, subok, shape)
 
 
-@compiles("ones_like", order=Order.EXACT, maker=True, selections=True)
+@compiles("ones_like", order=Order.EXACT, maker=True, selections=True, sizes=True)
 def ones_like(
     a: Any, dtype: Any = None, order: str = "K", subok: bool = True, shape: Any = None
 ) -> Any:
     return full_like(a, 1, dtype, order, subok, shape)
 
 
-@compiles("eye", order=Order.EXACT, maker=True, rehearsed=False)
+@compiles("eye", order=Order.EXACT, maker=True, sizes=True, rehearsed=False)
 def eye(N: int, M: int | None = None, k: int = 0, dtype: Any = float) -> Array:
-    return built("eye", type_name(_numeric(dtype)), N, N if M is None else M, k)
+    rows, columns = as_length(N), as_length(N if M is None else M)
+    return built("eye", type_name(_numeric(dtype)), rows, columns, operator.index(k))
 
 
-@compiles("identity", order=Order.EXACT, maker=True, rehearsed=False)
+@compiles("identity", order=Order.EXACT, maker=True, sizes=True, rehearsed=False)
 def identity(n: int, dtype: Any = None) -> Array:
     return eye(n, dtype=dtype)
 
 
-@compiles("tri", order=Order.EXACT, maker=True, rehearsed=False)
+@compiles("tri", order=Order.EXACT, maker=True, sizes=True, rehearsed=False)
 def tri(N: int, M: int | None = None, k: int = 0, dtype: Any = float) -> Array:
-    return built("tril", ones((N, N if M is None else M), dtype).value, k)
+    return triangle("tril", ones((N, N if M is None else M), dtype), k)
 
 
-@compiles("arange", order=Order.EXACT, maker=True, rehearsed=False)
+def _is_int64(x: Any) -> bool:
+    if type(x) is Array:
+        return not x.ndim and x.dtype == np.int64
+    return x.__class__ in (int, np.int64, Size)
+
+
+@compiles("arange", order=Order.EXACT, maker=True, sizes=True, rehearsed=False)
 def arange(*bounds: Any, dtype: Any = None) -> Array:
-    # The length depends on the bounds, so a call cannot be the first to know them.
-    bounds = tuple([b.__index__() if depends_on_arrays(b) else real_number(b) for b in bounds])
-    if not 1 <= len(bounds) <= 3 or not all(type(bound) in (int, np.int64) for bound in bounds):
+    if not 1 <= len(bounds) <= 3 or not all(map(_is_int64, bounds)):
+        for bound in itertools.filterfalse(depends_on_arrays, bounds):
+            real_number(bound)  # The length depends on it.
         raise Declined
-    steps = range(*bounds)
     if dtype is not None and np.dtype(dtype).kind == "b":
         raise Declined
-    return as_array(built("arange", steps.start, steps.stop, steps.step), dtype)
+    start, stop, step = map(as_integer, (*bounds, 1)[:3] if bounds[1:] else (0, *bounds, 1))
+    if type(step) is int and Scalar not in (type(start), type(stop)):
+        steps = range(0, 1, step)  # It refuses a step of zero.
+        return as_array(built("arange", start, stop, steps.step), dtype)
+    first, last, by = (as_scalar(x).item() for x in (start, stop, step))
+    count = as_extent(np.maximum(-((first - last) // by), 0))
+    return as_array(built("arange", 0, count, 1) * by + first, dtype)
 
 
-@compiles("linspace")
+@compiles("linspace", sizes=True)
 def linspace(
     start: Any, stop: Any, num: int = 50, endpoint: bool = True, retstep: bool = False
 ) -> Any:
     ends = [promotion.operand(end) for end in (start, stop)]
-    intervals = operator.index(num) - bool(endpoint)
-    if intervals < 1 or any(map(np.ndim, ends)):
+    count = as_extent(num)
+    intervals = count - bool(endpoint)
+    if at_most(intervals, 0) or any(map(np.ndim, ends)):
         raise Declined
+    require_at_most(1, intervals)
     dtype = promotion.common_type(*ends, 1.0)
     start, stop = (unwrapped(as_array(end, dtype).copied()) for end in ends)
     step = (stop - start) / intervals
-    points = arange(operator.index(num), dtype=dtype) * step + start
+    points = arange(count, dtype=dtype) * step + start
     if endpoint:
         points[-1] = stop
     return (points, step) if retstep else points
 
 
-@compiles("indices", order=Order.EXACT, maker=True, rehearsed=False)
+@compiles("indices", order=Order.EXACT, maker=True, sizes=True, rehearsed=False)
 def indices(dimensions: Any, dtype: Any = int, sparse: bool = False) -> Any:
-    if dtype is None or not np.iterable(dimensions) or not (shape := as_dims(dimensions)):
+    if dtype is None or not np.iterable(dimensions) or not (shape := as_shape(dimensions)):
         raise Declined
     grid = meshgrid(*[arange(n, dtype=dtype) for n in shape], sparse=sparse, indexing="ij")
     return grid if sparse else np.stack(grid)
@@ -165,7 +191,7 @@ def meshgrid(*xi: Any, copy: bool = True, sparse: bool = False, indexing: str = 
     return tuple([x.copy() if copy else x for x in grid])
 
 
-@compiles("array", order=Order.EXACT, maker=True, selections=True)
+@compiles("array", order=Order.EXACT, maker=True, selections=True, sizes=True)
 def array(
     object: Any,
     dtype: Any = None,
@@ -174,6 +200,7 @@ def array(
     order: str | None = "K",
     ndmin: int = 0,
 ) -> Any:
+    ndmin = operator.index(ndmin)
     if type(object) is Selection and not ndmin:
         converted = array(object.full, dtype, copy=copy)
         return object if converted is object.full else object.like(converted)
@@ -194,7 +221,7 @@ def array(
     return x[(*[None] * (ndmin - x.ndim), ...)] if ndmin > x.ndim else x
 
 
-@compiles("asarray", order=Order.EXACT, maker=True, selections=True)
+@compiles("asarray", order=Order.EXACT, maker=True, selections=True, sizes=True)
 def asarray(
     a: Any, dtype: Any = None, order: str | None = None, *, copy: bool | None = None
 ) -> Any:
@@ -241,7 +268,7 @@ def astype(
 
 
 def _define_scalar_type(dtype: DType) -> None:
-    @compiles(dtype.name.replace("bool", "bool_"), order=Order.EXACT, selections=True)
+    @compiles(dtype.name.replace("bool", "bool_"), order=Order.EXACT, selections=True, sizes=True)
     def convert(x: Any) -> Any:
         result = coerced(x, dtype) if type(x) is Number else asarray(x, dtype)
         return result if result.ndim else unwrapped(result.copied())

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from yolk._call import layout
+from yolk._call.extent import has_symbols
 from yolk._numpy import dispatch, makers, views
 from yolk._numpy.rehearsal import rehearse
 from yolk._trace import integers
@@ -24,6 +25,8 @@ AS_FUNCTIONS = (
     *("repeat", "round", "searchsorted", "squeeze", "std", "sum", "swapaxes", "take", "trace"),
     "var",
 )
+# An integer that changes between calls need not be fixed for these.
+TAKING_SIZES = ("clip", "fill", "repeat", "reshape")
 NOT_COMPILED = ("partition", "sort", "set_flat", "set_shape")
 # These take a shape or a position, or are assignments.
 _NOT_REHEARSED = ("item", "reshape", "set_flat", "set_shape")
@@ -58,7 +61,7 @@ def _one_or_all(values: tuple[Any, ...]) -> Any:
 
 def _transpose(x: Any, *axes: Any) -> Any:
     if type(x) is Selection and not axes:
-        return x.like(x.full.T, x.ndim - 1 - x.axis)
+        return x.viewed_by(np.transpose, x.ndim - 1 - x.axis)
     return np.transpose(x, _one_or_all(axes) if axes else None)
 
 
@@ -92,9 +95,9 @@ def _item(x: Any, *index: Any) -> Any:
 
 
 def _to_list(x: Any) -> Any:
-    if x.level == KNOWN:
+    if (x := as_array(x)).level == KNOWN:
         return x.real_value().tolist()
-    if x.size > _LONGEST_LIST and not current().variables:
+    if (has_symbols(x.shape) or x.size > _LONGEST_LIST) and not current().variables:
         raise Declined
     return [_to_list(as_array(row)) for row in x] if x.ndim else _item(x)
 
@@ -124,7 +127,7 @@ def _view(x: Any, dtype: Any = np.ndarray) -> Any:
 
 
 def _set_shape(x: Any, shape: Any) -> None:
-    reshaped = views.reshape(x, shape)
+    reshaped = views.reshape(as_array(x), shape)
     if type(x) is not Array or reshaped.cell is not x.cell or x.step is not None:
         refuse("it sets the shape of an array")
     x.__dict__.update(layout=reshaped.layout, reader=None, _version=-1)
@@ -133,7 +136,7 @@ def _set_shape(x: Any, shape: Any) -> None:
 def _strides(x: Any) -> tuple[int, ...]:
     if (strides := as_array(x).real_strides()) is None:
         refuse("it asks how an array lies in memory", "copy that array with order='C' first")
-    return tuple([stride * x.dtype.itemsize for stride in strides])
+    return tuple([int(stride) * x.dtype.itemsize for stride in strides])
 
 
 class _Flags(Facet):

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from yolk._call.extent import surely_differ, typical
 from yolk._numpy.rehearsal import rehearse
 from yolk._numpy.views import as_dims, through_ghost
 from yolk._trace.array import Array, as_array, built, cast, is_row_major, unwrapped
-from yolk._trace.selection import Selection, as_operand, unmasked_like
+from yolk._trace.selection import Selection, as_operand
 from yolk._trace.table import Declined, Order, compiles
 from yolk._trace.trace import current
 
@@ -39,11 +40,10 @@ def matmul(x1: Any, x2: Any, /) -> Any:
         return product
     x_sums = type(x) is Selection and x.axis == x.ndim - 1
     y_sums = type(y) is Selection and y.axis == max(y.ndim - 2, 0)
-    if x_sums and y_sums:
-        unmasked_like(x.like(x.mask, 0), y.like(y.mask, 0))
+    if x_sums and y_sums and x.mask.value == y.mask.value:
         return matmul(*[np.where(s.spread_mask, s.full, s.dtype.type(0)) for s in (x, y)])
     if x_sums or y_sums or type(x) is type(y) or max(x.ndim, y.ndim) > 2:
-        raise Declined
+        return matmul(as_array(x), as_array(y))
     if type(x) is Selection:
         return x.like(matmul(x.full, y), 0)
     return y.like(matmul(x, y.full), x.ndim - 1)
@@ -98,7 +98,8 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
     mine, theirs = map(as_dims, axes) if np.iterable(axes) else (range(-axes, 0), range(axes))
     left, right = list(_LABELS[: a.ndim]), list(_LABELS[a.ndim : a.ndim + b.ndim])
     for i, j in zip(mine, theirs, strict=True):
-        if a.shape[i] != b.shape[j] or right[j] in left or left[i] in right:
+        sizes = a.shape[i], b.shape[j]
+        if surely_differ(*sizes) or sizes.count(1) == 1 or right[j] in left or left[i] in right:
             raise ValueError("shape-mismatch for sum")
         right[j] = left[i]
     kept = [label for label in left + right if (label in left) != (label in right)]
@@ -113,7 +114,7 @@ def einsum(*operands: Any, dtype: Any = None, optimize: Any = False, **named: An
     given, arrow, wanted = subscripts.replace(" ", "").replace(".", "").partition("->")
     rehearsal = None
     if optimize:  # The order of the products, which follows from the real extents, sets the layout.
-        blanks = [np.broadcast_to(0, np.shape(x)) for x in arrays]
+        blanks = [np.broadcast_to(0, tuple(map(typical, as_array(x).shape))) for x in arrays]
         optimize = np.einsum_path(subscripts, *blanks, optimize=optimize)[0]
     if optimize or len(set(given) - {","}) <= _MAX_REHEARSED_LABELS:
         named |= {"dtype": dtype, "optimize": optimize}
@@ -180,7 +181,7 @@ def multi_dot(arrays: Any) -> Any:
         return dot(*arrays)
     # A vector at either end counts as a row or a column.
     rows, columns = math.prod(arrays[0].shape[:-1]), math.prod(arrays[-1].shape[1:])
-    extents = [rows, *map(len, arrays[1:]), columns]
+    extents = list(map(typical, [rows, *[x.shape[0] for x in arrays[1:]], columns]))
 
     @functools.cache
     def cheapest(first: int, last: int) -> tuple[int, int]:

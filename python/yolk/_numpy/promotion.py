@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from yolk._call.extent import Size
 from yolk._trace.array import Array, DType, Scalar, as_array, cast
-from yolk._trace.number import Number
+from yolk._trace.number import Number, number_of
 from yolk._trace.selection import Selection
 from yolk._trace.trace import current
 
@@ -18,7 +19,9 @@ _READY = (Array, Scalar, Number, Selection, float, int, bool)
 
 def operand(source: Any) -> Any:
     """Something traced, or one of Python's numbers."""
-    return source if type(source) in _READY else as_array(source)
+    if type(source) in _READY:
+        return source
+    return number_of(source) if type(source) is Size else as_array(source)
 
 
 def kind_of(x: Any) -> Any:

@@ -20,19 +20,19 @@ _QUERIES = (
 )
 
 
-def _blank(x: Any) -> Any:
+def _blank(x: Any, has_shape: bool) -> Any:
     """Something real of the same kind."""
-    if type(x) is Selection:
-        x = x.full
-    if type(x) is Array:
-        return np.broadcast_to(np.zeros((), x.dtype), x.shape)
+    if type(x) in (Array, Selection):
+        shape = as_array(x).shape if has_shape else (1,) * x.ndim
+        return np.broadcast_to(np.zeros((), x.dtype), tuple(map(int, shape)))
     return x.__class__() if type(x) in (Scalar, Number) else x
 
 
 def _define(name: str) -> None:
     @compiles(name, selections=True, rehearsed=False)
     def query(*args: Any, **kwargs: Any) -> Any:
-        return table.find(name)(*map_leaves(_blank, args), **kwargs)
+        blanks = map_leaves(lambda x: _blank(x, name.endswith("_from")), args)
+        return table.find(name)(*blanks, **kwargs)
 
 
 for _name in _QUERIES:
@@ -62,5 +62,5 @@ def _ask_about_memory(*args: Any, **kwargs: Any) -> None:
 # Copies of the operands would give another answer.
 for _function in np.shares_memory, np.may_share_memory, np.isfortran:
     table.FUNCTIONS[_function] = table.Row(
-        "", "", _ask_about_memory, table.Order.EXACT, False, True, False
+        "", "", _ask_about_memory, table.Order.EXACT, False, True, False, False
     )

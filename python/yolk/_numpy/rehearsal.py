@@ -5,16 +5,18 @@ order its result has. So a model need only say what the elements are.
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from yolk._call import layout, memory
+from yolk._call.extent import Extent, Size, may_be_long, typical
 from yolk._call.layout import Dims, Layout
 from yolk._call.silence import silence
 from yolk._numpy.promotion import IS_NUMPY_2
 from yolk._trace.array import Array, Scalar, as_array, unwrapped
+from yolk._trace.extents import is_late
 from yolk._trace.number import Number
 from yolk._trace.selection import Selection
 from yolk._trace.table import NO_VALUE, Declined
@@ -76,7 +78,7 @@ class Rehearsal(NamedTuple):
         if ours.ndim < 2:
             return ours.copied() if is_view else ours
         order = layout.axis_order(theirs.shape, theirs.strides)
-        is_alike = all((m > 1) == (n > 1) for m, n in zip(theirs.shape, ours.shape, strict=True))
+        is_alike = [m > 1 for m in theirs.shape] == list(map(may_be_long, ours.shape))
         is_dense = theirs.transpose(order).flags.c_contiguous
         if self.is_order_sure and is_alike and is_dense:
             if is_view or not layout.is_dense(*ours.layout[:2], order):
@@ -99,8 +101,7 @@ def rehearse(
     if not all(map(_can_be_made_up, operands)):
         return None
     shapes = [_full(x).shape for x in operands if _is_array(x)]
-    # The call may need the real extents, as for the place to insert at, or other integers.
-    for extents in _shrunk({n for shape in shapes for n in shape}), {}:
+    for extents in _trial_extents({n for shape in shapes for n in shape}):
         for integer in 1, 0:
             make = functools.partial(_made_up, extents=extents, integer=integer)
             made_args, made_kwargs = made = map_leaves(make, (args, kwargs))
@@ -133,7 +134,7 @@ def _can_be_made_up(x: Any) -> bool:
     if _is_array(x):
         return x.dtype in memory.TYPE_NAMES
     is_constant = x is None or x is Ellipsis or x is NO_VALUE or is_real(x, _INERT)
-    return is_constant or type(x) in (Scalar, Number)
+    return is_constant or type(x) in (Scalar, Number, Size)
 
 
 def _is_order_sure(x: Any) -> bool:
@@ -142,6 +143,19 @@ def _is_order_sure(x: Any) -> bool:
     if type(x) is Selection:
         return x.ndim < 2
     return type(x) is not Array or x.ndim < 2 or x.real_strides() is not None
+
+
+def _trial_extents(extents: set[Extent]) -> Iterator[dict[Extent, int]]:
+    """Numbers for them. One that only compiled code knows may have to equal any of the others."""
+    late = set(filter(is_late, extents))
+    real = {n: current().given.sample(n) if type(n) is Size else n for n in extents - late}
+    small = _shrunk(set(real.values()))
+    shrunk = {n: small.get(number, number) for n, number in real.items()}
+    guess = _LARGEST_KEPT_EXTENT + 1
+    for number in guess, *sorted(set(shrunk.values()) - {guess} if late else (), reverse=True):
+        yield shrunk | dict.fromkeys(late, number)
+    # The call may need the real extents, as for the place to insert at, or other integers.
+    yield real | {n: max(typical(n), guess) for n in late}
 
 
 def _shrunk(extents: set[int]) -> dict[int, int]:
@@ -153,14 +167,14 @@ def _shrunk(extents: set[int]) -> dict[int, int]:
     return small
 
 
-def _made_up(x: Any, extents: dict[int, int], integer: int) -> Any:
+def _made_up(x: Any, extents: dict[Extent, int], integer: int) -> Any:
     """Something that few functions refuse: a square is positive definite."""
     if type(x) is Number:
         return x.real_value() if x.level == KNOWN else 0.75 if x.kind is float else x.kind(integer)
     if type(x) is Scalar:
         return x.real_value() if x.level == KNOWN else x.dtype.type(integer)
     if not _is_array(x):
-        return x
+        return extents.get(x, integer) if type(x) is Size else x
     x = _full(x)
     shape = tuple([extents.get(n, n) for n in x.shape])
     if type(x) is Array:
@@ -185,13 +199,14 @@ def _laid_out_like(real_shape: Dims, real_strides: Dims, shape: Dims) -> Layout:
     """With the axes in the same order and directions, and with gaps between the same ones."""
     strides, span, real_span = [0] * len(shape), 1, 1
     for axis in reversed(layout.axis_order(real_shape, real_strides)):
-        real = real_strides[axis]
+        sign = -1 if typical(real_strides[axis]) < 0 else 1
+        real = sign * real_strides[axis]
         if shape[axis] < 2:
             strides[axis] = span
-        elif real:
-            stride = span + (abs(real) != real_span)
-            strides[axis] = stride if real > 0 else -stride
-            span, real_span = stride * shape[axis], abs(real) * real_shape[axis]
+        elif real != 0:
+            stride = span + (real != real_span)
+            strides[axis] = sign * stride
+            span, real_span = stride * shape[axis], real * real_shape[axis]
     view = Layout(shape, tuple(strides), 0)
     return view._replace(offset=-view.bounds()[0])
 

@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from yolk._call.extent import surely_differ
 from yolk._numpy import promotion
 from yolk._numpy.folds import finite_maximum, log_sum_exp
 from yolk._numpy.scalar_functions import ndtr
 from yolk._trace.array import Array, as_array
+from yolk._trace.extents import conformed
 from yolk._trace.table import Declined, compiles
 
 
 def _floats(x: Any) -> Array:
     array = as_array(x)
-    if array.dtype.kind != "f" or not array.ndim or not array.size:
+    if array.dtype.kind != "f" or not array.ndim or array.size == 0:
         raise Declined
     return array
 
@@ -88,6 +90,7 @@ _METRICS: dict[str, Callable[[Any], Any]] = {
 @compiles("scipy.spatial.distance.cdist")
 def cdist(XA: Any, XB: Any, metric: Any = "euclidean") -> Any:
     a, b = as_array(XA, float), as_array(XB, float)
-    if metric not in _METRICS or a.ndim != 2 or b.ndim != 2 or a.shape[1] != b.shape[1]:
+    if metric not in _METRICS or a.ndim != 2 or b.ndim != 2 or surely_differ(a.shape[1], b.shape[1]):
         raise Declined
+    b = conformed(b, (b.shape[0], a.shape[1]))
     return _METRICS[metric](a[:, None] - b)

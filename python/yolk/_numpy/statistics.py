@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from yolk._call.extent import Size, at_most
 from yolk._numpy import folds, promotion
 from yolk._numpy.elementwise import scalar_if_0d
 from yolk._numpy.ufuncs import accumulate, axes_of, reduce
 from yolk._trace.array import as_array, built, unwrapped
+from yolk._trace.extents import conformed, is_late, may_agree, require_at_most
 from yolk._trace.number import real_number
 from yolk._trace.selection import Selection, as_operand
 from yolk._trace.table import Declined, Order, compiles
@@ -92,7 +94,9 @@ def _count(a: Any, axis: Any, keepdims: bool, where: Any, dtype: Any) -> Any:
     axes = axes_of(axis, a.ndim)
     if where is True and not (type(a) is Selection and a.axis in axes):
         shape = a.full.shape if type(a) is Selection else a.shape
-        return math.prod([shape[i] for i in axes])
+        if type(count := math.prod([shape[i] for i in axes])) is Size:
+            require_at_most(1, count)  # NumPy warns of a mean of nothing.
+        return count
     return reduce(np.add, np.ones_like(a, int), axes, keepdims=keepdims, where=where).astype(dtype)
 
 
@@ -128,6 +132,9 @@ def var(
     deviations = a - mean(a, axis, dtype, True, where=where)
     total = reduce(np.add, deviations * deviations, axis, dtype, keepdims=keepdims, where=where)
     freedom = _count(a, axis, keepdims, where, total.dtype) - ddof
+    if type(freedom) is Size:
+        require_at_most(1, freedom)
+        return total / freedom
     return total / (
         max(freedom, 0) if type(freedom) is int else np.maximum(freedom, 0).astype(total.dtype)
     )
@@ -174,9 +181,12 @@ def average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: bool = F
     if Selection in (type(a), type(weights)):
         if a.ndim > 1 or weights.ndim > 1:
             raise Declined
-    elif a.shape != weights.shape:
-        if type(axis) is not int or weights.shape != (a.shape[axis],):
+    elif may_agree(a.shape, weights.shape):
+        weights = conformed(weights, a.shape)
+    else:
+        if type(axis) is not int or not may_agree(weights.shape, (a.shape[axis],)):
             raise Declined
+        weights = conformed(weights, (a.shape[axis],))
         weights = weights[(..., *[None] * (a.ndim - 1 - axis % a.ndim))]
         weights = weights[(None,) * (axis % a.ndim)]
     dtype = np.result_type(promotion.float_type(a.dtype), weights.dtype)
@@ -191,13 +201,14 @@ def cov(
 ) -> Any:
     given = [as_array(x, float) for x in (m, y) if x is not None]
     ddof = real_number(ddof)
-    if not all(x.ndim == 1 or (x.ndim == 2 and min(x.shape) > 1) for x in given):
+    if not all(x.ndim == 1 or (x.ndim == 2 and all(n > 1 for n in x.shape)) for x in given):
         raise Declined
     rows = np.concatenate([np.atleast_2d(x if rowvar else x.T) for x in given])
     rows = rows - rows.mean(1, keepdims=True)
     freedom = rows.shape[1] - (int(bias == 0) if ddof is None else ddof)
-    if freedom <= 0 or freedom % 1:
+    if at_most(freedom, 0) or (type(freedom) is not Size and freedom % 1):
         raise Declined
+    require_at_most(1, freedom)
     return ((rows @ rows.T) * (1 / freedom)).squeeze()
 
 
@@ -237,4 +248,6 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
 @compiles("array_equal")
 def array_equal(a1: Any, a2: Any) -> Any:
     a1, a2 = as_array(a1), as_array(a2)
-    return a1.shape == a2.shape and np.all(a1 == a2).item()
+    if a1.shape != a2.shape and is_late(*a1.shape, *a2.shape):
+        raise Declined
+    return may_agree(a1.shape, a2.shape) and np.all(a1 == a2).item()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from yolk._call import layout
+from yolk._call.extent import Size, at_most
 from yolk._numpy import doubts, folds, indexing, promotion, windows
 from yolk._numpy.promotion import kind_of, operand, value_as
 from yolk._numpy.rehearsal import rehearse
@@ -25,12 +26,12 @@ from yolk._trace.array import (
     unwrapped,
 )
 from yolk._trace.number import Number
-from yolk._trace.selection import Selection, as_operand, unmasked, unmasked_like
+from yolk._trace.selection import Selection, as_operand, lines_up, pack_all, unmasked, whole
 from yolk._trace.table import FUNCTIONS, Declined, Handlers, Order, Row
 from yolk._trace.trace import FLOATS, current, type_name
 from yolk._trace.traced import COMPARISONS, Traced, is_real
 
-_ARRAY_LIKE = (Traced, np.ndarray, np.generic, int, float, complex, list, tuple, range)
+_ARRAY_LIKE = (Traced, Size, np.ndarray, np.generic, int, float, complex, list, tuple, range)
 # The ufuncs that the IR folds with. folds.py writes some others in terms of them.
 FOLDS = (np.add, np.multiply, np.maximum, np.minimum, np.logical_and, np.logical_or)
 # Exponents for which NumPy takes a shorter way than `pow`.
@@ -85,8 +86,8 @@ def _call_as_numpy_does(ufunc: np.ufunc, inputs: tuple[Any, ...], kwargs: dict[s
 def _fold_by_formula(
     ufunc: np.ufunc, method: str, array: Any, axis: Any = 0, *, keepdims: bool = False
 ) -> Any:
-    x = as_operand(array)
-    if type(x) is Selection or x.dtype.kind != "f" or not x.ndim or not x.size:
+    x = as_array(array)
+    if x.dtype.kind != "f" or not x.ndim or x.size == 0:
         raise Declined
     if method == "reduce":
         result = folds.REDUCTIONS[ufunc](x, axes_of(axis, x.ndim), keepdims)
@@ -126,9 +127,12 @@ def call(
     order: str = "K",
     subok: bool = True,
 ) -> Any:
-    operands, selection = unmasked([*map(operand, inputs), operand(where)])
-    where = operands.pop()
     outs = out or (None,) * ufunc.nout
+    targets = [x for x in outs if x is not None]
+    if not all(type(x) is Selection and x.can_be_written() for x in targets):
+        pack_all((inputs, where, targets))
+    operands, selection = unmasked([*map(operand, inputs), operand(where), *targets])
+    *operands, where = operands[: len(inputs) + 1]
     if dtype is not None:
         signature = (None,) * ufunc.nin + (np.dtype(dtype),) * ufunc.nout
     if ufunc in COMPARISONS.values():
@@ -137,12 +141,9 @@ def call(
     types = promotion.loop_types(ufunc, kinds, signature, casting)
     results = []
     for value, target in zip(_compute(ufunc, operands, types), outs, strict=True):
-        if type(target) is Selection and selection is not None:
-            _write(unmasked_like(selection, target), fresh(value), where)
-            target.coordinate = None
+        if type(target) is Selection:
+            target.write(partial(_write, result=fresh(value), where=where))
         elif target is not None:
-            if selection is not None:
-                selection.refuse_length()
             _write(target, fresh(value), where)
         else:
             target = elementwise_result(value, operands, order)
@@ -281,8 +282,10 @@ def reduce(
     needs_element = ufunc.identity is None and initial is None
     if where is not True and needs_element:
         raise ValueError("to use a where mask one has to specify 'initial'")
-    if type(array) is Selection:
-        where = unmasked_like(array, where)
+    if type(array) is not Selection or not lines_up(array, where):
+        pack_all((array, where))
+    else:
+        where = whole(where)
         if array.axis not in axes:
             full = reduce(
                 ufunc, array.full, axes, dtype, keepdims=keepdims, initial=initial, where=where
@@ -297,6 +300,8 @@ def reduce(
     if initial is not None and 0 in layout.permute(array.shape, axes):
         shape = [1 if i in axes else n for i, n in enumerate(array.shape)]
         terms = np.broadcast_to(as_array(_neutral(ufunc, dtype)), shape)
+    elif ufunc.identity is None and initial is not None:
+        terms = _never_empty(terms, axes, _neutral(ufunc, dtype))
     value = current().add("reduce", function, terms.value, axes, bool(keepdims))
     if initial is not None:
         value = current().add("map", function, (value, as_array(initial, dtype).value))
@@ -307,8 +312,13 @@ def reduce(
     return unwrapped(fresh(value, order, is_sure and where is True))
 
 
+def _never_empty(terms: Any, axes: layout.Dims, neutral: Any) -> Any:
+    widths = [(0, int(i in axes and not at_most(1, n))) for i, n in enumerate(terms.shape)]
+    return np.pad(terms, widths, constant_values=neutral) if np.any(widths) else terms
+
+
 def accumulate(ufunc: np.ufunc, array: Any, axis: int = 0, dtype: Any = None) -> Any:
-    if type(array) is Selection or not (array := as_array(array)).ndim:
+    if not (array := as_array(array)).ndim:
         raise Declined
     function, dtype = _fold(ufunc, array.dtype, dtype)
     value = current().add("accumulate", function, cast(array, dtype), operator.index(axis))
@@ -316,7 +326,7 @@ def accumulate(ufunc: np.ufunc, array: Any, axis: int = 0, dtype: Any = None) ->
 
 
 def _define_method(ufunc: np.ufunc, name: str, model: Any) -> None:
-    row = Row(f"{ufunc.__name__}.{name}", "ufuncs", model, Order.EXACT, False, True, True)
+    row = Row(f"{ufunc.__name__}.{name}", "ufuncs", model, Order.EXACT, False, True, False, True)
     FUNCTIONS[getattr(ufunc, name)] = row
 
 

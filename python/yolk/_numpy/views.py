@@ -1,5 +1,6 @@
 """Functions that give a view of their operand, or may."""
 
+import functools
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -7,19 +8,21 @@ from typing import Any
 import numpy as np
 
 from yolk._call import layout
+from yolk._call.extent import has_symbols
 from yolk._call.layout import Layout
-from yolk._trace import table
+from yolk._numpy import strided
+from yolk._trace import extents, table
 from yolk._trace.array import Array, Scalar, as_array, built, order_like, unwrapped
 from yolk._trace.selection import Selection
 from yolk._trace.table import Declined, Order, compiles
-from yolk._trace.trace import current, refuse
-from yolk._trace.traced import Traced, is_real, map_leaves
+from yolk._trace.trace import KNOWN, current, refuse
+from yolk._trace.traced import Traced, is_real, leaves, map_leaves
 
 # These look at no element, so NumPy itself works out their strides.
 _STRIDES_ONLY = (
     *("transpose", "permute_dims", "matrix_transpose", "linalg.matrix_transpose", "swapaxes"),
     *("moveaxis", "rollaxis", "squeeze", "expand_dims", "flip", "fliplr", "flipud", "rot90"),
-    *("split", "array_split", "hsplit", "vsplit", "dsplit", "broadcast_to"),
+    *("split", "array_split", "hsplit", "vsplit", "dsplit"),
     "lib.stride_tricks.sliding_window_view",
 )
 # What several arrays are returned in: a list under NumPy 1.
@@ -30,7 +33,6 @@ _OPERAND_NAMES = ("a", "m", "x", "ary", "array")
 def through_ghost(function: Callable[..., Any], source: Any, *args: Any, **kwargs: Any) -> Any:
     """The views that `function` makes of `source`."""
     array = as_array(source)
-    ghost = layout.ghost(array.layout)
 
     def real(argument: Any) -> Any:
         if not is_real(argument, Traced):
@@ -47,16 +49,28 @@ def through_ghost(function: Callable[..., Any], source: Any, *args: Any, **kwarg
         return array.viewed(layout.of_ghost(view, array.layout), view.flags.writeable)
 
     args, kwargs = map_leaves(real, (args, kwargs))
+    if array.layout.has_symbols and array.ndim:
+        return strided.through_proxy(lambda proxy: function(proxy, *args, **kwargs), array)
+    ghost = layout.ghost(array.layout)
     return map_leaves(traced, function(ghost, *args, **kwargs))
 
 
 def _define(name: str) -> None:
-    @compiles(name, order=Order.EXACT, rehearsed=False)
+    is_split = name.endswith("split")
+
+    @compiles(name, order=Order.EXACT, sizes=is_split, rehearsed=False)
     def view(*given: Any, **kwargs: Any) -> Any:
         source, *args = given or [kwargs.pop(next(x for x in kwargs if x in _OPERAND_NAMES))]
+        has_moving_cuts = is_split and any(map(_is_moving, leaves((args, kwargs))))
+        if name in strided.BY_NAME and (has_moving_cuts or as_array(source).layout.has_symbols):
+            return strided.BY_NAME[name](as_array(source), *args, **kwargs)
         result = through_ghost(table.find(name), source, *args, **kwargs)
         keeps_scalar = name in ("transpose", "permute_dims", "squeeze") and type(source) is Scalar
         return source if keeps_scalar else result
+
+
+def _is_moving(x: Any) -> bool:
+    return is_real(x, Traced) and x.level != KNOWN
 
 
 def _define_at_least(name: str) -> None:
@@ -79,18 +93,40 @@ def unstack(x: Any, /, *, axis: int = 0) -> tuple[Any, ...]:
     return tuple(np.moveaxis(x, axis, 0))
 
 
+@compiles("broadcast_to", order=Order.EXACT, sizes=True, rehearsed=False)
+def broadcast_to(array: Any, shape: Any, subok: bool = False) -> Any:
+    x, shape = as_array(array), extents.as_shape(shape)
+    if not (x.layout.has_symbols or has_symbols(shape)):
+        return through_ghost(np.broadcast_to, x, shape, subok)
+    if len(shape) < x.ndim or any(type(n) is int and n < 0 for n in shape):
+        raise Declined
+    pairs = zip(x.shape, shape[len(shape) - x.ndim :], strict=True)
+    fitting = extents.conformed(x, tuple([1 if n == 1 else wanted for n, wanted in pairs]))
+    return strided.broadcast_to(x if fitting is x else copy_or_view(fitting, x), shape)
+
+
 @compiles("broadcast_arrays", order=Order.EXACT, rehearsed=False)
 def broadcast_arrays(*args: Any, subok: bool = False) -> Any:
     arrays = list(map(as_array, args))
-    shape = np.broadcast_shapes(*[array.shape for array in arrays])
+    if any(has_symbols(x.shape) for x in arrays):
+        shape = functools.reduce(np.logical_or, arrays).shape  # type: ignore[arg-type]
+    else:
+        shape = np.broadcast_shapes(*[x.shape for x in arrays])
     return _SEQUENCE([x if x.shape == shape else np.broadcast_to(x, shape) for x in arrays])
 
 
 @compiles("diagonal", order=Order.EXACT, rehearsed=False)
 def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
     a = as_array(a)
-    view = through_ghost(np.diagonal, a, offset, axis1, axis2)
-    vars(view)["reader"] = lambda: current().add("diagonal", a.value, offset, axis1, axis2)
+
+    def read() -> int:
+        return current().add("diagonal", a.value, offset, axis1, axis2)
+
+    if a.layout.has_symbols:
+        view = strided.diagonal(a, current().graph.type(read())[0], offset, (axis1, axis2))
+    else:
+        view = through_ghost(np.diagonal, a, offset, axis1, axis2)
+    vars(view)["reader"] = read
     return view
 
 
@@ -101,7 +137,8 @@ def last_diagonal(x: Any, /, *, offset: int = 0) -> Any:
 
 @compiles("lib.stride_tricks.as_strided", order=Order.EXACT, rehearsed=False)
 def as_strided(x: Any, shape: Any = None, strides: Any = None, *, writeable: bool = True) -> Any:
-    x = as_array(x)
+    if (x := as_array(x)).layout.has_symbols:
+        refuse("it makes a strided view of an array whose shape only the call knows")
     shape = x.shape if shape is None else as_dims(shape)
     strides = x.strides if strides is None else as_dims(strides)
     view = Layout(shape, tuple([s // x.dtype.itemsize for s in strides]), x.layout.offset)
@@ -125,8 +162,12 @@ def as_dims(shape: Any) -> layout.Dims:
 def is_contiguous(x: Array, order: str) -> bool | None:
     """None unless that is sure."""
     if (strides := x.real_strides()) is None:
-        return True if x.size < 2 else None
-    return layout.is_dense(x.shape, strides, tuple(range(x.ndim))[:: 1 if order == "C" else -1])
+        return True if x.size in (0, 1) else None
+    axes = tuple(range(x.ndim))[:: 1 if order == "C" else -1]
+    if layout.is_dense(x.shape, strides, axes):
+        return True
+    in_order = layout.permute(x.shape, axes), layout.permute(strides, axes)
+    return None if layout.may_merge_by_chance(*in_order) else False
 
 
 def axes_in_order(x: Array, order: str | None) -> tuple[layout.Dims | None, bool]:
@@ -147,24 +188,28 @@ def copy_or_view(copy: Array, source: Array) -> Array:
     return copy
 
 
-@compiles("reshape", order=Order.EXACT, selections=True, rehearsed=False)
+@compiles("reshape", order=Order.EXACT, selections=True, sizes=True, rehearsed=False)
 def reshape(a: Any, /, shape: Any = None, order: str | None = "C", *, newshape: Any = None) -> Any:
     shape, order = newshape if shape is None else shape, (order or "C").upper()
-    if type(a) is Selection:
-        if a.ndim > 1 or (dims := as_dims(shape)) not in ((-1,), (-1, 1), (1, -1)):
-            a.refuse_length()
-        return a[tuple([slice(None) if n == -1 else None for n in dims])]
+    shape = extents.as_shape(shape)
+    if type(a) is Selection and a.ndim == 1 and shape in ((-1,), (-1, 1), (1, -1)):
+        return a[tuple([slice(None) if n == -1 else None for n in shape])]
     x = as_array(a)
     if order != "C":
-        return _reshape_in_order(x, as_dims(shape), order)
-    copy = built("reshape", x.value, as_dims(shape))
+        return _reshape_in_order(x, shape, order)
+    copy = built("reshape", x.value, shape)
     if type(a) is Scalar:
         return unwrapped(copy)
+    if copy.size != x.size:  # They are only equal in the calls that come here.
+        flat = layout.reshaped(x.layout, (x.size,))
+        if flat is None or extents.is_late(x.size, copy.size) or x.real_strides() is None:
+            return copy_or_view(copy, x)
+        x = x.viewed(flat._replace(shape=(copy.size,)))
     view, strides = layout.reshaped(x.layout, copy.shape), x.real_strides()
     if view and layout.only_splits(x.shape, copy.shape):
         return x.viewed(view)
     if strides is not None and not layout.reshaped(Layout(x.shape, strides, 0), copy.shape):
-        return copy
+        return copy_or_view(copy, x) if layout.may_merge_by_chance(x.shape, strides) else copy
     return x.viewed(view) if view and strides is not None else copy_or_view(copy, x)
 
 
@@ -177,9 +222,7 @@ def _reshape_in_order(x: Array, shape: layout.Dims, order: str) -> Any:
 
 @compiles("ravel", order=Order.EXACT, selections=True, rehearsed=False)
 def ravel(a: Any, order: str | None = "C") -> Any:
-    if type(a) is Selection:
-        if a.ndim > 1:
-            raise Declined
+    if type(a) is Selection and a.ndim == 1:
         return a
     x = as_array(a)
     axes, is_sure = axes_in_order(x, order or "C")

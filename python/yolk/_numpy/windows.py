@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from yolk._call.extent import Extent, Size
 from yolk._call.layout import Layout
 from yolk._trace import integers
 from yolk._trace.array import Array, Scalar, as_array, certain, unwrapped
@@ -37,26 +38,28 @@ def note_arithmetic(ufunc: np.ufunc, left: int, right: int, result: int) -> None
         trace.linear_forms[result] = Linear(b.base if a.base is None else a.base, scale, offset)
 
 
-def length_of(part: Any) -> int | None:
-    """How far a slice reaches, if it is a window."""
-    if type(part) is not slice or not (
-        depends_on_arrays(part.start) and depends_on_arrays(part.stop)
-    ):
+def length_of(part: slice, extent: Extent) -> int | None:
+    """How far a slice reaches, if it is a window that is expected to lie inside its axis."""
+    if not (depends_on_arrays(part.start) and depends_on_arrays(part.stop)):
         return None
     ends = [as_array(certain(bound)) for bound in (part.start, part.stop)]
     if any(end.ndim or end.dtype.kind != "i" for end in ends):
         return None
     start, stop = (_linear(end.value) for end in ends)
     is_forward = part.step is None or (type(part.step) is int and part.step > 0)
-    is_fixed = start[:2] == stop[:2] and start.offset < stop.offset
-    return stop.offset - start.offset if is_forward and is_fixed else None
+    length = stop.offset - start.offset
+    if not is_forward or start[:2] != stop[:2] or length < 1:
+        return None
+    # Of an array of any length, the last batch is often short.
+    longest = 1 if type(extent) is Size or current().clamps_windows else extent
+    return length if length <= longest else None
 
 
 def view(x: Array, axis: int, part: slice, length: int) -> Array:
     """A call in which the window is not wholly inside the array runs plainly."""
     trace = current()
     start, stop = (as_array(certain(bound), int) for bound in (part.start, part.stop))
-    if _is_on_path() and length <= x.shape[axis]:
+    if _is_on_path():
         return _sliding(x, axis, start.value, length, part.step or 1)
     is_outside = (start < 0) | (stop > x.shape[axis]) | (stop - start != length)
     trace.call_plainly_if(is_outside.value)
@@ -77,7 +80,7 @@ def _sliding(x: Array, axis: int, start: int, length: int, step: int) -> Array:
     shape, strides = list(x.shape), list(x.layout.strides)
     shift = Shift(start, strides[axis], shape[axis] - length + 1, wraps=False)
     base, scale, offset = _linear(start)
-    if base is not None and scale > 0:
+    if base is not None and scale > 0 and type(shift.extent) is int:
         current().tally.limit(base, (shift.extent - 1 - offset) // scale)
     shape[axis], strides[axis] = len(range(0, length, step)), strides[axis] * step
     return _moved(x, Layout(tuple(shape), tuple(strides), x.layout.offset), [shift])
@@ -99,7 +102,7 @@ def shifted(x: Array, parts: list[Any]) -> tuple[Array, list[Any]]:
     for i, part in enumerate(taking):
         if type(part) is Scalar:
             axis = i - len(taking) if any(before is ... for before in taking[:i]) else i
-            if not shape[axis]:
+            if shape[axis] == 0:
                 raise IndexError("an empty axis has no index")
             index = as_array(part.item() if part.dtype == np.uint64 else part, int).value
             wraps = integers.bounds_of(index)[0] < 0
@@ -110,8 +113,8 @@ def shifted(x: Array, parts: list[Any]) -> tuple[Array, list[Any]]:
 
 
 def _moved(x: Array, view: Layout, shifts: list[Shift]) -> Array:
-    for shift in (
-        shifts if 0 in view.shape else ()
-    ):  # Any other is checked as it is read or written.
-        integers.require_between(shift.index, -shift.extent * shift.wraps, shift.extent - 1)
+    # Any other is checked as it is read or written.
+    for shift in shifts if 0 in view.shape else ():
+        extent = int(shift.extent)
+        integers.require_between(shift.index, -extent * shift.wraps, extent - 1)
     return Array(ShiftedCell(x.cell, tuple(shifts)), view, x.is_writeable).of_class(x.kind)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from yolk._call import steps
+from yolk._numpy.methods import TAKING_SIZES
 from yolk._python import containers, pure
 from yolk._python.control.forms import Copy, Numeric
 from yolk._python.control.lists import Grown
@@ -17,8 +18,8 @@ from yolk._python.models import Args, Kwargs, Then, models
 from yolk._python.state import Store
 from yolk._python.tracer import Tracer
 from yolk._python.values import Bound, Ref, fixed, has_parts, is_fixed, is_stand_in, map_parts
-from yolk._trace import pure_calls, purity
-from yolk._trace.array import Array, Scalar, as_array, built
+from yolk._trace import extents, pure_calls, purity
+from yolk._trace.array import Array, Scalar, as_array, built, fresh
 from yolk._trace.number import Number, depends_on_arrays
 from yolk._trace.selection import Selection
 from yolk._trace.table import Declined, Handlers, row_of
@@ -50,11 +51,11 @@ def opened(tracer: Tracer, x: Any, keeps_counts: bool = True) -> Any:
             if x.step and x.kind is not float and (x.is_fixed or not keeps_counts)
             else x
         )
-    if kind is Selection and x.step is not None:
-        refuse("it uses what a mask selects after a call that may have changed it")
     if has_parts(x):
         return map_parts(lambda part: opened(tracer, part, keeps_counts), x)
     if kind is Ref and x.kind is list:
+        if type(x.contents) is Grown and x.contents.least != x.contents.most:
+            return _as_stack_of_any_length(tracer, x.contents)
         return [opened(tracer, part, keeps_counts) for part in containers.elements(tracer, x)]
     if is_foreign(x):
         if issubclass(x.kind, np.ma.MaskedArray):
@@ -122,13 +123,43 @@ def _as_stack(x: Any) -> Array | None:
     grown = x.contents if type(x) is Ref else None
     if type(grown) is not Grown or grown.appended or not 0 < grown.least == grown.most:
         return None
-    item, classes = grown.item, getattr(getattr(grown.item, "mix", None), "classes", ())
-    is_array = type(item) is Copy and list(item.order) == sorted(item.order)
-    if not (
-        is_array or (type(item) is Numeric and {np.dtype(x) for x in classes} == {item.mix.dtype})
-    ):
-        return None
-    return built("index", grown.columns[0], (slice(grown.least),))
+    return built("index", grown.columns[0], (slice(grown.least),)) if _stacks(grown) else None
+
+
+def _stacks(grown: Grown) -> bool:
+    """Whether its first column is what NumPy makes of the items there."""
+    item = grown.item
+    if type(item) is Numeric:
+        return {np.dtype(x) for x in item.mix.classes} == {item.mix.dtype}
+    return _is_row_major(item) and None not in item.shape
+
+
+def _is_row_major(item: Any) -> bool:
+    return type(item) is Copy and list(item.order) == sorted(item.order)
+
+
+def _as_stack_of_any_length(tracer: Tracer, grown: Grown) -> Array:
+    """An array does for the list wherever NumPy takes one."""
+    if not _stacks(grown):
+        raise Declined
+    stack = built("index", grown.columns[0], (slice(grown.stored_extent()),))
+    if grown.appended:
+        stack = np.concatenate([stack, as_array(opened(tracer, tuple(grown.appended)))])
+    if stack.ndim > 1 or stack.dtype != float:  # That is what an empty list gives.
+        extents.require_at_most(1, stack.shape[0])
+    return stack
+
+
+def _as_pieces(function: Any, args: Args, kwargs: Kwargs) -> Args:
+    """For a join of a list whose items, of different lengths, lie joined in that way already."""
+    grown = args[0].contents if len(args) == 1 and type(args[0]) is Ref else None
+    if type(grown) is not Grown or not _is_row_major(grown.item) or None not in grown.item.shape:
+        return args
+    along_first = np.hstack if len(grown.item.shape) == 1 else np.vstack
+    if function not in (np.concatenate, along_first) or fixed(kwargs.get("axis", 0)) != 0:
+        return args
+    extents.require_at_most(1, grown.stored_extent() + len(grown.appended))
+    return ((fresh(grown.columns[1]), *grown.appended),)
 
 
 def call(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> Any:
@@ -137,9 +168,11 @@ def call(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> Any:
     ufunc = function if type(function) is np.ufunc else owner if type(owner) is np.ufunc else None
     if args and function in _STACKING and (stacked := _as_stack(args[0])) is not None:
         args = stacked, *args[1:]
-    args = tuple([opened(tracer, x, ufunc is function) for x in args])
-    kwargs = {name: opened(tracer, x, False) for name, x in kwargs.items()}
-    if row_of(function) is None and any(type(x) is _Callback for x in leaves((args, kwargs))):
+    args, row = _as_pieces(function, args, kwargs), row_of(function)
+    takes_sizes = row is not None and row.takes_sizes
+    args = tuple([opened(tracer, x, takes_sizes or ufunc is function) for x in args])
+    kwargs = {name: opened(tracer, x, takes_sizes) for name, x in kwargs.items()}
+    if row is None and any(type(x) is _Callback for x in leaves((args, kwargs))):
         raise Declined
     if ufunc is None:
         return _result(tracer, Handlers.function(function, args, kwargs))
@@ -158,14 +191,15 @@ def call_method(tracer: Tracer, name: str, args: Args, kwargs: Kwargs) -> Any:
     """Of an array or a number, which is the first of the `args`."""
     if name.startswith("_") and name != "__array_namespace__":
         raise Declined
-    x, *rest = [opened(tracer, x, False) for x in args]
-    named = {key: opened(tracer, value, False) for key, value in kwargs.items()}
+    takes_sizes = name in TAKING_SIZES
+    x, *rest = [opened(tracer, x, takes_sizes) for x in args]
+    named = {key: opened(tracer, value, takes_sizes) for key, value in kwargs.items()}
     return _result(tracer, getattr(x, name)(*rest, **named))
 
 
 @models(copy.copy, copy.deepcopy)
 def _copy(tracer: Tracer, x: Any, /) -> Any:
-    if type(x) is Array:
+    if type(x) in (Array, Selection):
         return x.copy("K")
     if type(x) in (Scalar, Number) or is_fixed(x):
         return x
@@ -180,7 +214,7 @@ def _ndindex(tracer: Tracer, *shape: Any) -> Any:
 @models(np.ndenumerate)
 def _ndenumerate(tracer: Tracer, arr: Any) -> Any:
     x = as_array(opened(tracer, arr))
-    return Then(tracer.do, zip, tuple(np.ndindex(x.shape)), x.flat)
+    return Then(tracer.do, zip, tuple(np.ndindex(*map(int, x.shape))), x.flat)
 
 
 # `np.r_` and its kin.

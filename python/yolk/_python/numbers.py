@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from yolk._call.extent import has_symbols
 from yolk._python import iteration, predicates, pure
 from yolk._python.attributes import special_method
 from yolk._python.control import branches, folds
@@ -59,7 +60,8 @@ def _define_extreme(function: Any, beats: Callable[[Any, Any], Any], find: Any) 
     @models(function)
     def extreme(tracer: Tracer, first: Any, /, *rest: Any, **options: Any) -> Any:
         items = (first, *rest) if rest else first
-        if not options and type(items) is Array and items.ndim == 1 and items.size:
+        is_vector = type(items) in (Array, Selection) and items.ndim == 1
+        if not options and is_vector and as_array(items).size != 0:
             return items[find(np.where(items == items, items, items[0]))]
         if not options and folds.is_long(items):
             return Then(folds.fold, tracer, functools.partial(tracer.do, function), items)
@@ -110,6 +112,8 @@ _define_extreme(min, operator.lt, np.argmin)
 
 @models(sum)
 def _sum(tracer: Tracer, items: Any, /, start: Any = 0) -> Any:
+    if type(items) is Array and items.ndim and has_symbols(items.shape[:1]):
+        return Then(_sum_of_any_length, tracer, items, start)
     has_terms = type(items) is Selection or (type(items) is Array and items.ndim and len(items))
     if has_terms and items.dtype.kind in "fb":
         return Then(lambda: tracer.do(operator.add, start, tracer.do(np.sum, items, 0)))
@@ -125,6 +129,16 @@ def _sum(tracer: Tracer, items: Any, /, start: Any = 0) -> Any:
     ):
         raise Declined
     return Then(iteration.reduce, tracer, operator.add, items, start)
+
+
+def _sum_of_any_length(tracer: Tracer, items: Array, start: Any) -> Any:
+    add = functools.partial(tracer.do, operator.add)
+    if items.dtype.kind not in "fb":
+        return folds.fold(tracer, add, items, start)
+    count = tracer.do(len, items)
+    return branches.choose(
+        tracer, -1, count, lambda: add(start, tracer.do(np.sum, items, 0)), lambda: start
+    )
 
 
 @models(math.prod)
@@ -154,7 +168,8 @@ def _define_math(function: Any, compute: Callable[..., Any]) -> None:
         if pure.is_early(args):
             return pure.call(tracer, function, args)
         if not any(depends_on_arrays(certain(x)) for x in args):
-            return pure.call(tracer, function, tuple([_converted(float, x) for x in args]))
+            if pure.is_early(floats := tuple([_converted(float, x) for x in args])):
+                return pure.call(tracer, function, floats)
         return compute(*args)
 
 

@@ -77,9 +77,24 @@ def _on_containers(tracer: Tracer, function: Any, a: Any, b: Any) -> Any:
         result = function(*[containers.shallow_copy(tracer, x) for x in operands])
     elif function is operator.mod:
         raise Declined
+    elif function in (operator.eq, operator.ne) and _is_shape(a) and _is_shape(b):
+        return Then(_compare_shapes, tracer, function, a, b)
     else:
         result = function(*containers.deeply_fixed(tracer, (a, b)))
     return made(result) if type(result) in (list, dict, set) else pure.adopted(result)
+
+
+def _is_shape(x: Any) -> bool:
+    return type(x) is tuple and all(n.__class__ in (int, np.int64) for n in x)
+
+
+def _compare_shapes(tracer: Tracer, function: Any, a: tuple[Any, ...], b: tuple[Any, ...]) -> Any:
+    """It fixes none of their extents in the code."""
+    equal = len(a) == len(b)
+    for m, n in zip(a, b, strict=False):
+        if equal is not False:
+            equal = tracer.do(operator.and_, equal, tracer.do(operator.eq, m, n))
+    return tracer.do(bool if function is operator.eq else operator.not_, equal)
 
 
 def _define_binary(name: str, symbol: str, reflected: str, has_in_place: bool) -> None:

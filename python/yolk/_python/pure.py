@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from yolk._call import steps
+from yolk._call.extent import Size
 from yolk._call.steps import Step
 from yolk._python import relay
 from yolk._python.builder import call_step, spelling_of
@@ -22,7 +23,7 @@ from yolk._python.tracer import Tracer
 from yolk._python.values import ATOMS, Ref, holds, is_fixed, made, map_parts
 from yolk._trace import purity
 from yolk._trace.array import Scalar, adopt, doubt_of
-from yolk._trace.number import Number
+from yolk._trace.number import Number, number_of
 from yolk._trace.table import Declined
 from yolk._trace.trace import FLOATS, KNOWN
 
@@ -100,6 +101,8 @@ def adopted(result: Any) -> Any:
         return made(list(map(adopted, result)))
     if kind is np.ndarray:
         return adopt(result)
+    if kind is Size:
+        return number_of(result)
     if isinstance(result, tuple) and (kind is tuple or hasattr(kind, "_fields")):
         return map_parts(adopted, result)
     if is_fixed(result) or result is np or kind is slice or kind.__module__.startswith("yolk."):

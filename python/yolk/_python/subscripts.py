@@ -51,7 +51,7 @@ def _delitem(tracer: Tracer, x: Any, key: Any) -> Any:
 def _contains(tracer: Tracer, x: Any, item: Any) -> Any:
     if pure.is_early((x, item)):
         return pure.call(tracer, operator.contains, (x, item))
-    if type(x) is Array:
+    if type(x) in (Array, Selection):
         return np.equal(x, arrays.opened(tracer, item)).any().item()
     if has_parts(x):
         return operator.contains(*containers.deeply_fixed(tracer, (x, item)))
@@ -63,9 +63,9 @@ def _contains(tracer: Tracer, x: Any, item: Any) -> Any:
 
 @models(len)
 def _len(tracer: Tracer, x: Any, /) -> Any:
-    if type(x) is Selection:
-        return x.shape[0]
-    if type(x) is Array or has_parts(x) or is_real(x, Facet):
+    if type(x) in (Array, Selection):
+        return pure.adopted(x.shape[0])
+    if has_parts(x) or is_real(x, Facet):
         return len(x)
     if pure.is_early(x):
         return pure.call(tracer, len, (x,))

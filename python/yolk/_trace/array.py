@@ -1,16 +1,18 @@
 """Stand-ins for NumPy's arrays and scalars: a cell, and a view of it."""
 
 import math
+import operator
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from yolk._call import layout, memory
+from yolk._call.extent import Extent, Size, may_be_long
 from yolk._call.layout import Dims, Layout
 from yolk._call.steps import Step
 from yolk._trace.cell import Cell, Touched
-from yolk._trace.number import Number
+from yolk._trace.number import Number, number_of
 from yolk._trace.table import Declined, Handlers
 from yolk._trace.trace import ARRAYS, KNOWN, current, type_name
 from yolk._trace.traced import ARITHMETIC, Traced, any_traced, is_real
@@ -30,6 +32,8 @@ class Shaped(Traced):
     def __init__(self, cell: Cell, view: Layout, is_writeable: bool = True) -> None:
         self.__dict__.update(cell=cell, layout=view, is_writeable=is_writeable)
         cell.trace.note_new(self)
+        if view is not cell.base and cell.is_ragged(view):  # A host call must keep its sizes.
+            cell.trace.journal.track(self)
 
     cell: Cell
     layout: Layout
@@ -54,7 +58,7 @@ class Shaped(Traced):
         return len(self.layout.shape)
 
     @property
-    def size(self) -> int:
+    def size(self) -> Extent:
         return math.prod(self.layout.shape)
 
     @property
@@ -63,10 +67,19 @@ class Shaped(Traced):
 
     @property
     def level(self) -> int:
-        return KNOWN if self.cell.is_known else self.cell.trace.graph.level(self.value)
+        return KNOWN if self.is_known else self.cell.trace.graph.level(self.value)
+
+    @property
+    def is_known(self) -> bool:
+        return self.cell.is_known and not self.layout.has_symbols
+
+    @property
+    def is_at_hand(self) -> bool:
+        """Whether `real_value` takes little work."""
+        return self.cell.is_at_hand and not self.layout.has_symbols
 
     def real_value(self) -> Any:
-        if self.cell.is_known:
+        if self.is_known:
             return self.cell.elements(self.layout)
         return self.cell.trace.evaluate(self.value)
 
@@ -184,7 +197,7 @@ class Array(Shaped):
         return self.copied(layout.axis_order(*self.layout[:2]))
 
     def copied(self, order: Dims | None = None, is_order_sure: bool = True) -> "Array":
-        if self.cell.is_known and self.cell.is_at_hand and order is None:
+        if self.is_known and self.is_at_hand and order is None:
             return adopt(self.real_value().copy())
         base = layout.dense(self.shape, order)
         return Array(Cell(self.value, self.dtype, base, is_order_sure), base)
@@ -206,7 +219,7 @@ class Array(Shaped):
         if type(source) is Array and source.cell is self.cell and source.layout == self.layout:
             return
         source = coerced(source, self.dtype)
-        is_known = self.cell.is_known and source.cell.is_at_hand
+        is_known = self.is_known and source.is_at_hand
         if not (is_known and self.cell.try_write_known(self.layout, source.real_value())):
             self.store(fitted(source, self.shape))
 
@@ -220,7 +233,7 @@ class Array(Shaped):
     def __len__(self) -> int:
         if not self.shape:
             raise TypeError("len() of unsized object")
-        return self.shape[0]
+        return operator.index(self.shape[0])
 
     def __iter__(self) -> Iterator[Any]:
         return map(self.__getitem__, range(len(self)))
@@ -275,7 +288,7 @@ def fresh(value: int, order: Dims | None = None, is_order_sure: bool = True) -> 
     """A new array that holds `value`."""
     shape, name = current().graph.type(value)
     base = layout.dense(shape, order)
-    is_order_sure = is_order_sure or sum(n > 1 for n in shape) < 2
+    is_order_sure = is_order_sure or layout.count_long(shape) < 2
     return Array(Cell(value, memory.DTYPES[name], base, is_order_sure), base)
 
 
@@ -303,8 +316,10 @@ def as_array(source: Any, dtype: Any = None) -> Array:
         array = fresh(as_strong(source).value)
     elif type(source) is Number:
         array = fresh(source.value_as(np.dtype(dtype or source.kind)))
+    elif type(source) is Size:
+        return as_array(number_of(source), dtype)
     elif is_real(source, Traced):
-        source.escape()
+        array = source.pack()
     elif is_real(source, (list, tuple)) and any_traced(source):
         parts = [as_array(part, dtype) for part in source]
         common = np.result_type(*{part.dtype for part in parts})
@@ -351,7 +366,7 @@ def order_like(array: Shaped) -> tuple[Dims | None, bool]:
     if array.ndim < 2:
         return None, True
     strides = array.real_strides()
-    repeats = any(n > 1 and not s for n, s in zip(array.shape, strides or (), strict=False))
+    repeats = any(may_be_long(n) and s == 0 for n, s in zip(array.shape, strides or (), strict=False))
     order = layout.axis_order(array.shape, strides or array.layout.strides)
     return order, strides is not None and not repeats
 

@@ -10,7 +10,8 @@ from weakref import WeakSet
 import numpy as np
 
 from yolk import _native
-from yolk._call import layout, memory
+from yolk._call import boxes, layout, memory
+from yolk._call.extent import Extent, may_be_long, symbols_of
 from yolk._call.layout import Access, Dims, Layout
 from yolk._call.steps import Step
 from yolk._trace.changes import Held
@@ -33,8 +34,8 @@ class Shift(NamedTuple):
     """Moves a view by `stride` elements for each unit of an index that only the call knows."""
 
     index: int  # type: ignore[assignment]
-    stride: int
-    extent: int  # A call fails unless the index is below it.
+    stride: Extent
+    extent: Extent  # A call fails unless the index is below it.
     wraps: bool  # Whether a negative index counts from there.
 
 
@@ -48,7 +49,8 @@ class Buffer:
     step: Step
     array: memory.Description
     parameter: int = -1
-    written: dict[Layout, None] = field(default_factory=dict)  # The views that were written whole.
+    # The views that were written whole, in order, and the value that each was given.
+    written: dict[Layout, int] = field(default_factory=dict)
     marked: dict[Layout, None] = field(default_factory=dict)  # Those that were written in part.
     marks: "Cell | None" = None  # True at those parts.
     # The views that were written whole on some paths alone, and whether the call took one of those.
@@ -146,6 +148,10 @@ class Cell:
         """With None it is an array like no other."""
         self._identity, self._turn = identity, None
 
+    def replace(self, other: "Cell") -> None:
+        """Count as made when `other` was."""
+        self.birth, self._turn = other.birth, other._turn
+
     def is_same_as(self, other: "Cell") -> int:
         return self.trace.add("map", "equal", (self.identity, other.identity))
 
@@ -183,6 +189,13 @@ class Cell:
             self.is_known and (math.prod(self.base.shape) <= SMALL or self.dtype.kind != "f")
         )
 
+    def is_ragged(self, view: Layout) -> bool:
+        """Whether the view has a slice's length or start that only compiled code knows."""
+        if not view.has_symbols:
+            return False
+        own = symbols_of(self.base.shape)
+        return not self.trace.given.has(*[x for x in symbols_of(view.extents) if x not in own])
+
     def elements(self, view: Layout) -> memory.Array:
         """Requires a known cell. The result shares its memory."""
         if 0 in view.shape:
@@ -206,6 +219,8 @@ class Cell:
             return self.value
         if self._last_write and self._last_write[0] == view:
             return self._last_write[1]
+        if view.has_symbols or self.base.has_symbols:
+            return self._read_with_symbols(view)
         if 0 in view.shape or (self._value is None and self.is_known and 0 not in view.strides):
             return self.trace.constant(self.elements(view))
         access = layout.locate(self.base, view)
@@ -215,10 +230,26 @@ class Cell:
         if len(access.extents) > 1:
             value = add("transpose", value, access.gather)
             value = add("transpose", add("reshape", value, access.extents), access.spread)
-        if len(access.extents) == len(view.shape):
-            return value
-        distinct = tuple([n if stride else 1 for n, stride in zip(*view[:2], strict=True)])
-        return add("broadcast_to", add("reshape", value, distinct), view.shape)
+        return value if len(access.extents) == len(view.shape) else self._spread(value, view)
+
+    def _read_with_symbols(self, view: Layout) -> int:
+        trace, add = self.trace, self.trace.add
+        if 0 in view.shape:
+            return add("broadcast_to", trace.constant(np.zeros((), self.dtype)), view.shape)
+        is_ragged = self.is_ragged(view)
+        if is_ragged and not trace.varies(self.value):
+            return trace.graph.read(self._to_shift(view), (*view, ()))
+        if (box := boxes.find(self.base, view)) is None:
+            return add("restride", self._in_memory_order(), *view)
+        value = add("slice", self._arranged(box), box.start, box.step, box.shape)
+        value = add("reshape", value, layout.permute(box.shape, sorted(box.axes)))
+        value = add("transpose", value, tuple(map(sorted(box.axes).index, box.axes)))
+        return self._spread(value, view)
+
+    def _spread(self, value: int, view: Layout) -> int:
+        """With the view's axes that have one element, or repeat one."""
+        distinct = tuple([1 if stride == 0 else n for n, stride in zip(*view[:2], strict=True)])
+        return self.trace.add("broadcast_to", self.trace.add("reshape", value, distinct), view.shape)
 
     def write(self, view: Layout, value: int, touched: Touched = None, shifts: Shifts = ()) -> None:
         """`value` has the view's shape and the cell's element type."""
@@ -233,7 +264,7 @@ class Cell:
         whole = self._with(view, value, shifts)
         self._before_write()
         if self.buffer is not None:
-            self._note_write(self.buffer, view, touched, shifts)
+            self._note_write(self.buffer, view, value, touched, shifts)
         self.reset(whole)
         self._last_write = None if shifts or view.may_repeat() else (view, value)
 
@@ -266,7 +297,7 @@ class Cell:
     def mark(self, view: Layout, touched: Touched, shifts: Shifts = ()) -> None:
         """Have these elements of the real array stored under a mask."""
         assert self.buffer is not None
-        self.buffer.marked[self.base if shifts else view] = None
+        self.buffer.marked[self.base if shifts or self.is_ragged(view) else view] = None
         self.buffer.marks = self.buffer.marks or Cell.unmarked(self.base)
         self.buffer.marks.set_true(view, touched, shifts)
 
@@ -300,7 +331,8 @@ class Cell:
             return view.strides
         if view == self.base:
             return self.real_strides
-        real = layout.relocated(self.base, self.real_strides, view)
+        relocated = (boxes if view.has_symbols or self.base.has_symbols else layout).relocated
+        real = None if self.is_ragged(view) else relocated(self.base, self.real_strides, view)
         return None if real is None else real.strides
 
     def may_share_with(self, other: "Cell") -> None:
@@ -325,24 +357,31 @@ class Cell:
         self.trace.changes.note(self)
         self.trace.writes += 1
 
-    def _note_write(self, buffer: Buffer, view: Layout, touched: Touched, shifts: Shifts) -> None:
+    def _note_write(
+        self, buffer: Buffer, view: Layout, value: int, touched: Touched, shifts: Shifts
+    ) -> None:
         if not buffer.is_written:
             segment = self.trace.segment
             others = [cell for cell in segment.buffers if cell is not self]
             buffer.is_shared = overlaps(self.trace, buffer, others)
             segment.must_end |= buffer.is_shared or buffer.array.layout.may_repeat()
-        if touched or shifts:
+        if touched or shifts or self.is_ragged(view):
             self.mark(view, touched, shifts)
         elif not self.trace.changes.is_watching:
-            buffer.written[view] = None
+            buffer.written.pop(view, None)
+            buffer.written[view] = value
         elif view not in buffer.written:
             scalar = layout.dense(())
             buffer.flagged.setdefault(view, Cell.unmarked(scalar)).set_true(scalar, None)
 
     def _with(self, view: Layout, value: int, shifts: Shifts) -> int:
         """Its value after a write."""
-        if not shifts:
-            return value if view == self.base else self._updated(view, value)
+        if not shifts and view == self.base:
+            return value
+        if not (shifts or view.has_symbols or self.base.has_symbols):
+            return self._updated(view, value)
+        if not (shifts or self.is_ragged(view)) and (box := boxes.find(self.base, view)):
+            return self._updated_in(box, view, value)
         memory = self.trace.graph.write(self._to_shift(view, value), (*view, shifts), value)
         self.trace.graph.require(memory)
         return self._from_memory_order(memory)
@@ -350,7 +389,8 @@ class Cell:
     def _to_shift(self, view: Layout, *written: int) -> int:
         """The value in which the graph finds a moving window, where no derivative can follow."""
         if any(map(self.trace.varies, (self.value, *written))):
-            refuse("a derivative goes through a view that a compiled loop has taken")
+            refuse("a derivative goes through a view whose place only the call knows")
+        self.trace.tally.is_ragged |= self.is_ragged(view)
         self.trace.note_position()
         self.trace.tally.count_window(math.prod(view.shape))
         return self._in_memory_order()
@@ -363,10 +403,17 @@ class Cell:
         value = self.trace.add("reshape", value, layout.permute(self.base.shape, order))
         return self.trace.add("transpose", value, layout.inverse(order))
 
-    def _arranged(self, access: Access) -> int:
+    def _arranged(self, access: Access | boxes.Box) -> int:
         if access.memory is None:
             return self.value
         return self.trace.add("reshape", self._in_memory_order(), access.memory)
+
+    def _updated_in(self, box: boxes.Box, view: Layout, value: int) -> int:
+        add = self.trace.add
+        value = add("reshape", value, tuple(filter(may_be_long, view.shape)))
+        value = add("reshape", add("transpose", value, layout.inverse(box.axes)), box.shape)
+        whole = add("update", self._arranged(box), box.start, box.step, value)
+        return whole if box.memory is None else self._from_memory_order(whole)
 
     def _updated(self, view: Layout, value: int) -> int:
         add = self.trace.add

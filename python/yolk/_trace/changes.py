@@ -29,6 +29,7 @@ class Changes:
         self.now = itertools.count(1).__next__
         # Whether some paths of the call miss the code that is being traced, or come to it twice.
         self.is_watching = False
+        self.last_parting = 0  # When a state was last saved, for another path to go on from.
         self.originals: dict[
             Slot, Any
         ] = {}  # From before the watch, of each slot that has changed.

@@ -9,12 +9,14 @@ from collections.abc import Callable
 
 import numpy as np
 
+from yolk._call.extent import Extent, Size
 from yolk._trace.trace import KNOWN, current
 
 Bounds = tuple[int, int]  # Both are included.
 
 _LEAST, _MOST = _ANY = (-(2**63), 2**63 - 1)
 _EXACT_AS_FLOAT = 2**53
+_LONGEST_AXIS = 2**62
 # A product or a power whose rounded size is below this fits.
 _SURE_TO_FIT = 2.0**63 * (1 - 2.0**-40)
 # These are at their extremes where their operands are.
@@ -34,6 +36,11 @@ def bounds_of(value: int) -> Bounds:
     if trace.graph.level(value) == KNOWN:
         return (known := int(trace.evaluate(value))), known
     return trace.bounds.get(value, _ANY)
+
+
+def bounds_of_extent(extent: Extent, least: int) -> Bounds:
+    """Of a count from `least` up to the extent of an array."""
+    return least, _LONGEST_AXIS if type(extent) is Size else extent
 
 
 def note_bounds(value: int, low: int, high: int) -> None:

@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from yolk import _native
 from yolk._call import steps
+from yolk._call.extent import Extent, Size
 from yolk._call.steps import Step
 from yolk._trace import integers
 from yolk._trace.trace import ARRAYS, FLOATS, current, type_name
 from yolk._trace.traced import ARITHMETIC, COMPARISONS, UNARY, Traced, is_real
 
 _LARGEST_INTEGER = 2.0**63
+_EXACT_AS_FLOAT = 2**53
 _PYTHON_OPERATORS = {
     ufunc: divmod if name == "divmod" else getattr(operator, f"__{name}__")
     for name, ufunc in (ARITHMETIC | COMPARISONS | UNARY).items()
@@ -88,6 +91,7 @@ class Number(Traced):
         return Number(self.value_as(np.dtype(kind)), kind)
 
     def operate(self, ufunc: np.ufunc, *operands: Any) -> Any:
+        operands = tuple([number_of(x) if type(x) is Size else x for x in operands])
         if not all(type(x) in (Number, bool, int, float) for x in operands):
             if any(is_real(x, (Traced, np.ndarray, np.generic, complex)) for x in operands):
                 return super().operate(ufunc, *operands)
@@ -171,19 +175,37 @@ class Number(Traced):
         return self
 
 
+def number_of(extent: Extent) -> Any:
+    """As the function sees it: an `int`, or a stand-in for one."""
+    if type(extent) is not Size:
+        return extent
+    trace = current()
+    if trace.given.has(extent):
+        return Number(None, int, trace.given.step(extent))
+    value = trace.add("size", extent)
+    if _native.surely_at_most(0, extent):
+        integers.note_bounds(value, *integers.bounds_of_extent(extent, least=0))
+    return Number(value, int)
+
+
 def add_number(step: Step, dtype: np.dtype[Any]) -> int:
     """The value of the number that `step` yields."""
     trace = current()
-    if dtype.kind == "f" or (
-        step not in trace.segment.fixed
-        and trace.fix(steps.call(_is_exact_as_float, step, spelling="the size of {0}"))
-    ):
+    if dtype.kind == "f":
         return trace.add_number(step, dtype)
-    return trace.constant(np.asarray(trace.fix(step), dtype))
+    if step in trace.segment.fixed or not trace.fix(
+        steps.call(_is_exact_as_float, step, spelling="the size of {0}")
+    ):
+        return trace.constant(np.asarray(trace.fix(step), dtype))
+    if dtype != np.int64 or (value := trace.given.value(step)) is None:
+        return trace.add_number(step, dtype)
+    is_count = _native.surely_at_most(0, trace.given.extent(step))
+    integers.note_bounds(value, 0 if is_count else -_EXACT_AS_FLOAT, _EXACT_AS_FLOAT)
+    return value
 
 
 def _is_exact_as_float(number: int) -> bool:
-    return -(2**53) <= int(number) <= 2**53
+    return abs(int(number)) <= _EXACT_AS_FLOAT
 
 
 def real_number(number: Any) -> Any:

@@ -4,19 +4,20 @@ The types of such a call's results come from trying it on made-up operands. A se
 results turn out otherwise is done again plainly.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from yolk._call import layout, memory, steps
+from yolk._call.extent import at_most, has_symbols
 from yolk._call.steps import Input, Step
 from yolk._trace import probe, purity
 from yolk._trace.array import Array, adopt, check_plain, fresh, is_row_major, unwrapped
 from yolk._trace.number import Number
 from yolk._trace.places import Place
-from yolk._trace.selection import Selection
+from yolk._trace.selection import Selection, pack_all
 from yolk._trace.table import Declined
 from yolk._trace.trace import (
     ARRAYS,
@@ -54,6 +55,7 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if overwrites or not purity.is_pure(function) or any(map(_may_do_anything, operands)):
         raise Declined
     trace = current()
+    pack_all(operands)
     level = max([KNOWN, *[x.level for x in operands if is_real(x, Traced)]])
     if level == KNOWN:
         return _call_now(function, args, kwargs, operands)
@@ -65,14 +67,18 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
             "do that outside the loop",
         )
     arguments = map_leaves(_snapshot, (args, kwargs))
-    sample, samples = probe.probe(function, arguments)
+    sample, samples, shapes = probe.probe(function, arguments)
+    if "linalg" in purity.name_of(function):  # Its results may be as long as the shorter side.
+        for x in [x for x in operands if type(x) is Array and x.ndim > 1]:
+            at_most(*x.shape[-2:])
+            at_most(*x.shape[:-3:-1])
     place, step = user_place(), Step("to be filled")
     origin = Origin(purity.name_of(function), place) if any(map(varies, operands)) else None
     made = PureCall(function, arguments, max(level, ARRAYS), place, step, origin)
     is_order_sure = all(is_row_major(x) for x in operands if type(x) is Array)
     for leaf in leaves(sample):
         _check_is_no_view(leaf, samples)
-    result = _stand_in(sample, step, made, is_order_sure)
+    result = _stand_in(sample, iter(shapes), step, made, is_order_sure)
     trace.segment.pure_calls.append(made)
     return result
 
@@ -128,11 +134,13 @@ def _snapshot(operand: Any) -> Any:
     return operand.copy() if _is_array(operand) else operand
 
 
-def _stand_in(sample: Any, step: Step, made: PureCall, is_order_sure: bool) -> Any:
-    """For what `step` yields, of which `sample` is an example."""
+def _stand_in(
+    sample: Any, shapes: Iterator[layout.Dims], step: Step, made: PureCall, is_order_sure: bool
+) -> Any:
+    """For what `step` yields, of which `sample` is an example. `shapes` has one for each leaf."""
     if type(sample) in (tuple, list) or (is_real(sample, tuple) and hasattr(sample, "_make")):
         parts = [
-            _stand_in(part, steps.element(step, i), made, is_order_sure)
+            _stand_in(part, shapes, steps.element(step, i), made, is_order_sure)
             for i, part in enumerate(sample)
         ]
         return getattr(sample, "_make", type(sample))(parts)
@@ -142,10 +150,12 @@ def _stand_in(sample: Any, step: Step, made: PureCall, is_order_sure: bool) -> A
     type_name(array.dtype)
     trace, order = current(), layout.axis_order(array.shape, array.strides)
     name = made.name.rpartition(".")[2].strip("_")
-    conformed = steps.call(_conformer(array, order), step, spelling="{0}")
+    shape = next(shapes)
+    wanted = steps.pack(map(trace.given.step, shape)) if has_symbols(shape) else steps.constant(shape)
+    conformed = steps.call(_conformer(array.dtype, order), step, wanted, spelling="{0}")
     if made.origin:
         trace.origins[conformed] = made.origin
-    base = layout.dense(array.shape, order)
+    base = layout.dense(shape, order)
     _, value = trace.add_input(name, Input(conformed), array.dtype, base, made.level + 1)
     if type(sample) in (bool, int, float):
         return Number(value, type(sample))
@@ -154,10 +164,10 @@ def _stand_in(sample: Any, step: Step, made: PureCall, is_order_sure: bool) -> A
     return result if _is_array(sample) else unwrapped(result)
 
 
-def _conformer(sample: memory.Array, order: layout.Dims) -> Callable[[Any], memory.Array]:
-    shape, dtype, back = sample.shape, sample.dtype, layout.inverse(order)
+def _conformer(dtype: memory.DType, order: layout.Dims) -> Callable[..., memory.Array]:
+    back = layout.inverse(order)
 
-    def conform(result: Any) -> memory.Array:
+    def conform(result: Any, shape: layout.Dims) -> memory.Array:
         array = np.asarray(result)
         if array.shape != shape or array.dtype != dtype:
             raise ValueError(f"expected {dtype}{shape}, not {array.dtype}{array.shape}")

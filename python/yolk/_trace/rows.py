@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from yolk._call import layout
+from yolk._call.extent import typical
 from yolk._call.layout import Dims, Layout
 from yolk._trace.array import Array, fresh
 from yolk._trace.cell import Cell, Shifts, Touched
@@ -27,7 +28,7 @@ def scatter(x: Array, subscripts: Subscripts, new: int, touched: Touched = None)
     may_stop = not (trace.variables or trace.changes.is_watching)
     if x.cell.buffer and may_stop and trace.direct_writes < _MAX_DIRECT_WRITES:
         shape, _ = trace.graph.type(trace.add("index", x.value, subscripts))
-        if x.size > 4 * math.prod(shape) + _LEAST_UNTOUCHED:
+        if typical(x.size) > 4 * typical(math.prod(shape)) + _LEAST_UNTOUCHED:
             trace.direct_writes += 1
             raise Declined
 

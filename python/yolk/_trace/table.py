@@ -42,6 +42,7 @@ class Row:
     order: Order
     is_maker: bool  # It is traced even if no operand is.
     takes_selections: bool
+    takes_sizes: bool  # Whether an integer that changes between calls need not be fixed for it.
     is_rehearsed: bool  # See `yolk._numpy.rehearsal`.
 
 
@@ -63,6 +64,7 @@ def compiles(
     order: Order = Order.REHEARSED,
     maker: bool = False,
     selections: bool = False,
+    sizes: bool = False,
     rehearsed: bool = True,
 ) -> Callable[[F], F]:
     """Trace the NumPy functions of these names by the decorated one, which has their signature.
@@ -74,7 +76,7 @@ def compiles(
     def register(function: F) -> F:
         topic = function.__module__.rpartition(".")[2]
         for name in names:
-            ROWS[name] = Row(name, topic, function, order, maker, selections, rehearsed)
+            ROWS[name] = Row(name, topic, function, order, maker, selections, sizes, rehearsed)
             if (original := find(name)) is not None:
                 FUNCTIONS[original] = ROWS[name]
         return function

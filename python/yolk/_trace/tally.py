@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from yolk import _native
+from yolk._call.extent import Extent, typical
 
 _PRODUCTS = ("matmul", "einsum", "solve", "inv", "cholesky", "factorize", "matrix_power")
 _LAYOUTS = ("transpose", "reshape", "broadcast_to", "cast")  # Most of these change nothing.
@@ -14,6 +15,8 @@ _SMALL_ARRAY = 64
 # How many operations an unrolled loop may have. Each takes some 0.1 ms to compile.
 _MOST_OPERATIONS_FOR_ALGEBRA = 16_000
 _MOST_OPERATIONS_FOR_FUSION = 600
+# Turns whose arrays differ in shape share little, and each needs kernels of its own.
+MOST_RAGGED_TURNS = 16
 
 
 @dataclass
@@ -22,6 +25,7 @@ class Tally:
     has_arrays: bool = False
     # Whether it has what turns may share or do together: a product, or work on a moving window.
     has_algebra: bool = False
+    is_ragged: bool = False  # Whether it has an array whose length only compiled code knows.
     tests: list[int] = field(default_factory=list)  # The conditions of its compiled branches.
     # For integer values, the most that each may be for all slices to have their full length.
     limits: dict[int, int] = field(default_factory=dict)
@@ -36,9 +40,9 @@ class Tally:
         elif operation in _ARITHMETIC and not self.has_arrays:
             self.has_arrays = _is_large(graph, arguments[1] if operation == "reduce" else result)
 
-    def count_window(self, elements: int) -> None:
+    def count_window(self, elements: Extent) -> None:
         self.operations += 1
-        self.has_algebra |= elements > _SMALL_ARRAY
+        self.has_algebra |= typical(elements) > _SMALL_ARRAY
 
     def count_test(self, condition: int) -> None:
         self.operations = math.inf
@@ -51,6 +55,7 @@ class Tally:
         self.operations += max(body.operations, 1) * turns
         self.has_arrays |= body.has_arrays
         self.has_algebra |= body.has_algebra
+        self.is_ragged |= body.is_ragged
         self.tests += body.tests
         for value, most in body.limits.items():
             self.limit(value, most)
@@ -59,9 +64,12 @@ class Tally:
         return self.operations * turns <= _MOST_OPERATIONS_FOR_ALGEBRA
 
     def pays_to_unroll(self, turns: int) -> bool:
+        if self.is_ragged:
+            is_small = self.operations * turns <= _MOST_OPERATIONS_FOR_FUSION
+            return turns <= MOST_RAGGED_TURNS and is_small
         most = _MOST_OPERATIONS_FOR_ALGEBRA if self.has_algebra else _MOST_OPERATIONS_FOR_FUSION
         return (self.has_arrays or self.has_algebra) and self.operations * turns <= most
 
 
 def _is_large(graph: _native.Graph, value: int) -> bool:
-    return math.prod(graph.type(value)[0]) > _SMALL_ARRAY
+    return typical(math.prod(graph.type(value)[0])) > _SMALL_ARRAY

@@ -13,10 +13,12 @@ import numpy as np
 
 from yolk import _native
 from yolk._call import memory
+from yolk._call.history import History
 from yolk._call.layout import Layout
 from yolk._call.silence import silence
 from yolk._call.steps import Input, Script, Step
 from yolk._trace.changes import Changes, Held
+from yolk._trace.given import GivenSizes
 from yolk._trace.journal import Journal
 from yolk._trace.places import Place, user_frames
 from yolk._trace.tally import Tally
@@ -101,7 +103,7 @@ class TurnCount:
 
 class Trace:
     def __init__(
-        self, start: Place, segment: Segment, journal: Journal, is_for_reading: bool = False
+        self, start: Place, segment: Segment, journal: Journal, is_for_reading: bool = False, history: History | None = None,
     ) -> None:
         self.graph = _native.new_graph()
         self.start = start
@@ -121,11 +123,13 @@ class Trace:
         self.changes = Changes()
         self.turns = TurnCount()
         self.tally = Tally()  # Of the turn that is being traced.
+        self.given = GivenSizes(self, history, FLOATS)
         # For each cell, the others that are the same array in some calls. It is never changed.
         self.aliases: dict[Any, tuple[Any, ...]] = {}
         self.num_identities = 0
         self._assumption: int | None = None
         self.direct_writes = 0
+        self.clamps_windows = False  # Whether `x[i : i + 3]` is expected to be shorter at times.
         self.obstacle: Obstacle | None = None  # It stands even if NumPy swallows the exception.
         # Set while code with no source runs. It applies a function to real values.
         self.look: Callable[..., Any] | None = None
@@ -205,10 +209,10 @@ class Trace:
             self.origins[parameter] = self.origins[source.step]
         return parameter, value
 
-    def add_number(self, step: Step, dtype: memory.DType) -> int:
+    def add_number(self, step: Step, dtype: memory.DType, level: int = FLOATS) -> int:
         """An input for the number that `step` yields. It travels as an f64, which must hold it."""
         name = str(step) if self.is_for_reading else ""
-        parameter, _ = self.add_input(name, Input(step), np.dtype(float), Layout((), (), 0), FLOATS)
+        parameter, _ = self.add_input(name, Input(step), np.dtype(float), Layout((), (), 0), level)
         if dtype.kind != "f":
             self.origins.pop(parameter, None)
         return self.add("cast", parameter, type_name(dtype))

@@ -93,8 +93,8 @@ class Traced(_Anything):  # type: ignore[misc]
     def __index__(self) -> int:
         if self.level >= ARRAYS:
             refuse(
-                "a shape, a slice or a count depends on an array's value",
-                "keep the whole shape and use np.where, or work the count out before the call",
+                "Python needs an integer that depends on an array's value",
+                "work that integer out before the call",
                 value=getattr(self, "value", None),
             )
         return operator.index(self.real_value())

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from yolk._python import predicates
 from yolk._python.control.lists import Grown
 from yolk._python.tracer import Tracer
 from yolk._python.values import Ref
-from yolk._trace.array import Array, Scalar, certain
-from yolk._trace.number import Number
+from yolk._trace.array import Array, Scalar, as_array, certain
+from yolk._trace.number import Number, number_of
+from yolk._trace.selection import Selection
 from yolk._trace.trace import KNOWN, Obstacle, user_place
 from yolk._trace.traced import Facet, is_real
 
@@ -52,8 +54,8 @@ def made(tracer: Tracer, x: Any) -> Any:
 def items_of(tracer: Tracer, x: Any) -> Items | None:
     if type(x) is range:
         return _range(tracer, x.start, x.stop, x.step)
-    if type(x) is Array and x.ndim:
-        return Items(len(x), functools.partial(tracer.do, operator.getitem, x))
+    if type(x) in (Array, Selection) and x.ndim:
+        return Items(number_of(as_array(x).shape[0]), functools.partial(tracer.do, operator.getitem, x))
     if is_real(x, Facet) and x.attribute == "flat":
         return _flat(tracer, x.array, with_index=False)
     if type(x) is Ref and type(x.contents) is Grown and not x.contents.appended:
@@ -122,8 +124,10 @@ def _enumerate(tracer: Tracer, iterable: Any, start: Any = 0) -> Items:
 def _zip(tracer: Tracer, *iterables: Any, strict: Any = False) -> Items | None:
     sources = _all(tracer, iterables)
     counts = [items.count for items in sources]
-    if strict is not False and not all(type(n) is int and n == counts[0] for n in counts):
-        return None
+    for count in counts[1:] if strict is not False else ():
+        is_equal = tracer.do(operator.eq, count, counts[0])
+        if not tracer.truth(tracer.do(predicates.expect, is_equal, True)):
+            return None
     count = tracer.do(min, tuple(counts))
     return Items(count, lambda i: tuple([items.at(i) for items in sources]))
 
@@ -147,8 +151,8 @@ def _count(tracer: Tracer, start: Any = 0, step: Any = 1) -> Items:
 
 def _product(tracer: Tracer, *iterables: Any) -> Items | None:
     sources = _all(tracer, iterables)
-    counts = [items.count for items in sources]
-    if Number in map(type, counts) or math.prod(counts) > ENDLESS:
+    counts = [tracer.do(max, items.count, 0) for items in sources]
+    if math.prod([n for n in counts if type(n) is int]) > ENDLESS:
         return None
 
     def at(i: Count) -> tuple[Any, ...]:
@@ -158,17 +162,22 @@ def _product(tracer: Tracer, *iterables: Any) -> Items | None:
             i = tracer.do(operator.floordiv, i, items.count)
         return tuple(found[::-1])
 
-    return Items(math.prod(counts), at)
+    return Items(tracer.do(math.prod, tuple(counts)), at)
 
 
 def _ndindex(tracer: Tracer, *shape: Any) -> Items | None:
     shape = shape[0] if len(shape) == 1 and type(shape[0]) is tuple else shape
-    is_plain = all(type(n) is int and n >= 0 for n in shape)
-    return _product(tracer, *map(range, shape)) if is_plain else None
+    for n in shape:
+        is_count = n.__class__ is int and tracer.do(operator.ge, n, 0)
+        if not tracer.truth(tracer.do(predicates.expect, is_count, True)):
+            return None
+    return _product(tracer, *[Counted(range, (n,), {}) for n in shape])
 
 
 def _flat(tracer: Tracer, arr: Any, with_index: bool = True) -> Items | None:
-    if type(arr) is not Array or not arr.ndim or (places := _ndindex(tracer, arr.shape)) is None:
+    if type(arr) is not Array or not arr.ndim:
+        return None
+    if (places := _ndindex(tracer, tuple(map(number_of, arr.shape)))) is None:
         return None
 
     def at(i: Count) -> Any:

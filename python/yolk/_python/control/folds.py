@@ -51,7 +51,7 @@ def is_long(x: Any) -> bool:
 
 
 def fold(
-    tracer: Tracer, combine: Callable[[Any, Any], Any], items: Ref, start: Any = UNBOUND
+    tracer: Tracer, combine: Callable[[Any, Any], Any], items: Any, start: Any = UNBOUND
 ) -> Any:
     """With no `start` it begins with the first item, which `combine` must give for itself."""
     result, names = Variable("result"), ("result",)

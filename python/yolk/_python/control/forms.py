@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from yolk._call import layout
+from yolk._call.extent import Extent, typical
 from yolk._call.layout import Dims, Layout
 from yolk._python.control.paths import Label, Paths, Snapshot
 from yolk._python.values import Ref, is_fixed
@@ -19,6 +20,7 @@ from yolk._trace import mixes
 from yolk._trace.array import Array, DType, Scalar, doubt_of
 from yolk._trace.cell import Cell, Shift
 from yolk._trace.changes import Held
+from yolk._trace.extents import is_late
 from yolk._trace.number import Number
 from yolk._trace.rows import ShiftedCell
 from yolk._trace.trace import current, type_name
@@ -36,6 +38,20 @@ class Values:
         return self._values[self.position - 1]
 
 
+class Length(int):
+    """A value that is the extent of an axis of the next value that is none of these."""
+
+    axis: int
+    typical: int
+    key: Any = None  # By which a merge knows it.
+
+    @staticmethod
+    def of(extent: Extent, axis: int) -> "Length":
+        length = Length(current().add("size", extent))
+        length.axis, length.typical = axis, typical(extent)
+        return length
+
+
 class Mismatch(Exception):
     """No one form describes what the paths bring."""
 
@@ -51,13 +67,20 @@ class Arrival:
     roots: dict[int, Cell] = field(default_factory=dict)  # What is copied, by its value's position.
     roundings: list[int] = field(default_factory=list)  # Booleans. See `Mix.parts`.
     objects: set[Ref] = field(default_factory=set)
+    is_flexible: bool = False  # Whether arrays of different fixed shapes get a form in common.
 
     def is_inside(self, x: Any) -> bool:
         """Of a value, a cell or an object: whether it is valid only before the label."""
-        if type(x) is not int:
+        if not isinstance(x, int):
             return bool(x.birth > self.label.since)
         first = self.label.first_value
         return x >= first and self.paths.trace.graph.depends_on_control(x, first)
+
+    def has_inside(self, extents: Dims) -> bool:
+        """Whether one of them is valid only before the label."""
+        trace, first = self.paths.trace, self.label.first_value
+        values = [trace.add("size", x) for x in extents if is_late(x)]
+        return any(trace.graph.depends_on_control(x, first) for x in values)
 
 
 class Form:
@@ -146,7 +169,7 @@ class Numeric(Form):
 class Copy(Form):
     """Different arrays. The new one has the elements and the identity of the one that has come."""
 
-    shape: Dims
+    shape: Dims  # With None for an axis whose length it carries too.
     dtype: DType
     order: Dims
     is_order_sure: bool
@@ -155,20 +178,34 @@ class Copy(Form):
     is_listed: bool
     # The views of arrays from outside that it may be. It carries where each starts, or -1.
     views: tuple["View", ...] = ()
+    is_flexible: bool = field(default=False, compare=False)  # As of an arrival.
 
     def __or__(self, other: "Copy") -> "Copy":
-        if (self.shape, self.dtype) != (other.shape, other.dtype):
+        if (len(self.shape), self.dtype) != (len(other.shape), other.dtype):
             raise Mismatch
+        pairs = list(zip(self.shape, other.shape, strict=True))
+        is_flexible = self.is_flexible or other.is_flexible
+        if not all(m == n or is_flexible or None in (m, n) or is_late(m, n) for m, n in pairs):
+            raise Mismatch
+        shape = tuple([m if m == n else None for m, n in pairs])
+        views = (*self.views, *[view for view in other.views if view not in self.views])
         return dataclasses.replace(
             self,
+            shape=shape,
             is_order_sure=self.is_order_sure and other.is_order_sure and self.order == other.order,
             is_writeable=self.is_writeable and other.is_writeable,
             is_partial=self.is_partial or other.is_partial,
             is_listed=self.is_listed or other.is_listed,
-            views=(*self.views, *[view for view in other.views if view not in self.views]),
+            views=() if None in shape else views,
         )
 
+    def _lengths(self, shape: Dims) -> list[Length]:
+        """For an array of that shape."""
+        pairs = enumerate(self.order)
+        return [Length.of(shape[axis], i) for i, axis in pairs if self.shape[axis] is None]
+
     def flatten(self, x: Array, at: Arrival) -> None:
+        at.values += self._lengths(x.shape)
         at.roots[len(at.values)] = x.cell.root
         x.cell.is_merged |= x.step is None and x.cell is x.cell.root and x.layout == x.cell.base
         at.values += current().add("transpose", x.value, self.order), x.cell.root.identity
@@ -178,15 +215,17 @@ class Copy(Form):
             at.values.append(current().integer(-1) if start is None else start)
 
     def blank(self) -> list[int]:
-        unset = current().graph.unset(
-            (layout.permute(self.shape, self.order), type_name(self.dtype))
-        )
-        return [unset, current().integer(0), *[current().integer(-1) for _ in self.views]]
+        trace, shape = current(), tuple([0 if n is None else n for n in self.shape])
+        unset = trace.graph.unset((layout.permute(shape, self.order), type_name(self.dtype)))
+        starts = [trace.integer(-1) for _ in self.views]
+        return [*self._lengths(shape), unset, trace.integer(0), *starts]
 
     def build(self, values: Values) -> Array:
+        values.position += self.shape.count(None)
         position = values.position
         value = current().add("transpose", next(values), layout.inverse(self.order))
-        cell = Cell(value, self.dtype, layout.dense(self.shape, self.order), self.is_order_sure)
+        shape, _ = current().graph.type(value)
+        cell = Cell(value, self.dtype, layout.dense(shape, self.order), self.is_order_sure)
         cell.identify(next(values))
         cell.starts = {view: next(values) for view in self.views}
         cell.is_merged, cell.is_partial, cell.is_listed = True, self.is_partial, self.is_listed
@@ -218,10 +257,10 @@ class View(Form):
 
     def start_of(self, x: Array) -> int:
         trace = current()
-        start = trace.integer(x.layout.offset - self._lowest.offset)
+        start = trace.add("size", x.layout.offset - self._lowest.offset)
         for index, stride, extent, wraps in source_of(x)[1]:
-            wrapped = trace.add("map", "mod", (index, trace.integer(extent))) if wraps else index
-            distance = trace.add("map", "*", (wrapped, trace.integer(stride)))
+            wrapped = trace.add("map", "mod", (index, trace.add("size", extent))) if wraps else index
+            distance = trace.add("map", "*", (wrapped, trace.add("size", stride)))
             start = trace.add("map", "+", (start, distance))
         return start
 

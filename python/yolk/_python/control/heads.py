@@ -5,7 +5,7 @@ from typing import Any
 
 from yolk._python.control import merges
 from yolk._python.control.counted import ENDLESS, Count, Items
-from yolk._python.control.forms import Form, Same, Storage
+from yolk._python.control.forms import Form, Length, Same, Storage
 from yolk._python.control.lists import Growing, sizes_of
 from yolk._python.control.paths import Label, Snapshot, Variable
 from yolk._python.tracer import Tracer
@@ -15,6 +15,9 @@ from yolk._trace.changes import Slot
 from yolk._trace.number import Number
 from yolk._trace.trace import current
 
+# What the code for an array that grows is tuned for.
+_TYPICAL_LENGTH = 256
+
 
 def value_of(count: Count) -> int:
     return int(count.value) if type(count) is Number else current().integer(count)
@@ -23,13 +26,17 @@ def value_of(count: Count) -> int:
 class Head:
     """The start of a compiled loop's turn."""
 
-    def __init__(self, tracer: Tracer, items: Items | None, first: int, num_last: int) -> None:
+    def __init__(
+        self, tracer: Tracer, items: Items | None, first: int, num_last: int, is_flexible: bool
+    ) -> None:
         """It takes the turns from `first` on, but for so many at the end."""
         self._trace, self._paths = tracer.trace, tracer.paths
         self._items, self._first, self._num_last = items, first, num_last
-        self._merge = merges.Merge(self._paths, is_loop=True)
+        self._merge = merges.Merge(self._paths, is_loop=True, is_flexible=is_flexible)
         self._turns = items.count - first - num_last if items and type(items.count) is int else None
         self._phis: list[int] = []
+        # By the key of each length that it carries, a number that those share which are equal.
+        self._classes: dict[Any, int] = {}
         self._entry = self._state = Snapshot({}, {})
         # The least and the most that a turn appends to each list.
         self._growth: dict[Slot, tuple[int, int]] = {}
@@ -45,10 +52,14 @@ class Head:
             label.number, edge = graph.begin_loop()
         else:
             label.number, edge, counter = self._begin_for(self._items)
-        names = merge.names()
-        self._phis = [graph.phi(label.number, graph.type(x), names[i]) for i, x in enumerate(fed)]
-        for phi, value in zip(self._phis, fed, strict=True):
-            graph.feed(edge, phi, value)
+
+        def length(i: int) -> tuple[Any, int]:
+            trace.tally.is_ragged = True
+            key = self._classes.get(fed[i].key, fed[i].key)
+            return (key, fed[i]), max(fed[i].typical, _TYPICAL_LENGTH)
+
+        self._phis = merge.phis(label.number, fed, lambda _: None, length)
+        self._feed(edge, fed)
         merge.enter(label, self._phis)
         self._state = self._paths.snapshot(label.variables)
         trace.changes.note(trace.turns)
@@ -85,24 +96,37 @@ class Head:
             self._note_growth(states)
             self._bound_lists()
             fed = [merge.flatten(label, state) for state in states]
+        self._split_classes(fed)
         if self._views_written_array() and self._first < 2:
             raise merges.SlotMismatch(Variable())
         if self._summary() != before:
             return False
         for edge, values in zip(label.edges, fed, strict=True):
-            for phi, value in zip(self._phis, values, strict=True):
-                self._trace.graph.feed(edge.number, phi, value)
+            self._feed(edge.number, values)
         self._trace.graph.end()
         self._paths.restore(self._state)
         self._count_lists()
         return True
+
+    def _feed(self, edge: int, values: list[int]) -> None:
+        for phi, value in dict(zip(self._phis, values, strict=True)).items():
+            self._trace.graph.feed(edge, phi, value)
+
+    def _split_classes(self, fed: list[list[int]]) -> None:
+        """Lengths are taken to be equal until the end of a turn shows otherwise."""
+        numbers: dict[Any, int] = {}
+        self._classes = {
+            first.key: numbers.setdefault((self._classes.get(first.key), first, *rest), len(numbers))
+            for first, *rest in zip(*fed, strict=True)
+            if type(first) is Length
+        }
 
     def _summary(self) -> Any:
         carried: dict[Slot, Form] = {
             slot: form for slot, form in self._merge.forms.items() if type(form) is not Same
         }
         partners = {array: set(others) for array, others in self._merge.partners.items() if others}
-        return carried, partners, self._growth.copy()
+        return carried, partners, self._growth.copy(), self._classes
 
     def _views_written_array(self) -> bool:
         """Whether a copy stands for rows of an array that changes, as after `last = table[i]`."""

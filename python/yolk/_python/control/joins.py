@@ -22,8 +22,9 @@ from yolk._python.control.forms import (
 from yolk._python.control.lists import Growing, Grown, sizes_of
 from yolk._python.values import Bound, Choice, Ref, has_parts, is_stand_in
 from yolk._trace import mixes
-from yolk._trace.array import Array, Scalar, doubt_of, order_like
+from yolk._trace.array import Array, Scalar, as_array, doubt_of, order_like
 from yolk._trace.changes import Held
+from yolk._trace.extents import is_late
 from yolk._trace.number import Number
 from yolk._trace.selection import Selection
 from yolk._trace.trace import current
@@ -84,7 +85,8 @@ def _is_outside(x: Any, at: Arrival) -> bool:
         return not any(at.is_inside(part.value) for part in parts)
     if kind is Array:
         source, shifts = source_of(x)
-        return not any(map(at.is_inside, (source, *[shift.index for shift in shifts])))
+        places = source, *[shift.index for shift in shifts]
+        return not (any(map(at.is_inside, places)) or at.has_inside(x.layout.extents))
     if kind is Ref:
         return x.step is not None or not at.is_inside(x)
     if kind is Selection:
@@ -101,8 +103,8 @@ def _general(x: Any, at: Arrival) -> Form:
         return Storage(x.order)
     if mixes.is_number(x):
         return Numeric(mixes.Mix.of(x))
-    if kind is Array:
-        return _of_array(x, at)
+    if kind in (Array, Selection):
+        return _of_array(as_array(x), at)
     if kind is Choice:
         return Union(tuple([form_of(option, at) for option in x.options]))
     if kind is Grown:
@@ -127,11 +129,12 @@ def _of_array(x: Array, at: Arrival) -> Form:
     is_guarded = not at.is_inside(root) and not x.is_writeable
     is_partial = not is_whole or (is_guarded and root.buffer is None)
     order = order or tuple(range(x.ndim))
-    copy = Copy(
-        x.shape, x.dtype, order, is_sure, x.is_writeable or is_guarded, is_partial, root.is_listed
-    )
+    shape = tuple([None if at.has_inside((n,)) else n for n in x.shape])
+    flags = is_sure, x.is_writeable or is_guarded, is_partial, root.is_listed
+    copy = Copy(shape, x.dtype, order, *flags, is_flexible=at.is_flexible)
     view = View(source, x.shape, x.layout.strides, x.is_writeable, copy)
-    is_of_outside = bool(x.size) and not at.is_inside(source)
+    is_steady = not is_late(*x.shape, *x.layout.strides, *source.base.shape)
+    is_of_outside = x.size != 0 and is_steady and not at.is_inside(source)
     if x.cell is root and x.layout == root.base:
         views = tuple([known for known in root.starts if not at.is_inside(known.source)])
     else:
@@ -147,7 +150,10 @@ def _as_item(form: Form) -> Form:
     if type(form) is View:
         form = form.copy
     if type(form) is Copy and not form.is_partial:
-        return dataclasses.replace(form, is_listed=True)
+        shape = tuple([None if is_late(n) else n for n in form.shape])
+        if None in shape[1:] or (None in shape and form.order[0]):
+            raise Mismatch
+        return dataclasses.replace(form, shape=shape, is_listed=True)
     if type(form) is Parts and form.kind is tuple:
         return Parts(tuple, (), tuple(map(_as_item, form.parts)))
     if type(form) not in (Same, Numeric):

@@ -4,6 +4,7 @@ To compile it, its body is traced from a state in which all that a turn has chan
 the loop carries. That may change more, so the body is traced again until nothing new turns up.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Callable, Generator, Iterator
@@ -14,11 +15,12 @@ from yolk._python.control import counted, merges
 from yolk._python.control.branches import Construct
 from yolk._python.control.counted import Count, Items
 from yolk._python.control.heads import Head, value_of
-from yolk._python.control.paths import Label, Site, Variable, variables_of
+from yolk._python.control.paths import SHORT_SLICES, Label, Site, Variable, variables_of
+from yolk._python.job import Reason
 from yolk._python.tracer import Tracer
 from yolk._python.values import is_own_iterator
 from yolk._trace.number import depends_on_arrays
-from yolk._trace.tally import Tally
+from yolk._trace.tally import MOST_RAGGED_TURNS, Tally
 from yolk._trace.trace import Obstacle
 
 # Loops of so few turns are always unrolled, until they have made so many copies of a body.
@@ -182,15 +184,19 @@ class Loop(Construct):
 
     def _most_turns(self, items: Items | None) -> Iterator[Any]:
         """The first are unrolled, for as long as they change the kind of what is carried."""
+        last = None
         for peeled in itertools.count():
             if items and type(items.count) is int and peeled >= items.count - self._num_last:
                 return
             what = yield from self._try_compiled(items, peeled)
             if what is None:
                 return
+            if what == last or peeled == _MOST_PEELED_TURNS:
+                self._try_flexible(items)
             if peeled == _MOST_PEELED_TURNS:
-                cause = f"{what} changes its kind or its shape from turn to turn"
-                self._tracer.leave_uncompiled(self._site, cause, "give it its final shape before")
+                cause = f"{what} changes its kind from turn to turn"
+                self._tracer.leave_uncompiled(self._site, cause, "give it its final kind before")
+            last = what
             if items and type(items.count) is not int:
                 trace = self._tracer.trace
                 has_turn = trace.add("map", "less", (trace.integer(peeled), value_of(items.count)))
@@ -198,6 +204,13 @@ class Loop(Construct):
             yield from self._turn(items and items.at(peeled))
             if not self._is_reached:
                 return
+
+    def _try_flexible(self, items: Items | None) -> None:
+        """Trace again, to carry the lengths of arrays too; unless unrolling gives fixed shapes."""
+        is_short = items and type(items.count) is int and items.count <= MOST_RAGGED_TURNS
+        if not (self._paths.is_flexible(self._site) or (is_short and not self._paths.is_in_loop)):
+            self._tracer.job.decisions.flexible.add(self._site.key)
+            self._tracer.abandon(Reason.RETRACE)
 
     def _last_turns(self, items: Items) -> Iterator[Any]:
         self._arrive(self._exhausted)
@@ -209,7 +222,10 @@ class Loop(Construct):
         """From the turn `first` on. If that fails, leave no trace and return what is in the way."""
         trace, paths = self._tracer.trace, self._paths
         start, outer_tally = paths.checkpoint(self._variables), trace.tally
-        head, what = Head(self._tracer, items, first, self._num_last), "what it carries"
+        is_flexible, outer_clamps = paths.is_flexible(self._site), trace.clamps_windows
+        new_head = functools.partial(Head, self._tracer, items, first, is_flexible=is_flexible)
+        head, what = new_head(self._num_last), "what it carries"
+        trace.clamps_windows |= paths.has_short_slices(self._site)
         try:
             for _ in range(_MOST_TRIES):
                 self._next = label = self._between_turns()
@@ -221,7 +237,9 @@ class Loop(Construct):
                     paths.jump(label)
                 short = 0 if self._num_last else head.short_turns(counter)
                 if 0 < short <= _MOST_LAST_TURNS:
-                    self._num_last, head = short, Head(self._tracer, items, first, short)
+                    self._num_last, head = short, new_head(short)
+                elif short and not (trace.tally.tests or trace.clamps_windows):
+                    trace.clamps_windows, head = True, new_head(0)
                 elif head.end(label):
                     if items is None or items.count is counted.ENDLESS:
                         self._check_may_end(label)
@@ -235,7 +253,7 @@ class Loop(Construct):
         except merges.SlotMismatch as mismatch:
             what = str(mismatch)
         finally:
-            trace.tally = outer_tally
+            trace.tally, trace.clamps_windows = outer_tally, outer_clamps
         paths.rewind(start)
         self._is_reached = True
         return what
@@ -252,6 +270,8 @@ class Loop(Construct):
 
     def _note_cost(self, outer: Tally, turns: Count) -> None:
         body, paths = self._tracer.trace.tally, self._paths
+        if body.limits:
+            paths.unrollable.add((self._site.key, SHORT_SLICES))
         if type(turns) is not int or turns > self._tracer.job.unroll:
             outer.add(body, math.inf)
             return

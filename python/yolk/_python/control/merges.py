@@ -1,13 +1,13 @@
 """Makes one state of those that several paths bring to a label."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from yolk._python.control import joins
-from yolk._python.control.forms import Arrival, Form, Mismatch, Same, Storage, Values
+from yolk._python.control.forms import Arrival, Form, Length, Mismatch, Same, Storage, Values
 from yolk._python.control.paths import Edge, Label, Paths, Snapshot, Variable
 from yolk._python.values import UNBOUND, Ref
 from yolk._trace.cell import Cell
@@ -29,15 +29,17 @@ class SlotMismatch(Exception):
 class Merge:
     """A loop's is kept from one try at tracing its body to the next, and only ever widens."""
 
-    def __init__(self, paths: Paths, is_loop: bool) -> None:
-        self._paths, self._trace, self._is_loop = paths, paths.trace, is_loop
+    def __init__(self, paths: Paths, is_loop: bool, is_flexible: bool) -> None:
+        """With `is_flexible` it makes one array of those whose fixed shapes differ."""
+        self._paths, self._trace = paths, paths.trace
+        self._is_loop, self._is_flexible = is_loop, is_flexible
         self.forms: dict[Slot, Form] = {}
         # For each new array, the others that it is in some calls: new ones, and cells from outside.
         self.partners: dict[_NewArray, dict[_NewArray | Cell, None]] = {}
 
     def widen(self, label: Label, states: list[Snapshot]) -> None:
         """Have it cover these paths too."""
-        arrivals = [Arrival(self._paths, label, state) for state in states]
+        arrivals = [Arrival(self._paths, label, x, is_flexible=self._is_flexible) for x in states]
         for slot in self._slots(label):
             try:
                 forms = [joins.form_of(self._paths.content(x.state, slot), x) for x in arrivals]
@@ -59,6 +61,8 @@ class Merge:
                 form.flatten(slot.save(), at)
             except Mismatch:
                 raise SlotMismatch(slot) from None
+            for number, length in enumerate([x for x in at.values if type(x) is Length]):
+                length.key = slot, number
             values += at.values
             roots |= {(slot, position): root for position, root in at.roots.items()}
         for array, root in roots.items():
@@ -73,12 +77,40 @@ class Merge:
             functools.reduce(lambda *pair: trace.add("map", "bitwise_or", pair), rounded),
         ]
 
-    def names(self) -> list[str]:
-        """One for each value of `flatten`."""
+    def phis(
+        self,
+        label: int,
+        fed: list[int],
+        same: Callable[[int], int | None],
+        length: Callable[[int], tuple[Any, int]],
+    ) -> list[int]:
+        """What stands for each value of `flatten`, of which `fed` are those of one path.
+
+        By a value's position, `same` gives it if no path has another. Of a `Length`, `length` gives
+        a key that equal ones share, and its typical value.
+        """
+        graph, merged = self._trace.graph, []
+        lengths: dict[Any, int] = {}
+        extents: dict[int, Any] = {}  # Of the next array, by axis.
+        for i, (value, name) in enumerate(zip(fed, self._names(), strict=True)):
+            (shape, element), phi = graph.type(value), same(i)
+            if type(value) is Length:
+                key, typical = length(i)
+                if phi is None and (phi := lengths.get(key)) is None:
+                    phi = lengths[key] = graph.phi(label, (shape, element), "")
+                extents[value.axis] = graph.symbol(phi, typical, 0, "")
+            else:
+                shape = tuple([extents.pop(axis, n) for axis, n in enumerate(shape)])
+                phi = graph.phi(label, (shape, element), name) if phi is None else phi
+            merged.append(phi)
+        return merged
+
+    def _names(self) -> list[str]:
         names = []
         for slot, form in self.forms.items():
-            count = 1 if type(form) is Storage else len(form.blank())
-            names += [getattr(slot, "name", ""), *[""] * count][:count]
+            values = [0] if type(form) is Storage else form.blank()
+            first = next((i for i, x in enumerate(values) if type(x) is not Length), None)
+            names += [getattr(slot, "name", "") * (i == first) for i in range(len(values))]
         return [*names, ""]
 
     def enter(self, label: Label, merged: list[int]) -> None:
@@ -127,19 +159,25 @@ def arrive(paths: Paths, label: Label, is_reached: bool) -> bool:
 
 def _merge(paths: Paths, label: Label, edges: list[Edge]) -> None:
     assert label.number is not None
-    graph, merge, states = paths.trace.graph, Merge(paths, False), [x.state for x in edges]
+    graph, states = paths.trace.graph, [x.state for x in edges]
+    # Outside a loop, Python may take the branch, and each way on then has fixed shapes.
+    merge = Merge(paths, is_loop=False, is_flexible=paths.is_in_loop)
     before: dict[Slot, Form] | None = None
     while merge.forms != before:  # To be put in a list changes what may be done with an array.
         before = merge.forms.copy()
         merge.widen(label, states)
         fed = [merge.flatten(label, state) for state in states]
     graph.bind(label.number)
-    merged, at = [], Arrival(paths, label, states[0])
-    for name, values in zip(merge.names(), zip(*fed, strict=True), strict=True):
-        if len(set(values)) == 1 and not at.is_inside(values[0]):
-            merged.append(values[0])
-            continue
-        merged.append(phi := graph.phi(label.number, graph.type(values[0]), name))
-        for edge, value in zip(edges, values, strict=True):
+    at, columns = Arrival(paths, label, states[0]), list(zip(*fed, strict=True))
+
+    def same(i: int) -> int | None:
+        return columns[i][0] if len(set(columns[i])) == 1 and not at.is_inside(fed[0][i]) else None
+
+    def length(i: int) -> tuple[Any, int]:
+        return columns[i], max([x.typical for x in columns[i]])
+
+    merged = merge.phis(label.number, fed[0], same, length)
+    for phi, i in {phi: i for i, phi in enumerate(merged) if same(i) is None}.items():
+        for edge, value in zip(edges, columns[i], strict=True):
             graph.feed(edge.number, phi, value)
     merge.enter(label, merged)

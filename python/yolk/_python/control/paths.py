@@ -12,6 +12,8 @@ from yolk._trace.trace import Obstacle, Trace
 
 Closure = Callable[..., Any]
 SiteKey = tuple[Place, int]  # Of a branch or a loop: its line and its column.
+# In the place of a count of turns: what the loop is to be spared is its slices' fixed lengths.
+SHORT_SLICES = -1
 
 
 @dataclass
@@ -20,6 +22,7 @@ class Decisions:
 
     obstacles: dict[SiteKey, Obstacle] = field(default_factory=dict)  # Why Python has to run it.
     unrolled: set[tuple[SiteKey, int]] = field(default_factory=set)  # At that count it pays.
+    flexible: set[SiteKey] = field(default_factory=set)  # Loops whose arrays keep changing shape.
 
 
 class Variable:
@@ -129,6 +132,13 @@ class Paths:
     def is_better_unrolled(self, site: Site, turns: int) -> bool:
         return self.trace.journal.ask(lambda: (site.key, turns) in self._decisions.unrolled)
 
+    def has_short_slices(self, site: Site) -> bool:
+        """Whether code in which they had their full length has failed."""
+        return self.is_better_unrolled(site, SHORT_SLICES)
+
+    def is_flexible(self, site: Site) -> bool:
+        return self.trace.journal.ask(lambda: site.key in self._decisions.flexible)
+
     def open(self, label: Label, site: Site | None = None) -> None:
         if not self.active:
             self.trace.watch(True)
@@ -156,6 +166,7 @@ class Paths:
         label.edges.append(Edge(graph.jump(label.number), self.snapshot(label.variables)))
 
     def snapshot(self, variables: Iterable[Variable]) -> Snapshot:
+        self.trace.changes.last_parting = self.trace.changes.now()
         slots = *variables, *self.shared, *self.trace.changes.originals
         return Snapshot({slot: slot.save() for slot in slots}, self.trace.aliases)
 

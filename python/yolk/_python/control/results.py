@@ -1,6 +1,7 @@
 """The steps that make a real list of the columns that compiled code has filled."""
 
 import functools
+import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from yolk._call import layout, memory, steps
 from yolk._call.steps import Step
 from yolk._python.control.forms import Copy, Form, Numeric, Parts, Same
-from yolk._python.control.lists import Grown
+from yolk._python.control.lists import Grown, pools_of
 from yolk._trace.array import tag_of
 
 
@@ -24,7 +25,9 @@ class ListBuilder:
         def filled(column: int) -> Step:
             return steps.call(_first, self._output(column), count, spelling="{0}[:{1}]")
 
-        stored = self._items(x.item, count, iter([functools.partial(filled, c) for c in x.columns]))
+        pools = pools_of(x.item)
+        makers = [self._output if i in pools else filled for i in range(len(x.columns))]
+        stored = self._items(x.item, count, map(functools.partial, makers, x.columns))
         if not x.appended:
             return stored
         rest = steps.pack(map(self._build, x.appended))
@@ -37,7 +40,11 @@ class ListBuilder:
                 return _numbers(sorted(form.mix.classes, key=tag_of), next(columns), next(columns))
             case Copy():
                 maker = functools.partial(_arrays, layout.inverse(form.order))
-                operands = next(columns)(), next(columns)(), self._arrays
+                values = next(columns)()
+                if None in form.shape:
+                    cut = "np.split({1}, {0})[:-1]"
+                    values = steps.call(_pieces, values, next(columns)(), spelling=cut)
+                operands = values, next(columns)(), self._arrays
                 spelling = f"[x.transpose({layout.inverse(form.order)}).copy('K') for x in {{0}}]"
                 return steps.call(maker, *operands, spelling=spelling)
             case Parts() if form.parts:
@@ -50,6 +57,10 @@ class ListBuilder:
 
 def _first(column: memory.Array, count: int) -> memory.Array:
     return column[:count]
+
+
+def _pieces(ends: memory.Array, pool: memory.Array) -> list[memory.Array]:
+    return [pool[start:stop] for start, stop in itertools.pairwise([0, *ends.tolist()])]
 
 
 def _numbers(classes: list[type], values: Callable[[], Step], tags: Callable[[], Step]) -> Step:
@@ -73,10 +84,10 @@ def _mixed(classes: dict[int, type], values: memory.Array, tags: memory.Array) -
 
 
 def _arrays(
-    order: layout.Dims, values: memory.Array, identities: memory.Array, known: dict[int, Any]
+    order: layout.Dims, values: Any, identities: memory.Array, known: dict[int, Any]
 ) -> list[Any]:
     """An array that was appended twice, or that lives on elsewhere too, is one object."""
     for i, identity in enumerate(identities.tolist()):
         if identity not in known:
-            known[identity] = values[i, ...].copy().transpose(order)
+            known[identity] = np.array(values[i], order="C").transpose(order)
     return [known[identity] for identity in identities.tolist()]
