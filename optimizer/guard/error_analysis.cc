@@ -194,8 +194,12 @@ void ErrorAnalysis::CheckWholeNumbers(ValueId value,
 void ErrorAnalysis::CheckAdditions(ValueId value, const ErrorEstimate& error) {
   const int opened = baseline_.OpenedSums(value);
   if (opened == 0) return;
+  // In `Xᵀ (X w - y)` the written program rounds `X w`, and so could lose as
+  // much as `G w - c` does. That goes to zero as a solver converges, by design.
+  const bool is_residual = opened == 1 && !IsFromExactDifference(value);
   for (const ValueId addition : error.additions) {
     if (addition != error.additions[0] && norms_.IsSampled(addition)) continue;
+    if (is_residual && IsOnlyAnAddend(program_, addition)) continue;
     // A correction of low rank has a guard of its own, on its leverage.
     if (!IsLowRankCorrection(addition)) {
       Require(addition, kCancelsByChance, Cancellation(addition, *this));

@@ -40,6 +40,23 @@ bool IsComparedWithItself(const ir::Program& program, ValueId value) {
   return false;
 }
 
+bool IsOnlyAnAddend(const ir::Program& program, ValueId value) {
+  std::bitset<kLookahead> scaled = 1;
+  const auto is_scaled = [&](ValueId x) {
+    return x >= value && x - value < kLookahead && scaled[x - value];
+  };
+  bool is_added = false;
+  for (int i = 1; i < CountFrom(program, value); ++i) {
+    const ir::Node& node = program.nodes[value + i];
+    if (std::ranges::none_of(node.operands, is_scaled)) continue;
+    scaled[i] = node.Applies(kMultiply) || node.Applies(kNegate);
+    if (scaled[i]) continue;
+    if (!node.Applies(kAdd) && !node.Applies(kSubtract)) return false;
+    is_added = true;
+  }
+  return is_added && std::ranges::none_of(program.outputs, is_scaled);
+}
+
 bool IsFoldedAlong(const ir::Program& program, ValueId value,
                    const ir::Dims& axes) {
   // For each value from `value` on, the axes that stem from `axes`.

@@ -12,6 +12,10 @@ namespace yolk::guard {
 // divided, as in a centring or a normalization.
 bool IsComparedWithItself(const ir::Program& program, ir::ValueId value);
 
+// Whether `value` is no result, and soon goes into another addition with nothing
+// but a scale in between, as the gradient does in a step of descent.
+bool IsOnlyAnAddend(const ir::Program& program, ir::ValueId value);
+
 // Whether a reduction or a product of matrices soon runs along one of these
 // axes of `value`, or of what is made of it without a solve.
 bool IsFoldedAlong(const ir::Program& program, ir::ValueId value,
