@@ -12,8 +12,8 @@ namespace yolk::guard {
 // divided, as in a centring or a normalization.
 bool IsComparedWithItself(const ir::Program& program, ir::ValueId value);
 
-// Whether `value` is no result, and soon goes into another addition with nothing
-// but a scale in between, as the gradient does in a step of descent.
+// Whether `value` is no result, and soon goes into another addition with
+// nothing but a scale in between, as the gradient does in a step of descent.
 bool IsOnlyAnAddend(const ir::Program& program, ir::ValueId value);
 
 // Whether a reduction or a product of matrices soon runs along one of these
