@@ -28,7 +28,7 @@ def leave_long_bar(tracer: Tracer, source: Any) -> None:
         return
 
     def is_long() -> bool:
-        items = source.step and trace.sample(source.step).iterable
+        items: Any = source.step and trace.sample(source.step).iterable
         is_sequence = type(items) is range or (type(items) is np.ndarray and items.ndim > 0)
         return is_sequence and len(items[: MAX_HOST_CALLS + 1]) > MAX_HOST_CALLS
 

@@ -292,7 +292,7 @@ class FunctionWriter {
           "==", Binary("%", As(kI64, a), Literal(random_.Between(2, 3))),
           Literal(0));
     }
-    const Expression test =
+    Expression test =
         Binary(random_.Pick({"<", "<", ">=", ">=", "!="}), a,
                random_.Chance(0.5) ? Leaf(type) : Literal(random_.Below(4)));
     if (!random_.Chance(0.15)) return test;
