@@ -31,6 +31,22 @@ class HistoryTest(unittest.TestCase):
             with self.subTest(name):
                 assert_same_history(source)
 
+    def test_a_merged_array_may_be_a_strided_argument(self):
+        def f(x, y, limit):
+            a = x + 1
+            if y[0] > limit:
+                a, y = y, a
+            a[:2] += 1
+            return a[1:], y
+
+        for pick in (lambda x: x[::-1], lambda x: np.repeat(x, 2)[::2]):
+            for limit in (-9.0, 9.0):
+                outcomes = []
+                for function in (f, yolk.jit(f)):
+                    x = np.arange(5.0)
+                    outcomes.append([*function(x, y := pick(x), limit), x, y])
+                np.testing.assert_equal(*outcomes)
+
     def test_random_functions(self):
         counts = sum(map(random_control.check, range(60)), Counter())
         self.assertLessEqual(counts["functions left plain"], 1)

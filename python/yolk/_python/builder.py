@@ -102,7 +102,8 @@ class Builder:
     def _or_alias(self, cell: Cell, other: Cell, step: Step) -> Step:
         assert other.buffer is not None
         trace, is_same = self._trace, cell.is_same_as(other)
-        if cell.can_stand_for(other):
+        # Whatever views the merged array, or reads it later, takes it to have no gaps.
+        if cell.can_stand_for(other) and other.real_strides is None:
             return steps.call(_either, self._element(is_same), other.buffer.step, step)
         for view, start in [x for x in cell.starts.items() if x[0].source is other]:
             is_view = trace.add("map", "less_equal", (trace.integer(0), start))
