@@ -47,6 +47,21 @@ class HistoryTest(unittest.TestCase):
                     outcomes.append([*function(x, y := pick(x), limit), x, y])
                 np.testing.assert_equal(*outcomes)
 
+    def test_a_result_on_the_other_path_is_not_looked_at(self):
+        def f(x):
+            total = 0
+            for i in range(len(x)):
+                if x[i] > 5:
+                    return None
+                if x[i] < 0:
+                    return (total,)
+                total = 1 if x[i] > 1 else 0.5
+            return total, 1
+
+        jitted = yolk.jit(f, unroll=0, whole=True)
+        for x in ([1.0, 9.0], [1.0, 2.0], [9.0, 1.0], [2.0, -1.0]):
+            self.assertEqual(jitted(np.array(x)), f(np.array(x)))
+
     def test_random_functions(self):
         counts = sum(map(random_control.check, range(60)), Counter())
         self.assertLessEqual(counts["functions left plain"], 1)

@@ -183,7 +183,8 @@ class Builder:
         if x.doubt:
             classes = {tag_of(kind): kind for kind in x.doubt.classes}
             return steps.call(
-                lambda value, tag: classes[tag](value),
+                # A number on a path that the call has not taken has no tag.
+                lambda value, tag: classes[tag](value) if tag in classes else value,
                 self.build(x.doubt.sure),
                 self._item(x.doubt.tag.value),
                 spelling=f"{results.spelled_classes(x.doubt.classes)}[{{1}}]({{0}})",
