@@ -60,7 +60,7 @@ def products(dtype: np.dtype[Any], threads: int) -> list[Callable[[], object]]:
     """One large matrix product, by yolk and by each peer."""
     a, b, out = np.ones((3, PEAK_ORDER, PEAK_ORDER), dtype)
     source = "def main(a, b) { return a @ b; }"
-    ours = yolk.compile(source, threads=threads, cache=False, math="strict")  # Pairs no terms.
+    ours = yolk.compile(source, threads=threads, cache=False)
     xla = partial(run_xla, jax.jit(lambda a, b: (a @ b,)), [*map(jax.numpy.asarray, (a, b))])
     return [partial(ours, a, b, out=out), partial(np.matmul, a, b, out=out), xla]
 
@@ -156,8 +156,7 @@ def main() -> None:
             rows.append(measure(program, dtype, arguments.binary, threads))
             if (dtype, threads) == ("f64", 1):
                 rows[-1] |= cache_hits_ms(program.source(dtype))
-    versions = f"NumPy {np.__version__}, JAX {jax.__version__}"
-    json.dump({"rows": rows, "overhead_us": call_overhead_us(), "versions": versions}, sys.stdout)
+    json.dump({"rows": rows, "overhead_us": call_overhead_us()}, sys.stdout)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The sizes of a NumPy function's e-graphs and plans, as the yolk command reports them."""
+"""The operations and bytes of a NumPy function's plans, as the yolk command reports them."""
 
 import re
 import subprocess
@@ -9,15 +9,13 @@ import yolk
 _REPORTED = {
     "operations": r"^work: (\S+) operations",
     "bytes": r"^work: .* (\S+) bytes",
-    "nodes": r"^e-graph: +(\d+) nodes",
-    "classes": r"^e-graph: .* (\d+) classes",
 }
 
 
-def sizes(binary: str, kernel: Any, arguments: tuple[Any, ...]) -> dict[str, float]:
+def work(binary: str, kernel: Any, arguments: tuple[Any, ...]) -> dict[str, float]:
     """Summed over the compiled parts. What is left to NumPy does not count."""
     parts = filter(None, re.split(r"# Compiled part .*", yolk.jit(kernel).toy(*arguments)))
-    command = [binary, "opt", "-", "--emit=plan", "--stats", "--threads=1"]
+    command = [binary, "opt", "-", "--emit=plan", "--threads=1"]
     report = "".join(
         subprocess.check_output(command, input=part, stderr=subprocess.STDOUT, text=True)
         for part in parts

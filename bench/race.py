@@ -1,7 +1,8 @@
 """Times one file of bench/functions under yolk and its rivals, and prints JSON.
 
 The file has `inputs(rng)`, `kernel(...)` as a user would write it, and maybe `expert(...)`, a
-faster way to the same results. bench/run calls this.
+faster way to the same results, or `with_jax(...)`, the loop in JAX's own terms. bench/run calls
+this.
 """
 
 import argparse
@@ -23,11 +24,18 @@ import jax
 import numpy as np
 
 import peers
-import plans
 import yolk
 
 Call = Callable[[], Any]
-SIDES = ["yolk", "greedy", "numpy", "jax", "numba", "expert"]
+# The sides that are yolk, with their options.
+OURS: dict[str, Any] = {
+    "yolk": {},
+    "greedy": {"optimizer": "greedy"},
+    "solvers": {"optimizer": "solvers"},
+}
+SIDES = [*OURS, "numpy", "jax", "numba", "fastmath", "expert"]
+# JAX would unroll the loops of the other groups, for minutes.
+GROUPS_FOR_JAX = ["jobs", "linalg", "search", "grad", "arrays", "kernels"]
 
 
 def sources_of(path: Path) -> dict[Path, str]:
@@ -35,6 +43,17 @@ def sources_of(path: Path) -> dict[Path, str]:
     text = path.read_text()
     base = re.search(r'^EXTENDS = "(\w+)"', text, re.MULTILINE)
     return (sources_of(path.with_stem(base[1])) if base else {}) | {path: text}
+
+
+def contents(tree: Any) -> list[Any]:
+    """The arrays in some arguments or results. A generator counts as its state."""
+
+    def array_of(leaf: Any) -> Any:
+        if isinstance(leaf, np.random.Generator):
+            return np.frombuffer(str(leaf.bit_generator.state).encode(), np.uint8)
+        return np.asarray(leaf.data if hasattr(leaf, "indptr") else leaf)
+
+    return [array_of(leaf) for leaf in jax.tree.leaves(tree)]
 
 
 class Race:
@@ -48,7 +67,9 @@ class Race:
         self.expected = self.prepare("jax" if self.differentiates else "numpy")()
         self.left_behind = copy.deepcopy(self.arguments)
         pairs = zip(jax.tree.leaves(self.arguments), jax.tree.leaves(self.original), strict=True)
-        self.written = [(a, b) for a, b in pairs if not np.array_equal(a, b, equal_nan=True)]
+        self.written = [
+            (a, b) for a, b in pairs if contents(a)[0].tobytes() != contents(b)[0].tobytes()
+        ]
 
     def load(self, derivatives_from: str = "yolk") -> dict[str, Any]:
         """Each file runs under its own name, since yolk reads a function's source from there."""
@@ -62,27 +83,29 @@ class Race:
         """Raises, now or at the first call, if that side cannot run the function unmodified."""
         if side == "jax":
             return self.under_jax()
-        if side in ("yolk", "greedy"):
-            optimizer: Any = "egraph" if side == "yolk" else side
+        if side in OURS:
             kernel = self.load()["kernel"]
-            function = yolk.jit(kernel, threads=self.threads, optimizer=optimizer, cache=False)
+            function = yolk.jit(kernel, threads=self.threads, cache=False, **OURS[side])
         elif self.differentiates:
             raise NotImplementedError(f"{side} has no derivatives")
-        elif side == "numba":
-            function = self.under_numba()
+        elif side in ("numba", "fastmath"):
+            function = self.under_numba(fastmath=side == "fastmath")
         else:
             function = self.plain["expert" if side == "expert" else "kernel"]
         return partial(function, *self.arguments)
 
     def under_jax(self) -> Call:
         names = self.load("jax")
+        has_loops = any(re.search(r"\b(for|while) .*:$", t, re.M) for t in self.sources.values())
+        if has_loops and "with_jax" not in names and self.path.parent.name not in GROUPS_FOR_JAX:
+            raise NotImplementedError("JAX would unroll the loops")
         names |= {"np": jax.numpy, "inv": jax.numpy.linalg.inv}
         fixed = [i for i, a in enumerate(self.original) if isinstance(a, int)]
-        function = jax.jit(names["kernel"], static_argnums=fixed)
+        function = jax.jit(names.get("with_jax", names["kernel"]), static_argnums=fixed)
         placed = [a if i in fixed else jax.device_put(a) for i, a in enumerate(self.original)]
         return lambda: jax.block_until_ready(function(*placed))
 
-    def under_numba(self, fastmath: bool = False) -> Any:
+    def under_numba(self, fastmath: bool) -> Any:
         """Each function of the file gets the decorator."""
         import numba  # It takes a second to import.
 
@@ -93,8 +116,11 @@ class Race:
         return names["kernel"]
 
     def once(self, call: Call) -> tuple[float, Any]:
-        for array, before in self.written:
-            np.copyto(array, before)
+        for argument, before in self.written:
+            if isinstance(argument, np.random.Generator):
+                argument.bit_generator.state = before.bit_generator.state
+            else:
+                np.copyto(argument, before)
         start = time.perf_counter()
         results = call()
         return 1e3 * (time.perf_counter() - start), results
@@ -103,9 +129,10 @@ class Race:
         """Raises unless the results, and what is written to the arguments, are right."""
         ms, results = self.once(call)
         got, want = (results, self.arguments), (self.expected, self.left_behind)
-        for a, b in zip(jax.tree.leaves(got), map(np.asarray, jax.tree.leaves(want)), strict=True):
-            tolerance = (2e-4 if b.itemsize == 4 else 1e-8) * (b.dtype.kind == "f")
-            np.testing.assert_allclose(a, b, 0, tolerance * np.abs(b[np.isfinite(b)]).max())
+        for a, b in zip(contents(got), contents(want), strict=True):
+            tolerance = (2e-4 if b.real.itemsize == 4 else 1e-8) * (b.dtype.kind in "fc")
+            largest = np.abs(b[np.isfinite(b)]).max(initial=0)
+            np.testing.assert_allclose(a, b, 0, tolerance * largest)
         return ms
 
     def least_ms(self, call: Call) -> float:
@@ -116,30 +143,31 @@ class Race:
         return min(times)
 
     def run(self, sides: list[str]) -> dict[str, dict[str, float]]:
+        """Numba's time is the lesser of those with and without `fastmath`."""
         calls, first = {}, {}
         for side in sides:
-            with contextlib.suppress(*(() if side in ("yolk", "greedy") else (Exception,))):
+            if side == "fastmath" and "numba" not in calls:
+                continue
+            with contextlib.suppress(*(() if side in OURS else (Exception,))):
                 first[side] = self.first_call_ms(call := self.prepare(side))
                 calls[side] = call
         least = dict.fromkeys(calls, math.inf)
         for _ in range(peers.ROUNDS):
             least = {side: min(least[side], self.least_ms(call)) for side, call in calls.items()}
+        if "fastmath" in least:
+            least["numba"] = min(least["numba"], least.pop("fastmath"))
         return {"ms": least, "first_ms": first}
-
-    def sizes(self, binary: str) -> dict[str, float]:
-        return plans.sizes(binary, self.load()["kernel"], self.arguments)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("binary", help="the yolk command")
     parser.add_argument("file", type=Path)
     parser.add_argument("sides", nargs="*", default=SIDES)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     peers.configure()
     race = Race(arguments.file, len(os.sched_getaffinity(0)))
-    json.dump(race.run(arguments.sides) | race.sizes(arguments.binary), sys.stdout)
+    json.dump(race.run(arguments.sides), sys.stdout)
 
 
 if __name__ == "__main__":

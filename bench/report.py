@@ -1,4 +1,4 @@
-"""Measures the benchmarks, and rewrites the tables and the chart of docs/benchmarks.md."""
+"""Measures the benchmarks and prints every table. The summaries go into docs/benchmarks.md."""
 
 import argparse
 import json
@@ -6,19 +6,22 @@ import os
 import re
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
+from statistics import geometric_mean
 from typing import Any
 
 import chart
+import standings
 import tables
 import workload
 
 PAGE = Path("docs/benchmarks.md")
-CHART = Path("docs/optimizers.svg")
+CHART = Path("docs/speedups.svg")
 BINARY = "bazel-bin/yolk"
 FUNCTIONS = Path("bench/functions")
-GROUPS = ["jobs", "linalg", "search", "grad", "arrays", "kernels"]
-LOOP_GROUPS = ["loops", "scalar", "simulations"]
+FORMULAS = ["jobs", "linalg", "search", "grad", "arrays", "kernels"]
+PROGRAMS = ["loops", "scalar", "ragged", "nests", "turns", "complex", "library", "adjoints"]
 
 
 def run_pinned(command: list[str], threads: int) -> Any:
@@ -48,10 +51,11 @@ def measure_optimizers(programs: list[workload.Workload]) -> tables.Runs:
     return runs
 
 
-def describe_machine(versions: str) -> str:
+def describe_machine() -> str:
     cpu = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
     vectors = "AVX-512" if "avx512f" in cpu["flags"] else "no AVX-512"
     virtual = " in a virtual machine" if "hypervisor" in cpu["flags"] else ""
+    versions = ", ".join(f"{name} {version(name)}" for name in ["NumPy", "JAX", "Numba"])
     return (
         f"Measured on {len(os.sched_getaffinity(0))} cores of an {cpu['model name']} "
         f"(family {cpu['cpu family']}, {vectors}){virtual}, with {versions}."
@@ -62,49 +66,70 @@ def python(script: str, *arguments: object) -> list[str]:
     return [sys.executable, "-B", f"bench/{script}.py", *map(str, arguments)]
 
 
-def find_functions(only: str, groups: list[str] = GROUPS) -> dict[str, Path]:
+def find_functions(only: str, groups: list[str]) -> dict[str, Path]:
     """The files whose GROUP/NAME matches the regular expression `only`."""
     paths = [path for group in groups for path in sorted((FUNCTIONS / group).glob("*.py"))]
     by_name = {f"{path.parent.name}/{path.stem}": path for path in paths}
     return {name: path for name, path in by_name.items() if re.search(only, name)}
 
 
-def race(only: str, threads: int, sides: tuple[str, ...] = ()) -> dict[str, tables.Row]:
+def race(paths: dict[str, Path], threads: int, sides: tuple[str, ...] = ()) -> standings.Races:
     races = {}
-    for name, path in find_functions(only).items():
+    for name, path in paths.items():
         print(name, file=sys.stderr)
-        races[name] = run_pinned(python("race", BINARY, path, *sides), threads)
+        races[name] = run_pinned(python("race", path, *sides), threads)
     return races
 
 
+def draw_chart(races: standings.Races) -> None:
+    speedups = {
+        group: [geometric_mean(standings.leads_over(side, members)) for side in ["best", "greedy"]]
+        for group, members in standings.by_group(races).items()
+    }
+    title = "How many times as fast yolk is, in the geometric mean"
+    CHART.write_text(chart.speedup_chart(title, ["as the best rival", "as greedy"], speedups))
+
+
 def measure_functions(only: str) -> dict[str, str]:
-    races = race(only, threads=1)
+    races = race(find_functions(only, FORMULAS + PROGRAMS), threads=1)
+    if not only:
+        draw_chart(races)
     return {
-        "summary": tables.race_summary(races),
-        "functions": tables.races(races),
-        "functions against greedy": tables.races_against_greedy(races),
+        "machine": describe_machine(),
+        "each function": standings.each_function(races),
+        "summary": standings.summary(races),
+        "against greedy": standings.against_greedy(races),
+        "losses": standings.losses(races),
     }
 
 
-def measure_loops(only: str) -> dict[str, str]:
+def measure_functions_on_two_threads(only: str) -> dict[str, str]:
+    paths = find_functions(only, ["jobs", "nests"])
+    races = race(paths, threads=2, sides=("yolk", "numpy", "jax", "numba", "expert"))
+    return {
+        "each function on two threads": standings.each_function(races),
+        "two threads": standings.summary(races),
+    }
+
+
+def measure_simulations(only: str) -> dict[str, str]:
     races = {}
-    for name, path in find_functions(only, LOOP_GROUPS).items():
+    for name, path in find_functions(only, ["simulations"]).items():
         print(name, file=sys.stderr)
-        for size, row in run_pinned(python("loops", BINARY, path), threads=1).items():
-            races[f"{name} {size}".strip()] = row
-    return {"loops": tables.loops(races)}
+        rows = run_pinned(python("simulations", BINARY, path), threads=1)
+        for group, (size, row) in zip(["small", "large"], rows.items(), strict=True):
+            races[f"{group}/{path.stem} {size}"] = row
+    return {
+        "each simulation": standings.each_function(races),
+        "simulations": standings.summary(races),
+    }
 
 
 def measure_roofline(only: str) -> dict[str, str]:
-    if not (paths := find_functions(only)):
+    if not (paths := find_functions(only, FORMULAS)):
         return {}
     rows = run_pinned(python("roofline", BINARY, *paths.values()), threads=1)
     return {"roofline": tables.roofline(dict(zip(paths, rows, strict=True)))}
-
-
-def measure_functions_on_two_threads(only: str) -> dict[str, str]:
-    races = race(f"^jobs/(?=.*{only})", threads=2, sides=("yolk", "numpy", "jax"))
-    return {"functions on two threads": tables.race_summary(races)}
 
 
 def measure_workloads(only: str) -> dict[str, str]:
@@ -112,18 +137,10 @@ def measure_workloads(only: str) -> dict[str, str]:
     if not runs:
         return {}
     one = run_pinned(python("peers", BINARY, only), threads=1)
-    if not only:
-        speedups = {
-            Path(name).name: [tables.speedup(run, "none"), tables.speedup(run, "greedy")]
-            for name, run in runs.items()
-        }
-        title = "How many times as fast the e-graph's program runs"
-        series = ["than as written", "than greedy's"]
-        CHART.write_text(chart.speedup_chart(title, series, speedups))
     return {
-        "machine": describe_machine(one["versions"]),
-        "optimizers": tables.optimizers(runs),
-        "workloads": tables.peers(one["rows"], runs),
+        "each workload": tables.peers(one["rows"], runs),
+        "each workload by optimizer": tables.optimizers(runs),
+        "workloads": tables.workload_summary(one["rows"], runs),
         "compile time": tables.compile_times(one["rows"]),
         "call overhead": tables.call_overhead(one["overhead_us"]),
     }
@@ -135,10 +152,18 @@ def measure_cost_model(only: str) -> dict[str, str]:
     return {"cost model": tables.cost_model(run_pinned(python("cost_model", BINARY), threads=1))}
 
 
+def put_on_page(name: str, text: str) -> None:
+    """Replace the table of that name. The page has no place for the long ones."""
+    opening, closing = f"<!-- bench/run: {name} -->\n", "<!-- end -->"
+    before, found, rest = PAGE.read_text().partition(opening)
+    if found:
+        PAGE.write_text(f"{before}{opening}{text}\n\n{rest[rest.index(closing) :]}")
+
+
 def main() -> None:
     parts = {
         "functions": measure_functions,
-        "loops": measure_loops,
+        "simulations": measure_simulations,
         "roofline": measure_roofline,
         "two-threads": measure_functions_on_two_threads,
         "workloads": measure_workloads,
@@ -157,9 +182,7 @@ def main() -> None:
         for name, text in parts[part](arguments.only).items():
             print(f"## {name}\n\n{text}\n")
             if not arguments.only:
-                opening, closing = f"<!-- bench/run: {name} -->\n", "<!-- end -->"
-                before, rest = PAGE.read_text().split(opening)
-                PAGE.write_text(f"{before}{opening}{text}\n\n{rest[rest.index(closing) :]}")
+                put_on_page(name, text)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ import jax
 import numpy as np
 
 import peers
+import plans
 from race import Race
 
 
@@ -23,12 +24,12 @@ def measure(binary: str, path: Path) -> dict[str, Any]:
     outputs = [race.expected, [array for array, _ in race.written]]
     arrays = [np.asarray(leaf) for leaf in jax.tree.leaves([race.arguments, outputs])]
     dtype = max((a for a in arrays if a.dtype.kind == "f"), key=np.size).dtype
-    sizes = race.sizes(binary)
-    least_bytes = int(min(sum(array.nbytes for array in arrays), sizes["bytes"]))
+    work = plans.work(binary, race.load()["kernel"], race.arguments)
+    least_bytes = int(min(sum(array.nbytes for array in arrays), work["bytes"]))
     return {
         "dtype": f"f{8 * dtype.itemsize}",
         "run_ms": race.run(["yolk"])["ms"]["yolk"],
-        "operations": sizes["operations"],
+        "operations": work["operations"],
         "peak_flops_per_ms": peers.peak_flops_per_ms(dtype, threads=1),
         "bytes": least_bytes,
         "read_ms": peers.read_ms(least_bytes),

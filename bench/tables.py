@@ -1,9 +1,11 @@
-"""Measurements as Markdown."""
+"""The Toy workloads, the roofline and the cost model, as Markdown tables."""
 
 from collections.abc import Callable, Iterable
 from itertools import combinations
 from statistics import geometric_mean, median
 from typing import Any, NamedTuple, TypeAlias
+
+from markdown_tables import figure, ratio, table
 
 Row: TypeAlias = dict[str, Any]
 # Google Benchmark's rows, by workload and then by optimizer.
@@ -15,24 +17,6 @@ SUMMARIES: dict[str, Callable[[Iterable[float]], float]] = {
     "median": median,
     "worst": min,
 }
-RIVALS = {
-    "numpy": "NumPy",
-    "jax": "JAX",
-    "numba": "Numba",
-    "expert": "expert",
-    "best": "best",
-    "greedy": "greedy",
-}
-
-
-def table(header: list[str], rows: Iterable[list[str]]) -> str:
-    rule = ["---"] + ["--:"] * (len(header) - 1)
-    return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])
-
-
-def figure(value: float) -> str:
-    """Three significant digits, with no exponent."""
-    return f"{float(f'{value:.3g}'):.9f}".rstrip("0").rstrip(".")
 
 
 def speedup(run: dict[str, Row], rival: str) -> float:
@@ -55,13 +39,7 @@ def optimizers(runs: Runs) -> str:
         ]
         for name, run in runs.items()
     ]
-    greedy, none = (
-        geometric_mean(speedup(run, rival) for run in runs.values()) for rival in ["greedy", "none"]
-    )
-    return (
-        f"{table(header, rows)}\n\nIn the geometric mean, the e-graph's program is {greedy:.2f} "
-        f"times as fast as greedy's and {none:.2f} times as fast as the program as written."
-    )
+    return table(header, rows)
 
 
 def cost_model(programs: list[list[Row]]) -> str:
@@ -73,7 +51,7 @@ def cost_model(programs: list[list[Row]]) -> str:
     ]
     wrong = sum(first["run_ms"] > 1.2 * second["run_ms"] for first, second in pairs)
     ratios = [plan["predicted_ms"] / plan["run_ms"] for plans in programs for plan in plans]
-    close = sum(0.5 <= ratio <= 2 for ratio in ratios)
+    close = sum(0.5 <= factor <= 2 for factor in ratios)
     losses = [plans[-1]["run_ms"] / plans[0]["run_ms"] for plans in programs]
     rows = [
         ["pairs of forms ranked wrongly by over 20%", _share(wrong, len(pairs))],
@@ -93,99 +71,6 @@ def _share(count: int, total: int) -> str:
 
 def _spread(values: list[float]) -> str:
     return ", ".join(f"{pick(values):.2f}" for pick in (min, median, max))
-
-
-def _ratio(ratio: float | None) -> str:
-    """A loss is in bold."""
-    return "" if ratio is None else figure(ratio) if ratio >= 1 else f"**{ratio:.2f}**"
-
-
-def _against(race: Row) -> dict[str, float]:
-    """How many times as long each rival of a NumPy function takes, if it can run it."""
-    ms = race["ms"]
-    ratios = {side: ms[side] / ms["yolk"] for side in ms if side != "yolk"}
-    return ratios | {"best": min(ratio for side, ratio in ratios.items() if side != "greedy")}
-
-
-def races(by_name: dict[str, Row]) -> str:
-    sides = [side for side in RIVALS if side != "greedy"]
-    header = ["function", "yolk, ms", *map(RIVALS.__getitem__, sides), "first call, ms", "JAX's"]
-    rows = [
-        [
-            name,
-            figure(race["ms"]["yolk"]),
-            *[_ratio(_against(race).get(side)) for side in sides],
-            *[f"{race['first_ms'][s]:.0f}" if s in race["ms"] else "" for s in ["yolk", "jax"]],
-        ]
-        for name, race in by_name.items()
-    ]
-    return table(header, rows)
-
-
-def loops(by_name: dict[str, Row]) -> str:
-    header = [
-        "function",
-        "yolk, ms",
-        "built",
-        "NumPy",
-        "Numba",
-        "best",
-        "first call, ms",
-        "Numba's",
-    ]
-    rows, bests = [], dict[str, list[float]]()
-    for name, race in by_name.items():
-        ms = race["ms"]
-        numbas = [ms[side] / ms["yolk"] for side in ("numba", "fastmath") if side in ms]
-        ratios = [ms["numpy"] / ms["yolk"], min(numbas, default=None)]
-        bests.setdefault(name.split("/")[0], []).append(best := min(filter(None, ratios)))
-        times = [figure(ms[side]) if side in ms else "" for side in ("yolk", "built")]
-        firsts = [f"{race['first_ms'][s]:.0f}" if s in ms else "" for s in ("yolk", "numba")]
-        rows.append([name, *times, *map(_ratio, [*ratios, best]), *firsts])
-    for group, ratios_of_group in bests.items():
-        mean = _ratio(geometric_mean(ratios_of_group))
-        rows.append([f"`{group}`, geometric mean", "", "", "", "", mean, "", ""])
-    return table(header, rows)
-
-
-def races_against_greedy(by_name: dict[str, Row]) -> str:
-    leads = {name: _against(race)["greedy"] for name, race in by_name.items()}
-    rows = [
-        [
-            name,
-            figure(race["ms"]["greedy"]),
-            _ratio(leads[name]),
-            *[f"{race[size]:,.0f}" for size in ["nodes", "classes"]],
-        ]
-        for name, race in by_name.items()
-    ]
-    text = table(["function", "greedy, ms", "greedy / egraph", "nodes", "classes"], rows)
-    searched = [lead for name, lead in leads.items() if name.startswith(("search/", "linalg/"))]
-    if not searched:
-        return text
-    return (
-        f"{text}\n\nOver the {len(searched)} functions of `search` and `linalg` together, the "
-        f"e-graph's program is {figure(geometric_mean(searched))} times as fast as greedy's in the "
-        f"geometric mean, and {figure(median(searched))} times in the median."
-    )
-
-
-def race_summary(by_name: dict[str, Row]) -> str:
-    groups: dict[str, list[dict[str, float]]] = {}
-    for name, race in by_name.items():
-        groups.setdefault(name.split("/")[0], []).append(_against(race))
-    rows = []
-    for group, members in groups.items():
-        columns = {side: [m[side] for m in members if side in m] for side in RIVALS}
-        means = [
-            _ratio(geometric_mean(column)) + f" ({len(column)})" * (len(column) < len(members))
-            if column
-            else ""
-            for column in columns.values()
-        ]
-        extremes = [_ratio(pick(columns["best"])) for pick in (median, min)]
-        rows.append([f"`{group}`", str(len(members)), *means, *extremes])
-    return table(["group", "functions", *RIVALS.values(), "best: median", "best: worst"], rows)
 
 
 def _ratios(row: Row) -> list[float]:
@@ -252,19 +137,33 @@ def peers(rows: list[Row], runs: Runs) -> str:
         cells.setdefault(row["name"], []).extend(
             [
                 figure(row["run_ms"]),
-                *map(_ratio, _ratios(row)),
+                *map(ratio, _ratios(row)),
                 "" if _is_tiny(row) else str(share),
             ]
         )
     header = ["workload"]
     for dtype in ["f64", "f32"]:
         header += [f"{dtype}: yolk, ms", "NumPy", "XLA", "best", "of peak"]
-        counted = [_ratios(row) for row in rows if row["dtype"] == dtype and not _is_tiny(row)]
-        for name, pick in SUMMARIES.items():
-            picked = [_ratio(pick(column)) for column in zip(*counted, strict=True)]
-            cells.setdefault(name, []).extend(["", *(picked or [""] * 3), ""])
     text = table(header, [[name, *row] for name, row in cells.items()])
     return f"{text}\n\n{_describe_peaks(peaks)}"
+
+
+def workload_summary(rows: list[Row], runs: Runs) -> str:
+    """Leaves out the tiny workloads."""
+    columns = {}
+    for dtype in ["f64", "f32"]:
+        counted = [_ratios(row) for row in rows if row["dtype"] == dtype and not _is_tiny(row)]
+        for rival, *leads in zip(["NumPy", "XLA", "best"], *counted, strict=True):
+            columns[f"{rival}, {dtype}"] = leads
+    for title, optimizer in [("no optimizer", "none"), ("greedy", "greedy")]:
+        columns[title] = [speedup(run, optimizer) for run in runs.values()]
+    return table(
+        ["", *columns],
+        [
+            [name, *[ratio(pick(leads)) if leads else "" for leads in columns.values()]]
+            for name, pick in SUMMARIES.items()
+        ],
+    )
 
 
 def compile_times(rows: list[Row]) -> str:

@@ -1,6 +1,6 @@
-"""Times one function with loops: under yolk, as a built library, in NumPy and under Numba.
+"""Times one file of bench/functions/simulations at each of its `SIZES`, and prints JSON.
 
-A file with `SIZES` is timed at each. Prints JSON. `bench/run --part=loops` makes tables of it.
+Beside the usual sides it times the function as a built library. bench/run calls this.
 """
 
 import argparse
@@ -22,20 +22,15 @@ import yolk
 from race import Call, Race
 
 
-class LoopRace(Race):
-    def __init__(self, path: Path, binary: str, size: tuple[int, ...]) -> None:
+class SizedRace(Race):
+    def __init__(self, path: Path, binary: str, size: int) -> None:
         self.binary, self.size = binary, size
         super().__init__(path, threads=1)
 
     def load(self, derivatives_from: str = "yolk") -> dict[str, Any]:
         names = super().load(derivatives_from)
         inputs = names["inputs"]
-        return names | {"inputs": lambda rng: inputs(rng, *self.size)}
-
-    def prepare(self, side: str) -> Call:
-        if side == "fastmath":
-            return partial(self.under_numba(fastmath=True), *self.arguments)
-        return super().prepare(side)
+        return names | {"inputs": lambda rng: inputs(rng, self.size)}
 
     def built(self, folder: Path) -> Call:
         """The Toy program that the function is, called through its library's C function."""
@@ -67,13 +62,11 @@ def main() -> None:
     peers.configure()
     exec(arguments.file.read_text(), names := dict[str, Any]())
     rows = {}
-    sizes: list[tuple[int, ...]] = [(n,) for n in names.get("SIZES", ())] or [()]
-    for size in sizes:
-        race = LoopRace(arguments.file, str(arguments.binary.resolve()), size)
-        row = rows["".join(map(str, size))] = race.run(["yolk", "numpy", "numba", "fastmath"])
+    for size in names["SIZES"]:
+        race = SizedRace(arguments.file, str(arguments.binary.resolve()), size)
+        row = rows[size] = race.run(["yolk", "numpy", "numba", "fastmath"])
         with tempfile.TemporaryDirectory() as folder:
-            if size:
-                row["ms"]["built"] = race.least_ms(race.built(Path(folder)))
+            row["ms"]["built"] = race.least_ms(race.built(Path(folder)))
     json.dump(rows, sys.stdout)
 
 
