@@ -55,10 +55,8 @@ absl::StatusOr<int64_t> CountFallbacks(const Executable& executable,
   std::vector<const void*> inputs(like.size());
   const int64_t before = executable.fallbacks();
   for (int call = 0; call < kOrdinaryCalls; ++call) {
-    for (const void*& input : inputs)
-      input = &pool[random() % kPlaces];
-    YOLK_RETURN_IF_ERROR(
-        executable.Call(inputs.data(), buffers.NextOutputs()));
+    for (const void*& input : inputs) input = &pool[random() % kPlaces];
+    YOLK_RETURN_IF_ERROR(executable.Call(inputs.data(), buffers.NextOutputs()));
   }
   return executable.fallbacks() - before;
 }

@@ -49,7 +49,8 @@ absl::Status Measure(const std::string& path, Strategy strategy,
       driver::Buffers buffers,
       driver::Buffers::For(executable.signature(), inputs.tensors));
   // The first call maps the pages of the outputs and the temporaries.
-  YOLK_RETURN_IF_ERROR(executable.Call(buffers.inputs(), buffers.NextOutputs()));
+  YOLK_RETURN_IF_ERROR(
+      executable.Call(buffers.inputs(), buffers.NextOutputs()));
 
   while (state.KeepRunning()) {
     YOLK_RETURN_IF_ERROR(

@@ -30,7 +30,8 @@
 
 namespace yolk::capi {
 
-// A yolk_type, and the extents that it points to. Moving it does not move those.
+// A yolk_type, and the extents that it points to. Moving it does not move
+// those.
 struct OwnedType {
   std::vector<int64_t> shape;
   yolk_type type;
@@ -126,7 +127,7 @@ OwnedType ToC(const ir::Type& type) {
 }
 
 absl::StatusOr<ir::Type> FromC(const yolk_type& type,
- const frontend::Parameter& parameter) {
+                               const frontend::Parameter& parameter) {
   const auto* row =
       std::ranges::find(kDTypeCodes, type.dtype, &DTypeCode::code);
   if (row == std::end(kDTypeCodes)) {
@@ -179,7 +180,8 @@ class BufferChecker {
   // Requires that the sizes decide the shape.
   absl::Status Add(const void* data, const ir::Type& type,
                    const ir::Sizes& sizes, bool is_output) {
-    return Add(data, sizes.empty() ? type.bytes() : WithSizes(type, sizes).bytes(),
+    return Add(data,
+               sizes.empty() ? type.bytes() : WithSizes(type, sizes).bytes(),
                ir::SizeOf(type.dtype), is_output);
   }
   template <typename T>
@@ -288,16 +290,20 @@ int ParameterOfSize(const driver::Signature& signature, size_t index) {
 absl::Status OutputShape(const driver::Signature& signature, size_t index,
                          absl::Span<const int64_t> sizes, int64_t* shape) {
   if (index >= signature.outputs.size()) {
-    return absl::InvalidArgumentError(absl::StrCat("there is no output ", index));
+    return absl::InvalidArgumentError(
+        absl::StrCat("there is no output ", index));
   }
-  YOLK_RETURN_IF_ERROR(CheckCount("size", sizes.size(), signature.sizes.size()));
+  YOLK_RETURN_IF_ERROR(
+      CheckCount("size", sizes.size(), signature.sizes.size()));
   std::vector<const void*> inputs(signature.parameters.size());
   for (size_t i = 0; i < sizes.size(); ++i)
     inputs[ParameterOfSize(signature, i)] = &sizes[i];
-  YOLK_ASSIGN_OR_RETURN(const ir::Sizes values, signature.SizesOf(inputs.data()));
+  YOLK_ASSIGN_OR_RETURN(const ir::Sizes values,
+                        signature.SizesOf(inputs.data()));
   const ir::Type& type = signature.outputs[OutputAt(signature, index)];
   if (shape == nullptr && type.rank() > 0) return IsNull("shape");
-  for (const ir::Extent extent : type.shape) *shape++ = ToC(extent.With(values));
+  for (const ir::Extent extent : type.shape)
+    *shape++ = ToC(extent.With(values));
   return absl::OkStatus();
 }
 
@@ -332,7 +338,8 @@ absl::StatusOr<yolk_executable*> Compile(const yolk_program* program,
   auto made = std::make_unique<yolk_executable>(std::move(compiled));
   const driver::Signature& signature = made->signature();
   for (size_t i = 0; i < signature.outputs.size(); ++i)
-    made->output_types.push_back(ToC(signature.outputs[OutputAt(signature, i)]));
+    made->output_types.push_back(
+        ToC(signature.outputs[OutputAt(signature, i)]));
   return made.release();
 }
 
@@ -409,13 +416,13 @@ size_t yolk_num_sizes(const yolk_executable* executable) {
 const char* yolk_size_name(const yolk_executable* executable, size_t index) {
   if (index >= yolk_num_sizes(executable)) return nullptr;
   const yolk::driver::Signature& signature = executable->signature();
-  return signature.parameters[capi::ParameterOfSize(signature, index)].name.c_str();
+  return signature.parameters[capi::ParameterOfSize(signature, index)]
+      .name.c_str();
 }
 
 size_t yolk_num_results(const yolk_executable* executable) {
   if (executable == nullptr) return 0;
-  return executable->output_types.size() -
-         executable->signature().num_printed;
+  return executable->output_types.size() - executable->signature().num_printed;
 }
 
 size_t yolk_num_outputs(const yolk_executable* executable) {

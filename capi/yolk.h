@@ -94,15 +94,16 @@ size_t yolk_num_outputs(const yolk_executable* executable);
 const yolk_type* yolk_output_type(const yolk_executable* executable,
                                   size_t index);
 
-/* Stores an output's shape in a call with these sizes. An extent that depends on
- * the inputs' elements, as that of x[x > 0] does, is still YOLK_ANY_EXTENT. */
+/* Stores an output's shape in a call with these sizes. An extent that depends
+ * on the inputs' elements, as that of x[x > 0] does, is still YOLK_ANY_EXTENT.
+ */
 yolk_error* yolk_output_shape(const yolk_executable* executable, size_t index,
                               const int64_t* sizes, size_t num_sizes,
                               int64_t* shape);
 
 /* An output with such an extent is late: the call allocates it, and its buffer
- * is a yolk_array. The caller passes `data` to free(). It is NULL after an error
- * of the program's own. */
+ * is a yolk_array. The caller passes `data` to free(). It is NULL after an
+ * error of the program's own. */
 int yolk_output_is_late(const yolk_executable* executable, size_t index);
 typedef struct yolk_array {
   void* data;
@@ -112,10 +113,12 @@ typedef struct yolk_array {
 /* The compiler's warnings, or NULL past the last one. */
 const char* yolk_warning(const yolk_executable* executable, size_t index);
 
-/* Takes one row-major buffer per parameter and per output. `inputs` goes on with the address of an int64_t for each size. It is an error if
- * a size is negative, if a buffer is NULL (unless it has no elements) or misaligned for its element type,
- * or if an output overlaps another buffer. The program's own errors, such as an
- * index out of range, have a position, and leave the outputs unspecified. */
+/* Takes one row-major buffer per parameter and per output. `inputs` goes on
+ * with the address of an int64_t for each size. It is an error if a size is
+ * negative, if a buffer is NULL (unless it has no elements) or misaligned for
+ * its element type, or if an output overlaps another buffer. The program's own
+ * errors, such as an index out of range, have a position, and leave the outputs
+ * unspecified. */
 yolk_error* yolk_call(const yolk_executable* executable,
                       const void* const* inputs, size_t num_inputs,
                       void* const* outputs, size_t num_outputs);

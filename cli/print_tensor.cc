@@ -64,8 +64,7 @@ class TensorPrinter {
         i += skipped - 1;
         continue;
       }
-      YOLK_RETURN_IF_ERROR(
-          PrintPart(axis + 1, offset + i * strides_[axis]));
+      YOLK_RETURN_IF_ERROR(PrintPart(axis + 1, offset + i * strides_[axis]));
       if (!is_last) buffer_ += '\n';
     }
     return absl::OkStatus();
@@ -100,7 +99,8 @@ class TensorPrinter {
 // An empty tensor can still have many rows.
 bool IsLarge(const ir::Type& type) {
   int64_t steps = 1;
-  for (const int64_t extent : type.shape.constants()) steps *= std::max<int64_t>(extent, 1);
+  for (const int64_t extent : type.shape.constants())
+    steps *= std::max<int64_t>(extent, 1);
   return steps > kLargestWholeResult;
 }
 

@@ -285,8 +285,8 @@ class EntryWriter {
   // Sizes must come before the rest.
   void AddArgument(Argument argument) {
     const int index = argument.index;
-    const std::string original =
-        std::exchange(argument.name, absl::StrCat("argument", declarations.size()));
+    const std::string original = std::exchange(
+        argument.name, absl::StrCat("argument", declarations.size()));
     const std::string& name = argument.name;
     declarations.push_back(Declare(argument));
     switch (argument.kind) {
@@ -303,10 +303,10 @@ class EntryWriter {
                         ".elements;\n");
         return;
       case Argument::kLateShape:
-        absl::SubstituteAndAppend(
-            &epilogue,
-            "  if (status == 0) memcpy($0, late$1.shape, sizeof late$1.shape);\n",
-            name, index);
+        absl::SubstituteAndAppend(&epilogue,
+                                  "  if (status == 0) memcpy($0, late$1.shape, "
+                                  "sizeof late$1.shape);\n",
+                                  name, index);
         return;
     }
   }
@@ -360,8 +360,9 @@ class EntryWriter {
   std::string AddLate(int output) {
     std::string name = absl::StrCat("late", output);
     absl::SubstituteAndAppend(
-        &prologue, "  struct { int64_t shape[$1]; void* elements; } $0 = {0};\n",
-        name, signature_.outputs[output].rank());
+        &prologue,
+        "  struct { int64_t shape[$1]; void* elements; } $0 = {0};\n", name,
+        signature_.outputs[output].rank());
     outputs[output] = "&" + name;
     return name;
   }
@@ -446,7 +447,8 @@ std::string CDefinition(absl::string_view function, const Signature& signature,
       kIncludes, printers,
       absl::Substitute(
           kDefinition, function, ListOrVoid(entry.declarations),
-          Items(entry.inputs), Items(entry.outputs), entry.tests, entry.epilogue,
+          Items(entry.inputs), Items(entry.outputs), entry.tests,
+          entry.epilogue,
           absl::StrReplaceAll(absl::CEscape(file_name), {{"?", "\\?"}}),
           entry.prologue));
 }

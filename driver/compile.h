@@ -63,8 +63,9 @@ struct Compiled {
 };
 
 // `input_types` has one type for each parameter of main, and may be empty if
-// they all declare theirs. Each named extent is then a size of the call: see Signature. A program that needs more memory than this process
-// can have is refused.
+// they all declare theirs. Each named extent is then a size of the call: see
+// Signature. A program that needs more memory than this process can have is
+// refused.
 absl::StatusOr<Compiled> Compile(const Source& source, const Options& options,
                                  absl::Span<const ir::Type> input_types = {});
 

@@ -43,8 +43,9 @@ class Executable {
   // The sizes among the inputs must be ones that Signature::SizesOf accepts.
   // Fails with the program's own errors, such as an index out of range, if an
   // InterruptibleScope stops it, or if memory for temporaries runs out.
-  // Compiled code keeps that memory, so beside its late outputs a call allocates
-  // only when its sizes are larger, or more calls are under way, than before.
+  // Compiled code keeps that memory, so beside its late outputs a call
+  // allocates only when its sizes are larger, or more calls are under way, than
+  // before.
   absl::Status Call(const void* const* inputs, void* const* outputs) const {
     return runner_->Call(inputs, outputs);
   }

@@ -25,7 +25,8 @@ struct Inputs {
 // arrays by parameter name; the first form overrides the second. Arrays are
 // converted to the declared element type, and a parameter with no shape takes
 // shape and type from its array. A parameter with no array is an error, or with
-// `random` gets values in [0.5, 1.5), the same on every run. A named extent that no array gives then has its typical value.
+// `random` gets values in [0.5, 1.5), the same on every run. A named extent
+// that no array gives then has its typical value.
 absl::StatusOr<Inputs> BindInputs(const frontend::Module& module,
                                   absl::Span<const std::string> words,
                                   bool random);

@@ -28,8 +28,9 @@ struct Array {
 
 // Reads the one array that fills `stream`: of any real type, in either byte
 // order and either axis order. It is converted to `declared`'s element type,
-// which unless it is a float must hold every element, and must have its constant extents. With none declared, floats of up to 32 bits give f32 and the rest f64. Errors
-// do not name the file.
+// which unless it is a float must hold every element, and must have its
+// constant extents. With none declared, floats of up to 32 bits give f32 and
+// the rest f64. Errors do not name the file.
 absl::StatusOr<Array> ReadNpy(const ByteStream& stream,
                               const std::optional<ir::Type>& declared);
 

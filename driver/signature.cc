@@ -160,9 +160,9 @@ absl::StatusOr<ir::Sizes> Signature::SizesOf(const void* const* inputs) const {
   for (const auto& [symbol, parameter] : sizes) {
     const int64_t value = *static_cast<const int64_t*>(inputs[parameter]);
     if (value < symbol.least) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "size ", Quote(ToString(ir::Extent(symbol))), " is ", value,
-          ", but must be at least ", symbol.least));
+      return absl::InvalidArgumentError(
+          absl::StrCat("size ", Quote(ToString(ir::Extent(symbol))), " is ",
+                       value, ", but must be at least ", symbol.least));
     }
     values[symbol] = value;
   }

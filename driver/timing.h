@@ -14,7 +14,9 @@ namespace yolk::driver {
 absl::StatusOr<ir::Tensor> RandomTensor(const ir::Type& type, int seed);
 
 // The least wall time, in seconds, of one whole call of each executable on
-// warm buffers. There is at least one, and all have one signature. They share buffers and take turns, so that a busy moment on the machine does not single one out.
+// warm buffers. There is at least one, and all have one signature. They share
+// buffers and take turns, so that a busy moment on the machine does not single
+// one out.
 absl::StatusOr<std::vector<double>> TimeCalls(
     absl::Span<const Executable> executables,
     absl::Span<const ir::Tensor> inputs);

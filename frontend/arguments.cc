@@ -317,8 +317,8 @@ absl::StatusOr<TensorValue> Arguments::Finish(
   const auto is_whole = [&](const TensorValue& y) {
     return !y.is_literal() || tensors_.IsWhole(y);
   };
-  x.varies = name == "shape" ||
-             (KeepsWholeNumbers(name) && std::ranges::all_of(values_, is_whole));
+  x.varies = name == "shape" || (KeepsWholeNumbers(name) &&
+                                 std::ranges::all_of(values_, is_whole));
   if (!x.varies) x.typing = Typing::kFloat;
   return x;
 }

@@ -58,7 +58,8 @@ class Arguments {
   // As booleans, whose true ones are to be counted.
   ir::ValueId Mask(int i);
 
-  // Readies `operands` to be broadcast together. See TensorBuilder::StretchUnits.
+  // Readies `operands` to be broadcast together. See
+  // TensorBuilder::StretchUnits.
   ir::ValueIds Stretched(ir::ValueIds operands);
   ir::ValueId Stretched(ir::ValueId x, const ir::Shape& shape);
 
@@ -75,7 +76,7 @@ class Arguments {
 
   std::optional<ir::Extent> Length(int i);
   std::optional<ir::Shape> Lengths(int i);  // As List.
-  std::optional<ir::Shape> Widths(int i);  // The elements of a matrix.
+  std::optional<ir::Shape> Widths(int i);   // The elements of a matrix.
   // Of any sign. One that is huge is clamped.
   std::optional<ir::numpy::Range::Bound> Bound(int i);
   // The elements of a list as i64 scalars, of any sign.
@@ -113,7 +114,8 @@ class Arguments {
   std::optional<ir::Tensor> WholeNumbers(int i, int max_rank,
                                          absl::string_view wanted,
                                          bool clamp = false);
-  std::optional<ir::Shape> Extents(int i, int max_rank, absl::string_view wanted);
+  std::optional<ir::Shape> Extents(int i, int max_rank,
+                                   absl::string_view wanted);
   std::string Describe(int i) const;
 
   TensorBuilder& tensors_;

@@ -30,7 +30,8 @@ using numpy::ValueOr;
 
 // Elementwise functions, by the type in which their operands meet.
 
-absl::StatusOr<ir::ValueIds> Broadcastable(Arguments& a, ir::ValueIds operands) {
+absl::StatusOr<ir::ValueIds> Broadcastable(Arguments& a,
+                                           ir::ValueIds operands) {
   operands = a.Stretched(std::move(operands));
   YOLK_RETURN_IF_ERROR(numpy::CommonShape(a.b, a.name, operands).status());
   return operands;
@@ -140,15 +141,18 @@ ValueOr LookUpStrided(Arguments& a) {
   const ir::ValueIds offset =
       a.size() > 3 ? a.Integers(3) : ir::ValueIds{a.b.Scalar(DType::kI64, 0)};
   if (strides.size() != shape.size() || offset.size() != 1) {
-    return numpy::Refuse("'restride' needs a stride for each axis, and one offset");
+    return numpy::Refuse(
+        "'restride' needs a stride for each axis, and one offset");
   }
   ValueOr positions = offset[0];
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     ir::Shape column(shape.size(), 1);
     column[axis] = shape[axis];
-    YOLK_ASSIGN_OR_RETURN(ir::ValueId steps, a.b.Add(ir::Arange{shape[axis]}, {}));
+    YOLK_ASSIGN_OR_RETURN(ir::ValueId steps,
+                          a.b.Add(ir::Arange{shape[axis]}, {}));
     YOLK_ASSIGN_OR_RETURN(steps, numpy::Reshape(a.b, steps, column));
-    YOLK_ASSIGN_OR_RETURN(steps, numpy::Map(a.b, kMultiply, {steps, strides[axis]}));
+    YOLK_ASSIGN_OR_RETURN(steps,
+                          numpy::Map(a.b, kMultiply, {steps, strides[axis]}));
     positions = numpy::Map(a.b, kAdd, {*positions, steps});
     YOLK_RETURN_IF_ERROR(positions.status());
   }
@@ -177,7 +181,8 @@ ValueOr Shape(Arguments& a) {
   a.set_varies();
   ir::ValueIds extents;
   for (const ir::Extent extent : shape) {
-    extents.push_back(numpy::Cast(a.b, numpy::ValueOf(a.b, extent), DType::kF64));
+    extents.push_back(
+        numpy::Cast(a.b, numpy::ValueOf(a.b, extent), DType::kF64));
   }
   return numpy::Stack(a.b, extents, 0);
 }
@@ -200,9 +205,9 @@ ValueOr ScatterAdd(Arguments& a) {
 }
 
 ValueOr WrapIndices(Arguments& a) {
-  return a.b.Add(
-      ir::WrapIndices{a.Lengths(1).value_or(ir::Shape{}), a.Integer(2).value_or(0)},
-      {numpy::Cast(a.b, a.Indices(0), DType::kI64)});
+  return a.b.Add(ir::WrapIndices{a.Lengths(1).value_or(ir::Shape{}),
+                                 a.Integer(2).value_or(0)},
+                 {numpy::Cast(a.b, a.Indices(0), DType::kI64)});
 }
 
 // Of a vector, the positions; otherwise a row of them for each axis.
@@ -256,7 +261,8 @@ ValueOr RunTimeArange(Arguments& a) {
     const std::optional<numpy::Range::Bound> bound = a.Bound(i);
     if (!bound) return zero;
     const auto* scalar = std::get_if<numpy::IndexArray>(&*bound);
-    return scalar ? scalar->value : numpy::ValueOf(a.b, std::get<ir::Extent>(*bound));
+    return scalar ? scalar->value
+                  : numpy::ValueOf(a.b, std::get<ir::Extent>(*bound));
   };
   const ir::ValueId start = a.size() == 1 ? zero : integer(0);
   const ir::ValueId stop = integer(a.size() == 1 ? 0 : 1);
@@ -267,9 +273,11 @@ ValueOr RunTimeArange(Arguments& a) {
   };
   const ir::ValueId distance =
       step < 0 ? apply(kSubtract, start, stop) : apply(kSubtract, stop, start);
-  YOLK_ASSIGN_OR_RETURN(const ir::Extent reach,
+  YOLK_ASSIGN_OR_RETURN(
+      const ir::Extent reach,
       numpy::Define(a.b, apply(kMaximum, distance, zero), kUsualLength));
-  YOLK_ASSIGN_OR_RETURN(const ir::ValueId steps,
+  YOLK_ASSIGN_OR_RETURN(
+      const ir::ValueId steps,
       numpy::Arange(a.b, ir::Extent(0), step < 0 ? -reach : reach, step));
   return start == zero ? steps : numpy::Map(a.b, kAdd, {start, steps});
 }

@@ -26,7 +26,8 @@ absl::Status ParseNamedExtent(TokenCursor& cursor,
 }
 
 absl::Status ParseExtent(TokenCursor& cursor, ast::Annotation& annotation) {
-  if (cursor.At(Token::Kind::kName)) return ParseNamedExtent(cursor, annotation);
+  if (cursor.At(Token::Kind::kName))
+    return ParseNamedExtent(cursor, annotation);
   const double number = cursor.token().number;
   if (!cursor.At(Token::Kind::kNumber) || number != std::floor(number)) {
     return cursor.Expected("a whole number, a name or '>'");

@@ -118,9 +118,10 @@ class GenericFunctionDumper {
       for (const ast::NamedExtent& extent : annotation->names) {
         const size_t id = annotation->shape[extent.axis].AsSymbol()->id;
         if (num_parameters + id < variables_.size()) continue;
-        variables_.push_back(writer_.Generic(
-            "dim", {variables_[i]}, absl::StrCat("axis = ", extent.axis, " : i64"),
-            mlir::TensorType({ir::DType::kI64, {}})));
+        variables_.push_back(
+            writer_.Generic("dim", {variables_[i]},
+                            absl::StrCat("axis = ", extent.axis, " : i64"),
+                            mlir::TensorType({ir::DType::kI64, {}})));
       }
     }
   }

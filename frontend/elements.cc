@@ -27,8 +27,8 @@ struct Element {
 // Where a layout or a join takes the element from, if `x` is one.
 std::optional<Element> SourceOf(numpy::ArrayBuilder& b, Element x) {
   const ir::ValueIds operands = b.node(x.array).operands;
-  if (!std::ranges::all_of(operands,
-                           [&](ValueId y) { return b.shape(y).is_constant(); })) {
+  if (!std::ranges::all_of(
+          operands, [&](ValueId y) { return b.shape(y).is_constant(); })) {
     return std::nullopt;
   }
   const ir::Dims shape = b.shape(x.array).constants();

@@ -81,7 +81,8 @@ absl::StatusOr<Inputs> TypeInputs(const Module& module,
       return error(" is declared ", ir::ToString(*parameter.type), known,
                    ", but its input is ", ir::ToString(given));
     }
-    inputs.tensors.push_back({{parameter.name, parameter.type.value_or(given)}});
+    inputs.tensors.push_back(
+        {{parameter.name, parameter.type.value_or(given)}});
   }
   ir::Symbols names;
   for (const InputTensor& input : inputs.tensors) {
@@ -180,7 +181,8 @@ absl::StatusOr<ir::Program> LowerText(absl::string_view text) {
                         LowerTextToProcedure(text));
   if (const ir::Program* program = procedure.AsProgram()) return *program;
   return absl::InvalidArgumentError(
-      "this program has control flow or run-time sizes, so it is no ir::Program; use "
+      "this program has control flow or run-time sizes, so it is no "
+      "ir::Program; use "
       "LowerTextToProcedure");
 }
 

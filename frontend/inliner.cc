@@ -19,7 +19,8 @@ Attempt Try(const ast::File& file, const ast::Function& entry,
   Attempt attempt = {machine.Run(entry, inputs), machine.lacked_sizes()};
   if (attempt.inlined.ok() || !machine.MayGainFromUnrolling()) return attempt;
   // An extent, say, may be what a loop before it has worked out.
-  options.always = std::max(std::exchange(options.if_it_pays, 0), kDefaultUnroll);
+  options.always =
+      std::max(std::exchange(options.if_it_pays, 0), kDefaultUnroll);
   absl::StatusOr<Inlined> unrolled = Machine(file, options).Run(entry, inputs);
   if (unrolled.ok()) attempt.inlined = std::move(unrolled);
   return attempt;
@@ -34,7 +35,8 @@ absl::StatusOr<Inlined> Inline(const ast::File& file,
                               .for_shapes = unroll,
                               .has_sizes = !inputs.sizes.is_constant()};
   Attempt first = Try(file, entry, inputs, options);
-  if (first.inlined.ok() || !first.lacked_sizes) return std::move(first.inlined);
+  if (first.inlined.ok() || !first.lacked_sizes)
+    return std::move(first.inlined);
   options.has_sizes = true;
   return Try(file, entry, inputs, options).inlined;
 }

@@ -49,8 +49,7 @@ struct Inlined {
 // If unrolling short loops makes every shape constant, it does that. Otherwise
 // it leaves sizes to run time, and unrolls no loop for their sake.
 absl::StatusOr<Inlined> Inline(const ast::File& file,
-                               const ast::Function& entry,
-                               const Inputs& inputs,
+                               const ast::Function& entry, const Inputs& inputs,
                                int64_t unroll);
 
 }  // namespace yolk::frontend

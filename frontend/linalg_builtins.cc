@@ -35,8 +35,9 @@ ValueOr MatrixOf(Arguments& a, ir::ValueId x) {
   if (GivenTo(a) != Given::kFactors) return numpy::AsSquare(a.b, a.name, x);
   ir::Shape shape = type.shape;
   shape[type.rank() - 2] = shape.back() + 1;  // The last row has the pivots.
-  return numpy::Conform(a.b, x, shape,
-                        numpy::Refuse(ToString(type), " is not the factors of a matrix"));
+  return numpy::Conform(
+      a.b, x, shape,
+      numpy::Refuse(ToString(type), " is not the factors of a matrix"));
 }
 
 template <bool kSymmetric>
@@ -45,23 +46,28 @@ ValueOr Factors(Arguments& a) {
 }
 
 ValueOr Cholesky(Arguments& a) {
-  YOLK_ASSIGN_OR_RETURN(const ir::ValueId x, numpy::AsSquare(a.b, a.name, a.Floats(1)[0]));
+  YOLK_ASSIGN_OR_RETURN(const ir::ValueId x,
+                        numpy::AsSquare(a.b, a.name, a.Floats(1)[0]));
   return a.b.Add(ir::Cholesky{}, {x});
 }
 
-// Conforms the run-time extents of `sides` to the batch and the order of `matrix`.
-ValueOr SidesFor(Arguments& a, ir::ValueId matrix, ir::ValueId sides, int64_t axis) {
+// Conforms the run-time extents of `sides` to the batch and the order of
+// `matrix`.
+ValueOr SidesFor(Arguments& a, ir::ValueId matrix, ir::ValueId sides,
+                 int64_t axis) {
   const ir::Shape given = a.b.shape(matrix);
   ir::Shape shape = a.b.shape(sides);
   const int64_t batch = std::ssize(given) - 2;
-  if ((given.is_constant() && shape.is_constant()) || batch < 0 || batch > axis) {
+  if ((given.is_constant() && shape.is_constant()) || batch < 0 ||
+      batch > axis) {
     return sides;
   }
   std::copy_n(given.begin(), batch, shape.begin());
   shape[axis] = given.back();
-  return numpy::Conform(a.b, sides, shape,
-                        numpy::Refuse("cannot solve with ", ToString(a.b.type(matrix)),
-                                      " for ", ToString(a.b.type(sides))));
+  return numpy::Conform(
+      a.b, sides, shape,
+      numpy::Refuse("cannot solve with ", ToString(a.b.type(matrix)), " for ",
+                    ToString(a.b.type(sides))));
 }
 
 ValueOr Solve(Arguments& a) {
@@ -73,7 +79,8 @@ ValueOr Solve(Arguments& a) {
     return numpy::Solve(a.b, matrix, GivenTo(a), transposed, x[1]);
   YOLK_ASSIGN_OR_RETURN(const int64_t axis,
                         numpy::NormalizeAxis(*given_axis, a.b.type(x[1])));
-  YOLK_ASSIGN_OR_RETURN(const ir::ValueId sides, SidesFor(a, matrix, x[1], axis));
+  YOLK_ASSIGN_OR_RETURN(const ir::ValueId sides,
+                        SidesFor(a, matrix, x[1], axis));
   return a.b.Add(ir::Solve{GivenTo(a), transposed, axis}, {matrix, sides});
 }
 

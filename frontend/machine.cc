@@ -65,12 +65,14 @@ absl::StatusOr<Values> Machine::TakeInputs(const ast::Function& entry,
 // Consumes the tensors of one parameter from the front of `inputs`.
 absl::StatusOr<Value> Machine::TakeInput(
     const ast::Function& entry, const ast::Declaration& parameter,
-    const ast::Kind& kind, const ir::Shape& sizes, absl::Span<const InputTensor>& inputs) {
+    const ast::Kind& kind, const ir::Shape& sizes,
+    absl::Span<const InputTensor>& inputs) {
   if (kind.structure != nullptr) {
     Values fields;
     for (const ast::StructType::Field& field : kind.structure->fields) {
-      YOLK_ASSIGN_OR_RETURN(fields.emplace_back(),
-                            TakeInput(entry, parameter, field.kind, sizes, inputs));
+      YOLK_ASSIGN_OR_RETURN(
+          fields.emplace_back(),
+          TakeInput(entry, parameter, field.kind, sizes, inputs));
     }
     return structs_.Make(std::move(fields));
   }
@@ -257,7 +259,8 @@ void Machine::Declare(const ast::Statement& statement) {
     const ast::Declaration& declared = statement.declarations[i];
     SetPosition(declared.position);
     Value value = Share(whole, i, count, statement.position);
-    if (declared.annotation && value.is_tensor()) value = Initialize(declared, value);
+    if (declared.annotation && value.is_tensor())
+      value = Initialize(declared, value);
     if (value.is_tensor()) builder_.SetName(value.tensor.id, declared.name);
     frame().variables.push_back(value);
   }
@@ -322,11 +325,13 @@ Value Machine::Share(const Value& value, int which, int count,
   Arguments a(tensors_, "var", {&value.tensor, 1});
   const ir::Type type = a.b.type(value.tensor.id);
   a.Fail(ir::numpy::Require(
-      a.b, ir::numpy::Relation::kEqual, type.rank() == 0 ? 0 : type.shape[0], count,
+      a.b, ir::numpy::Relation::kEqual, type.rank() == 0 ? 0 : type.shape[0],
+      count,
       ir::numpy::Refuse("there are ", count, " variables for the rows of ",
-                             ir::ToString(type))));
-  return Settle(a.Finish(ir::numpy::Index(a.b, a.Tensor(0), {ir::Extent(which)})),
-                position);
+                        ir::ToString(type))));
+  return Settle(
+      a.Finish(ir::numpy::Index(a.b, a.Tensor(0), {ir::Extent(which)})),
+      position);
 }
 
 }  // namespace yolk::frontend

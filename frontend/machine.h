@@ -75,7 +75,7 @@ class Machine {
     size_t operands;
     size_t faults;
     Work work;
-    int64_t sizes;  // Sizes::definitions.
+    int64_t sizes;   // Sizes::definitions.
     Values carried;  // One for each place that the loop assigns.
   };
 
@@ -146,7 +146,8 @@ class Machine {
   // machine.cc: calls and simple statements.
 
   // The values of the parameters of `entry`, and then of its sizes.
-  absl::StatusOr<Values> TakeInputs(const ast::Function& entry, const Inputs& inputs);
+  absl::StatusOr<Values> TakeInputs(const ast::Function& entry,
+                                    const Inputs& inputs);
   absl::StatusOr<Value> TakeInput(const ast::Function& entry,
                                   const ast::Declaration& parameter,
                                   const ast::Kind& kind, const ir::Shape& sizes,
@@ -256,7 +257,7 @@ class Machine {
   int steps_ = 0;
   Work work_;
   bool lacked_value_ = false;
-  bool left_rolled_ = false;  // A loop that could have been unrolled.
+  bool left_rolled_ = false;    // A loop that could have been unrolled.
   bool met_long_loop_ = false;  // One of more turns than Options::for_shapes.
 
   std::vector<ir::ValueId> outputs_;

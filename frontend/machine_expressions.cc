@@ -142,20 +142,22 @@ Values Machine::PopArguments(const ast::Function& callee, Position position) {
     if (parameter.annotation && arguments[i].is_tensor()) {
       const ir::Shape given = builder_.type(arguments[i].tensor.id).shape;
       ir::Shape shape = parameter.annotation->shape;
-      for (size_t axis = 0; axis < shape.size() && shape.size() == given.size(); ++axis) {
+      for (size_t axis = 0; axis < shape.size() && shape.size() == given.size();
+           ++axis) {
         const std::optional<ir::Symbol> name = shape[axis].AsSymbol();
         if (!name) continue;
         shape[axis] = sizes[name->id].value_or(given[axis]);
         sizes[name->id] = shape[axis];
       }
-      arguments[i] =
-          Settle(tensors_.Pass(parameter, shape, arguments[i].tensor), position);
+      arguments[i] = Settle(
+          tensors_.Pass(parameter, shape, arguments[i].tensor), position);
     }
     if (parameter.annotation && arguments[i].is_fault()) fault = arguments[i];
   }
   for (const std::optional<ir::Extent>& size : sizes) {
     arguments.push_back(
-        size ? Value::Of({ir::numpy::ValueOf(tensors_.arrays(), *size)}) : fault);
+        size ? Value::Of({ir::numpy::ValueOf(tensors_.arrays(), *size)})
+             : fault);
   }
   return arguments;
 }
@@ -213,8 +215,9 @@ Value Machine::Subscript(const ast::Index& index,
 Value Machine::Settle(const absl::StatusOr<TensorValue>& result,
                       Position position) {
   if (result.ok()) return Value::Of(*result);
-  const Value fault = faults_.Add(At(position), result.status().message(),
-                                  /*warns=*/result.status() != LacksSizesError());
+  const Value fault =
+      faults_.Add(At(position), result.status().message(),
+                  /*warns=*/result.status() != LacksSizesError());
   const bool is_not_known = IsNotKnown(result.status());
   lacked_value_ |= is_not_known;
   // The rolled loop would have failed at this index, needed or not.

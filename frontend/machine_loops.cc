@@ -94,8 +94,8 @@ absl::Status Machine::StartLoop(const ast::Statement& opener) {
     started.can_unroll = start && stop && step;
     if (started.can_unroll) {
       started.turns = Turns{*start, *step, CountTurns(*start, *stop, *step)};
-      const int64_t most = std::max(
-          options_.always, std::min<int64_t>(options_.if_it_pays, 1));
+      const int64_t most =
+          std::max(options_.always, std::min<int64_t>(options_.if_it_pays, 1));
       started.unrolls = started.turns->count <= static_cast<uint64_t>(most);
     }
   }
@@ -117,8 +117,8 @@ absl::Status Machine::StartTurn() {
     paths_.Leave(block().exit, Assigned(block()));
     return absl::OkStatus();
   }
-  loop.turn = {paths_.mark(), stack_.size(), faults_.size(), work_, sizes_.definitions(),
-               Assigned(block())};
+  loop.turn = {paths_.mark(), stack_.size(),        faults_.size(),
+               work_,         sizes_.definitions(), Assigned(block())};
   const bool is_early_while =
       loop.range.empty() && loop.turns_unrolled < options_.always;
   return loop.unrolls || is_early_while ? UnrollTurn() : Roll();
@@ -153,8 +153,8 @@ absl::Status Machine::Roll(Values patterns, int attempt) {
   const Values& entry = loop.turn->carried;
   YOLK_RETURN_IF_ERROR(CheckDepth(opener.position));
   for (size_t i = patterns.size(); i < entry.size(); ++i) {
-    patterns.push_back(phis_.ReadyToGrow(
-        phis_.Common({entry[i]}, opener.assigned[i].name, At(opener.position))));
+    patterns.push_back(phis_.ReadyToGrow(phis_.Common(
+        {entry[i]}, opener.assigned[i].name, At(opener.position))));
   }
   if (loop.turns) {
     loop.range[0] = tensors_.arrays().Constant(

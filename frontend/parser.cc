@@ -65,7 +65,8 @@ class Parser {
     absl::flat_hash_map<std::string, int> ids;
     for (ast::Declaration& parameter : function.parameters) {
       if (!parameter.annotation) continue;
-      for (const auto& [axis, name, position, slot] : parameter.annotation->names) {
+      for (const auto& [axis, name, position, slot] :
+           parameter.annotation->names) {
         const auto [id, is_new] = ids.try_emplace(name, ids.size());
         if (is_new) function.sizes.push_back({position, position, name});
         parameter.annotation->shape[axis] = ir::Extent(ir::Symbol{

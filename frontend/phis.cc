@@ -124,12 +124,16 @@ Value Phis::Add(ir::Label label, const Value& pattern, absl::string_view name) {
     if (!pattern.is_open(axis)) continue;
     const std::string length_name =
         name.empty() ? "length" : absl::StrCat(name, "_length");
-    lengths.emplace_back(axis, procedure_.AddPhi(label, {DType::kI64, {}}, length_name));
-    extent = sizes_.OfPhi(lengths.back().second, std::max<int64_t>(extent.typical(), kUsualLength), length_name);
+    lengths.emplace_back(
+        axis, procedure_.AddPhi(label, {DType::kI64, {}}, length_name));
+    extent = sizes_.OfPhi(lengths.back().second,
+                          std::max<int64_t>(extent.typical(), kUsualLength),
+                          length_name);
   }
   Value phi = Value::Of(pattern.tensor);
   phi.tensor.id = procedure_.AddPhi(label, type, name);
-  for (const auto& [axis, length] : lengths) lengths_[{phi.tensor.id, axis}] = length;
+  for (const auto& [axis, length] : lengths)
+    lengths_[{phi.tensor.id, axis}] = length;
   return phi;
 }
 

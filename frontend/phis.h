@@ -25,8 +25,8 @@ class Phis {
  public:
   using Edge = ir::ProcedureBuilder::Edge;
 
-  Phis(TensorBuilder& tensors, ir::ProcedureBuilder& procedure,
-       Sizes& sizes, Structs& structs, Faults& faults)
+  Phis(TensorBuilder& tensors, ir::ProcedureBuilder& procedure, Sizes& sizes,
+       Structs& structs, Faults& faults)
       : tensors_(tensors),
         procedure_(procedure),
         sizes_(sizes),
@@ -35,8 +35,9 @@ class Phis {
 
   // The pattern that fits all of `values`, which are of one ast::Kind. Their
   // ranks and element types must be equal, except that literals adapt. So must
-  // their extents, unless the program has run-time sizes. A tensor for which there is none is a fault at `site`, which calls it `name`,
-  // or "the result" if that is empty.
+  // their extents, unless the program has run-time sizes. A tensor for which
+  // there is none is a fault at `site`, which calls it `name`, or "the result"
+  // if that is empty.
   Value Common(absl::Span<const Value> values, absl::string_view name,
                Site site);
 

@@ -247,7 +247,8 @@ absl::StatusOr<Session::Prepared> Session::Prepare(
   }
   if (form == kDeclare)
     prepared.declarations = entry.statements.front().declarations;
-  YOLK_ASSIGN_OR_RETURN(Inlined inlined, Inline(file, entry, {inputs}, unroll_));
+  YOLK_ASSIGN_OR_RETURN(Inlined inlined,
+                        Inline(file, entry, {inputs}, unroll_));
   prepared.statement.lowered = std::move(inlined.lowered);
   prepared.results = std::move(inlined.results);
   return prepared;

@@ -28,7 +28,8 @@ ir::Extent Sizes::OfParameter(ir::ValueId parameter,
                                   declared.name));
 }
 
-ir::Extent Sizes::OfPhi(ir::ValueId phi, int64_t typical, absl::string_view name) {
+ir::Extent Sizes::OfPhi(ir::ValueId phi, int64_t typical,
+                        absl::string_view name) {
   return Noted(procedure_.AddSize(phi, typical, /*least=*/0, name));
 }
 

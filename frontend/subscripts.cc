@@ -29,14 +29,16 @@ using ir::ValueId;
 // `low : high : step`, or backward `high : low : step`, where only the call
 // knows the bounds but `high - low` is `distance`.
 struct MovingSlice {
-  int place;  // Among the subscripts.
+  int place;    // Among the subscripts.
   int operand;  // Its start. Its stop is the next.
   TensorValue low;
   int64_t distance;
   int64_t step;
 
   // From `low` to the last element, where `high` may lie further on.
-  int64_t reach() const { return step > 0 ? (distance - 1) / step * step : distance; }
+  int64_t reach() const {
+    return step > 0 ? (distance - 1) / step * step : distance;
+  }
 };
 
 // Lowers in two steps: a window of the array, then NumPy's indexing of that
@@ -108,8 +110,9 @@ class IndexLowering {
         return LowerValue();
       case ast::Subscript::Form::kRange:
         if (TakeMovingSlice(subscript)) return numpy::Range{};
-        return numpy::Range{bound(0), bound(1),
-                            subscript.has_bound[2] ? Step(next_++) : std::nullopt};
+        return numpy::Range{
+            bound(0), bound(1),
+            subscript.has_bound[2] ? Step(next_++) : std::nullopt};
       case ast::Subscript::Form::kEllipsis:
         return numpy::Ellipsis{};
       case ast::Subscript::Form::kNewAxis:
@@ -164,7 +167,8 @@ class IndexLowering {
   // Whether a window may stand for it, and fail if it is not inside its axis.
   bool CanMove(const MovingSlice& slice, int axis) {
     // A window would hide the array from a derivative.
-    if (context_.is_differentiated || !type_.shape[axis].is_constant()) return false;
+    if (context_.is_differentiated || !type_.shape[axis].is_constant())
+      return false;
     const int64_t extent = type_.shape[axis].constant();
     const int64_t places = extent - slice.reach();
     const Interval lows = IntervalOf(slice.low.id);
@@ -190,23 +194,30 @@ class IndexLowering {
 
   // Whether it is as `:1`, `3:4` or `-1:` are.
   static bool HasFixedUnitLength(const numpy::Range& range) {
-    const auto number = [](const std::optional<numpy::Range::Bound>& bound) -> std::optional<int64_t> {
+    const auto number = [](const std::optional<numpy::Range::Bound>& bound)
+        -> std::optional<int64_t> {
       if (!bound) return 0;
       const auto* extent = std::get_if<ir::Extent>(&*bound);
       return extent ? std::optional(extent->constant()) : std::nullopt;
     };
     const std::optional<int64_t> start = number(range.start);
-    return range.step.value_or(1) > 0 && start && number(range.stop) == *start + 1;
+    return range.step.value_or(1) > 0 && start &&
+           number(range.stop) == *start + 1;
   }
 
   // Lets the slices of one element broadcast, though their axes may be empty.
   void NoteUnits() {
     const ir::Dims axes = Axes();
-    for (int i = 0; axes.back() <= type_.rank() && i < std::ssize(subscripts_); ++i) {
+    for (int i = 0; axes.back() <= type_.rank() && i < std::ssize(subscripts_);
+         ++i) {
       const auto* range = std::get_if<numpy::Range>(&subscripts_[i]);
-      if (range == nullptr || !(HasFixedUnitLength(*range) || ir::Contains(unit_slices_, i))) continue;
-      const auto part = numpy::Select(b_, {type_.dtype, {type_.shape[axes[i]]}}, {*range});
-      if (part.ok() && !part->shape.is_constant()) tensors_.NoteUnit(part->shape[0]);
+      if (range == nullptr ||
+          !(HasFixedUnitLength(*range) || ir::Contains(unit_slices_, i)))
+        continue;
+      const auto part =
+          numpy::Select(b_, {type_.dtype, {type_.shape[axes[i]]}}, {*range});
+      if (part.ok() && !part->shape.is_constant())
+        tensors_.NoteUnit(part->shape[0]);
     }
   }
 
@@ -355,7 +366,8 @@ class IndexLowering {
 
   std::vector<numpy::Subscript> subscripts_;  // With `:` for a moving slice.
   std::vector<MovingSlice> slices_;
-  ir::Dims unit_slices_;  // The places of those such as `i : i + 1` that are clamped.
+  ir::Dims unit_slices_;  // The places of those such as `i : i + 1` that are
+                          // clamped.
   bool has_arrays_ = false;
 };
 

@@ -59,15 +59,19 @@ TensorValue TensorBuilder::Literal(const ast::Literal& literal) {
 }
 
 // By a lookup, which fails if it needs an element and there is none.
-ir::numpy::ValueOr TensorBuilder::StretchUnits(ValueId x, const ir::Shape& shape) {
+ir::numpy::ValueOr TensorBuilder::StretchUnits(ValueId x,
+                                               const ir::Shape& shape) {
   if (units_.empty()) return x;
   const ir::Shape own = arrays_.shape(x);
   for (size_t back = 1; back <= std::min(own.size(), shape.size()); ++back) {
     const size_t axis = own.size() - back;
     const ir::Extent wanted = shape[shape.size() - back];
-    if (!units_.contains(own[axis]) || wanted == 1 || units_.contains(wanted)) continue;
-    YOLK_ASSIGN_OR_RETURN(const ValueId zeros,
-        ir::numpy::BroadcastTo(arrays_, arrays_.Scalar(DType::kI64, 0), {wanted}));
+    if (!units_.contains(own[axis]) || wanted == 1 || units_.contains(wanted))
+      continue;
+    YOLK_ASSIGN_OR_RETURN(
+        const ValueId zeros,
+        ir::numpy::BroadcastTo(arrays_, arrays_.Scalar(DType::kI64, 0),
+                               {wanted}));
     YOLK_ASSIGN_OR_RETURN(x, ir::numpy::Take(arrays_, x, zeros, axis));
   }
   return x;
@@ -150,7 +154,8 @@ ir::numpy::ValueOr TensorBuilder::Cast(const TensorValue& x, DType dtype) {
   ValueId source = x.id;
   if (IsInteger(dtype) && x.exact) {
     source = *x.exact;
-  } else if (IsInteger(dtype) && x.varies && has_sizes() && arrays_.rank(x.id) == 0) {
+  } else if (IsInteger(dtype) && x.varies && has_sizes() &&
+             arrays_.rank(x.id) == 0) {
     source = InIntegers(arrays_, x.id).value_or(x.id);
   } else if (IsInteger(dtype) && x.typing == Typing::kDigits) {
     const Survey survey = Surveyed(x);

@@ -33,8 +33,9 @@ struct TensorValue {
   Typing typing = Typing::kFixed;
   // A constant with the same integers, where f64 may have rounded a literal.
   std::optional<ir::ValueId> exact;
-  // A literal whose numbers depend on a call's sizes, or on the path that it takes, as `n` does
-  // after `n = n + 1` in a loop. They are whole; a kFloat stands for others.
+  // A literal whose numbers depend on a call's sizes, or on the path that it
+  // takes, as `n` does after `n = n + 1` in a loop. They are whole; a kFloat
+  // stands for others.
   bool varies = false;
 
   bool is_literal() const { return typing <= Typing::kLiteral; }
@@ -76,8 +77,8 @@ class TensorBuilder {
     return has_sizes() ? absl::OkStatus() : LacksSizesError();
   }
 
-  // Notes a run-time extent that is 1 unless the axis that it was cut from is too
-  // short, as that of `x[:1]` is.
+  // Notes a run-time extent that is 1 unless the axis that it was cut from is
+  // too short, as that of `x[:1]` is.
   void NoteUnit(ir::Extent extent) { units_.insert(extent); }
   // `x` with such extents stretched to those of `shape`, as broadcasting would
   // stretch a 1.
@@ -103,11 +104,11 @@ class TensorBuilder {
   // In these two, `shape` is what the declared one stands for.
   //
   // The value of `var NAME<...> = x`: reshaped, or filled with one element.
-  absl::StatusOr<TensorValue> Initialize(const ast::Declaration& variable, const ir::Shape& shape,
-                                         TensorValue x);
+  absl::StatusOr<TensorValue> Initialize(const ast::Declaration& variable,
+                                         const ir::Shape& shape, TensorValue x);
   // The value of a parameter `NAME<...>` given `x`, which must have that shape.
-  absl::StatusOr<TensorValue> Pass(const ast::Declaration& parameter, const ir::Shape& shape,
-                                   TensorValue x);
+  absl::StatusOr<TensorValue> Pass(const ast::Declaration& parameter,
+                                   const ir::Shape& shape, TensorValue x);
 
  private:
   // What is known of a literal's elements.

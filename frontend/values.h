@@ -29,7 +29,7 @@ struct Value {
 
   Form form = Form::kNothing;
   TensorValue tensor;
-  int index = 0;  // Among the structs or the faults.
+  int index = 0;           // Among the structs or the faults.
   uint32_t open_axes = 0;  // A bit for each, in a pattern. See Phis.
 
   static Value Of(TensorValue x) { return {Form::kTensor, x}; }
@@ -42,7 +42,8 @@ struct Value {
   bool operator==(const Value&) const = default;
   template <typename H>
   friend H AbslHashValue(H h, const Value& value) {
-    return H::combine(std::move(h), value.form, value.tensor, value.index, value.open_axes);
+    return H::combine(std::move(h), value.form, value.tensor, value.index,
+                      value.open_axes);
   }
 };
 

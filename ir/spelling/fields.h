@@ -35,7 +35,8 @@ inline std::vector<NumericField> NumbersOf(const Op& op) {
   VisitFields(op, [&]<typename Field>(const Field& field) {
     if constexpr (std::same_as<Field, Dims> || std::same_as<Field, Shape>) {
       found.push_back({field, /*is_list=*/true});
-    } else if constexpr (std::signed_integral<Field> || std::same_as<Field, Extent>) {
+    } else if constexpr (std::signed_integral<Field> ||
+                         std::same_as<Field, Extent>) {
       found.push_back({Shape{Extent(field)}, /*is_list=*/false});
     }
   });

@@ -39,7 +39,7 @@ Phrase SpellUse(const SpellingContext& context, const Solve& op,
   const int batch = matrix.rank() - 2;
   const bool unit_batch =
       batch > 0 && NumElements(Shape(matrix.shape.begin(),
-                                    matrix.shape.begin() + batch)) == 1;
+                                     matrix.shape.begin() + batch)) == 1;
   const bool as_numpy_has_it =
       rank == 1 ||
       (op.axis == rank - 2 && !unit_batch && (batch == 0 || batch == op.axis));

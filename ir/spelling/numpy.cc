@@ -72,8 +72,7 @@ bool IsSquare(const Shape& shape) { return shape.rbegin()[1] == shape.back(); }
 bool Widens(DType dtype) { return IsInteger(dtype) && SizeOf(dtype) < 8; }
 
 std::string Tuple(const Shape& numbers) {
-  return absl::StrCat("(", Listed(numbers),
-                      numbers.size() == 1 ? ",)" : ")");
+  return absl::StrCat("(", Listed(numbers), numbers.size() == 1 ? ",)" : ")");
 }
 
 Phrase Method(const Phrase& x, absl::string_view name,
@@ -82,8 +81,7 @@ Phrase Method(const Phrase& x, absl::string_view name,
 }
 
 Phrase WithShape(const Phrase& x, const Shape& shape) {
-  return Method(x, "reshape",
-                shape.empty() ? "()" : Listed(shape));
+  return Method(x, "reshape", shape.empty() ? "()" : Listed(shape));
 }
 
 Phrase MovedAxis(const Phrase& x, int64_t from, int64_t to) {
@@ -296,11 +294,10 @@ class NumPySpeller final : public Speller {
 
   Phrase SpellOp(const Diag&, const Node& self) const {
     if (self.type.rank() == 2) return Call("np.diag", Operand(self));
-    return Call(
-        "np.where",
-        Call("np.eye", Spelled(self.type.shape.back()), "dtype=bool"),
-        Suffix(Operand(self), "[..., None]").text,
-        NumPyName(self.type.dtype) + "(0)");
+    return Call("np.where",
+                Call("np.eye", Spelled(self.type.shape.back()), "dtype=bool"),
+                Suffix(Operand(self), "[..., None]").text,
+                NumPyName(self.type.dtype) + "(0)");
   }
 
   Phrase SpellOp(const Triangle& op, const Node& self) const {

@@ -41,9 +41,10 @@ class Speller {
   virtual Phrase SpellReduction(const Reduction& reduction,
                                 bool keepdims) const = 0;
   virtual Phrase Reshaped(ValueId x, const Shape& to) const = 0;
-  // A slice of an axis with symbols, which has `shape`, and so a constant extent
-  // that a reader of the text may not be able to prove.
-  virtual Phrase WithKnownShape(const Phrase& slice, const Shape& shape) const = 0;
+  // A slice of an axis with symbols, which has `shape`, and so a constant
+  // extent that a reader of the text may not be able to prove.
+  virtual Phrase WithKnownShape(const Phrase& slice,
+                                const Shape& shape) const = 0;
   // A number with no element type of its own.
   virtual Phrase Literal(const Tensor& number) const = 0;
   // Whether a Literal takes the type of `x`, which is no number.

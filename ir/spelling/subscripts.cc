@@ -15,19 +15,18 @@ namespace {
 // fixed distance from the end of an axis whose length is not fixed.
 std::string Place(Extent index, Extent extent) {
   const Extent back = index - extent;
-  const bool is_near_end = extent.is_constant()
-                               ? SurelyAtMost(-2 * back, index)
-                               : !index.is_constant();
-  return ToString(back.is_constant() && SurelyLess(back, 0) && is_near_end
-                      ? back
-                      : index);
+  const bool is_near_end = extent.is_constant() ? SurelyAtMost(-2 * back, index)
+                                                : !index.is_constant();
+  return ToString(
+      back.is_constant() && SurelyLess(back, 0) && is_near_end ? back : index);
 }
 
 std::string Range(Extent start, int64_t step, Extent count, Extent extent) {
   if (count == 0) return extent == 0 ? ":" : ":0";
   const Extent next = start + count * step;
   // With no elements there is no last one to stop after.
-  const Extent stop = MayBeEmpty({count}) ? next : next - step + (step > 0 ? 1 : -1);
+  const Extent stop =
+      MayBeEmpty({count}) ? next : next - step + (step > 0 ? 1 : -1);
   const bool from_edge = start == (step > 0 ? 0 : extent - 1);
   const bool to_edge =
       step > 0 ? SurelyAtMost(extent, next) : SurelyLess(next, 0);

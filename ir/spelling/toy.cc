@@ -97,8 +97,7 @@ class ToySpeller final : public Speller {
     std::vector<std::string> arguments;
     for (const ValueId x : self.operands) arguments.push_back(Refer(x).text);
     for (const auto& [numbers, is_list] : NumbersOf(self.op)) {
-      arguments.push_back(is_list ? ToString(numbers)
-                                  : ToString(numbers[0]));
+      arguments.push_back(is_list ? ToString(numbers) : ToString(numbers[0]));
     }
     return Call(Name(self.op), {absl::StrJoin(arguments, ", ")});
   }

@@ -56,6 +56,10 @@ class Narrower {
   Result operator()(const ir::Reshape& op) const {
     const Dims from = AxesAboveOne(ShapeOf(0));
     const Dims to = AxesAboveOne(op.shape);
+    // With symbols, a window may have no element of an axis of one.
+    for (const int64_t axis : ir::Complement(to, op.shape.size())) {
+      if (window_.shape[axis] != 1) return std::nullopt;
+    }
     Window cut = WholeWindow(ShapeOf(0));
     for (size_t i = 0, j = 0; i < from.size();) {
       const int64_t old_axis = from[i++];

@@ -73,7 +73,7 @@ constexpr Case kCases[] = {
      "def main(x<n,1,k>, c<m,k>) { var d = x - c; return sum(d * d, [2]); }"},
     {"Scans", "def main(x<n,m>) { return cumsum(x, 0), cumsum(x, 1); }"},
     {"Joins",
-     "def main(x<n,m>, y<k,m>) { var z = concatenate([x, y], 0);"
+     "def main(x<n,m>, y<k,m>) { var z = concat({x, y}, 0);"
      "  return z, sum(z * z, [1]); }"},
     {"Lookup", "def main(x<9,m>, i<i64: n>) { return x[i], x[i, :] * 2; }"},
     {"Extremes", "def main(x<n,m>) { return max(x, [0]), argmax(x, 1); }", 1},

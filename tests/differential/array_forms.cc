@@ -186,7 +186,8 @@ std::string Concat(Writer& w, const Type& type) {
   for (std::string& piece : pieces) {
     Shape shape = type.shape;
     shape[axis] = &piece == &pieces.back() ? left
-                  : w.random.Chance(0.5)   ? Fraction(left, 2) : PartOf(left, w.random);
+                  : w.random.Chance(0.5)   ? Fraction(left, 2)
+                                           : PartOf(left, w.random);
     left -= shape[axis];
     piece = w.random.Chance(0.15) ? Zeros(type, shape) : w.Value(type, shape);
   }
@@ -223,8 +224,8 @@ std::string Pad(Writer& w, const Type& type) {
   for (Extent& extent : inner) {
     Shape pair(2);
     for (Extent& width : pair) {
-      const Extent part = extent.is_constant() ? Fraction(extent, 3)
-                                               : PartOf(extent, w.random);
+      const Extent part =
+          extent.is_constant() ? Fraction(extent, 3) : PartOf(extent, w.random);
       width = AtMost(w.random.Pick<Extent>({0, 0, 1, part}), extent);
       extent -= width;
     }

@@ -33,7 +33,8 @@ plan::Target RandomTarget(Random& random) {
 }
 
 absl::StatusOr<std::vector<ir::Tensor>> CallGuarded(
-    Callable call, const driver::Signature& signature, absl::Span<const ir::Tensor> arguments, bool guard_the_ends) {
+    Callable call, const driver::Signature& signature,
+    absl::Span<const ir::Tensor> arguments, bool guard_the_ends) {
   YOLK_ASSIGN_OR_RETURN(const std::vector<ir::Tensor> all,
                         signature.WithHidden(arguments));
   std::deque<GuardedBuffer> buffers;
@@ -44,7 +45,8 @@ absl::StatusOr<std::vector<ir::Tensor>> CallGuarded(
     buffers.back().MakeReadOnly();
     inputs.push_back(buffers.back().data());
   }
-  YOLK_ASSIGN_OR_RETURN(const ir::Sizes sizes, signature.SizesOf(inputs.data()));
+  YOLK_ASSIGN_OR_RETURN(const ir::Sizes sizes,
+                        signature.SizesOf(inputs.data()));
   std::vector<ir::Type> types;
   std::map<int, driver::LateOutput> late;
   std::vector<void*> outputs;

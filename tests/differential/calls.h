@@ -21,11 +21,12 @@ plan::Target RandomTarget(Random& random);
 using Callable =
     absl::FunctionRef<absl::Status(const void* const*, void* const*)>;
 
-// The results of a call, on arguments as Executable::Run takes them. Its buffers have a guard page at their
-// ends, or else at their starts. It calls twice, since the second call finds
-// what the first left in its temporaries.
+// The results of a call, on arguments as Executable::Run takes them. Its
+// buffers have a guard page at their ends, or else at their starts. It calls
+// twice, since the second call finds what the first left in its temporaries.
 absl::StatusOr<std::vector<ir::Tensor>> CallGuarded(
-    Callable call, const driver::Signature& signature, absl::Span<const ir::Tensor> arguments, bool guard_the_ends);
+    Callable call, const driver::Signature& signature,
+    absl::Span<const ir::Tensor> arguments, bool guard_the_ends);
 
 }  // namespace yolk::differential
 

@@ -20,8 +20,8 @@ inline bool TakeSizesFlag(int& argc, char**& argv) {
 }
 
 // The `main` of a long run: `NAME SEED` prints a trial, and `NAME SEED COUNT`
-// runs so many. `draw(seed)` gives a trial, and `find_failure(begin, end, tally)`
-// the first that fails, if any.
+// runs so many. `draw(seed)` gives a trial, and `find_failure(begin, end,
+// tally)` the first that fails, if any.
 template <typename Tally>
 int RunCampaign(int argc, char** argv, auto draw, auto find_failure) {
   constexpr int kMaxFailures = 10;

@@ -63,7 +63,8 @@ void DropTheTailOfASum(plan::Kernel& kernel) {
 
 // Only a guard page can tell: every element of the result is right.
 void RunPastTheEnd(plan::Kernel& kernel) {
-  if (kernel.rank() == 1 && SurelyLess(16, kernel.extents[0])) kernel.extents[0] += 1;
+  if (kernel.rank() == 1 && SurelyLess(16, kernel.extents[0]))
+    kernel.extents[0] += 1;
 }
 
 TEST(DifferentialTest, PlantedFaultsAreCaughtAndShrunk) {
@@ -90,7 +91,8 @@ TEST(SizesTest, OneCompiledProgramAgreesAtSeveralSizes) {
   EXPECT_GT(2 * tally.with_a_one, tally.programs);
   EXPECT_LT(10 * tally.refused, tally.calls);
   const Tally& outputs = tally.outputs;
-  EXPECT_LT(5 * outputs.open, outputs.exact + outputs.bounded) << ToString(tally);
+  EXPECT_LT(5 * outputs.open, outputs.exact + outputs.bounded)
+      << ToString(tally);
 }
 
 // It is right in a call at the typical sizes.

@@ -91,8 +91,8 @@ std::string Arange(Writer& w, const Type& type) {
   const int64_t start = w.random.Pick({0, 0, 3, -2});
   const int64_t step = w.random.Pick({1, 1, 2, -1});
   return Substitute("$0(reshape(arange($1, $2, $3), [$4]))", Name(type.dtype),
-                    start, Text(start + step * ir::NumElements(type.shape)), step,
-                    Commas(type.shape));
+                    start, Text(start + step * ir::NumElements(type.shape)),
+                    step, Commas(type.shape));
 }
 
 }  // namespace

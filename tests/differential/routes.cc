@@ -44,8 +44,9 @@ absl::StatusOr<driver::Executable> CompileBy(Route route,
     procedure = std::move(optimized.procedure);
   }
   if (route == Route::kBuilt) {
-    YOLK_ASSIGN_OR_RETURN(BuiltLibrary library,
-                          BuiltLibrary::Of(procedure, options.optimizer.target));
+    YOLK_ASSIGN_OR_RETURN(
+        BuiltLibrary library,
+        BuiltLibrary::Of(procedure, options.optimizer.target));
     return driver::Executable(
         driver::Signature::Of(procedure),
         std::make_shared<LibraryRunner>(std::move(library)));
@@ -71,7 +72,8 @@ std::string Describe(Route route, const driver::Options& options) {
   constexpr const char* kRoutes[] = {"JIT", "printed and read again", "built"};
   constexpr const char* kModes[] = {"strict", "checked", "fast"};
   return absl::StrCat(
-      "# ", kRoutes[static_cast<int>(route)], " --unroll=", options.unroll, options.symbolic ? " --symbolic" : "",
+      "# ", kRoutes[static_cast<int>(route)], " --unroll=", options.unroll,
+      options.symbolic ? " --symbolic" : "",
       " --optimizer=", Name(options.optimizer.strategy),
       " --math=", kModes[static_cast<int>(options.optimizer.math)], "\n# ",
       ToString(options.optimizer.target), "\n");

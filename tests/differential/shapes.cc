@@ -47,7 +47,8 @@ const SizeClass& PickSizeClass(Random& random) {
 // Loops still run over the other axes of an empty tensor.
 int64_t Volume(const Shape& shape) {
   int64_t volume = 1;
-  for (const Extent extent : shape) volume *= std::max<int64_t>(Most(extent), 1);
+  for (const Extent extent : shape)
+    volume *= std::max<int64_t>(Most(extent), 1);
   return volume;
 }
 
@@ -56,7 +57,8 @@ Shape FactorsOf(Extent extent) {
   const std::vector<Extent::Term> terms = extent.terms();
   if (terms.size() != 1) return {extent};
   Shape factors = PrimeFactors(terms[0].coefficient);
-  for (const ir::Symbol& symbol : terms[0].factors) factors.emplace_back(symbol);
+  for (const ir::Symbol& symbol : terms[0].factors)
+    factors.emplace_back(symbol);
   return factors;
 }
 
@@ -109,7 +111,7 @@ Extent Shapes::ExtentBeside(const Shape& shape) {
 }
 
 Extent Shapes::InnerExtent(const Shape& lhs, const Shape& rhs,
-                            const Shape& result) {
+                           const Shape& result) {
   return ExtentUpTo(std::min(max_elements_ / std::max(Volume(lhs), Volume(rhs)),
                              max_terms_ / Volume(result)));
 }

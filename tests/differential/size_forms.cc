@@ -17,9 +17,9 @@ using ir::Type;
 std::string WithSize(Writer& w, const Type& type) {
   const std::string x = w.Value(type);
   const Extent size = w.shapes.ExtentBeside({});
-  const char* pattern = w.random.Pick(
-      {"$0 * $1($2)", "$0 - $1($2 // 2)", "$0 + $1(i64($2) * $2)",
-       "maximum($0, $1(minimum($2, 2)))"});
+  const char* pattern =
+      w.random.Pick({"$0 * $1($2)", "$0 - $1($2 // 2)", "$0 + $1(i64($2) * $2)",
+                     "maximum($0, $1(minimum($2, 2)))"});
   return Substitute(pattern, x, Name(type.dtype), Text(size));
 }
 

@@ -30,10 +30,10 @@ using Tensors = std::vector<ir::Tensor>;
 // Mostly a multiple of a vector's or a tile's width, or a neighbour of one.
 int64_t RandomSize(int64_t least, int64_t most, Random& random) {
   const int64_t width = random.Pick({2, 4, 6, 8, 12, 16, 24, 32, 64, 128});
-  const int64_t size = random.Chance(0.25)
-                           ? random.Between(0, most)
-                           : random.Between(1, most / width + 1) * width +
-                                 random.Between(-1, 1);
+  const int64_t size =
+      random.Chance(0.25)
+          ? random.Between(0, most)
+          : random.Between(1, most / width + 1) * width + random.Between(-1, 1);
   return std::max(size <= most ? size : size % (most + 1), least);
 }
 
@@ -97,15 +97,17 @@ class Runner {
   absl::StatusOr<ir::Procedure> Lower(const ir::Sizes& sizes, bool keep) const {
     std::vector<ir::Type> types;
     for (const auto& [name, type] : ParametersAt(sizes)) types.push_back(type);
-    YOLK_ASSIGN_OR_RETURN(frontend::Lowered lowered,
-                          frontend::Lower(module_, types, {.keep_sizes = keep}));
+    YOLK_ASSIGN_OR_RETURN(
+        frontend::Lowered lowered,
+        frontend::Lower(module_, types, {.keep_sizes = keep}));
     return std::move(lowered.procedure);
   }
 
   // In Toy any size may be 0, but not in a traced function.
   void RaiseLeast() {
     std::map<ir::Symbol, ir::Symbol> raised;
-    for (const auto& [symbol, variable] : driver::Signature::Of(procedure_).sizes) {
+    for (const auto& [symbol, variable] :
+         driver::Signature::Of(procedure_).sizes) {
       raised[symbol] = symbol;
       raised[symbol].least = trial_.least;
     }
@@ -160,8 +162,10 @@ class Runner {
     };
     YOLK_ASSIGN_OR_RETURN(const Tensors all,
                           driver::Signature::Of(procedure_).WithHidden(inputs));
-    absl::Status interpreted = Compare(ir::Interpret(procedure_, all), expected);
-    if (!interpreted.ok()) return report("the front end", interpreted, procedure_);
+    absl::Status interpreted =
+        Compare(ir::Interpret(procedure_, all), expected);
+    if (!interpreted.ok())
+      return report("the front end", interpreted, procedure_);
     YOLK_ASSIGN_OR_RETURN(
         const optimizer::OptimizedProcedure optimized,
         optimizer::Optimize(procedure_, trial_.options.optimizer));
@@ -222,7 +226,8 @@ SizedTrial SizedTrial::FromSeed(uint64_t seed) {
   options.math = random.Pick({kStrict, kStrict, kChecked, kFast, kFast, kFast});
   options.strategy = random.Pick({kEGraph, kEGraph, kEGraph, kGreedy, kNone});
   options.target = RandomTarget(random);
-  trial.has_special_inputs = random.Chance(options.math == kStrict ? 0.5 : 0.05);
+  trial.has_special_inputs =
+      random.Chance(options.math == kStrict ? 0.5 : 0.05);
   if (random.Chance(0.08)) trial.route = Route::kPrinted;
   // Each takes a run of the C compiler.
   if (seed % 250 == 1) {

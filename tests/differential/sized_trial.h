@@ -1,6 +1,6 @@
 // One program with run-time sizes, compiled once and called at several sizes.
-// Each call is compared with the interpreter's answer for the same text, lowered
-// for that call's shapes alone.
+// Each call is compared with the interpreter's answer for the same text,
+// lowered for that call's shapes alone.
 
 #ifndef YOLK_TESTS_DIFFERENTIAL_SIZED_TRIAL_H_
 #define YOLK_TESTS_DIFFERENTIAL_SIZED_TRIAL_H_

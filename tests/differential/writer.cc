@@ -85,11 +85,11 @@ std::string Writer::Indices(const Shape& shape, Extent bound) {
   const Type type = {DType::kI64, shape};
   if (bound.is_constant() && random.Chance(0.7)) {
     return Add(StrCat(kIndexPrefix, bound.constant(), "_"),
-                     {random.Chance(0.2) ? DType::kI32 : DType::kI64, shape});
+               {random.Chance(0.2) ? DType::kI32 : DType::kI64, shape});
   }
   const std::string x = Value(type);
-  return Declare(
-      type, Substitute(random.Pick({"$0 % $1", "$0 % $1 - $1"}), x, Text(bound)));
+  return Declare(type, Substitute(random.Pick({"$0 % $1", "$0 % $1 - $1"}), x,
+                                  Text(bound)));
 }
 
 std::string Writer::Declare(const Type& type, const std::string& expression) {
@@ -128,8 +128,9 @@ std::string Writer::Constant(const Type& type) {
     return Declare(type, Substitute("broadcast($0($1), [$2])", Name(type.dtype),
                                     numbers[0], Commas(type.shape)));
   }
-  return Add("c", type,
-             StrCat(Annotation(type), " = [", absl::StrJoin(numbers, ", "), "]"));
+  return Add(
+      "c", type,
+      StrCat(Annotation(type), " = [", absl::StrJoin(numbers, ", "), "]"));
 }
 
 std::optional<int64_t> IndexBound(absl::string_view parameter) {

@@ -53,7 +53,9 @@ class Writer {
   std::string Indices(const Shape& shape, Extent bound);
 
   std::string Declare(const ir::Type& type, const std::string& expression);
-  void DeclareExtern(std::string line) { script_.externs.insert(std::move(line)); }
+  void DeclareExtern(std::string line) {
+    script_.externs.insert(std::move(line));
+  }
 
   // These two return literals. Some axes may be counted from the end.
   std::string Number();

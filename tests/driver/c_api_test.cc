@@ -140,8 +140,8 @@ TEST_F(CApiTest, ChecksBuffers) {
 }
 
 TEST_F(CApiTest, TakesSizesWithEachCall) {
-  ASSERT_EQ(Parse("def main(X<n,2>, y<m>) { return concat({sum(X, [1]), y}); }"),
-            "");
+  ASSERT_EQ(
+      Parse("def main(X<n,2>, y<m>) { return concat({sum(X, [1]), y}); }"), "");
   EXPECT_EQ(yolk_parameter_type(program, 0)->shape[0], YOLK_ANY_EXTENT);
   ASSERT_EQ(Compile(), "");
   ASSERT_EQ(yolk_num_sizes(executable), 2U);
@@ -222,11 +222,11 @@ TEST_F(CApiTest, AllocatesAResultThatALoopGrows) {
     EXPECT_EQ(count, 2);
     ASSERT_THAT(std::vector(rows.shape, rows.shape + 2), ElementsAre(2, 2));
     const auto* elements = static_cast<const double*>(rows.data);
-    EXPECT_THAT(std::vector(elements, elements + 4),
-                ElementsAre(5, 0, 7, 2));
+    EXPECT_THAT(std::vector(elements, elements + 4), ElementsAre(5, 0, 7, 2));
     std::free(rows.data);
 
-    EXPECT_THAT(Call({x, &too_many, &n}, {&rows, &count}), HasSubstr("index 3"));
+    EXPECT_THAT(Call({x, &too_many, &n}, {&rows, &count}),
+                HasSubstr("index 3"));
     EXPECT_EQ(rows.data, nullptr);
     yolk_executable_free(std::exchange(executable, nullptr));
     yolk_program_free(std::exchange(program, nullptr));

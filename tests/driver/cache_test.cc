@@ -54,10 +54,11 @@ TEST(CacheEntryTest, ReadsBackOnlyAWholeEntry) {
 TEST(CacheEntryTest, KeepsSizes) {
   const ir::Symbol n = {.id = 1, .least = 2, .typical = 9, .name = "n"};
   const ir::Type type = {ir::DType::kF32, {2 * ir::Extent(n) + 1, 3}};
-  CacheEntry entry = {.signature = {.parameters = {{"n", {ir::DType::kI64, {}}}},
-                                    .outputs = {type},
-                                    .sizes = {{n, 0}}},
-                      .in_place = plan::InPlace::Never(1, 1)};
+  CacheEntry entry = {
+      .signature = {.parameters = {{"n", {ir::DType::kI64, {}}}},
+                    .outputs = {type},
+                    .sizes = {{n, 0}}},
+      .in_place = plan::InPlace::Never(1, 1)};
   const std::optional<CacheEntry> again = Deserialize(Serialize(entry));
   ASSERT_TRUE(again);
   EXPECT_EQ(again->signature.outputs.at(0), type);

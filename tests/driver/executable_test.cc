@@ -70,9 +70,8 @@ ir::Tensor Vector(const std::vector<double>& values) {
 
 TEST(ExecutableTest, RunReadsTheSizesFromTheShapes) {
   for (const Engine engine : {Engine::kJit, Engine::kInterpreter}) {
-    const Executable code =
-        Code("def main(x<n>, y<n>) { return x + y, x[x > y]; }",
-             {.engine = engine});
+    const Executable code = Code(
+        "def main(x<n>, y<n>) { return x + y, x[x > y]; }", {.engine = engine});
     EXPECT_TRUE(code.signature().IsHidden(2));
     EXPECT_FALSE(code.signature().IsLate(0));
     EXPECT_TRUE(code.signature().IsLate(1));
@@ -90,8 +89,8 @@ TEST(ExecutableTest, RunReadsTheSizesFromTheShapes) {
 
 TEST(ExecutableTest, MemoryIsCheckedForTheSizesOfACall) {
   // At the typical size, its result would take 32 TiB.
-  const Executable code = Code(
-      "def main(x<n>) { return broadcast(sum(x), [n, n, n, n, n, 4]); }");
+  const Executable code =
+      Code("def main(x<n>) { return broadcast(sum(x), [n, n, n, n, n, 4]); }");
   EXPECT_EQ(code.Run({Vector({1, 2})}).value()[0].size(), 128);
   EXPECT_THAT(code.Run({Vector(std::vector<double>(300))}).status().message(),
               testing::HasSubstr("of memory"));

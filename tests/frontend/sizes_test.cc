@@ -38,9 +38,8 @@ def energy(x) { return sum(x[1:] * x[:-1]); })");
 }
 
 std::vector<ir::Type> TypesFor(int64_t n) {
-  return {{ir::DType::kF64, {n}},
-          {ir::DType::kF64, {n, 2}},
-          {ir::DType::kI64, {}}};
+  return {
+      {ir::DType::kF64, {n}}, {ir::DType::kF64, {n, 2}}, {ir::DType::kI64, {}}};
 }
 
 // The outputs for a length of `n`, or the error with its position.
@@ -54,10 +53,11 @@ std::string OutcomeAt(int64_t n, absl::string_view body,
   if (options.keep_sizes) {
     inputs.push_back(ir::Tensor::Scalar(ir::DType::kI64, n));
   }
-  const absl::Status status = ir::Interpret(lowered->procedure, inputs).status();
+  const absl::Status status =
+      ir::Interpret(lowered->procedure, inputs).status();
   if (const auto position = ir::PositionOfFailure(status)) {
-    return absl::StrCat(position->line, ":", position->column, ": error: ",
-                        status.message());
+    return absl::StrCat(position->line, ":", position->column,
+                        ": error: ", status.message());
   }
   return Results(lowered->procedure, inputs);
 }
@@ -70,7 +70,8 @@ void ExpectResults(absl::Span<const Case> cases) {
     EXPECT_EQ(OutcomeAt(kLength, body, {}), want) << name;
     EXPECT_EQ(OutcomeAt(kLength, body, {.unroll = 0}), want) << name;
     for (const int64_t n : {0, 1, 2, 4, 7}) {
-      EXPECT_EQ(OutcomeAt(n, body, {.keep_sizes = true}), OutcomeAt(n, body, {}))
+      EXPECT_EQ(OutcomeAt(n, body, {.keep_sizes = true}),
+                OutcomeAt(n, body, {}))
           << name << ", for any n, at " << n;
     }
   }
@@ -142,7 +143,8 @@ TEST(SizesTest, Builtins) {
       {"pad", "return pad(x, [one, 2 * one]);", "<7> 0 1 2 3 4 0 0"},
       {"restride", "return restride(A, [n, 2], [1, n]);",
        "<4,2> 1 5 2 6 3 7 4 8"},
-      {"nonzero", "var r, c = nonzero(A % 3 == 0); return nonzero(x - 2), r, c;",
+      {"nonzero",
+       "var r, c = nonzero(A % 3 == 0); return nonzero(x - 2), r, c;",
        "<i64: 3> 0 2 3; <i64: 2> 1 2; <i64: 2> 0 1"},
       {"a solve", "return solve(2 * eye(n), x), diag(cholesky(4 * eye(n)));",
        "<4> 0.5 1 1.5 2; <4> 2 2 2 2"},
@@ -161,7 +163,8 @@ TEST(SizesTest, Subscripts) {
       {"a triangle",
        "for i in range(n) { x[i] = x[i] - A[:i, 0] @ x[:i]; } return x;",
        "<4> 1 1 -1 5"},
-      {"a write", "for i in range(n) { A[i:, 1] = A[i:, 1] + x[: n - i]; } return A;",
+      {"a write",
+       "for i in range(n) { A[i:, 1] = A[i:, 1] + x[: n - i]; } return A;",
        "<4,2> 1 3 3 7 5 12 7 18"},
       {"ragged rows",
        "var ends = [0, 1, 1, 9] * one; var sums<3> = 0;"
@@ -169,15 +172,18 @@ TEST(SizesTest, Subscripts) {
        "return sums;",
        "<3> 1 0 9"},
       {"a short last batch",
-       "var t = i64(0); for i in range(0, n, 3) { t = 10 * t + len(A[i : i + 3]); }"
+       "var t = i64(0); for i in range(0, n, 3) { t = 10 * t + len(A[i : i + "
+       "3]); }"
        "return t;",
        "<i64:> 31"},
       {"a mask", "return x[x > 2], A[x != 2], A[A > 6];",
        "<2> 3 4; <3,2> 1 2 5 6 7 8; <2> 7 8"},
-      {"a write under a mask", "x[x > 2] = -x[x > 2]; A[A < 3] = 0; return x, A;",
+      {"a write under a mask",
+       "x[x > 2] = -x[x > 2]; A[A < 3] = 0; return x, A;",
        "<4> 1 2 -3 -4; <4,2> 0 0 3 4 5 6 7 8"},
       {"a part of a literal is still indices",
-       "var t = 0; for i in range(3) { t = t + sum(arange(9)[[8, 4][:i]]); } return t;",
+       "var t = 0; for i in range(3) { t = t + sum(arange(9)[[8, 4][:i]]); } "
+       "return t;",
        "<i64:> 20"},
   });
 }
@@ -205,9 +211,12 @@ TEST(SizesTest, VariablesChangeTheirLength) {
       {"a return", "return above(x, 2 * f64(one)), above(x, 10 * f64(one));",
        "<2> 3 4; <1> 10"},
       {"both axes",
-       "var M = eye(1); for i in range(2 * one) { M = pad(M, [0, 1], i + 2); M[0, i] = 9; } return M;",
+       "var M = eye(1); for i in range(2 * one) { M = pad(M, [0, 1], i + 2); "
+       "M[0, i] = 9; } return M;",
        "<3,3> 9 9 3 2 2 3 3 3 3"},
-      {"fields", "Pair p = {x, x}; while len(p.a) > 2 * one { p.a = p.a[1:]; p.b = p.b[:-1]; }"
+      {"fields",
+       "Pair p = {x, x}; while len(p.a) > 2 * one { p.a = p.a[1:]; p.b = "
+       "p.b[:-1]; }"
        "return p.a * p.b;",
        "<2> 3 8"},
   });
@@ -215,22 +224,35 @@ TEST(SizesTest, VariablesChangeTheirLength) {
 
 TEST(SizesTest, Errors) {
   ExpectErrors({
-      {"lengths that differ", "return x + x[x > 1];", "2:10: error: cannot broadcast"},
-      {"a length of 1 is not stretched", "return x + x[:one];", "2:10: error: cannot broadcast"},
+      {"lengths that differ", "return x + x[x > 1];",
+       "2:10: error: cannot broadcast"},
+      {"a length of 1 is not stretched", "return x + x[:one];",
+       "2:10: error: cannot broadcast"},
       {"a product", "return x[one:] @ A;", "2:16: error: cannot multiply"},
-      {"an argument", "return dot(x, x[one:]);", "2:8: error: 'b' is declared <n>"},
-      {"a negative size", "return zeros(one - n);", "2:8: error: a length cannot be negative"},
+      {"an argument", "return dot(x, x[one:]);",
+       "2:8: error: 'b' is declared <n>"},
+      {"a negative size", "return zeros(one - n);",
+       "2:8: error: a length cannot be negative"},
       {"the greatest of nothing", "return max(x[x > 9]);", "2:8: error: "},
-      {"an index of nothing", "return x[x > 9][0];", "2:16: error: index 0 is out of"},
-      {"a reshape", "return reshape(x, [3, -1]);", "2:8: error: cannot reshape"},
-      {"too few rows", "var a, b = x; return a;", "there are 2 variables for the rows of <n>"},
+      {"an index of nothing", "return x[x > 9][0];",
+       "2:16: error: index 0 is out of"},
+      {"a reshape", "return reshape(x, [3, -1]);",
+       "2:8: error: cannot reshape"},
+      {"too few rows", "var a, b = x; return a;",
+       "there are 2 variables for the rows of <n>"},
       {"a view past the end", "return restride(x, [n], [2]);", "is out of"},
-      {"a fraction", "return zeros(n / 2);", "2:8: error: the first argument of 'zeros' must be a list of whole numbers"},
-      {"a step", "return x[::one];", "the step of a slice of <n> must be a literal"},
-      {"a rank that changes", "if one > 0 { x = A; } return x;", "on one path to here"},
+      {"a fraction", "return zeros(n / 2);",
+       "2:8: error: the first argument of 'zeros' must be a list of whole "
+       "numbers"},
+      {"a step", "return x[::one];",
+       "the step of a slice of <n> must be a literal"},
+      {"a rank that changes", "if one > 0 { x = A; } return x;",
+       "on one path to here"},
   });
-  EXPECT_THAT(Outcome("def main() { var x<m> = 0; }"), HasSubstr("1:20: error: unknown variable 'm'"));
-  EXPECT_THAT(Outcome("def main(n, x<n>) {}"), HasSubstr("1:15: error: 'n' is already declared"));
+  EXPECT_THAT(Outcome("def main() { var x<m> = 0; }"),
+              HasSubstr("1:20: error: unknown variable 'm'"));
+  EXPECT_THAT(Outcome("def main(n, x<n>) {}"),
+              HasSubstr("1:15: error: 'n' is already declared"));
 }
 
 TEST(SizesTest, OnlyShortLoopsAreUnrolledForTheirShapes) {
@@ -241,10 +263,14 @@ TEST(SizesTest, OnlyShortLoopsAreUnrolledForTheirShapes) {
   } kCases[] = {
       {"a short one", "range(30) { x[i] = sum(x[:i]); }", kDefaultUnroll, true},
       {"unless that is off", "range(30) { x[i] = sum(x[:i]); }", 0, false},
-      {"a long one", "range(5000) { x[0] = sum(x[:i]); }", kDefaultUnroll, false},
-      {"a short join", "range(30) { x = concat({x, [1]}); }", kDefaultUnroll, true},
-      {"a long join", "range(5000) { x = concat({x, [1]}); }", kDefaultUnroll, false},
-      {"where it would not help", "range(30) { x[i] = sum(x[x > i]); }", kDefaultUnroll, false},
+      {"a long one", "range(5000) { x[0] = sum(x[:i]); }", kDefaultUnroll,
+       false},
+      {"a short join", "range(30) { x = concat({x, [1]}); }", kDefaultUnroll,
+       true},
+      {"a long join", "range(5000) { x = concat({x, [1]}); }", kDefaultUnroll,
+       false},
+      {"where it would not help", "range(30) { x[i] = sum(x[x > i]); }",
+       kDefaultUnroll, false},
   };
   for (const auto& [name, loop, unroll, is_unrolled] : kCases) {
     const auto procedure = LowerTextToProcedure(

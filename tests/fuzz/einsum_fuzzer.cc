@@ -33,7 +33,8 @@ int64_t Offset(const Dims& shape, const Dims& labels, const Dims& indices) {
 void CheckValues(const EinsumLabels& labels,
                  const std::vector<Tensor>& operands, const Tensor& result) {
   std::vector<double> want(result.size());
-  for (int64_t step = 0; step < NumElements(labels.extents).constant(); ++step) {
+  for (int64_t step = 0; step < NumElements(labels.extents).constant();
+       ++step) {
     Dims indices;
     int64_t rest = step;
     for (const int64_t extent : labels.extents.constants()) {
@@ -75,7 +76,8 @@ void Fuzz(FuzzedDataProvider& bytes) {
   if (!product.ok()) return;
   const EinsumLabels labels = ParseEinsum(subscripts, types).value();
   double steps = 1;
-  for (const int64_t extent : labels.extents.constants()) steps *= extent + (extent == 0);
+  for (const int64_t extent : labels.extents.constants())
+    steps *= extent + (extent == 0);
   if (steps <= kMaxSteps)
     CheckValues(labels, operands, b.Known(*product).value());
 }

@@ -51,7 +51,8 @@ inline bool IsSmall(const ir::Program& program, const ir::Sizes& sizes = {}) {
 inline bool IsSmall(const ir::Procedure& procedure) {
   const ir::Sizes sizes = SizesOf(procedure);
   bool is_small = true;
-  for (const ir::Variable& x : procedure.variables) is_small &= IsSmall(x.type, sizes);
+  for (const ir::Variable& x : procedure.variables)
+    is_small &= IsSmall(x.type, sizes);
   ir::ForEachCompute(procedure.body, [&](const ir::Compute& compute) {
     is_small &= IsSmall(compute.program, sizes);
   });
@@ -75,7 +76,8 @@ inline absl::StatusOr<std::vector<ir::Tensor>> RunOnCounts(
   const ir::Sizes sizes = SizesOf(procedure);
   std::vector<ir::Tensor> inputs;
   while (std::ssize(inputs) < procedure.num_parameters) {
-    const ir::Type type = ir::WithSizes(procedure.variables[inputs.size()].type, sizes);
+    const ir::Type type =
+        ir::WithSizes(procedure.variables[inputs.size()].type, sizes);
     ir::Tensor& input = inputs.emplace_back(*ir::Tensor::Allocate(type));
     for (int64_t i = 0; i < input.size(); ++i) {
       input.Set(i, IsFloat(type.dtype) ? i + inputs.size() : i % 2);

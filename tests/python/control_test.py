@@ -134,7 +134,7 @@ class UnrollingTest(unittest.TestCase):
         jitted, tall = yolk.jit(descend, whole=True, threads=1), (uniform(30, 3), uniform(30))
         for steps in 2000, 2001, 2002, 0, 1, 77:
             np.testing.assert_allclose(jitted(*tall, steps), descend(*tall, steps))
-        self.assertEqual(jitted.compilations, 3)
+        self.assertEqual(jitted.compilations, 2)
 
 
 if __name__ == "__main__":

@@ -260,14 +260,18 @@ class ErrorsTest(unittest.TestCase):
         self.assert_refused("goes through np.median", yolk.grad(spread), w)
 
     def test_what_cannot_be_traced_has_no_derivative(self):
-        def looks(x):
-            return x[: x.argmax()].sum()  # here
+        def rounds(x):
+            return x.astype("f2").sum()  # here
 
         def through_text(x):
             return x.sum() * float(f"{x[0]:.3f}")  # here
 
-        self.assert_refused("a slice", yolk.grad(looks), w)
+        self.assert_refused("float16", yolk.grad(rounds), w)
         self.assert_refused("goes through format", yolk.grad(through_text), w)
+
+    def test_a_slice_may_end_where_the_data_says(self):
+        slope = yolk.grad(lambda x: (x[: x.argmax()] ** 2).sum())
+        np.testing.assert_array_equal(slope(np.array([1.0, 2, 5, 3])), [2, 4, 0, 0])
 
     def test_numpy_raises_its_own_errors(self):
         with self.assertRaises(IndexError):

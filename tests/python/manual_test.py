@@ -39,9 +39,13 @@ class ManualTest(CommandTest):
         self.assertRegex(output, r"NumPy .* s  (.*)\nyolk .* s  \1\n300 tokens, [1-3] compilations")
 
     def test_c(self):
-        ((block, _),) = examples("c")
-        self.write("example.c", block.text)
+        """Each example has what it prints in a comment after its `printf`."""
         capi = Path("capi").absolute()
         (self.directory / "libyolk.so.0").symlink_to(capi / "libyolk.so")
-        self.start("cc", "-Wall", "-Werror", f"-I{capi}", f"-L{capi}", "example.c", "-lyolk")
-        self.assertEqual(self.start("./a.out", LD_LIBRARY_PATH=".")[0], "321 654\n")
+        outputs = []
+        for block, _ in examples("c"):
+            self.write("example.c", block.text)
+            self.start("cc", "-Wall", "-Werror", f"-I{capi}", f"-L{capi}", "example.c", "-lyolk")
+            outputs.append(self.start("./a.out", LD_LIBRARY_PATH=".")[0].strip())
+            self.assertIn(f"; /* {outputs[-1]} */", block.text)
+        self.assertIn("321 654", outputs)

@@ -80,7 +80,7 @@ class ProcessTest(unittest.TestCase):
         self.assertGreater(before, 0)
 
     def test_one_warning_names_what_keeps_changing(self):
-        jitted = yolk.jit(lambda x, step: x[:step].shape)
+        jitted = yolk.jit(lambda x, step: (len(x),) * step)
         with warnings.catch_warnings(record=True, action="always") as seen:
             for step in range(40):
                 jitted(X, step)
@@ -89,10 +89,10 @@ class ProcessTest(unittest.TestCase):
         self.assertEqual(warning.filename, __file__)
 
     def test_only_recent_code_is_kept(self):
-        jitted = yolk.jit(lambda x: len(x))
+        jitted = yolk.jit(lambda x: x.ndim)
         with mock.patch("yolk._call.variants.MAX_VARIANTS", 2):
-            lengths = [1, 2, 1, 3, 1, 2]
-            self.assertEqual([jitted(X[:n]) for n in lengths], lengths)
+            ranks = [1, 2, 1, 3, 1, 2]
+            self.assertEqual([jitted(np.ones((2,) * n)) for n in ranks], ranks)
         self.assertEqual(jitted.compilations, 4)
 
     def test_nothing_is_kept_alive(self):

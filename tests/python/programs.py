@@ -420,9 +420,9 @@ def f(x):
         else:
             total = -total
     return total, parts, out.getvalue()
---- a slice that depends on data
+--- half precision
 def f(x):
-    return x[: int(x[0])]  # a slice
+    return x.astype("f2") * 2  # float16
 --- complex numbers
 def f(x):
     print("once")

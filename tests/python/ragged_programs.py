@@ -48,13 +48,13 @@ MASKS = {
     "returned": "return x[x > 0], M[x > 0], M[:, x > 0] * 2, M[M > 0.5]",
     "sliced": "a = x[x > 0]; return a[1:] - a[:-1], a[:2].sum(), a[::-1].cumsum()",
     "positions": "return np.flatnonzero(x > 0), np.nonzero(M > 0.5), np.argwhere(M > 0.5)",
-    "positions that are used": "(i,) = np.where(x > 0); return np.diff(i), y[i[1:]], M[np.ix_(i, i)]",
+    "positions in use": "(i,) = np.where(x > 0); return np.diff(i), y[i[1:]], M[np.ix_(i, i)]",
     "joined": "return np.concatenate([x[x > 0], y[y > 0]]), np.stack([x[x > 0], y[x > 0]])",
     "filled from a vector": "y[x > 0] = np.arange(k); M[x > 0] = M[:k] * 2",
     "written": "a = x[x > 0]; a[:1] = 5; a[1:] *= 2; return a",
     "a view that is written": "a = M[x > 0]; b = a.T; b[:, :1] = 0; a[1:] += 1; return a, b.sum(1)",
     "beside an index array": "return M[x > 0, np.arange(k)], M[np.arange(k), x > 0]",
-    "a count as a shape": "n = (x > 0).sum(); return np.zeros((n, 2)), np.eye(n), np.tri(n, k=k - 2)",
+    "a counted shape": "n = (x > 0).sum(); return np.zeros((n, 2)), np.eye(n), np.tri(n, k=k - 2)",
     "ranges": "return np.arange(k), np.arange(k, 5), np.arange(7, k, -2), np.arange(0, 9, k + 1)",
     "more makers": "return np.full(k, 2.5), np.tile(x, k), np.repeat(x, k), np.pad(x, (k, 1))",
     "counts from an array": "return np.repeat(x, np.diff(v)), np.bincount(v), np.delete(v, k)",
@@ -239,11 +239,14 @@ OF_ARGUMENTS = {
         padded = np.pad(M, 1, mode="edge")
         return padded[2:, 1:-1] - padded[:-2, 1:-1], np.diff(x), np.roll(M, 1, 1), np.gradient(x)
     """,
-    "statistics": "return M.mean(0), x.std(), np.average(x, weights=y * y), np.cov(x, y), np.ptp(M)",
+    "statistics": "return M.mean(0), x.std(), np.average(x, 0, y * y), np.cov(x, y), np.ptp(M)",
     "makers": "n = len(x); return np.eye(n) + np.tri(n), np.linspace(0, 1, n), np.ones(2 * n + 1)",
     "products": "return np.einsum('ij,j->i', M, x), np.trace(M), np.diag(M) * 1, np.kron(x, y)",
     "linear algebra": "return np.linalg.solve(M, x), np.linalg.inv(M), np.linalg.slogdet(M)[1]",
-    "lookups": "np.add.at(y, v[1:] % len(y), 1); return M[np.arange(len(x)), v[1:] // 2], x[len(x) - 1]",
+    "lookups": """
+        np.add.at(y, v[1:] % len(y), 1)
+        return M[np.arange(len(x)), v[1:] // 2], x[len(x) - 1]
+    """,
     "left to NumPy": "return np.sort(x) + y, np.argsort(M, 0), np.median(M, 1)",
     "a test of shapes": "assert M.shape == (len(x), y.size); return x / x.size",
     "a convolution": "return np.convolve(x, [0.25, 0.5], 'same'), np.cumsum(M, 1)[:, -1]",

@@ -20,7 +20,7 @@ MASKED = np.ma.masked_less(X, 1)
 
 def catches(x):
     try:
-        return x[: int(x[0])]  # A slice
+        return x.astype("f2")  # No float16
     except BaseException:
         return x
 
@@ -42,7 +42,7 @@ def add_up(y, axis):
 def has_obstacles(x):
     y = abs(x * 1j)
     x = smooth(x) / 2
-    return y, x[: x.argmax()]
+    return y, x.astype("f2")
 
 
 class RefusalsTest(unittest.TestCase):
@@ -56,11 +56,6 @@ class RefusalsTest(unittest.TestCase):
 
     def test_expressions(self):
         for cause, function in [
-            ("length", lambda x: x[x > 1][1:].sum()),
-            ("length", lambda x: x[x > 1] + x[x > 1.01]),
-            ("length", lambda x: [y for y in np.where(x > 1)[0]]),  # noqa: C416
-            ("shape", lambda x: np.zeros(x.argmax())),
-            ("slice", lambda x: x[: int(x[0])]),
             ("complex", lambda x: x * 1j),
             ("complex", lambda x: abs(np.fft.fft(x))),
             ("float16", lambda x: x.astype("f2")),
@@ -80,7 +75,7 @@ class RefusalsTest(unittest.TestCase):
     def test_explain_lists_each_obstacle(self):
         first = has_obstacles.__code__.co_firstlineno
         text = yolk.jit(has_obstacles).explain(X)
-        for line, cause in (1, "yolk has no complex"), (3, "a shape, a slice"):
+        for line, cause in (1, "yolk has no complex"), (3, "yolk has no float16"):
             self.assertIn(f"{__file__}:{first + line}: {cause}", text)
 
     def test_explain_has_no_effect(self):
@@ -156,8 +151,8 @@ class RefusalsTest(unittest.TestCase):
         clock = mock.patch.object(time, "process_time", iter(np.arange(1e4) / 10).__next__)
         jitted = yolk.jit(lambda x: x + 1)
         with clock, self.assertWarnsRegex(RuntimeWarning, "where it has no code yet.*shape"):
-            for n in range(100):
-                assert_same(jitted(np.zeros(n)), np.ones(n))
+            for rank in range(1, 30):
+                assert_same(jitted(np.zeros((1,) * rank)), np.ones((1,) * rank))
         self.assertLess(jitted.compilations, 10)
 
     def test_a_test_that_only_raises_is_no_branch(self):

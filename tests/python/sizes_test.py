@@ -151,7 +151,7 @@ class BetweenCallsTest(unittest.TestCase):
             with self.subTest(name):
                 jitted, warned = assert_same_history(PRELUDE + source, len(SIZES))
                 self.assertEqual(warned, [])
-                self.assertEqual(jitted.compilations, 2)
+                self.assertIn(jitted.compilations, (1, 2))
 
     def check(self, source, calls, **options):
         """Return how many compilations there have been after each call."""

@@ -1,5 +1,6 @@
 // Prints Python that calls `check(seed, function, inputs, results)` for so many
-// random procedures, and for those with run-time sizes. The results are the interpreter's, or None if it fails.
+// random procedures, and for those with run-time sizes. The results are the
+// interpreter's, or None if it fails.
 
 #include <cstdlib>
 #include <iostream>
@@ -48,6 +49,8 @@ int main(int argc, char** argv) {
   int count = 0;
   if (argc != 2 || !absl::SimpleAtoi(argv[1], &count)) return EXIT_FAILURE;
   int seed = 0;
-  for (; seed < count; ++seed) yolk::ir::PrintCall(seed, yolk::ir::DrawCall(seed));
-  for (const auto& call : yolk::ir::SizedCalls()) yolk::ir::PrintCall(seed++, call);
+  for (; seed < count; ++seed)
+    yolk::ir::PrintCall(seed, yolk::ir::DrawCall(seed));
+  for (const auto& call : yolk::ir::SizedCalls())
+    yolk::ir::PrintCall(seed++, call);
 }

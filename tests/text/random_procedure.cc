@@ -32,7 +32,8 @@ struct Leaf {
     return builder.Emit(Elementwise{function}, {x, y});
   }
   ValueId With(Function function, ValueId x, int64_t number) {
-    return Apply(function, x, Number(number, builder.type(x).shape.constants()));
+    return Apply(function, x,
+                 Number(number, builder.type(x).shape.constants()));
   }
   void Write(Place place, ValueId value) {
     compute.outputs.push_back(std::move(place));
@@ -140,8 +141,8 @@ class Drawer {
       for (Shift& shift : window.shifts) {
         const int extent = shift.extent.constant();
         const int least = shift.wraps && Below(2) == 0 ? -extent : 0;
-        shift.index = Below(40) == 0 ? AnyScalar()
-                                     : Small(out, least, extent - least);
+        shift.index =
+            Below(40) == 0 ? AnyScalar() : Small(out, least, extent - least);
       }
       return {x, std::move(window)};
     }

@@ -47,12 +47,14 @@ std::vector<RandomCall> SizedCalls() {
   for (const absl::string_view body : kBodies) {
     const Procedure procedure =
         frontend::LowerTextToProcedure(
-            absl::StrCat("def main(A<i64: n,m>, v<i64: n>, k<i64:>) {", body, "}"))
+            absl::StrCat("def main(A<i64: n,m>, v<i64: n>, k<i64:>) {", body,
+                         "}"))
             .value();
     for (const auto [n, m] :
          {std::pair(0, 0), {0, 3}, {3, 0}, {1, 1}, {2, 5}, {7, 4}}) {
-      calls.push_back({procedure,
-                       {Mixed({n, m}), Mixed({n}), number(2), number(n), number(m)}});
+      calls.push_back(
+          {procedure,
+           {Mixed({n, m}), Mixed({n}), number(2), number(n), number(m)}});
     }
   }
   return calls;

@@ -101,7 +101,8 @@ std::optional<std::vector<Access::Subscript>> Access::Split(
   }
   // The window is inside the array, so the first axis fits if the others do.
   for (size_t axis = 1; axis < units.size(); ++axis) {
-    if (!bounds.AtMost(0, low[axis], window_.view.shape) || !bounds.AtMost(high[axis] + 1, whole_[axis], window_.view.shape))
+    if (!bounds.AtMost(0, low[axis], window_.view.shape) ||
+        !bounds.AtMost(high[axis] + 1, whole_[axis], window_.view.shape))
       return std::nullopt;
   }
   return subscripts;
@@ -124,8 +125,7 @@ Phrase Access::Position(const Subscript& subscript,
   for (const auto& [shift, step] : subscript.shifts) {
     sum = Plus(sum, indices[shift], step);
   }
-  return start == 0 && !sum.text.empty() ? sum
-                                         : Plus(sum, Spelled(start), 1);
+  return start == 0 && !sum.text.empty() ? sum : Plus(sum, Spelled(start), 1);
 }
 
 std::string Access::SpellSlice(int axis,
@@ -134,7 +134,8 @@ std::string Access::SpellSlice(int axis,
   const Extent count = window_.view.shape[subscript.axes[0].source];
   const int64_t step = subscript.axes[0].step.constant();
   const int64_t stride = std::abs(step);
-  const Extent first = subscript.start + std::min<int64_t>(step, 0) * (count - 1);
+  const Extent first =
+      subscript.start + std::min<int64_t>(step, 0) * (count - 1);
   // With no elements there is no last one to stop after.
   const Extent stop =
       first + (MayBeEmpty({count}) ? stride * count : stride * (count - 1) + 1);
@@ -157,8 +158,7 @@ std::string Access::Spell(absl::Span<const Phrase> indices,
     if (sum.text == "0" && !flat.axes.empty()) sum = {};
     size_t later = flat.axes.size();
     for (const auto& [axis, step] : flat.axes) {
-      Phrase lane =
-          spelling::Call(arange, Spelled(window_.view.shape[axis]));
+      Phrase lane = spelling::Call(arange, Spelled(window_.view.shape[axis]));
       const std::vector<absl::string_view> units(--later, "None");
       if (later > 0) lane.text += "[:, " + absl::StrJoin(units, ", ") + "]";
       sum = Plus(sum, lane, step);

@@ -144,8 +144,9 @@ class ComputeWriter {
       ValueIds operands = node.operands;
       for (ValueId& operand : operands) operand = values[operand];
       const auto* input = node.As<Input>();
-      values.push_back(input ? inputs[input->index]
-                             : builder_.Emit(Named(node.op), operands, node.origin));
+      values.push_back(
+          input ? inputs[input->index]
+                : builder_.Emit(Named(node.op), operands, node.origin));
     }
     return values;
   }
@@ -164,7 +165,8 @@ class ComputeWriter {
       const Constant zero = {Tensor::Scalar(type.dtype, 0)};
       return access.ToWindow(builder_, builder_.Emit(zero, {}));
     }
-    if (access.is_flat()) text = language_.Flattened(text, page_.type(place.variable));
+    if (access.is_flat())
+      text = language_.Flattened(text, page_.type(place.variable));
     text += subscripts;
     if (access.PicksFixedPart())
       text = language_.WithKnownShape(text, access.PickedShape());
@@ -181,7 +183,8 @@ class ComputeWriter {
       const Interval values = page_.usage(shift.index).values;
       const bool needs_no_check =
           (shift.wraps && access.IsPlainIndex(indices.size())) ||
-          (values.low >= 0 && shift.extent.is_constant() && values.high < shift.extent.constant());
+          (values.low >= 0 && shift.extent.is_constant() &&
+           values.high < shift.extent.constant());
       if (needs_no_check) {
         indices.push_back(index);
       } else if (shift.wraps && shift.stride != 0 && shift.extent != 1) {

@@ -82,7 +82,8 @@ void Bounds::Learn(const Compute& compute) {
   }
   const auto value_of = [&](const Symbol& symbol) {
     return ValueOf(
-        std::ranges::find(compute.sizes, symbol, &SizeBinding::symbol)->variable);
+        std::ranges::find(compute.sizes, symbol, &SizeBinding::symbol)
+            ->variable);
   };
   Shape values;
   for (const Node& node : compute.program.nodes) {
@@ -145,7 +146,8 @@ bool Bounds::IsNeverNegative(Extent x, const Shape& positives,
 
   const int64_t multiple = factor.constant();
   const auto by_bound = [&](Extent bound) {
-    return IsNeverNegative(atom.scale * rest + multiple * bound, positives, budget);
+    return IsNeverNegative(atom.scale * rest + multiple * bound, positives,
+                           budget);
   };
   const auto in_case = [&](Extent value) {
     const auto value_of = [&](const Symbol& y) {
@@ -155,7 +157,8 @@ bool Bounds::IsNeverNegative(Extent x, const Shape& positives,
     for (Extent& other : others) other = Substituted(other, value_of);
     return IsNeverNegative(rest + multiple * value, others, budget);
   };
-  return std::ranges::any_of(multiple > 0 ? atom.lower : atom.upper, by_bound) ||
+  return std::ranges::any_of(multiple > 0 ? atom.lower : atom.upper,
+                             by_bound) ||
          (!atom.cases.empty() && std::ranges::all_of(atom.cases, in_case));
 }
 

@@ -21,7 +21,8 @@ Extent Substituted(Extent x, absl::FunctionRef<Extent(const Symbol&)> value);
 class Bounds {
  public:
   Bounds() = default;
-  // By variable: whether it has one assignment, which comes before all its uses.
+  // By variable: whether it has one assignment, which comes before all its
+  // uses.
   explicit Bounds(std::vector<bool> is_settled);
 
   // Each assignment, in the order of the text.

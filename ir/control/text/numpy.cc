@@ -111,8 +111,8 @@ class NumPy final : public Language {
   std::string Zeros(const Type& type) const override {
     const std::string name = spelling::NumPyName(type.dtype);
     if (type.rank() == 0) return name + "(0)";
-    return absl::StrCat("np.zeros([", spelling::Listed(type.shape), "], ",
-                        name, ")");
+    return absl::StrCat("np.zeros([", spelling::Listed(type.shape), "], ", name,
+                        ")");
   }
 
   std::string Boolean(bool value) const override {

@@ -174,8 +174,7 @@ std::string ToToy(const Procedure& procedure, PrintOptions options) {
       text::Declared(procedure, inputs, names);
 
   const text::Toy toy(options);
-  text::Page page(toy, outline.variables, survey, std::move(inputs),
-                  names);
+  text::Page page(toy, outline.variables, survey, std::move(inputs), names);
   text::WriteOutline(outline, page);
   std::string file = spelling::Opening(survey.programs, parameters);
   for (const std::string& line : page.TakeLines()) {

@@ -32,7 +32,9 @@ Interval ValuesOf(const Node& node, const std::vector<Interval>& known) {
 class Surveyor {
  public:
   Surveyor(const Procedure& procedure, const Outline& outline)
-      : variables_(outline.variables), usage_(outline.variables.size()), homes_(usage_.size(), &outline.body) {
+      : variables_(outline.variables),
+        usage_(outline.variables.size()),
+        homes_(usage_.size(), &outline.body) {
     scopes_.push_back(&outline.body);
     for (VariableId x = 0; x < procedure.num_parameters; ++x) Assign(x);
     for (const Clause& clause : outline.body) {
@@ -117,7 +119,8 @@ class Surveyor {
       const auto& [variable, window] = compute->outputs[i];
       if (window) {
         Mention(variable).is_written_in_part = true;
-      } else if (program.type(program.outputs[i]) != variables_[variable].type) {
+      } else if (program.type(program.outputs[i]) !=
+                 variables_[variable].type) {
         usage_[variable].changes_shape = true;
       }
       Assign(variable);

@@ -25,7 +25,7 @@ struct Usage {
   // is no assignment whose scope holds all the others.
   bool is_declared_ahead = false;
   int assignments = 0;
-  int control_reads = 0;  // As an index, a condition or a bound.
+  int control_reads = 0;    // As an index, a condition or a bound.
   bool is_operand = false;  // Or a size.
   bool is_result = false;
   bool is_counter = false;

@@ -35,7 +35,9 @@ def relocated(base: Layout, strides: Dims, view: Layout) -> Layout | None:
     if (box := find(base, view)) is None or box.memory is not None:
         return None
     steps = iter([box.step[axis] * strides[axis] for axis in box.axes])
-    moved = [next(steps) if may_be_long(n) and s != 0 else 0 for n, s in zip(*view[:2], strict=True)]
+    moved = [
+        next(steps) if may_be_long(n) and s != 0 else 0 for n, s in zip(*view[:2], strict=True)
+    ]
     offset = sum([start * stride for start, stride in zip(box.start, strides, strict=True)])
     return Layout(view.shape, tuple(moved), offset)
 

@@ -181,6 +181,13 @@ def relocated(base: Layout, strides: Dims, view: Layout) -> Layout | None:
     return Layout(view.shape, tuple(steps), offset)
 
 
+def strides_along_axes(base: Layout, strides: Dims, view: Layout) -> Dims | None:
+    """The strides that `relocated` would give, if each axis of the view follows one of `base`."""
+    moved = {old: new for n, old, new in zip(*base[:2], strides, strict=True) if n != 1}
+    found = [moved.get(old) if n != 1 else 0 for n, old in zip(*view[:2], strict=True)]
+    return None if None in found else tuple(found)
+
+
 class Access(NamedTuple):
     """A view as a slice of its memory, but for axes that have one element or repeat one.
 

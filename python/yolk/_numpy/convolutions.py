@@ -48,7 +48,9 @@ def correlate(a: Any, v: Any, mode: str = "valid") -> Any:
 
 @compiles("convolve")
 def convolve(a: Any, v: Any, mode: str = "full") -> Any:
-    longer, shorter = sorted([np.atleast_1d(as_array(x)) for x in (a, v)], key=np.size, reverse=True)
+    longer, shorter = sorted(
+        [np.atleast_1d(as_array(x)) for x in (a, v)], key=np.size, reverse=True
+    )
     return correlate(longer, shorter[::-1], mode)
 
 

@@ -197,9 +197,16 @@ def _parse_part(part: Any, is_written: bool = False) -> Any:
     if array.dtype.kind not in "iub":
         raise IndexError("arrays used as indices must be of integer (or boolean) type")
     if type(part) in (Scalar, Number) and array.dtype != bool:
-        changes = part.step is not None and part.step not in current().segment.fixed
-        return int(part) if part.level < ARRAYS and not changes else unwrapped(array)
+        return int(part) if _is_steady(part) else unwrapped(array)
     return array
+
+
+def _is_steady(index: Scalar | Number) -> bool:
+    """Whether it may well be the same at every call."""
+    trace = current()
+    if index.level >= ARRAYS or (index.step is not None and index.step not in trace.segment.fixed):
+        return False
+    return not any(x in trace.given.inputs for x in trace.graph.unsettled_inputs(index.value))
 
 
 def _places_view(index: Any, is_written: bool) -> bool:
@@ -411,7 +418,7 @@ def _narrows(key: Any, x: Selection) -> bool:
 
 
 def _kept_axis(x: Selection, key: Any) -> int | None:
-    """Which axis of `x[key]` the selected one is, if all the elements may be indexed in its place."""
+    """Which axis of `x[key]` is the selected one, if all elements may be indexed in its place."""
     given = _as_tuple(key)
     if any(_is_moving(part) or type(part) is Selection for part in given):
         return None

@@ -12,7 +12,7 @@ from yolk._call.extent import surely_differ
 from yolk._numpy.makers import arange
 from yolk._numpy.promotion import IS_NUMPY_2
 from yolk._trace.array import Array, as_array, built, unwrapped
-from yolk._trace.extents import conformed
+from yolk._trace.extents import conformed, require_at_most
 from yolk._trace.table import Declined, compiles
 from yolk._trace.trace import current, suspended
 
@@ -208,6 +208,7 @@ def cho_solve(
 ) -> Any:
     c, lower = c_and_lower
     c, b = _scipy_floats(c, b)
+    require_at_most(1, c.shape[0])  # Some versions of SciPy refuse an empty system.
     _check(check_finite, c, b)
     return _solve_triangle(c, lower, bool(lower), _solve_triangle(c, lower, not lower, b))
 

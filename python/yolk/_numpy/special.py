@@ -90,7 +90,12 @@ _METRICS: dict[str, Callable[[Any], Any]] = {
 @compiles("scipy.spatial.distance.cdist")
 def cdist(XA: Any, XB: Any, metric: Any = "euclidean") -> Any:
     a, b = as_array(XA, float), as_array(XB, float)
-    if metric not in _METRICS or a.ndim != 2 or b.ndim != 2 or surely_differ(a.shape[1], b.shape[1]):
+    if (
+        metric not in _METRICS
+        or a.ndim != 2
+        or b.ndim != 2
+        or surely_differ(a.shape[1], b.shape[1])
+    ):
         raise Declined
     b = conformed(b, (b.shape[0], a.shape[1]))
     return _METRICS[metric](a[:, None] - b)

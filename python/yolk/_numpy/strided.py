@@ -85,7 +85,9 @@ def array_split(x: Array, indices_or_sections: Any, axis: int = 0) -> list[Array
     if np.iterable(indices_or_sections):
         cuts = list(indices_or_sections)
     else:
-        pieces = np.array_split(layout.ghost(layout.dense((int(x.shape[axis]),))), indices_or_sections)
+        pieces = np.array_split(
+            layout.ghost(layout.dense((int(x.shape[axis]),))), indices_or_sections
+        )
         cuts = np.cumsum(list(map(len, pieces[:-1])), dtype=int).tolist()
     ends = zip([None, *cuts], [*cuts, None], strict=True)
     return [slices.view(x, axis, slices.with_integers(slice(*pair))) for pair in ends]

@@ -25,6 +25,7 @@ from yolk._trace.array import (
     order_like,
     unwrapped,
 )
+from yolk._trace.extents import require_at_most
 from yolk._trace.number import Number
 from yolk._trace.selection import Selection, as_operand, lines_up, pack_all, unmasked, whole
 from yolk._trace.table import FUNCTIONS, Declined, Handlers, Order, Row
@@ -302,6 +303,9 @@ def reduce(
         terms = np.broadcast_to(as_array(_neutral(ufunc, dtype)), shape)
     elif ufunc.identity is None and initial is not None:
         terms = _never_empty(terms, axes, _neutral(ufunc, dtype))
+    elif needs_element and dtype == bool:  # The IR folds booleans by `&` or `|`, even if empty.
+        for i in axes:
+            require_at_most(1, terms.shape[i])
     value = current().add("reduce", function, terms.value, axes, bool(keepdims))
     if initial is not None:
         value = current().add("map", function, (value, as_array(initial, dtype).value))

@@ -167,9 +167,9 @@ def _define_math(function: Any, compute: Callable[..., Any]) -> None:
     def model(tracer: Tracer, /, *args: Any) -> Any:
         if pure.is_early(args):
             return pure.call(tracer, function, args)
-        if not any(depends_on_arrays(certain(x)) for x in args):
-            if pure.is_early(floats := tuple([_converted(float, x) for x in args])):
-                return pure.call(tracer, function, floats)
+        are_given = not any(depends_on_arrays(certain(x)) for x in args)
+        if are_given and pure.is_early(floats := tuple([_converted(float, x) for x in args])):
+            return pure.call(tracer, function, floats)
         return compute(*args)
 
 

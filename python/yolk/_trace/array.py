@@ -366,7 +366,9 @@ def order_like(array: Shaped) -> tuple[Dims | None, bool]:
     if array.ndim < 2:
         return None, True
     strides = array.real_strides()
-    repeats = any(may_be_long(n) and s == 0 for n, s in zip(array.shape, strides or (), strict=False))
+    repeats = any(
+        may_be_long(n) and s == 0 for n, s in zip(array.shape, strides or (), strict=False)
+    )
     order = layout.axis_order(array.shape, strides or array.layout.strides)
     return order, strides is not None and not repeats
 

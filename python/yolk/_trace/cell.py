@@ -249,7 +249,9 @@ class Cell:
     def _spread(self, value: int, view: Layout) -> int:
         """With the view's axes that have one element, or repeat one."""
         distinct = tuple([1 if stride == 0 else n for n, stride in zip(*view[:2], strict=True)])
-        return self.trace.add("broadcast_to", self.trace.add("reshape", value, distinct), view.shape)
+        return self.trace.add(
+            "broadcast_to", self.trace.add("reshape", value, distinct), view.shape
+        )
 
     def write(self, view: Layout, value: int, touched: Touched = None, shifts: Shifts = ()) -> None:
         """`value` has the view's shape and the cell's element type."""
@@ -331,8 +333,10 @@ class Cell:
             return view.strides
         if view == self.base:
             return self.real_strides
+        if self.is_ragged(view):
+            return layout.strides_along_axes(self.base, self.real_strides, view)
         relocated = (boxes if view.has_symbols or self.base.has_symbols else layout).relocated
-        real = None if self.is_ragged(view) else relocated(self.base, self.real_strides, view)
+        real = relocated(self.base, self.real_strides, view)
         return None if real is None else real.strides
 
     def may_share_with(self, other: "Cell") -> None:

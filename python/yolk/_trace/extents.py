@@ -1,7 +1,7 @@
 """Extents in a trace: how integers become them, and what is decided or required of them.
 
-The arithmetic is that of ir/numpy/extents.h. A size is *given* if a call knows it before it computes
-anything, and otherwise *late*. Guards answer questions about the first kind alone.
+The arithmetic is that of ir/numpy/extents.h. A size is *given* if a call knows it before it
+computes anything, and otherwise *late*. Guards answer questions about the first kind alone.
 """
 
 import operator
@@ -69,7 +69,7 @@ def as_scalar(integer: Any) -> Scalar:
 
 
 def as_extent(x: Any) -> Extent:
-    """The length that an integer gives. A call in which only it finds that negative runs plainly."""
+    """The length that an integer gives. If compiled code finds it negative, the call is plain."""
     if type(x := as_integer(x)) is not Scalar:
         return x
     trace, (low, high) = current(), integers.bounds_of(x.value)

@@ -3,15 +3,13 @@
 import operator
 from collections import Counter
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 from yolk._call import steps, tunings
 from yolk._call.extent import Extent, Size, evaluate, symbols_of
 from yolk._call.history import Change, History
-from yolk._call.steps import Input, Step
-
-if TYPE_CHECKING:
-    from yolk._trace.trace import Trace
+from yolk._call.steps import Input, Script, Step
+from yolk._trace.journal import Journal
 
 # Smaller sizes get code of their own, since they broadcast or have no elements.
 _LEAST = 2
@@ -30,13 +28,29 @@ _ARITHMETIC: dict[str, Callable[..., int]] = {
 }
 
 
+class _Trace(Protocol):
+    """What the sizes use of the trace that owns them."""
+
+    graph: Any
+    segment: Any
+    journal: Journal
+    inputs: dict[int, Input]
+    is_for_reading: bool
+    add: Callable[..., int]
+
+    @property
+    def script(self) -> Script: ...
+    def peek(self, step: Step) -> Any: ...
+    def fix(self, step: Step) -> Any: ...
+
+
 class GivenSizes:
     """Each symbol here has a step that yields it, and a value in the call that is being traced.
 
     A question that no proof settles is answered from those values, under a guard.
     """
 
-    def __init__(self, trace: "Trace", history: History | None, level: int) -> None:
+    def __init__(self, trace: _Trace, history: History | None, level: int) -> None:
         """With no `history`, nothing that changes becomes a symbol. They are inputs of `level`."""
         self._trace, self.history, self._level = trace, history, level
         self.inputs: dict[int, Input] = {}  # For the value that defines each symbol.

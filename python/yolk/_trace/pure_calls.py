@@ -151,7 +151,9 @@ def _stand_in(
     trace, order = current(), layout.axis_order(array.shape, array.strides)
     name = made.name.rpartition(".")[2].strip("_")
     shape = next(shapes)
-    wanted = steps.pack(map(trace.given.step, shape)) if has_symbols(shape) else steps.constant(shape)
+    wanted = (
+        steps.pack(map(trace.given.step, shape)) if has_symbols(shape) else steps.constant(shape)
+    )
     conformed = steps.call(_conformer(array.dtype, order), step, wanted, spelling="{0}")
     if made.origin:
         trace.origins[conformed] = made.origin

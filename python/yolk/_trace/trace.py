@@ -103,7 +103,12 @@ class TurnCount:
 
 class Trace:
     def __init__(
-        self, start: Place, segment: Segment, journal: Journal, is_for_reading: bool = False, history: History | None = None,
+        self,
+        start: Place,
+        segment: Segment,
+        journal: Journal,
+        is_for_reading: bool = False,
+        history: History | None = None,
     ) -> None:
         self.graph = _native.new_graph()
         self.start = start

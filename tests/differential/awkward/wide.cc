@@ -139,10 +139,11 @@ class Evaluator {
   Reals Of(const form::Fold& fold, const ir::Node& node) const {
     const int64_t rank = node.type.rank();
     const auto offsets = [&](const ir::Dims& labels) {
-      std::vector<int64_t> terms =
-          Offsets(fold.extents.constants(), labels, rank, std::ssize(fold.extents));
+      std::vector<int64_t> terms = Offsets(fold.extents.constants(), labels,
+                                           rank, std::ssize(fold.extents));
       if (backward_) std::ranges::reverse(terms);
-      return std::pair(Offsets(fold.extents.constants(), labels, 0, rank), terms);
+      return std::pair(Offsets(fold.extents.constants(), labels, 0, rank),
+                       terms);
     };
     const auto [a_starts, a_terms] = offsets(fold.labels.front());
     const auto [b_starts, b_terms] = offsets(fold.labels.back());

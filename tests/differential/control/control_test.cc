@@ -12,7 +12,8 @@ namespace {
 
 TEST(ControlTest, RandomProgramsAgreeWithTheirDirectEvaluation) {
   Tally tally;
-  const std::optional<Failure> failure = FindFailure(RandomExample, 0, 200, tally);
+  const std::optional<Failure> failure =
+      FindFailure(RandomExample, 0, 200, tally);
   ASSERT_FALSE(failure) << ToString(*failure);
   EXPECT_GT(2 * tally.compiled_with_control, tally.programs);
   EXPECT_GT(tally.built, 0);

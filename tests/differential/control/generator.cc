@@ -80,7 +80,8 @@ class FunctionWriter {
   DType AnyDType() { return random_.Pick(program_.dtypes); }
 
   bool IsTooLarge(const Dims& shape) const {
-    return known_turns_ > kMostTurnsOnMatrices && ir::NumElements(shape).constant() >= 256;
+    return known_turns_ > kMostTurnsOnMatrices &&
+           ir::NumElements(shape).constant() >= 256;
   }
 
   Dims AnyShape() {
@@ -197,8 +198,7 @@ class FunctionWriter {
     const Dims shape = type.shape.constants();
     const bool may_convert = random_.Chance(0.3);
     auto found = Find([&](const Variable& x) {
-      return HasPart(x, shape) &&
-             (may_convert || x.type.dtype == type.dtype);
+      return HasPart(x, shape) && (may_convert || x.type.dtype == type.dtype);
     });
     if (!found)
       found = Find([&](const Variable& x) { return HasPart(x, shape); });
@@ -560,7 +560,8 @@ Example Draw(Random& random) {
 Example RandomExample(Random& random) {
   while (true) {
     Example example = Draw(random);
-    if (example.calls[0].execution.state != Execution::State::kUnfit) return example;
+    if (example.calls[0].execution.state != Execution::State::kUnfit)
+      return example;
   }
 }
 

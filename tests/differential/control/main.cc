@@ -12,7 +12,8 @@ int Main(int argc, char** argv) {
   const Generator generate =
       TakeSizesFlag(argc, argv) ? RandomSizedExample : RandomExample;
   return RunCampaign<Tally>(
-      argc, argv, [=](uint64_t seed) { return Trial::FromSeed(generate, seed); },
+      argc, argv,
+      [=](uint64_t seed) { return Trial::FromSeed(generate, seed); },
       [=](uint64_t begin, uint64_t end, Tally& tally) {
         return FindFailure(generate, begin, end, tally);
       });

@@ -189,7 +189,8 @@ Expression Fill(const Expression& scalar, const ir::Dims& shape) {
   return Make(
       absl::StrCat("broadcast(", scalar.text, ", ", ir::ToString(shape), ")"),
       {scalar.type.dtype, shape}, [=](Frame& frame) {
-        return Elements(ir::NumElements(shape).constant(), scalar.evaluate(frame)[0]);
+        return Elements(ir::NumElements(shape).constant(),
+                        scalar.evaluate(frame)[0]);
       });
 }
 

@@ -152,9 +152,9 @@ class MainWriter {
       const Expression i = Arange(Length(x), x.type.shape[0]);
       return Binary("!=", Binary("%", i, Literal(3)), Literal(1));
     }
-    return Binary(random_.Pick({"<", ">=", "!="}), x,
-                  random_.Chance(0.7) ? Literal(random_.Between(-2, 4))
-                                      : Scalar(0));
+    return Binary(
+        random_.Pick({"<", ">=", "!="}), x,
+        random_.Chance(0.7) ? Literal(random_.Between(-2, 4)) : Scalar(0));
   }
 
   // Some of the rows of `x`.
@@ -249,8 +249,9 @@ class MainWriter {
       case 4:
         return Shrunk(Cumsum(a));
       case 5:
-        return Cast(random_.Chance(0.5) ? Arange(Integer()) : Nonzero(MaskOf(a)),
-                    dtype_);
+        return Cast(
+            random_.Chance(0.5) ? Arange(Integer()) : Nonzero(MaskOf(a)),
+            dtype_);
       case 6:
         return Zeros(random_.Chance(0.5) ? Literal(0) : Count(), dtype_, {});
       case 7:
@@ -422,9 +423,8 @@ class MainWriter {
   Statement WhileLoop(const Expression& x) {
     const bool grows = random_.Chance(0.4);
     const Expression rest = Select(x, {Between(Literal(1), {})});
-    const Statement step =
-        grows ? Grow(x, /*surely=*/true)
-              : Bind({x.text}, {Select(rest, {Rows(rest)})});
+    const Statement step = grows ? Grow(x, /*surely=*/true)
+                                 : Bind({x.text}, {Select(rest, {Rows(rest)})});
     reserved_.push_back(x.text);
     const Statement body = Sequence({step, LoopBody()});
     reserved_.pop_back();

@@ -28,15 +28,16 @@ Elements TruePositions(const Elements& mask) {
 }
 
 // Where the selected elements are among those of an array of that shape.
-Elements Positions(const ir::Dims& shape, const std::vector<Selector>& selectors,
-                   Frame& frame) {
+Elements Positions(const ir::Dims& shape,
+                   const std::vector<Selector>& selectors, Frame& frame) {
   Elements positions = {0};
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     const Elements along = axis < selectors.size()
                                ? selectors[axis].positions(frame, shape[axis])
                                : Iota(shape[axis]);
     for (const int64_t outer : std::exchange(positions, {})) {
-      for (const int64_t i : along) positions.push_back(outer * shape[axis] + i);
+      for (const int64_t i : along)
+        positions.push_back(outer * shape[axis] + i);
     }
   }
   return positions;
@@ -139,9 +140,9 @@ Expression Length(const Expression& x) {
 }
 
 Expression Nonzero(const Expression& mask) {
-  return Make(absl::StrCat("nonzero(", mask.text, ")"),
-              {DType::kI64, {AnyLength()}},
-              [=](Frame& frame) { return TruePositions(mask.evaluate(frame)); });
+  return Make(
+      absl::StrCat("nonzero(", mask.text, ")"), {DType::kI64, {AnyLength()}},
+      [=](Frame& frame) { return TruePositions(mask.evaluate(frame)); });
 }
 
 Expression Arange(const Expression& count, ir::Extent length) {

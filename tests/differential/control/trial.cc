@@ -21,8 +21,9 @@ using Tensors = std::vector<ir::Tensor>;
 
 // Whether it is one of the errors that a program may be meant to end in.
 bool IsProgramsOwn(const absl::Status& status) {
-  for (const char* words : {"out of range", "cannot be 0", "on purpose", "an empty axis", "cannot multiply",
-                            "the built function failed"}) {
+  for (const char* words :
+       {"out of range", "cannot be 0", "on purpose", "an empty axis",
+        "cannot multiply", "the built function failed"}) {
     if (absl::StrContains(status.message(), words)) return true;
   }
   return false;
@@ -32,8 +33,7 @@ absl::Status Compare(const absl::StatusOr<Tensors>& results,
                      const Example::Call& call) {
   if (call.fails() && results.ok())
     return absl::InternalError("it should have failed");
-  if (call.fails() && IsProgramsOwn(results.status()))
-    return absl::OkStatus();
+  if (call.fails() && IsProgramsOwn(results.status())) return absl::OkStatus();
   YOLK_RETURN_IF_ERROR(results.status());
   if (results->size() != call.results.size()) {
     return absl::InternalError(
@@ -59,7 +59,8 @@ absl::Status Compare(const absl::StatusOr<Tensors>& results,
 using Engine = absl::FunctionRef<absl::StatusOr<Tensors>(const Tensors&)>;
 
 // Makes every call of the example by `run`.
-absl::Status Check(absl::string_view stage, const Example& example, Engine run) {
+absl::Status Check(absl::string_view stage, const Example& example,
+                   Engine run) {
   for (size_t i = 0; i < example.calls.size(); ++i) {
     const Example::Call& call = example.calls[i];
     const absl::Status status = Compare(run(call.inputs), call);
@@ -142,8 +143,9 @@ absl::Status Run(const Trial& trial, Tally& tally) {
   YOLK_RETURN_IF_ERROR(CheckInterpreted("interpreted", example, procedure));
   // Unrolling may show a program's error when compiling.
   if (!procedure.ok()) return absl::OkStatus();
-  YOLK_RETURN_IF_ERROR(CheckInterpreted("printed and interpreted", example,
-                                        PrintAndRead(*procedure, trial.options)));
+  YOLK_RETURN_IF_ERROR(
+      CheckInterpreted("printed and interpreted", example,
+                       PrintAndRead(*procedure, trial.options)));
   tally.compiled_with_control += procedure->AsProgram() == nullptr;
   tally.built += trial.route == Route::kBuilt;
   const absl::StatusOr<driver::Executable> executable =
@@ -191,10 +193,11 @@ std::string ToString(const Tally& tally) {
   return absl::StrFormat(
       "%d programs, which take %d turns of loops\n"
       "%d compiled with control flow left, %d built as libraries\n"
-      "%d calls: %d meet a loop of no turns, %d jump, %d end in an error as they "
+      "%d calls: %d meet a loop of no turns, %d jump, %d end in an error as "
+      "they "
       "should\n",
-      tally.programs, tally.turns, tally.compiled_with_control, tally.built, tally.calls,
-      tally.with_empty_loops, tally.with_jumps, tally.failing);
+      tally.programs, tally.turns, tally.compiled_with_control, tally.built,
+      tally.calls, tally.with_empty_loops, tally.with_jumps, tally.failing);
 }
 
 }  // namespace yolk::differential::control

@@ -21,7 +21,8 @@ struct Trial {
 
   Example example;
   // It is interpreted both with the default `unroll` and with 0, and compiled
-  // with the one in here. If `symbolic`, the first call's sizes are the typical ones.
+  // with the one in here. If `symbolic`, the first call's sizes are the typical
+  // ones.
   driver::Options options;
   Route route = Route::kJit;
   bool guard_the_ends = true;
@@ -33,7 +34,7 @@ struct Tally {
   int64_t programs = 0;
   int64_t compiled_with_control = 0;
   int64_t built = 0;
-  int64_t calls = 0;  // The counts below are of these.
+  int64_t calls = 0;    // The counts below are of these.
   int64_t failing = 0;  // As they should.
   int64_t turns = 0;
   int64_t with_empty_loops = 0;
@@ -51,8 +52,9 @@ struct Failure {
 
 // Runs the trials of the seeds in [begin, end) up to the first that fails, in a
 // child process. The caller must have no other threads.
-std::optional<Failure> FindFailure(Generator generate, uint64_t begin, uint64_t end, Tally& tally,
- ProcedureFault fault = nullptr);
+std::optional<Failure> FindFailure(Generator generate, uint64_t begin,
+                                   uint64_t end, Tally& tally,
+                                   ProcedureFault fault = nullptr);
 
 // The options, any small inputs and the program.
 std::string ToString(const Trial& trial);

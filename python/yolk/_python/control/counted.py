@@ -55,7 +55,9 @@ def items_of(tracer: Tracer, x: Any) -> Items | None:
     if type(x) is range:
         return _range(tracer, x.start, x.stop, x.step)
     if type(x) in (Array, Selection) and x.ndim:
-        return Items(number_of(as_array(x).shape[0]), functools.partial(tracer.do, operator.getitem, x))
+        return Items(
+            number_of(as_array(x).shape[0]), functools.partial(tracer.do, operator.getitem, x)
+        )
     if is_real(x, Facet) and x.attribute == "flat":
         return _flat(tracer, x.array, with_index=False)
     if type(x) is Ref and type(x.contents) is Grown and not x.contents.appended:

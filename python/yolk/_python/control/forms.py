@@ -259,7 +259,9 @@ class View(Form):
         trace = current()
         start = trace.add("size", x.layout.offset - self._lowest.offset)
         for index, stride, extent, wraps in source_of(x)[1]:
-            wrapped = trace.add("map", "mod", (index, trace.add("size", extent))) if wraps else index
+            wrapped = (
+                trace.add("map", "mod", (index, trace.add("size", extent))) if wraps else index
+            )
             distance = trace.add("map", "*", (wrapped, trace.add("size", stride)))
             start = trace.add("map", "+", (start, distance))
         return start

@@ -116,7 +116,9 @@ class Head:
         """Lengths are taken to be equal until the end of a turn shows otherwise."""
         numbers: dict[Any, int] = {}
         self._classes = {
-            first.key: numbers.setdefault((self._classes.get(first.key), first, *rest), len(numbers))
+            first.key: numbers.setdefault(
+                (self._classes.get(first.key), first, *rest), len(numbers)
+            )
             for first, *rest in zip(*fed, strict=True)
             if type(first) is Length
         }

@@ -177,7 +177,9 @@ class Growing(Form):
     def _unset(self) -> list[int]:
         graph, pools = current().graph, pools_of(self.item)
         types = list(map(graph.type, self.item.blank()))
-        size = sum([typical(math.prod(shape)) * memory.DTYPES[name].itemsize for shape, name in types])
+        size = sum(
+            [typical(math.prod(shape)) * memory.DTYPES[name].itemsize for shape, name in types]
+        )
         capacity = max(min(max(self.room, self.most), _MOST_BYTES // max(size, 1)), 1)
         return [
             graph.unset((shape if i in pools else (capacity, *shape), name))
