@@ -29,6 +29,7 @@ yolk_library(
     name = "ir",
     srcs = [
         "axes.cc",
+        "batch.cc",
         "contraction_order.cc",
         "extent.cc",
         "failure.cc",
@@ -46,6 +47,7 @@ yolk_library(
     ]),
     hdrs = [
         "axes.h",
+        "batch.h",
         "bytes.h",
         "contraction_order.h",
         "extent.h",

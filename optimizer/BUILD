@@ -36,6 +36,7 @@ yolk_library(
         "//ir",
         "//ir:interpreter",
         "//ir:printer",
+        "//ir/control:builder",
         "//ir/control:procedure",
         "//ir/control/text",
         "//rules",

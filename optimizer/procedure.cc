@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/control/walk.h"
+#include "optimizer/loops/loops.h"
 #include "support/cancellation.h"
 #include "support/compiler_scope.h"
 #include "support/status_macros.h"
@@ -135,7 +136,10 @@ absl::StatusOr<OptimizedProcedure> Optimize(const ir::Procedure& procedure,
                               {std::move(optimized.guarded)}};
   }
   const CompilerScope scope;
-  OptimizedProcedure result = {procedure};
+  YOLK_ASSIGN_OR_RETURN(loops::Transformed transformed,
+                        loops::TransformLoops(procedure, options));
+  OptimizedProcedure result = {.procedure = std::move(transformed.procedure),
+                               .regrouped = transformed.regrouped};
   BlockOptimizer blocks(options, result);
   absl::Status status;
   ir::ForEachCompute(result.procedure.body, [&](ir::Compute& compute) {

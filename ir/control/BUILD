@@ -49,10 +49,12 @@ yolk_library(
     srcs = [
         "builder.cc",
         "inline.cc",
+        "reopen.cc",
     ] + glob(["finish/*.cc"]),
     hdrs = [
         "builder.h",
         "inline.h",
+        "reopen.h",
     ] + glob(["finish/*.h"]),
     deps = [
         ":procedure",

@@ -38,16 +38,17 @@ Type With(Type type, const Extents& sizes) {
 class Inliner {
  public:
   Inliner(const Procedure& procedure, absl::Span<const ValueId> inputs,
-          Builder& values, ProcedureBuilder& control)
+          Builder& values, ProcedureBuilder& control, InlineObserver* observer)
       : procedure_(procedure),
         values_(values),
         control_(control),
+        observer_(observer),
         current_(inputs.begin(), inputs.end()) {}
 
   absl::StatusOr<std::vector<ValueId>> Run() {
     YOLK_RETURN_IF_ERROR(CheckInputs());
     if (const Program* program = procedure_.AsProgram()) {
-      return Add(*program, current_);
+      return Inline(*program, current_, values_);
     }
     FindSteadyExtents();
     while (current_.size() < procedure_.variables.size()) {
@@ -92,7 +93,10 @@ class Inliner {
     for (Place& place : places) {
       if (place.window) place.window = Of(*place.window, sizes);
     }
-    const std::vector<ValueId> outputs = Add(*program, inputs);
+    const std::vector<ValueId> outputs =
+        observer_ != nullptr
+            ? observer_->AddBlock(*program, inputs, values_, control_)
+            : Inline(*program, inputs, values_);
     for (size_t i = 0; i < outputs.size(); ++i) {
       const auto& [variable, window] = places[i];
       ValueId& value = current_[variable];
@@ -102,6 +106,7 @@ class Inliner {
   }
 
   void operator()(const If& branch) {
+    if (branch.saves_repeats) return Add(branch.then);
     Target join = {control_.NewLabel()};
     AddPhis(branch.then, join);
     AddPhis(branch.otherwise, join);
@@ -128,11 +133,14 @@ class Inliner {
   }
 
   void operator()(const Loop& loop) {
+    ValueIds bounds;
+    if (const std::optional<Range>& range = loop.range) {
+      bounds = {Of(range->start), Of(range->stop), Of(range->step)};
+    }
+    if (observer_ != nullptr) observer_->EnterLoop(bounds, position_, values_);
     const auto [label, entry, counter] =
-        loop.range
-            ? control_.BeginFor(Of(loop.range->start), Of(loop.range->stop),
-                                Of(loop.range->step))
-            : control_.BeginLoop();
+        loop.range ? control_.BeginFor(bounds[0], bounds[1], bounds[2])
+                   : control_.BeginLoop();
     const Target head = Enter(loop.label, label, loop.body);
     Feed(entry, head);
     Assign(head.phis);
@@ -144,6 +152,7 @@ class Inliner {
     Feed(control_.Jump(label), head);
     control_.End();
     Assign(head.phis);
+    if (observer_ != nullptr) observer_->LeaveLoop();
   }
 
   void operator()(const Jump& jump) {
@@ -163,7 +172,7 @@ class Inliner {
 
   void Add(const Statements& statements) {
     for (const Statement& statement : statements) {
-      control_.set_position(statement.position);
+      control_.set_position(position_ = statement.position);
       std::visit(*this, statement.kind);
     }
   }
@@ -221,22 +230,6 @@ class Inliner {
                                        symbol.least, symbol.name);
     }
     return sizes;
-  }
-
-  std::vector<ValueId> Add(const Program& program,
-                           const std::vector<ValueId>& inputs) {
-    std::vector<ValueId> added;
-    for (const Node& node : program.nodes) {
-      ValueIds operands = node.operands;
-      for (ValueId& operand : operands) operand = added[operand];
-      const auto* input = node.As<Input>();
-      added.push_back(input != nullptr
-                          ? inputs[input->index]
-                          : values_.Emit(node.op, operands, node.origin));
-    }
-    std::vector<ValueId> outputs = program.outputs;
-    for (ValueId& output : outputs) output = added[output];
-    return outputs;
   }
 
   Target Enter(Label old_label, Label label, const Statements& body) {
@@ -315,6 +308,8 @@ class Inliner {
   const Procedure& procedure_;
   Builder& values_;
   ProcedureBuilder& control_;
+  InlineObserver* const observer_;  // May be null.
+  Position position_;
   std::vector<ValueId> current_;  // By variable.
   absl::flat_hash_map<Label, Target> targets_;
   Extents given_;  // The sizes that the inputs give.
@@ -324,11 +319,28 @@ class Inliner {
 
 }  // namespace
 
+std::vector<ValueId> Inline(const Program& program,
+                            absl::Span<const ValueId> inputs, Builder& values) {
+  std::vector<ValueId> added;
+  for (const Node& node : program.nodes) {
+    ValueIds operands = node.operands;
+    for (ValueId& operand : operands) operand = added[operand];
+    const auto* input = node.As<Input>();
+    added.push_back(input != nullptr
+                        ? inputs[input->index]
+                        : values.Emit(node.op, operands, node.origin));
+  }
+  std::vector<ValueId> outputs = program.outputs;
+  for (ValueId& output : outputs) output = added[output];
+  return outputs;
+}
+
 absl::StatusOr<std::vector<ValueId>> Inline(const Procedure& procedure,
                                             absl::Span<const ValueId> inputs,
                                             Builder& values,
-                                            ProcedureBuilder& control) {
-  return Inliner(procedure, inputs, values, control).Run();
+                                            ProcedureBuilder& control,
+                                            InlineObserver* observer) {
+  return Inliner(procedure, inputs, values, control, observer).Run();
 }
 
 }  // namespace yolk::ir

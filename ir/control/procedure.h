@@ -82,6 +82,9 @@ struct If {
   VariableId condition;  // A boolean scalar.
   Statements then;
   Statements otherwise;
+  // Whether it only keeps `then` from computing the same values again, so that
+  // running that every time would do as well.
+  bool saves_repeats = false;
 };
 
 // A jump to its label leaves it. So `break` is a jump to a block around the

@@ -34,7 +34,7 @@ void Fields(Archive& archive, T& x) {
   } else if constexpr (std::same_as<Bare, Compute>) {
     archive(x.program, x.inputs, x.outputs, x.sizes);
   } else if constexpr (std::same_as<Bare, If>) {
-    archive(x.condition, x.then, x.otherwise);
+    archive(x.condition, x.then, x.otherwise, x.saves_repeats);
   } else if constexpr (std::same_as<Bare, Block>) {
     archive(x.label, x.body);
   } else if constexpr (std::same_as<Bare, Bound>) {

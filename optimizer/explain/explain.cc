@@ -1,7 +1,6 @@
 #include "optimizer/explain/explain.h"
 
 #include <algorithm>
-#include <cmath>
 #include <initializer_list>
 #include <optional>
 #include <tuple>
@@ -21,6 +20,7 @@
 #include "optimizer/explain/steps.h"
 #include "optimizer/explain/tracer.h"
 #include "optimizer/guard/guards.h"
+#include "optimizer/loops/loops.h"
 #include "optimizer/pipeline.h"
 #include "optimizer/procedure.h"
 #include "support/status_macros.h"
@@ -121,14 +121,14 @@ absl::StatusOr<Account> AccountFor(const ir::Program& program,
   return account;
 }
 
-std::string Turns(const std::optional<ir::Range>& range) {
-  if (!range) return "until a test ends it";
-  const auto& [counter, start, stop, step] = *range;
-  if (start.variable || stop.variable || step.variable)
-    return "a count that the call decides";
-  const double span = static_cast<double>(stop.constant) - start.constant;
-  const double turns = std::max(std::ceil(span / step.constant), 0.0);
-  return absl::StrFormat("%.0f turn%s", turns, turns == 1 ? "" : "s");
+std::string DescribeLoops(const std::vector<loops::Note>& notes,
+                          const Options& options) {
+  std::vector<std::string> lines;
+  for (const auto& [position, depth, text] : notes) {
+    lines.push_back(absl::StrCat(std::string(2 * depth, ' '),
+                                 Where(options, position), "  ", text));
+  }
+  return lines.empty() ? "" : "\nLoops\n" + Abridged(lines, /*indent=*/"  ");
 }
 
 // Optimizes the blocks of a procedure in place, and keeps their accounts.
@@ -146,19 +146,15 @@ class BlockExplainer {
       } else if (auto* block = std::get_if<ir::Block>(&kind)) {
         YOLK_RETURN_IF_ERROR(Visit(block->body, depth));
       } else if (auto* loop = std::get_if<ir::Loop>(&kind)) {
-        loops_.push_back(absl::StrCat(std::string(2 * depth + 2, ' '),
-                                      Where(options_, position), "  ",
-                                      Turns(loop->range)));
         YOLK_RETURN_IF_ERROR(Visit(loop->body, depth + 1));
       }
     }
     return absl::OkStatus();
   }
 
-  // The loops, and then the rewritten blocks that matter most.
+  // The rewritten blocks that matter most.
   std::string Report() && {
-    std::string text =
-        loops_.empty() ? "" : "\nLoops\n" + Abridged(loops_, /*indent=*/"");
+    std::string text;
     if (rewritten_.empty()) return text + "\n" + DescribeSteps({}, options_);
     std::ranges::sort(rewritten_, {}, [](const Rewritten& block) {
       return std::tuple(-block.depth, -block.account.seconds_saved,
@@ -198,7 +194,6 @@ class BlockExplainer {
   }
 
   const Options& options_;
-  std::vector<std::string> loops_;
   std::vector<Rewritten> rewritten_;
 };
 
@@ -217,10 +212,13 @@ absl::StatusOr<std::string> Explain(const ir::Procedure& procedure,
   if (const ir::Program* program = procedure.AsProgram()) {
     return Explain(*program, options);
   }
-  ir::Procedure after = procedure;
+  YOLK_ASSIGN_OR_RETURN(loops::Transformed transformed,
+                        loops::TransformLoops(procedure, options));
+  ir::Procedure& after = transformed.procedure;
   BlockExplainer blocks(options);
   YOLK_RETURN_IF_ERROR(blocks.Visit(after.body, /*depth=*/0));
   return absl::StrCat(Listing("Before", procedure), Listing("After", after),
+                      DescribeLoops(transformed.notes, options),
                       std::move(blocks).Report());
 }
 

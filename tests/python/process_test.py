@@ -80,12 +80,12 @@ class ProcessTest(unittest.TestCase):
         self.assertGreater(before, 0)
 
     def test_one_warning_names_what_keeps_changing(self):
-        jitted = yolk.jit(lambda x, step: (len(x),) * step)
+        jitted = yolk.jit(lambda x, step: x.reshape([1] * step + [-1]).ndim)
         with warnings.catch_warnings(record=True, action="always") as seen:
-            for step in range(40):
+            for step in range(20):
                 jitted(X, step)
         (warning,) = seen
-        self.assertIn("because 'step' changes", str(warning.message))
+        self.assertRegex(str(warning.message), "because '.*step.*' changes")
         self.assertEqual(warning.filename, __file__)
 
     def test_only_recent_code_is_kept(self):

@@ -254,7 +254,8 @@ class Emitter {
       const Position position = once[0].position;
       flags_[loop].push_back(flag);
       AppendFlags({flag}, false, once);
-      statements.push_back({If{flag, std::move(once)}, position});
+      statements.push_back(
+          {If{flag, std::move(once), {}, /*saves_repeats=*/true}, position});
     }
     AppendTests(tests, code.end_round, statements);
     if (const Step* exit = graph_[block].exit) {

@@ -53,18 +53,15 @@ std::optional<Program> AsProgram(const Ssa& ssa, int num_printed) {
 
 }  // namespace
 
-absl::StatusOr<Procedure> Finish(const Recording& recording, Steps steps,
-                                 absl::Span<const ValueId> outputs,
-                                 int num_printed,
-                                 const Parameters& parameters) {
-  Ssa ssa(parameters.list);
-  YOLK_RETURN_IF_ERROR(
-      Import(recording, std::move(steps), outputs, parameters.index_of, ssa));
+void Settle(Ssa& ssa) {
   for (int pass = 0; pass < kMaxPasses; ++pass) {
     bool changed = Simplify(ssa, FoldConstants(ssa));
     changed |= Prune(ssa);
     if (!changed) break;
   }
+}
+
+absl::StatusOr<Procedure> Lower(Ssa& ssa, int num_printed) {
   if (DropOverwrittenInitialValues(ssa)) Prune(ssa);
   if (std::optional<Program> program = AsProgram(ssa, num_printed)) {
     return Procedure::Of(*std::move(program));
@@ -79,6 +76,17 @@ absl::StatusOr<Procedure> Finish(const Recording& recording, Steps steps,
   procedure.num_printed = num_printed;
   YOLK_RETURN_IF_ERROR(Validate(procedure));
   return procedure;
+}
+
+absl::StatusOr<Procedure> Finish(const Recording& recording, Steps steps,
+                                 absl::Span<const ValueId> outputs,
+                                 int num_printed,
+                                 const Parameters& parameters) {
+  Ssa ssa(parameters.list);
+  YOLK_RETURN_IF_ERROR(
+      Import(recording, std::move(steps), outputs, parameters.index_of, ssa));
+  Settle(ssa);
+  return Lower(ssa, num_printed);
 }
 
 }  // namespace yolk::ir::control

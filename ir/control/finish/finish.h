@@ -22,6 +22,7 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "ir/control/finish/recording.h"
+#include "ir/control/finish/ssa.h"
 #include "ir/control/finish/steps.h"
 #include "ir/control/procedure.h"
 
@@ -32,6 +33,12 @@ struct Parameters {
   // Which of them a value is, or kNone. Nothing behind such a value is needed.
   absl::FunctionRef<int(ValueId)> index_of;
 };
+
+// Runs the passes from `constants` to `prune`, until they change nothing.
+void Settle(Ssa& ssa);
+
+// Runs the passes after those.
+absl::StatusOr<Procedure> Lower(Ssa& ssa, int num_printed);
 
 // The procedure that takes `steps`, which are of the recording, and then gives
 // `outputs`.

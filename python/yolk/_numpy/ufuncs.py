@@ -303,7 +303,7 @@ def reduce(
         terms = np.broadcast_to(as_array(_neutral(ufunc, dtype)), shape)
     elif ufunc.identity is None and initial is not None:
         terms = _never_empty(terms, axes, _neutral(ufunc, dtype))
-    elif needs_element and dtype == bool:  # The IR folds booleans by `&` or `|`, even if empty.
+    elif needs_element and dtype.kind == "b":  # The IR folds booleans by `&` or `|`, even none.
         for i in axes:
             require_at_most(1, terms.shape[i])
     value = current().add("reduce", function, terms.value, axes, bool(keepdims))
