@@ -94,6 +94,7 @@ std::vector<OptionInfo> MakeTable() {
       Choice("optimizer", "How to search", YOLK_FIELD(optimizer.strategy),
              {{"egraph", Strategy::kEGraph},
               {"greedy", Strategy::kGreedy},
+              {"solvers", Strategy::kSolvers},
               {"none", Strategy::kNone}}),
       Choice("extract", "'exact' solves an integer program",
              YOLK_FIELD(optimizer.extraction),

@@ -118,7 +118,7 @@ absl::StatusOr<Rewritten> RewriteExactly(const Candidate& written,
   Options options = search.options;
   options.math = Math::kStrict;
   options.trace = nullptr;
-  Search exact{options, search.explains};
+  Search exact{options, search.explains, search.repetition};
   absl::StatusOr<Rewritten> result = Rewrite(written, exact);
   search.stats.guard_seconds += watch.seconds();
   return result;
@@ -159,7 +159,7 @@ absl::StatusOr<Outcome> Guard(Rewritten regrouped, const Candidate& written,
 }  // namespace
 
 absl::string_view Name(Strategy strategy) {
-  constexpr absl::string_view kNames[] = {"none", "greedy", "egraph"};
+  constexpr absl::string_view kNames[] = {"none", "greedy", "egraph", "solvers"};
   return kNames[static_cast<int>(strategy)];
 }
 

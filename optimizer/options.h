@@ -16,9 +16,10 @@ enum class Strategy : uint8_t {
   kNone,    // Only shares equal values and folds constants.
   kGreedy,  // Rewrites in place for as long as that lowers the cost.
   kEGraph,  // Saturates, then extracts.
+  kSolvers,  // Takes what the solvers propose, and searches no further.
 };
 
-// "none", "greedy" or "egraph".
+// "none", "greedy", "egraph" or "solvers".
 absl::string_view Name(Strategy strategy);
 
 enum class Extraction : uint8_t { kHeuristic, kExact };

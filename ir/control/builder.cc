@@ -225,6 +225,14 @@ void ProcedureBuilder::Require(ValueId value) {
   Record(*recording_, {Event::kRequire, {value}});
 }
 
+void ProcedureBuilder::Postpone(ValueId value) {
+  recording_->postponed.insert(value);
+  for (Event& event : recording_->events) {
+    if (event.kind == Event::kRequire && event.operands == ValueIds{value})
+      event.operands.clear();
+  }
+}
+
 void ProcedureBuilder::Fail(absl::StatusCode code, std::string message) {
   Record(*recording_,
          {.kind = Event::kFail, .failure = {code, std::move(message)}});

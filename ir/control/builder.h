@@ -116,6 +116,9 @@ class ProcedureBuilder {
   // Nothing that may fail is ever computed on a path that neither uses nor
   // requires it.
   void Require(ValueId value);
+  // Has it computed only on the paths that use it, wherever it was made. What
+  // has required it so far no longer does.
+  void Postpone(ValueId value);
   void Fail(absl::StatusCode code, std::string message);  // Ends this path.
 
   // Forgets the statements since the mark, and the jumps among them. The mark

@@ -97,8 +97,10 @@ absl::StatusOr<Account> AccountFor(const ir::Program& program,
   Account account = {.text = absl::StrFormat("%-11s %10s %12s %10s %12s\n",
                                              "Predicted", "time", "arithmetic",
                                              "traffic", "temporaries")};
-  for (const Strategy strategy :
-       {Strategy::kNone, Strategy::kGreedy, Strategy::kEGraph}) {
+  const Strategy last = options.strategy == Strategy::kSolvers
+                            ? Strategy::kSolvers
+                            : Strategy::kEGraph;
+  for (const Strategy strategy : {Strategy::kNone, Strategy::kGreedy, last}) {
     const bool is_chosen = strategy == options.strategy;
     const bool is_written = strategy == Strategy::kNone;
     Options variant = options;

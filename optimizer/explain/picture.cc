@@ -90,7 +90,7 @@ absl::StatusOr<std::string> DrawEGraph(const ir::Program& program,
       start.program, search,
       saturates ? ProgramGraph::Seeds::kDescents : ProgramGraph::Seeds::kNone);
   if (saturates) YOLK_RETURN_IF_ERROR(Saturate(forms, search).status());
-  const Alternatives alternatives(forms, options.target);
+  const Alternatives alternatives(forms, search);
   YOLK_ASSIGN_OR_RETURN(const Extracted selection,
                         Extract(alternatives, search));
 

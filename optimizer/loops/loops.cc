@@ -12,6 +12,7 @@
 #include "backend/plan/planner.h"
 #include "ir/control/reopen.h"
 #include "ir/control/walk.h"
+#include "optimizer/loops/invariants.h"
 #include "optimizer/loops/vectorize.h"
 #include "optimizer/optimizer.h"
 #include "support/cancellation.h"
@@ -186,7 +187,18 @@ absl::StatusOr<Transformed> TransformLoops(const ir::Procedure& procedure,
   if (options.strategy == optimizer::Strategy::kNone || !HasLoop(procedure)) {
     return Transformed{procedure};
   }
-  return LiftSearch(procedure, options).Run();
+  YOLK_ASSIGN_OR_RETURN(Transformed transformed,
+                        LiftSearch(procedure, options).Run());
+  YOLK_ASSIGN_OR_RETURN(Regrouped regrouped,
+                        RegroupAcrossTurns(transformed.procedure, options));
+  if (regrouped.procedure) transformed.procedure = *std::move(regrouped.procedure);
+  transformed.regrouped = !regrouped.regroupings.empty() &&
+                          options.math == optimizer::Math::kFast;
+  for (const auto& [loop, description] : regrouped.regroupings) {
+    const auto note = std::ranges::find(transformed.notes, loop, &Note::position);
+    if (note != transformed.notes.end()) note->text += "; " + description;
+  }
+  return transformed;
 }
 
 }  // namespace yolk::loops

@@ -33,7 +33,7 @@ struct Note {
 struct Transformed {
   ir::Procedure procedure;  // With the parameters and results of the original.
   std::vector<Note> notes;
-  bool regrouped = false;  // Whether it may round otherwise than as written.
+  bool regrouped = false;  // Whether it has new arithmetic with no guards.
 };
 
 absl::StatusOr<Transformed> TransformLoops(const ir::Procedure& procedure,

@@ -8,13 +8,41 @@
 #include "rules/conversion.h"
 
 namespace yolk::optimizer {
+namespace {
 
 using rules::ClassId;
 
-Alternatives::Alternatives(const ProgramGraph& forms,
-                           const plan::Target& target)
+// By class: whether it has a form that needs only invariant parameters.
+std::vector<bool> FindInvariants(const rules::Graph& graph,
+                                 const Repetition& repetition) {
+  std::vector<bool> is_invariant(graph.id_limit());
+  const auto shows_it = [&](const egraph::Node& node) {
+    if (node.op().code() == rules::KindOf<ir::Input>()) {
+      const int index = std::get<ir::Input>(rules::Decode(graph, node)).index;
+      return static_cast<bool>(repetition.is_invariant[index]);
+    }
+    return std::ranges::all_of(rules::Operands(node), [&](ClassId x) -> bool {
+      return is_invariant[graph.Find(x)];
+    });
+  };
+  for (bool grows = true; grows;) {
+    grows = false;
+    for (ClassId id = 0; id < graph.id_limit(); ++id) {
+      if (graph.Find(id) != id || is_invariant[id]) continue;
+      grows |= is_invariant[id] = std::ranges::any_of(graph.Nodes(id), shows_it);
+    }
+  }
+  return is_invariant;
+}
+
+}  // namespace
+
+Alternatives::Alternatives(const ProgramGraph& forms, const Search& search)
     : forms_(forms), flat_classes_(forms.graph().id_limit(), -1) {
   const rules::Graph& graph = forms.graph();
+  const std::vector<bool> is_invariant =
+      search.repetition != nullptr ? FindInvariants(graph, *search.repetition)
+                                   : std::vector<bool>(graph.id_limit());
   for (const ClassId root : forms.roots()) flat_.AddRoot(FlatClass(root));
   // Each class brings in those of its operands.
   for (int eclass = 0; eclass < flat_.num_classes(); ++eclass) {
@@ -28,8 +56,9 @@ Alternatives::Alternatives(const ProgramGraph& forms,
       // No operation is quite free, so that ties go to the shorter program.
       constexpr double kLeastSeconds = 1e-9;
       const ir::Op op = rules::Decode(graph, node);
-      const double seconds =
-          plan::EstimateSeconds(op, types, facts(eclass).type, target);
+      double seconds = plan::EstimateSeconds(op, types, facts(eclass).type,
+                                             search.options.target);
+      if (is_invariant[classes_[eclass]]) seconds /= search.repetition->turns;
       flat_.AddNode(eclass, kLeastSeconds + seconds, children);
       nodes_.push_back(&node);
       is_free_.push_back(children.empty() || ir::IsLayout(op) ||

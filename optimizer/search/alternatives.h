@@ -3,20 +3,21 @@
 
 #include <vector>
 
-#include "backend/plan/target.h"
 #include "egraph/extract/flat_graph.h"
 #include "ir/op.h"
 #include "ir/program.h"
 #include "optimizer/search/program_graph.h"
+#include "optimizer/search/search.h"
 
 namespace yolk::optimizer {
 
 // The tensors of an e-graph as extractors read them: attributes are left out,
-// and each node costs its estimated time. Internal.
+// and each node costs its estimated time, or its share of that if it is invariant
+// in a loop. Internal.
 class Alternatives {
  public:
   // `forms` must outlive this, and not be rebuilt.
-  Alternatives(const ProgramGraph& forms, const plan::Target& target);
+  Alternatives(const ProgramGraph& forms, const Search& search);
 
   const ProgramGraph& forms() const { return forms_; }
   const egraph::FlatGraph& flat() const { return flat_; }

@@ -173,7 +173,8 @@ class Climber {
   bool TryMoves(std::vector<Move> moves, bool switches) {
     best_->CompleteUnused();
     const std::vector<int> in_use = best_->ClassesInUse();
-    plans_whole_ = in_use.size() <= kMostPlannedWhole;
+    plans_whole_ =
+        in_use.size() <= kMostPlannedWhole || search_.repetition != nullptr;
     if (plans_whole_ && !price_) price_ = appraiser_.Price(*best_);
     for (const int eclass : in_use) {
       for (const int node : flat_.nodes(eclass)) {

@@ -65,7 +65,12 @@ bool Search::weighs_guards() const {
 double Search::Seconds(const ir::Program& program) {
   ++stats.plans_priced;
   work += std::ssize(program.nodes);
-  return plan::Predict(plan::MakePlan(program, options.target)).seconds;
+  const auto predict = [&](const ir::Program& planned) {
+    return plan::Predict(plan::MakePlan(planned, options.target)).seconds;
+  };
+  if (repetition == nullptr) return predict(program);
+  const auto [once, each_turn] = SplitByInvariance(program, *repetition);
+  return predict(each_turn) + predict(once) / repetition->turns;
 }
 
 double Search::Price(const ir::Program& program) {

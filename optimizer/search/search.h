@@ -11,6 +11,7 @@
 #include "optimizer/explain/derivation.h"
 #include "optimizer/guard/fingerprint.h"
 #include "optimizer/options.h"
+#include "optimizer/search/repetition.h"
 #include "optimizer/stats.h"
 #include "rules/catalog.h"
 
@@ -49,7 +50,7 @@ struct Search {
     return options.rules.catalog().matchers(is_strict());
   }
 
-  // The predicted time of the program's plan.
+  // The predicted time of the program's plan, or of its share of all turns.
   double Seconds(const ir::Program& program);
   // That, plus a trifle for each operation: where the model sees next to no
   // difference, the simpler form is the better. Regrouping pays for its guards.
@@ -70,6 +71,8 @@ struct Search {
 
   const Options& options;
   bool explains = false;
+  // If the program is a turn of a loop. It is then never cut into parts.
+  const Repetition* repetition = nullptr;
   Stats stats;
   int64_t work = 0;  // Matches tried and operations priced.
   // What the starting program computes. Unset if other arithmetic is free.

@@ -21,7 +21,7 @@ constexpr int kMaxRounds = 4;
 absl::StatusOr<bool> Choose(ProgramGraph& forms, decltype(Extract) extract,
                             Search& search, Candidate& best) {
   const Stopwatch watch;
-  const Alternatives alternatives(forms, search.options.target);
+  const Alternatives alternatives(forms, search);
   YOLK_ASSIGN_OR_RETURN(const Extracted found, extract(alternatives, search));
   Candidate next{alternatives.ProgramOf(found.choices), found.price};
   search.stats.extraction_seconds += watch.seconds();
@@ -80,14 +80,15 @@ absl::Status SearchGreedily(Candidate& best, Search& search) {
                           SolveGreedily(written, best, search));
     if (round > 0 && !solved) break;
     search.work = 0;
-    const bool is_small = IsOnePart(best.program);
+    const bool is_whole = search.repetition != nullptr;
+    const bool is_small = is_whole || IsOnePart(best.program);
     const int64_t allowance = search.Allowance();
     if (is_small) {
       YOLK_ASSIGN_OR_RETURN(Candidate found,
                             RewriteGreedily(best.program, search));
       Adopt(std::move(found), best);
     }
-    if (!is_small || search.work > allowance) {
+    if (!is_small || (!is_whole && search.work > allowance)) {
       YOLK_RETURN_IF_ERROR(SweepGreedily(best, search));
     }
   }
@@ -102,6 +103,9 @@ absl::Status Improve(Candidate& best, Search& search) {
     return SearchGreedily(best, search);
   }
   const ir::Program written = best.program;
+  if (search.options.strategy == Strategy::kSolvers) {
+    return SolveGreedily(written, best, search).status();
+  }
   YOLK_RETURN_IF_ERROR(SearchEGraph(best, search));
   search.stats.winner = best.program == written ? "as written" : "e-graph";
   return absl::OkStatus();

@@ -11,7 +11,7 @@ class Options(TypedDict, total=False):
 
     math: Literal["strict", "checked", "fast"] | None
     strict: bool
-    optimizer: Literal["egraph", "greedy", "none"]
+    optimizer: Literal["egraph", "greedy", "solvers", "none"]
     extract: Literal["heuristic", "exact"]
     library: Literal["blas", "dnnl", "none"]
     engine: Literal["jit", "interp"]

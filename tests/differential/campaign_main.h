@@ -10,9 +10,9 @@
 
 namespace yolk::differential {
 
-// Takes `--sizes` off the front of the arguments, and says if it was there.
-inline bool TakeSizesFlag(int& argc, char**& argv) {
-  if (argc < 2 || absl::string_view(argv[1]) != "--sizes") return false;
+// Takes `flag` off the front of the arguments, and says if it was there.
+inline bool TakeFlag(absl::string_view flag, int& argc, char**& argv) {
+  if (argc < 2 || argv[1] != flag) return false;
   argv[1] = argv[0];
   ++argv;
   --argc;
@@ -33,7 +33,7 @@ int RunCampaign(int argc, char** argv, auto draw, auto find_failure) {
   }
   if (argc != 3 || !absl::SimpleAtoi(argv[1], &seed) ||
       !absl::SimpleAtoi(argv[2], &count)) {
-    absl::FPrintF(stderr, "usage: %s [--sizes] SEED [COUNT]\n", argv[0]);
+    absl::FPrintF(stderr, "usage: %s [--KIND] SEED [COUNT]\n", argv[0]);
     return 2;
   }
   const uint64_t end = seed + count;

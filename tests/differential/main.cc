@@ -10,7 +10,7 @@ namespace yolk::differential {
 namespace {
 
 int Main(int argc, char** argv) {
-  if (TakeSizesFlag(argc, argv)) {
+  if (TakeFlag("--sizes", argc, argv)) {
     return RunCampaign<SizedTally>(
         argc, argv, SizedTrial::FromSeed,
         [](uint64_t begin, uint64_t end, SizedTally& tally) {

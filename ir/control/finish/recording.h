@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "ir/control/finish/steps.h"
@@ -59,6 +60,7 @@ struct Recording {
   std::vector<std::pair<int, Time>> marks;
   // Half-open ranges of values, which ascend and do not overlap.
   std::vector<std::pair<ValueId, ValueId>> rewound;
+  absl::flat_hash_set<ValueId> postponed;
   Position position;
   absl::Status mistake;  // The first.
 };

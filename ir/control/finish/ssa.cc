@@ -262,7 +262,9 @@ absl::Status Import(const Recording& recording, Steps steps,
     for (ValueId& value : list) value = copies[value];
   };
   const auto copy = [&](ValueId value) {
-    const Time time = recording.WasRewound(value) ? kNone : value;
+    const bool has_home =
+        !recording.WasRewound(value) && !recording.postponed.contains(value);
+    const Time time = has_home ? value : kNone;
     if (is_parameter(value)) {
       return ssa.Emit(Input{parameter_of(value), source.type(value)}, {},
                       source.node(value).origin, time);

@@ -5,6 +5,7 @@ yolk_library(
     testonly = True,
     srcs = [
         "generator.cc",
+        "nest_generator.cc",
         "phrases.cc",
         "sized_generator.cc",
         "sized_phrases.cc",
@@ -17,7 +18,7 @@ yolk_library(
         "//ir/control:interpreter",
         "//ir/control:validate",
         "//ir/control/text",
-        "//optimizer",
+        "//optimizer:internal",
         "//tests/differential:harness",
     ],
 )

@@ -36,6 +36,15 @@ TEST(ControlTest, SoDoProgramsWithRunTimeSizes) {
   EXPECT_LT(5 * tally.failing, tally.calls);
 }
 
+TEST(ControlTest, SoDoNestsThatAreLifted) {
+  Tally tally;
+  const std::optional<Failure> failure = FindFailure(RandomNest, 0, 200, tally);
+  ASSERT_FALSE(failure) << ToString(*failure);
+  EXPECT_GT(5 * tally.with_fewer_loops, tally.programs);
+  EXPECT_GT(tally.failing, 0);
+  EXPECT_LT(4 * tally.failing, tally.calls);
+}
+
 template <typename Kind, void (*kChange)(Kind&)>
 void InEach(ir::Procedure& procedure) {
   ir::ForEachStatement(procedure.body, [](ir::Statement& statement) {

@@ -31,6 +31,9 @@ using Generator = Example (*)(Random&);
 Example RandomExample(Random& random);
 // With sizes that only a call knows, and calls at several.
 Example RandomSizedExample(Random& random);
+// Nests that the optimizer may lift or split, and near misses. The interpreter
+// says what they must give.
+Example RandomNest(Random& random);
 
 }  // namespace yolk::differential::control
 

@@ -10,7 +10,9 @@ namespace {
 
 int Main(int argc, char** argv) {
   const Generator generate =
-      TakeSizesFlag(argc, argv) ? RandomSizedExample : RandomExample;
+      TakeFlag("--sizes", argc, argv)   ? RandomSizedExample
+      : TakeFlag("--nests", argc, argv) ? RandomNest
+                                        : RandomExample;
   return RunCampaign<Tally>(
       argc, argv,
       [=](uint64_t seed) { return Trial::FromSeed(generate, seed); },

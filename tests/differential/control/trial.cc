@@ -1,6 +1,7 @@
 #include "tests/differential/control/trial.h"
 
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -10,6 +11,8 @@
 #include "frontend/frontend.h"
 #include "ir/control/interpreter.h"
 #include "ir/control/validate.h"
+#include "ir/control/walk.h"
+#include "optimizer/loops/loops.h"
 #include "support/status_macros.h"
 #include "tests/differential/calls.h"
 #include "tests/differential/child.h"
@@ -82,6 +85,14 @@ absl::Status CheckInterpreted(absl::string_view stage, const Example& example,
   return Check(stage, example, run);
 }
 
+int CountLoops(const ir::Procedure& procedure) {
+  int count = 0;
+  ir::ForEachStatement(procedure.body, [&](const ir::Statement& statement) {
+    count += std::holds_alternative<ir::Loop>(statement.kind);
+  });
+  return count;
+}
+
 absl::StatusOr<ir::Procedure> Lower(const Trial& trial, int unroll) {
   YOLK_ASSIGN_OR_RETURN(Source source,
                         Source::Decode("trial", trial.example.source));
@@ -147,6 +158,11 @@ absl::Status Run(const Trial& trial, Tally& tally) {
       CheckInterpreted("printed and interpreted", example,
                        PrintAndRead(*procedure, trial.options)));
   tally.compiled_with_control += procedure->AsProgram() == nullptr;
+  const auto optimized = loops::TransformLoops(*procedure, trial.options.optimizer);
+  YOLK_RETURN_IF_ERROR(optimized.status());
+  tally.with_fewer_loops += CountLoops(optimized->procedure) < CountLoops(*procedure);
+  YOLK_RETURN_IF_ERROR(
+      CheckInterpreted("lifted and interpreted", example, optimized->procedure));
   tally.built += trial.route == Route::kBuilt;
   const absl::StatusOr<driver::Executable> executable =
       CompileBy(trial.route, *procedure, trial.options);
@@ -192,11 +208,11 @@ std::string ToString(const Failure& failure) {
 std::string ToString(const Tally& tally) {
   return absl::StrFormat(
       "%d programs, which take %d turns of loops\n"
-      "%d compiled with control flow left, %d built as libraries\n"
+      "%d compiled with control flow left, %d with a loop lifted, %d built as libraries\n"
       "%d calls: %d meet a loop of no turns, %d jump, %d end in an error as "
       "they "
       "should\n",
-      tally.programs, tally.turns, tally.compiled_with_control, tally.built,
+      tally.programs, tally.turns, tally.compiled_with_control, tally.with_fewer_loops, tally.built,
       tally.calls, tally.with_empty_loops, tally.with_jumps, tally.failing);
 }
 

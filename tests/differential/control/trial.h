@@ -33,6 +33,7 @@ struct Trial {
 struct Tally {
   int64_t programs = 0;
   int64_t compiled_with_control = 0;
+  int64_t with_fewer_loops = 0;  // Once they are optimized.
   int64_t built = 0;
   int64_t calls = 0;    // The counts below are of these.
   int64_t failing = 0;  // As they should.
