@@ -109,12 +109,11 @@ class LiftSearch {
       : procedure_(procedure), options_(options) {}
 
   absl::StatusOr<Transformed> Run() && {
-    const bool may_reorder = options_.math != optimizer::Math::kStrict;
     for (int i = 0; i < kMaxTries; ++i) {
       YOLK_RETURN_IF_ERROR(CancellableScope::Check());
       const auto ssa = ir::control::Reopen(procedure_);
       if (!ssa.ok()) break;
-      const std::vector<Fate> fates = Vectorize(**ssa, widths_, may_reorder);
+      const std::vector<Fate> fates = Vectorize(**ssa, widths_, options_);
       if (std::ranges::count(fates, Fate::kSequential, &Fate::kind) ==
           std::ssize(fates)) {
         return Transformed{procedure_, NotesOf(fates)};

@@ -8,7 +8,10 @@
 //     updates     sums and extremes over the turns
 //     stacker     a value for all turns at once
 //   split       takes products out of a loop that stays
-//   invariants  finds algebra between a turn and what is computed before
+//   skew        has the steps of a `stencil` share their trips through memory
+//   invariants  finds algebra between a turn and what is computed before it
+//     halves      the part of a block that has such algebra
+//     guarded     its guards, as branches
 
 #ifndef YOLK_OPTIMIZER_LOOPS_LOOPS_H_
 #define YOLK_OPTIMIZER_LOOPS_LOOPS_H_

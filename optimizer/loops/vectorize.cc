@@ -13,6 +13,7 @@
 #include "ir/control/finish/simplify.h"
 #include "optimizer/loops/context.h"
 #include "optimizer/loops/lift.h"
+#include "optimizer/loops/skew.h"
 #include "optimizer/loops/split.h"
 #include "optimizer/loops/turn.h"
 #include "support/status_macros.h"
@@ -49,8 +50,9 @@ std::string Lines(const std::vector<Position>& positions) {
 
 class Vectorizer {
  public:
-  Vectorizer(Ssa& ssa, const Widths& widths, bool may_reorder)
-      : context_(ssa, may_reorder),
+  Vectorizer(Ssa& ssa, const Widths& widths, const optimizer::Options& options)
+      : context_(ssa, options.math != optimizer::Math::kStrict),
+        cpu_(options.target.cpu),
         widths_(widths),
         first_new_label_(context_.next_label) {}
 
@@ -96,6 +98,14 @@ class Vectorizer {
     if (lifting.ok()) return;
     NoteInterval(context_.indices, loop);
     fate.description = absl::StrCat("stays a loop: ", lifting.message());
+    if (std::optional<Skewed> skewed = Skew(context_, loop, cpu_)) {
+      fate.kind = Fate::kSkewed;
+      fate.description = absl::StrCat(
+          "is a stencil: each strip of ", skewed->height, " rows takes up to ",
+          skewed->turns, " turns while it is in the cache");
+      std::ranges::move(skewed->steps, std::back_inserter(steps));
+      return;
+    }
     const std::optional<Span> span = TurnsOf(loop);
     Split split = span ? SplitLoop(context_, loop, *span) : Split();
     for (const auto& [moved, when] : {std::pair(split.moved_before, "before"),
@@ -298,6 +308,7 @@ class Vectorizer {
   }
 
   Context context_;
+  const plan::Cpu& cpu_;
   const Widths& widths_;
   const ir::Label first_new_label_;
   absl::btree_map<ir::Label, Fate> fates_;
@@ -305,8 +316,8 @@ class Vectorizer {
 
 }  // namespace
 
-std::vector<Fate> Vectorize(Ssa& ssa, const Widths& widths, bool may_reorder) {
-  return Vectorizer(ssa, widths, may_reorder).Run();
+std::vector<Fate> Vectorize(Ssa& ssa, const Widths& widths, const optimizer::Options& options) {
+  return Vectorizer(ssa, widths, options).Run();
 }
 
 }  // namespace yolk::loops

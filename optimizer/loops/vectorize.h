@@ -1,5 +1,5 @@
-// Goes through the loops of a procedure, from the inside out, and lifts or splits
-// each one that it can. Internal.
+// Goes through the loops of a procedure, from the inside out, and lifts, splits or
+// skews each one that it can. Internal.
 
 #ifndef YOLK_OPTIMIZER_LOOPS_VECTORIZE_H_
 #define YOLK_OPTIMIZER_LOOPS_VECTORIZE_H_
@@ -10,13 +10,14 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/control/finish/ssa.h"
+#include "optimizer/options.h"
 #include "support/position.h"
 
 namespace yolk::loops {
 
 // What became of a loop.
 struct Fate {
-  enum Kind : uint8_t { kSequential, kLifted, kInStrips, kSplit };
+  enum Kind : uint8_t { kSequential, kLifted, kInStrips, kSplit, kSkewed };
 
   ir::Label label;
   ir::Label parent;  // Of the loop around it, if there is one.
@@ -34,9 +35,9 @@ struct Fate {
 using Widths = absl::flat_hash_map<ir::Label, int64_t>;
 
 // Returns the loops in the order in which they were written. `ssa` is settled,
-// before and after. Unless `may_reorder`, no sum of floats is lifted.
+// before and after. Under strict math, no sum of floats is lifted.
 std::vector<Fate> Vectorize(ir::control::Ssa& ssa, const Widths& widths,
-                            bool may_reorder);
+                            const optimizer::Options& options);
 
 }  // namespace yolk::loops
 

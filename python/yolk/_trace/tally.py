@@ -10,8 +10,11 @@ from yolk._call.extent import Extent, typical
 _PRODUCTS = ("matmul", "einsum", "solve", "inv", "cholesky", "factorize", "matrix_power")
 _LAYOUTS = ("transpose", "reshape", "broadcast_to", "cast")  # Most of these change nothing.
 _ARITHMETIC = ("map", "power", "reduce", "accumulate", "arg_reduce")
+_LINEAR = ("+", "-", "*", "/", "neg")
 # Up to this many elements, an array stays in registers round a loop, which is as good as it gets.
 _SMALL_ARRAY = 64
+# From this many on, it is beyond the nearer caches, and turns of a loop share their trips to it.
+_HUGE_ARRAY = 1 << 18
 # How many operations an unrolled loop may have. Each takes some 0.1 ms to compile.
 _MOST_OPERATIONS_FOR_ALGEBRA = 16_000
 _MOST_OPERATIONS_FOR_FUSION = 600
@@ -25,6 +28,10 @@ class Tally:
     has_arrays: bool = False
     # Whether it has what turns may share or do together: a product, or work on a moving window.
     has_algebra: bool = False
+    # Whether it applies a function that no algebra crosses. All that turns may then share is found
+    # in a loop too.
+    is_nonlinear: bool = False
+    edits_huge_array: bool = False
     is_ragged: bool = False  # Whether it has an array whose length only compiled code knows.
     tests: list[int] = field(default_factory=list)  # The conditions of its compiled branches.
     # For integer values, the most that each may be for all slices to have their full length.
@@ -32,6 +39,10 @@ class Tally:
 
     def count(self, graph: _native.Graph, operation: str, arguments: Any, result: Any) -> None:
         self.operations += operation not in _LAYOUTS
+        if operation == "map" and arguments[0] not in _LINEAR:
+            self.is_nonlinear |= bool(graph.type(result)[0]) and graph.type(result)[1][0] == "f"
+        if operation == "assign":
+            self.edits_huge_array |= typical(math.prod(graph.type(arguments[2])[0])) >= _HUGE_ARRAY
         if operation in _PRODUCTS:
             operands = arguments[1] if operation == "einsum" else arguments[:2]
             is_large = any(_is_large(graph, x) for x in operands if type(x) is int)
@@ -55,6 +66,8 @@ class Tally:
         self.operations += max(body.operations, 1) * turns
         self.has_arrays |= body.has_arrays
         self.has_algebra |= body.has_algebra
+        self.is_nonlinear |= body.is_nonlinear
+        self.edits_huge_array |= body.edits_huge_array
         self.is_ragged |= body.is_ragged
         self.tests += body.tests
         for value, most in body.limits.items():
@@ -67,7 +80,10 @@ class Tally:
         if self.is_ragged:
             is_small = self.operations * turns <= _MOST_OPERATIONS_FOR_FUSION
             return turns <= MOST_RAGGED_TURNS and is_small
-        most = _MOST_OPERATIONS_FOR_ALGEBRA if self.has_algebra else _MOST_OPERATIONS_FOR_FUSION
+        if self.edits_huge_array and not self.has_algebra:
+            return False
+        is_algebraic = self.has_algebra and not self.is_nonlinear
+        most = _MOST_OPERATIONS_FOR_ALGEBRA if is_algebraic else _MOST_OPERATIONS_FOR_FUSION
         return (self.has_arrays or self.has_algebra) and self.operations * turns <= most
 
 

@@ -108,6 +108,14 @@ class Head:
         self._count_lists()
         return True
 
+    def swaps_arguments(self) -> bool:
+        """Whether a variable may be one of several arrays from outside, of which some change."""
+        buffers = [
+            [x.buffer for x in partners if isinstance(x, Cell) and x.buffer is not None]
+            for partners in self._merge.partners.values()
+        ]
+        return any(len(some) > 1 and any(x.is_written for x in some) for some in buffers)
+
     def _feed(self, edge: int, values: list[int]) -> None:
         for phi, value in dict(zip(self._phis, values, strict=True)).items():
             self._trace.graph.feed(edge, phi, value)

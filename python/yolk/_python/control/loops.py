@@ -7,6 +7,7 @@ the loop carries. That may change more, so the body is traced again until nothin
 import functools
 import itertools
 import math
+import operator
 from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
@@ -28,7 +29,8 @@ _FEW_TURNS, _FEW_COPIES = 4, 16
 _MANY_TURNS = 50_000  # Python runs so many sooner than they are unrolled and compiled.
 _MOST_PEELED_TURNS = 3
 _MOST_LAST_TURNS = 8  # That are unrolled because they slice past the end of an array.
-_MOST_TRIES = 12
+_MOST_TRIES = 16
+_MOST_ROTATED = 3  # Arguments that change places, as the three time levels of a wave do.
 _END = object()
 
 
@@ -226,16 +228,21 @@ class Loop(Construct):
         new_head = functools.partial(Head, self._tracer, items, first, is_flexible=is_flexible)
         head, what = new_head(self._num_last), "what it carries"
         trace.clamps_windows |= paths.has_short_slices(self._site)
+        # Arguments that change places are back in their own after a *round* of several turns.
+        period, may_round = 1, not self._num_last
         try:
             for _ in range(_MOST_TRIES):
                 self._next = label = self._between_turns()
                 label.loop, trace.tally, self._is_reached = self._site, Tally(), True
                 paths.open(label)
                 counter = head.begin(label, start.state)
-                yield items and (counter if items.bounds else items.at(counter))
+                if period > 1:
+                    yield from self._round(items, first, period, counter)
+                else:
+                    yield items and (counter if items.bounds else items.at(counter))
                 if self._is_reached:
                     paths.jump(label)
-                short = 0 if self._num_last else head.short_turns(counter)
+                short = 0 if self._num_last or period > 1 else head.short_turns(counter)
                 if 0 < short <= _MOST_LAST_TURNS:
                     self._num_last, head = short, new_head(short)
                 elif short and not (trace.tally.tests or trace.clamps_windows):
@@ -243,12 +250,15 @@ class Loop(Construct):
                 elif head.end(label):
                     if items is None or items.count is counted.ENDLESS:
                         self._check_may_end(label)
-                    self._note_cost(outer_tally, items and items.count)
+                    self._note_cost(outer_tally, items and items.count, period)
                     paths.close(label)
                     if items:  # So that nothing from inside gets past the loop.
                         paths.jump(self._exhausted)
                     self._is_reached = False
                     return None
+                elif may_round and head.swaps_arguments() and not trace.tally.limits:
+                    period = period % _MOST_ROTATED + 1
+                    may_round, head = period > 1, self._head_of_rounds(items, first, period)
                 paths.rewind(start)
         except merges.SlotMismatch as mismatch:
             what = str(mismatch)
@@ -256,7 +266,33 @@ class Loop(Construct):
             trace.tally, trace.clamps_windows = outer_tally, outer_clamps
         paths.rewind(start)
         self._is_reached = True
+        self._num_last *= period == 1
         return what
+
+    def _head_of_rounds(self, items: Items | None, first: int, period: int) -> Head:
+        """Of a known count, the turns that fill no round are the last ones."""
+        tracer, self._num_last = self._tracer, 0
+        if items and period > 1:
+            turns = tracer.do(operator.sub, items.count, first)
+            if type(turns) is int and turns > period:
+                rounds, self._num_last = divmod(turns, period)
+            else:
+                rounds = tracer.do(operator.floordiv, tracer.do(operator.add, turns, period - 1), period)
+            items, first = Items(rounds, lambda i: i), 0
+        return Head(tracer, items, first, 0, self._paths.is_flexible(self._site))
+
+    def _round(self, items: Items | None, first: int, period: int, number: Any) -> Iterator[Any]:
+        tracer, start = self._tracer, self._next
+        is_whole = not items or (type(items.count) is int and items.count - first > period)
+        for i in range(first, first + period):
+            turn = items and tracer.do(operator.add, tracer.do(operator.mul, number, period), i)
+            if items and not is_whole and i > first:
+                bounds = value_of(turn), value_of(items.count)
+                self._exhaust_unless(tracer.trace.add("map", "less", bounds))
+            yield from self._turn(items and items.at(turn))
+            if not self._is_reached:
+                break
+        self._next = start
 
     def _check_may_end(self, start: Label) -> None:
         """Compiled code would not see another thread change what the loop is waiting for."""
@@ -268,8 +304,9 @@ class Loop(Construct):
             obstacle.is_final = True
             self._tracer.abandon(obstacle)
 
-    def _note_cost(self, outer: Tally, turns: Count) -> None:
+    def _note_cost(self, outer: Tally, turns: Count, period: int) -> None:
         body, paths = self._tracer.trace.tally, self._paths
+        body.operations /= period
         if body.limits:
             paths.unrollable.add((self._site.key, SHORT_SLICES))
         if type(turns) is not int or turns > self._tracer.job.unroll:
