@@ -25,7 +25,9 @@ std::optional<Op> Batched(const Op& op, const Shape& first, Extent count) {
       [&](const Transpose& x) -> Result {
         return Transpose{Concat({0}, Shifted(x.permutation))};
       },
-      [&](const Reshape& x) -> Result { return Reshape{After(count, x.shape)}; },
+      [&](const Reshape& x) -> Result {
+        return Reshape{After(count, x.shape)};
+      },
       [&](const Broadcast& x) -> Result {
         return Broadcast{After(count, x.shape), Concat({0}, Shifted(x.kept))};
       },

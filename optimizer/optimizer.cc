@@ -159,7 +159,8 @@ absl::StatusOr<Outcome> Guard(Rewritten regrouped, const Candidate& written,
 }  // namespace
 
 absl::string_view Name(Strategy strategy) {
-  constexpr absl::string_view kNames[] = {"none", "greedy", "egraph", "solvers"};
+  constexpr absl::string_view kNames[] = {"none", "greedy", "egraph",
+                                          "solvers"};
   return kNames[static_cast<int>(strategy)];
 }
 

@@ -13,9 +13,9 @@
 namespace yolk::optimizer {
 
 enum class Strategy : uint8_t {
-  kNone,    // Only shares equal values and folds constants.
-  kGreedy,  // Rewrites in place for as long as that lowers the cost.
-  kEGraph,  // Saturates, then extracts.
+  kNone,     // Only shares equal values and folds constants.
+  kGreedy,   // Rewrites in place for as long as that lowers the cost.
+  kEGraph,   // Saturates, then extracts.
   kSolvers,  // Takes what the solvers propose, and searches no further.
 };
 

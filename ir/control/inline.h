@@ -41,7 +41,7 @@ absl::StatusOr<std::vector<ValueId>> Inline(const Procedure& procedure,
                                             absl::Span<const ValueId> inputs,
                                             Builder& values,
                                             ProcedureBuilder& control,
- InlineObserver* observer = nullptr);
+                                            InlineObserver* observer = nullptr);
 
 }  // namespace yolk::ir
 

@@ -1,6 +1,6 @@
 // Takes apart the arrays that a loop writes piece by piece. Each window that a
-// turn uses, such as `out[i]` or `force[0]`, is a *cell*, and becomes a value by
-// itself. Internal.
+// turn uses, such as `out[i]` or `force[0]`, is a *cell*, and becomes a value
+// by itself. Internal.
 
 #ifndef YOLK_OPTIMIZER_LOOPS_CELLS_H_
 #define YOLK_OPTIMIZER_LOOPS_CELLS_H_

@@ -21,7 +21,8 @@ struct Context {
   ir::Label NewLabel() { return next_label++; }
   // Takes effect when the procedure is next simplified.
   void Replace(ValueId value, ValueId replacement) {
-    if (value >= std::ssize(replacements)) replacements.resize(value + 1, kNone);
+    if (value >= std::ssize(replacements))
+      replacements.resize(value + 1, kNone);
     replacements[value] = replacement;
   }
 

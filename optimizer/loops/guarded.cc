@@ -14,7 +14,8 @@ using ir::Function;
 using ir::ValueId;
 using ir::ValueIds;
 
-// Writes a verdict as ordinary operations. It works on logarithms, since a product of a few f64 may be out of range.
+// Writes a verdict as ordinary operations. It works on logarithms, since a
+// product of a few f64 may be out of range.
 class VerdictWriter {
  public:
   VerdictWriter(absl::Span<const ValueId> readings, ir::Builder& builder)
@@ -69,17 +70,20 @@ class VerdictWriter {
 };
 
 std::optional<ir::Given> GivenOf(const ir::Node& node) {
-    if (const auto* solve = node.As<ir::Solve>()) return solve->given;
-    if (const auto* invert = node.As<ir::Invert>()) return invert->given;
-    return std::nullopt;
-  }
+  if (const auto* solve = node.As<ir::Solve>()) return solve->given;
+  if (const auto* invert = node.As<ir::Invert>()) return invert->given;
+  return std::nullopt;
+}
 
 // Runs a regrouped program, or else its fallback.
 class GuardedWriter {
  public:
   GuardedWriter(const guard::Guarded& guarded, absl::Span<const ValueId> inputs,
                 ir::Builder& values, ir::ProcedureBuilder& control)
-      : guarded_(guarded), inputs_(inputs), values_(values), control_(control) {}
+      : guarded_(guarded),
+        inputs_(inputs),
+        values_(values),
+        control_(control) {}
 
   std::vector<ValueId> Write() && {
     const ir::Label as_written = control_.NewLabel();
@@ -92,12 +96,14 @@ class GuardedWriter {
     const auto finish = [&](const std::vector<ValueId>& outputs) {
       for (size_t i = 0; i < count; ++i) control_.Require(outputs[i]);
       const auto edge = control_.Jump(done);
-      for (size_t i = 0; i < count; ++i) control_.Feed(edge, phis[i], outputs[i]);
+      for (size_t i = 0; i < count; ++i)
+        control_.Feed(edge, phis[i], outputs[i]);
     };
     ExcludeSingularMatrices(as_written);
     const std::vector<ValueId> outputs =
         ir::Inline(guarded_.program, inputs_, values_);
-    Unless(VerdictWriter(absl::MakeSpan(outputs).subspan(count), values_).Write(guarded_.verdict),
+    Unless(VerdictWriter(absl::MakeSpan(outputs).subspan(count), values_)
+               .Write(guarded_.verdict),
            as_written);
     finish(outputs);
     control_.Bind(as_written);
@@ -126,9 +132,11 @@ class GuardedWriter {
         for (ValueId& x : operands) x = copies[x];
         copies.push_back(part.Emit(earlier.op, operands, earlier.origin));
       }
-      const ValueId sign = part.Emit(
-          ir::Determinant{*given, ir::Determinant::Part::kSign}, {copies.back()});
-      ValueId is_regular = part.Emit(ir::Elementwise{Function::kToBool}, {sign});
+      const ValueId sign =
+          part.Emit(ir::Determinant{*given, ir::Determinant::Part::kSign},
+                    {copies.back()});
+      ValueId is_regular =
+          part.Emit(ir::Elementwise{Function::kToBool}, {sign});
       if (const int rank = part.type(sign).rank(); rank > 0) {
         is_regular =
             part.Emit(ir::Reduce{Function::kAnd, ir::Iota(rank)}, {is_regular});

@@ -1,6 +1,6 @@
-// Guards as branches of a procedure. What they measure of invariants then leaves
-// the loop, and the written form's invariants wait until a turn falls back.
-// Internal.
+// Guards as branches of a procedure. What they measure of invariants then
+// leaves the loop, and the written form's invariants wait until a turn falls
+// back. Internal.
 
 #ifndef YOLK_OPTIMIZER_LOOPS_GUARDED_H_
 #define YOLK_OPTIMIZER_LOOPS_GUARDED_H_

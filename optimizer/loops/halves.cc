@@ -22,7 +22,7 @@ bool IsLargeProduct(const ir::Program& block, const ir::Node& node) {
 }
 
 enum class Role : uint8_t {
-  kApart,     // It needs no large product, so either half may compute it.
+  kApart,  // It needs no large product, so either half may compute it.
   kHead,
   kTail,
 };
@@ -67,7 +67,8 @@ Halves Halve(const ir::Program& block) {
   const auto for_tail = [&](ValueId x) {
     if (!in_tail[x]) {
       handed.push_back(in_head[x]);
-      in_tail[x] = *tail.AddParameter({block.nodes[x].origin.name, block.type(x)});
+      in_tail[x] =
+          *tail.AddParameter({block.nodes[x].origin.name, block.type(x)});
     }
     return *in_tail[x];
   };

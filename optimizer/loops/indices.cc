@@ -152,8 +152,8 @@ void NoteInterval(Indices& indices, const Step& loop) {
   const Affine stop = indices.Of(loop.operands[1]);
   const std::optional<Span> span = SpanOf(first, stop, *step);
   const Affine last = span ? span->last() : stop - Affine{*step > 0 ? 1 : -1};
-  indices.SetInterval(loop.counter, *step > 0 ? Interval{first, last}
-                                              : Interval{last, first});
+  indices.SetInterval(
+      loop.counter, *step > 0 ? Interval{first, last} : Interval{last, first});
 }
 
 std::optional<Span> SpanOf(const Affine& start, const Affine& stop,

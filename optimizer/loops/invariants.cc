@@ -68,7 +68,9 @@ class Problem {
  private:
   bool IsInvariant(ValueId value) {
     auto& known = loop_.is_invariant;
-    const auto is = [&](ValueId x) { return x < loop_.first_value || known[x]; };
+    const auto is = [&](ValueId x) {
+      return x < loop_.first_value || known[x];
+    };
     VisitNeedsFirst(
         values_, value,
         [&](ValueId x) { return x < loop_.first_value || known.contains(x); },
@@ -183,9 +185,10 @@ class Regrouper : public ir::InlineObserver {
     }
     regroupings.push_back(
         {loops_.back().position,
-         absl::StrFormat("its products are regrouped with what is computed "
-                         "once, so that a turn should take %.2g us and not %.2g",
-                         1e6 * after, 1e6 * before)});
+         absl::StrFormat(
+             "its products are regrouped with what is computed "
+             "once, so that a turn should take %.2g us and not %.2g",
+             1e6 * after, 1e6 * before)});
     return *std::move(outcome);
   }
 
@@ -207,8 +210,8 @@ bool HasLargeProductInLoop(const ir::Procedure& procedure) {
 
 }  // namespace
 
-absl::StatusOr<Regrouped> RegroupAcrossTurns(const ir::Procedure& procedure,
-                                             const optimizer::Options& options) {
+absl::StatusOr<Regrouped> RegroupAcrossTurns(
+    const ir::Procedure& procedure, const optimizer::Options& options) {
   if (!HasLargeProductInLoop(procedure)) return Regrouped{};
   Regrouper regrouper(options);
   const auto ssa = ir::control::Reopen(procedure, &regrouper);

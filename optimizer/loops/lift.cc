@@ -105,9 +105,9 @@ class Lifter {
       for (const Carried& carried : loop.carried) {
         const ir::Type type = emit_.type(carried.phi);
         if (type.rank() > 0) return Obstacle("a loop inside it stays a loop");
-        stacker_.Bind(carried.phi,
-                      emit_.Phi(loop.head.label,
-                                {type.dtype, {stacker_.span().count}}));
+        stacker_.Bind(
+            carried.phi,
+            emit_.Phi(loop.head.label, {type.dtype, {stacker_.span().count}}));
       }
     }
     size_t next = 0;
@@ -195,9 +195,8 @@ class Lifter {
   absl::Status Require(ValueId check, ValueId when) {
     const Values& values = emit_.values();
     const bool is_of_index = values.kind(check) == Kind::kCheck;
-    const bool never_fails =
-        is_of_index &&
-        context_.indices.IsSurelyInRange(values.window(check).shifts[0]);
+    const bool never_fails = is_of_index && context_.indices.IsSurelyInRange(
+                                                values.window(check).shifts[0]);
     if (!never_fails &&
         (when != emit_.Truth(true) || !SurelyLess(0, stacker_.span().count))) {
       return Obstacle(is_of_index

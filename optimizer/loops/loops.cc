@@ -66,8 +66,8 @@ Demand DemandOf(const ir::Procedure& procedure,
     if (seconds > kMostSecondsPerBlock) {
       const auto best = optimizer::Optimize(compute.program, options);
       if (best.ok()) {
-        seconds =
-            plan::Predict(plan::MakePlan(best->program, options.target)).seconds;
+        seconds = plan::Predict(plan::MakePlan(best->program, options.target))
+                      .seconds;
       }
     }
     demand.seconds = std::max(demand.seconds, seconds);
@@ -113,7 +113,7 @@ class LiftSearch {
       YOLK_RETURN_IF_ERROR(CancellableScope::Check());
       const auto ssa = ir::control::Reopen(procedure_);
       if (!ssa.ok()) break;
-      const std::vector<Fate> fates = Vectorize(**ssa, widths_, options_);
+      const std::vector<Fate> fates = Vectorize(**ssa, limits_, options_);
       if (std::ranges::count(fates, Fate::kSequential, &Fate::kind) ==
           std::ssize(fates)) {
         return Transformed{procedure_, NotesOf(fates)};
@@ -133,8 +133,10 @@ class LiftSearch {
   bool TakeBackWhatDoesNotPay(const std::vector<Fate>& nests) {
     bool any = false;
     for (const Fate& nest : nests) {
-      if (nest.needs_parent) widths_[nest.label] = 0;
-      any |= nest.needs_parent;
+      if (!nest.needs_parent) continue;
+      limits_[nest.label] =
+          nest.is_masked ? Limit{.may_mask = false} : Limit{.width = 0};
+      any = true;
     }
     return any;
   }
@@ -155,19 +157,18 @@ class LiftSearch {
     const int64_t most = std::ranges::max(nests, {}, &Fate::points).points;
     for (const Fate& nest : nests) {
       if (excess > 1 && nest.points * 2 * excess < most) continue;
-      const int64_t width = excess > 1 ? nest.turns / (2 * excess)
-                            : nest.turns > kNarrowStrip ||
-                                    !widths_.contains(nest.label)
-                                ? kNarrowStrip
-                                : 0;
-      widths_[nest.label] = width > 1 ? width : 0;
+      int64_t& width = limits_[nest.label].width;
+      width = excess > 1 ? static_cast<int64_t>(nest.turns / (2 * excess))
+              : width > kNarrowStrip ? kNarrowStrip
+                                     : 0;
+      if (width == 1) width = 0;
     }
     return true;
   }
 
   const ir::Procedure& procedure_;
   const optimizer::Options& options_;
-  Widths widths_;
+  Limits limits_;
   std::optional<Demand> written_;
 };
 
@@ -190,11 +191,13 @@ absl::StatusOr<Transformed> TransformLoops(const ir::Procedure& procedure,
                         LiftSearch(procedure, options).Run());
   YOLK_ASSIGN_OR_RETURN(Regrouped regrouped,
                         RegroupAcrossTurns(transformed.procedure, options));
-  if (regrouped.procedure) transformed.procedure = *std::move(regrouped.procedure);
-  transformed.regrouped = !regrouped.regroupings.empty() &&
-                          options.math == optimizer::Math::kFast;
+  if (regrouped.procedure)
+    transformed.procedure = *std::move(regrouped.procedure);
+  transformed.regrouped =
+      !regrouped.regroupings.empty() && options.math == optimizer::Math::kFast;
   for (const auto& [loop, description] : regrouped.regroupings) {
-    const auto note = std::ranges::find(transformed.notes, loop, &Note::position);
+    const auto note =
+        std::ranges::find(transformed.notes, loop, &Note::position);
     if (note != transformed.notes.end()) note->text += "; " + description;
   }
   return transformed;

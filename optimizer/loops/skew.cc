@@ -29,7 +29,8 @@ class BufferLoop {
       : step_(emit.NewStep(Step::kLoop, range)),
         again_(emit.NewStep(Step::kJump)) {
     again_.label = step_.label = context.NewLabel();
-    step_.counter = context.ssa.values.AddCounter(step_.label, {step_.position});
+    step_.counter =
+        context.ssa.values.AddCounter(step_.label, {step_.position});
     for (const ValueId first : firsts) {
       phis_.push_back(emit.Phi(step_.label, emit.type(first)));
       step_.feeds.push_back({phis_.back(), first});
@@ -66,15 +67,16 @@ class Skewer {
     ValueId rows = Integer(0);
     for (const Assignment& assignment : stencil_.assignments) {
       const ir::Slice& slice = assignment.target.slice;
-      rows = Map(Function::kMaximum, rows, Integer(slice.start[0] + slice.shape[0]));
+      rows = Map(Function::kMaximum, rows,
+                 Integer(slice.start[0] + slice.shape[0]));
     }
     BufferLoop trips(context_, emit_, {Integer(0), rounds, Integer(per_trip)},
                      buffers);
     const ValueId count =
         Map(Function::kMinimum, Integer(per_trip),
             Map(Function::kSubtract, rounds, trips.counter()));
-    const ValueId end =
-        Map(Function::kAdd, rows, Map(Function::kMultiply, count, Integer(lag)));
+    const ValueId end = Map(Function::kAdd, rows,
+                            Map(Function::kMultiply, count, Integer(lag)));
     BufferLoop strips(context_, emit_, {Integer(0), end, Integer(height_)},
                       trips.phis());
     BufferLoop turns(context_, emit_, {Integer(0), count, Integer(1)},
@@ -102,19 +104,22 @@ class Skewer {
   void Assign(const Assignment& assignment, ValueId top) {
     const ir::Slice& slice = assignment.target.slice;
     const auto clamped = [&](Extent offset) {
-      const ValueId row = Map(Function::kAdd, top, Integer(offset - slice.start[0]));
+      const ValueId row =
+          Map(Function::kAdd, top, Integer(offset - slice.start[0]));
       return Map(Function::kMinimum, Map(Function::kMaximum, row, Integer(0)),
                  Integer(slice.shape[0]));
     };
     first_ = clamped(0);
     count_ = context_.ssa.values.AddSize(
-        Map(Function::kSubtract, clamped(height_), first_), {.typical = height_});
+        Map(Function::kSubtract, clamped(height_), first_),
+        {.typical = height_});
     absl::flat_hash_map<ValueId, ValueId> parts;
     for (const ValueId x : assignment.values) {
       const auto piece = assignment.pieces.find(x);
-      const ValueId part = piece != assignment.pieces.end()
-                               ? Read(buffers_[piece->second.buffer], piece->second.slice)
-                               : PartOf(x, parts);
+      const ValueId part =
+          piece != assignment.pieces.end()
+              ? Read(buffers_[piece->second.buffer], piece->second.slice)
+              : PartOf(x, parts);
       parts[x] = part;
     }
     ValueId& target = buffers_[assignment.target.buffer];
@@ -122,15 +127,18 @@ class Skewer {
                                   parts[assignment.values.back()]));
   }
 
-  ValueId PartOf(ValueId x, const absl::flat_hash_map<ValueId, ValueId>& parts) {
+  ValueId PartOf(ValueId x,
+                 const absl::flat_hash_map<ValueId, ValueId>& parts) {
     ir::Node node = emit_.values().node(x);
     const auto has_part = [&](ValueId y) { return parts.contains(y); };
-    if (node.As<ir::Elementwise>() && std::ranges::all_of(node.operands, has_part)) {
+    if (node.As<ir::Elementwise>() &&
+        std::ranges::all_of(node.operands, has_part)) {
       for (ValueId& operand : node.operands) operand = parts.at(operand);
       return *emit_.Add(node.op, node.operands, node.origin);
     }
     Shape& shape = node.type.shape;
-    if (const ValueId scalar = WithoutBroadcast(emit_.values(), x); scalar != x) {
+    if (const ValueId scalar = WithoutBroadcast(emit_.values(), x);
+        scalar != x) {
       shape[0] = count_;
       return emit_.Widened(scalar, shape);
     }
@@ -181,10 +189,12 @@ std::optional<int64_t> StripHeight(const Emitter& emit, const Stencil& stencil,
     bytes += type.bytes();
     row_bytes += type.bytes() / ir::TypicalLength(type.shape[0]);
   }
-  const int64_t height = std::max(cpu.l2_bytes / 2 / row_bytes, 4 * stencil.reach);
+  const int64_t height =
+      std::max(cpu.l2_bytes / 2 / row_bytes, 4 * stencil.reach);
   // With rows too long for the second cache, the third is still a gain.
-  const bool pays = bytes >= kLeastCaches * cpu.l2_bytes && height > 0 &&
-                    kLeastCaches * height * row_bytes <= std::min(bytes, cpu.l3_bytes);
+  const bool pays =
+      bytes >= kLeastCaches * cpu.l2_bytes && height > 0 &&
+      kLeastCaches * height * row_bytes <= std::min(bytes, cpu.l3_bytes);
   return pays ? std::optional(height) : std::nullopt;
 }
 
@@ -198,7 +208,9 @@ std::optional<Skewed> Skew(Context& context, const Step& loop,
                                        context.indices.Of(loop.operands[0]))
                                           .AsExtent();
   const std::optional<Stencil> stencil = AsStencil(emit, loop);
-  if (!stencil || (count && count->typical() * std::ssize(stencil->assignments) < kLeastTurns * stencil->period)) {
+  if (!stencil ||
+      (count && count->typical() * std::ssize(stencil->assignments) <
+                    kLeastTurns * stencil->period)) {
     return std::nullopt;
   }
   const std::optional<int64_t> height = StripHeight(emit, *stencil, cpu);
@@ -223,7 +235,8 @@ std::optional<Skewed> Skew(Context& context, const Step& loop,
       Function::kAdd,
       {loop.operands[0], emit.Map(Function::kMultiply, {rounds, period})});
   rest.feeds.clear();
-  for (size_t i = 0; i < buffers.size() && stencil->buffers[i].phi != kNone; ++i) {
+  for (size_t i = 0; i < buffers.size() && stencil->buffers[i].phi != kNone;
+       ++i) {
     rest.feeds.push_back({stencil->buffers[i].phi, buffers[i]});
   }
   const ValueId has_run = emit.Map(Function::kLess, {emit.Integer(0), rounds});
@@ -231,7 +244,8 @@ std::optional<Skewed> Skew(Context& context, const Step& loop,
     rest.feeds.push_back({phi, emit.Choose(has_run, next, first)});
   }
   std::ranges::sort(rest.feeds, {}, &Feed::phi);
-  if (stencil->period == 1 || (count && ir::ExactQuotient(*count, stencil->period))) {
+  if (stencil->period == 1 ||
+      (count && ir::ExactQuotient(*count, stencil->period))) {
     for (const auto [phi, value] : rest.feeds) context.Replace(phi, value);
   } else {
     skewed.steps.push_back(std::move(rest));

@@ -1,7 +1,8 @@
-// Time skewing: several steps of a stencil share one trip through memory. A strip
-// of rows takes all those steps while it is in the cache. Each assignment lags
-// the one before by the stencil's reach, so the rows that it reads are ready and
-// not yet overwritten. Every element is computed just as written. Internal.
+// Time skewing: several steps of a stencil share one trip through memory. A
+// strip of rows takes all those steps while it is in the cache. Each assignment
+// lags the one before by the stencil's reach, so the rows that it reads are
+// ready and not yet overwritten. Every element is computed just as written.
+// Internal.
 
 #ifndef YOLK_OPTIMIZER_LOOPS_SKEW_H_
 #define YOLK_OPTIMIZER_LOOPS_SKEW_H_

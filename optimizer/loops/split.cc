@@ -47,18 +47,20 @@ class Splitter {
     const std::vector<Carried> results = FindResults();
     for (const Carried& result : results) MoveAfter(result);
     std::vector<ValueId> roots;
-    for (const Feed& feed : loop_.body.back().feeds) roots.push_back(feed.value);
+    for (const Feed& feed : loop_.body.back().feeds)
+      roots.push_back(feed.value);
     for (const ValueId value : Cone(roots)) {
-      if (sources_.Of(value) == kOnCounter && IsProduct(value)) MoveBefore(value);
+      if (sources_.Of(value) == kOnCounter && IsProduct(value))
+        MoveBefore(value);
     }
     return std::move(split_);
   }
 
  private:
   // Needs first. Nothing behind a value that `stops` is in it.
-  std::vector<ValueId> Cone(absl::Span<const ValueId> roots,
-                            absl::FunctionRef<bool(ValueId)> stops =
-                                [](ValueId) { return false; }) {
+  std::vector<ValueId> Cone(
+      absl::Span<const ValueId> roots,
+      absl::FunctionRef<bool(ValueId)> stops = [](ValueId) { return false; }) {
     absl::flat_hash_set<ValueId> seen;
     std::vector<ValueId> cone;
     const auto add = [&](ValueId x) {
@@ -68,7 +70,8 @@ class Splitter {
       if (x >= loop_.counter && stops(x)) add(x);
       return x < loop_.counter || seen.contains(x);
     };
-    for (const ValueId root : roots) VisitNeedsFirst(values_, root, is_done, add);
+    for (const ValueId root : roots)
+      VisitNeedsFirst(values_, root, is_done, add);
     return cone;
   }
 
@@ -137,8 +140,8 @@ class Splitter {
 
   // This turn's row of a stack of such values.
   Window RowOf(ValueId value) {
-    const Affine turn = (Affine{.terms = {{loop_.counter, 1}}} - span_.first) *
-                        span_.step;
+    const Affine turn =
+        (Affine{.terms = {{loop_.counter, 1}}} - span_.first) * span_.step;
     const Shape shape = emit_.shape(value);
     return {ir::View::Dense(shape),
             {{.index = Evaluate(emit_, turn),

@@ -191,7 +191,12 @@ absl::StatusOr<Window> Stacker::Stack(Window window, Extent row) {
       view.offset += lowest.constant * shift.stride;
       continue;
     }
-    if (!SurelyLess(0, span_.count) || SurelyAtMost(shift.extent, reach)) {
+    // With no turn, its extent is one more than it was.
+    const bool fits_if_empty = pace == 1 &&
+                               indices_.IsSurelyAtMost({}, lowest) &&
+                               indices_.IsSurelyAtMost(lowest, {shift.extent});
+    if (!(SurelyLess(0, span_.count) || fits_if_empty) ||
+        SurelyAtMost(shift.extent, reach)) {
       return Obstacle("an index may be out of range");
     }
     shift.index = Evaluate(emit_, lowest);

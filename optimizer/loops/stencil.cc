@@ -14,6 +14,48 @@ namespace {
 constexpr int64_t kMaxPeriod = 6;
 constexpr size_t kMaxAssignments = 16;
 
+// The slice that picks `view` from an array of `shape`, if there is one.
+std::optional<ir::Slice> SliceOf(const ir::View& view, const Shape& shape) {
+  if (view.shape.size() != shape.size() || ir::IsEmpty(shape))
+    return std::nullopt;
+  const Shape strides = ir::View::Dense(shape).strides;
+  ir::Slice slice = {.shape = view.shape};
+  Extent offset = view.offset;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const auto [start, rest] = ir::Divide(offset, strides[axis]);
+    const std::optional<Extent> step =
+        view.shape[axis] == 1
+            ? 1
+            : ir::ExactQuotient(view.strides[axis], strides[axis]);
+    if (!step || !step->is_constant() || step->constant() < 1 ||
+        !SurelyAtMost(0, start) ||
+        !SurelyLess(start + (view.shape[axis] - 1) * *step, shape[axis])) {
+      return std::nullopt;
+    }
+    slice.start.push_back(start);
+    slice.step.push_back(step->constant());
+    offset = rest;
+  }
+  return slice;
+}
+
+// The part of its first operand that `x` reads or writes, if that is a slice.
+std::optional<ir::Slice> SliceOf(const Values& values, ValueId x) {
+  const ir::Node& node = values.node(x);
+  if (const auto* slice = node.As<ir::Slice>()) return *slice;
+  if (const auto* update = node.As<ir::Update>()) {
+    return ir::Slice{update->start, update->step,
+                     values.type(node.operands[1]).shape};
+  }
+  const Kind kind = values.kind(x);
+  if ((kind != Kind::kRead && kind != Kind::kWrite) ||
+      !values.window(x).shifts.empty()) {
+    return std::nullopt;
+  }
+  return SliceOf(values.window(x).view,
+                 values.type(values.operands(x)[0]).shape);
+}
+
 // Follows the turns, and knows which buffer holds each version of an array.
 class StencilReader {
  public:
@@ -63,7 +105,7 @@ class StencilReader {
 
   bool Varies(ValueId x) { return varying_.Of(x) != 0; }
   bool IsUpdate(ValueId x) {
-    return values_.node(x).As<ir::Update>() != nullptr && Varies(x);
+    return values_.operands(x).size() == 2 && SliceOf(values_, x) && Varies(x);
   }
 
   // `buffers` has that of each array, before the turn and after it.
@@ -84,19 +126,20 @@ class StencilReader {
   }
 
   bool Follow(ValueId update) {
-    const ir::Node node = values_.node(update);
-    const ValueId array = node.operands[0], elements = node.operands[1];
-    const auto& [start, step] = *node.As<ir::Update>();
-    if (!holders_.contains(array) || step.empty() || step[0] != 1) return false;
-    Assignment assignment = {{holders_[array], {start, step, emit_.shape(elements)}}};
+    const ValueId array = values_.operands(update)[0];
+    const ValueId elements = values_.operands(update)[1];
+    const ir::Slice rows = *SliceOf(values_, update);
+    if (!holders_.contains(array) || rows.step.empty() || rows.step[0] != 1)
+      return false;
+    Assignment assignment = {{holders_[array], rows}};
     if (!Collect(elements, assignment)) return false;
     Piece& target = assignment.target;
     bool reads_other_rows = false;
     for (const auto& [value, piece] : assignment.pieces) {
-      const Extent rows = piece.slice.start[0] - start[0];
-      if (!rows.is_constant() || piece.slice.step[0] != 1) return false;
-      stencil_.reach = std::max(stencil_.reach, std::abs(rows.constant()));
-      reads_other_rows |= piece.buffer == target.buffer && rows != 0;
+      const Extent lead = piece.slice.start[0] - rows.start[0];
+      if (!lead.is_constant() || piece.slice.step[0] != 1) return false;
+      stencil_.reach = std::max(stencil_.reach, std::abs(lead.constant()));
+      reads_other_rows |= piece.buffer == target.buffer && lead != 0;
     }
     if (reads_other_rows && !MoveToTwin(update, target)) return false;
     holders_.erase(array);
@@ -124,8 +167,9 @@ class StencilReader {
     const int rank = node.type.rank();
     std::pair<ValueId, ir::Slice> part = {
         x, {Shape(rank, 0), ir::Dims(rank, 1), node.type.shape}};
-    if (const auto* slice = node.As<ir::Slice>()) {
-      part = {node.operands[0], *slice};
+    const std::optional<ir::Slice> slice = SliceOf(values_, x);
+    if (slice && values_.operands(x).size() == 1) {
+      part = {values_.operands(x)[0], *slice};
     } else if (const auto found = assigned_.find(x); found != assigned_.end()) {
       part = found->second;
     }
@@ -162,7 +206,8 @@ class StencilReader {
   Stencil stencil_;
   std::vector<Carried> arrays_;
   std::vector<ValueId> updates_;  // Of one turn, in order.
-  absl::flat_hash_map<ValueId, int> holders_;  // By version that is in a buffer.
+  absl::flat_hash_map<ValueId, int>
+      holders_;  // By version that is in a buffer.
   // By what the turn has assigned: the version that has it, and where.
   absl::flat_hash_map<ValueId, std::pair<ValueId, ir::Slice>> assigned_;
   absl::flat_hash_map<int, int> twins_;

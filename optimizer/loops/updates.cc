@@ -220,10 +220,9 @@ class Chooser {
     if (running) test = emit_.Both(test, BeatsFirst(*running));
     YOLK_ASSIGN_OR_RETURN(ValueId writes, stacker_.Stack(test));
     if (running) {
-      YOLK_ASSIGN_OR_RETURN(
-          const ValueId candidates,
-          stacker_.Stack(
-              emit_.Choose(test, running->candidate, running->first)));
+      YOLK_ASSIGN_OR_RETURN(const ValueId candidates,
+                            stacker_.Stack(emit_.Choose(
+                                test, running->candidate, running->first)));
       const ValueId extreme =
           FoldTurns(emit_, running->extreme, candidates, running->first);
       if (update_.term == running->candidate && first == running->first &&
@@ -238,9 +237,9 @@ class Chooser {
     // Of equal extremes, the first is the last to be written.
     const bool is_first = running && !running->takes_equals;
     const ValueId none = emit_.Integer(is_first ? count_ : -1);
-    const ValueId turn = FoldTurns(
-        emit_, is_first ? Function::kMinimum : Function::kMaximum,
-        emit_.Choose(writes, Turns(emit_.shape(writes)), none), none);
+    const ValueId turn =
+        FoldTurns(emit_, is_first ? Function::kMinimum : Function::kMaximum,
+                  emit_.Choose(writes, Turns(emit_.shape(writes)), none), none);
     YOLK_ASSIGN_OR_RETURN(const ValueId term, TermAt(turn));
     return emit_.Choose(emit_.Map(Function::kEqual, {turn, none}), first, term);
   }

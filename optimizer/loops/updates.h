@@ -16,8 +16,8 @@ namespace yolk::loops {
 
 // As in `if candidate < best: best = candidate`.
 struct RunningExtreme {
-  Function extreme;    // kMinimum or kMaximum.
-  bool takes_equals;   // Whether the test is `<=` or `>=`.
+  Function extreme;   // kMinimum or kMaximum.
+  bool takes_equals;  // Whether the test is `<=` or `>=`.
   ValueId candidate;
   ValueId first;
 };

@@ -35,7 +35,8 @@ constexpr int64_t kLeastPoints = 32;
 
 bool HasLoop(const Steps& steps) {
   bool found = false;
-  ForEachStep(steps, [&](const Step& step) { found |= step.kind == Step::kLoop; });
+  ForEachStep(steps,
+              [&](const Step& step) { found |= step.kind == Step::kLoop; });
   return found;
 }
 
@@ -50,10 +51,10 @@ std::string Lines(const std::vector<Position>& positions) {
 
 class Vectorizer {
  public:
-  Vectorizer(Ssa& ssa, const Widths& widths, const optimizer::Options& options)
+  Vectorizer(Ssa& ssa, const Limits& limits, const optimizer::Options& options)
       : context_(ssa, options.math != optimizer::Math::kStrict),
         cpu_(options.target.cpu),
-        widths_(widths),
+        limits_(limits),
         first_new_label_(context_.next_label) {}
 
   std::vector<Fate> Run() && {
@@ -134,9 +135,10 @@ class Vectorizer {
 
   absl::Status TryLifting(Step& loop, Fate& fate, Steps& steps) {
     if (!loop.has_range()) return Obstacle("a test ends it");
-    if (!StepOf(context_.indices, loop)) return Obstacle("its step is computed");
-    const auto limit = widths_.find(loop.label);
-    int64_t width = limit != widths_.end() ? limit->second : ir::kMaxElements;
+    if (!StepOf(context_.indices, loop))
+      return Obstacle("its step is computed");
+    const auto limit = limits_.find(loop.label);
+    auto [width, may_mask] = limit != limits_.end() ? limit->second : Limit();
     if (width == 0) return Obstacle("lifting it would not pay");
     const bool has_lanes = HasLoop(loop.body);
     if (has_lanes) width = std::min(width, kLanes);
@@ -145,12 +147,14 @@ class Vectorizer {
       const int64_t count = span->count.constant();
       if (count < (has_lanes ? kLeastLanes : 1))
         return Obstacle("it has too few turns");
-      return count < width + kLeastLanes ? LiftWhole(loop, *span, fate, steps)
-                                         : LiftInStrips(loop, width, fate, steps);
+      return count < width + kLeastLanes
+                 ? LiftWhole(loop, *span, fate, steps)
+                 : LiftInStrips(loop, width, fate, steps);
     }
     if (width == ir::kMaxElements && (span || IsTriangular(loop))) {
       const absl::Status whole = span ? LiftWhole(loop, *span, fate, steps)
-                                      : LiftTriangle(loop, fate, steps);
+                                 : may_mask ? LiftTriangle(loop, fate, steps)
+                                            : LiftRagged(loop, fate, steps);
       if (whole.ok() || !span) return whole;
     }
     return LiftInStrips(loop, std::min(width, kTurnsPerStrip), fate, steps);
@@ -173,9 +177,9 @@ class Vectorizer {
         indices.Lowest(indices.Of(loop.operands[0]));
     const std::optional<Affine> stop =
         indices.Highest(indices.Of(loop.operands[1]));
-    const std::optional<Span> span =
-        start && stop && StepOf(indices, loop) == 1 ? SpanOf(*start, *stop, 1)
-                                                    : std::nullopt;
+    const std::optional<Span> span = start && stop && StepOf(indices, loop) == 1
+                                         ? SpanOf(*start, *stop, 1)
+                                         : std::nullopt;
     if (!span || span->count == 0) return Obstacle("its range changes");
     indices.SetInterval(loop.counter, {span->first, span->last()});
     Emitter emit(context_.ssa, loop);
@@ -188,8 +192,26 @@ class Vectorizer {
           when, emit.Map(Function::kLess, {loop.counter, loop.operands[1]}));
     }
     YOLK_RETURN_IF_ERROR(LiftWhole(loop, *span, fate, steps, when));
-    fate.needs_parent = true;
+    fate.needs_parent = fate.is_masked = true;
     fate.description += ", under a mask for its range";
+    return absl::OkStatus();
+  }
+
+  // Its count becomes a size, which changes with the turns of the outer loops.
+  absl::Status LiftRagged(const Step& loop, Fate& fate, Steps& steps) {
+    Indices& indices = context_.indices;
+    const Affine start = indices.Of(loop.operands[0]);
+    const Affine count = indices.Of(loop.operands[1]) - start;
+    const std::optional<Affine> most = indices.Highest(count);
+    if (StepOf(indices, loop) != 1 || !indices.IsSurelyAtMost({}, count) ||
+        !most || !most->AsExtent()) {
+      return Obstacle("its range changes");
+    }
+    Emitter emit(context_.ssa, loop);
+    const Extent size = context_.ssa.values.AddSize(
+        Evaluate(emit, count), {.typical = most->constant.typical() / 2 + 1});
+    YOLK_RETURN_IF_ERROR(LiftWhole(loop, {start, 1, size}, fate, steps));
+    fate.needs_parent = fate.points < kLeastPoints;
     return absl::OkStatus();
   }
 
@@ -197,9 +219,9 @@ class Vectorizer {
                          Steps& steps, ValueId when = kNone) {
     Emitter emit(context_.ssa, loop);
     const std::vector<Carried> phis = PhisOf(emit, loop);
-    YOLK_ASSIGN_OR_RETURN(
-        Lifted lifted,
-        Lift(context_, loop, span, when == kNone ? emit.Truth(true) : when, phis));
+    YOLK_ASSIGN_OR_RETURN(Lifted lifted,
+                          Lift(context_, loop, span,
+                               when == kNone ? emit.Truth(true) : when, phis));
     if (!span.count.is_constant() && !lifted.walks_array) {
       return Obstacle("nothing bounds its count");
     }
@@ -239,13 +261,13 @@ class Vectorizer {
     const Affine stop = indices.Of(loop.operands[1]);
     if (step < 0 || IsTriangular(loop)) return Obstacle("its range changes");
     // Neither bound may be so near the end of i64 that this wraps around.
-    const ValueId last_start = emit.Map(
-        Function::kSubtract,
-        {emit.Map(Function::kMaximum,
-                  {loop.operands[1], emit.Integer(-ir::kMaxElements)}),
-         emit.Integer((width - 1) * step)});
-    Step strips = emit.NewStep(
-        Step::kLoop, {loop.operands[0], last_start, emit.Integer(width * step)});
+    const ValueId last_start =
+        emit.Map(Function::kSubtract,
+                 {emit.Map(Function::kMaximum,
+                           {loop.operands[1], emit.Integer(-ir::kMaxElements)}),
+                  emit.Integer((width - 1) * step)});
+    Step strips = emit.NewStep(Step::kLoop, {loop.operands[0], last_start,
+                                             emit.Integer(width * step)});
     strips.label = context_.NewLabel();
     strips.counter = context_.ssa.values.AddCounter(
         strips.label, emit.values().node(loop.counter).origin);
@@ -309,15 +331,16 @@ class Vectorizer {
 
   Context context_;
   const plan::Cpu& cpu_;
-  const Widths& widths_;
+  const Limits& limits_;
   const ir::Label first_new_label_;
   absl::btree_map<ir::Label, Fate> fates_;
 };
 
 }  // namespace
 
-std::vector<Fate> Vectorize(Ssa& ssa, const Widths& widths, const optimizer::Options& options) {
-  return Vectorizer(ssa, widths, options).Run();
+std::vector<Fate> Vectorize(Ssa& ssa, const Limits& limits,
+                            const optimizer::Options& options) {
+  return Vectorizer(ssa, limits, options).Run();
 }
 
 }  // namespace yolk::loops

@@ -1,5 +1,5 @@
-// Goes through the loops of a procedure, from the inside out, and lifts, splits or
-// skews each one that it can. Internal.
+// Goes through the loops of a procedure, from the inside out, and lifts, splits
+// or skews each one that it can. Internal.
 
 #ifndef YOLK_OPTIMIZER_LOOPS_VECTORIZE_H_
 #define YOLK_OPTIMIZER_LOOPS_VECTORIZE_H_
@@ -29,14 +29,20 @@ struct Fate {
   int64_t points = 0;  // The elements of its largest array.
   // Whether it does not pay unless its parent is lifted too.
   bool needs_parent = false;
+  bool is_masked = false;
 };
 
-// The most turns of each loop that may be lifted at once. With 0, it stays.
-using Widths = absl::flat_hash_map<ir::Label, int64_t>;
+// What an earlier try has shown of a loop.
+struct Limit {
+  // The most turns that may be lifted at once. With 0, it stays.
+  int64_t width = ir::kMaxElements;
+  bool may_mask = true;  // Whether a range that changes may become a mask.
+};
+using Limits = absl::flat_hash_map<ir::Label, Limit>;
 
 // Returns the loops in the order in which they were written. `ssa` is settled,
 // before and after. Under strict math, no sum of floats is lifted.
-std::vector<Fate> Vectorize(ir::control::Ssa& ssa, const Widths& widths,
+std::vector<Fate> Vectorize(ir::control::Ssa& ssa, const Limits& limits,
                             const optimizer::Options& options);
 
 }  // namespace yolk::loops

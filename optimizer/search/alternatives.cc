@@ -29,7 +29,8 @@ std::vector<bool> FindInvariants(const rules::Graph& graph,
     grows = false;
     for (ClassId id = 0; id < graph.id_limit(); ++id) {
       if (graph.Find(id) != id || is_invariant[id]) continue;
-      grows |= is_invariant[id] = std::ranges::any_of(graph.Nodes(id), shows_it);
+      grows |= is_invariant[id] =
+          std::ranges::any_of(graph.Nodes(id), shows_it);
     }
   }
   return is_invariant;

@@ -12,8 +12,8 @@
 namespace yolk::optimizer {
 
 // The tensors of an e-graph as extractors read them: attributes are left out,
-// and each node costs its estimated time, or its share of that if it is invariant
-// in a loop. Internal.
+// and each node costs its estimated time, or its share of that if it is
+// invariant in a loop. Internal.
 class Alternatives {
  public:
   // `forms` must outlive this, and not be rebuilt.

@@ -42,15 +42,16 @@ Phases SplitByInvariance(const ir::Program& program,
   phases.once.num_printed = 0;
   for (const ir::Node& node : phases.each_turn.nodes) {
     const auto* input = node.As<ir::Input>();
-    const int index = input ? input->index - std::ssize(program.parameters) : -1;
+    const int index =
+        input ? input->index - std::ssize(program.parameters) : -1;
     if (index >= 0) phases.once.outputs.push_back(stored[index]);
   }
   // This drops the nodes that those outputs do not need.
-  phases.once = ir::Transform(phases.once, [&](ir::Builder& builder,
-                                               ir::ValueId value,
-                                               const ir::ValueIds& operands) {
-    return builder.Emit(program.nodes[value].op, operands);
-  });
+  phases.once =
+      ir::Transform(phases.once, [&](ir::Builder& builder, ir::ValueId value,
+                                     const ir::ValueIds& operands) {
+        return builder.Emit(program.nodes[value].op, operands);
+      });
   return phases;
 }
 

@@ -12,6 +12,8 @@ yolk_test(
         "//frontend",
         "//ir:interpreter",
         "//ir:printer",
+        "//ir/control:interpreter",
+        "//ir/control/text",
         "//optimizer:internal",
         "//rules",
         "//rules:check",

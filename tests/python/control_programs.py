@@ -179,6 +179,31 @@ def f(x, n):
     return x, other
 arguments = lambda n: (numbers(n), np.array([n]))
 look = lambda result, x, n: (result, [y is x for y in result])
+--- two arguments that change places, for counts of each parity
+def f(x, y, n):
+    for _ in range(7):
+        y[1:] = x[:-1] - y[1:] / 2
+        x, y = y, x
+    for t in range(2, n[0] + 1):
+        y[:-1] = x[1:] + t
+        x, y = y, x
+    return x, y
+arguments = lambda n: (numbers(n), numbers(n + 9), np.array([n]))
+look = lambda result, x, y, n: (result, [z is x for z in result])
+--- three arguments that rotate until a test ends it
+def f(x, y, z):
+    sizes = []
+    while True:
+        z[1:] = (x[:-1] + y[1:]) / 4
+        x, y, z = y, z, x
+        if y[5] > 0.3:
+            continue
+        sizes.append(abs(y[1:]).max())
+        if sizes[-1] < 0.4 or len(sizes) > 9:
+            break
+    return x, sizes
+arguments = lambda n: (numbers(n), numbers(n + 9), numbers(n + 20))
+look = lambda result, *given: (result, [x is result[0] for x in given])
 --- an argument that is written and then rebound
 def f(x, n):
     for _ in range(n[0]):

@@ -16,6 +16,7 @@
 #include "ir/control/finish/simplify.h"
 #include "ir/control/finish/size_tests.h"
 #include "ir/control/finish/ssa.h"
+#include "ir/control/finish/tallies.h"
 #include "ir/control/finish/variables.h"
 #include "ir/control/validate.h"
 #include "support/status_macros.h"
@@ -56,6 +57,7 @@ std::optional<Program> AsProgram(const Ssa& ssa, int num_printed) {
 void Settle(Ssa& ssa) {
   for (int pass = 0; pass < kMaxPasses; ++pass) {
     bool changed = Simplify(ssa, FoldConstants(ssa));
+    changed |= DropTestsOfTallies(ssa);
     changed |= Prune(ssa);
     if (!changed) break;
   }

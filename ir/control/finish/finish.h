@@ -4,6 +4,7 @@
 //   unset           gives a size to the phis that an edge does not feed
 //   constants       decides the branches on constants
 //   simplify        removes trivial phis, and shortens accesses and conditions
+//   tallies         drops the tests for overflow of what only counts
 //   prune           removes the steps that have no effect
 //   initial_values  drops those that a loop overwrites
 //   placement       chooses the basic blocks in which each value is computed

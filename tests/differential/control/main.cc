@@ -9,10 +9,10 @@ namespace yolk::differential::control {
 namespace {
 
 int Main(int argc, char** argv) {
-  const Generator generate =
-      TakeFlag("--sizes", argc, argv)   ? RandomSizedExample
-      : TakeFlag("--nests", argc, argv) ? RandomNest
-                                        : RandomExample;
+  const Generator generate = TakeFlag("--sizes", argc, argv)
+                                 ? RandomSizedExample
+                             : TakeFlag("--nests", argc, argv) ? RandomNest
+                                                               : RandomExample;
   return RunCampaign<Tally>(
       argc, argv,
       [=](uint64_t seed) { return Trial::FromSeed(generate, seed); },

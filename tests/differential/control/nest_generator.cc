@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/substitute.h"
@@ -26,7 +27,8 @@ struct Array {
   std::string axes;  // A letter for each extent.
 };
 
-const Array kGiven[] = {{"a", "n"}, {"b", "m"}, {"A", "nm"}, {"B", "mn"}, {"S", "nn"}};
+const Array kGiven[] = {
+    {"a", "n"}, {"b", "m"}, {"A", "nm"}, {"B", "mn"}, {"S", "nn"}};
 const Array kWritten[] = {{"v", "n"}, {"w", "m"}, {"P", "nm"}, {"Q", "nn"}};
 
 class NestWriter {
@@ -43,7 +45,8 @@ class NestWriter {
         "var n = shape(a)[0]; var m = shape(b)[0];\n"
         "var v = a * 2; var w = b - 1; var P = A * 0; var Q = S + 1;\n"
         "var h = a; var t = broadcast(f64(0), [3]);\n"
-        "var s = f64(1); var best = f64(2); var at = i64(-1); var c = i64(0);\n",
+        "var s = f64(1); var best = f64(2); var at = i64(-1); var c = "
+        "i64(0);\n",
         body, "return v, w, P, Q, h, t, s, best, at, c;\n}\n");
   }
 
@@ -63,13 +66,16 @@ class NestWriter {
         : !outer.empty() && random_.Chance(0.6)
             ? Substitute(random_.Pick({"$1", "$1 + 1, $0", "$1 + 1", "$1, $0"}),
                          e, outer)
-            : Substitute(random_.Pick({"1, $0", "$0 - 1", "1, $0 - 1", "0, $0, 2",
-                                       "$0 - 1, -1, -1", "1, $0, 3", "k[0] + 1"}),
-                         e);
+            : Substitute(
+                  random_.Pick({"1, $0", "$0 - 1", "1, $0 - 1", "0, $0, 2",
+                                "$0 - 1, -1, -1", "1, $0, 3", "k[0] + 1"}),
+                  e);
     counters_.push_back({StrCat("i", names_++), extent});
-    std::string text = StrCat("for ", counters_.back().name, " in range(", range, ") {\n");
+    std::string text =
+        StrCat("for ", counters_.back().name, " in range(", range, ") {\n");
     depth_ = std::max<int>(depth_, counters_.size());
-    for (int left = random_.Pick({1, 1, 1, 2, 2, 3}); left > 0; --left) text += Statement();
+    for (int left = random_.Pick({1, 1, 1, 2, 2, 3}); left > 0; --left)
+      text += Statement();
     counters_.pop_back();
     return text + "}\n";
   }
@@ -96,7 +102,8 @@ class NestWriter {
 
   std::string Element(const Array& array) {
     std::string text = StrCat(array.name, "[", Index(array.axes[0]));
-    if (array.axes.size() > 1) absl::StrAppend(&text, ", ", Index(array.axes[1]));
+    if (array.axes.size() > 1)
+      absl::StrAppend(&text, ", ", Index(array.axes[1]));
     return text + "]";
   }
 
@@ -124,13 +131,17 @@ class NestWriter {
                                       "maximum($0, $1)", "abs($0 - $1)"}),
                         a, b);
     }
-    if (random_.Chance(0.08)) return StrCat("clip(", Element(random_.Pick(kWritten)), ")");
-    if (random_.Chance(0.02)) return random_.Pick({"clip(s)", "clip(best)", "clip(t[1])"});
-    if (random_.Chance(0.08)) return StrCat("f64(", random_.Pick(counters_).name, ")");
+    if (random_.Chance(0.08))
+      return StrCat("clip(", Element(random_.Pick(kWritten)), ")");
+    if (random_.Chance(0.02))
+      return random_.Pick({"clip(s)", "clip(best)", "clip(t[1])"});
+    if (random_.Chance(0.08))
+      return StrCat("f64(", random_.Pick(counters_).name, ")");
     if (random_.Chance(0.1)) {
       const char extent = random_.Pick({'n', 'm'});
       const std::string x = Row(extent), y = Row(extent);
-      return Substitute(random_.Pick({"clip($0 @ $1)", "clip(sum($0 - $1))"}), x, y);
+      return Substitute(random_.Pick({"clip($0 @ $1)", "clip(sum($0 - $1))"}),
+                        x, y);
     }
     return Element(random_.Pick(kGiven));
   }
@@ -147,27 +158,31 @@ class NestWriter {
 
   std::string Statement() {
     const bool may_nest = counters_.size() + branches_ < 3;
-    if (counters_.size() < 3 && random_.Chance(counters_.size() == 1 ? 0.4 : 0.1)) {
+    if (counters_.size() < 3 &&
+        random_.Chance(counters_.size() == 1 ? 0.4 : 0.1)) {
       return Loop();
     }
     if (may_nest && random_.Chance(0.2)) return Branch();
     if (random_.Chance(0.04)) {
       const std::string test = Condition();
-      return StrCat("if ", test, " { ", random_.Pick({"continue", "continue", "break"}), "; }\n");
+      return StrCat("if ", test, " { ",
+                    random_.Pick({"continue", "continue", "break"}), "; }\n");
     }
-    if (random_.Chance(0.01)) return StrCat("if ", Number(), " == 7 { fail(\"on purpose\"); }\n");
+    if (random_.Chance(0.01))
+      return StrCat("if ", Number(), " == 7 { fail(\"on purpose\"); }\n");
     if (random_.Chance(0.08)) return InnerLoop();
     if (random_.Chance(0.2)) return OnRows();
     const std::string target = Element(random_.Pick(kWritten));
     const std::string x = Number();
     return Substitute(
-        random_.Pick({"$0 = $1;\n", "$0 = $1;\n", "$0 = $1;\n", "$0 = $0 + $1;\n",
-                      "$0 = $0 + $1;\n", "$0 = $0 - $1;\n", "$0 = minimum($0, $1);\n",
-                      "s = s + $1;\n", "s = $1;\n", "best = maximum(best, $1);\n",
-                      "t[1] = t[1] + $1; t[2] = t[2] - 1;\n", "c = c + i64($1);\n",
-                      "if $1 < best { best = $1; at = $2; }\n",
-                      "if $1 >= best { best = $1; $0 = f64($2); }\n",
-                      "if $1 > 1 { at = $2; }\n"}),
+        random_.Pick(
+            {"$0 = $1;\n", "$0 = $1;\n", "$0 = $1;\n", "$0 = $0 + $1;\n",
+             "$0 = $0 + $1;\n", "$0 = $0 - $1;\n", "$0 = minimum($0, $1);\n",
+             "s = s + $1;\n", "s = $1;\n", "best = maximum(best, $1);\n",
+             "t[1] = t[1] + $1; t[2] = t[2] - 1;\n", "c = c + i64($1);\n",
+             "if $1 < best { best = $1; at = $2; }\n",
+             "if $1 >= best { best = $1; $0 = f64($2); }\n",
+             "if $1 > 1 { at = $2; }\n"}),
         target, x, counters_.back().name);
   }
 
@@ -175,7 +190,8 @@ class NestWriter {
     ++branches_;
     const std::string test = Condition();
     std::string text = StrCat("if ", test, " {\n", Statement(), "}");
-    if (random_.Chance(0.4)) absl::StrAppend(&text, " else {\n", Statement(), "}");
+    if (random_.Chance(0.4))
+      absl::StrAppend(&text, " else {\n", Statement(), "}");
     --branches_;
     return text + "\n";
   }
@@ -185,15 +201,17 @@ class NestWriter {
     const std::string x = Number(1), y = Number(1);
     const std::string target = Element(random_.Pick(kWritten));
     return Substitute(
-        random_.Pick(
-            {"var q$0 = clip($1); while q$0 < 9 { q$0 = abs(q$0) + abs(clip($2)) + 1; }\n"
-             "$3 = q$0;\n",
-             "var q$0 = clip($1); var z$0 = 0;\n"
-             "for j$0 in range(7) { if q$0 > 4 { z$0 = 1; break; }\n"
-             "if q$0 == 1 { q$0 = q$0 + 2; continue; } q$0 = clip(q$0 * $2) + f64(j$0); }\n"
-             "$3 = $3 + q$0 + z$0;\n",
-             "var q$0 = $1; for j$0 in range(m) { q$0 = clip(q$0 * $2 + b[j$0]); }\n"
-             "s = s + q$0;\n"}),
+        random_.Pick({"var q$0 = clip($1); while q$0 < 9 { q$0 = abs(q$0) + "
+                      "abs(clip($2)) + 1; }\n"
+                      "$3 = q$0;\n",
+                      "var q$0 = clip($1); var z$0 = 0;\n"
+                      "for j$0 in range(7) { if q$0 > 4 { z$0 = 1; break; }\n"
+                      "if q$0 == 1 { q$0 = q$0 + 2; continue; } q$0 = clip(q$0 "
+                      "* $2) + f64(j$0); }\n"
+                      "$3 = $3 + q$0 + z$0;\n",
+                      "var q$0 = $1; for j$0 in range(m) { q$0 = clip(q$0 * $2 "
+                      "+ b[j$0]); }\n"
+                      "s = s + q$0;\n"}),
         names_++, x, y, target);
   }
 
@@ -201,14 +219,16 @@ class NestWriter {
     const std::string i = Index('n'), x = Number(1);
     const std::string along_n = Row('n'), along_m = Row('m');
     return Substitute(
-        random_.Pick({"P[$0] = $3 * $1;\n", "P[$0] = P[$0] + $3;\n",
-                      "Q[:, $0] = $2;\n", "v = v + $2 * $1;\n",
-                      "w = minimum(w, $3);\n", "P = P + outer($2, $3);\n",
-                      "h = clip(S @ h + A @ $3); P[$0] = B @ h;\n",
-                      "h = clip(S @ h - $2); Q = Q + outer(h, $2);\n",
-                      "h = clip(transpose(B) @ (B @ h - b) + $1);\n",
-                      "h = clip((A @ B + 2 * eye(n)) @ h + $1);\n",
-                      "var u$4 = $2; u$4[$0] = $1; v[$0] = sum(u$4);\n"}),
+        random_.Pick(
+            {"P[$0] = $3 * $1;\n", "P[$0] = P[$0] + $3;\n", "Q[:, $0] = $2;\n",
+             "v = v + $2 * $1;\n", "w = minimum(w, $3);\n",
+             "P = P + reshape($2, [n, 1]) * $3;\n",
+             "h = clip(S @ h + A @ $3); P[$0] = B @ h;\n",
+             "h = clip(S @ h - $2); Q = Q + reshape(h, [n, 1]) * $2;\n",
+             "h = clip(transpose(B) @ (B @ h - b) + $1);\n",
+             "h = clip((A @ B + 2 * eye(n)) @ h + $1);\n",
+             "v[1:-1] = clip(v[2:] + v[:-2]);\n",
+             "var u$4 = $2; u$4[$0] = $1; v[$0] = sum(u$4);\n"}),
         i, x, along_n, along_m, names_++);
   }
 
@@ -221,9 +241,11 @@ class NestWriter {
 
 std::vector<ir::Tensor> RandomInputs(int64_t n, int64_t m, Random& random) {
   std::vector<ir::Tensor> inputs;
-  const auto add = [&](ir::DType dtype, ir::Shape shape, int64_t least, int64_t most) {
+  const auto add = [&](ir::DType dtype, ir::Shape shape, int64_t least,
+                       int64_t most) {
     ir::Tensor tensor = *ir::Tensor::Allocate({dtype, std::move(shape)});
-    for (int64_t i = 0; i < tensor.size(); ++i) tensor.SetInteger(i, random.Between(least, most));
+    for (int64_t i = 0; i < tensor.size(); ++i)
+      tensor.SetInteger(i, random.Between(least, most));
     inputs.push_back(std::move(tensor));
   };
   for (const Array& array : kGiven) {
@@ -235,19 +257,21 @@ std::vector<ir::Tensor> RandomInputs(int64_t n, int64_t m, Random& random) {
   return inputs;
 }
 
-// Nullopt if it is refused for other reasons than an index out of range.
+// Nullopt if it is sure to fail, which is then an error when it is compiled.
 std::optional<Example::Call> Interpreted(const std::string& source,
                                          std::vector<ir::Tensor> inputs) {
   const auto module = frontend::Parse(*Source::Decode("nest", source));
-  if (!module.ok()) return std::nullopt;
   std::vector<ir::Type> types;
   for (const ir::Tensor& input : inputs) types.push_back(input.type());
-  const auto lowered = frontend::Lower(*module, types, {.unroll = 0, .keep_sizes = true});
-  if (!lowered.ok()) return std::nullopt;
-  const ir::Procedure& procedure = lowered->procedure;
-  const auto results =
-      ir::Interpret(procedure, *driver::Signature::Of(procedure).WithHidden(inputs));
-  Example::Call call = {std::move(inputs), results.value_or(std::vector<ir::Tensor>())};
+  const auto lowered =
+      frontend::Lower(module.value(), types, {.unroll = 0, .keep_sizes = true});
+  if (absl::StrContains(lowered.status().message(), "out of range"))
+    return std::nullopt;
+  const ir::Procedure& procedure = lowered.value().procedure;
+  const auto results = ir::Interpret(
+      procedure, *driver::Signature::Of(procedure).WithHidden(inputs));
+  Example::Call call = {std::move(inputs),
+                        results.value_or(std::vector<ir::Tensor>())};
   if (!results.ok()) call.execution.Stop(Execution::State::kFailed);
   return call;
 }

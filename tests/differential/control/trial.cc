@@ -158,11 +158,13 @@ absl::Status Run(const Trial& trial, Tally& tally) {
       CheckInterpreted("printed and interpreted", example,
                        PrintAndRead(*procedure, trial.options)));
   tally.compiled_with_control += procedure->AsProgram() == nullptr;
-  const auto optimized = loops::TransformLoops(*procedure, trial.options.optimizer);
+  const auto optimized =
+      loops::TransformLoops(*procedure, trial.options.optimizer);
   YOLK_RETURN_IF_ERROR(optimized.status());
-  tally.with_fewer_loops += CountLoops(optimized->procedure) < CountLoops(*procedure);
-  YOLK_RETURN_IF_ERROR(
-      CheckInterpreted("lifted and interpreted", example, optimized->procedure));
+  tally.with_fewer_loops +=
+      CountLoops(optimized->procedure) < CountLoops(*procedure);
+  YOLK_RETURN_IF_ERROR(CheckInterpreted("lifted and interpreted", example,
+                                        optimized->procedure));
   tally.built += trial.route == Route::kBuilt;
   const absl::StatusOr<driver::Executable> executable =
       CompileBy(trial.route, *procedure, trial.options);
@@ -208,12 +210,14 @@ std::string ToString(const Failure& failure) {
 std::string ToString(const Tally& tally) {
   return absl::StrFormat(
       "%d programs, which take %d turns of loops\n"
-      "%d compiled with control flow left, %d with a loop lifted, %d built as libraries\n"
+      "%d compiled with control flow left, %d with a loop lifted, %d built as "
+      "libraries\n"
       "%d calls: %d meet a loop of no turns, %d jump, %d end in an error as "
       "they "
       "should\n",
-      tally.programs, tally.turns, tally.compiled_with_control, tally.with_fewer_loops, tally.built,
-      tally.calls, tally.with_empty_loops, tally.with_jumps, tally.failing);
+      tally.programs, tally.turns, tally.compiled_with_control,
+      tally.with_fewer_loops, tally.built, tally.calls, tally.with_empty_loops,
+      tally.with_jumps, tally.failing);
 }
 
 }  // namespace yolk::differential::control

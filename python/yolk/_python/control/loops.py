@@ -277,7 +277,9 @@ class Loop(Construct):
             if type(turns) is int and turns > period:
                 rounds, self._num_last = divmod(turns, period)
             else:
-                rounds = tracer.do(operator.floordiv, tracer.do(operator.add, turns, period - 1), period)
+                rounds = tracer.do(
+                    operator.floordiv, tracer.do(operator.add, turns, period - 1), period
+                )
             items, first = Items(rounds, lambda i: i), 0
         return Head(tracer, items, first, 0, self._paths.is_flexible(self._site))
 
