@@ -88,6 +88,7 @@ yolk_library(
     ],
     deps = [
         ":syntax",
+        "//ir/control:adjoint",
         "//ir/control:builder",
         "//ir/control:checked_sizes",
     ],

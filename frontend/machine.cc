@@ -229,9 +229,7 @@ void Machine::Enter(const ast::Function& callee, Position call,
        .exit = paths_.Open(),
        .operands_before = stack_.size(),
        .effects_before = CountEffects(),
-       .variables = std::move(variables),
-       .first_differentiated =
-           is_entry ? std::nullopt : frame().first_differentiated});
+       .variables = std::move(variables)});
 }
 
 void Machine::EndCall() {

@@ -133,8 +133,6 @@ class Machine {
     ast::ExpressionId next_expression = 0;
     // In a call by `grad`, its result is replaced by the gradient in this.
     std::optional<Value> variable;
-    // In such a call, or under one: no earlier value depends on any variable.
-    std::optional<ir::ValueId> first_differentiated;
   };
 
   Frame& frame() { return frames_.back(); }

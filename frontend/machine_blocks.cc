@@ -71,11 +71,6 @@ absl::StatusOr<std::variant<bool, ir::ValueId>> Machine::PopCondition(
                      ToString(type), "; use any(...) or all(...)"));
   }
   if (const auto known = b.Known(value.tensor.id)) return known->Get(0) != 0;
-  if (frame().first_differentiated) {
-    return faults_.ErrorAt(At(statement.position),
-                           "there is no derivative through a condition that "
-                           "only the call knows; use 'where'");
-  }
   YOLK_RETURN_IF_ERROR(CheckDepth(statement.position));
   return ir::numpy::Cast(b, *ir::numpy::Reshape(b, value.tensor.id, {}),
                          ir::DType::kBool);

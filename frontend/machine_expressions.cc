@@ -4,6 +4,7 @@
 #include "frontend/arguments.h"
 #include "frontend/machine.h"
 #include "ir/failure.h"
+#include "ir/control/adjoint/adjoint.h"
 #include "ir/numpy/derivatives.h"
 #include "ir/numpy/extents.h"
 #include "ir/numpy/joins.h"
@@ -118,7 +119,6 @@ void Machine::Call(const ast::Function& callee, Position position) {
 
 void Machine::EnterGradient(const ast::Function& callee, Position position) {
   Values arguments = PopArguments(callee, position);
-  const ir::ValueId first = builder_.size();
   // A variable is no literal, even where its value is one.
   const Value variable = structs_.MapTensors(arguments[0], [&](TensorValue x) {
     const auto id = ir::numpy::Variable(tensors_.arrays(), x.id);
@@ -129,7 +129,6 @@ void Machine::EnterGradient(const ast::Function& callee, Position position) {
   arguments[0] = variable;
   Enter(callee, position, std::move(arguments));
   frame().variable = variable;
-  if (!frame().first_differentiated) frame().first_differentiated = first;
 }
 
 Values Machine::PopArguments(const ast::Function& callee, Position position) {
@@ -170,8 +169,12 @@ Value Machine::Gradient(const Value& result, const Value& variables,
     ids.push_back(x.id);
     return Value::Of(x);
   });
+  const ir::ValueId y = result.tensor.id;
   const auto gradients =
-      ir::numpy::Gradients(tensors_.arrays(), result.tensor.id, ids);
+      builder_.type(y).rank() == 0
+          ? ir::adjoint::Jacobians(tensors_.arrays(), procedure_, y, ids)
+          : ir::numpy::Refuse("a gradient is that of a scalar, but the function gives ",
+                              ToString(builder_.type(y)));
   if (!gradients.ok()) {
     return Settle(gradients.status(),
                   ir::PositionOfFailure(gradients.status()).value_or(call));
@@ -202,11 +205,8 @@ Value Machine::Subscript(const ast::Index& index,
   SetPosition(position);
   procedure_.set_position(position);
   return Combine(operands, position, [&](Tensors tensors) {
-    const ir::ValueId latest =
-        std::max(tensors[0].id, index.method.empty() ? 0 : tensors.back().id);
-    const auto& first = frame().first_differentiated;
     const auto interval_of = [&](ir::ValueId x) { return IntervalOf(x); };
-    const IndexContext context{procedure_, paths_, first && latest >= *first,
+    const IndexContext context{procedure_, paths_,
                                interval_of};
     return LowerIndex(tensors_, context, index, tensors, position);
   });

@@ -99,14 +99,6 @@ absl::Status Machine::StartLoop(const ast::Statement& opener) {
       started.unrolls = started.turns->count <= static_cast<uint64_t>(most);
     }
   }
-  if (frame().first_differentiated) {
-    started.obstacle = faults_.ErrorAt(
-        At(opener.position),
-        "a derivative goes only through a loop that can be unrolled, so its "
-        "count must be known when compiling");
-    if (!started.can_unroll) return MeetObstacle(started.obstacle);
-    started.unrolls = true;
-  }
   OpenBlock(opener, std::move(started));
   return StartTurn();
 }
@@ -127,7 +119,7 @@ absl::Status Machine::StartTurn() {
 // Whether the loop is unrolled where run-time sizes would do, and is long.
 bool Machine::IsTooLongToUnroll() {
   const Loop& loop = this->loop();
-  if (!lacked_sizes() || loop.obstacle.ok() || frame().first_differentiated) {
+  if (!lacked_sizes() || loop.obstacle.ok()) {
     return false;
   }
   const uint64_t turns =
@@ -193,8 +185,7 @@ absl::Status Machine::Test(const ast::Statement& test) {
     loop().can_unroll = false;
     if (!condition.ok() || loop().unrolls) {
       // A fault in the condition says more than the reason for unrolling does.
-      const bool is_fault = !condition.ok() && !frame().first_differentiated;
-      return MeetObstacle(is_fault ? condition.status() : loop().obstacle);
+      return MeetObstacle(condition.ok() ? loop().obstacle : condition.status());
     }
     UndoTurn();
     loop().obstacle = absl::OkStatus();

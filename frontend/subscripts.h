@@ -25,8 +25,6 @@ struct Interval {
 struct IndexContext {
   ir::ProcedureBuilder& procedure;
   Paths& paths;
-  // A derivative is being taken through the array, which a window would hide.
-  bool is_differentiated;
   absl::FunctionRef<Interval(ir::ValueId)> interval_of;
 };
 

@@ -15,6 +15,7 @@ yolk_binary(
         "//ir",
         "//ir:interpreter",
         "//ir:printer",
+        "//ir/control:adjoint",
         "//ir/control:builder",
         "//ir/control:checked_sizes",
         "//ir/control:interpreter",

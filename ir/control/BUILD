@@ -106,3 +106,14 @@ yolk_library(
         ":validate",
     ],
 )
+
+yolk_library(
+    name = "adjoint",
+    srcs = glob(["adjoint/*.cc"]),
+    hdrs = glob(["adjoint/*.h"]),
+    deps = [
+        ":builder",
+        ":validate",
+        "//ir/numpy",
+    ],
+)

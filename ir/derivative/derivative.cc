@@ -196,9 +196,4 @@ absl::StatusOr<ValueId> JacobianVectorProduct(Builder& builder, ValueId y,
   return product.id();
 }
 
-bool VariesWith(const Builder& builder, ValueId y,
-                absl::Span<const ValueId> sources) {
-  return Varying(builder, sources, y).contains(y);
-}
-
 }  // namespace yolk::ir::derivative

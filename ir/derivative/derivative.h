@@ -35,11 +35,6 @@ absl::StatusOr<ValueId> JacobianVectorProduct(Builder& builder, ValueId y,
                                               ValueId variable,
                                               ValueId weights);
 
-// Whether a path of floats leads from one of `sources` to `y`. If none does,
-// the derivative is zero.
-bool VariesWith(const Builder& builder, ValueId y,
-                absl::Span<const ValueId> sources);
-
 }  // namespace yolk::ir::derivative
 
 #endif  // YOLK_IR_DERIVATIVE_DERIVATIVE_H_

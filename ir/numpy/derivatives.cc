@@ -121,13 +121,6 @@ ValueOr Variable(ArrayBuilder& b, ValueId x) {
                 ToString(b.type(x)));
 }
 
-absl::StatusOr<std::vector<ValueId>> Gradients(
-    ArrayBuilder& b, ValueId y, absl::Span<const ValueId> variables) {
-  if (b.rank(y) == 0) return Jacobians(b, y, variables);
-  return Refuse("a gradient is that of a scalar, but the function gives ",
-                ToString(b.type(y)));
-}
-
 absl::StatusOr<std::vector<ValueId>> Jacobians(
     ArrayBuilder& b, ValueId y, absl::Span<const ValueId> variables) {
   if (!IsFloat(b.dtype(y))) {

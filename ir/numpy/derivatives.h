@@ -17,12 +17,9 @@ namespace yolk::ir::numpy {
 // A new variable that has the value `x`, which must be floats.
 ValueOr Variable(ArrayBuilder& b, ValueId x);
 
-// One for each variable, of its type. `y` must be a float scalar. An error that
-// concerns one operation is an ir::Failure.
-absl::StatusOr<std::vector<ValueId>> Gradients(
-    ArrayBuilder& b, ValueId y, absl::Span<const ValueId> variables);
-
-// The same for floats of any shape, whose axes come first in each result.
+// One for each variable, with the axes of `y` before its own. `y` must be floats,
+// with no phi, read or write on its paths from them. An error that concerns one
+// operation is an ir::Failure.
 absl::StatusOr<std::vector<ValueId>> Jacobians(
     ArrayBuilder& b, ValueId y, absl::Span<const ValueId> variables);
 

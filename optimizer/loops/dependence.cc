@@ -1,25 +1,6 @@
 #include "optimizer/loops/dependence.h"
 
-#include <vector>
-
 namespace yolk::loops {
-
-void VisitNeedsFirst(const Values& values, ValueId root,
-                     absl::FunctionRef<bool(ValueId)> is_done,
-                     absl::FunctionRef<void(ValueId)> visit) {
-  for (std::vector<ValueId> stack = {root}; !stack.empty();) {
-    const ValueId value = stack.back();
-    if (!is_done(value)) {
-      const size_t height = stack.size();
-      for (const ValueId x : values.needs(value)) {
-        if (!is_done(x)) stack.push_back(x);
-      }
-      if (stack.size() > height) continue;
-      visit(value);
-    }
-    stack.pop_back();
-  }
-}
 
 Dependence::Set Dependence::Of(ValueId value) {
   const auto known = [&](ValueId x) { return x < first_ ? 0 : sets_.at(x); };

@@ -6,16 +6,10 @@
 #include <cstdint>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/functional/function_ref.h"
+#include "ir/control/finish/visit.h"
 #include "optimizer/loops/emitter.h"
 
 namespace yolk::loops {
-
-// Calls `visit` with `root` and all that it needs, each after its needs, but
-// goes into nothing that `is_done`. A visit must make its value so.
-void VisitNeedsFirst(const Values& values, ValueId root,
-                     absl::FunctionRef<bool(ValueId)> is_done,
-                     absl::FunctionRef<void(ValueId)> visit);
 
 // Which of some counters and phis each value depends on.
 class Dependence {

@@ -227,16 +227,6 @@ class Flattener {
     return inner_->carried.emplace_back(Carried{phi, first, phi});
   }
 
-  static bool HasExit(const Step& loop) {
-    std::vector<ir::Label> inside = {loop.label};
-    bool leaves = false;
-    ForEachStep(loop.body, [&](const Step& step) {
-      if (step.kind != Step::kJump) return inside.push_back(step.label);
-      leaves |= std::ranges::count(inside, step.label) == 0;
-    });
-    return leaves;
-  }
-
   Emitter& emit_;
   const Step& loop_;
   absl::FunctionRef<ir::Label()> new_label_;

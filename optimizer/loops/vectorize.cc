@@ -301,6 +301,7 @@ class Vectorizer {
         width, " turns at a time");
     fate.turns = width;
     fate.points = lifted.points;
+    fate.needs_parent = lifted.points == 0;
     if (!LiftRest(loop, SpanOf(start, stop, step), width, phis, steps)) {
       loop.operands[0] = done;
       loop.feeds.clear();

@@ -13,6 +13,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "ir/control/adjoint/adjoint.h"
 #include "ir/control/builder.h"
 #include "ir/control/checked_sizes.h"
 #include "ir/control/inline.h"
@@ -146,6 +147,16 @@ class Graph {
     };
     return program->ir().AsProgram() != nullptr ? add(control_.builder())
                                                 : control_.Add(add);
+  }
+
+  absl::StatusOr<Values> Jacobians(ValueId y, const Values& variables) {
+    const auto add = [&](ir::ProcedureBuilder& control) {
+      return ir::adjoint::Jacobians(arrays_, control, y, variables);
+    };
+    return control_.has_statements() ? control_.Add(add) : add(control_.builder());
+  }
+  bool VariesWith(ValueId y, const Values& sources) {
+    return ir::adjoint::VariesWith(control_.builder(), y, sources);
   }
 
   void SetPosition(int line, int column) {
@@ -323,6 +334,8 @@ bool DefineGraph(PyObject* module) {
       Bind<&Graph::InputsOf>("inputs_of"),
       Bind<&Graph::UnsettledInputs>("unsettled_inputs"),
       Bind<&Graph::Settle>("settle"),
+      Bind<&Graph::Jacobians>("jacobians"),
+      Bind<&Graph::VariesWith>("varies_with"),
       Bind<&Graph::Evaluate>("evaluate"),
       Bind<&Graph::UnusedChecks>("unused_checks"),
       Bind<&Graph::Split>("split"),

@@ -9,7 +9,6 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
-#include "ir/derivative/derivative.h"
 #include "ir/numpy/derivatives.h"
 #include "ir/numpy/elementwise.h"
 #include "ir/numpy/extents.h"
@@ -90,11 +89,6 @@ numpy::ValueOr Restride(ArrayBuilder& b, ir::ValueId x, const ir::Shape& shape,
   return b.Add(ir::Restride{shape, strides, offset}, {x});
 }
 
-bool VariesWith(ArrayBuilder& b, ir::ValueId y,
-                absl::Span<const ir::ValueId> sources) {
-  return ir::derivative::VariesWith(b.builder(), y, sources);
-}
-
 numpy::ValueOr Cholesky(ArrayBuilder& b, ir::ValueId x) {
   YOLK_ASSIGN_OR_RETURN(x, numpy::AsSquare(b, "cholesky", x));
   return b.Add(ir::Cholesky{}, {x});
@@ -162,7 +156,6 @@ Owned AddOperation(ArrayBuilder& builder, absl::string_view name,
       {"factorize", Row<numpy::Factors>},
       {"index", Row<numpy::Index>},
       {"inv", Row<Invert>},
-      {"jacobians", Row<numpy::Jacobians>},
       {"length", Row<numpy::AsLength>},
       {"map", Row<numpy::Map>},
       {"matmul", Row<numpy::Matmul>},
@@ -186,7 +179,6 @@ Owned AddOperation(ArrayBuilder& builder, absl::string_view name,
       {"triu", Row<numpy::Triu>},
       {"update", Row<UpdateInRange>},
       {"variable", Row<numpy::Variable>},
-      {"varies_with", Row<VariesWith>},
   };
   const auto row = table.find(name);
   if (row != table.end()) return row->second(builder, arguments);

@@ -148,6 +148,10 @@ class Graph:
     def inputs_of(self, values: Sequence[int], /) -> tuple[int, ...]: ...
     def unsettled_inputs(self, value: int, /) -> tuple[int, ...]:
         """Those that `evaluate` would need and does not have."""
+    def jacobians(self, y: int, variables: Sequence[int]) -> Sequence[int]:
+        """The derivative of `y` with respect to each. It may add loops and branches."""
+    def varies_with(self, y: int, sources: Sequence[int]) -> bool:
+        """Whether a path of floats leads from one of them to `y`."""
     def settle(self, input: int, value: float, /) -> None: ...
     def evaluate(self, value: int, /) -> bytes: ...
     def unused_checks(self, roots: Sequence[int], first: int, /) -> tuple[int, ...]:

@@ -50,7 +50,7 @@ class ControlTest(CommandTest):
         cases = {
             "explain": ("explain", "while"),
             "the syntax tree": ("opt --emit=ast", r"(?s)While @.*If @.*Assign @.*Else @.*For i @"),
-            "the plan": ("opt --emit=plan", "for "),
+            "the plan": ("opt --emit=plan --optimizer=none", "for "),
             "LLVM": ("opt --emit=llvm", "br i1"),
             "assembly": ("opt --emit=asm", "ret"),
         }

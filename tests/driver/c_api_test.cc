@@ -89,7 +89,7 @@ TEST_F(CApiTest, RefusesBadSourcesAndOptions) {
       {good, "thraeds=1", "did you mean 'threads'?"},
       {good, "threads=0", "takes 1 to"},
       {good, "strict", "takes false|true"},
-      {good, "optimizer=best", "takes egraph|greedy|none, not 'best'"},
+      {good, "optimizer=best", "takes egraph|greedy|solvers|none, not 'best'"},
       {good, "rules=missing", "missing: cannot open"},
   };
   for (const auto& c : kCases) {

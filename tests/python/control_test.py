@@ -73,7 +73,7 @@ class SourceTest(unittest.TestCase):
     def test_a_loop_is_printed_so_that_it_runs_again(self):
         jitted, x, want = yolk.jit(smooth), uniform(40), uniform(40)
         self.assertIn("for i in range(1, 40):", jitted.numpy(x))
-        self.assertRegex(jitted.explain(x), r"Loops\n.*control_test.py:\d+  39 turns")
+        self.assertRegex(jitted.explain(x), r"Loops\n.*control_test.py:\d+  stays a loop")
         from_source(jitted, x)(x)
         smooth(want)
         np.testing.assert_allclose(x, want)

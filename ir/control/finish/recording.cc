@@ -21,9 +21,10 @@ class Nester {
  public:
   explicit Nester(const Recording& recording) : recording_(recording) {}
 
-  absl::StatusOr<Steps> Run() {
+  absl::StatusOr<Steps> Run(Time since) {
     regions_.emplace_back();
     for (const Event& event : recording_.events) {
+      if (event.time < since) continue;
       ++now_;
       YOLK_RETURN_IF_ERROR(Follow(event));
     }
@@ -204,9 +205,9 @@ const ValueIds* Recording::RangeOf(ValueId value) const {
   return loop == events.rend() ? nullptr : &loop->operands;
 }
 
-absl::StatusOr<Steps> Nest(const Recording& recording) {
+absl::StatusOr<Steps> Nest(const Recording& recording, Time since) {
   YOLK_RETURN_IF_ERROR(recording.mistake);
-  return Nester(recording).Run();
+  return Nester(recording).Run(since);
 }
 
 }  // namespace yolk::ir::control

@@ -67,7 +67,8 @@ struct Recording {
 
 // The events as a tree, less those that no path reaches. Fails if they break
 // the rules of ProcedureBuilder, or nest too deeply.
-absl::StatusOr<Steps> Nest(const Recording& recording);
+// Those before `since` are left out.
+absl::StatusOr<Steps> Nest(const Recording& recording, Time since = 0);
 
 }  // namespace yolk::ir::control
 

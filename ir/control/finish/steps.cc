@@ -7,6 +7,16 @@
 
 namespace yolk::ir::control {
 
+bool HasExit(const Step& loop) {
+  absl::flat_hash_set<Label> inside = {loop.label};
+  bool leaves = false;
+  ForEachStep(loop.body, [&](const Step& step) {
+    if (step.kind != Step::kJump) inside.insert(step.label);
+    leaves |= !inside.contains(step.label);
+  });
+  return leaves;
+}
+
 std::vector<ValueId> Cone(const Values& values, const Steps& steps,
                           absl::Span<const ValueId> roots,
                           absl::FunctionRef<bool(ValueId)> is_leaf) {

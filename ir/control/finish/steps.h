@@ -64,6 +64,9 @@ void ForEachStep(AnySteps& steps, const Visit& visit) {
   }
 }
 
+// Whether a jump leads out of it.
+bool HasExit(const Step& loop);
+
 // The values that `steps` and `roots` may need, ascending, with nothing behind
 // a leaf but the sizes in its type. A phi needs what `steps` feed it.
 std::vector<ValueId> Cone(const Values& values, const Steps& steps,

@@ -80,7 +80,7 @@ Extent Values::AddSize(ValueId value, Symbol like) {
   return Extent(*symbol);
 }
 
-ValueId Values::ValueOf(Extent extent) {
+ValueId Values::ValueOf(Extent extent) const {
   if (!extent.is_constant()) return builder_.Emit(Size{extent}, {});
   return builder_.Emit(
       Constant{Tensor::OfIntegers({DType::kI64, {}}, {extent.constant()})}, {});

@@ -54,7 +54,7 @@ class Values {
   // The extent that `value` holds. If that takes a new symbol, it is `like`,
   // under an id of its own.
   Extent AddSize(ValueId value, Symbol like);
-  ValueId ValueOf(Extent extent);  // A constant or a Size.
+  ValueId ValueOf(Extent extent) const;  // A constant or a Size.
   void Define(const Symbol& symbol, ValueId value) {
     definitions_[symbol] = value;
   }

@@ -72,8 +72,7 @@ def view(x: Array, axis: int, part: slice, length: int) -> Array:
 
 
 def _is_on_path() -> bool:
-    trace = current()
-    return trace.changes.is_watching and not trace.variables
+    return current().changes.is_watching
 
 
 def _sliding(x: Array, axis: int, start: int, length: int, step: int) -> Array:

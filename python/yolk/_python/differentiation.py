@@ -164,10 +164,11 @@ def _derivatives(tracer: Tracer, result: Any, is_gradient: bool, first: int) -> 
             "return what is not to be differentiated with has_aux=True",
         )
     for source, origin in trace.origins.items():
-        if isinstance(source, int) and trace.add("varies_with", array.value, [source]):
+        if isinstance(source, int) and trace.graph.varies_with(array.value, [source]):
             refuse_derivative(origin)
     try:
-        found: Any = trace.add("jacobians", array.value, trace.variables[first:])
+        found = trace.graph.jacobians(array.value, trace.variables[first:])
     except ValueError as error:
+        tracer.unroll_for_derivatives()
         refuse(str(error), "compute it another way")
     return tuple([unwrapped(fresh(value)) for value in found])

@@ -162,6 +162,12 @@ class Tracer:
         self.job.decisions.obstacles[site.key] = Obstacle(site.place, cause, advice)
         self.abandon(Reason.RETRACE)
 
+    def unroll_for_derivatives(self) -> None:
+        """Trace again with no compiled loop or branch under a derivative, if there was one."""
+        if self.paths.is_differentiated and self.is_replayable:
+            self.job.decisions.unrolls_derivatives = True
+            self.abandon(Reason.RETRACE)
+
     def _give_up_control(self, obstacle: Obstacle, values: list[int]) -> None:
         """Trace again if it would help to compile one branch or loop fewer."""
         if self.is_replayable and self.paths.give_up_one(obstacle, values):
@@ -307,6 +313,9 @@ class Tracer:
     def _end_segment(
         self, function: Any, args: Args, kwargs: Kwargs
     ) -> tuple[Step, Origin, Handover]:
+        if self.trace.variables:  # A backward pass needs the loops, and a segment forgets them.
+            self.unroll_for_derivatives()
+        self.paths.is_differentiated = False
         trace, builder = self.trace, Builder(Outputs(self.trace))
         ending = Ending(trace, self.state, builder)
         operands = [builder.build(x) for x in (function, *args, *kwargs.values())]

@@ -276,7 +276,7 @@ class Cell:
         """Repeat a write to `other`, in the calls in which that is this very array."""
         trace, is_same = self.trace, self.is_same_as(other)
         is_read_only = self.buffer is not None and not self.buffer.array.is_writeable
-        if is_read_only or trace.variables or not self.can_stand_for(other):
+        if is_read_only or not self.can_stand_for(other):
             return trace.call_plainly_if(is_same)
 
         trace.tally.has_algebra |= self.buffer is not None  # Unrolled, it is known which it is.

@@ -245,7 +245,7 @@ class Trace:
         if not self.variables:
             return False
         sources = [*self.variables, *[x for x in self.origins if isinstance(x, int)]]
-        return bool(self.add("varies_with", value, sources))
+        return self.graph.varies_with(value, sources)
 
     def note_new(self, stand_in: Any) -> None:
         if self.look:

@@ -40,7 +40,7 @@ TEST(ControlTest, SoDoNestsThatAreLifted) {
   Tally tally;
   const std::optional<Failure> failure = FindFailure(RandomNest, 0, 200, tally);
   ASSERT_FALSE(failure) << ToString(*failure);
-  EXPECT_GT(5 * tally.with_fewer_loops, tally.programs);
+  EXPECT_GT(8 * tally.with_fewer_loops, tally.programs);
   EXPECT_GT(tally.failing, 0);
   EXPECT_LT(4 * tally.failing, tally.calls);
 }

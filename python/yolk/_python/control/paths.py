@@ -23,6 +23,7 @@ class Decisions:
     obstacles: dict[SiteKey, Obstacle] = field(default_factory=dict)  # Why Python has to run it.
     unrolled: set[tuple[SiteKey, int]] = field(default_factory=set)  # At that count it pays.
     flexible: set[SiteKey] = field(default_factory=set)  # Loops whose arrays keep changing shape.
+    unrolls_derivatives: bool = False  # Whether Python has to run all that is under one.
 
 
 class Variable:
@@ -102,6 +103,7 @@ class Paths:
         self.trace, self._decisions = trace, decisions
         self.active: list[Label] = []  # Those that some path is on its way to.
         self.shared: list[Variable] = []  # Those that a nested function may assign.
+        self.is_differentiated = False  # Whether this segment compiles any under a derivative.
         self.copies = 1  # How many times short loops have repeated the code that is being traced.
         self.wishes: set[tuple[SiteKey, int]] = set()  # Compiled loops that had better be unrolled.
         self.unrollable: set[tuple[SiteKey, int]] = set()  # And those that could be.
@@ -126,8 +128,12 @@ class Paths:
         return self.trace.journal.ask(lambda: self._decisions.obstacles.get(site.key))
 
     def may_compile(self, site: Site) -> bool:
-        is_plain = site.can_compile and not (self.trace.variables or self.trace.look)
-        return is_plain and self.obstacle_at(site) is None
+        trace, decisions = self.trace, self._decisions
+        if trace.variables and trace.journal.ask(lambda: decisions.unrolls_derivatives):
+            return False
+        may = site.can_compile and not trace.look and self.obstacle_at(site) is None
+        self.is_differentiated |= may and bool(trace.variables)
+        return may
 
     def is_better_unrolled(self, site: Site, turns: int) -> bool:
         return self.trace.journal.ask(lambda: (site.key, turns) in self._decisions.unrolled)
