@@ -3,8 +3,8 @@
 #include "absl/container/inlined_vector.h"
 #include "frontend/arguments.h"
 #include "frontend/machine.h"
-#include "ir/failure.h"
 #include "ir/control/adjoint/adjoint.h"
+#include "ir/failure.h"
 #include "ir/numpy/derivatives.h"
 #include "ir/numpy/extents.h"
 #include "ir/numpy/joins.h"
@@ -173,8 +173,9 @@ Value Machine::Gradient(const Value& result, const Value& variables,
   const auto gradients =
       builder_.type(y).rank() == 0
           ? ir::adjoint::Jacobians(tensors_.arrays(), procedure_, y, ids)
-          : ir::numpy::Refuse("a gradient is that of a scalar, but the function gives ",
-                              ToString(builder_.type(y)));
+          : ir::numpy::Refuse(
+                "a gradient is that of a scalar, but the function gives ",
+                ToString(builder_.type(y)));
   if (!gradients.ok()) {
     return Settle(gradients.status(),
                   ir::PositionOfFailure(gradients.status()).value_or(call));
@@ -206,8 +207,7 @@ Value Machine::Subscript(const ast::Index& index,
   procedure_.set_position(position);
   return Combine(operands, position, [&](Tensors tensors) {
     const auto interval_of = [&](ir::ValueId x) { return IntervalOf(x); };
-    const IndexContext context{procedure_, paths_,
-                               interval_of};
+    const IndexContext context{procedure_, paths_, interval_of};
     return LowerIndex(tensors_, context, index, tensors, position);
   });
 }

@@ -185,7 +185,8 @@ absl::Status Machine::Test(const ast::Statement& test) {
     loop().can_unroll = false;
     if (!condition.ok() || loop().unrolls) {
       // A fault in the condition says more than the reason for unrolling does.
-      return MeetObstacle(condition.ok() ? loop().obstacle : condition.status());
+      return MeetObstacle(condition.ok() ? loop().obstacle
+                                         : condition.status());
     }
     UndoTurn();
     loop().obstacle = absl::OkStatus();

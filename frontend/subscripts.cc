@@ -166,8 +166,7 @@ class IndexLowering {
 
   // Whether a window may stand for it, and fail if it is not inside its axis.
   bool CanMove(const MovingSlice& slice, int axis) {
-    if (!type_.shape[axis].is_constant())
-      return false;
+    if (!type_.shape[axis].is_constant()) return false;
     const int64_t extent = type_.shape[axis].constant();
     const int64_t places = extent - slice.reach();
     const Interval lows = IntervalOf(slice.low.id);
@@ -222,8 +221,7 @@ class IndexLowering {
 
   // Moves subscripts from `subscripts_` into a window, if one is called for.
   absl::StatusOr<std::optional<ir::Window>> TakeWindow() {
-    const bool takes_all =
-        !has_arrays_ && type_.elements() > 0;
+    const bool takes_all = !has_arrays_ && type_.elements() > 0;
     if (slices_.empty() && !(takes_all && context_.paths.is_conditional())) {
       return std::nullopt;
     }

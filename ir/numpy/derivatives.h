@@ -17,9 +17,9 @@ namespace yolk::ir::numpy {
 // A new variable that has the value `x`, which must be floats.
 ValueOr Variable(ArrayBuilder& b, ValueId x);
 
-// One for each variable, with the axes of `y` before its own. `y` must be floats,
-// with no phi, read or write on its paths from them. An error that concerns one
-// operation is an ir::Failure.
+// One for each variable, with the axes of `y` before its own. `y` must be
+// floats, with no phi, read or write on its paths from them. An error that
+// concerns one operation is an ir::Failure.
 absl::StatusOr<std::vector<ValueId>> Jacobians(
     ArrayBuilder& b, ValueId y, absl::Span<const ValueId> variables);
 

@@ -153,7 +153,8 @@ class Graph {
     const auto add = [&](ir::ProcedureBuilder& control) {
       return ir::adjoint::Jacobians(arrays_, control, y, variables);
     };
-    return control_.has_statements() ? control_.Add(add) : add(control_.builder());
+    return control_.has_statements() ? control_.Add(add)
+                                     : add(control_.builder());
   }
   bool VariesWith(ValueId y, const Values& sources) {
     return ir::adjoint::VariesWith(control_.builder(), y, sources);

@@ -60,7 +60,10 @@ yolk_python_test(
     name = "derivatives_test",
     src = "derivatives_test.py",
     data = [
+        "agreement.py",
+        "random_gradients.py",
         "//:manual",
+        "//examples:fit_equation.py",
         "//examples:fit_logistic.py",
         "//python",
         "//tests/driver:command.py",

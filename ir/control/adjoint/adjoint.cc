@@ -26,7 +26,8 @@ using IsLeaf = absl::FunctionRef<bool(ValueId)>;
 class BackwardPass {
  public:
   BackwardPass(const Region& region, ProcedureBuilder& control,
-               derivative::Emitter& emitter, absl::Span<const ValueId> variables)
+               derivative::Emitter& emitter,
+               absl::Span<const ValueId> variables)
       : region_(region),
         control_(control),
         values_(control.recording().values),
@@ -41,12 +42,15 @@ class BackwardPass {
     PullBack(cotangents, [&](ValueId x) { return IsVariable(x); });
     YOLK_RETURN_IF_ERROR(status_);
     std::vector<ValueId> jacobians;
-    for (const ValueId x : variables_) jacobians.push_back(cotangents.TakeArray(x));
+    for (const ValueId x : variables_)
+      jacobians.push_back(cotangents.TakeArray(x));
     return jacobians;
   }
 
  private:
-  bool IsVariable(ValueId x) const { return std::ranges::count(variables_, x) > 0; }
+  bool IsVariable(ValueId x) const {
+    return std::ranges::count(variables_, x) > 0;
+  }
 
   // Users have higher numbers than this, so a value's cotangent is mostly whole
   // when its turn comes. If more arrives later, it gets another.
@@ -61,7 +65,8 @@ class BackwardPass {
       std::vector<ValueId> keys = cotangents.keys();
       std::erase_if(keys, is_leaf);
       if (keys.empty()) return;
-      const ValueId value = std::ranges::max(keys, {}, [&](ValueId x) { return Rank(x); });
+      const ValueId value =
+          std::ranges::max(keys, {}, [&](ValueId x) { return Rank(x); });
       emitter_.position = values_.node(value).origin.position;
       control_.set_position(emitter_.position);
       if (status_.ok()) status_ = PullBack(value, cotangents, is_leaf);
@@ -71,35 +76,43 @@ class BackwardPass {
 
   absl::Status PullBack(ValueId value, Cotangents& cotangents, IsLeaf is_leaf) {
     const Kind kind = values_.kind(value);
-    if (kind == Kind::kOperation) return ThroughOperation(value, cotangents, is_leaf);
+    if (kind == Kind::kOperation)
+      return ThroughOperation(value, cotangents, is_leaf);
     if (kind != Kind::kPhi) return ThroughAccess(value, cotangents);
     const Step* construct = region_.ConstructOf(value);
-    if (construct == nullptr) return Refuse("there is no derivative through a loop that has been left behind");
-    if (construct->kind == Step::kLoop) return ThroughLoop(*construct, cotangents);
+    if (construct == nullptr)
+      return Refuse(
+          "there is no derivative through a loop that has been left behind");
+    if (construct->kind == Step::kLoop)
+      return ThroughLoop(*construct, cotangents);
     ThroughBlock(*construct, cotangents);
     return status_;
   }
 
-  absl::Status Refuse(absl::string_view message,
-                      absl::StatusCode code = absl::StatusCode::kUnimplemented) const {
+  absl::Status Refuse(
+      absl::string_view message,
+      absl::StatusCode code = absl::StatusCode::kUnimplemented) const {
     return Failure(code, message, 0, emitter_.position);
   }
 
-  absl::Status ThroughOperation(ValueId value, Cotangents& cotangents, IsLeaf is_leaf) {
+  absl::Status ThroughOperation(ValueId value, Cotangents& cotangents,
+                                IsLeaf is_leaf) {
     Primals& primals = cotangents.primals();
     const Cotangent g = cotangents.Take(value).Gathered();
     const ValueIds operands = values_.operands(value);
     const Op op = primals.OpOf(value);
     derivative::Site at{.result = {emitter_, primals(value)}};
-    for (const ValueId x : operands) at.operands.emplace_back(emitter_, primals(x));
+    for (const ValueId x : operands)
+      at.operands.emplace_back(emitter_, primals(x));
     for (at.index = 0; at.index < std::ssize(operands); ++at.index) {
       const ValueId x = operands[at.index];
       if (g.is_zero() || !region_.Varies(x)) continue;
       // A leaf's cotangent becomes an array at once, with plain zeros.
       at.has_unit_slopes = is_leaf(x);
-      const CotangentOr share =
-          std::visit([&](const auto& which) { return which.PullBack(g, at); }, op);
-      if (!share.ok()) return Refuse(share.status().message(), share.status().code());
+      const CotangentOr share = std::visit(
+          [&](const auto& which) { return which.PullBack(g, at); }, op);
+      if (!share.ok())
+        return Refuse(share.status().message(), share.status().code());
       cotangents.Add(x, *share);
     }
     return absl::OkStatus();
@@ -108,11 +121,15 @@ class BackwardPass {
   absl::Status ThroughAccess(ValueId value, Cotangents& cotangents) {
     const ValueIds operands = values_.operands(value);
     const ValueId array = operands[0];
-    const Window window = cotangents.Batched(cotangents.primals().WindowOf(value), array);
+    const Window window =
+        cotangents.Batched(cotangents.primals().WindowOf(value), array);
     const ValueId g = cotangents.TakeArray(value);
     if (values_.kind(value) == Kind::kRead) {
-      if (!CheckWindow(window, cotangents.TypeOf(array), /*is_written=*/true).ok())
-        return Refuse("there is no derivative through a moving view that repeats elements");
+      if (!CheckWindow(window, cotangents.TypeOf(array), /*is_written=*/true)
+               .ok())
+        return Refuse(
+            "there is no derivative through a moving view that repeats "
+            "elements");
       cotangents.AddAt(array, window, g);
       return absl::OkStatus();
     }
@@ -152,7 +169,9 @@ class BackwardPass {
   }
 
   // The sizes of a phi are other symbols than those of what feeds it.
-  ValueId Fitted(ValueId array, const Type& type) { return control_.Conform(array, type.shape); }
+  ValueId Fitted(ValueId array, const Type& type) {
+    return control_.Conform(array, type.shape);
+  }
 
   absl::Status ThroughLoop(const Step& loop, Cotangents& cotangents) {
     const auto pull_back_turn = [&](Cotangents& path, Carrier& carrier) {
@@ -160,12 +179,14 @@ class BackwardPass {
         return carrier.IsOutside(x) || region_.ConstructOf(x) == &loop;
       });
     };
-    YOLK_RETURN_IF_ERROR(Reverse(loop, region_, control_, cotangents, pull_back_turn));
+    YOLK_RETURN_IF_ERROR(
+        Reverse(loop, region_, control_, cotangents, pull_back_turn));
     for (const ValueId phi : region_.PhisOf(loop)) {
       if (!cotangents.Has(phi)) continue;
       const Cotangent g = cotangents.Take(phi);
       const auto feed = std::ranges::find(loop.feeds, phi, &control::Feed::phi);
-      if (feed != loop.feeds.end() && region_.Varies(feed->value)) cotangents.Add(feed->value, g);
+      if (feed != loop.feeds.end() && region_.Varies(feed->value))
+        cotangents.Add(feed->value, g);
     }
     return status_;
   }
@@ -180,10 +201,12 @@ class BackwardPass {
 
 }  // namespace
 
-absl::StatusOr<std::vector<ValueId>> Jacobians(numpy::ArrayBuilder& b, ProcedureBuilder& control,
-                                               ValueId y, absl::Span<const ValueId> variables) {
+absl::StatusOr<std::vector<ValueId>> Jacobians(
+    numpy::ArrayBuilder& b, ProcedureBuilder& control, ValueId y,
+    absl::Span<const ValueId> variables) {
   const auto is_opaque = [&](ValueId x) { return IsOpaque(b.node(x)); };
-  if (std::ranges::none_of(FindVarying(control.recording(), y, variables), is_opaque)) {
+  if (std::ranges::none_of(FindVarying(control.recording(), y, variables),
+                           is_opaque)) {
     return numpy::Jacobians(b, y, variables);
   }
   YOLK_ASSIGN_OR_RETURN(const std::unique_ptr<Region> region,
@@ -192,7 +215,8 @@ absl::StatusOr<std::vector<ValueId>> Jacobians(numpy::ArrayBuilder& b, Procedure
   return BackwardPass(*region, control, emitter, variables).Run(y);
 }
 
-bool VariesWith(const ProcedureBuilder& control, ValueId y, absl::Span<const ValueId> sources) {
+bool VariesWith(const ProcedureBuilder& control, ValueId y,
+                absl::Span<const ValueId> sources) {
   return FindVarying(control.recording(), y, sources).contains(y);
 }
 

@@ -22,9 +22,11 @@ namespace yolk::ir::adjoint {
 
 // As those of ir/numpy/derivatives.h and ir/derivative/derivative.h. `control`
 // has recorded the function, from the making of its variables to its end.
-absl::StatusOr<std::vector<ValueId>> Jacobians(numpy::ArrayBuilder& b, ProcedureBuilder& control,
-                                               ValueId y, absl::Span<const ValueId> variables);
-bool VariesWith(const ProcedureBuilder& control, ValueId y, absl::Span<const ValueId> sources);
+absl::StatusOr<std::vector<ValueId>> Jacobians(
+    numpy::ArrayBuilder& b, ProcedureBuilder& control, ValueId y,
+    absl::Span<const ValueId> variables);
+bool VariesWith(const ProcedureBuilder& control, ValueId y,
+                absl::Span<const ValueId> sources);
 
 }  // namespace yolk::ir::adjoint
 

@@ -24,7 +24,10 @@ class Cotangents {
   // For the whole function, whose result has the shape `batch`.
   Cotangents(derivative::Emitter& emitter, ProcedureBuilder& control,
              Primals& primals, Shape batch)
-      : emitter_(emitter), control_(control), primals_(primals), batch_(std::move(batch)) {}
+      : emitter_(emitter),
+        control_(control),
+        primals_(primals),
+        batch_(std::move(batch)) {}
   // For a path through a construct. What belongs to `carrier` goes on from what
   // it was before, so an array's is added to in place.
   Cotangents(const Cotangents& outer, Primals& primals, Carrier& carrier);
@@ -71,7 +74,11 @@ class Carrier {
   Carrier(Cotangents& outer, ProcedureBuilder& control, Label label,
           std::optional<ProcedureBuilder::Edge> entry,
           std::function<bool(ValueId)> is_outside)
-      : outer_(outer), control_(control), label_(label), entry_(entry), is_outside_(std::move(is_outside)) {}
+      : outer_(outer),
+        control_(control),
+        label_(label),
+        entry_(entry),
+        is_outside_(std::move(is_outside)) {}
 
   bool IsOutside(ValueId key) const { return is_outside_(key); }
   // What it is at the start of a path. Nullopt is zero. Any key that has been

@@ -66,7 +66,8 @@ void Region::Survey(const Steps& steps) {
     for (const control::Feed& feed : step.feeds) {
       constructs_[step.label].phis.push_back(feed.phi);
     }
-    if (step.kind == Step::kLoop) conditional_.emplace_back(step.begin, step.end);
+    if (step.kind == Step::kLoop)
+      conditional_.emplace_back(step.begin, step.end);
     if (step.kind == Step::kIf) {
       conditional_.emplace_back(step.begin, step.middle);
       conditional_.emplace_back(step.middle, step.end);
@@ -100,7 +101,8 @@ bool Region::ChangesIn(ValueId value, const Step& construct) const {
       [&](ValueId x) {
         const bool changes =
             BelongsTo(x, construct) ||
-            std::ranges::any_of(values.needs(x), [&](ValueId y) { return known[y]; });
+            std::ranges::any_of(values.needs(x),
+                                [&](ValueId y) { return known[y]; });
         known[x] = changes;
       });
   return known[value];
@@ -109,10 +111,12 @@ bool Region::ChangesIn(ValueId value, const Step& construct) const {
 bool Region::Precedes(ValueId value, const Step& block) const {
   const control::Time begin = block.body.front().begin;
   return value < begin && !recording_.WasRewound(value) &&
-         std::ranges::none_of(conditional_, [&](const auto& times) {
-           return times.first <= value && value < times.second &&
-                  times.second <= begin;
-         });
+         std::ranges::none_of(
+             conditional_,
+             [&](const auto& times) {
+               return times.first <= value && value < times.second &&
+                      times.second <= begin;
+             });
 }
 
 }  // namespace yolk::ir::adjoint

@@ -57,7 +57,8 @@ class Region {
     mutable absl::flat_hash_map<ValueId, bool> changes;
   };
 
-  explicit Region(const control::Recording& recording) : recording_(recording) {}
+  explicit Region(const control::Recording& recording)
+      : recording_(recording) {}
   void Survey(const Steps& steps);
 
   const control::Recording& recording_;

@@ -23,7 +23,8 @@ class Replayer {
 
   // Returns whether control goes on after them.
   bool Add(const Steps& steps) {
-    return std::ranges::all_of(steps, [&](const Step& step) { return Add(step); });
+    return std::ranges::all_of(steps,
+                               [&](const Step& step) { return Add(step); });
   }
 
  private:
@@ -84,7 +85,8 @@ class Replayer {
   }
 
   Target Close(const Step& construct) {
-    if (Add(construct.body)) End({.kind = Step::kJump, .label = construct.label});
+    if (Add(construct.body))
+      End({.kind = Step::kJump, .label = construct.label});
     return targets_.extract(construct.label).mapped();
   }
 
@@ -98,9 +100,10 @@ class Replayer {
   bool AddLoop(const Step& step) {
     const ValueIds& range = step.operands;
     const auto [label, entry, counter] =
-        step.has_range() ? control_.BeginFor(primals_(range[0]), primals_(range[1]),
-                                             primals_(range[2]))
-                         : control_.BeginLoop();
+        step.has_range()
+            ? control_.BeginFor(primals_(range[0]), primals_(range[1]),
+                                primals_(range[2]))
+            : control_.BeginLoop();
     if (step.has_range()) primals_.Bind(step.counter, counter);
     const ValueId turns = control_.AddPhi(label, {DType::kI64, {}});
     control_.Feed(entry, turns, Integer(control_, 0));
@@ -120,8 +123,9 @@ class Replayer {
 
   void End(const Step& step) {
     if (!IsWanted(step)) {
-      return control_.Fail(absl::StatusCode::kInternal,
-                           "a derivative has taken another path than its function");
+      return control_.Fail(
+          absl::StatusCode::kInternal,
+          "a derivative has taken another path than its function");
     }
     if (step.label == goal_) return arrive_(step);
     Target& target = targets_[step.label];
@@ -129,8 +133,9 @@ class Replayer {
     const ProcedureBuilder::Edge edge = control_.Jump(target.label);
     Feed(edge, step);
     if (target.turns == kNone) return;
-    control_.Feed(edge, target.turns,
-                  Apply(control_, Function::kAdd, target.turns, Integer(control_, 1)));
+    control_.Feed(
+        edge, target.turns,
+        Apply(control_, Function::kAdd, target.turns, Integer(control_, 1)));
   }
 
   const Label goal_;
@@ -174,8 +179,9 @@ ValueId Primals::Rebuild(ValueId value) {
   switch (values().kind(value)) {
     case Kind::kOperation: {
       const Origin origin = values().node(value).origin;
-      return builder.IsVariable(value) ? operands[0]
-                                       : builder.Emit(OpOf(value), operands, origin);
+      return builder.IsVariable(value)
+                 ? operands[0]
+                 : builder.Emit(OpOf(value), operands, origin);
     }
     case Kind::kRead:
       return control_->Read(operands[0], WindowOf(value));
@@ -233,7 +239,8 @@ void FeedLoop(ProcedureBuilder& control, ValueId phi, ValueId first,
               ValueId next) {
   const control::Recording& recording = control.recording();
   for (const control::Event& event : recording.events) {
-    if (event.edge == kNone || event.label != recording.values.label(phi)) continue;
+    if (event.edge == kNone || event.label != recording.values.label(phi))
+      continue;
     const ValueId value = event.kind == control::Event::kJump ? next : first;
     if (value != kNone) control.Feed(event.edge, phi, value);
   }
@@ -243,8 +250,10 @@ ValueId Integer(ProcedureBuilder& control, Extent value) {
   return control.recording().values.ValueOf(value);
 }
 
-ValueId Apply(ProcedureBuilder& control, Function function, ValueId a, ValueId b) {
-  return control.recording().values.builder().Emit(Elementwise{function}, {a, b});
+ValueId Apply(ProcedureBuilder& control, Function function, ValueId a,
+              ValueId b) {
+  return control.recording().values.builder().Emit(Elementwise{function},
+                                                   {a, b});
 }
 
 }  // namespace yolk::ir::adjoint

@@ -60,7 +60,8 @@ void FeedLoop(ProcedureBuilder& control, ValueId phi, ValueId first,
 
 // An i64 scalar.
 ValueId Integer(ProcedureBuilder& control, Extent value);
-ValueId Apply(ProcedureBuilder& control, Function function, ValueId a, ValueId b);
+ValueId Apply(ProcedureBuilder& control, Function function, ValueId a,
+              ValueId b);
 
 }  // namespace yolk::ir::adjoint
 

@@ -17,12 +17,18 @@ namespace yolk::ir::adjoint {
 class Track {
  public:
   // Has the loop with that label, which has ended, store `value` in each turn.
-  Track(ProcedureBuilder& control, Label loop, ValueId value, ValueId row, Extent rows);
+  Track(ProcedureBuilder& control, Label loop, ValueId value, ValueId row,
+        Extent rows);
 
-  void Store(ValueId value, ValueId row);  // After the loop.
+  // The same for the values of one of its phis: those that it starts with go
+  // into the first row, and those that a turn hands on into `next_row`.
+  static Track OfPhi(ProcedureBuilder& control, ValueId phi, ValueId next_row,
+                     Extent rows);
+
   ValueId Load(ValueId row) const;
 
  private:
+  Track(ProcedureBuilder& control, Label loop, const Type& type, Extent rows);
   Window RowAt(ValueId row) const;
 
   ProcedureBuilder* control_;
@@ -37,14 +43,15 @@ class Tape {
   static int64_t BytesPerTurn(const Step& loop, const Region& region,
                               const control::Values& values);
 
-  // `primals` are those of a run of `loop` that has just ended, after `turns`
-  // turns, of which `turn` counts the complete ones. `rows` is more than that.
+  // `primals` are those of a run of `loop` that has just ended. It has had
+  // fewer turns than `rows`.
   Tape(const Step& loop, const Region& region, ProcedureBuilder& control,
-       Primals& primals, ValueId turn, ValueId turns, Extent rows);
+       Primals& primals, Extent rows);
 
   // Binds what the turn of that number had, in a loop that has just begun and
   // goes through the turns backwards.
-  void Restore(ValueId turn, const ProcedureBuilder::LoopStart& backwards, Primals& primals);
+  void Restore(ValueId turn, const ProcedureBuilder::LoopStart& backwards,
+               Primals& primals);
   // Call it when that loop has ended.
   void Close();
 
@@ -58,7 +65,7 @@ class Tape {
   // An array that is taken back to its earlier states, write by write.
   struct Undone {
     ValueId phi;
-    ValueId last;  // What the run has left in it.
+    ValueId last;                       // What the run has left in it.
     std::vector<Overwrite> overwrites;  // The last one first.
     ValueId carried = kNone, earlier = kNone;
   };

@@ -386,14 +386,12 @@ class Cell:
             return self._updated(view, value)
         if not (shifts or self.is_ragged(view)) and (box := boxes.find(self.base, view)):
             return self._updated_in(box, view, value)
-        memory = self.trace.graph.write(self._to_shift(view, value), (*view, shifts), value)
+        memory = self.trace.graph.write(self._to_shift(view), (*view, shifts), value)
         self.trace.graph.require(memory)
         return self._from_memory_order(memory)
 
-    def _to_shift(self, view: Layout, *written: int) -> int:
-        """The value in which the graph finds a moving window, where no derivative can follow."""
-        if any(map(self.trace.varies, (self.value, *written))):
-            refuse("a derivative goes through a view whose place only the call knows")
+    def _to_shift(self, view: Layout) -> int:
+        """The value in which the graph finds a moving window."""
         self.trace.tally.is_ragged |= self.is_ragged(view)
         self.trace.note_position()
         self.trace.tally.count_window(math.prod(view.shape))

@@ -108,13 +108,18 @@ class Head:
         self._count_lists()
         return True
 
-    def swaps_arguments(self) -> bool:
-        """Whether a variable may be one of several arrays from outside, of which some change."""
-        buffers = [
-            [x.buffer for x in partners if isinstance(x, Cell) and x.buffer is not None]
-            for partners in self._merge.partners.values()
-        ]
-        return any(len(some) > 1 and any(x.is_written for x in some) for some in buffers)
+    def swaps_arrays(self) -> bool:
+        """Whether a variable may be one of several arrays, and it would cost to ask which.
+
+        That is so if they are arguments that change, or if a derivative goes through the loop.
+        """
+        for partners in self._merge.partners.values():
+            cells = [x for x in partners if isinstance(x, Cell)]
+            buffers = [x.buffer for x in cells if x.buffer is not None]
+            is_written = len(buffers) > 1 and any(x.is_written for x in buffers)
+            if is_written or (len(cells) > 1 and self._trace.variables):
+                return True
+        return False
 
     def _feed(self, edge: int, values: list[int]) -> None:
         for phi, value in dict(zip(self._phis, values, strict=True)).items():

@@ -256,7 +256,7 @@ class Loop(Construct):
                         paths.jump(self._exhausted)
                     self._is_reached = False
                     return None
-                elif may_round and head.swaps_arguments() and not trace.tally.limits:
+                elif may_round and head.swaps_arrays() and not trace.tally.limits:
                     period = period % _MOST_ROTATED + 1
                     may_round, head = period > 1, self._head_of_rounds(items, first, period)
                 paths.rewind(start)
