@@ -1,6 +1,9 @@
 load("//tools:python.bzl", "yolk_python_binary")
 
-exports_files(["fit_logistic.py"])
+exports_files([
+    "fit_equation.py",
+    "fit_logistic.py",
+])
 
 filegroup(
     name = "examples",

@@ -129,3 +129,12 @@ yolk_python_binary(
         "//python",
     ],
 )
+
+yolk_python_binary(
+    name = "random_gradients",
+    src = "random_gradients.py",
+    data = [
+        "agreement.py",
+        "//python",
+    ],
+)

@@ -16,6 +16,7 @@ from numpy.testing import assert_allclose
 
 import yolk
 from tests.driver.command import CommandTest
+from tests.python import random_gradients
 
 rng = np.random.default_rng(0)
 X, y, w, v = rng.normal(size=(40, 5)), rng.choice([-1.0, 1.0], 40), *rng.normal(size=(2, 5))
@@ -282,6 +283,91 @@ class ErrorsTest(unittest.TestCase):
             yolk.grad(lambda a: np.linalg.slogdet(a)[1])(np.zeros((2, 2)))
 
 
+def stepped(p, u, steps):
+    for _ in range(steps):
+        u = u + p[0] * np.tanh(np.roll(u, 1) - p[1] * u)
+    return np.sum(u * u)
+
+
+def settled(p):
+    if p[1] <= 0:
+        return np.inf
+    x = p[0]
+    while abs(x * x - p[1]) > 1e-14:
+        x = (x + p[1] / x) / 2
+    return x * np.log(p[1])
+
+
+def differences(function, p, step=1e-6):
+    return np.array([function(p + h) - function(p - h) for h in step * np.eye(len(p))]) / (2 * step)
+
+
+class ControlTest(unittest.TestCase):
+    def test_random_functions(self):
+        self.assertGreater(sum(map(random_gradients.check, range(40))), 35)
+
+    def test_a_long_loop_stays_a_loop_at_any_count(self):
+        p, u = np.array([0.01, 0.7]), np.linspace(-1, 1, 50)
+        slope = yolk.grad(stepped)
+        for steps in 2000, 1500, 3000, 2:
+            want = differences(lambda p, steps=steps: stepped(p, u, steps), p, 1e-8)
+            assert_allclose(slope(p, u, steps), want, rtol=1e-5)
+        self.assertEqual(slope.compilations, 2)
+        self.assertLess(len(slope.toy(p, u, 2000).splitlines()), 150)
+
+    def test_large_states_are_kept_at_checkpoints(self):
+        p, u = np.array([0.001, 0.7]), np.sin(np.arange(9000.0))
+        slope, fast = yolk.grad(stepped), yolk.jit(stepped)
+        want = differences(lambda p: fast(p, u, 2025), p, 1e-8)
+        assert_allclose(slope(p, u, 2025), want, rtol=1e-5)
+        rows = re.findall(r"\[(\d+),9000\]", slope.toy(p, u, 2025))
+        self.assertEqual(max(map(int, rows)), 47)
+
+    def test_a_write_of_one_row_saves_one_row(self):
+        def unrolled_network(U, xs):
+            states = np.zeros((len(xs) + 1, len(U)))
+            for t in range(len(xs)):
+                states[t + 1] = np.tanh(U @ states[t] + xs[t])
+            return np.sum(states**2)
+
+        U, xs = rng.normal(size=(30, 30)) / 9, rng.normal(size=(1100, 30))
+        slope, d = yolk.grad(unrolled_network), rng.normal(size=(30, 30))
+        want = differences(lambda h: unrolled_network(U + h * d, xs), np.zeros(1))
+        assert_allclose(np.sum(slope(U, xs) * d), want[0], rtol=1e-6)
+        self.assertNotIn(",1101,30]", slope.toy(U, xs))
+        self.assertIn("are done for all turns after it", slope.explain(U, xs))
+
+    def test_a_path_that_is_not_taken_contributes_nothing(self):
+        slope = yolk.value_and_grad(settled)
+        value, gradient = slope(np.array([1.0, -2.0]))
+        self.assertEqual((value, list(gradient)), (np.inf, [0, 0]))
+        p = np.array([1.0, 2.0])
+        assert_allclose(slope(p)[1], differences(settled, p), atol=1e-8)
+
+    def test_second_derivatives(self):
+        u = np.linspace(-1, 1, 5)
+        for function in settled, lambda p: stepped(p / 100, u, 1100):
+            p = np.array([1.0, 2.0])
+            want = differences(yolk.grad(function), p)
+            assert_allclose(yolk.hessian(function)(p), want, rtol=1e-5, atol=1e-7)
+
+    def test_a_loop_that_prints_or_grows_is_unrolled(self):
+        def grows(p):
+            x = p
+            for _ in range(30):
+                x = np.concatenate([np.sin(x), p[:1]])
+            return x.sum()
+
+        def reports(p):
+            y = stepped(p, np.ones(3), 40)
+            sys.getrefcount(None)
+            return y * y
+
+        p = np.array([0.01, 0.7])
+        for function in grows, reports:
+            assert_allclose(yolk.grad(function)(p), differences(function, p, 1e-7), rtol=1e-5)
+
+
 class ManualTest(CommandTest):
     def run_python(self, *arguments):
         package = str(Path("python").absolute())
@@ -292,6 +378,10 @@ class ManualTest(CommandTest):
         losses = re.findall(r"loss (\S+) .* within 0\.[01]", printed)
         self.assertEqual(losses, losses[:1] * 3, printed)
         self.assertEqual(len(losses), 3)
+
+    def test_the_example_recovers_the_constants_of_an_equation(self):
+        printed = self.run_python(str(Path("examples/fit_equation.py").absolute()))
+        self.assertIn("fitted [1.1 0.9 0.7 1.2]", printed)
 
     def test_the_manuals_gradient_forms_no_square(self):
         (code,) = re.findall("```python\n(.*?)```", Path("docs/derivatives.md").read_text(), re.S)
