@@ -1,4 +1,4 @@
-"""Fits the constants of a predator-prey equation to noisy counts, from a plain time-stepping loop."""
+"""Fits the constants of a predator-prey equation to noisy counts, by a plain loop over time."""
 
 import numpy as np
 import scipy.optimize

@@ -12,7 +12,9 @@ import unittest
 from pathlib import Path
 
 import numpy as np
+import scipy.linalg
 from numpy.testing import assert_allclose
+from scipy import special, stats
 
 import yolk
 from tests.driver.command import CommandTest
@@ -255,10 +257,10 @@ class ErrorsTest(unittest.TestCase):
 
     def test_a_path_through_numpy(self):
         def spread(x):
-            middle = np.median(2 * x)  # here
+            middle = np.nanmedian(2 * x)  # here
             return square(x - middle)
 
-        self.assert_refused("goes through np.median", yolk.grad(spread), w)
+        self.assert_refused("goes through np.nanmedian", yolk.grad(spread), w)
 
     def test_what_cannot_be_traced_has_no_derivative(self):
         def rounds(x):
@@ -298,7 +300,7 @@ def settled(p):
     return x * np.log(p[1])
 
 
-def differences(function, p, step=1e-6):
+def slopes(function, p, step=1e-6):
     return np.array([function(p + h) - function(p - h) for h in step * np.eye(len(p))]) / (2 * step)
 
 
@@ -310,7 +312,7 @@ class ControlTest(unittest.TestCase):
         p, u = np.array([0.01, 0.7]), np.linspace(-1, 1, 50)
         slope = yolk.grad(stepped)
         for steps in 2000, 1500, 3000, 2:
-            want = differences(lambda p, steps=steps: stepped(p, u, steps), p, 1e-8)
+            want = slopes(lambda p, steps=steps: stepped(p, u, steps), p, 1e-8)
             assert_allclose(slope(p, u, steps), want, rtol=1e-5)
         self.assertEqual(slope.compilations, 2)
         self.assertLess(len(slope.toy(p, u, 2000).splitlines()), 150)
@@ -318,7 +320,7 @@ class ControlTest(unittest.TestCase):
     def test_large_states_are_kept_at_checkpoints(self):
         p, u = np.array([0.001, 0.7]), np.sin(np.arange(9000.0))
         slope, fast = yolk.grad(stepped), yolk.jit(stepped)
-        want = differences(lambda p: fast(p, u, 2025), p, 1e-8)
+        want = slopes(lambda p: fast(p, u, 2025), p, 1e-8)
         assert_allclose(slope(p, u, 2025), want, rtol=1e-5)
         rows = re.findall(r"\[(\d+),9000\]", slope.toy(p, u, 2025))
         self.assertEqual(max(map(int, rows)), 47)
@@ -332,7 +334,7 @@ class ControlTest(unittest.TestCase):
 
         U, xs = rng.normal(size=(30, 30)) / 9, rng.normal(size=(1100, 30))
         slope, d = yolk.grad(unrolled_network), rng.normal(size=(30, 30))
-        want = differences(lambda h: unrolled_network(U + h * d, xs), np.zeros(1))
+        want = slopes(lambda h: unrolled_network(U + h * d, xs), np.zeros(1))
         assert_allclose(np.sum(slope(U, xs) * d), want[0], rtol=1e-6)
         self.assertNotIn(",1101,30]", slope.toy(U, xs))
         self.assertIn("are done for all turns after it", slope.explain(U, xs))
@@ -342,13 +344,13 @@ class ControlTest(unittest.TestCase):
         value, gradient = slope(np.array([1.0, -2.0]))
         self.assertEqual((value, list(gradient)), (np.inf, [0, 0]))
         p = np.array([1.0, 2.0])
-        assert_allclose(slope(p)[1], differences(settled, p), atol=1e-8)
+        assert_allclose(slope(p)[1], slopes(settled, p), atol=1e-8)
 
     def test_second_derivatives(self):
         u = np.linspace(-1, 1, 5)
         for function in settled, lambda p: stepped(p / 100, u, 1100):
             p = np.array([1.0, 2.0])
-            want = differences(yolk.grad(function), p)
+            want = slopes(yolk.grad(function), p)
             assert_allclose(yolk.hessian(function)(p), want, rtol=1e-5, atol=1e-7)
 
     def test_a_loop_that_prints_or_grows_is_unrolled(self):
@@ -365,7 +367,53 @@ class ControlTest(unittest.TestCase):
 
         p = np.array([0.01, 0.7])
         for function in grows, reports:
-            assert_allclose(yolk.grad(function)(p), differences(function, p, 1e-7), rtol=1e-5)
+            assert_allclose(yolk.grad(function)(p), slopes(function, p, 1e-7), rtol=1e-5)
+
+
+class StatisticsTest(unittest.TestCase):
+    def test_values_and_slopes(self):
+        data, counts, M = rng.normal(size=(9, 2)), rng.poisson(3, 9), rng.normal(size=(5, 3))
+        S, linalg = M.T @ M, np.linalg
+        for name, f in {
+            "sort": lambda p: np.sort(M * p, 0)[-2:].sum() + np.sort(M * p, None)[3],
+            "median": lambda p: np.median(M * p, 1) @ M[:, 0] + np.median(data * p[0]),
+            "quantile": lambda p: np.quantile(M * p, 0.3) * np.percentile(M * p, 90, 0)[1],
+            "gammaln": lambda p: special.gammaln(counts + p[0]).sum() + special.betaln(*p[1:]),
+            "expm": lambda p: scipy.linalg.expm(M[:3] * p * 4)[0].sum(),
+            "eigvalsh": lambda p: linalg.eigvalsh(S * p) @ M[0] + linalg.eigvalsh(S * p, "U")[0],
+            "eigh": lambda p: np.sum(linalg.eigh(S + np.diag(p))[1] ** 2 * S),
+            "singular values": lambda p: linalg.svd(M * p, compute_uv=False) @ M[1],
+            "left vectors": lambda p: np.sum(linalg.svd(M * p, False)[0] ** 2 * M),
+            "right vectors": lambda p: np.sum(linalg.svd((M * p).T, False)[2] ** 2 * M.T),
+            "qr": lambda p: np.sum(linalg.qr(M + p)[0] * M) + linalg.qr(M + p)[1].sum(),
+            "lstsq": lambda p: linalg.lstsq(np.sin(M * p), M @ p**2, None)[0] @ p,
+            "least norm": lambda p: linalg.lstsq(np.sin(M * p).T, p, None)[0] @ M[:, 0],
+            "t": lambda p: stats.t.logpdf(data, 3 + p[0], p[1], p[2]).sum(),
+            "gamma": lambda p: stats.gamma.logpdf(abs(data), p[0], scale=p[1]).sum(),
+            "beta": lambda p: stats.beta.logpdf(np.sin(data) ** 2, p[0], p[2]).sum(),
+            "lognorm": lambda p: stats.lognorm.logpdf(abs(data), p[0], scale=p[1]).sum(),
+            "expon": lambda p: stats.expon.logpdf(abs(data), -p[0], p[1]).sum(),
+            "laplace": lambda p: stats.laplace.logpdf(data, p[0], p[1]).sum(),
+            "poisson": lambda p: stats.poisson.logpmf(counts, p[2]).sum(),
+            "normal": lambda p: stats.multivariate_normal.logpdf(M, p, S + np.diag(p)).sum(),
+        }.items():
+            with self.subTest(name):
+                p = np.array([0.7, 1.3, 2.9])
+                value, gradient = yolk.value_and_grad(f)(p)
+                assert_allclose(value, f(p), rtol=1e-11)
+                assert_allclose(gradient, slopes(f, p), rtol=1e-5, atol=1e-6)
+
+    def test_a_point_outside_the_support(self):
+        f = yolk.value_and_grad(lambda a: stats.gamma.logpdf(np.array([-1.0, 2.0]), a).max())
+        assert_allclose(f(3.0), (stats.gamma.logpdf(2, 3), np.log(2) - special.digamma(3)))
+
+    def test_repeated_eigenvalues(self):
+        slope = yolk.grad(lambda d: np.sum(np.linalg.eigvalsh(np.diag(d)) ** 2))
+        assert_allclose(slope(np.ones(3)), 2)
+
+    def test_a_decomposition_has_no_second_derivative(self):
+        with self.assertRaisesRegex(yolk.Error, "derivatives_test.py:.*np.linalg.eigvalsh"):
+            yolk.hessian(lambda d: np.linalg.eigvalsh(np.outer(d, d))[-1])(np.arange(3.0))
 
 
 class ManualTest(CommandTest):

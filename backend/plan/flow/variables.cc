@@ -132,12 +132,12 @@ void Variables::Place(Procedure& plan) && {
   plan.arena_bytes = RoundUp(LargestArenaOfPlans(plan.body), kCacheLineBytes);
   int64_t stack_bytes = 0;
   for (Variable& variable : variables_) {
-    if (variable.home != Variable::kStack || variable.type.elements() <= 1)
-      continue;
+    if (variable.home != Variable::kStack) continue;
     if (IsFlexible(variable.type)) {
       variable.home = Variable::kHeap;
       continue;
     }
+    if (variable.type.elements() <= 1) continue;
     const int64_t bytes = variable.type.bytes();
     if (bytes <= std::min(kMaxSmallBytes, kMaxStackBytes - stack_bytes)) {
       stack_bytes += bytes;

@@ -7,6 +7,7 @@ from yolk._numpy import (
     calculus,
     convolutions,
     dispatch,
+    distributions,
     elementwise,
     indexing,
     interpolation,
@@ -37,6 +38,7 @@ def install() -> None:
 __all__ = [
     "calculus",
     "convolutions",
+    "distributions",
     "elementwise",
     "interpolation",
     "joins",

@@ -7,9 +7,8 @@ import numpy as np
 
 from yolk._call import layout
 from yolk._call.extent import Size, Undecided
-from yolk._numpy import doubts
+from yolk._numpy import differentiable, doubts
 from yolk._numpy.rehearsal import rehearse
-from yolk._trace import pure_calls
 from yolk._trace.array import Array, as_array, doubt_of
 from yolk._trace.extents import conformed, may_agree
 from yolk._trace.number import Number
@@ -39,7 +38,7 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
             with contextlib.suppress(Declined, Undecided):
                 return _model(row, function, args, kwargs)
     args, kwargs = map_leaves(_fixed_if_count, (args, kwargs))
-    result = pure_calls.call(function, args, kwargs)
+    result = differentiable.call(function, args, kwargs)
     may_overwrite = row is not None and row.topic == "linalg"
     # NumPy is tried on row-major operands that are read-only.
     is_open = any(type(x) is Array and not x.cell.is_order_sure for x in leaves(result))

@@ -8,7 +8,7 @@ import numpy as np
 
 from yolk._call import layout
 from yolk._call.extent import Size, at_most
-from yolk._numpy import doubts, folds, indexing, promotion, windows
+from yolk._numpy import differentiable, doubts, folds, indexing, promotion, windows
 from yolk._numpy.promotion import kind_of, operand, value_as
 from yolk._numpy.rehearsal import rehearse
 from yolk._numpy.scalar_functions import meaning_of
@@ -188,7 +188,7 @@ def _compute(ufunc: np.ufunc, operands: list[Any], types: tuple[DType, ...]) -> 
             windows.note_arithmetic(ufunc, values[0], values[1], result)
         return [result]
     arrays = tuple(map(fresh, values))
-    results = meaning(*arrays) if meaning else pure_calls.call(ufunc, arrays, {})
+    results = meaning(*arrays) if meaning else differentiable.call(ufunc, arrays, {})
     return [as_array(x).value for x in (results if ufunc.nout > 1 else [results])]
 
 

@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import sys
 import types
 from collections.abc import Callable
 from typing import Any
@@ -22,7 +21,7 @@ from yolk._trace import extents, pure_calls, purity
 from yolk._trace.array import Array, Scalar, as_array, built, fresh
 from yolk._trace.number import Number, depends_on_arrays
 from yolk._trace.selection import Selection
-from yolk._trace.table import Declined, Handlers, row_of
+from yolk._trace.table import Declined, Handlers, distribution_name, row_of
 from yolk._trace.trace import refuse, refuse_arithmetic
 from yolk._trace.traced import Facet, any_traced, is_real, leaves
 
@@ -106,8 +105,7 @@ def operate(tracer: Tracer, function: Callable[..., Any], *operands: Any) -> Any
 def bound_to_numpy(function: Any, args: Args) -> tuple[Any, Args]:
     """A method of a ufunc or of a distribution is known to the models with its owner."""
     owner = args[0] if args else None
-    is_norm = owner is not None and owner is getattr(sys.modules.get("scipy.stats"), "norm", None)
-    if type(owner) is np.ufunc or is_norm:
+    if type(owner) is np.ufunc or distribution_name(owner):
         name = getattr(function, "__name__", "")
         if getattr(type(owner), name, None) is function:
             return getattr(owner, name), args[1:]

@@ -73,9 +73,11 @@ class Variables:
         self._outer = len(tracer.trace.variables)
 
     def __enter__(self) -> "Variables":
+        self._tracer.trace.open_derivatives += 1
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._tracer.trace.open_derivatives -= 1
         del self._tracer.trace.variables[self._outer :]
 
     def stand_in(self, argument: Any, name: str) -> tuple[Any, Filler]:

@@ -5,7 +5,6 @@ with the step by which a later call finds the same thing.
 """
 
 import enum
-import sys
 import types
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
@@ -29,6 +28,7 @@ from yolk._trace import buffers
 from yolk._trace.array import fresh, unwrapped
 from yolk._trace.number import Number, add_number
 from yolk._trace.places import package_of
+from yolk._trace.table import distribution_name
 from yolk._trace.trace import ARRAYS, Trace, user_place
 
 _PINNED = (
@@ -75,7 +75,7 @@ def _is_pinned(x: Any) -> bool:
         or kind is object
         or kind.__name__ == "_tuplegetter"
         or any(x is maker for maker in _GRID_MAKERS)
-        or x is getattr(sys.modules.get("scipy.stats"), "norm", None)
+        or distribution_name(x) is not None
     )
 
 

@@ -21,6 +21,17 @@ _LAZY_MODULES = (
     "scipy.spatial.distance",
     *[f"numpy.polynomial.{name}" for name in ("polynomial", "chebyshev", "legendre")],
 )
+_DISTRIBUTIONS = (
+    "beta",
+    "expon",
+    "gamma",
+    "laplace",
+    "lognorm",
+    "multivariate_normal",
+    "norm",
+    "poisson",
+    "t",
+)
 
 
 class Declined(Exception):
@@ -88,13 +99,19 @@ def is_in(module: str, function: Any) -> bool:
     return getattr(sys.modules.get(module), getattr(function, "__name__", ""), None) is function
 
 
+def distribution_name(x: Any) -> str | None:
+    """If it is one of SciPy's, of which some method has a row."""
+    stats = sys.modules.get("scipy.stats")
+    names = _DISTRIBUTIONS if stats is not None and x is not None else ()
+    return next((name for name in names if getattr(stats, name, None) is x), None)
+
+
 def row_of(function: Any) -> Row | None:
     if (row := FUNCTIONS.get(function)) is not None:
         return row
     module = next((name for name in _LAZY_MODULES if is_in(name, function)), None)
-    normal = getattr(sys.modules.get("scipy.stats"), "norm", None)
-    if normal is not None and getattr(function, "__self__", None) is normal:
-        module = "scipy.stats.norm"
+    if name := distribution_name(getattr(function, "__self__", None)):
+        module = f"scipy.stats.{name}"
     return ROWS.get(f"{module.removeprefix('numpy.')}.{function.__name__}") if module else None
 
 

@@ -121,6 +121,7 @@ class Trace:
         self.linear_forms: dict[int, Linear] = {}  # Of integer scalars, by value.
         self.bounds: dict[int, tuple[int, int]] = {}  # Likewise. See `integers`.
         self.variables: list[int] = []  # Of the derivatives that are being taken.
+        self.open_derivatives = 0
         # The steps and the inputs that depend on a variable in a way that has no derivative.
         self.origins: dict[Step | int, Origin] = {}
         self.left_to_python: dict[Step, str] = {}  # What a report says of those steps.
