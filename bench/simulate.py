@@ -10,7 +10,7 @@ import subprocess
 from dataclasses import dataclass
 from functools import cache
 
-from tables import table
+from markdown_tables import table
 
 TURNS = 100
 REGISTER_BYTES = {"xmm": 16, "ymm": 32, "zmm": 64}

@@ -345,16 +345,7 @@ absl::StatusOr<ValueId> Apply(const Update& update, ValueId first,
   if (!update.fold) return Chooser(update, stacker).Run(first);
   Emitter& emit = stacker.emit();
   YOLK_ASSIGN_OR_RETURN(const ValueId terms, stacker.Stack(update.term));
-  const ValueId total = FoldTurns(emit, *update.fold, terms, first);
-  // A sum starts from zero anyway.
-  const ir::Tensor* start =
-      emit.values().constant(WithoutBroadcast(emit.values(), first));
-  const DType dtype = emit.type(first).dtype;
-  if (*update.fold == Function::kAdd && start != nullptr &&
-      *start == ir::Tensor::Scalar(dtype, 0)) {
-    return total;
-  }
-  return emit.Map(*update.fold, {first, total});
+  return emit.Map(*update.fold, {first, FoldTurns(emit, *update.fold, terms, first)});
 }
 
 }  // namespace yolk::loops

@@ -62,9 +62,9 @@ class Function:
         types = [declared for declared in self._declared.values() if declared is not None]
         self._names = symbols_of([n for shape, _ in types for n in shape])
         self._sources: dict[str, Step] = {}
-        for i, (name, declared) in enumerate(self._declared.items()):
+        for i, (key, declared) in enumerate(self._declared.items()):
             for axis, n in enumerate(declared[0] if declared else ()):
-                self._sources.setdefault(str(n), steps.extent(steps.element(_ARGS, i, name), axis))
+                self._sources.setdefault(str(n), steps.extent(steps.element(_ARGS, i, key), axis))
         self._first_sizes: dict[Size, int] | None = None  # The values of those in the first call.
         self._is_general = bool(options.get("symbolic"))  # Whether new code takes any sizes.
         if len(types) == len(self._declared) and self._names:  # Only to find mistakes now.

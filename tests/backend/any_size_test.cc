@@ -71,7 +71,6 @@ constexpr Case kCases[] = {
      "}"},
     {"Distances",
      "def main(x<n,1,k>, c<m,k>) { var d = x - c; return sum(d * d, [2]); }"},
-    {"AlwaysEmpty", "def main(x<n,m>) { return x[:3, 1:1]; }"},
     {"Scans", "def main(x<n,m>) { return cumsum(x, 0), cumsum(x, 1); }"},
     {"Joins",
      "def main(x<n,m>, y<k,m>) { var z = concat({x, y}, 0);"

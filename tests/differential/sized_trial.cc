@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -114,6 +115,14 @@ class Runner {
     if (trial_.least > 0) procedure_ = ir::WithSymbols(procedure_, raised);
   }
 
+  // At constant shapes an empty result needs no operand, so this error would be
+  // missed where it leads only to one.
+  bool IndexesEmptyAxis(const Tensors& inputs) const {
+    const auto all = driver::Signature::Of(procedure_).WithHidden(inputs);
+    const absl::Status status = ir::Interpret(procedure_, *all).status();
+    return absl::StrContains(status.message(), "axis 0 of an array of shape [0");
+  }
+
   // Nullopt if the program has an error at these sizes.
   std::optional<std::vector<Expected>> Reference(const ir::Sizes& sizes,
                                                  const Tensors& inputs) {
@@ -122,6 +131,7 @@ class Runner {
     // Only an empty axis makes an operation fail.
     if (Has(sizes, 0) && !(program && ir::Interpret(*program, inputs).ok()))
       return std::nullopt;
+    if (Has(sizes, 0) && IndexesEmptyAxis(inputs)) return std::nullopt;
     YOLK_CHECK(program != nullptr);
     const std::vector<Expected> nodes =
         Expect(*program, inputs,

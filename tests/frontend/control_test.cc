@@ -367,11 +367,12 @@ TEST(ControlTest, MistakesInTypesAndValues) {
        "2:39: error: how often this prints"},
       {"a print in a while", "while x[0] < 3 { x = x + 1; print(x); }",
        "2:29: error: how often this prints"},
-      {"a derivative of a loop", "return grad(power, x, one);",
-       "error: a derivative goes only through a loop that can be unrolled"},
-      {"a derivative of a branch", "return grad(ramp, x);",
-       "error: there is no derivative through a condition"},
   });
+}
+
+TEST(ControlTest, DerivativesGoThroughLoopsAndBranches) {
+  EXPECT_EQ(Outcome(InMain("return grad(power, x, one);")), "<6> 2 4 6 8 10 12");
+  EXPECT_EQ(Outcome(InMain("return grad(ramp, x);")), "<6> 1 0 0 0 0 0");
 }
 
 TEST(ControlTest, Limits) {

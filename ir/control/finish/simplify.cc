@@ -181,6 +181,23 @@ class Simplifier {
     return constant->GetInteger(0) != 0;
   }
 
+  // Whether it picks the elements of a scalar that is +0.
+  bool IsZero(ValueId value) const {
+    if (values_.node(value).As<Keep>() == nullptr && values_.movement(value))
+      value = values_.operands(value)[0];
+    const Tensor* constant = values_.constant(value);
+    return constant != nullptr &&
+           *constant == Tensor::Scalar(constant->type().dtype, 0);
+  }
+
+  // A sum starts from +0, so adding that again changes nothing.
+  bool IsSum(ValueId value) const {
+    const Node& node = values_.node(value);
+    const auto* reduce = node.As<Reduce>();
+    return reduce != nullptr ? reduce->function == Function::kAdd
+                             : node.As<Contract>() != nullptr;
+  }
+
   // As `x & true` is `x`.
   ValueId OperandEqualTo(ValueId value, const ValueIds& x) const {
     const Node& node = values_.node(value);
@@ -194,6 +211,8 @@ class Simplifier {
       const bool neutral = node.Applies(Function::kAnd);
       if (x[0] == x[1] || TruthOf(x[1]) == neutral) return x[0];
       if (TruthOf(x[0]) == neutral) return x[1];
+    } else if (node.Applies(Function::kAdd)) {
+      if (IsSum(x[1]) && IsZero(x[0])) return x[1];
     } else if (node.Applies(Function::kNot)) {
       const Node& inner = values_.node(x[0]);
       if (inner.Applies(Function::kNot)) return inner.operands[0];

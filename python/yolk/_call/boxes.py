@@ -2,7 +2,7 @@
 
 import math
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from yolk import _native
 from yolk._call import layout
@@ -61,7 +61,7 @@ def _find_in(base: Layout, runs: list[tuple[Extent, Extent]], offset: Extent) ->
         axis, by = next((pair for pair in steps if type(pair[1]) is int), (None, 0))
         if axis is None or axis in axes:
             return None
-        step[axis], shape[axis] = by, count
+        step[axis], shape[axis] = cast(int, by), count
         axes.append(axis)
     for axis in order:
         start[axis], offset = _native.divide(offset, base.strides[axis])

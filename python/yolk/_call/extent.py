@@ -58,7 +58,7 @@ class Size:
         return answer
 
     def __lt__(self, other: Extent) -> bool:
-        return self <= other - 1
+        return bool(self <= other - 1)
 
     def __ge__(self, other: Extent) -> bool:
         return not self < other
@@ -129,7 +129,7 @@ def symbols_of(extents: Iterable[Extent]) -> list[Size]:
 
 def typical(extent: Extent) -> int:
     """For a choice on which only speed depends."""
-    return extent.polynomial.typical() if type(extent) is Size else extent  # type: ignore[no-any-return]
+    return extent.polynomial.typical() if type(extent) is Size else extent
 
 
 def evaluate(extent: Extent, value: Callable[[Size], int]) -> int:

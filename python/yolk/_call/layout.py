@@ -132,7 +132,8 @@ def reshaped(view: Layout, shape: Dims) -> Layout | None:
         return dense(shape)._replace(offset=view.offset)
     runs = _merged([(n, stride) for n, stride in zip(*view[:2], strict=True) if may_be_long(n)])
     strides: list[Extent] = []
-    left, stride = 1, 1
+    left: Extent = 1
+    stride: Extent = 1
     for n in reversed(shape):
         if left == 1 and may_be_long(n) and runs:
             left, stride = runs.pop()

@@ -115,7 +115,7 @@ def _prepared(x: Array, key: Any, is_written: bool = False) -> tuple[Array, list
 
 
 def _as_tuple(key: Any) -> tuple[Any, ...]:
-    return key if is_real(key, tuple) else (key,)  # type: ignore[no-any-return]
+    return key if is_real(key, tuple) else (key,)
 
 
 def _is_moving(part: Any) -> bool:

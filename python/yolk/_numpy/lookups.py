@@ -146,7 +146,7 @@ def unique(
     ranked = np.sort(flat) if order is None else flat[order]
     # All NaNs count as one, and come last.
     is_first = np.append(True, (ranked[1:] != ranked[:-1]) & (ranked[:-1] == ranked[:-1]))
-    results = [as_array(ranked[is_first])]
+    results: list[Any] = [as_array(ranked[is_first])]
     if return_index:
         results.append(as_array(order[is_first]))  # type: ignore[index]
     if return_inverse:

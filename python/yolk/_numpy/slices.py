@@ -78,9 +78,9 @@ def _resolved(part: slice, extent: Extent) -> tuple[Extent, Extent, Extent]:
     trace, step = current(), 1 if part.step is None else part.step
     if type(step) is Size and not extents.is_late(step):
         step = int(step)
-    bounds = [(x.value,) if type(x) is Scalar else x for x in (part.start, part.stop)]
+    bounds: Any = [(x.value,) if type(x) is Scalar else x for x in (part.start, part.stop)]
     if type(step) is int:
-        resolved: Any = trace.add("resolve", extent, slice(*bounds, step))
+        resolved: Any = trace.add("resolve", extent, slice(bounds[0], bounds[1], step))
         return resolved[0], step, resolved[1]
     start, _, span = _resolved(slice(part.start, part.stop), extent)
     given = _late_step(step)

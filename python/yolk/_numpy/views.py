@@ -109,7 +109,7 @@ def broadcast_to(array: Any, shape: Any, subok: bool = False) -> Any:
 def broadcast_arrays(*args: Any, subok: bool = False) -> Any:
     arrays = list(map(as_array, args))
     if any(has_symbols(x.shape) for x in arrays):
-        shape = functools.reduce(np.logical_or, arrays).shape  # type: ignore[arg-type]
+        shape = functools.reduce(np.logical_or, arrays).shape
     else:
         shape = np.broadcast_shapes(*[x.shape for x in arrays])
     return _SEQUENCE([x if x.shape == shape else np.broadcast_to(x, shape) for x in arrays])
@@ -126,7 +126,7 @@ def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
         view = strided.diagonal(a, current().graph.type(read())[0], offset, (axis1, axis2))
     else:
         view = through_ghost(np.diagonal, a, offset, axis1, axis2)
-    vars(view)["reader"] = read
+    view.__dict__["reader"] = read
     return view
 
 

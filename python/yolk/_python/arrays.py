@@ -4,7 +4,7 @@ import copy
 import functools
 import types
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -132,7 +132,7 @@ def _stacks(grown: Grown) -> bool:
     return _is_row_major(item) and None not in item.shape
 
 
-def _is_row_major(item: Any) -> bool:
+def _is_row_major(item: Any) -> TypeGuard[Copy]:
     return type(item) is Copy and list(item.order) == sorted(item.order)
 
 
@@ -142,7 +142,7 @@ def _as_stack_of_any_length(tracer: Tracer, grown: Grown) -> Array:
         raise Declined
     stack = built("index", grown.columns[0], (slice(grown.stored_extent()),))
     if grown.appended:
-        stack = np.concatenate([stack, as_array(opened(tracer, tuple(grown.appended)))])
+        stack = as_array(np.concatenate([stack, as_array(opened(tracer, tuple(grown.appended)))]))
     if stack.ndim > 1 or stack.dtype != float:  # That is what an empty list gives.
         extents.require_at_most(1, stack.shape[0])
     return stack

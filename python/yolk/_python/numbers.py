@@ -59,7 +59,7 @@ def _define_extreme(function: Any, beats: Callable[[Any, Any], Any], find: Any) 
 
     @models(function)
     def extreme(tracer: Tracer, first: Any, /, *rest: Any, **options: Any) -> Any:
-        items = (first, *rest) if rest else first
+        items: Any = (first, *rest) if rest else first
         is_vector = type(items) in (Array, Selection) and items.ndim == 1
         if not options and is_vector and as_array(items).size != 0:
             return items[find(np.where(items == items, items, items[0]))]

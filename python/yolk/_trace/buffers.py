@@ -44,7 +44,8 @@ def with_symbols(
 
 def _overlaps_itself(view: Layout, moving: list[int]) -> bool:
     """As sliding windows do. A broadcast does not count."""
-    return Layout(*[layout.permute(dims, moving) for dims in view[:2]], 0).may_repeat()
+    shape, strides = (layout.permute(dims, moving) for dims in view[:2])
+    return Layout(shape, strides, 0).may_repeat()
 
 
 def read(trace: Trace, step: Step, array: Description) -> Array:

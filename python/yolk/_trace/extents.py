@@ -58,8 +58,8 @@ def as_integer(x: Any) -> Extent | Scalar:
         raise TypeError("it is not an integer")
     if x.level == KNOWN or (x.step is not None and x.step in current().segment.fixed):
         return operator.index(x.real_value())
-    if x.step is not None and x.__class__ is int:
-        return current().given.extent(x.step)
+    if (step := x.step) is not None and x.__class__ is int:
+        return current().given.extent(step)
     return as_scalar(x.item() if dtype == np.uint64 else x)
 
 

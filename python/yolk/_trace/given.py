@@ -112,10 +112,10 @@ class GivenSizes:
         if change is None or not _LEAST <= sample <= _MOST:
             return sample
         self.is_general = True
-        for symbol, other in self._changes.items():
-            is_equal = type(symbol) is Size and self._samples[symbol] == sample
+        for known, other in self._changes.items():
+            is_equal = type(known) is Size and self._samples[known] == sample
             if is_equal and change.has_kept_pace_with(other):
-                return symbol
+                return known
         graph, typical = self._trace.graph, max(change.largest, sample, _LEAST_TYPICAL)
         self._trace.script.require("between", step, _LEAST, _MOST)
         value = graph.input("x", ((), "i64"), self._level)

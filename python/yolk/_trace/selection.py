@@ -150,7 +150,7 @@ class Selection(Traced):
         return Handlers.method(self, name)
 
     def __len__(self) -> int:
-        return self.full.shape[0] if self.axis else len(self.pack())  # type: ignore[no-any-return]
+        return self.full.shape[0] if self.axis else len(self.pack())
 
     def __iter__(self) -> Any:
         return map(self.__getitem__, range(len(self)))
@@ -163,8 +163,8 @@ define_in_place_operators(Selection)
 
 def _become(selection: Selection | None, array: Array, views: list[_View]) -> None:
     if selection is not None:
-        vars(selection).clear()
-        vars(selection).update(vars(array))
+        selection.__dict__.clear()
+        selection.__dict__.update(vars(array))
         vars(object)["__class__"].__set__(selection, Array)
     for view in views:
         _become(view.selection(), view.make(array), view.views)

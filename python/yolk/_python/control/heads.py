@@ -55,8 +55,10 @@ class Head:
 
         def length(i: int) -> tuple[Any, int]:
             trace.tally.is_ragged = True
-            key = self._classes.get(fed[i].key, fed[i].key)
-            return (key, fed[i]), max(fed[i].typical, _TYPICAL_LENGTH)
+            first = fed[i]
+            assert type(first) is Length
+            key = self._classes.get(first.key, first.key)
+            return (key, first), max(first.typical, _TYPICAL_LENGTH)
 
         self._phis = merge.phis(label.number, fed, lambda _: None, length)
         self._feed(edge, fed)

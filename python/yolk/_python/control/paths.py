@@ -129,7 +129,7 @@ class Paths:
 
     def may_compile(self, site: Site) -> bool:
         trace, decisions = self.trace, self._decisions
-        if trace.variables and trace.journal.ask(lambda: decisions.unrolls_derivatives):
+        if bool(trace.variables) and trace.journal.ask(lambda: decisions.unrolls_derivatives):
             return False
         may = site.can_compile and not trace.look and self.obstacle_at(site) is None
         self.is_differentiated |= may and bool(trace.variables)
