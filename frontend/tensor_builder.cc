@@ -234,7 +234,7 @@ absl::StatusOr<TensorValue> TensorBuilder::Pass(
   const ir::Type given = arrays_.type(x.id);
   const ir::Type wanted{given.dtype, shape};
   if (given == wanted) return x;
-  const absl::Status error =
+  absl::Status error =
       Refuse(Quote(parameter.name), " is declared ", ToString(wanted),
              ", but its argument is ", ToString(given));
   if (given.rank() != wanted.rank()) return error;

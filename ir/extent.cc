@@ -125,7 +125,7 @@ int64_t FloorDivide(int64_t a, int64_t b) {
 
 struct Extent::Polynomial {
   // The table only grows, and takes no lock, so a fork cannot leave it stuck.
-  static const Polynomial* Intern(std::vector<Term> terms) {
+  static const Polynomial* Intern(const std::vector<Term>& terms) {
     static constinit std::array<std::atomic<const Polynomial*>, 1 << 14> lists;
     auto& list = lists[HashOf(terms) % lists.size()];
     const Polynomial* head = list.load();
@@ -154,7 +154,7 @@ Extent Extent::Sum(std::vector<Term> terms) {
   if (terms[0].factors.empty()) return terms[0].coefficient;
   Extent sum;
   sum.bits_ = std::numeric_limits<int64_t>::min() +
-              reinterpret_cast<intptr_t>(Polynomial::Intern(std::move(terms)));
+              reinterpret_cast<intptr_t>(Polynomial::Intern(terms));
   return sum;
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 // An attribute of an operation, with `map` applied to any extents in it.
 template <typename Field>
-const Field& Mapped(const Field& field, ExtentMap /*map*/) {
+Field Mapped(const Field& field, ExtentMap /*map*/) {
   return field;
 }
 Extent Mapped(Extent extent, ExtentMap map) { return map(extent); }

@@ -44,7 +44,8 @@ absl::Status CheckShape(const Shape& shape) {
           absl::StrCat("shape ", ToString(shape), " has a negative extent"));
     }
     if (!extent.is_constant()) {
-      if ((terms *= extent.terms().size()) <= kMaxTerms) continue;
+      terms *= extent.terms().size();
+      if (terms <= kMaxTerms) continue;
       return absl::ResourceExhaustedError(absl::StrCat(
           "shape ", ToString(shape), " has too many sums of run-time sizes"));
     }

@@ -178,7 +178,7 @@ class Inliner {
   }
 
   absl::Status CheckInputs() {
-    const absl::Status misfit =
+    absl::Status misfit =
         internal::Refuse("the inputs do not fit the parameters");
     if (std::ssize(current_) != procedure_.num_parameters) return misfit;
     std::vector<SizeBinding> given;

@@ -18,6 +18,7 @@ namespace {
 // The types of the parameters, and then those of the results.
 std::vector<Type> InterfaceOf(const Procedure& procedure) {
   std::vector<Type> types;
+  types.reserve(procedure.num_parameters + procedure.results.size());
   for (int i = 0; i < procedure.num_parameters; ++i) {
     types.push_back(procedure.variables[i].type);
   }

@@ -148,11 +148,10 @@ std::optional<Shape> BroadcastShapes(ArrayBuilder& b, const Shape& x,
     const Extent left = back <= x.size() ? x[x.size() - back] : 1;
     const Extent right = back <= y.size() ? y[y.size() - back] : 1;
     Extent& extent = shape[rank - back];
-    if (left == right || right == 1) {
-      extent = left;
-    } else if (Decide(b, Relation::kEqual, left, 1) == true) {
+    const bool is_plain = left == right || right == 1;
+    if (!is_plain && Decide(b, Relation::kEqual, left, 1) == true) {
       extent = right;
-    } else if (Decide(b, Relation::kEqual, right, 1) == true) {
+    } else if (is_plain || Decide(b, Relation::kEqual, right, 1) == true) {
       extent = left;
     } else if (Decide(b, Relation::kEqual, left, right) != false) {
       extent = Firmer(left, right);

@@ -25,7 +25,7 @@ Shape Trailing(const Shape& shape, int count) {
 
 ValueOr AsSquare(ArrayBuilder& b, absl::string_view name, ValueId a) {
   const Type type = b.type(a);
-  const absl::Status error =
+  absl::Status error =
       Refuse("'", name, "' needs a square matrix, not ", ToString(type));
   if (type.rank() < 2) return error;
   const Extent order = Firmer(type.shape[type.rank() - 2], type.shape.back());
@@ -54,8 +54,8 @@ ValueOr Solve(ArrayBuilder& b, ValueId matrix, Given given, bool transposed,
   const std::optional<Shape> batch =
       shape.empty() ? std::nullopt
                     : BroadcastShapes(b, own, Leading(shape, core));
-  const absl::Status error = Refuse("cannot solve with ", ToString(square),
-                                    " for ", ToString(b.type(sides)));
+  absl::Status error = Refuse("cannot solve with ", ToString(square), " for ",
+                              ToString(b.type(sides)));
   if (!batch) return error;
   shape[shape.size() - core] = square.shape.back();
   YOLK_ASSIGN_OR_RETURN(sides, Conform(b, sides, shape, error));

@@ -243,7 +243,7 @@ class Selector {
   // A mask stands for the positions of its true elements.
   absl::Status AddMask(ValueId mask) {
     const Shape shape = b_.shape(mask);
-    const absl::Status mismatch =
+    absl::Status mismatch =
         IndexError("the mask ", ToString(b_.type(mask)), " does not match ",
                    ToString(type_), " from axis ", axis());
     if (shape.empty()) return mismatch;

@@ -126,6 +126,7 @@ absl::StatusOr<Account> AccountFor(const ir::Program& program,
 std::string DescribeLoops(const std::vector<loops::Note>& notes,
                           const Options& options) {
   std::vector<std::string> lines;
+  lines.reserve(notes.size());
   for (const auto& [position, depth, text] : notes) {
     lines.push_back(absl::StrCat(std::string(2 * depth, ' '),
                                  Where(options, position), "  ", text));

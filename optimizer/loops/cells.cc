@@ -176,6 +176,7 @@ class ArraySplitter {
 
   Overlap OverlapIn(const Shape& shape) {
     std::vector<std::optional<Box>> boxes;
+    boxes.reserve(cells_.size());
     for (const Cell& cell : cells_) {
       boxes.push_back(SteadyBox(cell.window, shape));
     }

@@ -90,6 +90,7 @@ class GuardedWriter {
     const ir::Label done = control_.NewLabel();
     const size_t count = guarded_.fallback.outputs.size();
     std::vector<ValueId> phis;
+    phis.reserve(count);
     for (const ValueId output : guarded_.fallback.outputs) {
       phis.push_back(control_.AddPhi(done, guarded_.fallback.type(output)));
     }

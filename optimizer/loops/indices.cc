@@ -43,7 +43,8 @@ std::optional<Extent> Affine::AsExtent() const {
 Affine operator+(Affine a, const Affine& b) {
   a.constant += b.constant;
   for (const auto& [value, coefficient] : b.terms) {
-    if ((a.terms[value] += coefficient) == 0) a.terms.erase(value);
+    a.terms[value] += coefficient;
+    if (a.terms[value] == 0) a.terms.erase(value);
   }
   return a;
 }
@@ -126,7 +127,7 @@ bool Indices::IsSurelyAtMost(const Affine& a, const Affine& b) const {
 }
 
 std::optional<Affine> Indices::FromFront(const ir::Shift& shift) {
-  const Affine index = Of(shift.index);
+  Affine index = Of(shift.index);
   if (!shift.wraps || IsSurelyAtMost({}, index)) return index;
   if (IsSurelyAtMost(index, {-1})) return index + Affine{shift.extent};
   return std::nullopt;

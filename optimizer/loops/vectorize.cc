@@ -21,8 +21,6 @@
 namespace yolk::loops {
 namespace {
 
-using ir::control::Feed;
-
 // Turns that share the instructions of an inner loop. Four vectors of f64 hide
 // the latency of one, and still end soon after the first lane has.
 constexpr int64_t kLanes = 32;
@@ -42,6 +40,7 @@ bool HasLoop(const Steps& steps) {
 
 std::string Lines(const std::vector<Position>& positions) {
   std::vector<int> lines;
+  lines.reserve(positions.size());
   for (const Position& position : positions) lines.push_back(position.line);
   std::ranges::sort(lines);
   lines.erase(std::ranges::unique(lines).begin(), lines.end());

@@ -328,7 +328,7 @@ TEST(FlexibleTest, AgreesWithTheInterpreterOnRandomStatements) {
     Generator generator(seed);
     const ir::Procedure procedure = generator.Run();
     const Writer& w = generator.writer();
-    const plan::Cpu cpu = plan::Cpu::Host();
+    const plan::Cpu& cpu = plan::Cpu::Host();
     ASSERT_EQ(CompareAtSizes(procedure,
                              {.cpu = seed % 3 == 0 ? Shrunk(cpu) : cpu,
                               .threads = 1 + seed / 3 % 3},

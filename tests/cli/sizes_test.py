@@ -37,6 +37,13 @@ class SizesTest(CommandTest):
                 with self.subTest(rows=rows, flags=flags):
                     self.check("f.toy", rows, *flags)
 
+    def test_a_result_may_be_empty_at_every_size(self):
+        self.write("empty.toy", "def main(x<n,m>) { return x[:3, 1:1]; }")
+        np.savez(self.directory / "in.npz", x=np.ones((2, 4)))
+        self.yolk("run", "empty.toy", "in.npz", "--out=out.npz", "--symbolic")
+        with np.load(self.directory / "out.npz") as results:
+            self.assertEqual([result.shape for result in results.values()], [(2, 0)])
+
     def test_what_opt_prints_takes_any_size(self):
         self.yolk("opt", "f.toy", "-o", "again.toy")
         for rows in 2, 9:

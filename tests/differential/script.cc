@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -63,8 +64,8 @@ std::vector<ir::Parameter> Script::Parameters() const {
 Script Script::Pruned() const {
   std::set<std::string> mentioned(results.begin(), results.end());
   mentioned.insert(printed);
-  for (auto last = variables.rbegin(); last != variables.rend(); ++last) {
-    if (mentioned.contains(last->name)) AddWords(last->definition, mentioned);
+  for (const Variable& last : std::views::reverse(variables)) {
+    if (mentioned.contains(last.name)) AddWords(last.definition, mentioned);
   }
   Script pruned = *this;
   std::erase_if(pruned.variables, [&](const Variable& variable) {

@@ -23,7 +23,7 @@ constexpr int kMaxFormsTried = 20;
 // The permutation that takes `from` to `to`, if there is one.
 std::optional<Dims> Permutation(const Shape& from, const Shape& to) {
   if (from.size() != to.size()) return std::nullopt;
-  const Dims permutation =
+  Dims permutation =
       ir::Gather(ir::ArgSort(ir::TypicalLengths(from)),
                  ir::Inverse(ir::ArgSort(ir::TypicalLengths(to))));
   if (ir::Gather(from, permutation) != to) return std::nullopt;

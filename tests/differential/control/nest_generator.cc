@@ -91,7 +91,7 @@ class NestWriter {
   }
 
   std::string Index(char extent) {
-    const std::string counter = CounterOf(extent);
+    std::string counter = CounterOf(extent);
     if (counter.empty()) return random_.Pick({"0", "0", "-1"});
     if (random_.Chance(0.87)) return counter;
     if (random_.Chance(0.06)) return counter + " + 1";
@@ -262,6 +262,7 @@ std::optional<Example::Call> Interpreted(const std::string& source,
                                          std::vector<ir::Tensor> inputs) {
   const auto module = frontend::Parse(*Source::Decode("nest", source));
   std::vector<ir::Type> types;
+  types.reserve(inputs.size());
   for (const ir::Tensor& input : inputs) types.push_back(input.type());
   const auto lowered =
       frontend::Lower(module.value(), types, {.unroll = 0, .keep_sizes = true});
