@@ -346,6 +346,23 @@ class ControlTest(unittest.TestCase):
         p = np.array([1.0, 2.0])
         assert_allclose(slope(p)[1], slopes(settled, p), atol=1e-8)
 
+    def test_nor_does_an_invariant_that_no_turn_computes(self):
+        def guarded(p, turns):
+            s = p[0]
+            for _ in range(turns):
+                if p[1] > 0:
+                    s = np.sqrt(p[1]) * np.cos(s)
+                    if s > 0.5:
+                        continue
+                s += p[0]
+            for _ in range(int(p[1] + 2)):
+                s += np.log(p[1])
+            return s
+
+        slope = yolk.jit(yolk.grad(guarded), unroll=0)
+        for p in np.array([[1.0, -2.5], [1.0, 2.5]]):
+            assert_allclose(slope(p, 5), slopes(lambda p: guarded(p, 5), p), atol=1e-7)
+
     def test_second_derivatives(self):
         u = np.linspace(-1, 1, 5)
         for function in settled, lambda p: stepped(p / 100, u, 1100):

@@ -39,7 +39,7 @@ class BackwardPass {
     Primals primals(control_);
     Cotangents cotangents(emitter_, control_, primals, type.shape);
     cotangents.Add(y, Cotangent::Identity(emitter_, type));
-    PullBack(cotangents, [&](ValueId x) { return IsVariable(x); });
+    PullBack(cotangents, [&](ValueId x) { return region_.IsVariable(x); });
     YOLK_RETURN_IF_ERROR(status_);
     std::vector<ValueId> jacobians;
     for (const ValueId x : variables_)
@@ -48,10 +48,6 @@ class BackwardPass {
   }
 
  private:
-  bool IsVariable(ValueId x) const {
-    return std::ranges::count(variables_, x) > 0;
-  }
-
   // Users have higher numbers than this, so a value's cotangent is mostly whole
   // when its turn comes. If more arrives later, it gets another.
   ValueId Rank(ValueId x) const {
@@ -149,8 +145,7 @@ class BackwardPass {
       if (outer.Has(phi)) seeds[phi] = outer.TakeArray(phi);
     }
     const auto is_outside = [&](ValueId x) {
-      if (values_.kind(x) == Kind::kPhi) return !region_.BelongsTo(x, block);
-      return IsVariable(x) || region_.Precedes(x, block);
+      return region_.IsOutside(x, block);
     };
     const Label label = control_.NewLabel();
     Carrier carrier(outer, control_, label, std::nullopt, is_outside);

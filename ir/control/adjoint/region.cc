@@ -42,7 +42,7 @@ absl::flat_hash_set<ValueId> FindVarying(const control::Recording& recording,
 absl::StatusOr<std::unique_ptr<Region>> Region::Of(
     const control::Recording& recording, ValueId y,
     absl::Span<const ValueId> variables) {
-  std::unique_ptr<Region> region(new Region(recording));
+  std::unique_ptr<Region> region(new Region(recording, variables));
   YOLK_ASSIGN_OR_RETURN(region->steps_,
                         Nest(recording, std::ranges::min(variables) + 1));
   region->varying_ = FindVarying(recording, y, variables);
@@ -108,8 +108,13 @@ bool Region::ChangesIn(ValueId value, const Step& construct) const {
   return known[value];
 }
 
-bool Region::Precedes(ValueId value, const Step& block) const {
-  const control::Time begin = block.body.front().begin;
+bool Region::IsOutside(ValueId value, const Step& construct) const {
+  if (recording_.values.kind(value) == Kind::kPhi)
+    return !BelongsTo(value, construct);
+  if (IsVariable(value)) return true;
+  const control::Time begin = construct.kind == Step::kLoop
+                                  ? construct.begin
+                                  : construct.body.front().begin;
   return value < begin && !recording_.WasRewound(value) &&
          std::ranges::none_of(
              conditional_,

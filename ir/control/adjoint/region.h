@@ -34,6 +34,7 @@ class Region {
       const control::Recording& recording, ValueId y,
       absl::Span<const ValueId> variables);
 
+  bool IsVariable(ValueId value) const { return variables_.contains(value); }
   bool Varies(ValueId value) const { return varying_.contains(value); }
 
   // Of a phi or a counter. Null if that is from outside.
@@ -46,8 +47,10 @@ class Region {
   bool BelongsTo(ValueId value, const Step& construct) const;
   // Whether it needs such a value.
   bool ChangesIn(ValueId value, const Step& construct) const;
-  // Whether each call that gets to `block` has computed `value` before.
-  bool Precedes(ValueId value, const Step& block) const;
+  // Whether each call that gets to `construct` has `value` already. Any other
+  // is pulled back on the path that computes it, since elsewhere it may be NaN
+  // or fail.
+  bool IsOutside(ValueId value, const Step& construct) const;
 
  private:
   struct Construct {
@@ -57,11 +60,13 @@ class Region {
     mutable absl::flat_hash_map<ValueId, bool> changes;
   };
 
-  explicit Region(const control::Recording& recording)
-      : recording_(recording) {}
+  Region(const control::Recording& recording,
+         absl::Span<const ValueId> variables)
+      : recording_(recording), variables_(variables.begin(), variables.end()) {}
   void Survey(const Steps& steps);
 
   const control::Recording& recording_;
+  const absl::flat_hash_set<ValueId> variables_;
   Steps steps_;
   absl::flat_hash_set<ValueId> varying_;
   absl::flat_hash_map<Label, Construct> constructs_;

@@ -134,7 +134,7 @@ class Reverser {
     BindCounter(primals, first, backwards.counter);
     tape.Restore(backwards.counter, backwards, primals);
     Carrier carrier(outer, control_, backwards.label, backwards.entry,
-                    [&](ValueId x) { return !region_.ChangesIn(x, loop_); });
+                    [&](ValueId x) { return region_.IsOutside(x, loop_); });
     for (const ValueId phi : region_.PhisOf(loop_)) {
       if (region_.Varies(phi)) carrier.Start(phi);
     }
