@@ -93,7 +93,7 @@ class Splitter {
     for (const Carried& carried : phis_) {
       const bool is_needed = needed.contains(carried.phi);
       sources_.Mark(carried.phi, is_needed ? kOnRecurrence : kOnResult);
-      if (is_needed) roots.push_back(carried.next);
+      if (is_needed) roots.insert(roots.end(), {carried.phi, carried.next});
       if (!is_needed) results.push_back(carried);
     }
     for (const ValueId x : Cone(roots)) stays_.insert(x);

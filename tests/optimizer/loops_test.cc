@@ -184,6 +184,10 @@ TEST(LoopsTest, TakesProductsOutOfARecurrence) {
        {"a sum of outer products",
         "for t in range(49, -1, -1) { h = tanh(U @ h + 1); W = W + reshape(h, "
         "[30, 1]) * xs[t]; } return W;",
+        "all turns after it"},
+       {"a value that is only handed to the next turn",
+        "for t in range(50) { W = W + reshape(h, [30, 1]) * xs[t]; h = xs[t, "
+        ":30]; } return W;",
         "all turns after it"}},
       With(Math::kChecked), 1e-12);
 }

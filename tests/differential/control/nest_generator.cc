@@ -225,6 +225,7 @@ class NestWriter {
              "P = P + reshape($2, [n, 1]) * $3;\n",
              "h = clip(S @ h + A @ $3); P[$0] = B @ h;\n",
              "h = clip(S @ h - $2); Q = Q + reshape(h, [n, 1]) * $2;\n",
+             "Q = Q + reshape(h, [n, 1]) * $2; h = clip($2);\n",
              "h = clip(transpose(B) @ (B @ h - b) + $1);\n",
              "h = clip((A @ B + 2 * eye(n)) @ h + $1);\n",
              "v[1:-1] = clip(v[2:] + v[:-2]);\n",
