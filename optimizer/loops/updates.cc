@@ -345,7 +345,8 @@ absl::StatusOr<ValueId> Apply(const Update& update, ValueId first,
   if (!update.fold) return Chooser(update, stacker).Run(first);
   Emitter& emit = stacker.emit();
   YOLK_ASSIGN_OR_RETURN(const ValueId terms, stacker.Stack(update.term));
-  return emit.Map(*update.fold, {first, FoldTurns(emit, *update.fold, terms, first)});
+  return emit.Map(*update.fold,
+                  {first, FoldTurns(emit, *update.fold, terms, first)});
 }
 
 }  // namespace yolk::loops

@@ -120,7 +120,8 @@ class Runner {
   bool IndexesEmptyAxis(const Tensors& inputs) const {
     const auto all = driver::Signature::Of(procedure_).WithHidden(inputs);
     const absl::Status status = ir::Interpret(procedure_, *all).status();
-    return absl::StrContains(status.message(), "axis 0 of an array of shape [0");
+    return absl::StrContains(status.message(),
+                             "axis 0 of an array of shape [0");
   }
 
   // Nullopt if the program has an error at these sizes.

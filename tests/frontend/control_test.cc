@@ -371,7 +371,8 @@ TEST(ControlTest, MistakesInTypesAndValues) {
 }
 
 TEST(ControlTest, DerivativesGoThroughLoopsAndBranches) {
-  EXPECT_EQ(Outcome(InMain("return grad(power, x, one);")), "<6> 2 4 6 8 10 12");
+  EXPECT_EQ(Outcome(InMain("return grad(power, x, one);")),
+            "<6> 2 4 6 8 10 12");
   EXPECT_EQ(Outcome(InMain("return grad(ramp, x);")), "<6> 1 0 0 0 0 0");
 }
 

@@ -25,10 +25,10 @@ constexpr absl::string_view kBodies[] = {
     "for i in range(n) { v[i] = sum(reshape(A, [-1])[i : 3 * i]); } return v;",
     "var y = []; for i in range(m) { y = concat({y, v[:i]}); } return y;",
     "while sum(abs(v)) > 3 { v = v[v != v[0]]; v[:1] = 1; } return v;",
-    ("var w = v[:1]; for i in range(k) { v, w = concat({w, w}), v; } "
-     "return v, w;"),
-    ("for i in range(k) { A = pad(A, 1, i); A[i, 1:] = A[i + 1, :-1]; } "
-     "return A;"),
+    R"(var w = v[:1]; for i in range(k) { v, w = concat({w, w}), v; }
+       return v, w;)",
+    R"(for i in range(k) { A = pad(A, 1, i); A[i, 1:] = A[i + 1, :-1]; }
+       return A;)",
     "var y = [k]; if sum(v) > 0 { y = v[k:]; } print(y); return len(y);",
 };
 
