@@ -44,6 +44,17 @@ class SizesTest(CommandTest):
         with np.load(self.directory / "out.npz") as results:
             self.assertEqual([result.shape for result in results.values()], [(2, 0)])
 
+    def test_a_join_of_two_unknown_lengths_is_broadcast(self):
+        body = "return reshape(x, [a,1]) * concat({x, y});"
+        self.write("outer.toy", f"def main(x<a>, y<b>) {{ {body} }}")
+        for length in 0, 1, 20:
+            x, y = np.arange(3.0), np.arange(5.0, 5 + length)
+            np.savez(self.directory / "in.npz", x=x, y=y)
+            self.yolk("run", "outer.toy", "in.npz", "--out=out.npz", "--symbolic")
+            with np.load(self.directory / "out.npz") as results:
+                (got,) = results.values()
+            np.testing.assert_array_equal(got, np.outer(x, np.concatenate([x, y])))
+
     def test_what_opt_prints_takes_any_size(self):
         self.yolk("opt", "f.toy", "-o", "again.toy")
         for rows in 2, 9:

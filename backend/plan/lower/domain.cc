@@ -11,7 +11,7 @@ namespace {
 // Of constants it is never negative. With symbols it is a guess.
 Extent Modulo(Extent a, Extent b) {
   const Extent remainder = ir::Divide(a, b).remainder;
-  return SurelyLess(remainder, 0) ? remainder + b : remainder;
+  return remainder.typical() < 0 ? remainder + b : remainder;
 }
 
 bool HasSureSign(Extent x) { return SurelyAtMost(0, x) || SurelyAtMost(x, 0); }

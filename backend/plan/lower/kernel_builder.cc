@@ -55,16 +55,18 @@ class KernelBuilder {
   }
 
   // With `computes`, `value` is computed though it is stored. Nullopt if the
-  // box must be cut first.
+  // box must be cut first, or if earlier cuts keep `value` from being computed.
   std::optional<Kernel> Build(ValueId value, bool computes) {
     literals_ = !computes || !memory_.placement(value).for_library;
-    if (computes) {
-      YOLK_CHECK(Inline(value, position_).has_value());
-    } else {
+    if (!computes) {
       Lower(value, position_);
+    } else if (!Inline(value, position_)) {
+      return std::nullopt;
     }
     return cut_ ? std::nullopt : std::optional(Finish());
   }
+
+  bool has_cut() const { return cut_.has_value(); }
 
   Box Side(const Box& box, bool second) const {
     return {domain_.Side(*cut_, second, std::max(box.position, box.place) + 1),
@@ -187,7 +189,7 @@ class KernelBuilder {
   }
 
   // Nullopt if it must be loaded instead. That never happens to a stored value
-  // in its own kernel.
+  // in its own kernel, unless that is cut.
   std::optional<int> Inline(ValueId value, MapId map) {
     return std::visit(
         [&](const auto& form) {
@@ -443,11 +445,13 @@ std::vector<Kernel> BuildBoxes(const LoweringContext& context, ValueId value,
     KernelBuilder builder(context, box, destination, may_cut);
     if (std::optional<Kernel> kernel = builder.Build(value, computes)) {
       kernels.push_back(*std::move(kernel));
-    } else if (std::ssize(kernels) + std::ssize(boxes) + 2 <= max_boxes) {
+    } else if (builder.has_cut() &&
+               std::ssize(kernels) + std::ssize(boxes) + 2 <= max_boxes) {
       boxes.push_back(builder.Side(box, /*second=*/true));
       boxes.push_back(builder.Side(box, /*second=*/false));
     } else {
       // Start again, and have the joins stored.
+      YOLK_CHECK(may_cut);
       kernels.clear();
       boxes = {whole};
       may_cut = false;
