@@ -122,6 +122,7 @@ def measure_simulations(only: str) -> dict[str, str]:
     return {
         "each simulation": standings.each_function(races),
         "simulations": standings.summary(races),
+        "simulation losses": standings.losses(races),
     }
 
 

@@ -67,8 +67,8 @@ def against_greedy(races: Races) -> str:
                 *[ratio(pick(leads_over("solvers", members))) for pick in picks],
             ]
         )
-    header = ["group", "greedy: mean", "median", "most", "ties"]
-    return table([*header, "solvers alone: mean", "median", "most"], rows)
+    header = ["group", "greedy: mean", "median", "largest", "ties"]
+    return table([*header, "solvers alone: mean", "median", "largest"], rows)
 
 
 def losses(races: Races) -> str:
@@ -80,7 +80,7 @@ def losses(races: Races) -> str:
             rows.append([f"`{name}`", RIVALS[winner], f"{by_side['best']:.2f}"])
     if not rows:
         return "No rival was faster by more than the noise."
-    return table(["function", "faster rival", "yolk's speed beside it"], rows)
+    return table(["function", "faster rival", "its time over yolk's"], rows)
 
 
 def each_function(races: Races) -> str:

@@ -62,7 +62,7 @@ def cost_model(programs: list[list[Row]]) -> str:
             _share(sum(loss > 1.2 for loss in losses), len(losses)),
         ],
     ]
-    return table(["", ""], rows)
+    return table(["measure", "value"], rows)
 
 
 def _share(count: int, total: int) -> str:
