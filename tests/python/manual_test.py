@@ -27,10 +27,11 @@ class ManualTest(CommandTest):
                 output = self.python(block.text)
                 self.assertTrue(shown is None or matches(shown, output.rstrip() + "\n"), output)
 
-    def test_the_readmes_function_is_the_one_that_is_timed(self):
+    def test_the_manuals_prediction_is_the_one_that_is_timed(self):
         script = Path("examples/numpy_function.py").read_text()
         self.assertRegex(self.python(script), r"NumPy .* ms\nyolk .* ms")
-        body = [line for line in next(examples("python"))[0].text.splitlines() if line[:1] == " "]
+        (shown,) = (block.text for block, _ in examples("python") if "def predict(" in block.text)
+        body = [line for line in shown.splitlines() if line[:1] == " "]
         self.assertIn("\n".join(["", *body, "\n"]), script)
 
     def test_the_transformer_writes_the_same_text_with_little_compiling(self):
