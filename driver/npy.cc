@@ -29,14 +29,16 @@ constexpr absl::string_view kMagic = "\x93NUMPY";
 constexpr int64_t kMaxHeaderBytes = 1 << 20;
 
 // Visits the row-major positions of an array's elements in the order that the
-// file has them, a run along the file's fastest axis at a time.
+// file has them, a run along the file's fastest axis at a time. The parts of a
+// complex number are a last axis of `shape`, and are together in either order.
 class Cursor {
  public:
-  explicit Cursor(const NpyHeader& header) {
-    ir::View view = ir::View::Dense(header.shape);
+  Cursor(const NpyHeader& header, const ir::Shape& shape) {
+    ir::View view = ir::View::Dense(shape);
     if (header.fortran_order) {
-      std::ranges::reverse(view.shape);
-      std::ranges::reverse(view.strides);
+      const size_t rank = header.shape.size();
+      std::reverse(view.shape.begin(), view.shape.begin() + rank);
+      std::reverse(view.strides.begin(), view.strides.begin() + rank);
     }
     view = ir::Coalesce(view);
     if (view.shape.empty()) view = {{1}, {1}};
@@ -139,11 +141,12 @@ struct StoredType {
     return {spellings, sizeof(T), ConverterTo<T>};
   }
 
-  bool is_float() const { return spellings.front() == 'f'; }
+  bool is_complex() const { return spellings.front() == 'c'; }
+  bool is_float() const { return spellings.front() == 'f' || is_complex(); }
 
   // All that numpy.dtype takes for it, first as numpy.save writes it.
   absl::string_view spellings;
-  int bytes;
+  int bytes;  // Of one number, or of one part of a complex number.
   Converter (*converter_to)(ir::DType);
 };
 
@@ -161,15 +164,13 @@ constexpr StoredType kStoredTypes[] = {
     StoredType::Of<float>("f4 f float32 single"),
     StoredType::Of<double>("f8 d float64 float double"),
     StoredType::Of<LongDouble>("f16 g float128 longdouble"),
+    StoredType::Of<float>("c8 F complex64 csingle"),
+    StoredType::Of<double>("c16 D complex128 complex cdouble"),
+    StoredType::Of<LongDouble>("c32 G complex256 clongdouble"),
 };
 
 absl::string_view DescribeKind(absl::string_view code) {
   switch (code.empty() ? '\0' : code.front()) {
-    case 'c':
-    case 'D':
-    case 'F':
-    case 'G':
-      return "complex numbers";
     case 'O':
       return "Python objects";
     case 'S':
@@ -194,7 +195,7 @@ absl::StatusOr<StoredType> FindStoredType(absl::string_view descr) {
   }
   return absl::InvalidArgumentError(
       absl::StrCat("the array holds ", DescribeKind(code), " (", Quote(descr),
-                   "); yolk reads floats, integers and booleans"));
+                   "); yolk reads numbers and booleans"));
 }
 
 absl::Status Truncated() {
@@ -247,7 +248,7 @@ absl::Status ReadElements(const ByteStream& stream, const NpyHeader& header,
   const ir::DType dtype = tensor.type().dtype;
   const Converter convert = stored.converter_to(dtype);
   std::vector<char> chunk;
-  Cursor cursor(header);
+  Cursor cursor(header, tensor.type().shape);
   for (int64_t left = tensor.size(); left > 0; left -= kChunkElements) {
     chunk.resize(std::min(left, kChunkElements) * stored.bytes);
     YOLK_RETURN_IF_ERROR(ReadExactly(stream, chunk.data(), chunk.size()));
@@ -288,6 +289,32 @@ bool Admits(ir::Extent declared, int64_t actual) {
   return !declared.is_constant() || declared == actual;
 }
 
+// The shape of the tensor, if `declared` can take the array.
+absl::StatusOr<ir::Dims> ShapeOf(const NpyHeader& header,
+                                 const StoredType& stored,
+                                 const std::optional<ir::Type>& declared) {
+  ir::Dims shape = header.shape;
+  if (stored.is_complex()) shape.push_back(2);
+  YOLK_RETURN_IF_ERROR(ir::CheckShape(shape));
+  const bool fits =
+      declared && std::ranges::equal(declared->shape, shape, Admits);
+  if (stored.is_complex() && !(fits && declared->shape.back() == 2)) {
+    const ir::Type pairs = {
+        stored.bytes == 4 ? ir::DType::kF32 : ir::DType::kF64, shape};
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the array holds complex numbers, for which Toy has no type; to read "
+        "the real and imaginary parts as a last axis of 2, declare the "
+        "parameter ",
+        ir::ToString(pairs)));
+  }
+  if (declared && !fits) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the array has shape ", ir::ToString(header.shape),
+        ", but the parameter is declared ", ir::ToString(*declared)));
+  }
+  return shape;
+}
+
 }  // namespace
 
 absl::StatusOr<Array> ReadNpy(const ByteStream& stream,
@@ -295,14 +322,11 @@ absl::StatusOr<Array> ReadNpy(const ByteStream& stream,
   YOLK_ASSIGN_OR_RETURN(const NpyHeader header, ReadHeader(stream));
   YOLK_ASSIGN_OR_RETURN(const StoredType stored, FindStoredType(header.descr));
   const bool is_float = stored.is_float();
-  if (declared && !std::ranges::equal(declared->shape, header.shape, Admits)) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "the array has shape ", ir::ToString(header.shape),
-        ", but the parameter is declared ", ir::ToString(*declared)));
-  }
+  YOLK_ASSIGN_OR_RETURN(const ir::Dims shape,
+                        ShapeOf(header, stored, declared));
   const ir::DType natural =
       is_float && stored.bytes <= 4 ? ir::DType::kF32 : ir::DType::kF64;
-  const ir::Type type = {declared ? declared->dtype : natural, header.shape};
+  const ir::Type type = {declared ? declared->dtype : natural, shape};
   if (stream.size && *stream.size < type.elements() * stored.bytes) {
     return Truncated();
   }
@@ -313,7 +337,9 @@ absl::StatusOr<Array> ReadNpy(const ByteStream& stream,
 
   Array array = {std::move(tensor)};
   if (is_float && IsFloat(type.dtype) && stored.bytes > SizeOf(type.dtype)) {
-    array.narrowed_from = absl::StrCat("float", 8 * stored.bytes);
+    array.narrowed_from = stored.is_complex()
+                              ? absl::StrCat("complex", 16 * stored.bytes)
+                              : absl::StrCat("float", 8 * stored.bytes);
   }
   return array;
 }

@@ -118,6 +118,45 @@ class ArrayFilesTest(CommandTest):
                 else:
                     self.assert_same(got, [array.astype(want)])
 
+    def test_float16_is_read_exactly_as_either_float(self):
+        halves = np.arange(2**16, dtype="u2").view("e")
+        self.write("in.npz", npz(A=halves, B=halves, C=halves))
+        got, errors = self.echo("in.npz", parameters="A, B<f32:65536>, C<n>")
+        self.assert_same(got, [halves.astype(code) for code in "ffd"])
+        self.assertEqual(errors, "")
+
+    def test_complex_numbers_are_a_declared_last_axis_of_two(self):
+        rng = np.random.default_rng(0)
+        arrays, parameters, want = {}, [], []
+        shapes = [(), (0,), (3, 1, 4), (131, 257)]
+        for code, endian, order, shape in itertools.product("FDG", "<>", "CF", shapes):
+            pairs = rng.random((*shape, 2), "f").astype("d")
+            name = f"a{len(arrays)}"
+            arrays[name] = pairs.view("D")[..., 0].astype(endian + code, order=order)
+            parameters.append(f"{name}<{','.join(map(str, pairs.shape))}>")
+            want.append(pairs)
+        self.write("in.npz", npz(**arrays))
+        self.assert_same(self.echo("in.npz", parameters=", ".join(parameters))[0], want)
+
+    def test_complex_numbers_may_have_named_extents_and_be_rounded(self):
+        self.write("a.npy", npy(A + 1j))
+        got, errors = self.echo("A=a.npy", parameters="A<f32:n,3,2>")
+        self.assert_same(got, [np.stack([A, A * 0 + 1], -1).astype("f")])
+        self.assertIn("complex128 is rounded to f32", errors)
+
+    def test_complex_numbers_for_any_other_parameter_are_told_the_way_out(self):
+        for array, parameter, advice in [
+            (A + 1j, "A", "<2,3,2>"),
+            (A + 1j, "A<2,3>", "<2,3,2>"),
+            (A.T + 1j, "A<3,2>", "<3,2,2>"),
+            (A + 1j, "A<2,3,n>", "<2,3,2>"),
+            (A.astype("F"), "A<2,4,2>", "<f32: 2,3,2>"),
+        ]:
+            with self.subTest(parameter):
+                self.write("a.npy", npy(array))
+                errors = self.echo("A=a.npy", parameters=parameter, status=1)[1]
+                self.assertRegex(errors, f"a.npy.*complex.*last axis of 2.*parameter {advice}")
+
     def test_random_integers_index_any_axis_with_a_choice(self):
         got, _ = self.echo("--random-inputs", parameters="A<i64:100>, B<bool:100>")
         self.assertEqual([set(array) for array in got], [{0, 1}, {False, True}])
