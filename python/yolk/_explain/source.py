@@ -12,16 +12,10 @@ from yolk import _native
 from yolk._call.steps import Script, Step
 from yolk._python.builder import spelling_of
 from yolk._python.values import is_fixed
+from yolk._rewrite.signatures import signature_of
 
 _CALLS = ("call", "outcome")
 _OTHER_WAY = '    raise ValueError("this call is left to Python")'
-
-
-def signature_of(function: Callable[..., Any]) -> inspect.Signature | None:
-    try:
-        return inspect.signature(function)
-    except (TypeError, ValueError):
-        return None
 
 
 class _Verbatim(str):

@@ -15,6 +15,7 @@ from types import CodeType
 from typing import Any
 
 from yolk._call.silence import silence
+from yolk._rewrite import unpacking
 
 Definition = ast.FunctionDef | ast.Lambda
 
@@ -42,7 +43,7 @@ def definition_of(code: CodeType, names: dict[str, Any]) -> Definition:
     for text in texts:
         with suppress(SyntaxError, ValueError), silence("ignore"):
             if found := _find(_parse(text), code):
-                return found
+                return _without_stars(found)
     raise NoSource("its source has changed" if texts else "it has no source")
 
 
@@ -119,6 +120,15 @@ def _spans(node: Any, code: CodeType) -> bool:
     start, end = (body.lineno, body.col_offset), (body.end_lineno, body.end_col_offset)
     places = [((a, c), (b, d)) for a, b, c, d in code.co_positions() if c is not None and d]
     return bool(places) and all(start <= first and last <= end for first, last in places)
+
+
+def _without_stars(tree: Definition) -> Definition:
+    for node in list(ast.walk(tree)):
+        if source := unpacking.unpacked_in(node):
+            if any(isinstance(x, ast.NamedExpr) for x in ast.walk(source)):
+                raise NoSource("it assigns inside what a comprehension unpacks")
+            unpacking.spell_out(node, source)
+    return tree
 
 
 def _with_private_names(tree: Definition, owner: str) -> Definition:
