@@ -2,11 +2,25 @@ load("//tools:cc.bzl", "yolk_library")
 
 yolk_library(
     name = "cli",
-    srcs = glob([
-        "*.cc",
-        "*.h",
-    ]),
+    srcs = ["main.cc"],
     visibility = ["//:__pkg__"],
+    deps = [":command_line"],
+)
+
+yolk_library(
+    name = "command_line",
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = [
+            "command_line.h",
+            "main.cc",
+        ],
+    ),
+    hdrs = ["command_line.h"],
+    visibility = ["//python:__pkg__"],
     deps = [
         "//backend/codegen",
         "//backend/plan",

@@ -1,5 +1,7 @@
 load("//tools:python.bzl", "yolk_python_test")
 
+exports_files(["terminal.py"])
+
 [yolk_python_test(
     name = test[:-len(".py")],
     src = test,

@@ -25,7 +25,7 @@ def wait_until(condition, what):
 class Terminal:
     """One run of yolk in the scratch directory of a CommandTest, ended with that test."""
 
-    def __init__(self, test, *arguments, **variables):
+    def __init__(self, test, *arguments, command=(YOLK,), **variables):
         environment = {"TERM": "xterm", "HOME": str(test.directory)} | variables
         self.unread = ""
         self.pid, self.fd = pty.fork()
@@ -33,7 +33,8 @@ class Terminal:
             os.chdir(test.directory)
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # A background job inherits it ignored.
             termios.tcsetwinsize(0, (24, 100))
-            os.execve(YOLK, [YOLK, *arguments], os.environ | {"XDG_STATE_HOME": ""} | environment)
+            variables = os.environ | {"XDG_STATE_HOME": ""} | environment
+            os.execve(command[0], [*command, *arguments], variables)
         test.addCleanup(self.close)
 
     def type(self, keys):
