@@ -1,12 +1,14 @@
 """Python programs and tests, under the system's Python, which has NumPy.
 
+`--test_env=YOLK_PYTHON=PATH` names another one.
+
 Bazel 4's own rules start `python`, which Debian lacks, and Bazel 8 has none.
 """
 
 _LAUNCHER = """#!/bin/sh
 export PYTHONPATH=.:python PYTHONDONTWRITEBYTECODE=1
 [ -z "$TEST_TMPDIR" ] || export XDG_CACHE_HOME="$TEST_TMPDIR/cache"
-exec /usr/bin/python3 {flags} {src} "$@"
+exec "${{YOLK_PYTHON:-/usr/bin/python3}}" {flags} {src} "$@"
 """
 
 def _launcher_impl(ctx):
