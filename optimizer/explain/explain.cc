@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -134,10 +135,36 @@ std::string DescribeLoops(const std::vector<loops::Note>& notes,
   return lines.empty() ? "" : "\nLoops\n" + Abridged(lines, /*indent=*/"  ");
 }
 
+// A loop that stays has its reason first, and then "; " before each change.
+absl::string_view ChangeIn(const loops::Note& note) {
+  const absl::string_view text = note.text;
+  if (!absl::StartsWith(text, "stays a loop")) return text;
+  const size_t end = text.find("; ");
+  return end == absl::string_view::npos ? "" : text.substr(end + 2);
+}
+
+std::vector<ChangedNest> ChangedNests(const std::vector<loops::Note>& notes) {
+  std::vector<ChangedNest> nests;
+  Position nest;
+  for (const loops::Note& note : notes) {
+    if (note.depth == 0) nest = note.position;
+    const absl::string_view change = ChangeIn(note);
+    if (change.empty() || std::ranges::count(nests, nest, &ChangedNest::nest))
+      continue;
+    const bool stays = change.size() < note.text.size();
+    nests.push_back(
+        {nest, note.position,
+         absl::StrCat(stays ? "the loop stays, but " : "the loop ", change)});
+  }
+  return nests;
+}
+
 // Optimizes the blocks of a procedure in place, and keeps their accounts.
 class BlockExplainer {
  public:
-  explicit BlockExplainer(const Options& options) : options_(options) {}
+  // Adds the guards and the savings of each block to `explanation`.
+  BlockExplainer(const Options& options, Explanation& explanation)
+      : options_(options), explanation_(explanation) {}
 
   absl::Status Visit(ir::Statements& body, int depth) {
     for (auto& [kind, position] : body) {
@@ -184,8 +211,13 @@ class BlockExplainer {
   };
 
   absl::Status Improve(ir::Program& block, Position position, int depth) {
+    auto& guarded = explanation_.optimized.guarded.emplace_back();
+    auto& savings = explanation_.savings.emplace_back();
     if (!IsWorthSearching(block, options_)) return absl::OkStatus();
     YOLK_ASSIGN_OR_RETURN(Account account, AccountFor(block, options_));
+    guarded = account.outcome.guarded;
+    savings = ShareSaving(account.outcome.best.steps, account.seconds_saved,
+                          options_);
     for (const ir::Node& node : block.nodes) {
       if (!position.known() && !node.operands.empty())
         position = node.origin.position;
@@ -197,32 +229,50 @@ class BlockExplainer {
   }
 
   const Options& options_;
+  Explanation& explanation_;
   std::vector<Rewritten> rewritten_;
 };
 
 }  // namespace
 
+absl::StatusOr<Explanation> ExplainInFull(const ir::Procedure& procedure,
+                                          const Options& options) {
+  if (const ir::Program* program = procedure.AsProgram()) {
+    YOLK_ASSIGN_OR_RETURN(const Account account, AccountFor(*program, options));
+    const auto& [best, regrouped, guarded] = account.outcome;
+    return Explanation{
+        .text =
+            absl::StrCat(Listing("Before", *program),
+                         Listing("After", best.program), "\n", account.text),
+        .transformed = procedure,
+        .optimized = {.procedure = ir::Procedure::Of(best.program),
+                      .guarded = {guarded}},
+        .savings = {ShareSaving(best.steps, account.seconds_saved, options)}};
+  }
+  YOLK_ASSIGN_OR_RETURN(const loops::Transformed transformed,
+                        loops::TransformLoops(procedure, options));
+  Explanation result = {.transformed = transformed.procedure,
+                        .optimized = {transformed.procedure},
+                        .changed_nests = ChangedNests(transformed.notes)};
+  ir::Procedure& after = result.optimized.procedure;
+  BlockExplainer blocks(options, result);
+  YOLK_RETURN_IF_ERROR(blocks.Visit(after.body, /*depth=*/0));
+  result.text = absl::StrCat(
+      Listing("Before", procedure), Listing("After", after),
+      DescribeLoops(transformed.notes, options), std::move(blocks).Report());
+  return result;
+}
+
 absl::StatusOr<std::string> Explain(const ir::Program& program,
                                     const Options& options) {
-  YOLK_ASSIGN_OR_RETURN(const Account account, AccountFor(program, options));
-  return absl::StrCat(Listing("Before", program),
-                      Listing("After", account.outcome.best.program), "\n",
-                      account.text);
+  return Explain(ir::Procedure::Of(program), options);
 }
 
 absl::StatusOr<std::string> Explain(const ir::Procedure& procedure,
                                     const Options& options) {
-  if (const ir::Program* program = procedure.AsProgram()) {
-    return Explain(*program, options);
-  }
-  YOLK_ASSIGN_OR_RETURN(loops::Transformed transformed,
-                        loops::TransformLoops(procedure, options));
-  ir::Procedure& after = transformed.procedure;
-  BlockExplainer blocks(options);
-  YOLK_RETURN_IF_ERROR(blocks.Visit(after.body, /*depth=*/0));
-  return absl::StrCat(Listing("Before", procedure), Listing("After", after),
-                      DescribeLoops(transformed.notes, options),
-                      std::move(blocks).Report());
+  YOLK_ASSIGN_OR_RETURN(Explanation explanation,
+                        ExplainInFull(procedure, options));
+  return std::move(explanation.text);
 }
 
 }  // namespace yolk::optimizer

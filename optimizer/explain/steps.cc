@@ -26,13 +26,19 @@ constexpr size_t kMaxRows = 10;
 constexpr size_t kLeadingRules = 4;
 
 // What a rule changed, or nothing if both sides print alike.
-std::string Change(const Inference& step) {
-  if (step.is_pass()) return "";
-  const std::string before =
+std::pair<std::string, std::string> Sides(const Inference& step) {
+  if (step.is_pass()) return {};
+  std::string before =
       ir::ToToyExpression(*step.values, step.before, kColumns - 8);
-  const std::string after =
+  std::string after =
       ir::ToToyExpression(*step.values, step.after, kColumns - 8);
-  if (before == after) return "";
+  if (before == after) return {};
+  return {std::move(before), std::move(after)};
+}
+
+std::string Change(const Inference& step) {
+  const auto [before, after] = Sides(step);
+  if (before.empty()) return "";
   const bool fits = before.size() + after.size() + 10 <= kColumns;
   return absl::StrCat("      ", before, fits ? " " : "\n   ", "=> ", after,
                       "\n");
@@ -115,6 +121,13 @@ std::vector<Row> InOrder(const Derivation& steps, const Options& options) {
 
 // The uses of one rule.
 struct Group {
+  void Add(const Inference& step, double seconds) {
+    saved += seconds;
+    if (count++ > 0 && seconds <= best_saved) return;
+    best = &step;
+    best_saved = seconds;
+  }
+
   int count = 0;
   double saved = 0;
   const Inference* best = nullptr;  // The use that saves the most,
@@ -124,12 +137,7 @@ struct Group {
 std::vector<Row> ByRule(const Derivation& steps, const Options& options) {
   std::map<std::string, Group> by_name;
   for (const Inference& step : steps) {
-    const double saved = SecondsSaved(step, options.target);
-    Group& group = by_name[step.name];
-    group.saved += saved;
-    if (group.count++ > 0 && saved <= group.best_saved) continue;
-    group.best = &step;
-    group.best_saved = saved;
+    by_name[step.name].Add(step, SecondsSaved(step, options.target));
   }
   std::vector<Group> groups;
   groups.reserve(by_name.size());
@@ -190,6 +198,28 @@ std::string DescribeSteps(const Derivation& steps, const Options& options) {
     absl::StrAppend(&text, line, "\n", row.change);
   }
   return text;
+}
+
+std::vector<Saving> ShareSaving(const Derivation& steps, double seconds,
+                                const Options& options) {
+  std::map<std::pair<Position, std::string>, Group> groups;
+  double total = 0;
+  for (const Inference& step : steps) {
+    // A step that only opens the way for another gets next to nothing.
+    constexpr double kLeastSeconds = 1e-12;
+    const double saved =
+        std::max(SecondsSaved(step, options.target), kLeastSeconds);
+    groups[{step.position, step.name}].Add(step, saved);
+    total += saved;
+  }
+  std::vector<Saving> savings;
+  for (const auto& [key, group] : groups) {
+    const Inference& step = *group.best;
+    auto [before, after] = Sides(step);
+    savings.push_back({step.name, step.position, seconds * group.saved / total,
+                       std::move(before), std::move(after)});
+  }
+  return savings;
 }
 
 }  // namespace yolk::optimizer

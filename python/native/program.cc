@@ -8,6 +8,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/types/span.h"
 #include "driver/option_table.h"
+#include "driver/summary.h"
 #include "frontend/frontend.h"
 #include "ir/control/serialize.h"
 #include "ir/control/sizes.h"
@@ -107,6 +108,25 @@ ir::Extent WorkOf(const ir::Program& program) {
   return work;
 }
 
+absl::StatusOr<Program::Summary> SummaryOf(const ir::Procedure& procedure,
+                                           const optimizer::Options& options) {
+  YOLK_ASSIGN_OR_RETURN(const optimizer::Explanation explanation,
+                        optimizer::ExplainInFull(procedure, options));
+  const auto [profile, written_seconds, savings] =
+      driver::Summarize(explanation, procedure, options.target);
+  Program::Summary summary;
+  auto& [text, seconds, times, loops, rewrites] = summary;
+  text = explanation.text;
+  seconds = written_seconds;
+  times.assign(profile.seconds_at.begin(), profile.seconds_at.end());
+  const auto& turns = profile.counts.assumed_turns;
+  loops.assign(turns.begin(), turns.end());
+  for (const optimizer::Saving& x : savings) {
+    rewrites.emplace_back(x.name, x.position, x.seconds, x.before, x.after);
+  }
+  return summary;
+}
+
 }  // namespace
 
 absl::StatusOr<
@@ -141,6 +161,14 @@ absl::StatusOr<std::string> Program::Explain(
   return Interruptibly([procedure = procedure_, named] {
     return optimizer::Explain(procedure, named);
   });
+}
+
+absl::StatusOr<Program::Summary> Program::Summarize(
+    const driver::Options* options, const std::string& file_name) const {
+  optimizer::Options named = options->optimizer;
+  named.file_name = file_name;
+  return Interruptibly(
+      [procedure = procedure_, named] { return SummaryOf(procedure, named); });
 }
 
 std::string Program::Toy() const { return ir::ToToy(procedure_); }
@@ -226,6 +254,7 @@ bool DefinePrograms(PyObject* module) {
       Bind<&Program::Compile>("compile"),
       Bind<&Program::Optimize>("optimize"),
       Bind<&Program::Explain>("explain"),
+      Bind<&Program::Summarize>("summarize"),
       Bind<&Program::Toy>("toy"),
       Bind<&Program::NumPy>("numpy"),
       Bind<&Program::Key>("key"),

@@ -17,14 +17,29 @@
 #include "ir/control/procedure.h"
 #include "python/native/binding.h"
 #include "python/native/formula.h"
+#include "support/position.h"
 
 namespace yolk::python {
+
+// The line and the column.
+template <>
+struct Converter<Position> {
+  static Owned To(Position position) {
+    return ToPython(std::tuple(position.line, position.column));
+  }
+};
 
 // yolk/_native.pyi describes the methods.
 class Program {
  public:
   using Texts = std::vector<std::string>;
   using Warnings = Texts;
+  using Saving =
+      std::tuple<std::string, Position, double, std::string, std::string>;
+  using Summary =
+      std::tuple<std::string, double, std::vector<std::tuple<Position, double>>,
+                 std::vector<std::tuple<Position, double>>,
+                 std::vector<Saving>>;
 
   explicit Program(ir::Procedure procedure)
       : procedure_(std::move(procedure)) {}
@@ -37,6 +52,8 @@ class Program {
       const driver::Options* options) const;
   absl::StatusOr<std::string> Explain(const driver::Options* options,
                                       const std::string& file_name) const;
+  absl::StatusOr<Summary> Summarize(const driver::Options* options,
+                                    const std::string& file_name) const;
   std::string Toy() const;
   absl::StatusOr<std::tuple<Texts, Texts>> NumPy(
       const Texts& inputs, const Texts& taken_names) const;

@@ -1,75 +1,68 @@
 """What `explain`, `toy` and `numpy` give."""
 
-import dataclasses
 import linecache
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections import Counter
 
 from yolk import _native
-from yolk._call.history import History
 from yolk._call.pauses import Progress
 from yolk._engine import Engine
-from yolk._explain import Text, source
+from yolk._explain import Text, left_out, reading, source
+from yolk._explain.overview import Overview
 from yolk._python import session
-from yolk._python.control.paths import Decisions
-from yolk._python.job import Reason, Stop
 from yolk._python.models import Args, Kwargs
 from yolk._python.tracer import Tracer
+from yolk._rewrite.signatures import signature_of
 from yolk._trace.places import Place
-from yolk._trace.trace import Obstacle
 
 # What the optimizer is to call the source file. A position's column then says which file it is.
 _FILE = "<python>"
 _POSITION = re.compile(rf"{_FILE}:(\d+):(\d+)")
 
 
-def _trace(engine: Engine, args: Args, kwargs: Kwargs) -> Tracer:
-    """One that makes no host call and no store. The defaults are passed, to show as parameters."""
-    if (signature := source.signature_of(engine.function)) is not None:
+def _trace(engine: Engine, args: Args, kwargs: Kwargs, is_portable: bool = False) -> Tracer:
+    """The defaults are passed, to show as parameters."""
+    if (signature := signature_of(engine.function)) is not None:
         bound = signature.bind(*args, **kwargs)
         bound.apply_defaults()
         args, kwargs = bound.args, bound.kwargs
-    # What earlier calls have seen to change is shown as fixed, as it is for a first call.
-    lessons = dataclasses.replace(engine.job.lessons, history=History())
-    job = engine.job._replace(
-        lessons=lessons, decisions=Decisions(), is_for_reading=True, is_exact=True, is_whole=False
-    )
-    while True:
-        tracer = session.start(job, Progress(args, kwargs))
-        with suppress(Stop):
-            tracer.works.append(session.run(tracer, engine.function))
-        tracer.close()
-        assert tracer.stop is not None
-        if isinstance(reason := tracer.stop.reason, Obstacle):
-            tracer.obstacles.append(reason)
-        elif isinstance(reason, BaseException):
-            raise reason
-        elif reason is Reason.RAISES:
-            tracer.obstacles.append(Obstacle(tracer.stop.place, "it raises an exception"))
-        if reason is not Reason.RETRACE:
-            return tracer
+    job = engine.job._replace(is_portable=is_portable)
+    return reading.read(engine.function, job, Progress(args, kwargs), session.start)
 
 
 def _whole(engine: Engine, args: Args, kwargs: Kwargs) -> Tracer:
-    if (tracer := _trace(engine, args, kwargs)).obstacles:
+    if (tracer := _trace(engine, args, kwargs, is_portable=True)).obstacles:
         raise _native.Error(f"{engine.name} has no program: {tracer.obstacles[0]}")
     return tracer
 
 
-def _parts(tracer: Tracer, show: Callable[[_native.Program], str], mark: str) -> str:
-    """Each compiled part, and each call that is left to Python on a line that opens with `mark`."""
-    left = tracer.trace.left_to_python
-    steps = [step for work in tracer.works for step in (*work.script.work, *work.script.effects)]
+def _toy_parts(tracer: Tracer) -> str:
+    """Each compiled part, and a comment for each call that is left to Python."""
+    left, steps = tracer.trace.left_to_python, left_out.steps_of(tracer)
     runs = [step for step in steps if step.opcode == "run"]
     blocks = []
-    for step in dict.fromkeys(steps):
+    for step in steps:
         if step in left:
-            blocks.append(mark + left[step])
+            blocks.append(f"# {left[step]}")
         elif step.opcode == "run":
-            heading = f"{mark}Compiled part {runs.index(step) + 1} of {len(runs)}\n"
-            blocks.append(heading * (len(runs) > 1) + show(step.detail[0]).rstrip("\n"))
-    return "\n\n".join(blocks or [f"{mark}There is nothing to compute."]) + "\n"
+            heading = f"# Compiled part {runs.index(step) + 1} of {len(runs)}\n"
+            blocks.append(heading * (len(runs) > 1) + step.detail[0].toy().rstrip("\n"))
+    return "\n\n".join(blocks or ["# There is nothing to compute."]) + "\n"
+
+
+def _with_places(text: str, files: list[str]) -> str:
+    """With `file:line` for each position, and at the end the source of those lines."""
+    places: set[Place] = set()
+
+    def place(position: re.Match[str]) -> str:
+        places.add(found := Place(files[int(position[2]) - 1], int(position[1])))
+        return str(found)
+
+    text = _POSITION.sub(place, text)
+    lines = [
+        f"  {at}  {line}\n" for at in sorted(places) if (line := linecache.getline(*at).strip())
+    ]
+    return text + "\nSource\n" * bool(lines) + "".join(lines)
 
 
 def explain(engine: Engine, args: Args, kwargs: Kwargs) -> str:
@@ -77,22 +70,22 @@ def explain(engine: Engine, args: Args, kwargs: Kwargs) -> str:
     if tracer.obstacles:
         listed = "".join([f"{x}\n" for x in dict.fromkeys(map(str, tracer.obstacles))])
         return Text(f"{engine.name} is not compiled whole.\n\n{listed}")
-    places: set[Place] = set()
-
-    def place(position: re.Match[str]) -> str:
-        places.add(found := Place(tracer.trace.files[int(position[2]) - 1], int(position[1])))
-        return str(found)
-
-    text = _parts(tracer, lambda program: program.explain(engine.options, _FILE), "")
-    text = _POSITION.sub(place, text)
-    lines = [
-        f"  {at}  {line}\n" for at in sorted(places) if (line := linecache.getline(*at).strip())
-    ]
-    return Text(text + "\nSource\n" * bool(lines) + "".join(lines))
+    # A loop that Python runs has the same parts in each turn.
+    programs = [step.detail[0] for step in left_out.steps_of(tracer) if step.opcode == "run"]
+    keys = [program.key() for program in programs]
+    distinct, runs = dict(zip(keys, programs, strict=True)), Counter(keys)
+    overview, details = Overview(engine.name, tracer), []
+    for number, (key, program) in enumerate(distinct.items(), 1):
+        overview.add(summary := program.summarize(engine.options, _FILE), runs[key])
+        heading = f"Compiled part {number} of {len(distinct)}"
+        heading += f", which runs {runs[key]:,} times" * (runs[key] > 1)
+        details.append(f"\n{heading}" * (len(programs) > 1) + f"\n{summary[0]}")
+    text = "".join(details) or "\nThere is nothing to compute.\n"
+    return Text(f"{overview}{_with_places(text, tracer.trace.files)}")
 
 
 def toy(engine: Engine, args: Args, kwargs: Kwargs) -> str:
-    return Text(_parts(_whole(engine, args, kwargs), _native.Program.toy, "# "))
+    return Text(_toy_parts(_whole(engine, args, kwargs)))
 
 
 def numpy(engine: Engine, args: Args, kwargs: Kwargs) -> str:
