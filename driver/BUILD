@@ -53,6 +53,32 @@ yolk_library(
 )
 
 yolk_library(
+    name = "summary",
+    srcs = [
+        "profile.cc",
+        "run_counts.cc",
+        "summary.cc",
+        "typical_integers.cc",
+        "typical_integers.h",
+    ],
+    hdrs = [
+        "profile.h",
+        "run_counts.h",
+        "summary.h",
+    ],
+    visibility = [
+        "//python:__pkg__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        ":planning",
+        "//backend/plan",
+        "//backend/plan:flow",
+        "//optimizer",
+    ],
+)
+
+yolk_library(
     name = "option_table",
     srcs = ["option_table.cc"],
     hdrs = ["option_table.h"],
@@ -92,8 +118,19 @@ yolk_library(
         "c_interface.h",
         "c_runner.cc",
         "c_runner.h",
+        "foreign_calls.cc",
     ],
-    hdrs = ["ahead_of_time.h"],
+    hdrs = [
+        "ahead_of_time.h",
+        "c_details.h",
+        "foreign_calls.h",
+    ],
+    visibility = [
+        "//bench:__subpackages__",
+        "//cli:__pkg__",
+        "//python:__pkg__",
+        "//tests:__subpackages__",
+    ],
     deps = [
         ":executable",
         ":planning",

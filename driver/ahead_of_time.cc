@@ -3,11 +3,13 @@
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 
+#include <set>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "backend/codegen/codegen.h"
 #include "backend/plan/planner.h"
 #include "backend/runtime/embedded.h"
@@ -15,9 +17,11 @@
 #include "driver/c_interface.h"
 #include "driver/c_runner.h"
 #include "driver/executable.h"
+#include "driver/foreign_calls.h"
 #include "driver/planning.h"
 #include "optimizer/guard/guards.h"
 #include "optimizer/procedure.h"
+#include "support/cancellation.h"
 #include "support/diagnostic.h"
 #include "support/file.h"
 #include "support/interrupts.h"
@@ -34,6 +38,17 @@ bool IsInCLibrary(const std::string& function) {
   const bool found = dlsym(libm_and_libc, function.c_str()) != nullptr;
   dlclose(libm_and_libc);
   return found;
+}
+
+absl::Status RefuseForeignCalls(const ir::Procedure& procedure) {
+  std::set<std::string> names;
+  for (const ForeignCall& call : FindForeignCalls(procedure)) {
+    names.insert(Quote(call.name));
+  }
+  if (names.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("a built library cannot call routines of this process: ",
+                   absl::StrJoin(names, ", ")));
 }
 
 std::vector<std::string> LinkFlags(bool shared) {
@@ -112,7 +127,8 @@ absl::Status BuildLibrary(const ir::Program& program,
 absl::Status BuildLibrary(const ir::Procedure& procedure,
                           const optimizer::Options& options,
                           const std::string& path,
-                          const optimizer::LineSink& warn) {
+                          const optimizer::LineSink& warn,
+                          const CDetails& details) {
   const bool shared = absl::EndsWith(path, ".so");
   const std::string base = path.substr(0, path.rfind('.'));
   const std::string name = base.substr(base.rfind('/') + 1);
@@ -126,22 +142,25 @@ absl::Status BuildLibrary(const ir::Procedure& procedure,
         path, ": the function is named after the file, but the C library has ",
         Quote(function), " already; choose another name"));
   }
+  YOLK_RETURN_IF_ERROR(RefuseForeignCalls(procedure));
 
   YOLK_ASSIGN_OR_RETURN(const Kernels kernels,
                         MakeKernels(procedure, options, function, warn));
   const Signature signature = Signature::Of(procedure);
   YOLK_ASSIGN_OR_RETURN(
       const std::string code,
-      CompileAndLink(runtime::StandaloneSource() + kernels.runner +
-                         CDefinition(function, signature, options.file_name),
-                     kernels.objects, LinkFlags(shared)));
+      CompileAndLink(
+          runtime::StandaloneSource() + kernels.runner +
+              CDefinition(function, signature, options.file_name, details),
+          kernels.objects, LinkFlags(shared)));
 
   YOLK_ASSIGN_OR_RETURN(OutputFile library,
                         OutputFile::Create(path, shared ? 0777 : 0666));
   YOLK_ASSIGN_OR_RETURN(OutputFile header, OutputFile::Create(base + ".h"));
   YOLK_RETURN_IF_ERROR(library.Write(code));
-  YOLK_RETURN_IF_ERROR(
-      header.Write(CHeader(function, signature, options.target.cpu.name)));
+  YOLK_RETURN_IF_ERROR(header.Write(
+      CHeader(function, signature, options.target.cpu.name, details)));
+  YOLK_RETURN_IF_ERROR(CancellableScope::Check());
   const DeferredInterrupts both_or_neither;
   YOLK_RETURN_IF_ERROR(std::move(library).Commit());
   return std::move(header).Commit();

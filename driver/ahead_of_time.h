@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "driver/c_details.h"
 #include "ir/control/procedure.h"
 #include "ir/program.h"
 #include "optimizer/optimizer.h"
@@ -14,7 +15,8 @@ namespace yolk::driver {
 
 // Optimizes `program`, and writes it to `path` (NAME.so or NAME.o) as the
 // function NAME, with NAME.h beside it. Runs the system's C compiler: $CC, or
-// `cc`. A failure leaves both files as they were.
+// `cc`. A failure leaves both files as they were. A program with a foreign call
+// is refused.
 absl::Status BuildLibrary(const ir::Program& program,
                           const optimizer::Options& options,
                           const std::string& path,
@@ -22,7 +24,8 @@ absl::Status BuildLibrary(const ir::Program& program,
 absl::Status BuildLibrary(const ir::Procedure& procedure,
                           const optimizer::Options& options,
                           const std::string& path,
-                          const optimizer::LineSink& warn = nullptr);
+                          const optimizer::LineSink& warn = nullptr,
+                          const CDetails& details = {});
 
 }  // namespace yolk::driver
 

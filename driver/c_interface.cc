@@ -92,6 +92,11 @@ constexpr absl::string_view kAboutLateResults = R"(
  * It stores its address and its shape, and the caller passes the address to
  * free(). A call that fails stores NULL.)";
 
+constexpr absl::string_view kAboutUpdates = R"(
+ *
+ * An array that is updated must not overlap any other. A call that fails leaves
+ * it as it was.)";
+
 // Toy's `print`, as `yolk run` does it. $0 is a C type, and $1 the arguments of
 // `printf` for one element.
 constexpr absl::string_view kPrinter = R"(
@@ -117,16 +122,12 @@ static _Thread_local char yolk_last_error[512];
 
 static void YolkDescribe(const struct YolkFailure* failure) {
   char place[48] = "";
-  if (failure->line > 0) {
-    snprintf(place, sizeof place, ":%ld:%ld", (long)failure->line,
-             (long)failure->column);
-  }
-  const char* message = failure->message;
+$6  const char* message = failure->message;
   const char* mark = strstr(message, "$$0");
   char number[24] = "";
   if (mark) snprintf(number, sizeof number, "%lld", (long long)failure->number);
   snprintf(yolk_last_error, sizeof yolk_last_error, "%.256s%s: error: %.*s%s%s",
-           "$6", place, (int)(mark ? mark - message : strlen(message)), message,
+           file, place, (int)(mark ? mark - message : strlen(message)), message,
            number, mark ? mark + 2 : "");
 }
 
@@ -136,7 +137,7 @@ static inline int YolkRefuse(struct YolkFailure* failure, const char* message,
   return kYolkFailed;
 }
 
-static inline void* YolkAllocatePrinted(double bytes) {
+static inline void* YolkAllocateOutput(double bytes) {
   return bytes >= 0 && bytes < 0x1p62 ? malloc((size_t)bytes + 1) : NULL;
 }
 
@@ -164,12 +165,53 @@ $5  return status;
 }
 )";
 
+// Each sets `file` and `place` in YolkDescribe. $0 is string literals.
+constexpr absl::string_view kPlaceInOneFile = R"(  const char* file = $0;
+  if (failure->line > 0) {
+    snprintf(place, sizeof place, ":%ld:%ld", (long)failure->line,
+             (long)failure->column);
+  }
+)";
+constexpr absl::string_view kPlaceInFiles = R"(  const char* files[] = {$0};
+  const char* file = files[0];
+  if (failure->line > 0 && failure->column >= 1 && failure->column <= $1) {
+    file = files[failure->column - 1];
+    snprintf(place, sizeof place, ":%ld", (long)failure->line);
+  }
+)";
+
 constexpr absl::string_view kIncludes = R"(
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 )";
+
+std::string CString(absl::string_view text) {
+  return absl::StrCat(
+      "\"", absl::StrReplaceAll(absl::CEscape(text), {{"?", "\\?"}}), "\"");
+}
+
+// `text` as a part of one line of a comment, which it can neither end nor
+// continue on the next line.
+std::string InComment(absl::string_view text) {
+  std::string safe;
+  for (const char c : text) {
+    const char last = safe.empty() ? ' ' : safe.back();
+    if ((last == '*' && c == '/') || (last == '/' && c == '*') ||
+        (last == '?' && c == '?')) {
+      safe += ' ';
+    }
+    if (absl::ascii_isprint(c)) {
+      safe += c;
+    } else {
+      safe += absl::CHexEscape(absl::string_view(&c, 1));
+    }
+  }
+  return absl::EndsWith(absl::StripTrailingAsciiWhitespace(safe), "\\")
+             ? safe + "."
+             : safe;
+}
 
 // One word, since it is also part of the name of a printer.
 std::string CType(ir::DType dtype) {
@@ -191,6 +233,7 @@ struct Argument {
   enum Kind : uint8_t {
     kSize,
     kInput,
+    kUpdated,  // An input that gets a new value.
     kResult,
     kLateResult,  // Where the address of its elements goes.
     kLateShape,
@@ -199,15 +242,19 @@ struct Argument {
   std::string name;
   Kind kind;
   ir::Type type;
-  int index;  // Of its parameter or its output.
+  int index;       // Of its parameter or its output.
+  int update = 0;  // The output that is the new value of a kUpdated.
 };
 
 // Sizes, inputs and then results, under distinct names. Where two clash, the
 // input yields.
-std::vector<Argument> ArgumentsOf(const Signature& signature) {
+std::vector<Argument> ArgumentsOf(const Signature& signature,
+                                  const CDetails& details) {
   std::vector<Argument> results;
+  int num_results = 0;
   for (int i = signature.num_printed; i < std::ssize(signature.outputs); ++i) {
-    const std::string name = absl::StrCat("out", i - signature.num_printed);
+    if (details.updates.contains(i)) continue;
+    const std::string name = absl::StrCat("out", num_results++);
     const ir::Type& type = signature.outputs[i];
     if (signature.IsLate(i)) {
       results.push_back({name, Argument::kLateResult, type, i});
@@ -228,6 +275,12 @@ std::vector<Argument> ArgumentsOf(const Signature& signature) {
       arguments.push_back({name, kind, signature.parameters[i].type, i});
     }
   }
+  for (const auto& [output, parameter] : details.updates) {
+    Argument& input =
+        *std::ranges::find(arguments, parameter, &Argument::index);
+    input.kind = Argument::kUpdated;
+    input.update = output;
+  }
   arguments.insert(arguments.end(), results.begin(), results.end());
   return arguments;
 }
@@ -239,6 +292,7 @@ std::string Declare(const Argument& argument) {
       return absl::StrCat("int64_t ", argument.name);
     case Argument::kInput:
       return absl::StrCat("const ", element, "* ", argument.name);
+    case Argument::kUpdated:
     case Argument::kResult:
       return absl::StrCat(element, "* ", argument.name);
     case Argument::kLateResult:
@@ -295,6 +349,9 @@ class EntryWriter {
       case Argument::kInput:
         inputs[index] = name;
         return;
+      case Argument::kUpdated:
+        inputs[index] = name;
+        return AddUpdate(name, argument.update);
       case Argument::kResult:
         outputs[index] = name;
         return;
@@ -325,7 +382,7 @@ class EntryWriter {
                            type.rank() == 0 ? "0}" : "}");
       const ir::Extent bytes = NumElements(type.shape) * SizeOf(type.dtype);
       outputs[index] =
-          absl::StrCat("YolkAllocatePrinted(", Spell(bytes, sizes_), ")");
+          absl::StrCat("YolkAllocateOutput(", Spell(bytes, sizes_), ")");
       absl::StrAppend(&tests, "!", elements, " ? kYolkNoResources : ");
     }
     absl::SubstituteAndAppend(&epilogue,
@@ -356,6 +413,18 @@ class EntryWriter {
         name, original, symbol.least);
   }
 
+  // The program reads the old value to its end, so the new one is kept apart.
+  void AddUpdate(const std::string& name, int output) {
+    const int64_t bytes = signature_.outputs[output].bytes();
+    outputs[output] = absl::StrCat("YolkAllocateOutput(", bytes, ")");
+    absl::StrAppend(&tests, "!outputs[", output, "] ? kYolkNoResources : ");
+    absl::SubstituteAndAppend(
+        &epilogue,
+        "  if (status == 0) memcpy($0, outputs[$1], $2);\n"
+        "  free(outputs[$1]);\n",
+        name, output, bytes);
+  }
+
   // Returns the name of the output's buffer.
   std::string AddLate(int output) {
     std::string name = absl::StrCat("late", output);
@@ -376,6 +445,26 @@ std::string Items(const std::vector<std::string>& items) {
   std::string text;
   for (const std::string& item : items) absl::StrAppend(&text, item, ", ");
   return text;
+}
+
+// What the header says of an array after its shape.
+std::string NotesOn(const Argument& argument, const CDetails& details) {
+  const bool is_updated = argument.kind == Argument::kUpdated;
+  const auto& notes = is_updated || argument.kind == Argument::kInput
+                          ? details.parameter_notes
+                          : details.output_notes;
+  const auto note = notes.find(argument.index);
+  return absl::StrCat(
+      is_updated ? ", updated in place" : "",
+      note == notes.end() ? "" : ", " + InComment(note->second));
+}
+
+std::string CPlace(absl::string_view file_name, const CDetails& details) {
+  if (details.files.empty())
+    return absl::Substitute(kPlaceInOneFile, CString(file_name));
+  std::vector<std::string> literals;
+  std::ranges::transform(details.files, std::back_inserter(literals), CString);
+  return absl::Substitute(kPlaceInFiles, Items(literals), literals.size());
 }
 
 std::string ListOrVoid(const std::vector<std::string>& declarations) {
@@ -402,13 +491,13 @@ std::string CIdentifier(absl::string_view word) {
 }
 
 std::string CHeader(absl::string_view function, const Signature& signature,
-                    absl::string_view cpu) {
+                    absl::string_view cpu, const CDetails& details) {
   std::vector<std::string> declarations;
   SizeNames sizes;
   std::string shapes;
   bool has_late_results = false;
-  for (const Argument& argument : ArgumentsOf(signature)) {
-    const auto& [name, kind, type, index] = argument;
+  for (const Argument& argument : ArgumentsOf(signature, details)) {
+    const auto& [name, kind, type, index, update] = argument;
     declarations.push_back(Declare(argument));
     if (kind == Argument::kLateShape) {
       has_late_results = true;
@@ -421,20 +510,26 @@ std::string CHeader(absl::string_view function, const Signature& signature,
     } else {
       shapes += type.rank() == 0 ? "a scalar"
                                  : "[" + Spell(type.shape, ",", sizes) + "]";
+      shapes += NotesOn(argument, details);
     }
+  }
+  std::string notes = details.notes.empty() ? "" : "\n *";
+  for (const std::string& note : details.notes) {
+    absl::StrAppend(&notes, "\n * ", InComment(note));
   }
   return absl::Substitute(
       kHeader, function, ListOrVoid(declarations),
       cpu == "native" ? "the CPU that built it" : absl::StrCat("--cpu=", cpu),
       shapes,
       absl::StrCat(sizes.empty() ? "" : kAboutSizes,
-                   has_late_results ? kAboutLateResults : ""));
+                   has_late_results ? kAboutLateResults : "",
+                   details.updates.empty() ? "" : kAboutUpdates, notes));
 }
 
 std::string CDefinition(absl::string_view function, const Signature& signature,
-                        absl::string_view file_name) {
+                        absl::string_view file_name, const CDetails& details) {
   EntryWriter entry(signature);
-  for (Argument& argument : ArgumentsOf(signature))
+  for (Argument& argument : ArgumentsOf(signature, details))
     entry.AddArgument(std::move(argument));
   std::string printers;
   absl::flat_hash_set<ir::DType> printed_dtypes;
@@ -445,12 +540,10 @@ std::string CDefinition(absl::string_view function, const Signature& signature,
   }
   return absl::StrCat(
       kIncludes, printers,
-      absl::Substitute(
-          kDefinition, function, ListOrVoid(entry.declarations),
-          Items(entry.inputs), Items(entry.outputs), entry.tests,
-          entry.epilogue,
-          absl::StrReplaceAll(absl::CEscape(file_name), {{"?", "\\?"}}),
-          entry.prologue));
+      absl::Substitute(kDefinition, function, ListOrVoid(entry.declarations),
+                       Items(entry.inputs), Items(entry.outputs), entry.tests,
+                       entry.epilogue, CPlace(file_name, details),
+                       entry.prologue));
 }
 
 }  // namespace yolk::driver

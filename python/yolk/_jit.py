@@ -1,12 +1,14 @@
 """A NumPy function as compiled code."""
 
 import functools
+import os
 import sys
 from collections.abc import Callable
 from types import MethodType
 from typing import Any, Generic, ParamSpec, TypeVar, Unpack, overload
 
 from yolk import _options
+from yolk._ahead_of_time import library
 from yolk._call.bargain import Bargain
 from yolk._engine import UNFINISHED, Engine, OnlyTraced
 from yolk._explain import report
@@ -18,6 +20,7 @@ from yolk._python.values import Inlined
 
 P = ParamSpec("P")
 R = TypeVar("R")
+StrPath = str | os.PathLike[str]
 
 
 class Jitted(Inlined, Generic[P, R]):
@@ -51,7 +54,11 @@ class Jitted(Inlined, Generic[P, R]):
         return self._engine.go_on(result, args, kwargs) if type(result) in UNFINISHED else result
 
     def explain(self, /, *args: P.args, **kwargs: P.kwargs) -> str:
-        """Return, for such arguments, the programs before and after, and the rules between."""
+        """Return a report for such arguments.
+
+        It opens with the lines where the time goes, what is left to Python and why, and the
+        rewrites that saved most. The programs before and after follow, with the rules between.
+        """
         return report.explain(self._engine, args, kwargs)
 
     def toy(self, /, *args: P.args, **kwargs: P.kwargs) -> str:
@@ -61,6 +68,15 @@ class Jitted(Inlined, Generic[P, R]):
     def numpy(self, /, *args: P.args, **kwargs: P.kwargs) -> str:
         """Return the optimized form for such arguments, as the source of a NumPy function."""
         return report.numpy(self._engine, args, kwargs)
+
+    def build(self, path: StrPath, /, *args: Any, cpu: str | None = None, **kwargs: Any) -> None:
+        """Write the function for such arguments to NAME.so or NAME.o, with NAME.h beside it.
+
+        The C function takes the arrays and floats among the arguments. Their shapes and types are
+        fixed, and so is all else that the function reads. `cpu` names another CPU than this one,
+        such as "x86-64-v3". Raises `yolk.Error` if any part of the function needs Python.
+        """
+        library.build(self._engine, self._engine.function, os.fsencode(path), cpu, args, kwargs)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else _Method(self, instance)
@@ -79,6 +95,12 @@ class Jitted(Inlined, Generic[P, R]):
 
 class _Method(functools.partial[Any]):
     """A `Jitted` that is bound to an instance."""
+
+    def build(self, path: StrPath, /, *args: Any, cpu: str | None = None, **kwargs: Any) -> None:
+        """As `Jitted.build`. The instance is no argument, so what it holds is fixed."""
+        engine: Engine = self._engine
+        method = MethodType(engine.function, *self.args)
+        library.build(engine, method, os.fsencode(path), cpu, args, kwargs)
 
     def __getattr__(self, name: str) -> Any:
         found = getattr(self.func, name)

@@ -18,6 +18,26 @@ _Window: TypeAlias = tuple[_Shape, _Shape, _Extent, tuple[tuple[int, _Extent, _E
 # A polynomial. Each term is a coefficient, and the numbers of the variables that it multiplies.
 _Terms: TypeAlias = tuple[tuple[int, tuple[int, ...]], ...]
 
+# A line and a column. Line 0 means that it is unknown.
+_Position: TypeAlias = tuple[int, int]
+# What `explain` gives; the seconds of a call with no rewrites; those at each position with them;
+# each loop whose turns are assumed, with that count; and the fields of each `optimizer::Saving`.
+_Summary: TypeAlias = tuple[
+    str,
+    float,
+    tuple[tuple[_Position, float], ...],
+    tuple[tuple[_Position, float], ...],
+    tuple[tuple[str, _Position, float, str, str], ...],
+]
+# The fields of a `driver::CDetails`, with pairs for each map.
+_CDetails: TypeAlias = tuple[
+    Sequence[tuple[int, int]],
+    Sequence[tuple[int, bytes]],
+    Sequence[tuple[int, bytes]],
+    Sequence[bytes],
+    Sequence[bytes],
+]
+
 MISSING: Final[object]
 VERSION: Final[str]
 
@@ -99,6 +119,7 @@ class Program:
     def optimize(self, options: Options, /) -> tuple[Program, str]:
         """Return the optimized program, and the comment that it must be shown with, if any."""
     def explain(self, options: Options, file_name: str | bytes, /) -> str: ...
+    def summarize(self, options: Options, file_name: str, /) -> _Summary: ...
     def toy(self) -> str: ...
     def numpy(
         self, inputs: Sequence[str], taken_names: Sequence[str], /
@@ -116,6 +137,32 @@ class Program:
     def key(self) -> bytes:
         """Equal just if the programs are, with their names and positions."""
 
+def foreign_calls(program: Program, /) -> tuple[tuple[str, _Position], ...]:
+    """The routines of this process that it calls."""
+
+def with_parameters(
+    program: Program,
+    parameters: Sequence[tuple[str, _Type]],
+    passed: Sequence[tuple[int, int]],
+    constants: Sequence[tuple[int, bytes]],
+    /,
+) -> Program:
+    """Each of the program's inputs is paired with one of the new parameters, or with elements."""
+
+def build_library(
+    program: Program, options: Options, cpu: str | None, path: bytes, details: _CDetails, /
+) -> tuple[str, ...]:
+    """Do what `yolk build` does, and return warnings."""
+
+def run_command_line(words: Sequence[bytes], /) -> int:
+    """Return the exit status. It keeps the GIL, and takes over the process: see cli/."""
+
+# Each gives the number of a routine for "foreign". See python/native/foreign/routines.h.
+def register_callback(name: str, function: Callable[..., bool], /) -> int: ...
+def register_loop(name: str, ufunc: object, index: int, /) -> int: ...
+def register_sort(name: str, dtype: object, type_name: str, /) -> int: ...
+def register_draw(name: str, signature: str, address: int, /) -> int: ...
+def register_sparse_product(name: str, index_type: str, element_type: str, /) -> int: ...
 def new_graph() -> Graph: ...
 
 class Graph:

@@ -1,0 +1,1 @@
+"""Builds a NumPy function into a library that C can call."""
