@@ -3,14 +3,17 @@ load("//tools:cc.bzl", "yolk_binary")
 
 yolk_binary(
     name = "yolk/_native.abi3.so",
-    srcs = glob(["native/*"]),
+    srcs = glob(["native/**"]),
     linkopts = ["-Wl,--version-script,$(location exports.lds)"],
     linkshared = True,
     deps = [
         "exports.lds",
+        "//cli:command_line",
         "//driver",
+        "//driver:ahead_of_time",
         "//driver:executable",
         "//driver:option_table",
+        "//driver:summary",
         "//frontend",
         "//ir",
         "//ir:interpreter",

@@ -35,8 +35,8 @@ LLVM_PARTS = ["orcjit", "passes", "native"]
 # Debian's names for what the self-contained wheel holds. Their licences go with it.
 BUNDLED = [
     *["coinor-libclp1", "coinor-libcoinutils3v5", "libabsl20220623", "libblas3", "libbz2-1.0"],
-    *["libgfortran5", "liblapack3", "libllvm22", "libopenblas0-pthread"],
-    *["libxxhash0", "libzstd1"],
+    *["libbsd0", "libedit2", "libgfortran5", "liblapack3", "libllvm22", "libmd0"],
+    *["libopenblas0-pthread", "libssl3", "libtinfo6", "libxxhash0", "libzip4", "libzstd1"],
 ]
 
 Files = dict[str, bytes]
@@ -76,6 +76,11 @@ def _metadata() -> bytes:
     return "".join(f"{name}: {value}\n" for name, value in fields).encode()
 
 
+def _entry_points() -> bytes:
+    scripts = [f"{name} = {function}\n" for name, function in PROJECT["scripts"].items()]
+    return "".join(["[console_scripts]\n", *scripts]).encode()
+
+
 def _record_line(name: str, contents: bytes) -> str:
     digest = base64.urlsafe_b64encode(hashlib.sha256(contents).digest()).rstrip(b"=")
     return f"{name},sha256={digest.decode()},{len(contents)}\n"
@@ -85,6 +90,7 @@ def _write_wheel(directory: Path, files: Files) -> Path:
     about = f"Wheel-Version: 1.0\nGenerator: yolk\nRoot-Is-Purelib: false\nTag: {TAG}\n"
     files = files | {
         f"{INFO}/licenses/LICENSE": (ROOT / "LICENSE").read_bytes(),
+        f"{INFO}/entry_points.txt": _entry_points(),
         f"{INFO}/METADATA": _metadata(),
         f"{INFO}/WHEEL": about.encode(),
     }

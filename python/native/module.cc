@@ -1,8 +1,11 @@
 // yolk._native, which yolk/_native.pyi describes.
 
 #include "python/native/binding.h"
+#include "python/native/command.h"
 #include "python/native/extents.h"
+#include "python/native/foreign/routines.h"
 #include "python/native/graph.h"
+#include "python/native/library.h"
 #include "python/native/ndarray.h"
 #include "python/native/program.h"
 #include "python/native/routine.h"
@@ -24,8 +27,11 @@ PyMODINIT_FUNC PyInit__native() {
       PyModule_AddStringConstant(module.get(), "VERSION", yolk::kVersion) ==
           0 &&
       python::DefineExtents(module.get()) &&
+      python::DefineForeignRoutines(module.get()) &&
       python::DefineTunings(module.get()) &&
       python::DefinePrograms(module.get()) &&
+      python::DefineLibrary(module.get()) &&
+      python::DefineCommand(module.get()) &&
       python::DefineGraph(module.get()) && python::DefineRoutine(module.get());
   return is_whole ? module.release() : nullptr;
 }

@@ -23,11 +23,13 @@ load("//tools:python.bzl", "yolk_python_binary", "yolk_python_test")
     ],
     tags = ["no-sanitizer"],  # Python cannot load an instrumented extension.
 ) for name in [
+    "complex_test",
     "control_test",
     "effects_test",
     "functions_test",
     "hot_loops_test",
     "kernels_test",
+    "library_test",
     "linalg_test",
     "models_test",
     "package_test",
@@ -79,6 +81,45 @@ yolk_python_test(
         "//python",
     ],
     tags = ["no-sanitizer"],
+)
+
+[yolk_python_test(
+    name = name,
+    src = name + ".py",
+    data = [
+        "agreement.py",
+        "//python",
+    ],
+    tags = ["no-sanitizer"],
+) for name in [
+    "build_test",
+    "new_syntax_test",
+    "overview_test",
+]]
+
+yolk_python_test(
+    name = "command_test",
+    src = "command_test.py",
+    data = [
+        "//:yolk",
+        "//python",
+        "//tests/cli:terminal.py",
+        "//tests/driver:command.py",
+    ],
+    tags = ["no-sanitizer"],
+)
+
+# Those that depend most on the version of Python, and need no SciPy.
+test_suite(
+    name = "syntax",
+    tests = [
+        "control_test",
+        "effects_test",
+        "hot_loops_test",
+        "new_syntax_test",
+        "python_test",
+        "refusals_test",
+    ],
 )
 
 SWEEP = [
