@@ -73,3 +73,12 @@ yolk_python_binary(
     src = "jit_costs.py",
     data = ["//python"],
 )
+
+yolk_python_binary(
+    name = "every_function",
+    src = "every_function.py",
+    data = [
+        "//python",
+        "//tests/python:sweep_calls.py",
+    ],
+)

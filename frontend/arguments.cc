@@ -8,8 +8,10 @@
 #include "absl/strings/str_cat.h"
 #include "frontend/elements.h"
 #include "frontend/limits.h"
+#include "ir/axes.h"
 #include "ir/numpy/elementwise.h"
 #include "ir/numpy/extents.h"
+#include "ir/numpy/layout.h"
 #include "support/diagnostic.h"
 #include "support/status_macros.h"
 
@@ -300,6 +302,26 @@ std::optional<ir::numpy::Range::Bound> Arguments::Bound(int i) {
       WholeNumbers(i, 0, "a whole number such as 1 or n // 2", /*clamp=*/true);
   if (!number) return std::nullopt;
   return ir::Extent(number->GetInteger(0));
+}
+
+ir::ValueId Arguments::NotEmpty(ir::ValueId x,
+                                const std::optional<ir::Dims>& axes) {
+  const ir::Type type = b.type(x);
+  const auto reduced =
+      ir::numpy::NormalizeAxes(axes.value_or(ir::Iota(type.rank())), type);
+  if (!is_conditional || !reduced.ok() ||
+      !ir::IsEmpty(Gather(type.shape, *reduced))) {
+    return x;
+  }
+  Fail(tensors_.UseSizes());
+  if (!tensors_.has_sizes()) return x;
+  b.sizes()->Require(
+      b.Scalar(ir::DType::kBool, 0), absl::StatusCode::kInvalidArgument,
+      absl::StrCat("'", name, "' has no value over an empty axis of ",
+                   ToString(type)));
+  ir::Shape shape = type.shape;
+  for (const int64_t axis : *reduced) shape[axis] = 1;
+  return b.Emit(ir::Broadcast{shape, {}}, {b.Scalar(type.dtype, 0)});
 }
 
 absl::StatusOr<TensorValue> Arguments::Finish(

@@ -92,6 +92,10 @@ class Arguments {
   // What errors call the arguments, in the place of "the second argument".
   void set_role(absl::string_view role) { role_ = role; }
 
+  // `x`, for a reduction that needs elements along `axes`. If it has none, a
+  // call that may avoid this place fails only when it comes here.
+  ir::ValueId NotEmpty(ir::ValueId x, const std::optional<ir::Dims>& axes);
+
   // For a result that is whole numbers which only the call knows.
   void set_varies() { varies_ = true; }
 
@@ -104,6 +108,7 @@ class Arguments {
   std::optional<ir::Function> function;  // The builtin's.
   absl::string_view text;                // For a builtin that takes one.
   bool keepdims = false;
+  bool is_conditional = false;  // Whether a call may never come here.
 
  private:
   ir::DType CommonDType(absl::Span<const TensorValue> operands);

@@ -88,7 +88,9 @@ ValueOr Reduce(Arguments& a, ir::ValueId x) {
 }
 
 ValueOr Total(Arguments& a) { return Reduce(a, a.Widened(0)); }
-ValueOr Extremum(Arguments& a) { return Reduce(a, a.Tensor(0)); }
+ValueOr Extremum(Arguments& a) {
+  return Reduce(a, a.NotEmpty(a.Tensor(0), a.List(1)));
+}
 ValueOr Truth(Arguments& a) { return Reduce(a, a.Converted(0, DType::kBool)); }
 
 ValueOr Mean(Arguments& a) {
@@ -98,8 +100,8 @@ ValueOr Mean(Arguments& a) {
 }
 
 ValueOr ArgReduce(Arguments& a) {
-  return numpy::ArgReduce(a.b, *a.function, a.Tensor(0), a.Integer(1),
-                          a.keepdims);
+  return numpy::ArgReduce(a.b, *a.function, a.NotEmpty(a.Tensor(0), a.List(1)),
+                          a.Integer(1), a.keepdims);
 }
 
 template <ir::Function kFunction, auto kOperand>
@@ -219,6 +221,28 @@ ValueOr Nonzero(Arguments& a) {
   YOLK_ASSIGN_OR_RETURN(const std::vector<ir::ValueId> rows,
                         numpy::Nonzero(a.b, mask));
   return rows.size() == 1 ? rows[0] : numpy::Stack(a.b, rows, 0);
+}
+
+// Transforms.
+
+// The axis is the last unless it is given, and the length of the result follows
+// from a constant one of the operand.
+template <ir::Fourier::Kind kKind>
+ValueOr Transform(Arguments& a) {
+  using enum ir::Fourier::Kind;
+  const ir::ValueId x = a.Floats(1)[0];
+  ir::Shape shape = a.b.type(x).shape;
+  if (kKind != kFromReal && !shape.empty()) shape.erase(shape.begin());
+  int64_t axis = a.Integer(1).value_or(-1);
+  if (axis < 0) axis += std::ssize(shape);
+  ir::Extent length = 0 <= axis && axis < std::ssize(shape) ? shape[axis] : 0;
+  if (kKind == kToReal) length = 2 * (length - 1);
+  if (kKind == kFromReal && length.is_constant()) {
+    length = length.constant() / 2 + 1;
+  } else if (kKind == kFromReal && a.size() < 3) {
+    YOLK_ASSIGN_OR_RETURN(length, numpy::Quotient(a.b, length + 2, 2));
+  }
+  return a.b.Add(ir::Fourier{kKind, axis, a.Length(2).value_or(length)}, {x});
 }
 
 // Joins.
@@ -410,6 +434,11 @@ std::vector<Builtin> MakeTable() {
       {"take", 2, 3, Take},
       {"scatter_add", 3, 3, ScatterAdd},
       {"wrap_indices", 3, 3, WrapIndices},
+
+      {"dft", 1, 3, Transform<ir::Fourier::Kind::kForward>},
+      {"idft", 1, 3, Transform<ir::Fourier::Kind::kBackward>},
+      {"rdft", 1, 3, Transform<ir::Fourier::Kind::kFromReal>},
+      {"irdft", 1, 3, Transform<ir::Fourier::Kind::kToReal>},
 
       Taking(kTensors, {"concat", 1, 2, Join<numpy::Concatenate>}),
       Taking(kTensors, {"stack", 1, 2, Join<numpy::Stack>}),

@@ -96,6 +96,7 @@ absl::Status Machine::Call(const Builtin& builtin,
     Arguments a(tensors_, builtin.name, tensors,
                 packed != nullptr ? packed->fields.size() : 1);
     a.function = builtin.function;
+    a.is_conditional = paths_.is_conditional();
     if (const auto* text = first.As<ast::Text>()) a.text = text->value;
     a.keepdims = written[expression.operands.back()].As<ast::KeepDims>();
     return a.Finish(builtin.lower(a));

@@ -12,6 +12,8 @@
 #include "ir/form.h"
 #include "ir/function.h"
 #include "ir/ops/fold.h"
+#include "ir/ops/foreign.h"
+#include "ir/ops/fourier.h"
 #include "ir/ops/indexed.h"
 #include "ir/ops/linalg.h"
 #include "ir/ops/map.h"
@@ -29,11 +31,11 @@ template <Operation... Operations>
 using OneOf = std::variant<Operations...>;
 
 // Later releases add alternatives.
-using Op =
-    OneOf<Input, Constant, Transpose, Reshape, Broadcast, Elementwise, Reduce,
-          Contract, Keep, Arange, Slice, Diagonal, Restride, ArgReduce, Join,
-          Pad, Update, Take, Scatter, WrapIndices, Diag, Triangle, Scan,
-          Factorize, Cholesky, Invert, Solve, Determinant, Size, Nonzero>;
+using Op = OneOf<Input, Constant, Transpose, Reshape, Broadcast, Elementwise,
+                 Reduce, Contract, Keep, Arange, Slice, Diagonal, Restride,
+                 ArgReduce, Join, Pad, Update, Take, Scatter, WrapIndices, Diag,
+                 Triangle, Scan, Factorize, Cholesky, Invert, Solve,
+                 Determinant, Size, Nonzero, Fourier, Foreign>;
 
 template <typename H, std::same_as<Op> O>
 H AbslHashValue(H h, const O& op) {

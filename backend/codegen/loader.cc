@@ -9,6 +9,7 @@
 #include "backend/codegen/llvm_support.h"
 #include "backend/runtime/runtime.h"
 #include "ir/failure.h"
+#include "ir/ops/foreign.h"
 #include "support/compiler_scope.h"
 #include "support/interruptible_scope.h"
 #include "support/memory.h"
@@ -36,9 +37,9 @@ class JitObject final : public LoadedObject {
   absl::Status Call(const void* const* inputs, void* const* outputs,
                     int64_t* fallback_count) const override {
     YolkFailure failure = {};
-    const int outcome =
-        YolkCallProgram(&program_, inputs, outputs, &failure,
-                        {IsInterrupted, fallback_count, MemoryLimit});
+    const int outcome = YolkCallProgram(
+        &program_, inputs, outputs, &failure,
+        {IsInterrupted, fallback_count, MemoryLimit, ir::CallForeign});
     if (outcome == kYolkOk) return absl::OkStatus();
     if (outcome == kYolkInterrupted) return InterruptibleScope::Interrupted();
     if (outcome == kYolkFailed) {

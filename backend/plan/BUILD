@@ -55,6 +55,7 @@ yolk_library(
     name = "flow",
     srcs = glob(["flow/*"]),
     hdrs = [
+        "flow/leaf.h",
         "flow/planner.h",
         "flow/printer.h",
         "flow/procedure.h",

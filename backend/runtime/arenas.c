@@ -67,4 +67,5 @@ void YolkFreeArenas(void) {
     free(header);
   }
   YolkFreeHeaps();
+  YolkFreeFourierPlans();
 }

@@ -53,12 +53,17 @@ YOLK_RUNTIME_API char* YolkRelease(struct YolkHeap* heap, int64_t slot,
 // These return a YolkOutcome. With kYolkFailed they set `number`. `kernel` may
 // be null.
 YOLK_RUNTIME_API int YolkCallRoutine(const struct YolkRoutineCall* call,
-                                     YolkKernel kernel, void* const* operands,
-                                     int64_t* number);
+                                     YolkKernel kernel, YolkForeign foreign,
+                                     void* const* operands, int64_t* number);
+YOLK_RUNTIME_API int YolkCallFourier(const struct YolkRoutineCall* call,
+                                     void* const* operands, int64_t* number);
 YOLK_RUNTIME_API int YolkCallMatrixRoutine(const struct YolkRoutineCall* call,
                                            YolkKernel kernel,
                                            void* const* operands,
                                            int64_t* number);
+
+// Frees the tables of the transforms that no call is using.
+YOLK_RUNTIME_API void YolkFreeFourierPlans(void);
 
 // For each library: a loader that returns null or why it failed, and a call
 // that runs on the calling thread alone and returns 0, or 1 if the library

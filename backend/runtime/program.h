@@ -60,7 +60,7 @@ struct YolkRoutineCall {
   // See plan::RoutineSchedule. With generated code, `kernel` is its index, and
   // the last operand is its scratch. Otherwise it is negative.
   int64_t tasks, kernel, scratch_bytes;
-  int64_t has_avx2;  // Whether the program's target has it.
+  int64_t vector_bytes;  // Of the program's target.
   // For a YolkFailure. The message is an offset into the constants.
   int64_t code, line, column, message;
   // The inputs from this one on hold a size for each "$n" in the message.

@@ -31,8 +31,8 @@ static int WrapWithAvx2(int64_t* restrict wrapped,
 static int WrapIndices(const struct YolkRoutineCall* call, int64_t* wrapped,
                        const int64_t* indices, int64_t* culprit) {
   const int64_t count = call->arguments[0], bound = call->arguments[1];
-  if (call->has_avx2 ? WrapWithAvx2(wrapped, indices, count, bound)
-                     : Wrap(wrapped, indices, count, bound)) {
+  if (call->vector_bytes >= 32 ? WrapWithAvx2(wrapped, indices, count, bound)
+                               : Wrap(wrapped, indices, count, bound)) {
     return kYolkOk;
   }
   while (-bound <= *indices && *indices < bound) ++indices;
@@ -96,18 +96,26 @@ static int64_t FindTrueWithAvx2(int64_t* restrict positions,
 static int Nonzero(const struct YolkRoutineCall* call, int64_t* positions,
                    const uint8_t* mask, int64_t* found) {
   const int64_t length = call->arguments[0], count = call->arguments[1];
-  *found = call->has_avx2 ? FindTrueWithAvx2(positions, mask, length, count)
-                          : FindTrue(positions, mask, length, count);
+  *found = call->vector_bytes >= 32
+               ? FindTrueWithAvx2(positions, mask, length, count)
+               : FindTrue(positions, mask, length, count);
   return *found == count ? kYolkOk : kYolkFailed;
 }
 
 int YolkCallRoutine(const struct YolkRoutineCall* call, YolkKernel kernel,
-                    void* const* operands, int64_t* number) {
+                    YolkForeign foreign, void* const* operands,
+                    int64_t* number) {
   switch ((enum YolkRoutine)call->routine) {
     case kYolkWrapIndices:
       return WrapIndices(call, operands[0], operands[1], number);
     case kYolkNonzero:
       return Nonzero(call, operands[0], operands[1], number);
+    case kYolkFourier:
+      return YolkCallFourier(call, operands, number);
+    case kYolkForeign:
+      return foreign != NULL && foreign(call->arguments[1], operands)
+                 ? kYolkOk
+                 : kYolkFailed;
     case kYolkFactorize:
     case kYolkCholesky:
     case kYolkInvert:

@@ -15,6 +15,7 @@ struct Frame {
   void* const* outputs;
   char* arena;
   struct YolkFailure* failure;
+  YolkForeign call_foreign;
   int outcome;
   const struct YolkStep* step;
   const struct YolkCall* calls;  // The step's own, as are the operands.
@@ -74,10 +75,11 @@ static void CallRoutine(struct Frame* frame, const struct YolkRoutineCall* call,
   int64_t number = 0;
   const YolkKernel kernel =
       call->kernel < 0 ? NULL : frame->program->kernels[call->kernel];
-  frame->outcome = YolkCallRoutine(call, kernel, operands, &number);
+  frame->outcome =
+      YolkCallRoutine(call, kernel, frame->call_foreign, operands, &number);
   if (frame->outcome == kYolkOk || frame->failure == NULL) return;
   if (frame->outcome == kYolkNoResources) {
-    frame->failure->message = YolkLoadBlas();
+    if (call->routine != kYolkFourier) frame->failure->message = YolkLoadBlas();
     return;
   }
   *frame->failure =
@@ -238,7 +240,8 @@ static int64_t RunStepsOfBlock(struct YolkHost* host, int64_t first,
                                void* const* outputs, char* arena) {
   const struct Frame* call = ((const struct Hosting*)host)->frame;
   return RunSteps((struct Frame){call->program, inputs, outputs, arena,
-                                 .failure = call->failure},
+                                 .failure = call->failure,
+                                 .call_foreign = call->call_foreign},
                   first, count);
 }
 
@@ -295,7 +298,8 @@ int YolkCallProgram(const struct YolkProgram* program,
                     const void* const* inputs, void* const* outputs,
                     struct YolkFailure* failure,
                     struct YolkSupervisor supervisor) {
-  struct Frame frame = {program, inputs, outputs, .failure = failure};
+  struct Frame frame = {program, inputs, outputs, .failure = failure,
+                        .call_foreign = supervisor.call_foreign};
   if (YolkLoadLibrary(program->library) != NULL) return kYolkNoResources;
   if (program->arena_bytes <= kStackArenaBytes) {
     _Alignas(64) char arena[kStackArenaBytes];

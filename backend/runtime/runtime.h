@@ -28,7 +28,11 @@ struct YolkFailure {
   const char* message;
 };
 
-// Between a program with loops or branches and its caller.
+// See ir::CallForeign.
+// NOLINTNEXTLINE(modernize-use-using): this header is C.
+typedef int64_t (*YolkForeign)(int64_t routine, void* const* buffers);
+
+// Between a program and its caller.
 struct YolkSupervisor {
   // Loops ask this many times a second, and stop unless it returns 0. It may be
   // null.
@@ -38,6 +42,7 @@ struct YolkSupervisor {
   // The most bytes that the process can have. If it is null, the machine's
   // memory and swap are the limit.
   int64_t (*memory_limit)(void);
+  YolkForeign call_foreign;  // It may be null.
 };
 
 // Loads `library` if it is not loaded. Returns null, or why it cannot be.

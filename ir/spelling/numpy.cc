@@ -12,6 +12,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "ir/axes.h"
 #include "ir/spelling/constants.h"
 #include "ir/spelling/speller.h"
@@ -192,6 +193,20 @@ class NumPySpeller final : public Speller {
                   absl::StrCat("[:", ToString(op.count), "]"));
   }
 
+  Phrase SpellOp(const Fourier& op, const Node& self) const {
+    using enum Fourier::Kind;
+    const bool is_backward = op.kind == kBackward || op.kind == kToReal;
+    const Extent n =
+        op.kind == kFromReal ? shape(self.operands[0])[op.axis] : op.length;
+    Phrase x = Operand(self);
+    if (op.kind != kFromReal) x = Call("(lambda x: x[0] + 1j * x[1])", x);
+    x = Call(absl::StrCat("np.fft.",
+                          absl::StrReplaceAll(op.name(), {{"dft", "fft"}})),
+             x, ToString(n), op.axis, is_backward ? "\"forward\"" : "None");
+    if (op.kind != kToReal)
+      x = Call("(lambda z: np.stack([z.real, z.imag]))", x);
+    return Method(x, "astype", NumPyName(self.type.dtype));
+  }
   Phrase SpellOp(const Keep&, const Node& self) const { return Operand(self); }
 
   Phrase SpellOp(const Transpose& op, const Node& self) const {

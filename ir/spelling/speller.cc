@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
 #include "ir/axes.h"
 #include "ir/numpy/shapes.h"
@@ -165,6 +166,13 @@ Phrase Speller::SpellOp(const Reshape& op, const Node& self) const {
     }
   }
   return Reshaped(x, op.shape);
+}
+
+Phrase Speller::SpellOp(const Foreign& op, const Node& self) const {
+  std::vector<Phrase> operands = {
+      {"\"" + absl::CEscape(NameOfForeign(op.routine)) + "\""}};
+  for (const ValueId x : self.operands) operands.push_back(Refer(x));
+  return Call(op.name(), Listed(operands));
 }
 
 Phrase Speller::SpellOp(const Slice& op, const Node& self) const {

@@ -56,6 +56,8 @@ class Speller {
   static Phrase SpellOp(const Input&, const Node&) { YOLK_UNREACHABLE(); }
   static Phrase SpellOp(const Reduce&, const Node&) { YOLK_UNREACHABLE(); }
   Phrase SpellOp(const Elementwise& op, const Node& self) const;
+  Phrase SpellOp(const Foreign& op,
+                 const Node& self) const;  // Only to be read.
   Phrase SpellOp(const Reshape& op, const Node& self) const;
   Phrase SpellOp(const Slice& op, const Node& self) const;
 

@@ -34,6 +34,9 @@ struct Network {
   double written_cost = 0;
   // The elements of the largest shared product that was left closed.
   int64_t largest_closed = 0;
+  // Whether it takes a count or a divisor out of a sum that may have no terms.
+  // Such a sum is zero as written, and might be NaN in another order.
+  bool needs_terms = false;
 };
 
 // How far to read.

@@ -140,6 +140,8 @@ class Reader {
     network_.result = labels_.Atoms(result_);
     network_.extents = labels_.extents();
     CountRepeats(term);
+    network_.needs_terms |=
+        divides_terms_ && ir::MayBeEmpty(ir::Gather(network_.extents, summed_));
     return std::move(network_);
   }
 
@@ -249,6 +251,8 @@ class Reader {
       network_.numerator = -network_.numerator;
     } else {
       network_.written_cost += ir::ProductCost(size, size);
+      divides_terms_ |= definition.Applies(Function::kDivide) &&
+                        !x[1].uniform() && !summed_.empty();
       pending_.push_back(
           {{x[1], labels}, definition.Applies(Function::kDivide)});
     }
@@ -280,6 +284,7 @@ class Reader {
     for (const int64_t atom : labels_.Atoms(summed_)) {
       if (!seen.insert(atom).second) continue;
       const Extent count = network_.extents[atom];
+      network_.needs_terms |= ir::MayBeEmpty({count});
       if (count.is_constant()) {
         network_.numerator *= static_cast<double>(count.constant());
       } else {
@@ -295,6 +300,7 @@ class Reader {
   Labels labels_;
   Dims result_;
   Dims summed_;
+  bool divides_terms_ = false;  // Whether a sum may hold a quotient.
   std::vector<Factor> pending_;
   Network network_;
 };

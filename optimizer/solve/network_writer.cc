@@ -134,6 +134,7 @@ class Writer {
 Term MultiplyOut(const Network& network, const Term& like) {
   // A smaller gain is lost in what the costs leave out.
   constexpr double kLeastGain = 0.01;
+  if (network.needs_terms) return Term::Refusal("a sum may have no terms");
   std::vector<Dims> operands;
   operands.reserve(network.factors.size());
   for (const Factor& factor : network.factors) {

@@ -45,19 +45,35 @@ inline bool Mistyped(const char* wanted) {
   return false;
 }
 
+// Calls `take`, which takes the GIL. If Python is exiting, that ends a daemon
+// thread by unwinding it, which would free objects without the GIL.
+template <typename Take>
+auto TakeGilOrHang(Take take) {
+  try {
+    return take();
+  } catch (...) {
+    while (true) pause();
+  }
+}
+
+// Holds the GIL while it lives, on any thread.
+class WithGil {
+ public:
+  WithGil() = default;
+  WithGil(const WithGil&) = delete;
+  ~WithGil() { PyGILState_Release(state_); }
+
+ private:
+  PyGILState_STATE state_ = TakeGilOrHang(PyGILState_Ensure);
+};
+
 // Lets other threads run while it lives.
 class WithoutGil {
  public:
   WithoutGil() = default;
   WithoutGil(const WithoutGil&) = delete;
   ~WithoutGil() {
-    try {
-      PyEval_RestoreThread(thread_);
-    } catch (...) {
-      // Python is exiting, and ends this daemon thread by unwinding it, which
-      // would free objects without the GIL.
-      while (true) pause();
-    }
+    TakeGilOrHang([&] { PyEval_RestoreThread(thread_); });
   }
 
  private:

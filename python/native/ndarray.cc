@@ -111,10 +111,12 @@ struct Handler {
 
 // Places in NumPy's table of functions.
 enum : uint16_t {
+  kAbiVersion = 0,
   kArrayType = 2,
   kNewFromDescr = 94,
   kSetBaseObject = 282,
   kSetHandler = 304,
+  kFunctionsOfType = 365,  // From NumPy 2 on.
 };
 
 void** api = nullptr;
@@ -155,6 +157,18 @@ const Ndarray* Ndarray::Of(PyObject* object) {
   return PyObject_TypeCheck(object, ArrayType())
              ? reinterpret_cast<const Ndarray*>(object)
              : nullptr;
+}
+
+const Sorts& Sorts::Of(PyObject* dtype) {
+  // In pointers: where NumPy 1's dtype has its functions, and they the sorts.
+  constexpr int kFunctionsInType = 8, kSortsInFunctions = 33;
+  const bool is_numpy_2 =
+      reinterpret_cast<unsigned (*)()>(api[kAbiVersion])() >> 24 >= 2;
+  void** functions = is_numpy_2
+                         ? reinterpret_cast<void** (*)(PyObject*)>(
+                               api[kFunctionsOfType])(dtype)
+                         : reinterpret_cast<void***>(dtype)[kFunctionsInType];
+  return *reinterpret_cast<const Sorts*>(functions + kSortsInFunctions);
 }
 
 bool ImportNumpy() {

@@ -29,6 +29,19 @@ struct Ndarray {
   int flags;
 };
 
+// NumPy's own sorts of one element type, which need no GIL and return 0 if they
+// succeed. Index 0 is its default, and kStable its stable one.
+struct Sorts {
+  static constexpr int kStable = 2;
+
+  static const Sorts& Of(PyObject* dtype);
+
+  int (*values[3])(void* elements, int64_t count, void* unused);
+  // Reorders `places`, which start as 0, 1, 2 and so on.
+  int (*places[3])(const void* elements, int64_t* places, int64_t count,
+                   void* unused);
+};
+
 // Call it before anything else here.
 bool ImportNumpy();
 

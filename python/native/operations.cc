@@ -84,6 +84,19 @@ numpy::ValueOr Nonzero(ArrayBuilder& b, ir::ValueId mask, ir::Extent count) {
   return b.Add(ir::Nonzero{count}, {mask});
 }
 
+numpy::ValueOr Fourier(ArrayBuilder& b, ir::ValueId x, ir::Fourier::Kind kind,
+                       int64_t axis, ir::Extent length) {
+  return b.Add(ir::Fourier{kind, axis, length}, {x});
+}
+
+numpy::ValueOr Foreign(ArrayBuilder& b, int64_t routine,
+                       const std::vector<ir::ValueId>& operands,
+                       ir::DType dtype, ir::Extent length, int64_t cycles) {
+  return b.Add(
+      ir::Foreign{routine, std::ssize(operands), dtype, length, cycles},
+      ir::ValueIds(operands.begin(), operands.end()));
+}
+
 numpy::ValueOr Restride(ArrayBuilder& b, ir::ValueId x, const ir::Shape& shape,
                         const ir::Shape& strides, ir::Extent offset) {
   return b.Add(ir::Restride{shape, strides, offset}, {x});
@@ -154,6 +167,8 @@ Owned AddOperation(ArrayBuilder& builder, absl::string_view name,
       {"einsum", Row<numpy::Einsum>},
       {"eye", Row<numpy::Eye>},
       {"factorize", Row<numpy::Factors>},
+      {"foreign", Row<Foreign>},
+      {"fourier", Row<Fourier>},
       {"index", Row<numpy::Index>},
       {"inv", Row<Invert>},
       {"length", Row<numpy::AsLength>},

@@ -72,7 +72,14 @@ Term SumAsMultiple(const Term& x, const Shape& shape, const Dims& kept,
   const Dims result = Complement(axes, shape.size());
   const auto [once, labels] = SumExcept({x, kept}, result);
   const Term count = FillCount(once, ir::NumElements(Gather(shape, repeated)));
-  return einsum.Arrange({once * count, labels}, result);
+  Term multiple = once * count;
+  // No repeats of an infinity add up to zero, but its multiple is NaN.
+  if (ir::MayBeEmpty(Gather(shape, repeated))) {
+    const Term zero = Fill(once, 0);
+    multiple = Map({ir::Function::kWhere},
+                   {Map({ir::Function::kLess}, {zero, count}), multiple, zero});
+  }
+  return einsum.Arrange({multiple, labels}, result);
 }
 
 // (contract (broadcast x shape kept) y labels)

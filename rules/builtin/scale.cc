@@ -31,6 +31,13 @@ bool HasAxesOf(const Dims& labels, const Labeled& scale) {
 constexpr absl::string_view kLacksAxis =
     "the scale varies along an axis that is not there";
 
+// A sum of no terms is zero, even if their divisor is zero too, as in a mean.
+bool MayDivideNothing(Operator f, const Shape& summed) {
+  return f.function == ir::Function::kDivide && ir::MayBeEmpty(summed);
+}
+
+constexpr absl::string_view kMayBeEmpty = "the sum may have no terms";
+
 // Scales `operand` of a product, in place of the tensor labelled `from`.
 Term MoveOntoOperand(Operator f, const Einsum& einsum, const Labeled& operand,
                      const Labeled& scale, const Dims& from) {
@@ -52,8 +59,11 @@ Term OutOfProduct(Operator f, const Term& x, const Term& s, const Shape& shape,
   const Labeled scale{s, Gather(labels.lhs, kept)};
   const Dims result = Iota(labels.rank);
   if (!HasAxesOf(result, scale)) return Term::Refusal(kLacksAxis);
-  return Scaled(f, Einsum(labels.Extents(shape, y.shape())),
-                {Contract(x, y, labels), result}, scale);
+  const Shape extents = labels.Extents(shape, y.shape());
+  if (MayDivideNothing(f, {extents.begin() + labels.rank, extents.end()})) {
+    return Term::Refusal(kMayBeEmpty);
+  }
+  return Scaled(f, Einsum(extents), {Contract(x, y, labels), result}, scale);
 }
 
 // (contract (f x (broadcast s shape kept)) y labels)
@@ -80,6 +90,9 @@ Term OutOfSum(Operator f, const Term& x, const Term& s, const Shape& shape,
               const Dims& kept, const Dims& axes) {
   if (ir::Difference(axes, kept).empty()) {
     return Term::Refusal("the scale varies along every summed axis");
+  }
+  if (MayDivideNothing(f, Gather(shape, ir::Difference(axes, kept)))) {
+    return Term::Refusal(kMayBeEmpty);
   }
   const Dims result = ir::Complement(axes, x.rank());
   const Labeled partial =

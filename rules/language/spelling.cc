@@ -92,7 +92,7 @@ std::vector<Spelling> MakeSpellings() {
   std::vector<Spelling> spellings;
   AddNamedByAttribute(spellings);
   for (Kind kind = 0; kind < kNumKinds; ++kind) {
-    if (AnatomyOf(kind).opaque ||
+    if (AnatomyOf(kind).opaque || kind == KindOf<ir::Foreign>() ||
         std::ranges::count(spellings, kind, &Spelling::kind) > 0) {
       continue;
     }

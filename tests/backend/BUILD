@@ -31,6 +31,7 @@ yolk_test(
         "in_place_test.cc",
         "matrices_test.cc",
         "plan_test.cc",
+        "routines_test.cc",
     ],
     deps = [
         ":harness",

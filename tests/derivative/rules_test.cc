@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <set>
@@ -101,7 +103,26 @@ constexpr const char* kExpressions[] = {
     "cho_solve(cho_factor(B), transpose(A))",
     "tril_solve(B, v) + triu_solve(B, v) + tril_inv(B) + triu_det(B) / 90",
     "sum(a[:0], 0) + transpose(a[:0]) @ s[:0] + v",
+    "dft(C / 4) * idft(C / 4, 0)",
+    "rdft(A / 4) + rdft(A[:, 1:] / 4, 0)[:, :1]",
+    "irdft(C / 9) + irdft(C / 9, 0, 5)[:3, :1]",
 };
+
+// `exp(x * signs(x))`, where a foreign routine finds the signs.
+ir::Program WithForeignRoutine() {
+  const int64_t signs = ir::RegisterForeign("signs", [](void* const* buffers) {
+    const auto* x = static_cast<const double*>(buffers[1]);
+    std::transform(x, x + 3, static_cast<double*>(buffers[0]),
+                   [](double x) { return std::copysign(1.0, x); });
+    return true;
+  });
+  ir::Builder b;
+  const ir::ValueId x = *b.AddParameter({"x", {ir::DType::kF64, {3}}});
+  const ir::ValueId sizes =
+      b.Emit(ir::Elementwise{ir::Function::kMultiply},
+             {x, b.Emit(ir::Foreign{signs, 1, ir::DType::kF64, 3, 10}, {x})});
+  return b.Finish({b.Emit(ir::Elementwise{ir::Function::kExp}, {sizes})});
+}
 
 // `exp(x[mask] / len(x))`. Toy has these operations only in a procedure.
 ir::Program WithRunTimeSizes() {
@@ -126,6 +147,7 @@ TEST(RulesTest, EveryOperationAgreesWithFiniteDifferences) {
     ExpectAgreement(program, -1, 1);
   };
   expect_agreement(WithRunTimeSizes());
+  expect_agreement(WithForeignRoutine());
   for (const char* expression : kExpressions) {
     SCOPED_TRACE(expression);
     const absl::StatusOr<ir::Program> program = Around(expression);

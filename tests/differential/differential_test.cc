@@ -132,7 +132,7 @@ TEST(GeneratorTest, GivesEveryOperationRunTimeSizes) {
     });
   }
   // A constant has none, and Toy makes a lookup of a Restride that has.
-  EXPECT_EQ(operations.size(), std::variant_size_v<ir::Op> - 2);
+  EXPECT_EQ(operations.size(), std::variant_size_v<ir::Op> - 3);
 }
 
 TEST(GeneratorTest, CoversEveryOperationTypeAndRank) {
@@ -152,8 +152,8 @@ TEST(GeneratorTest, CoversEveryOperationTypeAndRank) {
       types.emplace(node.type.dtype, std::min(node.type.rank(), 8));
     }
   }
-  // Size and Nonzero are for run-time sizes.
-  EXPECT_EQ(operations.size(), std::variant_size_v<ir::Op> - 2);
+  // Size and Nonzero are for run-time sizes, and no text has a Foreign.
+  EXPECT_EQ(operations.size(), std::variant_size_v<ir::Op> - 3);
   EXPECT_EQ(functions.size(), ir::FunctionTable().size());
   EXPECT_GE(types.size(), 8 * std::size(ir::kDTypeTable));
 }

@@ -11,6 +11,7 @@ namespace yolk::differential {
 
 std::vector<Form> ArithmeticForms();
 std::vector<Form> ArrayForms();
+std::vector<Form> FourierForms();
 std::vector<Form> IntegerForms();
 std::vector<Form> MatrixForms();
 std::vector<Form> SizeForms();

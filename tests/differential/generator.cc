@@ -51,6 +51,7 @@ Script RandomScript(Random& random, bool has_sizes) {
   draw_from(ArithmeticForms());
   if (random.Chance(0.7)) draw_from(ArrayForms());
   if (random.Chance(0.2)) draw_from(MatrixForms());
+  if (random.Chance(0.1)) draw_from(FourierForms());
   const bool has_integers = random.Chance(0.4);
   if (has_integers) draw_from(IntegerForms());
   if (has_sizes) draw_from(SizeForms());

@@ -62,6 +62,9 @@ class Bounder {
     if (const std::optional<Given> given = GivenMatrix()) return Solved(*given);
     if (node_.As<ir::Cholesky>()) return Solved(Given::kLower);
     if (node_.As<ir::Factorize>()) return Factored();
+    if (const auto* fourier = node_.As<ir::Fourier>()) {
+      return Transformed(*fourier);
+    }
     if (LooksUp() && !IsExact(*operands_[1]))
       return Fresh(Filled(value_, kOpen));
     const std::optional<Function> combiner = Combiner();
@@ -331,6 +334,35 @@ class Bounder {
     summed.erase(summed.begin(), summed.begin() + contract.rank);
     return Sum(ir::NumElements(summed).constant(), inherited,
                Apply(contract, value_, {a.magnitude, b.magnitude}));
+  }
+
+  // Each element is a sum over both parts of its line, with weights of at most
+  // two. A fast transform rounds a few times for each halving of the line.
+  Ball Transformed(const ir::Fourier& fourier) const {
+    const Ball& x = *operands_[0];
+    const bool takes_parts = fourier.kind != ir::Fourier::Kind::kFromReal;
+    const bool gives_parts = fourier.kind != ir::Fourier::Kind::kToReal;
+    const int64_t axis = fourier.axis;
+    const ir::Dims lines = takes_parts ? ir::Dims{0, axis + 1} : ir::Dims{axis};
+    const ir::Dims spread =
+        gives_parts ? ir::Dims{0, axis + 1} : ir::Dims{axis};
+    const ir::Dims kept = ir::Complement(spread, value_.type().rank());
+    const auto total = [&](const Tensor& terms) {
+      const ir::Type batch{ir::DType::kF64,
+                           ir::Gather(value_.type().shape, kept)};
+      const Tensor sums = *ir::Evaluate(
+          {.op = ir::Reduce{Function::kAdd, lines}, .type = batch}, {terms});
+      return Apply(ir::Broadcast{value_.type().shape, kept}, value_, {sums});
+    };
+    const Tensor inherited = total(x.radius);
+    const Tensor size = total(Sizes(x.value));
+    const double n = x.value.shape()[lines.back()];
+    return Fresh(Tabulate(value_, [&](int64_t i) {
+      const double reach = 2 * (size.Get(i) + inherited.Get(i));
+      if (!(4 * n * reach < format_.greatest)) return kOpen;
+      return 2 * inherited.Get(i) + 4 * n * n * format_.least +
+             std::log2(4 * n) * format_.epsilon * reach;
+    }));
   }
 
   Ball Sum(double terms, const Tensor& inherited,

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <regex>
+#include <string>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "frontend/frontend.h"
 #include "ir/control/interpreter.h"
 #include "ir/control/sizes.h"
@@ -120,8 +122,13 @@ class Runner {
   bool IndexesEmptyAxis(const Tensors& inputs) const {
     const auto all = driver::Signature::Of(procedure_).WithHidden(inputs);
     const absl::Status status = ir::Interpret(procedure_, *all).status();
-    return absl::StrContains(status.message(),
-                             "axis 0 of an array of shape [0");
+    static const std::regex& kError =
+        *new std::regex(R"(for axis (\d+) of an array of shape \[([\d,]+)\])");
+    const std::string message(status.message());
+    std::smatch found;
+    if (!std::regex_search(message, found, kError)) return false;
+    const std::vector<std::string> extents = absl::StrSplit(found.str(2), ',');
+    return extents[std::stoi(found.str(1))] == "0";
   }
 
   // Nullopt if the program has an error at these sizes.

@@ -255,6 +255,18 @@ TEST(SizesTest, Errors) {
               HasSubstr("1:15: error: 'n' is already declared"));
 }
 
+TEST(SizesTest, TheGreatestOfNothingFailsOnlyWhereItRuns) {
+  ExpectResults({
+      {"in a branch that is not taken",
+       "var y = 7; if one > 1 { y = max(x[:0]) + argmin(x[:0]); } return y;",
+       "<> 7"},
+  });
+  ExpectErrors({
+      {"in one that is", "var y = 7; if one > 0 { y = max(x[:0]); } return y;",
+       "error: "},
+  });
+}
+
 TEST(SizesTest, OnlyShortLoopsAreUnrolledForTheirShapes) {
   const struct {
     absl::string_view name, loop;

@@ -106,6 +106,18 @@ TEST(SizesTest, FindsWhatItFindsForConstants) {
   }
 }
 
+// With no rows, each mean is NaN and each sum around one is zero.
+TEST(SizesTest, ASumOfNoTermsStaysZero) {
+  for (const char* body :
+       {"return sum(X - mean(X, [0]), [0]);",
+        "return sum(broadcast(mean(X, [0]), [90,70]), [0]) @ W;",
+        "return transpose(X / sum(X * X, [0])) @ X @ sum(W, [0]);",
+        "return sum(X / sum(X * X, [0]), [0]);"}) {
+    const ir::Program written = Open("X<90,70>, W<70,70>", body);
+    EXPECT_TRUE(AgreeAtAllSizes(written, Best(written))) << body;
+  }
+}
+
 TEST(SizesTest, FoldsNothingThatDependsOnASize) {
   for (const char* body :
        {"return sum(arange(6));", "return sum(broadcast(2, [6]));",

@@ -179,3 +179,5 @@ yolk_python_binary(
         "//python",
     ],
 )
+
+exports_files(["sweep_calls.py"])

@@ -41,14 +41,14 @@ def assert_same(actual, expected, where="result"):
         assert len(actual) == len(expected), f"{where}: {len(actual)} items, not {len(expected)}"
         for i, pair in enumerate(zip(actual, expected, strict=True)):
             assert_same(*pair, f"{where}[{i}]")
-    elif isinstance(expected, np.ndarray | np.generic | float):
+    elif isinstance(expected, np.ndarray | np.generic | float | complex):
         a, e = np.asarray(actual), np.asarray(expected)
         assert (a.dtype, a.shape) == (e.dtype, e.shape), (
             f"{where}: {a.dtype}{a.shape}, not {e.dtype}{e.shape}"
         )
-        if e.dtype.kind == "f":
+        if e.dtype.kind in "fc":
             scale = max(float(np.abs(e[np.isfinite(e)]).max(initial=0)), 1e-2)
-            tolerance = (2e-4 if e.itemsize == 4 else 1e-9) * scale
+            tolerance = (2e-4 if e.real.itemsize <= 4 else 1e-9) * scale
             np.testing.assert_allclose(a, e, rtol=0, atol=tolerance, err_msg=where)
         else:
             np.testing.assert_array_equal(a, e, err_msg=where)

@@ -25,6 +25,10 @@ from tests.python.agreement import IS_NUMPY_2
 _UNDEFINED = re.compile(r"np\.(empty|empty_like|ndarray)\(|cho_factor\(")
 # yolk has NumPy 2's rules for types, which NumPy 1 cannot be made to follow in these.
 _OLD_TYPES = re.compile(r"np\.(where|select|linspace)\(|\.choose\(")
+# In a complex sum of products with an infinite term, which parts are NaN depends on the BLAS.
+_PRODUCTS = re.compile(
+    r"\b(\w*dot|mat(mul|vec|rix_power)|vecmat|inner|einsum|convolve|correlate)\("
+)
 # NumPy's floating-point warnings and those about empty slices, which compiled code does not give.
 _NOT_COMPARED = (RuntimeWarning,)
 # By how much each call in turn shortens the operands' axes.
@@ -82,7 +86,7 @@ def compare_values(ours, theirs, tolerance):
         assert len(ours) == len(theirs), f"length: {len(ours)}, not {len(theirs)}"
         for pair in zip(ours, theirs, strict=True):
             compare_values(*pair, tolerance)
-    elif isinstance(theirs, np.ndarray | np.generic | float):
+    elif isinstance(theirs, np.ndarray | np.generic | float | complex):
         a, b = np.asarray(ours), np.asarray(theirs)
         assert (a.dtype, a.shape) == (b.dtype, b.shape), (
             f"type: {a.dtype}{a.shape}, not {b.dtype}{b.shape}"
@@ -96,8 +100,10 @@ def compare_values(ours, theirs, tolerance):
 def are_close(a, b, tolerance):
     if b.dtype.kind == "O":
         return repr(a) == repr(b)
-    if b.dtype.kind != "f":
+    if b.dtype.kind not in "fc":
         return np.array_equal(a, b)
+    # A function that is computed in f32 may round to the neighbouring float16.
+    tolerance = max(tolerance, float(np.finfo(b.dtype).eps))
     return np.allclose(a, b, tolerance, tolerance, equal_nan=True)
 
 
@@ -158,14 +164,26 @@ def check(call, seed, sizes="fixed"):
     return any([compare(call, jitted, functools.partial(arguments, cut)) for cut in cuts])  # noqa: C419
 
 
+def with_one_kind_of_nonfinite(outcome):
+    result = outcome.result
+    if isinstance(result, np.complexfloating) and not np.isfinite(result):
+        return outcome._replace(result=type(result)(np.nan))
+    if isinstance(result, np.ndarray) and result.dtype.kind == "c" and result.flags.writeable:
+        result[~np.isfinite(result)] = np.nan
+    return outcome
+
+
 def compare(call, jitted, arguments):
     theirs, ours = observe(jitted.__wrapped__, arguments()), observe(jitted, arguments())
     assert type(ours.error) is type(theirs.error), f"error: {ours.error!r}, not {theirs.error!r}"
     # Even a result in f64 may have been computed in f32, which some functions use for bytes too.
     is_narrow = "f4" in call or any(np.asarray(x).itemsize < 8 for x in theirs.arguments.values())
+    is_narrow |= "c8" in call or any(np.result_type(x) == "c8" for x in theirs.arguments.values())
     tolerance = 2e-5 if is_narrow else 1e-12
     if not IS_NUMPY_2 and _OLD_TYPES.search(call) and hasattr(ours.result, "dtype"):
         theirs = theirs._replace(result=theirs.result.astype(ours.result.dtype, copy=False))
+    if _PRODUCTS.search(call):
+        ours, theirs = map(with_one_kind_of_nonfinite, (ours, theirs))
     compare_values(ours.result, theirs.result, None if _UNDEFINED.search(call) else tolerance)
     # SciPy may leave anything in what it may overwrite, and `power` in `out` when it fails.
     if "overwrite_" not in call and not (theirs.error and call.startswith("np.power")):

@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 import numpy as np
+import scipy.fft
 import scipy.integrate
 import scipy.linalg
 import scipy.ndimage
@@ -41,8 +42,9 @@ _LEADING = {
     "pad": "x, 1 | x, (0, 2) | x, 0 | x, 5",
     "apply_along_axis": "lambda r: r * 2, 0, x | lambda r: r.sum(), -1, x",
     "gradient": "x | x, c | x, u | x, 2",
-    "correlate convolve": "v, w | v, w[:2] | w[:3], v | x, K | v, K[0]",
-    "convolve2d": "np.pad(x, 1), K | K, np.pad(x, 1) | K, K",  # SciPy crashes on an empty one.
+    "correlate convolve fftconvolve oaconvolve": "v, w | v, w[:2] | w[:3], v | x, K | v, K[0]",
+    # SciPy crashes on an empty operand.
+    "convolve2d correlate2d": "np.pad(x, 1), K | K, np.pad(x, 1) | K, K",
     "extract compress": "m, x | v > 0, x | v, x",
     "take": "x, i | x, 1 | x, j | x, m | x, [] | x, i - 9",
     "take_along_axis": "x, j",
@@ -66,6 +68,16 @@ _LEADING = {
     "cho_solve": "(A, True), v | (A, False), B",
     # What these make of a matrix that is not finite depends on the LAPACK in use.
     "slogdet cholesky cho_factor": "P | P | P[:2] | P - 9 | P * 0 | np.stack([P, P.T])",
+    "eigh eigvalsh": "P | P | P[:2] | P * 0 | np.stack([P, P.T])",
+    "expm": "P / 8 | P / 8 | P[:2] | P * 0 | np.stack([P, P.T]) / 8",  # SciPy loses digits above.
+    "svd svdvals pinv qr": "P | P[:2] | P[:, :2] | P * 0 | np.stack([P, P.T])",
+    "lstsq": "P, u | P[:, :2], u | P[:2], u[:2] | P[:, :2], P | P * 0, u | P, u[:2]",
+    "quantile": "x, 0.3 | x, [0, 0.5, 1] | x, c | x, np.linspace(0, 1, 6) | x, 1",
+    "percentile": "x, 30 | x, [0, 50, 100] | x, c",
+    "histogram": "x | x, 3 | x, u | x, [-1, 0, 2.5]",
+    "histogram2d": "v, w | v, w, 3 | v, w, (2, u) | x, y",
+    "digitize": "x, u | x, u[::-1] | c, u | x, v",
+    "fftfreq rfftfreq": "4, c | 5, s | 1, c | 0, c",
     "inv det": "A | A | A[:2] | np.isnan(A) * 1.0 | np.stack([A, A.T])",
     "matrix_power": "A, 3 | A, -1 | A, 0 | A, 1 | x, 2",
     "full": "(2, 3), c | x.shape, x | 4, 7 | (2, 3), s",
@@ -77,7 +89,7 @@ _LEADING = {
     "fromfunction": "lambda p, q: p * c + q, (2, 3)",
     "array asarray asanyarray": "x | [x, y] | [c, s] | x.T",
     "uint32 uint64": "np.fmin(abs(x), 9) | j | s > 0",  # Other floats give undefined results.
-    "astype": "x, float | x, 'f4' | x, bool | x, x.dtype",
+    "astype": "x, float | x, 'f4' | x, bool | x, x.dtype | x, 'c8' | x, 'f2'",
     "matmul dot vecdot matvec vecmat tensordot": "x, y.T | x, v | v, x | x, y | x, c | A, B",
     "einsum": "'...i,...i', x, y | 'ij->ji', x | 'ii->i', A | 'ij,kj', x, y | '...->...', x"
     " | 'ij,jk,kl->li', x, A, B | 'i...->', x | x, [0, 1], v, [1] | 'ij,ij->ij', x, y",
@@ -101,7 +113,7 @@ _VALUES = {
     "axis": "0 | 0 | 1 | -1 | None | (0, 1) | (-1,) | (0, 0) | () | 3 | [0] | 1.0 | True",
     "axes": "None | (1, 0) | 1 | 0 | (2, 0, 1) | ([0], [0])",
     "axis1 axis2 axisa axisb axisc start offset k origin": "0 | 1 | -1 | 2",
-    "dtype": "None | float | 'f4' | int | bool | 'u1' | x.dtype",
+    "dtype": "None | float | 'f4' | int | bool | 'u1' | x.dtype | complex | 'f2'",
     "order": "'C' | 'F' | 'K' | 'A' | None | 'f' | 'Z'",
     "casting": "'no' | 'safe' | 'same_kind' | 'unsafe'",
     "signature": "'dd->d' | 'd->d' | (None, None, 'f4')",
@@ -115,7 +127,16 @@ _VALUES = {
     "x y b weights mean": "None | y | v | u | c",
     "fweights aweights sorter": "None | i",
     "mode": "'raise' | 'wrap' | 'clip' | 'valid' | 'same' | 'full' | 'edge' | 'reflect'"
-    " | 'symmetric' | 'constant' | 'nearest' | 'mirror'",
+    " | 'symmetric' | 'constant' | 'nearest' | 'mirror' | 'complete' | 'r'",
+    "norm": "None | 'ortho' | 'forward' | 'backward' | 'other'",
+    "s": "None | (2, 3) | (5, 4) | (3,) | (0, 1)",
+    "kind": "None | 'stable' | 'quicksort' | 'heapsort'",
+    "range": "None | (-1, 2) | (1, 1) | (2, 1) | ((0, 1), (-2, 2))",
+    "bins": "1 | 4 | 0 | 'auto'",
+    "method": "'auto' | 'direct' | 'fft' | 'linear' | 'lower'",
+    "rcond": "None | 0.3 | -1",
+    "UPLO": "'L' | 'U' | 'u' | 'X'",
+    "workers plan": "None",
     "boundary": "'fill' | 'wrap' | 'symm'",
     "reflect_type": "'even' | 'odd'",
     "side": "'left' | 'right'",
@@ -168,10 +189,27 @@ _DISGUISES = [
     ("y|v|w", "[1, 2, 3, 4]"),
     ("y|v|w|c", "2"),
     ("y|v|w|c", "True"),
+    ("y|v|w|c", "(c * 1j)"),
 ]
 _SHAPES = [(3, 4), (3, 4), (4, 4), (4, 3), (2, 3, 4), (4,), (5,), (9, 12), (), (1,), (1, 4)]
 _EMPTY_SHAPES = [(0,), (0, 3), (3, 0)]
-_DTYPES = ["f8", "f8", "f8", "f4", "f4", "i8", "i4", "u1", "i1", "u8", "?"]
+_DTYPES = [
+    "f8",
+    "f8",
+    "f8",
+    "f4",
+    "f4",
+    "i8",
+    "i4",
+    "u1",
+    "i1",
+    "u8",
+    "c16",
+    "c16",
+    "c8",
+    "f2",
+    "?",
+]
 
 
 class Callee(NamedTuple):
@@ -303,7 +341,9 @@ def operands(seed, has_odd_booleans):
     def made(array, dtype=None):
         dtype = np.dtype(dtype or (usual if rng.random() < 0.6 else rng.choice(_DTYPES)))
         array = np.array(np.abs(array) if dtype.kind == "u" else array).astype(dtype)
-        if is_awkward and dtype.kind == "f" and rng.random() < 0.6:
+        if dtype.kind == "c":
+            array.imag = quarters(*array.shape) * (rng.random(array.shape) < 0.8)
+        if is_awkward and dtype.kind in "fc" and rng.random() < 0.6:
             odd = rng.choice([np.nan, np.inf, -np.inf], array.shape)
             array = np.where(rng.random(array.shape) < 0.2, odd, array).astype(dtype)
         if is_awkward and has_odd_booleans and dtype.kind == "b":

@@ -14,9 +14,13 @@ constexpr double kLeastShare = 2.5;
 
 Extent PointsOf(const Kernel& kernel) {
   if (const auto& call = kernel.routine_call) {
+    const Shape& arguments = call->routine.arguments;
+    if (call->routine.kind == kYolkFourier) {
+      return arguments[2] * arguments[3] * arguments[5];
+    }
     const auto p = ir::MatrixProblem::Of(call->routine);
     return p ? p->batch * p->order * p->order * (p->order + p->outer * p->inner)
-             : call->routine.arguments[0];
+             : arguments[0];
   }
   Shape extents = kernel.extents;
   if (kernel.strip_axis != kNone)

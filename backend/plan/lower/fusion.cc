@@ -21,6 +21,11 @@ namespace form = ir::form;
 // accumulator, so a long one would be slow to compile.
 constexpr int kMaxKernelOps = 64;
 constexpr int kMaxEpilogueOps = 8;
+// A formula of maps may be far longer, since the values that its parts
+// share would all go through memory. A chain in it still ends after so many
+// steps, so that the processor can overlap one tile with the next.
+constexpr int kMaxFormulaOps = 1024;
+constexpr int kMaxChainedOps = 128;
 // Recomputing this many light operations on one array beats storing them.
 constexpr int kMaxRecomputedOps = 3;
 // Storing a large array and reading it again takes as long as this many.
@@ -63,6 +68,7 @@ struct Uses {
   // How often one kernel would compute each element, as a stencil does, through
   // nothing but maps and slices. Zero if it is used in any other way.
   int shifts = 1;
+  int chained_ops = 0;  // The most maps between it and the kernel's result.
 
   void Add(const Uses& use) {
     if (path == kNone) {
@@ -76,6 +82,7 @@ struct Uses {
     }
     shared |= use.shared || use.path != path;
     last_turn = std::max(last_turn, use.last_turn);
+    chained_ops = std::max(chained_ops, use.chained_ops);
     demand = std::max(demand, use.demand);
     in_fold |= use.in_fold;
     admits_fold &= use.admits_fold;
@@ -100,6 +107,7 @@ struct Recipe {
 struct Contents {
   int ops = 0;
   bool has_fold = false;
+  bool has_product = false;
 };
 
 // Whether `value` has all of its operand's elements, in their order.
@@ -319,7 +327,7 @@ class Placer {
              kernel.has_fold || kernel.ops > kMaxEpilogueOps ||
              program_.type(value).dtype != program_.type(uses.root).dtype;
     }
-    if (kernel.ops >= kMaxKernelOps) return true;
+    if (kernel.ops >= kMaxKernelOps && !ExtendsFormula(value)) return true;
     if (uses.demand == Demand::kRepeated && uses.in_fold) return true;
     // In a long sum of products, each adds to the total as its epilogue.
     if (kernel.has_fold && !uses.in_fold && facts.own_products > 1) return true;
@@ -328,6 +336,13 @@ class Placer {
     const auto* map = As<form::Map>(value);
     return uses.demand == Demand::kPacked &&
            (facts.follows_product || map == nullptr || !IsLight(map->function));
+  }
+
+  bool ExtendsFormula(ValueId value) const {
+    const Uses& uses = values_[value].uses;
+    const Contents& kernel = values_[uses.root].contents;
+    return As<form::Map>(value) && !uses.shared && !kernel.has_product &&
+           kernel.ops < kMaxFormulaOps && uses.chained_ops < kMaxChainedOps;
   }
 
   // A path that no other use has.
@@ -366,6 +381,7 @@ class Placer {
     if (const auto* map = As<form::Map>(value)) {
       kernel.ops +=
           IsCall(map->function) ? kMaxEpilogueOps + 1 : std::max(use.shifts, 1);
+      ++use.chained_ops;
       if (placement.for_library) use.demand = Demand::kDense;
     } else if (!KeepsOrder(program_, forms_, value)) {
       use.path = NewPath();
@@ -375,6 +391,7 @@ class Placer {
       if (As<form::Routine>(value)) use.demand = Demand::kDense;
       use.admits_fold &= As<form::Movement>(value) != nullptr;
     }
+    kernel.has_product |= IsProduct(value);
     if (IsProduct(value)) return UseFactors(value, placement, use);
 
     absl::Span<const ValueId> rest = node.operands;

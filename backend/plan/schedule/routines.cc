@@ -95,10 +95,29 @@ int64_t Parallelism(YolkRoutine kind, const MatrixProblem& p, bool generated) {
   return batch * std::max<int64_t>(1, each);
 }
 
+// `alone`, on as many threads as pay, but at most `parallelism`.
+RoutineSchedule Shared(RoutineSchedule alone, int64_t parallelism,
+                       const Target& target) {
+  const double dispatch = target.cpu.dispatch_cycles;
+  alone.tasks =
+      std::clamp<double>(alone.cycles / (kMinTaskLength * dispatch), 1,
+                         std::min<int64_t>(target.threads, parallelism));
+  if (alone.tasks > 1) {
+    alone.cycles = dispatch + alone.cycles / (1 + kScaling * (alone.tasks - 1));
+  }
+  return alone;
+}
+
 }  // namespace
 
 RoutineSchedule ScheduleRoutine(const ir::form::Routine& routine,
                                 const Target& target) {
+  if (routine.kind == kYolkFourier) {
+    // It works in f64, on about one vector in each cycle.
+    const double lanes = target.cpu.vector_bytes / 8.0;
+    return Shared({.cycles = routine.operations / lanes}, target.threads,
+                  target);
+  }
   const std::optional<MatrixProblem> p = MatrixProblem::Of(routine);
   if (!p || p->batch == 0) return {.cycles = routine.operations};
   const YolkRoutine kind = routine.kind;
@@ -109,14 +128,7 @@ RoutineSchedule ScheduleRoutine(const ir::form::Routine& routine,
     const RoutineSchedule generated = Generated(kind, *p, target.cpu);
     if (generated.cycles < best.cycles) best = generated;
   }
-  const double dispatch = target.cpu.dispatch_cycles;
-  best.tasks = std::clamp<double>(
-      best.cycles / (kMinTaskLength * dispatch), 1,
-      std::min<int64_t>(target.threads, Parallelism(kind, *p, best.lanes > 0)));
-  if (best.tasks > 1) {
-    best.cycles = dispatch + best.cycles / (1 + kScaling * (best.tasks - 1));
-  }
-  return best;
+  return Shared(best, Parallelism(kind, *p, best.lanes > 0), target);
 }
 
 }  // namespace yolk::plan

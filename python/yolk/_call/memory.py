@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from yolk import _native
 from yolk._call import layout
 from yolk._call.extent import Extent
 from yolk._call.layout import Dims, Layout
@@ -12,10 +11,10 @@ from yolk._call.layout import Dims, Layout
 Array = np.ndarray[Any, Any]
 DType = np.dtype[Any]
 
-# The element types that compiled code has, and yolk's names for them.
+# The element types that a trace has, and yolk's names for them. The IR lacks the last three.
 TYPE_NAMES: dict[np.dtype[Any], str] = {
-    np.dtype(code): "bool" if code == "?" else f"{code[0]}{8 * int(code[1])}"
-    for code in ("f4", "f8", "?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8")
+    np.dtype(code): "bool" if code == "?" else f"{code[0]}{8 * int(code[1:])}"
+    for code in ("f4", "f8", "?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "c8", "c16")
 }
 DTYPES = {name: dtype for dtype, name in TYPE_NAMES.items()}
 # Any other subclass may be more than its memory.
@@ -51,6 +50,8 @@ class Description(NamedTuple):
     @property
     def is_addressable(self) -> bool:
         is_aligned = bool(self.flags & _ALIGNED)
+        if self.dtype.kind == "c":  # NumPy aligns only their parts.
+            is_aligned &= not any(stride % self.dtype.itemsize for stride in self.strides)
         return self.kind in PLAIN_CLASSES and self.dtype in TYPE_NAMES and is_aligned
 
     @property
@@ -70,14 +71,26 @@ class Description(NamedTuple):
         return Layout(self.shape, strides, -Layout(self.shape, strides, 0).bounds()[0])
 
 
-def add_input(
-    graph: _native.Graph, name: str, dtype: np.dtype[Any], view: Layout, level: int
-) -> tuple[int, int]:
+def is_packed(dtype: DType) -> bool:
+    """Whether the IR lacks it. See `yolk._trace.graph`."""
+    return dtype.kind == "c" or dtype == np.float16
+
+
+def stored_type(shape: Dims, dtype: DType) -> tuple[Dims, str]:
+    """The type of the IR that has the same bytes."""
+    if dtype.kind == "c":
+        return (*shape, 2), f"f{4 * dtype.itemsize}"
+    return shape, "u16" if dtype == np.float16 else TYPE_NAMES[dtype]
+
+
+def add_input(graph: Any, name: str, dtype: DType, view: Layout, level: int) -> tuple[int, int]:
     """Add a parameter for the memory that `view` spans. Return it, and the array's value."""
-    type_name = TYPE_NAMES[dtype]
     order = layout.axis_order(view.shape, view.strides)
-    if not layout.is_dense(view.shape, view.strides, order):
-        memory = graph.input(name, ((view.bounds()[1],), type_name), level)
-        return memory, graph.add("restride", memory, *view)
-    memory = graph.input(name, (layout.permute(view.shape, order), type_name), level)
-    return memory, graph.add("transpose", memory, layout.inverse(order))
+    is_dense = layout.is_dense(view.shape, view.strides, order)
+    shape = layout.permute(view.shape, order) if is_dense else (view.bounds()[1],)
+    memory = value = graph.input(name, stored_type(shape, dtype), level)
+    if is_packed(dtype):
+        value = graph.loaded(memory, TYPE_NAMES[dtype])
+    if not is_dense:
+        return memory, graph.add("restride", value, *view)
+    return memory, graph.add("transpose", value, layout.inverse(order))

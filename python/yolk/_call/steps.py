@@ -158,6 +158,7 @@ def allocate(program: _native.Program, run: Step) -> None:
         dtype, order = (step := operands[i]).detail
         back = layout.inverse(order) if order else None
         if shape is not None:
+            shape = shape[:-1] if dtype.kind == "c" else shape
             shape = layout.permute(shape, back) if back else shape
             strides = tuple([x * dtype.itemsize for x in layout.dense(shape, order).strides])
             detail = dtype, shape, strides, math.prod(shape) * dtype.itemsize
@@ -165,9 +166,15 @@ def allocate(program: _native.Program, run: Step) -> None:
             continue
         made = element(run, num_late)
         operands[i], num_late = constant(dtype), num_late + 1
+        if dtype.kind == "c":
+            operands[i], made = constant(np.finfo(dtype).dtype), call(_as_complex, made)
         is_turned = back and back != tuple(sorted(back))
         step.become(call(np.ndarray.transpose, made, constant(back)) if is_turned else made)
     run.operands = tuple(operands)
+
+
+def _as_complex(pairs: memory.Array) -> memory.Array:
+    return pairs.view(f"c{2 * pairs.itemsize}")[..., 0]
 
 
 def literally(text: str) -> str:

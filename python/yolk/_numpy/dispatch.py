@@ -7,7 +7,7 @@ import numpy as np
 
 from yolk._call import layout
 from yolk._call.extent import Size, Undecided
-from yolk._numpy import differentiable, doubts
+from yolk._numpy import coverage, differentiable, doubts
 from yolk._numpy.rehearsal import rehearse
 from yolk._trace.array import Array, as_array, doubt_of
 from yolk._trace.extents import conformed, may_agree
@@ -30,7 +30,7 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         args, kwargs = map_leaves(doubts.committer((args, kwargs)), (args, kwargs))
     row = row_of(function)
     operands = [x for x in leaves((args, kwargs)) if is_real(x, Traced)]
-    if row and (operands or row.is_maker):
+    if row and (operands or row.is_maker) and coverage.covers(row, leaves((args, kwargs))):
         if row.takes_selections:
             with contextlib.suppress(Declined, Undecided):
                 return _model(row, function, args, kwargs)
@@ -53,7 +53,7 @@ def _fixed_if_count(x: Any) -> Any:
     """An integer from outside may decide the shape of a result."""
     if type(x) is Size:
         return int(x)
-    return x.real_value() if type(x) is Number and x.step and x.kind is not float else x
+    return x.real_value() if type(x) is Number and x.step and x.kind in (int, bool) else x
 
 
 def _model(row: Row, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -38,9 +38,8 @@ def committer(operands: Any) -> Callable[[Any], Any]:
         for x in leaves(operands)
         if is_real(x, Traced | np.generic) and type(x) is not Number
     ]
-    if all(
-        x.itemsize == 8 or x.kind == "b" for x in dtypes
-    ):  # No weak number takes another's type.
+    # No weak number takes the type of one of these.
+    if all(x.itemsize == (16 if x.kind == "c" else 8) or x.kind == "b" for x in dtypes):
         return as_strong
     return lambda x: unwrapped(fresh(x.value)) if doubt_of(x) else x
 

@@ -105,7 +105,8 @@ def piecewise(x: Any, condlist: Any, funclist: Any, *args: Any, **kwargs: Any) -
 def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Any:
     if not promotion.IS_NUMPY_2 and (np.ndim(rtol) or np.ndim(atol)):
         raise Declined  # NumPy 1 applies them to the finite elements alone.
-    a, b = operand(a), np.multiply(as_operand(b), 1.0) if np.ndim(b) else operand(b) * 1.0
+    a, b = operand(a), as_operand(b) if np.ndim(b) else operand(b)
+    b = b if np.iscomplexobj(b) else b * 1.0
     is_near = np.abs(a - b) <= atol + rtol * abs(b)
     is_finite, is_equal = np.isfinite(b), a == b
     close = is_near & is_finite | (is_equal if promotion.IS_NUMPY_2 else is_equal & ~is_finite)
@@ -125,6 +126,23 @@ def isposinf(x: Any) -> Any:
 @compiles("isneginf", selections=True)
 def isneginf(x: Any) -> Any:
     return as_operand(x) == -math.inf
+
+
+@compiles("angle", selections=True)
+def angle(z: Any, deg: bool = False) -> Any:
+    z = as_operand(z)
+    radians = np.arctan2(z.imag, z.real) if z.dtype.kind == "c" else np.arctan2(0, z)
+    return radians * (180 / math.pi) if deg else radians
+
+
+@compiles("iscomplex", selections=True)
+def iscomplex(x: Any) -> Any:
+    return as_operand(x).imag != 0
+
+
+@compiles("isreal", selections=True)
+def isreal(x: Any) -> Any:
+    return as_operand(x).imag == 0
 
 
 @compiles("sinc", selections=True)

@@ -8,7 +8,7 @@ import numpy as np
 from yolk._call import layout
 from yolk._call.extent import Size, has_symbols
 from yolk._numpy import slices, windows
-from yolk._numpy.scalar_functions import meaning_of
+from yolk._numpy.scalar_functions import function_of
 from yolk._trace import extents
 from yolk._trace.array import (
     Array,
@@ -93,7 +93,7 @@ def apply_at(ufunc: np.ufunc, x: Any, key: Any, source: Any = None) -> None:
         return set_item(x, key, ufunc(get_item(x, key), *[source][: ufunc.nin - 1]))
     # Unlike a call, `at` takes Python's numbers for arrays.
     if ufunc in SCATTERS and np.result_type(x.dtype, as_array(source).dtype) == x.dtype:
-        function, subscripts = meaning_of(ufunc, x.dtype), _subscripts(parts)
+        function, subscripts = function_of(ufunc, x.dtype), _subscripts(parts)
         new = current().add("apply_at", function, x.value, subscripts, _as_source(source, x))
         return scatter(x, subscripts, new)
     if ufunc in SCATTERS and type(source) is int and x.dtype.kind in "fiu":

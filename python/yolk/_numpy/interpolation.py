@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from yolk import _native
 from yolk._call.extent import typical
+from yolk._trace import foreign
 from yolk._trace.array import Array, as_array
 from yolk._trace.selection import as_operand
 from yolk._trace.table import Declined, compiles
@@ -15,6 +17,9 @@ from yolk._trace.trace import current
 _MAX_SCANNED = 64
 # Checking that a table is sorted must not cost more than searching it.
 _MAX_ENTRIES_PER_SEARCH = 64
+# From this many keys on, it pays to look whether they ascend.
+_MIN_KEYS_OF_BATCH = 1024
+_CYCLES_PER_SEARCH = 20
 
 
 @compiles("polyval", selections=True)
@@ -63,13 +68,24 @@ _define_series("legendre.legval", lambda k: ((2 * k + 1) / (k + 1), k / (k + 1))
 
 def _count_before(table: Array, keys: Any, side: str) -> Any:
     """Where each key would go. A call whose table is not sorted, or has a NaN, runs plainly."""
-    if table.ndim != 1 or not 1 < table.size <= _MAX_ENTRIES_PER_SEARCH * typical(keys.size):
+    trace, searches = current(), typical(keys.size)
+    # A loop checks its table before the first turn.
+    is_worth_it = trace.changes.is_watching or table.size <= _MAX_ENTRIES_PER_SEARCH * searches
+    if table.ndim != 1 or table.size < 2 or not is_worth_it:
         raise Declined
-    current().call_plainly_if(as_array(~np.all(table[:-1] <= table[1:])).value)
+    trace.call_plainly_if(as_array(~np.all(table[:-1] <= table[1:])).value)
     # A key that is NaN comes after everything.
     comes_after = {"left": np.greater_equal, "right": np.greater}[side]
     if len(table) <= _MAX_SCANNED:
         return len(table) - comes_after(table.reshape(-1, *[1] * keys.ndim), keys).sum(0)
+    is_batch = searches >= _MIN_KEYS_OF_BATCH and table.dtype == keys.dtype == float
+    if is_batch and not trace.is_portable:
+        plan, result = (
+            (table.size, keys.size, side == "right"),
+            foreign.Result(keys.shape, np.dtype(int)),
+        )
+        work = _CYCLES_PER_SEARCH * keys.size
+        return foreign.call(_native.register_search("search"), plan, [table, keys], result, work)
     count, remaining = np.zeros_like(keys, int), len(table) + 1
     while remaining > 1:
         half = remaining // 2
@@ -89,12 +105,15 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any
     if xp.shape != fp.shape:
         raise Declined
     start = np.clip(_count_before(xp, x, "right") - 1, 0, len(xp) - 2)
-    widths = np.diff(xp)
-    # No key falls between equal points.
-    slopes = np.diff(fp) / np.where(widths > 0, widths, 1)
+    # Each piece's slope is found once, unless few pieces are used.
+    is_sparse = typical(x.size) <= len(xp)
+    widths, rises = (
+        y.take(start + 1) - y.take(start) if is_sparse else np.diff(y) for y in (xp, fp)
+    )
+    slopes = rises / np.where(widths > 0, widths, 1)  # No key falls between equal points.
     # NumPy has further ways to make a number of an infinity or a NaN in the table.
     current().call_plainly_if(as_array(~np.all(np.isfinite(slopes) & np.isfinite(widths))).value)
-    inside = slopes.take(start) * (x - xp.take(start)) + fp.take(start)
+    inside = (slopes if is_sparse else slopes.take(start)) * (x - xp.take(start)) + fp.take(start)
     inside = np.where(x >= xp[-1], fp[-1], inside)
     if right is not None:
         inside = np.where(x > xp[-1], as_array(right, float), inside)

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from yolk._call.extent import surely_differ
+from yolk._numpy import complex_linalg
 from yolk._numpy.makers import arange
 from yolk._numpy.promotion import IS_NUMPY_2
 from yolk._trace.array import Array, as_array, built, unwrapped
 from yolk._trace.extents import conformed, require_at_most
 from yolk._trace.table import Declined, compiles
-from yolk._trace.trace import current, suspended
+from yolk._trace.trace import current
 
 # Its square is far from overflowing.
 _LARGEST_NORM = 1e140
@@ -40,6 +41,10 @@ def _square(a: Array) -> Array:
     if a.ndim < 2 or surely_differ(*a.shape[-2:]):
         raise Declined
     return conformed(a, (*a.shape[:-1], a.shape[-2]))
+
+
+def _is_complex(x: Any) -> bool:
+    return as_array(x).dtype.kind == "c"
 
 
 def _floats(*operands: Any) -> list[Array]:
@@ -76,33 +81,38 @@ def _cholesky(a: Array, upper: bool) -> Any:
 
 @compiles("linalg.solve")
 def solve(a: Any, b: Any) -> Any:
-    a, b = _floats(a, b)
     # NumPy 1 takes such operands for a batch of vectors.
-    if b.ndim == a.ndim - 1 > 1 and not IS_NUMPY_2:
+    if np.ndim(b) == np.ndim(a) - 1 > 1 and not IS_NUMPY_2:
         raise Declined
-    return _in_f64(partial(_solve_general, transposed=False), a, b)
+    if _is_complex(a) or _is_complex(b):
+        return complex_linalg.solve(a, b)
+    return _in_f64(partial(_solve_general, transposed=False), *_floats(a, b))
 
 
 @compiles("linalg.inv")
 def inv(a: Any) -> Any:
-    return _in_f64(_inverse, *_floats(a))
+    return complex_linalg.inv(a) if _is_complex(a) else _in_f64(_inverse, *_floats(a))
 
 
 @compiles("linalg.det")
 def det(a: Any) -> Any:
+    if _is_complex(a):
+        sign, size = complex_linalg.slogdet(as_array(a, complex))
+        return (sign * np.exp(size)).astype(as_array(a).dtype)
     return _determinant(a, Part.VALUE)
 
 
 @compiles("linalg.slogdet")
 def slogdet(a: Any) -> Any:
-    parts = _determinant(a, Part.SIGN), _determinant(a, Part.LOG_ABS)
-    with suspended():
-        kind: Any = type(np.linalg.slogdet(np.eye(1)))
-    return getattr(kind, "_make", kind)(parts)
+    if _is_complex(a):
+        return complex_linalg.slogdet(a)
+    return _determinant(a, Part.SIGN), _determinant(a, Part.LOG_ABS)
 
 
 @compiles("linalg.cholesky")
 def cholesky(a: Any, /, *, upper: bool = False) -> Any:
+    if _is_complex(a):
+        return complex_linalg.cholesky(a, upper)
     return _in_f64(lambda m: _cholesky(m, upper), *_floats(a))
 
 
@@ -115,6 +125,8 @@ def matrix_power(a: Any, n: int) -> Any:
         return given
     if n < 0:
         a, n = inv(a), -n
+    if _is_complex(a):
+        return complex_linalg.matrix_power(a, n)
     return a if n == 1 else built("matrix_power", a.value, n)
 
 

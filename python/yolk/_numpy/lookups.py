@@ -137,9 +137,8 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> Any:
 def unique(
     ar: Any, return_index: bool = False, return_inverse: bool = False, return_counts: bool = False
 ) -> Any:
-    """NumPy sorts, which it cannot do from inside a loop."""
     x, trace = as_array(ar), current()
-    if x.level < ARRAYS or x.size == 0 or trace.changes.is_watching or trace.variables:
+    if x.level < ARRAYS or x.size == 0 or trace.variables:
         raise Declined
     flat = x.flatten()
     order = np.argsort(flat, kind="stable") if return_index or return_inverse else None

@@ -12,7 +12,7 @@ from yolk._numpy import dispatch, makers, views
 from yolk._numpy.rehearsal import rehearse
 from yolk._trace import integers
 from yolk._trace.array import Array, Scalar, as_array, built, coerced
-from yolk._trace.number import Number
+from yolk._trace.number import PYTHON_TYPES, Number
 from yolk._trace.selection import Selection
 from yolk._trace.table import Declined
 from yolk._trace.trace import KNOWN, current, refuse
@@ -27,11 +27,10 @@ AS_FUNCTIONS = (
 )
 # An integer that changes between calls need not be fixed for these.
 TAKING_SIZES = ("clip", "fill", "repeat", "reshape")
-NOT_COMPILED = ("partition", "sort", "set_flat", "set_shape")
+NOT_COMPILED = ("partition", "set_flat", "set_shape", "set_real", "set_imag")
 # These take a shape or a position, or are assignments.
-_NOT_REHEARSED = ("item", "reshape", "set_flat", "set_shape")
+_NOT_REHEARSED = ("item", "reshape", "set_flat", "set_shape", "set_real", "set_imag")
 _LONGEST_LIST = 256  # NumPy makes a longer one faster than compiled code gives its elements.
-_PYTHON_TYPES = {"f": float, "i": int, "u": int, "b": bool}
 
 
 def look_up(x: Any, name: str) -> Any:
@@ -83,7 +82,7 @@ def _item(x: Any, *index: Any) -> Any:
             else x[_one_or_all(index)]
         )
     x = as_array(x).reshape(())
-    kind = _PYTHON_TYPES[x.dtype.kind]
+    kind = PYTHON_TYPES[x.dtype.kind]
     if x.level == KNOWN:
         return x.real_value().item()
     if x.dtype == np.uint64:
@@ -179,16 +178,15 @@ class _Flat(Facet):
         self.array.store_where(touched.reshape(self.array.shape), flat.reshape(self.array.shape))
 
 
-def _imaginary_part(x: Any) -> Any:
-    zeros = as_array(np.zeros_like(as_array(x)))
-    return zeros[()] if type(x) is Scalar else zeros.viewed(zeros.layout, is_writeable=False)
+def _conjugate(x: Any) -> Any:
+    return np.conjugate(x) if x.dtype.kind == "c" else x
 
 
 ATTRIBUTES: dict[str, Callable[[Any], Any]] = {
     "T": _transpose,
     "mT": lambda x: np.swapaxes(x, -1, -2),
-    "real": lambda x: x,
-    "imag": _imaginary_part,
+    "real": views.real,
+    "imag": views.imag,
     "flat": lambda x: _Flat(as_array(x)),
     "flags": lambda x: _Flags(as_array(x)),
     "strides": _strides,
@@ -204,8 +202,8 @@ METHODS: dict[str, Callable[..., Any]] = {
     "put": lambda x, indices, values, mode="raise": np.put(x, indices, values, mode),
     "astype": makers.astype,
     "compress": lambda x, condition, axis=None: np.compress(condition, x, axis),
-    "conj": lambda x: x,
-    "conjugate": lambda x: x,
+    "conj": _conjugate,
+    "conjugate": _conjugate,
     "copy": _copy,
     "fill": lambda x, value: x.__setitem__(..., coerced(value, x.dtype).reshape(())),
     "flatten": _flatten,
@@ -217,5 +215,7 @@ METHODS: dict[str, Callable[..., Any]] = {
     "transpose": _transpose,
     "view": _view,
     "set_shape": _set_shape,
+    "set_real": lambda x, source: views.real(x).__setitem__(..., source),
+    "set_imag": lambda x, source: views.imag(x).__setitem__(..., source),
     "set_flat": lambda x, source: _Flat(x).__setitem__(slice(None), as_array(source).flatten()),
 }

@@ -9,23 +9,33 @@ from typing import Any
 import numpy as np
 
 from yolk._call.extent import surely_differ, typical
+from yolk._numpy import complexes
 from yolk._numpy.rehearsal import rehearse
 from yolk._numpy.views import as_dims, through_ghost
 from yolk._trace.array import Array, as_array, built, cast, is_row_major, unwrapped
 from yolk._trace.selection import Selection, as_operand
 from yolk._trace.table import Declined, Order, compiles
-from yolk._trace.trace import current
 
 _LABELS = string.ascii_uppercase + string.ascii_lowercase
 # NumPy's own `einsum` nests a loop for each label. With more, even small operands take too long.
 _MAX_REHEARSED_LABELS = 6
 
 
+def _as_einsum(left_rank: int, right_rank: int) -> str:
+    """Of `matmul`."""
+    rows, columns = "i" * (left_rank > 1), "k" * (right_rank > 1)
+    return f"...{rows}j,...j{columns}->...{rows}{columns}"
+
+
 def _contract(operation: str, operands: Any, *first: Any, dtype: Any = None) -> Any:
     arrays = list(map(as_array, operands))
     dtype = np.result_type(*{x.dtype for x in arrays}) if dtype is None else np.dtype(dtype)
+    if dtype.kind == "c":
+        subscripts = first[0] if first else _as_einsum(*[x.ndim for x in arrays])
+        return unwrapped(complexes.einsum(subscripts, arrays, dtype))
     # Booleans are counted, and the counts then compared with zero.
-    values = [cast(x, np.dtype(int) if dtype.kind == "b" else dtype) for x in arrays]
+    wide = np.dtype(int if dtype.kind == "b" else np.float32 if dtype == np.float16 else dtype)
+    values = [cast(x, wide) for x in arrays]
     result = built(operation, *first, values) if first else built(operation, *values)
     return unwrapped(as_array(result, dtype))
 
@@ -62,7 +72,7 @@ def dot(a: Any, b: Any) -> Any:
 
 @compiles("vdot")
 def vdot(a: Any, b: Any, /) -> Any:
-    return matmul(as_array(a).flatten(), as_array(b).flatten())
+    return matmul(as_array(a).flatten().conj(), as_array(b).flatten())
 
 
 @compiles("inner")
@@ -74,7 +84,7 @@ def inner(a: Any, b: Any, /) -> Any:
 @compiles("vecdot", "linalg.vecdot")
 def vecdot(x1: Any, x2: Any, /, *, axis: int = -1) -> Any:
     x, y = (np.moveaxis(as_array(x), axis, -1) for x in (x1, x2))
-    return matmul(x[..., None, :], y[..., None])[..., 0, 0][()]
+    return matmul(x.conj()[..., None, :], y[..., None])[..., 0, 0][()]
 
 
 @compiles("matvec")
@@ -84,7 +94,7 @@ def matvec(x1: Any, x2: Any, /) -> Any:
 
 @compiles("vecmat")
 def vecmat(x1: Any, x2: Any, /) -> Any:
-    return matmul(as_array(x1)[..., None, :], x2)[..., 0, :]
+    return matmul(as_array(x1).conj()[..., None, :], x2)[..., 0, :]
 
 
 @compiles("outer", "linalg.outer", order=Order.EXACT)
@@ -129,7 +139,7 @@ def einsum(*operands: Any, dtype: Any = None, optimize: Any = False, **named: An
     # It is a view, whatever `dtype` says.
     view = through_ghost(lambda ghost: np.einsum(subscripts, ghost), x)
     if view is not x:
-        vars(view)["reader"] = lambda: current().add("einsum", subscripts, [x.value])
+        vars(view)["reader"] = lambda: _contract("einsum", [x], subscripts).value
     return view
 
 

@@ -14,7 +14,7 @@ from yolk._trace.trace import current
 IS_NUMPY_2 = np.lib.NumpyVersion(np.__version__).major >= 2
 
 _BOOL = np.dtype(bool)
-_READY = (Array, Scalar, Number, Selection, float, int, bool)
+_READY = (Array, Scalar, Number, Selection, float, int, bool, complex)
 
 
 def operand(source: Any) -> Any:
@@ -25,9 +25,9 @@ def operand(source: Any) -> Any:
 
 
 def kind_of(x: Any) -> Any:
-    """Of an `operand`: its dtype, or `int` or `float` if it is weak."""
+    """Of an `operand`: its dtype, or its class if it is weak."""
     kind = x.__class__
-    return kind if kind is float or kind is int else _BOOL if kind is bool else x.dtype
+    return kind if kind in (float, int, complex) else _BOOL if kind is bool else x.dtype
 
 
 def shape_of(x: Any) -> tuple[int, ...]:
@@ -37,7 +37,9 @@ def shape_of(x: Any) -> tuple[int, ...]:
 def common_type(*operands: Any) -> DType:
     kinds = [kind_of(x) for x in operands]
     strong = np.result_type(_BOOL, *[kind for kind in kinds if isinstance(kind, np.dtype)])
-    if strong.kind != "f" and any(kind is float for kind in kinds):
+    if any(kind is complex for kind in kinds):
+        return np.result_type(strong if strong.kind in "fc" else float, np.complex64)
+    if strong.kind not in "fc" and any(kind is float for kind in kinds):
         return np.dtype(float)
     return np.dtype(int) if strong == _BOOL and any(kind is int for kind in kinds) else strong
 
@@ -75,8 +77,8 @@ def _loop_types(ufunc: Any, signature: Any, casting: Any, *kinds: Any) -> tuple[
 
 def sum_type(dtype: DType) -> DType:
     """What sums and products of that type accumulate in."""
-    return dtype if dtype.kind == "f" else np.dtype("u8" if dtype.kind == "u" else "i8")
+    return dtype if dtype.kind in "fc" else np.dtype("u8" if dtype.kind == "u" else "i8")
 
 
 def float_type(dtype: DType) -> DType:
-    return dtype if dtype.kind == "f" else np.dtype(float)
+    return dtype if dtype.kind in "fc" else np.dtype(float)

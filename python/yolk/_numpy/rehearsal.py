@@ -17,6 +17,7 @@ from yolk._call.silence import silence
 from yolk._numpy.promotion import IS_NUMPY_2
 from yolk._trace.array import Array, Scalar, as_array, unwrapped
 from yolk._trace.extents import is_late
+from yolk._trace.mixes import PYTHONS
 from yolk._trace.number import Number
 from yolk._trace.selection import Selection
 from yolk._trace.table import NO_VALUE, Declined
@@ -25,7 +26,7 @@ from yolk._trace.traced import is_real, leaves, map_leaves
 
 # An extent up to this may matter for itself, as in a cross product.
 _LARGEST_KEPT_EXTENT = 3
-_INERT = (bool, int, float, str, range, type, np.dtype, np.number, np.bool_)
+_INERT = (bool, int, float, complex, str, range, type, np.dtype, np.number, np.bool_)
 
 
 class Rehearsal(NamedTuple):
@@ -46,11 +47,11 @@ class Rehearsal(NamedTuple):
                 raise Declined
             parts = [self._conform(a, b, may_overwrite) for a, b in zip(ours, theirs, strict=True)]
             return getattr(theirs, "_make", type(theirs))(parts)
-        if type(theirs) in (bool, int, float) and type(ours) is Scalar:
+        if type(theirs) in PYTHONS and type(ours) is Scalar:
             return ours.item()
         if not isinstance(theirs, np.ndarray | np.generic):
             return ours
-        if type(ours) in (Number, bool, int, float):
+        if type(ours) in (Number, *PYTHONS):
             ours = as_array(ours)
         if type(ours) not in (Array, Scalar, Selection):
             return ours
@@ -139,7 +140,7 @@ def _can_be_made_up(x: Any) -> bool:
 
 def _is_order_sure(x: Any) -> bool:
     if type(x) is Number:  # A made-up integer may be an axis.
-        return x.kind is float or x.level != FLOATS
+        return x.kind in (float, complex) or x.level != FLOATS
     if type(x) is Selection:
         return x.ndim < 2
     return type(x) is not Array or x.ndim < 2 or x.real_strides() is not None
@@ -170,7 +171,11 @@ def _shrunk(extents: set[int]) -> dict[int, int]:
 def _made_up(x: Any, extents: dict[Extent, int], integer: int) -> Any:
     """Something that few functions refuse: a square is positive definite."""
     if type(x) is Number:
-        return x.real_value() if x.level == KNOWN else 0.75 if x.kind is float else x.kind(integer)
+        return (
+            x.real_value()
+            if x.level == KNOWN
+            else x.kind(0.75 if x.kind in (float, complex) else integer)
+        )
     if type(x) is Scalar:
         return x.real_value() if x.level == KNOWN else x.dtype.type(integer)
     if not _is_array(x):
@@ -182,7 +187,7 @@ def _made_up(x: Any, extents: dict[Extent, int], integer: int) -> Any:
     else:
         strides, is_writeable = tuple([s // x.itemsize for s in x.strides]), x.flags.writeable
     array = _allocated(_laid_out_like(x.shape, strides, shape), x.dtype)
-    is_float = x.dtype.kind == "f"
+    is_float = x.dtype.kind in "fc"
     if not is_float and shape == x.shape and (type(x) is np.ndarray or x.level == KNOWN):
         array[...] = x if type(x) is np.ndarray else x.real_value()
     else:

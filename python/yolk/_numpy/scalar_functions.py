@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from yolk._numpy import complexes
 from yolk._trace.array import built
 from yolk._trace.table import is_in
 from yolk._trace.trace import KNOWN
@@ -122,7 +123,7 @@ _BY_UFUNC = {
     for name, meanings in MEANINGS.items()
     for kinds, meaning in meanings.items()
     for kind in kinds
-}
+} | {(getattr(np, name), "c"): meaning for name, meaning in complexes.MEANINGS.items()}
 
 
 def _decay(x: Any) -> Any:
@@ -169,3 +170,8 @@ def meaning_of(ufunc: np.ufunc, dtype: np.dtype[Any]) -> Meaning | None:
         return meaning
     is_scipys = dtype.kind == "f" and is_in("scipy.special", ufunc)
     return SCIPY_MEANINGS.get(ufunc.__name__) if is_scipys else None
+
+
+def function_of(ufunc: np.ufunc, dtype: np.dtype[Any]) -> str:
+    """The IR's function for a ufunc that folds or scatters. The graph may decline it."""
+    return str(meaning_of(ufunc, np.dtype(float) if dtype.kind == "c" else dtype))

@@ -111,11 +111,15 @@ def mean(
 ) -> Any:
     a = as_operand(a)
     dtype = promotion.float_type(a.dtype) if dtype is None else np.dtype(dtype)
-    if dtype.kind != "f":
+    if dtype.kind not in "fc":
         raise Declined
     return reduce(np.add, a, axis, dtype, keepdims=keepdims, where=where) / _count(
         a, axis, keepdims, where, dtype
     )
+
+
+def _squares(x: Any) -> Any:
+    return x.real * x.real + x.imag * x.imag if x.dtype.kind == "c" else x * x
 
 
 @compiles("var", selections=True)
@@ -130,7 +134,7 @@ def var(
 ) -> Any:
     a = as_operand(a)
     deviations = a - mean(a, axis, dtype, True, where=where)
-    total = reduce(np.add, deviations * deviations, axis, dtype, keepdims=keepdims, where=where)
+    total = reduce(np.add, _squares(deviations), axis, dtype, keepdims=keepdims, where=where)
     freedom = _count(a, axis, keepdims, where, total.dtype) - ddof
     if type(freedom) is Size:
         require_at_most(1, freedom)
@@ -231,7 +235,7 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
         (2, 1),
         ("fro", 2),
     ):
-        return np.sqrt(np.sum(x * x, axes, keepdims=keepdims))
+        return np.sqrt(np.sum(_squares(x), axes, keepdims=keepdims))
     if len(axes) == 2 and ord in (1, -1, math.inf, -math.inf):
         summed, other = axes if abs(ord) == 1 else axes[::-1]
         sums = np.sum(abs(x), summed, keepdims=True)
@@ -241,7 +245,7 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
     if abs(ord) == math.inf:
         return (np.max if ord > 0 else np.min)(abs(x), axes, keepdims=keepdims)
     if ord == 0:
-        return np.sum(x != 0, axes, x.dtype, keepdims=keepdims)
+        return np.sum(x != 0, axes, x.real.dtype, keepdims=keepdims)
     return np.sum(abs(x) ** ord, axes, keepdims=keepdims) ** (1 / ord)
 
 

@@ -1,5 +1,6 @@
 """Calls of ufuncs, and their methods."""
 
+import contextlib
 import operator
 from functools import partial
 from typing import Any
@@ -8,10 +9,10 @@ import numpy as np
 
 from yolk._call import layout
 from yolk._call.extent import Size, at_most
-from yolk._numpy import differentiable, doubts, folds, indexing, promotion, windows
+from yolk._numpy import complexes, differentiable, doubts, folds, indexing, promotion, windows
 from yolk._numpy.promotion import kind_of, operand, value_as
 from yolk._numpy.rehearsal import rehearse
-from yolk._numpy.scalar_functions import meaning_of
+from yolk._numpy.scalar_functions import function_of, meaning_of
 from yolk._trace import pure_calls
 from yolk._trace.array import (
     Array,
@@ -26,6 +27,7 @@ from yolk._trace.array import (
     unwrapped,
 )
 from yolk._trace.extents import require_at_most
+from yolk._trace.mixes import PYTHONS
 from yolk._trace.number import Number
 from yolk._trace.selection import Selection, as_operand, lines_up, pack_all, unmasked, whole
 from yolk._trace.table import FUNCTIONS, Declined, Handlers, Order, Row
@@ -69,7 +71,7 @@ def apply(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[st
 
 def _call_as_numpy_does(ufunc: np.ufunc, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Only rare keywords, and operands that lie in different orders, take a rehearsal."""
-    are_numbers = all(x.__class__ in (bool, int, float) for x in inputs)
+    are_numbers = all(x.__class__ in PYTHONS for x in inputs)
     is_usual = set(kwargs) <= ({"signature", "casting"} if are_numbers else {"out"})
     try:
         rehearsal = None if is_usual else rehearse(ufunc, inputs, kwargs)
@@ -88,7 +90,7 @@ def _fold_by_formula(
     ufunc: np.ufunc, method: str, array: Any, axis: Any = 0, *, keepdims: bool = False
 ) -> Any:
     x = as_array(array)
-    if x.dtype.kind != "f" or not x.ndim or x.size == 0:
+    if x.dtype not in (np.float32, np.float64) or not x.ndim or x.size == 0:
         raise Declined
     if method == "reduce":
         result = folds.REDUCTIONS[ufunc](x, axes_of(axis, x.ndim), keepdims)
@@ -168,18 +170,24 @@ def _widened_to_compare(operands: list[Any]) -> list[Any]:
 
 def _compute(ufunc: np.ufunc, operands: list[Any], types: tuple[DType, ...]) -> list[int]:
     """The value of each result."""
-    if types[-1] == np.dtype(bool):  # A test comes out the same in a wider type.
-        types = tuple([np.dtype("f4") if dtype == np.float16 else dtype for dtype in types])
     for dtype in types:
         type_name(dtype)
-    dtype = types[0]
+    values = [value_as(x, wanted) for x, wanted in zip(operands, types, strict=False)]
+    dtype, add = types[0], current().add
     is_uniform = all(other == dtype for other in types[: ufunc.nin])
     meaning = meaning_of(ufunc, dtype) if is_uniform else None
-    values = [value_as(x, wanted) for x, wanted in zip(operands, types, strict=False)]
+    if meaning and dtype == np.float16:  # NumPy works in f32, and rounds.
+        wide = tuple([np.dtype("f4") if x == dtype else x for x in types])
+        results = _compute(ufunc, list(map(fresh, values)), wide)
+        return [
+            add("cast", x, type_name(to)) for x, to in zip(results, types[ufunc.nin :], strict=True)
+        ]
+    if ufunc is np.square and (z := current().graph.moduli.get(values[0])) is not None:
+        return [complexes.squared_size(fresh(z)).value]
     if meaning == "power":
         return [_power(values[0], values[1], operands[1], dtype)]
     if isinstance(meaning, str):
-        result = current().add("map", meaning, values)
+        result = add("map", meaning, values)
         if (
             ufunc in windows.LINEAR_UFUNCS
             and dtype.kind == "i"
@@ -188,7 +196,11 @@ def _compute(ufunc: np.ufunc, operands: list[Any], types: tuple[DType, ...]) -> 
             windows.note_arithmetic(ufunc, values[0], values[1], result)
         return [result]
     arrays = tuple(map(fresh, values))
-    results = meaning(*arrays) if meaning else differentiable.call(ufunc, arrays, {})
+    results: Any = None
+    with contextlib.suppress(Declined):
+        results = meaning(*arrays) if meaning else None
+    if results is None:
+        results = differentiable.call(ufunc, arrays, {})
     return [as_array(x).value for x in (results if ufunc.nout > 1 else [results])]
 
 
@@ -197,6 +209,8 @@ def _power(base: int, exponent: int, given: Any, dtype: DType) -> int:
     is_count = type(given) is Number and given.kind is int and given.level == FLOATS
     if is_count or (is_real(given, Traced) and trace.present_float(given.value) in _EASY_EXPONENTS):
         exponent = trace.constant(np.asarray(given.real_value(), dtype))
+    if base in trace.graph.moduli and exponent == trace.constant(np.asarray(2, dtype)):
+        return np.square(fresh(base)).value  # type: ignore[no-any-return]
     if dtype.kind == "i":
         is_negative = as_array(np.any(fresh(exponent) < 0))
         if is_negative.level > FLOATS:
@@ -254,7 +268,7 @@ def _fold(ufunc: np.ufunc, given: DType, dtype: Any) -> tuple[str, DType]:
     elif dtype is None:
         dtype = promotion.sum_type(given) if ufunc in (np.add, np.multiply) else given
     type_name(dtype := np.dtype(dtype))
-    return str(meaning_of(ufunc, dtype)), dtype
+    return function_of(ufunc, dtype), dtype
 
 
 def _neutral(ufunc: np.ufunc, dtype: DType) -> Any:

@@ -11,8 +11,9 @@ from yolk._call import layout
 from yolk._call.extent import has_symbols
 from yolk._call.layout import Layout
 from yolk._numpy import strided
-from yolk._trace import extents, table
+from yolk._trace import extents, parts, table
 from yolk._trace.array import Array, Scalar, as_array, built, order_like, unwrapped
+from yolk._trace.number import Number
 from yolk._trace.selection import Selection
 from yolk._trace.table import Declined, Order, compiles
 from yolk._trace.trace import KNOWN, current, refuse
@@ -152,7 +153,21 @@ def as_strided(x: Any, shape: Any = None, strides: Any = None, *, writeable: boo
 
 @compiles("real", order=Order.EXACT, selections=True, rehearsed=False)
 def real(val: Any) -> Any:
-    return val if is_real(val, Traced) else as_array(val)
+    val = val if is_real(val, Traced) else as_array(val)
+    if type(val) is Number:
+        return val.real
+    return parts.part(val, 0) if val.dtype.kind == "c" else val
+
+
+@compiles("imag", order=Order.EXACT, selections=True, rehearsed=False)
+def imag(val: Any) -> Any:
+    val = val if is_real(val, Traced) else as_array(val)
+    if type(val) is Number:
+        return val.imag
+    if val.dtype.kind == "c":
+        return parts.part(val, 1)
+    zeros = as_array(np.zeros_like(as_array(val), order="A"))
+    return zeros[()] if type(val) is Scalar else zeros.viewed(zeros.layout, is_writeable=False)
 
 
 def as_dims(shape: Any) -> layout.Dims:

@@ -47,7 +47,7 @@ def opened(tracer: Tracer, x: Any, keeps_counts: bool = True) -> Any:
     if kind is Number:
         return (
             x.real_value()
-            if x.step and x.kind is not float and (x.is_fixed or not keeps_counts)
+            if x.step and x.kind in (int, bool) and (x.is_fixed or not keeps_counts)
             else x
         )
     if has_parts(x):

@@ -11,7 +11,7 @@ import numpy as np
 
 from yolk._call import steps
 from yolk._native import MISSING
-from yolk._python import containers, pure
+from yolk._python import containers, pure, sparse
 from yolk._python.models import SPELLINGS, Then, models
 from yolk._python.tracer import Tracer
 from yolk._python.values import (
@@ -21,6 +21,7 @@ from yolk._python.values import (
     fixed,
     has_parts,
     is_fixed,
+    is_lazy_import,
     is_made,
     is_own_iterator,
     kind_of,
@@ -159,10 +160,14 @@ def _of_class(tracer: Tracer, kind: type, name: str) -> Any:
 
 
 def _of_module(tracer: Tracer, module: types.ModuleType, name: str) -> Any:
+    if module is np and name in ("fft", "random"):  # NumPy imports them at their first use.
+        getattr(np, name)
     names = tracer.reader.constant(vars(module), f"vars({module.__name__})")
     spelling = "np" if module is np else module.__name__.replace("numpy.", "np.")
     found = tracer.state.item(names, name, f"{spelling}.{name}")
     if found is MISSING and (hasattr(types.ModuleType, name) or _has_hook(tracer, names)):
+        raise Declined
+    if type(found) is Ref and is_lazy_import(found.kind):
         raise Declined
     # Such as `np.pi`, which the optimizer should see.
     return fixed(found) if type(found) is Number and package_of(module.__name__) else found
@@ -187,8 +192,6 @@ def _of_value(tracer: Tracer, x: Any, name: str) -> Any:
         return pure.adopted(getattr(x, name)) if hasattr(x, name) else MISSING
     if found is not MISSING and name.startswith("_"):
         raise Declined
-    if type(x) is Number and name == "real":
-        return x
     return MISSING if found is MISSING else pure.adopted(getattr(x, name))
 
 
@@ -203,6 +206,8 @@ def look_up(tracer: Tracer, x: Any, name: str) -> Any:
         kind = instance if isinstance(instance, type) else kind_of(instance)
         found = tracer.reader.class_attribute(kind, name, after)
         return _bound(tracer, found, MISSING if kind is instance else instance, kind)
+    if sparse.is_matrix(x) and (found := sparse.attribute(tracer, x, name)) is not None:
+        return found
     if is_own_iterator(x):
         return _bound(tracer, tracer.reader.class_attribute(x.kind, name), x, x.kind)
     if type(x) is types.ModuleType:

@@ -21,9 +21,10 @@ from yolk._python.control.forms import Values
 from yolk._python.control.lists import Grown
 from yolk._python.values import Bound, Choice, Ref, has_parts, is_fixed
 from yolk._trace import buffers, purity
-from yolk._trace.array import Array, Scalar, order_like, tag_of
+from yolk._trace.array import Array, Scalar, as_class, order_like, tag_of
 from yolk._trace.cell import VIEW_ADVICE, Buffer, Cell
 from yolk._trace.number import Number
+from yolk._trace.parts import PART_NAMES, PartCell
 from yolk._trace.rows import RowCell, ShiftedCell
 from yolk._trace.selection import Selection
 from yolk._trace.trace import Trace, refuse
@@ -46,8 +47,15 @@ class Outputs:
         shape, name = self.trace.graph.type(value)
         if order is None or self.trace.is_for_reading:
             order = tuple(range(len(shape)))
-        step = steps.output(memory.DTYPES[name], order)
-        self.arrays.append((self.trace.add("transpose", value, order), step))
+        step = steps.output(dtype := memory.DTYPES[name], order)
+        self.arrays.append(
+            (self.trace.graph.stored(self.trace.add("transpose", value, order)), step)
+        )
+        if self.trace.is_for_reading and memory.is_packed(dtype):
+            spelling = f"np.ascontiguousarray({{0}}).view(np.{dtype.name})"
+            return steps.call(
+                np.asarray, step, spelling=spelling + "[..., 0]" * (dtype.kind == "c")
+            )
         return step
 
     def size(self, extent: Extent) -> Step:
@@ -186,7 +194,7 @@ class Builder:
             classes = {tag_of(kind): kind for kind in x.doubt.classes}
             return steps.call(
                 # A number on a path that the call has not taken has no tag.
-                lambda value, tag: classes[tag](value) if tag in classes else value,
+                lambda value, tag: as_class(classes[tag], value) if tag in classes else value,
                 self.build(x.doubt.sure),
                 self._item(x.doubt.tag.value),
                 spelling=f"{results.spelled_classes(x.doubt.classes)}[{{1}}]({{0}})",
@@ -209,6 +217,9 @@ class Builder:
             return self._row(x, cell)
         if isinstance(cell, ShiftedCell):
             return self._shifted(x, cell)
+        if isinstance(cell, PartCell):
+            whole = self._array(Array(cell.source, x.layout, x.is_writeable))
+            return steps.attribute(whole, PART_NAMES[cell.index])
         is_new = cell.buffer is None or cell.is_merged
         whole = self.publish(cell)
         if is_new and x.layout == cell.base and x.is_writeable:
@@ -320,8 +331,9 @@ class ResultBuilder(Builder):
         copy = self._copy(x)
         if not x.is_writeable and not self._trace.is_for_reading:
             step.become(steps.call(read_only, copy))
-        else:
-            step.become(copy)
+            return
+        step.become(copy)
+        if self.outputs.arrays[-1][1] is copy:
             self.outputs.arrays[-1] = self.outputs.arrays[-1][0], step
 
     def _become(self, step: Step, other: Step) -> None:
@@ -372,6 +384,8 @@ def spelling_of(value: Any) -> str:
         return f"({', '.join(map(spelling_of, value))}{',' * (len(value) == 1)})"
     if type(value) is float and not np.isfinite(value):
         return repr(value).replace("inf", "np.inf").replace("nan", "np.nan")
+    if type(value) is complex:
+        return f"complex({spelling_of(value.real)}, {spelling_of(value.imag)})"
     if callable(value):
         return purity.name_of(value)
     return repr(value) if is_fixed(value) else getattr(value, "__name__", "")

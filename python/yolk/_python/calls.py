@@ -8,7 +8,7 @@ import types
 from typing import Any
 
 from yolk._native import MISSING
-from yolk._python import arrays, containers, functions, pure
+from yolk._python import arrays, containers, functions, generators, pure
 from yolk._python.attributes import special_method
 from yolk._python.control import choices
 from yolk._python.models import MODELS, Args, Kwargs, Then, models
@@ -65,6 +65,8 @@ def stage(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> Any:
         return arrays.call_method(tracer, function.__name__, args, kwargs)
     if (model := MODELS.get(function)) is not None:
         return model(tracer, *args, **kwargs)
+    if generators.is_method(function, args):
+        return generators.draw(tracer, function, args[0], args[1:], kwargs)
     if pure.is_listed(function):
         return pure.call(tracer, function, args, kwargs)
     function, args = arrays.bound_to_numpy(function, args)

@@ -124,7 +124,7 @@ def _describe(x: Any) -> str:
 
 def _floats(x: Any) -> Array | None:
     array = as_array(x) if is_real(x, _NUMERIC) and type(x) is not Selection else None
-    return array if array is not None and array.dtype.kind == "f" else None
+    return array if array is not None and array.dtype in (np.float32, np.float64) else None
 
 
 @_modelled

@@ -56,6 +56,7 @@ class Job(NamedTuple):
         None  # Compiles and runs a segment, and makes its host call.
     )
     is_for_reading: bool = False  # If so, nothing is run.
+    is_portable: bool = False  # If so, its programs call nothing that only this process has.
     is_exact: bool = False  # If so, no size that changes between calls becomes a symbol.
     is_whole: bool = False
     is_one_segment: bool = False  # If so, a call either does all of its work or none.

@@ -22,7 +22,8 @@ def replace_at_end(trace: Trace, builder: Builder) -> None:
 def _replace(old: Sequence[Any], new: Sequence[Any]) -> None:
     """In every list, dict, attribute, variable and tuple that holds one of the `old` objects."""
     replacements = {id(x): real for x, real in zip(old, new, strict=True)}
-    holders = [x for x in gc.get_referrers(*old) if x is not old]
+    given = tuple(old)  # Python 3.14 counts the tuple of a call's arguments as a referrer.
+    holders = [x for x in gc.get_referrers(*given) if x is not old and x is not given]
     tuples = [x for x in holders if isinstance(x, tuple)]
     for holder in holders:
         if isinstance(holder, list | deque):

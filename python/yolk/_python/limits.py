@@ -49,7 +49,7 @@ class Limits:
     @property
     def _operations(self) -> int:
         python_share = self._python_operations // _PYTHON_OPERATIONS_PER_OPERATION
-        return max(self._trace.graph.size(), python_share)
+        return max(int(self._trace.graph.size()), python_share)
 
     def watch(
         self, place: Place, items: Iterator[Any], turns: int, cause: Obstacle | None = None

@@ -8,7 +8,7 @@ from yolk._call import steps
 from yolk._native import MISSING
 from yolk._python.models import models
 from yolk._python.tracer import Tracer
-from yolk._python.values import Ref
+from yolk._python.values import Ref, is_lazy_import
 from yolk._trace.table import Declined
 
 
@@ -21,7 +21,8 @@ class Globals:
     def load(self, name: str) -> Any:
         for names in self.names, self.builtins:
             if name in names:
-                return names[name]
+                found = names[name]
+                return eval(name, self.names) if is_lazy_import(type(found)) else found
         raise NameError(f"name {name!r} is not defined", name=name)
 
     def store(self, name: str, value: Any) -> None:
@@ -45,6 +46,8 @@ def _ref(tracer: Tracer, names: dict[str, Any]) -> Ref:
 def _load_global(tracer: Tracer, scope: Globals, name: str) -> Any:
     for names in scope.names, scope.builtins:
         if (found := tracer.state.item(_ref(tracer, names), name, name)) is not MISSING:
+            if type(found) is Ref and is_lazy_import(found.kind):
+                raise Declined
             return found
     raise NameError
 
@@ -65,7 +68,7 @@ def _import(tracer: Tracer, _: Globals, statement: str, module: str, attribute: 
         found = tracer.state.item(modules, module.partition(".")[0])
     elif attribute:
         found = tracer.state.item(_ref(tracer, vars(found)), attribute, f"{module}.{attribute}")
-    if found is MISSING:
+    if found is MISSING or (type(found) is Ref and is_lazy_import(found.kind)):
         raise Declined
     return found
 

@@ -1,5 +1,6 @@
 """Python's own functions of numbers, on those that only compiled code knows."""
 
+import cmath
 import functools
 import math
 import operator
@@ -21,12 +22,13 @@ from yolk._trace.number import Number, depends_on_arrays
 from yolk._trace.selection import Selection
 from yolk._trace.table import Declined
 from yolk._trace.trace import current
+from yolk._trace.traced import Traced, is_real, leaves
 
 
 def _as_number(x: Any) -> Number:
     if type(x) is Scalar or (type(x) is Array and not x.ndim):
         x = certain(x).item()
-    if type(x) not in (Number, bool, int, float):
+    if type(x) not in (Number, *mixes.PYTHONS):
         raise Declined
     return x  # type: ignore[no-any-return]
 
@@ -54,6 +56,16 @@ for _kind in bool, int, float:
     _define_conversion(_kind)
 
 
+@models(complex)
+def _complex(tracer: Tracer, /, *args: Any) -> Any:
+    if pure.is_early(args):
+        return pure.call(tracer, complex, args)
+    if len(args) == 1:
+        return _converted(complex, *args)
+    real, imaginary = (as_array(_converted(float, x)).value for x in args)
+    return Number(tracer.trace.graph.complex(real, imaginary), complex)
+
+
 def _define_extreme(function: Any, beats: Callable[[Any, Any], Any], find: Any) -> None:
     """`max` or `min`, which keep the first of equals, and so a NaN only if it comes first."""
 
@@ -61,6 +73,8 @@ def _define_extreme(function: Any, beats: Callable[[Any, Any], Any], find: Any) 
     def extreme(tracer: Tracer, first: Any, /, *rest: Any, **options: Any) -> Any:
         items: Any = (first, *rest) if rest else first
         is_vector = type(items) in (Array, Selection) and items.ndim == 1
+        if any(np.iscomplexobj(x) for x in leaves(items) if is_real(x, Traced)):
+            raise Declined
         if not options and is_vector and as_array(items).size != 0:
             return items[find(np.where(items == items, items, items[0]))]
         if not options and folds.is_long(items):
@@ -115,7 +129,7 @@ def _sum(tracer: Tracer, items: Any, /, start: Any = 0) -> Any:
     if type(items) is Array and items.ndim and has_symbols(items.shape[:1]):
         return Then(_sum_of_any_length, tracer, items, start)
     has_terms = type(items) is Selection or (type(items) is Array and items.ndim and len(items))
-    if has_terms and items.dtype.kind in "fb":
+    if has_terms and items.dtype.kind in "fbc":
         return Then(lambda: tracer.do(operator.add, start, tracer.do(np.sum, items, 0)))
     if folds.is_long(items):
         return Then(folds.total, tracer, items, start)
@@ -133,7 +147,7 @@ def _sum(tracer: Tracer, items: Any, /, start: Any = 0) -> Any:
 
 def _sum_of_any_length(tracer: Tracer, items: Array, start: Any) -> Any:
     add = functools.partial(tracer.do, operator.add)
-    if items.dtype.kind not in "fb":
+    if items.dtype.kind not in "fbc":
         return folds.fold(tracer, add, items, start)
     count = tracer.do(len, items)
     return branches.choose(
@@ -162,22 +176,22 @@ _define_quantifier(any, np.any)
 _define_quantifier(all, np.all)
 
 
-def _define_math(function: Any, compute: Callable[..., Any]) -> None:
+def _define_math(function: Any, compute: Callable[..., Any], kind: type = float) -> None:
     @models(function)
     def model(tracer: Tracer, /, *args: Any) -> Any:
         if pure.is_early(args):
             return pure.call(tracer, function, args)
         are_given = not any(depends_on_arrays(certain(x)) for x in args)
-        if are_given and pure.is_early(floats := tuple([_converted(float, x) for x in args])):
+        if are_given and pure.is_early(floats := tuple([_converted(kind, x) for x in args])):
             return pure.call(tracer, function, floats)
         return compute(*args)
 
 
-def _as_ufunc(ufunc: np.ufunc) -> Callable[..., Any]:
+def _as_ufunc(ufunc: np.ufunc, kind: type = float) -> Callable[..., Any]:
     def compute(*args: Any) -> Any:
         if len(args) != ufunc.nin:
             raise Declined
-        result = ufunc(*[as_array(_converted(float, x)) for x in args])
+        result = ufunc(*[as_array(_converted(kind, x)) for x in args])
         if result.dtype != bool:  # Python raises where NumPy gives a NaN or an infinity.
             current().call_plainly_if((~np.isfinite(result)).value)
         return result.item()
@@ -194,6 +208,9 @@ _MATH = {
 }
 for _name, _numpy_name in _MATH.items():
     _define_math(getattr(math, _name), _as_ufunc(getattr(np, _numpy_name)))
+for _name in "exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh", "isfinite", "isnan":
+    _define_math(getattr(cmath, _name), _as_ufunc(getattr(np, _name), complex), complex)
+_define_math(cmath.phase, lambda z: np.angle(as_array(_converted(complex, z))).item(), complex)
 for _name in "erf", "erfc":
     _define_math(
         getattr(math, _name),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from yolk._native import MISSING
-from yolk._python import arrays, containers, pure
+from yolk._python import arrays, containers, pure, sparse
 from yolk._python.attributes import special_method
 from yolk._python.models import SPELLINGS, Then, models
 from yolk._python.tracer import Tracer
@@ -104,6 +104,8 @@ def _define_binary(name: str, symbol: str, reflected: str, has_in_place: bool) -
     def compute(tracer: Tracer, function: Any, names: tuple[str, ...], a: Any, b: Any) -> Any:
         if pure.is_early(a) and pure.is_early(b) and not _is_for_numpy(a, b):
             return pure.float_arithmetic(tracer, plain, a, b)
+        if _is_sparse_product(function, a, b):
+            return sparse.product(tracer, a, b)
         if _is_instance(a) or _is_instance(b):
             return _by_methods(tracer, names, reflected, a, b)
         if not _has_container(a, b):
@@ -119,6 +121,13 @@ def _define_binary(name: str, symbol: str, reflected: str, has_in_place: bool) -
         in_place, names = getattr(operator, f"i{name}"), (f"__i{name}__", f"__{name}__")
         SPELLINGS[in_place] = f"operator.i{name}({{0}}, {{1}})"
         models(in_place)(lambda tracer, a, b: compute(tracer, in_place, names, a, b))
+
+
+def _is_sparse_product(function: Any, a: Any, b: Any) -> bool:
+    test = {operator.matmul: sparse.is_matrix, operator.mul: sparse.multiplies_by_star}.get(
+        function
+    )
+    return test is not None and (test(a) or test(b))
 
 
 def _is_for_numpy(a: Any, b: Any) -> bool:

@@ -28,7 +28,7 @@ from yolk._trace.table import Declined
 from yolk._trace.trace import FLOATS, KNOWN
 
 _FUNCTIONS = {
-    *(abs, ascii, bin, chr, complex, divmod, format, hex, issubclass, oct, ord, pow, repr, round),
+    *(abs, ascii, bin, chr, divmod, format, hex, issubclass, oct, ord, pow, repr, round),
     *(str, np.dtype, np.finfo, np.iinfo),
     *[x for module in (math, cmath) for x in vars(module).values() if callable(x)],
 }

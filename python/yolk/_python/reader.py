@@ -37,6 +37,8 @@ _PINNED = (
     *(types.MemberDescriptorType, types.GetSetDescriptorType, types.UnionType, types.GenericAlias),
     *(property, classmethod, staticmethod, types.CodeType),
 )
+# The classes of the functions of `scipy.fft`, and of the methods of random generators.
+_LIBRARY_FUNCTIONS = ("_Function", "cython_function_or_method")
 _GRID_MAKERS = (np.s_, np.index_exp, np.r_, np.c_, np.mgrid, np.ogrid)
 
 
@@ -76,6 +78,7 @@ def _is_pinned(x: Any) -> bool:
         or kind.__name__ == "_tuplegetter"
         or any(x is maker for maker in _GRID_MAKERS)
         or distribution_name(x) is not None
+        or (kind.__name__ in _LIBRARY_FUNCTIONS and bool(package_of(x.__module__)))
     )
 
 
@@ -162,6 +165,8 @@ class Reader:
             return Finding(Form.SEEN, kind, number)
         if kind in (np.float32, np.float64) or (kind is float and not is_constant):
             return Finding(Form.VARYING, kind, None, self._float_changes(step, real))
+        if kind in (np.complex64, np.complex128) or (kind is complex and not is_constant):
+            return Finding(Form.VARYING, kind)
         is_count = kind is int or (kind in ATOMS and issubclass(kind, np.integer))
         if (is_count or kind in (str, bytes)) and not is_constant:
             if varies:
@@ -261,7 +266,7 @@ class Reader:
 
     def _fixed(self, step: Step, value: Any) -> Any:
         script = self._trace.script
-        if step.opcode != "constant" and isinstance(value, complex | np.inexact | range):
+        if step.opcode != "constant" and isinstance(value, np.inexact | range):
             # Two of these may be equal and still differ, as in the sign of a zero.
             script.require("type", step, type(value))
             script.require("equal", steps.call(repr, step, spelling="{0}"), repr(value))
@@ -277,7 +282,7 @@ class Reader:
             return Number(value, kind) if kind is float else unwrapped(fresh(value))
         if change:
             trace.given.expect_change(step, change)
-        if kind in (int, float):
+        if kind in (int, float, complex):
             return Number(None, kind, step)
         if kind in (str, bytes):
             stand_in: Any = Ref(kind, step)

@@ -1,7 +1,6 @@
 """The methods that `dataclass` and `namedtuple` generate, which have no source to follow."""
 
 import dataclasses
-import inspect
 import types
 from typing import Any
 
@@ -11,6 +10,7 @@ from yolk._python.values import (
     is_named_tuple,
     kind_of,
 )
+from yolk._rewrite.signatures import signature_of
 from yolk._trace.table import Declined
 
 
@@ -25,7 +25,9 @@ def initialize_dataclass(tracer: Tracer, code: types.CodeType, args: Args, kwarg
     """What the `__init__` that `dataclass` writes does."""
     instance, classes = args[0], kind_of(args[0]).__mro__
     kind: Any = next(x for x in classes if getattr(vars(x).get("__init__"), "__code__", 0) is code)
-    given = inspect.signature(kind.__init__).bind(*args, **kwargs).arguments
+    if (signature := signature_of(kind.__init__)) is None:
+        raise Declined
+    given = signature.bind(*args, **kwargs).arguments
     fields = dataclasses.fields(kind)
     if not set(code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]) <= {
         x.name for x in fields

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from yolk import _native
-from yolk._call import float_errors, layout, memory, steps
+from yolk._call import float_errors, generators, layout, memory, steps
 from yolk._call.steps import Input, Script, Step
 from yolk._call.tunings import Code
 from yolk._python.builder import Lender, Outputs, call_step
@@ -99,9 +99,21 @@ def lend_operands(trace: Trace) -> list[tuple[Outputs, list[Step]]]:
     return parts
 
 
+def return_loans(trace: Trace, outputs: Outputs) -> list[Step]:
+    """The test that stores the states of the generators that were drawn from, if any."""
+    loans, trace.segment.loans = trace.segment.loans, {}
+    uses = [
+        steps.pack([generator, before, outputs.array(state.value)])
+        for generator, (_, before, state) in loans.items()
+        if generator and not trace.is_for_reading
+    ]
+    return [steps.test("is", [steps.call(generators.commit, *uses)], True)] if uses else []
+
+
 def _quietly(function: Callable[..., Any], count: int, keys: tuple[str, ...]) -> Callable[..., Any]:
     def run(*operands: Any) -> Any:
-        given = map_leaves(read_only, operands)
+        # `np.interp` writes to nothing, but would copy a table that is read-only.
+        given = operands if function is np.interp else map_leaves(read_only, operands)
         with np.errstate(all="ignore"):
             return function(*given[:count], **dict(zip(keys, given[count:], strict=True)))
 
@@ -116,9 +128,13 @@ class Work:
         trace: Trace,
         parts: list[tuple[Outputs, list[Step]]],
         updates: list[Update],
+        commits: list[Step],
         tests_errstate: bool,
     ) -> None:
-        """Each of the `parts` is what a program gives, and the steps that follow it."""
+        """Each of the `parts` is what a program gives, and the steps that follow it.
+
+        `commits` come last, since nothing may fail after them.
+        """
         segment, graph, (last, tests) = trace.segment, trace.graph, parts[-1]
         self.script: Script = segment.script
         if not trace.is_for_reading:
@@ -127,6 +143,7 @@ class Work:
             if segment.alarm is not None:
                 alarm = steps.item(last.array(segment.alarm), ())
                 tests.append(steps.test("is", [alarm], np.False_))
+            tests += commits
             roots = [value for outputs, _ in parts for value, _ in outputs.arrays]
             for check in graph.unused_checks(roots, segment.first_value):
                 last.array(check)

@@ -16,6 +16,7 @@ from yolk._python.values import Choice, Ref
 from yolk._trace import buffers, pure_calls
 from yolk._trace.array import Array, Shaped
 from yolk._trace.cell import VIEW_ADVICE, Cell
+from yolk._trace.graph import parts_of
 from yolk._trace.number import Number
 from yolk._trace.rows import ShiftedCell
 from yolk._trace.trace import ARRAYS, FLOATS, Segment, Trace, refuse
@@ -33,6 +34,7 @@ class Ending:
         self._trace, self._builder = trace, builder
         self._parts = schedule.lend_operands(trace)
         self._updates: list[schedule.Update] = []
+        self._commits = schedule.return_loans(trace, builder.outputs)
         state.require_distinct()
         for function, owner, operands, spelling, condition in state.stores.values():
             built = list(map(builder.build, (owner, *operands)))
@@ -53,7 +55,7 @@ class Ending:
 
     def work(self, tests_errstate: bool) -> schedule.Work:
         parts = [*self._parts, (self._builder.outputs, [])]
-        return schedule.Work(self._trace, parts, self._updates, tests_errstate)
+        return schedule.Work(self._trace, parts, self._updates, self._commits, tests_errstate)
 
 
 class Handover:
@@ -151,8 +153,9 @@ class Handover:
         """Whether the value stays in the graph. If so, what it needs is carried."""
         trace = self._trace
         is_differentiated = trace.varies(value)
-        if is_differentiated and value not in self._given and value not in trace.segment.given:
-            self._given[value] = Input(self._builder.outputs.array(value))
+        for part in parts_of(value) if is_differentiated else ():
+            if part not in self._given and part not in trace.segment.given:
+                self._given[part] = Input(self._builder.outputs.array(part))
         if is_differentiated or trace.graph.level(value) < ARRAYS:
             self._symbolic.append(value)
             return True
@@ -207,7 +210,9 @@ class Handover:
         buffers.load(cell)
         cell.identify(None)
         cell.is_partial, cell.is_listed, cell.starts = False, False, {}
-        if before in self._given:  # The derivative goes on, unless the host call wrote to it.
+        if all(
+            part in self._given for part in parts_of(before)
+        ):  # The derivative goes on, unless the host call wrote to it.
             add, after = trace.add, cell.value
             same, *are_numbers = (
                 add("map", "equal", pair)

@@ -1,6 +1,5 @@
 """Runs the rewritten form of a function once, from its arguments to its result."""
 
-import inspect
 from typing import Any, NoReturn
 
 from yolk._call import steps
@@ -8,6 +7,7 @@ from yolk._call.pauses import Progress
 from yolk._python import attributes, calls, iteration, names, numbers, operators, subscripts
 from yolk._python.job import Job, Reason, Stop
 from yolk._python.tracer import REAL_ERROR, Tracer
+from yolk._rewrite.signatures import signature_of
 from yolk._trace.places import run_traced
 from yolk._trace.table import Declined
 from yolk._trace.trace import Obstacle, activated
@@ -77,10 +77,8 @@ def _call(tracer: Tracer, function: Any) -> Any:
 
 
 def _positional_names(function: Any, count: int) -> list[str]:
-    try:
-        parameters = list(inspect.signature(function).parameters.values())
-    except (TypeError, ValueError):
-        parameters = []
+    signature = signature_of(function)
+    parameters = list(signature.parameters.values()) if signature else []
     names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
     rest = next((p.name for p in parameters if p.kind is p.VAR_POSITIONAL), "args")
     return [*names, *[f"{rest}[{i}]" for i in range(count - len(names))]][:count]

@@ -61,6 +61,7 @@ class Tracer:
         journal = Journal([answer for pause in done for answer in pause.answers])
         history = None if job.is_exact else job.lessons.history
         self.trace = Trace(job.start, Segment(Script(), {}), journal, job.is_for_reading, history)
+        self.trace.is_portable = job.is_portable
         self.reader = Reader(self.trace, job.lessons.history, [])
         self.state = State(self.trace, self.reader)
         self.limits = Limits(self.trace, job.most_operations)

@@ -213,6 +213,11 @@ def holds(x: Any, test: Callable[[Any], bool]) -> bool:
     return any(holds(part, test) for part in parts)
 
 
+def is_lazy_import(kind: type) -> bool:
+    """Python 3.15 keeps such an object in a module until the name is first used."""
+    return kind is getattr(types, "LazyImportType", None)
+
+
 def is_stand_in(x: Any) -> bool:
     return issubclass(type(x), STAND_INS)
 

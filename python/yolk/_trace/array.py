@@ -128,7 +128,12 @@ class Doubt(NamedTuple):
 
 
 def tag_of(kind: type) -> int:
-    return {bool: 1, int: 2, float: 3}.get(kind, 0)
+    return {bool: 1, int: 2, float: 3, complex: 4}.get(kind, 0)
+
+
+def as_class(kind: type, number: Any) -> Any:
+    """A real number, from the wider type in which compiled code has held it."""
+    return kind(number if issubclass(kind, complex | np.complexfloating) else number.real)
 
 
 class Scalar(Shaped):

@@ -10,10 +10,11 @@ import numpy as np
 
 from yolk._call import memory
 from yolk._trace.array import DType, Scalar, certain, doubt_of, fresh, tag_of, unwrapped
+from yolk._trace.graph import parts_of
 from yolk._trace.number import Number
 from yolk._trace.trace import current, type_name
 
-PYTHONS = (bool, int, float)
+PYTHONS = (bool, int, float, complex)
 _NUMPYS = frozenset([dtype.type for dtype in memory.TYPE_NAMES])
 
 
@@ -69,9 +70,9 @@ class Mix:
             return trace.constant(np.asarray(x, self.dtype)), tag, is_rounded
         own, dtype = certain(x).value, np.dtype(x.__class__)
         value = trace.add("cast", own, type_name(self.dtype))
-        if dtype.kind in "iu" and dtype.itemsize == 8 and self.dtype.kind == "f":
+        if dtype.kind in "iu" and dtype.itemsize == 8 and self.dtype.kind in "fc":
             is_rounded = trace.add(
-                "map", "not_equal", (trace.add("cast", value, type_name(dtype)), own)
+                "map", "not_equal", (trace.add("cast", parts_of(value)[0], type_name(dtype)), own)
             )
         return value, tag, is_rounded
 
@@ -82,9 +83,13 @@ class Mix:
 
 
 def _holds(dtype: DType, constant: Any) -> bool:
+    if dtype.kind == "c":
+        return all(_holds(np.finfo(dtype).dtype, x) for x in (constant.real, constant.imag))
+    if type(constant) is complex:
+        return False
     if dtype.kind == "f":
         return math.isnan(constant) or (
-            (abs(constant) < 2**100 or math.isinf(constant) or dtype == np.float64)
+            (abs(constant) <= float(np.finfo(dtype).max) or math.isinf(constant))
             and dtype.type(constant).item() == constant
         )
     low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
@@ -92,7 +97,9 @@ def _holds(dtype: DType, constant: Any) -> bool:
 
 
 def _as_class(value: int, kind: type) -> Any:
-    value = current().add("cast", value, type_name(np.dtype(kind)))
+    dtype = np.dtype(kind)
+    is_narrowed = dtype.kind != "c" and len(parts_of(value)) == 2
+    value = current().add("cast", parts_of(value)[0] if is_narrowed else value, type_name(dtype))
     return Number(value, kind) if kind in PYTHONS else unwrapped(fresh(value))
 
 

@@ -11,6 +11,8 @@ from yolk._call import steps
 from yolk._call.extent import Extent, Size
 from yolk._call.steps import Step
 from yolk._trace import integers
+from yolk._trace.graph import parts_of
+from yolk._trace.table import Declined
 from yolk._trace.trace import ARRAYS, FLOATS, current, type_name
 from yolk._trace.traced import ARITHMETIC, COMPARISONS, UNARY, Traced, is_real
 
@@ -22,10 +24,16 @@ _PYTHON_OPERATORS = {
 }
 _BITWISE = (np.bitwise_and, np.bitwise_or, np.bitwise_xor)
 _DIVISIONS = (np.divide, np.floor_divide, np.remainder)
+_OF_COMPLEX = (
+    *(np.add, np.subtract, np.multiply, np.divide, np.power),
+    *(np.negative, np.positive, np.absolute, np.equal, np.not_equal),
+)
+# By the kind of an element type.
+PYTHON_TYPES = {"f": float, "i": int, "u": int, "b": bool, "c": complex}
 
 
 class Number(Traced):
-    """Its value is an f64, an i64 or a boolean.
+    """Its value is an f64, an i64, a boolean or a complex number.
 
     One that a call has before it computes anything also has a step, which yields the real number.
     Python's own arithmetic on that is exact, and can be tested by a guard.
@@ -64,7 +72,19 @@ class Number(Traced):
 
     @property
     def real(self) -> "Number":
-        return self
+        return self._part(0, "real") if self.kind is complex else self
+
+    @property
+    def imag(self) -> Any:
+        return self._part(1, "imag") if self.kind is complex else type(self.kind().imag)()
+
+    def conjugate(self) -> "Number":
+        return self._apply(np.conjugate, (self,), complex) if self.kind is complex else self
+
+    def _part(self, index: int, name: str) -> "Number":
+        if self.step is not None:
+            return Number(None, float, self.trace.part_of(self.step, name))
+        return Number(parts_of(self.value)[index], float)
 
     def real_value(self) -> Any:
         return self.trace.fix(self.step) if self.step else self.trace.evaluate(self.value).item()
@@ -73,6 +93,8 @@ class Number(Traced):
         """Converted as NumPy would, which refuses a number that does not fit."""
         if self.trace is not current():
             self.escape()
+        if self.kind is complex and dtype.kind not in "cb":
+            raise Declined
         if dtype.kind in "iu" and self.kind is not bool:
             limits = np.iinfo(dtype)
             if self.kind is int:
@@ -92,8 +114,8 @@ class Number(Traced):
 
     def operate(self, ufunc: np.ufunc, *operands: Any) -> Any:
         operands = tuple([number_of(x) if type(x) is Size else x for x in operands])
-        if not all(type(x) in (Number, bool, int, float) for x in operands):
-            if any(is_real(x, (Traced, np.ndarray, np.generic, complex)) for x in operands):
+        if not all(type(x) in (Number, bool, int, float, complex) for x in operands):
+            if any(is_real(x, (Traced, np.ndarray, np.generic)) for x in operands):
                 return super().operate(ufunc, *operands)
             return NotImplemented
         level = max([x.level for x in operands if type(x) is Number])
@@ -106,6 +128,8 @@ class Number(Traced):
         if ufunc is np.divmod:
             return operands[0] // operands[1], operands[0] % operands[1]
         kinds = {x.__class__ for x in operands}
+        if complex in kinds:
+            return self._compute_complex(ufunc, operands)
         kind: type = float if float in kinds or ufunc is np.divide else int
         if kinds == {bool} and ufunc in _BITWISE:
             kind = bool
@@ -125,6 +149,17 @@ class Number(Traced):
                     integers.require_exact_as_float(self._as_integer(x))
         return result
 
+    def _compute_complex(self, ufunc: np.ufunc, operands: tuple[Any, ...]) -> Any:
+        if ufunc not in _OF_COMPLEX:
+            raise Declined
+        result = self._apply(ufunc, operands, complex)
+        if ufunc is np.divide:
+            self.trace.call_plainly_if(self._apply(np.equal, (operands[1], 0), complex).value)
+        elif ufunc in (np.power, np.absolute):  # Python raises where these overflow.
+            is_finite = self._apply(np.isfinite, (result,), result.kind)
+            self.trace.call_plainly_if(self.trace.add("map", "invert", (is_finite.value,)))
+        return result
+
     def _as_integer(self, x: Any) -> int:
         return x.value_as(np.dtype(int)) if type(x) is Number else self.trace.integer(x)
 
@@ -133,7 +168,7 @@ class Number(Traced):
         result = self.__array_ufunc__(
             ufunc, "__call__", *operands, signature=signature, casting="unsafe"
         )
-        return Number(result.value, {"f": float, "i": int, "b": bool}[result.dtype.kind])
+        return Number(result.value, PYTHON_TYPES[result.dtype.kind])
 
     def _expect_between(self, value: int, low: float, high: float) -> None:
         add, constant = self.trace.add, self.trace.constant
@@ -191,7 +226,7 @@ def number_of(extent: Extent) -> Any:
 def add_number(step: Step, dtype: np.dtype[Any]) -> int:
     """The value of the number that `step` yields."""
     trace = current()
-    if dtype.kind == "f":
+    if dtype.kind in "fc":
         return trace.add_number(step, dtype)
     if step in trace.segment.fixed or not trace.fix(
         steps.call(_is_exact_as_float, step, spelling="the size of {0}")

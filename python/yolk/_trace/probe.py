@@ -74,7 +74,9 @@ def _may_count(operand: Any) -> bool:
         return False
     if operand.level == FLOATS:  # Such as the step of `np.arange`.
         return True
-    return bool(np.dtype(operand.kind if type(operand) is Number else operand.dtype).kind != "f")
+    return bool(
+        np.dtype(operand.kind if type(operand) is Number else operand.dtype).kind not in "fc"
+    )
 
 
 def _sample(operand: Any, variant: int, numbers: dict[Size, int]) -> Any:
@@ -84,13 +86,15 @@ def _sample(operand: Any, variant: int, numbers: dict[Size, int]) -> Any:
     if operand.level == KNOWN:
         return operand.real_value()
     if type(operand) is Number:
-        return 0.75 / (1 + 2 * variant) if operand.kind is float else operand.kind(variant)
+        return operand.kind(
+            0.75 / (1 + 2 * variant) if operand.kind in (float, complex) else variant
+        )
     array = _made_up(tuple([numbers.get(n, n) for n in operand.shape]), operand.dtype, variant)
     return array[()] if type(operand) is Scalar else array
 
 
 def _made_up(shape: layout.Dims, dtype: np.dtype[Any], variant: int) -> memory.Array:
-    if dtype.kind != "f":
+    if dtype.kind not in "fc":
         return np.full(shape, variant, dtype)
     if not shape:
         return np.asarray(0.75 / (1 + 2 * variant), dtype)

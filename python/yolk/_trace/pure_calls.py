@@ -1,10 +1,12 @@
-"""Pure functions that yolk does not compile. NumPy or SciPy runs them between compiled parts.
+"""Pure functions that yolk does not compile. NumPy or SciPy runs them between compiled parts,
+or is called back from a compiled loop.
 
 The types of such a call's results come from trying it on made-up operands. A segment whose real
 results turn out otherwise is done again plainly.
 """
 
-from collections.abc import Callable, Iterator
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,8 +15,9 @@ import numpy as np
 from yolk._call import layout, memory, steps
 from yolk._call.extent import at_most, has_symbols
 from yolk._call.steps import Input, Step
-from yolk._trace import probe, purity
-from yolk._trace.array import Array, adopt, check_plain, fresh, is_row_major, unwrapped
+from yolk._trace import foreign, probe, purity
+from yolk._trace.array import Array, adopt, as_array, check_plain, fresh, is_row_major, unwrapped
+from yolk._trace.mixes import PYTHONS
 from yolk._trace.number import Number
 from yolk._trace.places import Place
 from yolk._trace.selection import Selection, pack_all
@@ -61,23 +64,31 @@ def call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return _call_now(function, args, kwargs, operands)
     if purity.finds_shape(function):
         raise Declined
-    if trace.changes.is_watching:
-        refuse(
-            f"it uses {purity.name_of(function)}, which yolk leaves to NumPy",
-            "do that outside the loop",
-        )
+    if trace.changes.is_watching and any(map(varies, operands)):
+        refuse(f"it uses {purity.name_of(function)}, which has no derivative")
+    if trace.changes.is_watching and trace.is_portable:
+        refuse(f"it uses {purity.name_of(function)}, which yolk leaves to NumPy")
     arguments = map_leaves(_snapshot, (args, kwargs))
     sample, samples, shapes = probe.probe(function, arguments)
     if "linalg" in purity.name_of(function):  # Its results may be as long as the shorter side.
         for x in [x for x in operands if type(x) is Array and x.ndim > 1]:
             at_most(*x.shape[-2:])
             at_most(*x.shape[:-3:-1])
-    place, step = user_place(), Step("to be filled")
-    origin = Origin(purity.name_of(function), place) if any(map(varies, operands)) else None
-    made = PureCall(function, arguments, max(level, ARRAYS), place, step, origin)
     is_order_sure = all(is_row_major(x) for x in operands if type(x) is Array)
     for leaf in leaves(sample):
         _check_is_no_view(leaf, samples)
+        if type(leaf) not in (np.ndarray, *PYTHONS) and not is_real(leaf, np.generic):
+            raise Declined
+    results = [
+        foreign.Result(shape, np.asarray(x).dtype)
+        for x, shape in zip(leaves(sample), shapes, strict=True)
+    ]
+    if trace.changes.is_watching:
+        values = iter([x.value for x in _call_from_compiled_code(function, arguments, results)])
+        return map_leaves(lambda leaf: _like(leaf, next(values), is_order_sure), sample)
+    place, step = user_place(), Step("to be filled")
+    origin = Origin(purity.name_of(function), place) if any(map(varies, operands)) else None
+    made = PureCall(function, arguments, max(level, ARRAYS), place, step, origin)
     result = _stand_in(sample, iter(shapes), step, made, is_order_sure)
     trace.segment.pure_calls.append(made)
     return result
@@ -144,8 +155,6 @@ def _stand_in(
             for i, part in enumerate(sample)
         ]
         return getattr(sample, "_make", type(sample))(parts)
-    if type(sample) not in (np.ndarray, bool, int, float) and not is_real(sample, np.generic):
-        raise Declined
     array = np.asarray(sample)
     type_name(array.dtype)
     trace, order = current(), layout.axis_order(array.shape, array.strides)
@@ -159,11 +168,59 @@ def _stand_in(
         trace.origins[conformed] = made.origin
     base = layout.dense(shape, order)
     _, value = trace.add_input(name, Input(conformed), array.dtype, base, made.level + 1)
-    if type(sample) in (bool, int, float):
+    if type(sample) not in PYTHONS:
+        trace.segment.whole_arrays[value] = conformed
+    return _like(sample, value, is_order_sure)
+
+
+def _like(sample: Any, value: int, is_order_sure: bool) -> Any:
+    """A stand-in of the class of `sample`, whose axes lie in the same order."""
+    if type(sample) in PYTHONS:
         return Number(value, type(sample))
-    trace.segment.whole_arrays[value] = conformed
-    result = fresh(value, order, is_order_sure)
+    result = fresh(value, layout.axis_order(sample.shape, sample.strides), is_order_sure)
     return result if _is_array(sample) else unwrapped(result)
+
+
+def _call_from_compiled_code(
+    function: Any, arguments: Arguments, results: list[foreign.Result]
+) -> list[Array]:
+    """As a loop has to. Its results are the leaves of what `function` gives."""
+    operands: list[Array] = []
+
+    def blanked(x: Any) -> Any:
+        if not is_real(x, (Traced, np.ndarray)):
+            return x
+        operands.append(as_array(x))
+        return _Blank(len(operands) - 1, x.__class__)
+
+    template = map_leaves(blanked, arguments)
+    if is_real(function, np.ufunc) and not arguments[1]:
+        with contextlib.suppress(Declined):
+            return foreign.run_ufunc(function, operands, [x.dtype for x in results])
+
+    def run(*arrays: memory.Array) -> list[Any]:
+        args, kwargs = map_leaves(lambda x: x.fill(arrays) if type(x) is _Blank else x, template)
+        return leaves(function(*args, **kwargs))
+
+    words = [*map(repr, template[0]), *[f"{key}={x!r}" for key, x in template[1].items()]]
+    return foreign.call_back(
+        f"{purity.name_of(function)}({', '.join(words)})", run, operands, results
+    )
+
+
+@dataclass(frozen=True)
+class _Blank:
+    """The place of an operand that compiled code provides."""
+
+    position: int
+    kind: type[Any]
+
+    def fill(self, arrays: Sequence[memory.Array]) -> Any:
+        array = arrays[self.position]
+        return array if issubclass(self.kind, np.ndarray) else self.kind(array[()])
+
+    def __repr__(self) -> str:
+        return f"<{self.kind.__name__}>"
 
 
 def _conformer(dtype: memory.DType, order: layout.Dims) -> Callable[..., memory.Array]:

@@ -16,19 +16,17 @@ from yolk._trace.traced import is_real
 # The shapes of their results follow from those of their operands, or nearly always do.
 _SHAPE_KEEPING = {
     "numpy": """
-        argpartition argsort bartlett binary_repr blackman broadcast_shapes diag_indices digitize
-        dtype geomspace hamming hanning histogram histogram2d histogram_bin_edges i0 isin issubdtype
-        kaiser lexsort logspace mask_indices median min_scalar_type nanargmax nanargmin nanmedian
-        nanpercentile nanquantile packbits partition percentile polyadd polyder polyint polysub
-        promote_types quantile ravel_multi_index sort tril_indices triu_indices unpackbits
+        argpartition bartlett binary_repr blackman broadcast_shapes diag_indices dtype geomspace
+        hamming hanning histogram_bin_edges i0 isin issubdtype kaiser lexsort logspace mask_indices
+        min_scalar_type nanargmax nanargmin nanmedian nanpercentile nanquantile packbits partition
+        polyadd polyder polyint polysub promote_types ravel_multi_index sort_complex tril_indices
+        triu_indices unpackbits
     """,
-    "numpy.fft": "fftfreq fftshift ifftshift rfftfreq",
-    "numpy.linalg": "cond eigh eigvalsh lstsq matrix_rank pinv qr svd svdvals",
+    "numpy.linalg": "cond matrix_rank",
     "numpy.polynomial.hermite": "hermgauss",
     "numpy.polynomial.legendre": "leggauss",
     "scipy.linalg": """
-        circulant det eigh eigvalsh expm hadamard hankel hilbert lu pinv qr solve_banded svd svdvals
-        toeplitz
+        circulant det eigh eigvalsh hadamard hankel hilbert lu pinv qr solve_banded svd toeplitz
     """,
     "scipy.special": "comb factorial polygamma zeta",
 }

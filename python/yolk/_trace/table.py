@@ -17,7 +17,8 @@ NO_VALUE = inspect.signature(np.sum).parameters["initial"].default
 
 # These are never imported for yolk's sake, so their functions are known by name.
 _LAZY_MODULES = (
-    *[f"scipy.{name}" for name in ("linalg", "special", "integrate", "signal", "ndimage")],
+    *[f"scipy.{name}" for name in ("linalg", "special", "integrate", "signal", "ndimage", "fft")],
+    "numpy.fft",
     "scipy.spatial.distance",
     *[f"numpy.polynomial.{name}" for name in ("polynomial", "chebyshev", "legendre")],
 )

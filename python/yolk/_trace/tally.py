@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from yolk import _native
 from yolk._call.extent import Extent, typical
+from yolk._trace.graph import Graph
 
 _PRODUCTS = ("matmul", "einsum", "solve", "inv", "cholesky", "factorize", "matrix_power")
 _LAYOUTS = ("transpose", "reshape", "broadcast_to", "cast")  # Most of these change nothing.
@@ -37,10 +37,11 @@ class Tally:
     # For integer values, the most that each may be for all slices to have their full length.
     limits: dict[int, int] = field(default_factory=dict)
 
-    def count(self, graph: _native.Graph, operation: str, arguments: Any, result: Any) -> None:
+    def count(self, graph: Graph, operation: str, arguments: Any, result: Any) -> None:
         self.operations += operation not in _LAYOUTS
         if operation == "map" and arguments[0] not in _LINEAR:
-            self.is_nonlinear |= bool(graph.type(result)[0]) and graph.type(result)[1][0] == "f"
+            self.is_nonlinear |= bool(graph.type(result)[0]) and graph.type(result)[1][0] in "fc"
+        self.is_nonlinear |= operation in ("fourier", "foreign")
         if operation == "assign":
             self.edits_huge_array |= typical(math.prod(graph.type(arguments[2])[0])) >= _HUGE_ARRAY
         if operation in _PRODUCTS:
@@ -87,5 +88,5 @@ class Tally:
         return (self.has_arrays or self.has_algebra) and self.operations * turns <= most
 
 
-def _is_large(graph: _native.Graph, value: int) -> bool:
+def _is_large(graph: Graph, value: int) -> bool:
     return typical(math.prod(graph.type(value)[0])) > _SMALL_ARRAY

@@ -12,13 +12,14 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 import numpy as np
 
 from yolk import _native
-from yolk._call import memory
+from yolk._call import memory, steps
 from yolk._call.history import History
 from yolk._call.layout import Layout
 from yolk._call.silence import silence
 from yolk._call.steps import Input, Script, Step
 from yolk._trace.changes import Changes, Held
 from yolk._trace.given import GivenSizes
+from yolk._trace.graph import Graph
 from yolk._trace.journal import Journal
 from yolk._trace.places import Place, user_frames
 from yolk._trace.tally import Tally
@@ -33,7 +34,7 @@ KNOWN, FLOATS, ARRAYS = range(3)
 MAX_OPERATIONS = 500_000
 
 # The operations that may fail, and those that may if one of their subscripts is an array.
-_FAILING = ("take", "cholesky", "factorize", "inv", "solve", "matrix_power")
+_FAILING = ("take", "cholesky", "factorize", "inv", "solve", "matrix_power", "foreign")
 _SUBSCRIPTED = {"index": 1, "assign": 1, "apply_at": 2}
 
 
@@ -68,6 +69,14 @@ class Origin(NamedTuple):
     place: Place
 
 
+class Loan(NamedTuple):
+    """The state of a random generator that compiled code draws from."""
+
+    engine: str
+    before: Step
+    state: Any  # An array.
+
+
 @dataclass
 class Segment:
     """The part of a trace between two host calls. It becomes one routine."""
@@ -80,6 +89,7 @@ class Segment:
     whole_arrays: dict[int, Step] = field(default_factory=dict)  # Values that are in memory anyway.
     buffers: list[Any] = field(default_factory=list)  # The cells that stand for real arrays.
     pure_calls: list[Any] = field(default_factory=list)
+    loans: dict[Step | None, Loan] = field(default_factory=dict)  # By the generator's step.
     alarm: int | None = None  # A boolean value. See `Trace.call_plainly_if`.
     does_arithmetic: bool = False
     has_control: bool = False  # A compiled branch or loop, which may fail or never end.
@@ -110,12 +120,13 @@ class Trace:
         is_for_reading: bool = False,
         history: History | None = None,
     ) -> None:
-        self.graph = _native.new_graph()
+        self.graph = Graph()
         self.start = start
         self.segment = segment
         self.journal = journal
         # Its programs are to be shown, so they get positions and take row-major arrays.
         self.is_for_reading = is_for_reading
+        self.is_portable = False  # If so, they are to run elsewhere, and call no foreign routine.
         self.files: list[str] = []  # A position's column is a number in this list, from 1.
         self.inputs: dict[int, Input] = {}
         self.linear_forms: dict[int, Linear] = {}  # Of integer scalars, by value.
@@ -172,6 +183,10 @@ class Trace:
         """The number or the text that `step` yields, which becomes fixed in the code."""
         if step not in self.segment.fixed:
             value = self.segment.fixed[step] = self.peek(step)
+            if isinstance(value, complex | np.complexfloating):
+                self.fix(self.part_of(step, "real"))
+                self.fix(self.part_of(step, "imag"))
+                return value
             is_float = isinstance(value, float | np.floating)
             if is_float and step in self.origins:
                 refuse_derivative(self.origins[step])
@@ -207,21 +222,41 @@ class Trace:
         """Return the parameter for the memory that `view` spans, and the array's value."""
         if self.is_for_reading:
             name = re.sub(r"[\W_]+", "_", name, flags=re.ASCII).strip("_") or "x"
-            parameter = value = self.graph.input(name, (view.shape, type_name(dtype)), level)
+            parameter = self.graph.input(name, memory.stored_type(view.shape, dtype), level)
+            value = self.graph.loaded(parameter, type_name(dtype))
+            if memory.is_packed(dtype):
+                spelling = (
+                    "np.stack([{0}.real, {0}.imag], -1)"
+                    if dtype.kind == "c"
+                    else "{0}.view(np.uint16)"
+                )
+                source = Input(steps.call(np.asarray, source.step, spelling=spelling))
+                self.inherit_origin(source.step)
         else:  # Names are part of the cache's key, and only matter to a reader.
             parameter, value = memory.add_input(self.graph, "x", dtype, view, level)
         self.inputs[parameter] = source
-        if dtype.kind == "f" and source.step in self.origins:
+        if dtype.kind in "fc" and source.step in self.origins:
             self.origins[parameter] = self.origins[source.step]
         return parameter, value
 
     def add_number(self, step: Step, dtype: memory.DType, level: int = FLOATS) -> int:
         """An input for the number that `step` yields. It travels as an f64, which must hold it."""
+        if dtype.kind == "c":
+            parts = [
+                self.add_number(self.part_of(step, name), np.dtype(float), level)
+                for name in ("real", "imag")
+            ]
+            return self.add("cast", self.graph.complex(*parts), type_name(dtype))
         name = str(step) if self.is_for_reading else ""
         parameter, _ = self.add_input(name, Input(step), np.dtype(float), Layout((), (), 0), level)
         if dtype.kind != "f":
             self.origins.pop(parameter, None)
         return self.add("cast", parameter, type_name(dtype))
+
+    def part_of(self, step: Step, name: str) -> Step:
+        """Yields the "real" or the "imag" of a number."""
+        self.inherit_origin(part := steps.attribute(step, name))
+        return part
 
     def present_float(self, value: int) -> float | None:
         """What a value is in this call, if it is one of the FLOATS itself."""
@@ -246,7 +281,7 @@ class Trace:
         if not self.variables:
             return False
         sources = [*self.variables, *[x for x in self.origins if isinstance(x, int)]]
-        return self.graph.varies_with(value, sources)
+        return bool(self.graph.varies_with(value, sources))
 
     def note_new(self, stand_in: Any) -> None:
         if self.look:
@@ -401,7 +436,5 @@ def type_name(dtype: np.dtype[Any]) -> str:
 
 def refuse_arithmetic(dtype: np.dtype[Any]) -> None:
     """Stop at numbers that yolk lacks. NumPy would be left with each operation on them in turn."""
-    if dtype.kind == "c":
-        refuse("yolk has no complex arrays", "use two real arrays, or do this outside the function")
-    if dtype.kind == "f" and dtype.isnative and dtype not in memory.TYPE_NAMES:
-        refuse(f"yolk has no {dtype.name} arrays", "convert to float32 or float64 first")
+    if dtype.kind in "fc" and dtype.isnative and dtype not in memory.TYPE_NAMES:
+        refuse(f"yolk has no {dtype.name} arrays", "convert to float64 or complex128 first")

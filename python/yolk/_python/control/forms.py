@@ -74,7 +74,7 @@ class Arrival:
         if not isinstance(x, int):
             return bool(x.birth > self.label.since)
         first = self.label.first_value
-        return x >= first and self.paths.trace.graph.depends_on_control(x, first)
+        return x >= first and bool(self.paths.trace.graph.depends_on_control(x, first))
 
     def has_inside(self, extents: Dims) -> bool:
         """Whether one of them is valid only before the label."""

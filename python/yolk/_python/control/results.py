@@ -11,7 +11,7 @@ from yolk._call import layout, memory, steps
 from yolk._call.steps import Step
 from yolk._python.control.forms import Copy, Form, Numeric, Parts, Same
 from yolk._python.control.lists import Grown, pools_of
-from yolk._trace.array import tag_of
+from yolk._trace.array import as_class, tag_of
 
 
 class ListBuilder:
@@ -80,7 +80,7 @@ def spelled_classes(classes: Any) -> str:
 
 
 def _mixed(classes: dict[int, type], values: memory.Array, tags: memory.Array) -> list[Any]:
-    return [classes[tag](x) for x, tag in zip(values, tags.tolist(), strict=True)]
+    return [as_class(classes[tag], x) for x, tag in zip(values, tags.tolist(), strict=True)]
 
 
 def _arrays(
