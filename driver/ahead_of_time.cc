@@ -19,6 +19,7 @@
 #include "driver/executable.h"
 #include "driver/foreign_calls.h"
 #include "driver/planning.h"
+#include "ir/control/walk.h"
 #include "optimizer/guard/guards.h"
 #include "optimizer/procedure.h"
 #include "support/cancellation.h"
@@ -49,6 +50,16 @@ absl::Status RefuseForeignCalls(const ir::Procedure& procedure) {
   return absl::InvalidArgumentError(
       absl::StrCat("a built library cannot call routines of this process: ",
                    absl::StrJoin(names, ", ")));
+}
+
+bool HasFourier(const ir::Procedure& procedure) {
+  bool found = false;
+  ir::ForEachCompute(procedure.body, [&](const ir::Compute& compute) {
+    for (const ir::Node& node : compute.program.nodes) {
+      found |= node.As<ir::Fourier>() != nullptr;
+    }
+  });
+  return found;
 }
 
 std::vector<std::string> LinkFlags(bool shared) {
@@ -150,7 +161,7 @@ absl::Status BuildLibrary(const ir::Procedure& procedure,
   YOLK_ASSIGN_OR_RETURN(
       const std::string code,
       CompileAndLink(
-          runtime::StandaloneSource() + kernels.runner +
+          runtime::StandaloneSource(HasFourier(procedure)) + kernels.runner +
               CDefinition(function, signature, options.file_name, details),
           kernels.objects, LinkFlags(shared)));
 

@@ -23,8 +23,9 @@ __attribute__((destructor)) static void YolkUnload(void) {
 
 }  // namespace
 
-std::string StandaloneSource() {
-  return absl::StrCat(kPrologue, kRuntime, kEpilogue);
+std::string StandaloneSource(bool has_fourier) {
+  return absl::StrCat(kPrologue, "#define YOLK_HAS_FOURIER ", has_fourier, "\n",
+                      kRuntime, kEpilogue);
 }
 
 }  // namespace yolk::runtime

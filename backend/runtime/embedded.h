@@ -13,7 +13,7 @@ namespace yolk::runtime {
 // be followed by a caller of YolkCallProgram on what codegen::EmitObject made.
 // Link with kLinkFlags. The thread pool, OpenBLAS and oneDNN are loaded on the
 // first call, and only if the plan uses them.
-std::string StandaloneSource();
+std::string StandaloneSource(bool has_fourier);
 
 // libm brings libmvec with it.
 inline constexpr absl::string_view kLinkFlags = "-lm";

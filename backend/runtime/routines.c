@@ -4,6 +4,12 @@
 
 #include "backend/runtime/internal.h"
 
+// A built library that needs no transform leaves them out, since they take the
+// C compiler seconds.
+#ifndef YOLK_HAS_FOURIER
+#define YOLK_HAS_FOURIER 1
+#endif
+
 // Returns whether all are in range. It has no branch or comparison, so that any
 // compiler for any x86-64 can vectorise it.
 __attribute__((always_inline)) static inline int Wrap(
@@ -111,7 +117,8 @@ int YolkCallRoutine(const struct YolkRoutineCall* call, YolkKernel kernel,
     case kYolkNonzero:
       return Nonzero(call, operands[0], operands[1], number);
     case kYolkFourier:
-      return YolkCallFourier(call, operands, number);
+      return YOLK_HAS_FOURIER ? YolkCallFourier(call, operands, number)
+                              : kYolkFailed;
     case kYolkForeign:
       return foreign != NULL && foreign(call->arguments[1], operands)
                  ? kYolkOk

@@ -355,7 +355,8 @@ class Bounder {
       return Apply(ir::Broadcast{value_.type().shape, kept}, value_, {sums});
     };
     const Tensor inherited = total(x.radius);
-    const Tensor size = total(Sizes(x.value));
+    const Tensor size = total(
+        Tabulate(x.value, [&](int64_t i) { return std::abs(x.value.Get(i)); }));
     const double n = x.value.shape()[lines.back()];
     return Fresh(Tabulate(value_, [&](int64_t i) {
       const double reach = 2 * (size.Get(i) + inherited.Get(i));

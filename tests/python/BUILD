@@ -10,6 +10,7 @@ load("//tools:python.bzl", "yolk_python_binary", "yolk_python_test")
         "control_writer.py",
         "history.py",
         "kernels.py",
+        "library_test.py",
         "programs.py",
         "ragged_programs.py",
         "random_control.py",

@@ -173,14 +173,21 @@ COMPILED = {
         np.take(A, k), A.take(k, 1), np.take(v, I, mode="wrap"), np.take(v, I, mode="clip")
         np.take_along_axis(A, A.argmax(1)[:, None], 1), np.put_along_axis(F, p[:, None], 0, 1)
         np.put(A, p, w), np.fill_diagonal(S, w), np.fill_diagonal(F, 0), np.choose(M, [A, c])
-        np.bincount(p // 2, minlength=4), np.bincount(p, w, 5)
+        np.bincount(p // 2, minlength=4), np.bincount(p, w, 5), np.histogram2d(v, A[0], 3)
         np.unravel_index(T.argmax(), T.shape), np.unravel_index(p, (2, 2))
+    """,
+    "complex numbers": """
+        z = A + 1j * I; np.imag(z), np.angle(z), np.iscomplex(z), np.isreal(z), z.conj() @ B
+        np.fft.fft(A), np.fft.irfftn(T), np.fft.rfft2(S), np.fft.hfft(v), np.fft.ihfft(w)
+        np.fft.fftshift(A), np.fft.fftfreq(5, c), np.fft.rfftfreq(4, c)
     """,
 }
 
+# `toy` and `numpy` leave these to NumPy, though compiled code calls most of them by itself.
 LEFT_TO_NUMPY = """
     np.sort(A * 2, 0) + 1, np.argsort(v)[:2], np.median(A, 1), np.percentile(v, [10, 90])
     np.linalg.svd(A)[1], np.linalg.eigh(S + S.T)[0], np.linalg.qr(B)[1], np.linalg.pinv(A) @ w
+    np.quantile(A, 0.3), np.linalg.eigvalsh(S), np.linalg.lstsq(B, v, rcond=None)[0]
     np.digitize(v, np.sort(w)), np.interp(v, w, w, period=2), np.histogram(A, 3)[0]
     np.median(A[M]), A[M][0], np.gcd(I, J), np.hypot.reduce(A), np.pad(A, 1, "mean")
     A.sort(1); np.negative.at(v, k); A[np.argsort(A[:, 0])], np.sort(np.sort(v) * v) + v.max()

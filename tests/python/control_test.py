@@ -81,7 +81,7 @@ class SourceTest(unittest.TestCase):
     def test_a_branch_that_python_takes_is_tested(self):
         def f(x):
             if x[0] > 0:
-                x = np.sort(x)
+                x = np.union1d(x, x)
             return x * 2
 
         jitted, x = yolk.jit(f), uniform(3)

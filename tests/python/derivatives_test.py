@@ -264,12 +264,12 @@ class ErrorsTest(unittest.TestCase):
 
     def test_what_cannot_be_traced_has_no_derivative(self):
         def rounds(x):
-            return x.astype("f2").sum()  # here
+            return x.astype("g").sum()  # here
 
         def through_text(x):
             return x.sum() * float(f"{x[0]:.3f}")  # here
 
-        self.assert_refused("float16", yolk.grad(rounds), w)
+        self.assert_refused("float128", yolk.grad(rounds), w)
         self.assert_refused("goes through format", yolk.grad(through_text), w)
 
     def test_a_slice_may_end_where_the_data_says(self):

@@ -81,7 +81,7 @@ class FunctionsTest(unittest.TestCase):
 
     def test_every_row_is_tried(self):
         tried = "".join(Path(path).read_text() for path in (calls.__file__, __file__))
-        for name in "kernels.py", "ragged_programs.py", "scipy_test.py":
+        for name in "kernels.py", "library_test.py", "ragged_programs.py", "scipy_test.py":
             tried += Path(calls.__file__).with_name(name).read_text()
         by_row = {}
         for name, row in table.ROWS.items():

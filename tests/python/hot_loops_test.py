@@ -19,7 +19,7 @@ from tests.python.history import frozen
 from yolk._loops import run
 from yolk._python.limits import Limits
 
-# The complex number keeps `f` from being compiled whole.
+# The long double keeps `f` from being compiled whole.
 MODULE = """
 TOTAL, log = 0, []
 
@@ -27,7 +27,7 @@ def make():
     outer = 0.5
 
     def f(x):
-        abs(x * 1j)
+        x.astype("g")
 {body}
 
     return f
@@ -212,14 +212,14 @@ class HotLoopsTest(unittest.TestCase):
                 return s
 
             def f(x):
-                abs(x * 1j)
+                x.astype("g")
                 return [total(x[:n]) for n in [1] * 100 + [len(x)]]
         """)
         x = np.ones(100_000)
         with (
             mock.patch("time.perf_counter", return_value=0),
             counting_parts() as taken,
-            self.assertWarnsRegex(RuntimeWarning, "complex"),
+            self.assertWarnsRegex(RuntimeWarning, "float128"),
         ):
             assert_same(yolk.jit(names["f"])(x), names["f"](x))
         self.assertEqual(taken, [True])

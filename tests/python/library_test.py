@@ -93,9 +93,27 @@ class OrderTest(CompiledTest):
 
         self.agree(function, normal(50))
 
+    def test_many_keys_in_a_long_table(self):
+        function = of(
+            "np.searchsorted(u, x), np.searchsorted(u, x, 'right'), np.interp(x, u, v)", "x, u, v"
+        )
+        table, keys = np.sort(np.round(normal(700), 2)), np.round(1.5 * normal(3000), 2)
+        for x in (
+            keys,
+            np.sort(keys),
+            np.sort(keys)[::-1],
+            np.where(keys > 2, np.nan, np.sort(keys)),
+        ):
+            self.whole(function, x, table, normal(700))
+        self.whole(function, np.sort(keys), np.linspace(-1, 1, 50_000), normal(50_000))
+
+    def test_a_loop_looks_up_one_point_at_a_time(self):
+        function = in_loop("np.interp(i / 20 - total / 9, u, v)", "u, v")
+        self.whole(function, np.linspace(-1, 3, 1000), normal(1000))
+
     def test_histograms(self):
         x = np.round(normal(500), 1)
-        self.whole(of("np.histogram(x, 10, (-1, 1)), np.histogram(x, 7, weights=x * x)"), x)
+        self.whole(of("np.histogram(x, 10, (-1.0, 1.0)), np.histogram(x, 7, weights=x * x)"), x)
         self.whole(of("np.histogram(x, np.array([-1, 0, 0.5, 2]), density=True)"), x)
 
     def test_lengths_that_only_the_call_knows(self):
@@ -254,6 +272,7 @@ class DecompositionsTest(CompiledTest):
             "np.linalg.qr(x.T + i, mode='r')",
             "np.linalg.lstsq(x + i, x[:, 0] ** 2, rcond=None)[0]",
             "np.linalg.pinv(x + i)",
+            "scipy.linalg.svdvals(x + i)",
             "scipy.linalg.expm(x[:4] * (i / 100))",
         ]:
             for x in normal(6, 4), normal(6, 4) + 1j * normal(4, 6).T:
@@ -272,22 +291,48 @@ class DecompositionsTest(CompiledTest):
             "np.sum(np.linalg.eigh(x.T @ x)[1] ** 4) + np.linalg.eigvalsh(x.T @ x)[1]",
             "np.sum(np.linalg.svd(x, full_matrices=False)[0] ** 4)",
             "np.sum(np.linalg.qr(x)[0] ** 3) + np.linalg.qr(x)[1][0, 2]",
-            "np.sum(np.linalg.pinv(x) ** 2)",
+            "np.sum(np.linalg.pinv(x) ** 2) + np.linalg.pinv(x.T)[1, 2]",
+            "np.sum(np.linalg.lstsq(x[:, 1:], x[:, 0], rcond=None)[0] ** 3)",
+            "np.linalg.lstsq(x[:, 2:], x[:, :2], rcond=None)[1][1]",
+            "np.sum(np.linalg.lstsq(x.T, x[0], rcond=None)[0] ** 3)",
+            "np.sum(np.linalg.eigvalsh(x.reshape(6, 2, 2)) ** 3)",
+            "np.linalg.svd(x[:3] + 1j * x[3:], compute_uv=False)[1]",
+            "np.sum(abs(np.linalg.eigh(x[:4] + 1j * x[2:])[1]) ** 3)",
             "np.sum(scipy.linalg.expm(x[:4]) ** 2)",
         ]:
             with self.subTest(expression):
                 self.assert_slope(of(expression), normal(6, 4))
 
 
+class RepeatedValuesTest(CompiledTest):
+    def test_a_function_of_a_matrix_has_its_derivative(self):
+        weights, turn = normal(4, 4), np.linalg.qr(normal(4, 4))[0]
+
+        def root(a):
+            values, vectors = np.linalg.eigh(a)
+            return np.sum((vectors * np.sqrt(values)) @ vectors.T * weights)
+
+        def shrunk(a):
+            u, s, vt = np.linalg.svd(a)
+            return np.sum((u * np.tanh(s)) @ vt * weights)
+
+        for function in root, shrunk:
+            for a in np.eye(4), np.diag([2.0, 5, 2, 5]), turn * [1, 3, 3, 3] @ turn.T:
+                self.assert_slope(function, a)
+
+
 class SignalTest(CompiledTest):
     def test_convolutions(self):
-        for name, mode in itertools.product(
-            ("convolve", "correlate", "fftconvolve", "convolve2d", "correlate2d"),
-            ("full", "same", "valid"),
+        for call, mode in itertools.product(
+            [
+                "scipy.signal.convolve(x, k, MODE), scipy.signal.correlate(x, k, MODE)",
+                "scipy.signal.convolve2d(x, k, MODE), scipy.signal.correlate2d(x, k, MODE)",
+                "scipy.signal.fftconvolve(x, k, MODE)",
+            ],
+            ("'full'", "'same'", "'valid'"),
         ):
-            with self.subTest(name, mode=mode):
-                function = of(f"scipy.signal.{name}(x, k, {mode!r})", "x, k")
-                self.whole(function, normal(9, 12), normal(4, 3))
+            with self.subTest(call, mode=mode):
+                self.whole(of(call.replace("MODE", mode), "x, k"), normal(9, 12), normal(4, 3))
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ X = uniform(4)
 
 def gram(A, x, rate=0.5):
     product = A.T @ A
-    return np.sort(product @ x) * rate
+    return np.i0(product @ x / 1e5) * rate
 
 
 @yolk.jit
@@ -132,8 +132,8 @@ class ExplainingTest(unittest.TestCase):
 
     def test_explain(self):
         text, line = self.jitted.explain(*self.args), gram.__code__.co_firstlineno + 2
-        self.assertIn(f"Left to NumPy: np.sort, at {__file__}:{line}", text)
-        self.assertIn(f"{__file__}:{line}  return np.sort(product @ x) * rate", text)
+        self.assertIn(f"Left to NumPy: np.i0, at {__file__}:{line}", text)
+        self.assertIn(f"{__file__}:{line}  return np.i0(product @ x / 1e5) * rate", text)
         self.assertEqual(repr(text), text)
         self.assertIn("A&lt;300,200&gt;", text._repr_html_())
 

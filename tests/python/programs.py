@@ -404,7 +404,7 @@ def f(x):
     log.append(held)
     x += 1
     while x.max() > 1:
-        x /= abs(x[0] * 1j) + 2  # complex
+        x /= float(abs(x.astype("g")[0])) + 2  # float128
         held["y"] += 1
     return [*later], scale(held["rows"][1][0]), held is log[-1], x
 --- an obstacle in a loop with effects
@@ -414,19 +414,16 @@ def f(x):
         for i, y in enumerate(x):
             print(i)
             parts.append(y * 2)
-            if i > 1 and abs(x * 1j)[i] > 5:  # complex
+            if i > 1 and x.astype("g")[i] > 5:  # float128
                 break
             total += y
         else:
             total = -total
     return total, parts, out.getvalue()
---- half precision
-def f(x):
-    return x.astype("f2") * 2  # float16
---- complex numbers
+--- extended precision
 def f(x):
     print("once")
-    return np.abs(x * 1j)  # complex
+    return x.astype("g") * 2  # float128
 --- a masked array
 def f(x):
     return np.ma.masked_less(x, 3) * 2  # masked

@@ -20,7 +20,7 @@ MASKED = np.ma.masked_less(X, 1)
 
 def catches(x):
     try:
-        return x.astype("f2")  # No float16
+        return x.astype("g")  # No float128
     except BaseException:
         return x
 
@@ -28,7 +28,7 @@ def catches(x):
 def loops(x):
     x = x + 1
     for _ in range(10**6):
-        x = np.sort(x)  # Leaves to NumPy
+        print(end="")  # uses print
 
 
 def smooth(x):
@@ -40,9 +40,9 @@ def add_up(y, axis):
 
 
 def has_obstacles(x):
-    y = abs(x * 1j)
+    y = x.astype("g")
     x = smooth(x) / 2
-    return y, x.astype("f2")
+    return y, x.astype("G")
 
 
 class RefusalsTest(unittest.TestCase):
@@ -56,9 +56,8 @@ class RefusalsTest(unittest.TestCase):
 
     def test_expressions(self):
         for cause, function in [
-            ("complex", lambda x: x * 1j),
-            ("complex", lambda x: abs(np.fft.fft(x))),
-            ("float16", lambda x: x.astype("f2")),
+            ("float128", lambda x: x.astype("g")),
+            ("complex256", lambda x: x * np.clongdouble(1j)),
             ("masked", lambda x: x + MASKED),
             ("passes a function", lambda x: np.apply_over_axes(add_up, x, 0)),
         ]:
@@ -75,7 +74,7 @@ class RefusalsTest(unittest.TestCase):
     def test_explain_lists_each_obstacle(self):
         first = has_obstacles.__code__.co_firstlineno
         text = yolk.jit(has_obstacles).explain(X)
-        for line, cause in (1, "yolk has no complex"), (3, "yolk has no float16"):
+        for line, cause in (1, "yolk has no float128"), (3, "yolk has no complex256"):
             self.assertIn(f"{__file__}:{first + line}: {cause}", text)
 
     def test_explain_has_no_effect(self):
@@ -97,7 +96,7 @@ class RefusalsTest(unittest.TestCase):
         x, compiled = uniform(20_000) * 4, []
         spy = mock.patch.object(yolk._engine.Engine, "compile", autospec=True)
         original = yolk._engine.Engine.compile
-        with spy as compile_program, self.assertWarnsRegex(RuntimeWarning, "complex"):
+        with spy as compile_program, self.assertWarnsRegex(RuntimeWarning, "float128"):
             compile_program.side_effect = lambda *args: compiled.append(args[0]) or original(*args)
             assert_same(yolk.jit(has_obstacles)(x), has_obstacles(x))
         self.assertEqual({engine.function for engine in compiled}, {smooth})

@@ -31,9 +31,13 @@ def _trace(engine: Engine, args: Args, kwargs: Kwargs, is_portable: bool = False
 
 
 def _whole(engine: Engine, args: Args, kwargs: Kwargs) -> Tracer:
-    if (tracer := _trace(engine, args, kwargs, is_portable=True)).obstacles:
-        raise _native.Error(f"{engine.name} has no program: {tracer.obstacles[0]}")
-    return tracer
+    if not (tracer := _trace(engine, args, kwargs, is_portable=True)).obstacles:
+        return tracer
+    obstacles = _trace(engine, args, kwargs).obstacles or [
+        f"{tracer.obstacles[0].place}: this loop or branch calls a routine of NumPy, such as a "
+        "sort or a draw, which only compiled code can do there; `explain` shows that code"
+    ]
+    raise _native.Error(f"{engine.name} has no program: {obstacles[0]}")
 
 
 def _toy_parts(tracer: Tracer) -> str:

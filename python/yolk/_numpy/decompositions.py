@@ -21,6 +21,8 @@ from yolk._trace.trace import KNOWN, current
 
 _REAL, _COMPLEX = np.dtype(float), np.dtype(complex)
 
+_NEAR = 2.0**-27  # As a share of an eigenvalue.
+
 # Padé's approximant of this degree is as good as f64 up to this norm (Higham, 2005).
 _PADE_DEGREE, _PADE_NORM = 13, 5.37
 _MOST_SQUARINGS = 20
@@ -102,6 +104,17 @@ def _over_gaps(x: Any, values: Any) -> Any:
     return np.where(gaps == 0, 0, x / np.where(gaps == 0, 1, gaps))
 
 
+def _apart(values: Any) -> Any:
+    """Sorted values, of which those that nearly coincide are moved a little apart.
+
+    The slope of a function of a matrix has quotients of differences between its values. This
+    makes those right to half of their digits, where they would be 0 / 0.
+    """
+    places = np.arange(values.shape[-1])
+    is_near = abs(values[..., None] - values[..., None, :]) < _NEAR * abs(values)[..., None]
+    return values + _NEAR * abs(values) * np.sum(is_near * np.sign(places[:, None] - places), -1)
+
+
 def _eigen(a: Any, triangle: str, wants_vectors: bool) -> tuple[Any, ...]:
     x, is_lower = matrices(a, is_square=True), triangle.upper() == "L"
     n, suffix = x.shape[-1], "lo" if is_lower else "up"
@@ -110,8 +123,10 @@ def _eigen(a: Any, triangle: str, wants_vectors: bool) -> tuple[Any, ...]:
     values, vectors = lapack(f"eigh_{suffix}", [x], [n], ((n,), _REAL), ((n, n), x.dtype))
     if not pure_calls.varies(x):
         return values, vectors
-    half = np.tril(_change(x) if is_lower else _h(_change(x)))
-    turned = _h(vectors) @ (half + _h(np.tril(half, -1))) @ vectors
+    values = _apart(values) if wants_vectors else values
+    change = _change(x) if is_lower else _h(_change(x))
+    below = np.tril(change, -1)
+    turned = _h(vectors) @ (below + _h(below) + np.triu(np.tril(change.real))) @ vectors
     return values + _diagonal(turned), vectors + vectors @ _over_gaps(turned, values)
 
 
@@ -137,6 +152,7 @@ def svd(a: Any, full_matrices: bool = True, compute_uv: bool = True) -> Any:
     if varies and is_full:
         raise Declined
     if varies:
+        s = -_apart(-s) if compute_uv else s
         u, s, vt = _svd_with_change(_real_only(x) if compute_uv else x, u, s, _h(vt))
     return tuple([narrowed(y, a) for y in (u, s, vt)]) if compute_uv else narrowed(s, a)
 

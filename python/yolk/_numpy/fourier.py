@@ -10,6 +10,7 @@ import numpy as np
 from yolk._call.extent import Extent, Size
 from yolk._call.layout import Dims
 from yolk._numpy.joins import along
+from yolk._numpy.promotion import IS_NUMPY_2
 from yolk._numpy.views import as_dims
 from yolk._trace.array import Array, as_array, built, fresh
 from yolk._trace.extents import as_length, conformed, require_at_most
@@ -85,14 +86,20 @@ def _transform(x: Any, kind: Kind, axes: Dims, lengths: Any, norm: str | None) -
     return result if kind is Kind.TO_REAL else fresh(graph.parted(result.value, 0))
 
 
-def _define(name: str, kind: Kind) -> None:
-    @compiles(f"fft.{name}", f"scipy.fft.{name}", sizes=True)
+def _as_given(module: str, a: Any) -> Array:
+    """NumPy 1 transforms in double precision."""
+    x = as_array(a)
+    return x if IS_NUMPY_2 or module != "fft" else as_array(x, np.result_type(x.dtype, float))
+
+
+def _define(module: str, name: str, kind: Kind) -> None:
+    @compiles(f"{module}.{name}", sizes=True)
     def along_one_axis(
         a: Any, n: Any = None, axis: int = -1, norm: Any = None, workers: Any = None
     ) -> Any:
-        return _transform(a, kind, (operator.index(axis),), (n,), norm)
+        return _transform(_as_given(module, a), kind, (operator.index(axis),), (n,), norm)
 
-    @compiles(f"fft.{name}n", f"scipy.fft.{name}n", sizes=True)
+    @compiles(f"{module}.{name}n", sizes=True)
     def along_axes(
         a: Any,
         s: Any = None,
@@ -104,9 +111,11 @@ def _define(name: str, kind: Kind) -> None:
         if out is not None:  # NumPy has each axis in turn write there, broadcast if need be.
             raise Declined
         axes = as_dims(range(-(np.ndim(a) if s is None else len(s)), 0) if axes is None else axes)
-        return _transform(a, kind, axes, [None] * len(axes) if s is None else list(s), norm)
+        return _transform(
+            _as_given(module, a), kind, axes, [None] * len(axes) if s is None else list(s), norm
+        )
 
-    @compiles(f"fft.{name}2", f"scipy.fft.{name}2", sizes=True)
+    @compiles(f"{module}.{name}2", sizes=True)
     def along_two_axes(
         a: Any,
         s: Any = None,
@@ -118,27 +127,27 @@ def _define(name: str, kind: Kind) -> None:
         return along_axes(a, s, axes, norm, workers, out)
 
 
-_define("fft", Kind.FORWARD)
-_define("ifft", Kind.BACKWARD)
-_define("rfft", Kind.FROM_REAL)
-_define("irfft", Kind.TO_REAL)
-
-
 def _mirrored(norm: str | None) -> str:
     """The `norm` that scales a transform in the other direction alike."""
     return {"ortho": "ortho", "forward": "backward"}.get(norm or "", "forward")
 
 
-@compiles("fft.hfft", "scipy.fft.hfft", sizes=True)
-def hfft(a: Any, n: Any = None, axis: int = -1, norm: Any = None) -> Any:
-    return _transform(
-        as_array(a).conj(), Kind.TO_REAL, (operator.index(axis),), (n,), _mirrored(norm)
-    )
+def _define_hermitian(module: str) -> None:
+    @compiles(f"{module}.hfft", sizes=True)
+    def hfft(a: Any, n: Any = None, axis: int = -1, norm: Any = None) -> Any:
+        x, axes = _as_given(module, a).conj(), (operator.index(axis),)
+        return _transform(x, Kind.TO_REAL, axes, (n,), _mirrored(norm))
+
+    @compiles(f"{module}.ihfft", sizes=True)
+    def ihfft(a: Any, n: Any = None, axis: int = -1, norm: Any = None) -> Any:
+        x, axes = _as_given(module, a), (operator.index(axis),)
+        return _transform(x, Kind.FROM_REAL, axes, (n,), _mirrored(norm)).conj()
 
 
-@compiles("fft.ihfft", "scipy.fft.ihfft", sizes=True)
-def ihfft(a: Any, n: Any = None, axis: int = -1, norm: Any = None) -> Any:
-    return _transform(a, Kind.FROM_REAL, (operator.index(axis),), (n,), _mirrored(norm)).conj()
+for _module in "fft", "scipy.fft":
+    for _name, _kind in zip(("fft", "ifft", "rfft", "irfft"), Kind, strict=True):
+        _define(_module, _name, _kind)
+    _define_hermitian(_module)
 
 
 def _define_shift(name: str, direction: int) -> None:

@@ -142,7 +142,7 @@ def _finished(result: Any, rows: Array, axes: tuple[int, ...], keepdims: bool) -
 def median(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     x = _sortable(a)
     rows = _rows_along(x, axes := axes_of(axis, x.ndim))
-    length = number_of(rows.shape[-1])
+    length = as_array(number_of(rows.shape[-1]), int)
     pair = _part_of_sorted(rows, length // 2 - 1, 2, False, False).astype(
         promotion.float_type(x.dtype)
     )

@@ -196,12 +196,12 @@ def _compute(ufunc: np.ufunc, operands: list[Any], types: tuple[DType, ...]) -> 
             windows.note_arithmetic(ufunc, values[0], values[1], result)
         return [result]
     arrays = tuple(map(fresh, values))
-    results: Any = None
+    found: Any = None
     with contextlib.suppress(Declined):
-        results = meaning(*arrays) if meaning else None
-    if results is None:
-        results = differentiable.call(ufunc, arrays, {})
-    return [as_array(x).value for x in (results if ufunc.nout > 1 else [results])]
+        found = meaning(*arrays) if meaning else None
+    if found is None:
+        found = differentiable.call(ufunc, arrays, {})
+    return [as_array(x).value for x in (found if ufunc.nout > 1 else [found])]
 
 
 def _power(base: int, exponent: int, given: Any, dtype: DType) -> int:

@@ -66,6 +66,12 @@ def _complex(tracer: Tracer, /, *args: Any) -> Any:
     return Number(tracer.trace.graph.complex(real, imaginary), complex)
 
 
+def _is_complex(x: Any) -> bool:
+    if type(x) in (Array, Selection):
+        return bool(x.dtype.kind == "c")
+    return is_real(x, Traced) and issubclass(x.__class__, complex | np.complexfloating)
+
+
 def _define_extreme(function: Any, beats: Callable[[Any, Any], Any], find: Any) -> None:
     """`max` or `min`, which keep the first of equals, and so a NaN only if it comes first."""
 
@@ -73,7 +79,7 @@ def _define_extreme(function: Any, beats: Callable[[Any, Any], Any], find: Any) 
     def extreme(tracer: Tracer, first: Any, /, *rest: Any, **options: Any) -> Any:
         items: Any = (first, *rest) if rest else first
         is_vector = type(items) in (Array, Selection) and items.ndim == 1
-        if any(np.iscomplexobj(x) for x in leaves(items) if is_real(x, Traced)):
+        if any(map(_is_complex, leaves(items))):
             raise Declined
         if not options and is_vector and as_array(items).size != 0:
             return items[find(np.where(items == items, items, items[0]))]

@@ -48,6 +48,7 @@ class Obstacle(Exception):
         source = linecache.getline(*place).strip()
         advice, source = f"; {advice}" * bool(advice), f"\n    {source}" * bool(source)
         super().__init__(f"{place}: {cause}{advice}{source}")
+        self.place = place
 
 
 class Flush(Exception):
