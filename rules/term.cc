@@ -238,6 +238,16 @@ Term FillCount(const Term& like, ir::Extent count) {
   return Broadcast(internal::CountAsScalar(like, count), like.shape(), {});
 }
 
+Term ZeroIfEmpty(const Term& sum, const ir::Shape& summed) {
+  if (!sum.ok() || !ir::IsFloat(sum.type().dtype) || !ir::MayBeEmpty(summed)) {
+    return sum;
+  }
+  const Term zero = Fill(sum, 0);
+  const Term count = FillCount(sum, ir::NumElements(summed));
+  return Map({Function::kWhere},
+             {Map({Function::kLess}, {zero, count}), sum, zero});
+}
+
 Term operator+(const Term& x, const Term& y) {
   return Map({Function::kAdd}, {x, y});
 }

@@ -83,6 +83,9 @@ Term Apply(const ir::Op& op, absl::Span<const Term> operands);
 Term Fill(const Term& like, double value);
 // The same for a count, which may have symbols.
 Term FillCount(const Term& like, ir::Extent count);
+// For a sum over `summed` from which a factor has been taken out. With no terms
+// it must be zero, even if that factor is not finite.
+Term ZeroIfEmpty(const Term& sum, const ir::Shape& summed);
 
 Term operator+(const Term& x, const Term& y);
 Term operator-(const Term& x, const Term& y);

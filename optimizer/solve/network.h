@@ -37,6 +37,9 @@ struct Network {
   // Whether it takes a count or a divisor out of a sum that may have no terms.
   // Such a sum is zero as written, and might be NaN in another order.
   bool needs_terms = false;
+  // The extents of the outermost sum, if a factor is repeated along one of
+  // them.
+  ir::Shape repeated;
 };
 
 // How far to read.

@@ -163,6 +163,7 @@ class Reader {
     }
     network_.opened.push_back(term.id());
     OpenArithmetic(definition, factor.tensor);
+    if (term.id() == root_) outermost_ = summed_;
     return true;
   }
 
@@ -184,6 +185,8 @@ class Reader {
       return ir::Gather(labels, ir::Inverse(transpose->permutation));
     }
     if (const auto* broadcast = definition.As<ir::Broadcast>()) {
+      NoteRepeats(ir::Gather(
+          labels, ir::Complement(broadcast->kept, std::ssize(labels))));
       return ir::Gather(labels, broadcast->kept);
     }
     if (definition.As<ir::Reshape>()) {
@@ -200,6 +203,13 @@ class Reader {
       if (labels_.Identify(labels.back(), column, result_)) return labels;
     }
     return std::nullopt;
+  }
+
+  void NoteRepeats(const Dims& labels) {
+    if (!ir::Intersection(labels_.Atoms(labels), labels_.Atoms(outermost_))
+             .empty()) {
+      network_.repeated = ir::Gather(labels_.extents(), outermost_);
+    }
   }
 
   bool MayOpen(const Term& term, const Definition& definition) {
@@ -300,6 +310,7 @@ class Reader {
   Labels labels_;
   Dims result_;
   Dims summed_;
+  Dims outermost_;              // Those of them that the root itself sums.
   bool divides_terms_ = false;  // Whether a sum may hold a quotient.
   std::vector<Factor> pending_;
   Network network_;

@@ -152,7 +152,7 @@ Term MultiplyOut(const Network& network, const Term& like) {
   if (cost >= (1 - kLeastGain) * network.written_cost) {
     return Term::Refusal("no other order is cheaper");
   }
-  return std::move(writer).Write();
+  return rules::ZeroIfEmpty(std::move(writer).Write(), network.repeated);
 }
 
 }  // namespace yolk::solve

@@ -72,14 +72,8 @@ Term SumAsMultiple(const Term& x, const Shape& shape, const Dims& kept,
   const Dims result = Complement(axes, shape.size());
   const auto [once, labels] = SumExcept({x, kept}, result);
   const Term count = FillCount(once, ir::NumElements(Gather(shape, repeated)));
-  Term multiple = once * count;
-  // No repeats of an infinity add up to zero, but its multiple is NaN.
-  if (ir::MayBeEmpty(Gather(shape, repeated))) {
-    const Term zero = Fill(once, 0);
-    multiple = Map({ir::Function::kWhere},
-                   {Map({ir::Function::kLess}, {zero, count}), multiple, zero});
-  }
-  return einsum.Arrange({multiple, labels}, result);
+  return einsum.Arrange(
+      {ZeroIfEmpty(once * count, Gather(shape, repeated)), labels}, result);
 }
 
 // (contract (broadcast x shape kept) y labels)
@@ -100,11 +94,11 @@ Term SumOtherOperand(const Term& x, const Shape& shape, const Dims& kept,
                      const Term& y, const ir::Contract& labels) {
   const Dims result = Iota(labels.rank);
   const Dims own = Gather(labels.lhs, kept);
-  if (Difference(Difference(labels.lhs, own), result).empty()) {
-    return Term::Refusal(kNoRepeatSummed);
-  }
-  return Einsum(labels.Extents(shape, y.shape()))
-      .Product({x, own}, {y, labels.rhs}, result);
+  const Dims repeated = Difference(Difference(labels.lhs, own), result);
+  if (repeated.empty()) return Term::Refusal(kNoRepeatSummed);
+  const Shape extents = labels.Extents(shape, y.shape());
+  return ZeroIfEmpty(Einsum(extents).Product({x, own}, {y, labels.rhs}, result),
+                     Gather(extents, repeated));
 }
 
 }  // namespace

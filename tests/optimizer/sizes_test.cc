@@ -112,6 +112,7 @@ TEST(SizesTest, ASumOfNoTermsStaysZero) {
        {"return sum(X - mean(X, [0]), [0]);",
         "return sum(broadcast(mean(X, [0]), [90,70]), [0]) @ W;",
         "return transpose(X / sum(X * X, [0])) @ X @ sum(W, [0]);",
+        "return broadcast(mean(X, [0])[:, None], [70,90]) @ X;",
         "return sum(X / sum(X * X, [0]), [0]);"}) {
     const ir::Program written = Open("X<90,70>, W<70,70>", body);
     EXPECT_TRUE(AgreeAtAllSizes(written, Best(written))) << body;
