@@ -74,6 +74,16 @@ absl::Status SumOutside(ArrayBuilder& b, const Dims& kept, Factor& x) {
   return absl::OkStatus();
 }
 
+// A sum of no terms is zero, even if a factor outside it is not finite.
+ValueOr ZeroIfNone(ArrayBuilder& b, ValueId sum, Extent terms) {
+  const DType dtype = b.type(sum).dtype;
+  if (!IsFloat(dtype)) return sum;
+  YOLK_ASSIGN_OR_RETURN(
+      const ValueId has_terms,
+      Map(b, Function::kLess, {ValueOf(b, int64_t{0}), ValueOf(b, terms)}));
+  return Map(b, Function::kWhere, {has_terms, sum, b.Scalar(dtype, 0)});
+}
+
 // `x` with the axes `labels`, which include its own.
 ValueOr Spread(ArrayBuilder& b, const Factor& x, const Dims& labels,
                const Shape& extents) {
@@ -199,6 +209,13 @@ ValueOr Einsum(ArrayBuilder& b, absl::string_view subscripts,
     factors.push_back({operands[i], labels.operands[i]});
     StretchLabels(b, factors.back(), labels.extents);
   }
+  // The sums that some factor may end up outside of.
+  Dims partial;
+  for (const Factor& x : factors) {
+    partial = Union(partial, Complement(Union(x.labels, labels.result),
+                                        std::ssize(labels.extents)));
+  }
+  const Shape summed = Gather(labels.extents, partial);
   YOLK_RETURN_IF_ERROR(Simplify(b, labels, factors));
 
   std::vector<Dims> factor_labels;
@@ -218,7 +235,10 @@ ValueOr Einsum(ArrayBuilder& b, absl::string_view subscripts,
                           Multiply(b, x, y, result, labels.extents));
     factors.push_back({product, std::move(result)});
   }
-  return Spread(b, factors.back(), labels.result, labels.extents);
+  YOLK_ASSIGN_OR_RETURN(
+      const ValueId sum,
+      Spread(b, factors.back(), labels.result, labels.extents));
+  return MayBeEmpty(summed) ? ZeroIfNone(b, sum, NumElements(summed)) : sum;
 }
 
 }  // namespace yolk::ir::numpy

@@ -255,6 +255,14 @@ TEST(SizesTest, Errors) {
               HasSubstr("1:15: error: 'n' is already declared"));
 }
 
+TEST(SizesTest, AnEinsumOfNoTermsIsZero) {
+  ExpectResults({
+      {"with a factor outside the sum",
+       R"(var y = x[x > 9]; return einsum("i,j,j->i", x / 0, y, y);)",
+       "<4> 0 0 0 0"},
+  });
+}
+
 TEST(SizesTest, TheGreatestOfNothingFailsOnlyWhereItRuns) {
   ExpectResults({
       {"in a branch that is not taken",
