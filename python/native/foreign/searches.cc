@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 
 #include "python/native/foreign/routines.h"
 
@@ -13,24 +14,35 @@ constexpr int64_t kBlock = 128;
 // A walk along the table beats bisection up to so many entries for each key.
 constexpr int64_t kMostSteps = 4;
 
+// Two keys at a time, since a comparison of vectors never becomes a branch.
+using Pair = double __attribute__((vector_size(16)));
+using Counts = int64_t __attribute__((vector_size(16)));
+
 // A key that is NaN comes after every entry.
-template <bool kAfterEquals>
-bool Precedes(double entry, double key) {
-  return kAfterEquals ? !(entry > key) : !(entry >= key);
+template <bool kAfterEquals, typename T>
+auto Precedes(T entry, T key) {
+  return (kAfterEquals ? entry > key : entry >= key) == 0;
 }
 
 // Requires counts that are at least `first` and at most `first + reach`.
 template <bool kAfterEquals>
 void Bisect(const double* table, int64_t first, int64_t reach,
-            absl::Span<const double> keys, int64_t* __restrict counts) {
-  std::fill_n(counts, keys.size(), first);
+            absl::Span<const double> keys, int64_t* counts) {
+  const size_t num_pairs = (keys.size() + 1) / 2;
+  Pair pairs[kBlock / 2];
+  Counts found[kBlock / 2];
+  pairs[num_pairs - 1] = Pair{};
+  std::memcpy(pairs, keys.data(), keys.size() * sizeof(double));
+  std::fill_n(found, num_pairs, Counts{first, first});
   for (int64_t left = reach + 1; left > 1; left -= left / 2) {
     const int64_t half = left / 2;
-    for (size_t i = 0; i < keys.size(); ++i) {
-      const double entry = table[counts[i] + half - 1];
-      counts[i] += half & -int64_t{Precedes<kAfterEquals>(entry, keys[i])};
+    const double* middle = table + half - 1;
+    for (size_t i = 0; i < num_pairs; ++i) {
+      const Pair entries = {middle[found[i][0]], middle[found[i][1]]};
+      found[i] += half & Precedes<kAfterEquals>(entries, pairs[i]);
     }
   }
+  std::memcpy(counts, found, keys.size() * sizeof(int64_t));
 }
 
 bool Ascends(absl::Span<const double> keys) {
