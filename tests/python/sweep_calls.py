@@ -44,7 +44,7 @@ _LEADING = {
     "gradient": "x | x, c | x, u | x, 2",
     "correlate convolve fftconvolve oaconvolve": "v, w | v, w[:2] | w[:3], v | x, K | v, K[0]",
     # SciPy crashes on an empty operand.
-    "convolve2d correlate2d": "np.pad(x, 1), K | K, np.pad(x, 1) | K, K",
+    "convolve2d correlate2d": "np.pad(x, 1), np.pad(K, (0, 1)) | np.pad(K, (0, 1)), np.pad(x, 1)",
     "extract compress": "m, x | v > 0, x | v, x",
     "take": "x, i | x, 1 | x, j | x, m | x, [] | x, i - 9",
     "take_along_axis": "x, j",
