@@ -34,13 +34,13 @@ bool LengthsAgree(Kind kind, int64_t given, int64_t length) {
 // By the definition, in a wider type. Requires lengths that agree.
 void Transform(Kind kind, const Tensor& x, int64_t given, int64_t length,
                int64_t inner, Tensor& y) {
-  using Complex = std::complex<long double>;
+  using Wide = long double;  // NOLINT(google-runtime-float)
+  using Complex = std::complex<Wide>;
   const int64_t n = kind == Kind::kFromReal ? given : length;
   const int sign = kind == Kind::kBackward || kind == Kind::kToReal ? 1 : -1;
   std::vector<Complex> roots(n);
   for (int64_t j = 0; j < n; ++j) {
-    roots[j] =
-        std::polar(1.0L, sign * 2 * std::numbers::pi_v<long double> * j / n);
+    roots[j] = std::polar<Wide>(1, sign * 2 * std::numbers::pi_v<Wide> * j / n);
   }
   const int64_t x_part = x.size() / (1 + TakesComplex(kind));
   const int64_t y_part = y.size() / (1 + GivesComplex(kind));
@@ -55,7 +55,7 @@ void Transform(Kind kind, const Tensor& x, int64_t given, int64_t length,
           kind == Kind::kToReal ? is_mirrored : TakesComplex(kind);
       const Complex term(x.Get(place),
                          has_imaginary ? x.Get(x_part + place) : 0);
-      sum += (is_mirrored ? 2.0L : 1.0L) * term * roots[j * k % n];
+      sum += Wide(is_mirrored ? 2 : 1) * term * roots[j * k % n];
     }
     y.Set(at, static_cast<double>(sum.real()));
     if (GivesComplex(kind)) y.Set(y_part + at, static_cast<double>(sum.imag()));
