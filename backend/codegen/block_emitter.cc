@@ -35,6 +35,7 @@ constexpr int kMaxCalledKernels = 512;
 enum class Way : uint8_t {
   kInline,   // Its one kernel's code is part of the procedure's.
   kMatrix,   // So is its routine's, which leaves hard cases to the runtime.
+  kForeign,  // The procedure calls its foreign routine.
   kCall,     // The procedure calls its kernels, if they come to one strip.
   kRuntime,  // The runtime walks its tables.
 };
@@ -50,6 +51,7 @@ Way WayOf(const Step& step) {
       return matrices->batch == 1 && call->schedule.lanes == 1 ? Way::kMatrix
                                                                : Way::kRuntime;
     }
+    if (call->routine.kind == kYolkForeign) return Way::kForeign;
     const ir::Extent count = call->routine.arguments[0];
     const int64_t most =
         count.is_constant() ? kMaxInlinedIndices : kMaxLoopedIndices;
@@ -183,6 +185,9 @@ class BlockEmitter {
           frame_.Unless(InlineMatrix(step.kernels[0]),
                         [&] { LeaveToRuntime(i, end); });
           break;
+        case Way::kForeign:
+          CallForeign(step.kernels[0]);
+          break;
         case Way::kCall:
           CallIfWhole(i);
           break;
@@ -295,6 +300,17 @@ class BlockEmitter {
           return Values();
         },
         call);
+  }
+
+  void CallForeign(const Kernel& kernel) {
+    const plan::RoutineCall& call = *kernel.routine_call;
+    frame_.Unless(frame_.CallForeign(call.routine.arguments[1].constant(),
+                                     OperandsOf(kernel)),
+                  [&] {
+                    frame_.Fail(call.routine.failure_code,
+                                call.routine.failure_message, b_.Index(0),
+                                call.position);
+                  });
   }
 
   void Inline(const Kernel& kernel) {

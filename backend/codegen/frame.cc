@@ -422,6 +422,11 @@ void Frame::CallKernel(Value kernel, const Values& operands, Value extent) {
         /*first=*/b_.Index(1)});
 }
 
+Value Frame::CallForeign(int64_t routine, const Values& operands) {
+  return b_.Less(b_.Index(0), CallHost(offsetof(YolkHost, call_foreign),
+                                       {b_.Index(routine), ArrayOf(operands)}));
+}
+
 Value Frame::CallHost(size_t field, Values arguments, LLVMTypeRef result) {
   return Call(b_, result != nullptr ? result : b_.ScalarType(kIndex),
               Field(b_, host(), field), std::move(arguments));

@@ -64,6 +64,8 @@ class Frame {
 
   // Calls.
   void CallKernel(Value kernel, const Values& operands, Value extent);
+  // Returns whether it has succeeded.
+  Value CallForeign(int64_t routine, const Values& operands);
   // Inputs and outputs that the steps do not use may be null.
   void RunSteps(int64_t first, int64_t count, const Values& inputs,
                 const Values& outputs);

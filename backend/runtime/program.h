@@ -130,6 +130,8 @@ struct YolkHost {
   // array cannot be used afterwards.
   char* (*release)(struct YolkHost* host, int64_t slot, int64_t bytes,
                    const char* data);
+  // See YolkForeign. A program that calls it is always given one.
+  int64_t (*call_foreign)(int64_t routine, void* const* buffers);
 };
 
 struct YolkProgram {

@@ -263,7 +263,7 @@ static int RunProcedure(const struct Frame* frame,
        RunStepsOfBlock, VerdictHolds,
        supervisor.is_interrupted ? supervisor.is_interrupted : NeverInterrupted,
        .site = -1, .failure_sizes = failure_sizes, .grow = GrowSlot,
-       .release = ReleaseSlot},
+       .release = ReleaseSlot, .call_foreign = supervisor.call_foreign},
       frame,
       supervisor.memory_limit};
   const struct YolkHost* host = &hosting.host;

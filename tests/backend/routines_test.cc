@@ -126,6 +126,8 @@ TEST(ForeignTest, CompiledCodeCallsWhatTheInterpreterDoes) {
   const plan::Target target{.cpu = RunnableCpus().front()};
   EXPECT_EQ(Error(ir::Interpret(program, {x}).value()[0], want), 0);
   EXPECT_EQ(Error(RunCompiled(program, target, {x}).value()[0], want), 0);
+  EXPECT_EQ(Error(RunCompiled(InLoop(program), target, {x}).value()[0], want),
+            0);
 }
 
 TEST(ForeignTest, ARoutineThatFailsFailsTheCall) {
@@ -134,6 +136,7 @@ TEST(ForeignTest, ARoutineThatFailsFailsTheCall) {
   const std::vector<Tensor> inputs = RandomInputs(program);
   EXPECT_FALSE(ir::Interpret(program, inputs).ok());
   EXPECT_FALSE(RunCompiled(program, {}, inputs).ok());
+  EXPECT_FALSE(RunCompiled(InLoop(program), {}, inputs).ok());
 }
 
 }  // namespace

@@ -123,8 +123,9 @@ void Draw(Distribution distribution, int64_t address, PlanReader plan,
           void* const* buffers) {
   constexpr int kWords = kSpareWords + Engine::kWords;
   auto* state = static_cast<double*>(buffers[0]);
-  std::copy_n(static_cast<const double*>(buffers[2]), kWords, state);
-  Engine engine(state + kSpareWords);
+  const auto* before = static_cast<const double*>(buffers[2]);
+  std::copy_n(before, kWords, state);
+  Engine engine(before + kSpareWords, state + kSpareWords);
   Bits bits(engine);
   distribution({address, &bits, state, plan.Next(), plan.Next(0), buffers + 3,
                 state + kWords});

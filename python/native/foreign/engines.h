@@ -32,8 +32,9 @@ class Pcg64 {
  public:
   static constexpr int kWords = 10;
 
-  explicit Pcg64(double* words)
-      : words_(words), state_(Wide(words)), increment_(Wide(words + 4)) {}
+  // `words` is a copy of `before`, which the processor can read sooner.
+  Pcg64(const double* before, double* words)
+      : words_(words), state_(Wide(before)), increment_(Wide(before + 4)) {}
   Pcg64(const Pcg64&) = delete;
   ~Pcg64() {
     for (int i = 0; i < 4; ++i)
@@ -77,8 +78,8 @@ class Mt19937 {
  public:
   static constexpr int kWords = 625;
 
-  explicit Mt19937(double* words)
-      : words_(words), position_(static_cast<uint32_t>(words[kKey])) {}
+  Mt19937(const double* before, double* words)
+      : words_(words), position_(static_cast<uint32_t>(before[kKey])) {}
   Mt19937(const Mt19937&) = delete;
   ~Mt19937() { words_[kKey] = position_; }
 
