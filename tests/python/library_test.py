@@ -133,6 +133,10 @@ class OrderTest(CompiledTest):
         assert_same(from_source(compiled, x)(x), function(x))
         self.assertNotIn("foreign", compiled.toy(x))
 
+    def test_a_branch_that_sorts_has_no_written_form(self):
+        with self.assertRaisesRegex(yolk.Error, "only compiled code can"):
+            yolk.jit(of("np.sort(x) if x[0] > 0 else x")).numpy(normal(5))
+
 
 class DrawsTest(CompiledTest):
     def same_draws(self, function, generator):

@@ -14,6 +14,7 @@ from yolk._python.models import Args, Kwargs
 from yolk._python.tracer import Tracer
 from yolk._rewrite.signatures import signature_of
 from yolk._trace.places import Place
+from yolk._trace.trace import Obstacle
 
 # What the optimizer is to call the source file. A position's column then says which file it is.
 _FILE = "<python>"
@@ -34,8 +35,11 @@ def _whole(engine: Engine, args: Args, kwargs: Kwargs) -> Tracer:
     if not (tracer := _trace(engine, args, kwargs, is_portable=True)).obstacles:
         return tracer
     obstacles = _trace(engine, args, kwargs).obstacles or [
-        f"{tracer.obstacles[0].place}: this loop or branch calls a routine of NumPy, such as a "
-        "sort or a draw, which only compiled code can do there; `explain` shows that code"
+        Obstacle(
+            tracer.obstacles[0].place,
+            "only compiled code can make this loop's or branch's sort, draw or call of NumPy",
+            "`explain` shows that code",
+        )
     ]
     raise _native.Error(f"{engine.name} has no program: {obstacles[0]}")
 
