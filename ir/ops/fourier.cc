@@ -55,7 +55,7 @@ void Transform(Kind kind, const Tensor& x, int64_t given, int64_t length,
           kind == Kind::kToReal ? is_mirrored : TakesComplex(kind);
       const Complex term(x.Get(place),
                          has_imaginary ? x.Get(x_part + place) : 0);
-      sum += Wide(is_mirrored ? 2 : 1) * term * roots[j * k % n];
+      sum += static_cast<Wide>(is_mirrored ? 2 : 1) * term * roots[j * k % n];
     }
     y.Set(at, static_cast<double>(sum.real()));
     if (GivesComplex(kind)) y.Set(y_part + at, static_cast<double>(sum.imag()));
