@@ -175,6 +175,14 @@ plan::Cpu Shrunk(plan::Cpu cpu) {
   return cpu;
 }
 
+std::vector<ir::Tensor> SignedInputs(const ir::Program& program) {
+  std::vector<ir::Tensor> inputs = RandomInputs(program);
+  for (ir::Tensor& x : inputs) {
+    for (int64_t i = 0; i < x.size(); ++i) x.Set(i, 2 * (x.Get(i) - 1));
+  }
+  return inputs;
+}
+
 std::vector<ir::Tensor> RandomInputs(const ir::Program& program) {
   return InputsFor(ir::Procedure::Of(program));
 }

@@ -27,6 +27,8 @@ plan::Cpu Shrunk(plan::Cpu cpu);
 
 // Floats in [0.5, 1.5), and integers in [-7, 7).
 std::vector<ir::Tensor> RandomInputs(const ir::Program& program);
+// The same floats, spread between -1 and 1.
+std::vector<ir::Tensor> SignedInputs(const ir::Program& program);
 
 // Calls twice, with each buffer just after and then just before a page that
 // cannot be touched, and fails unless both calls give the same bits.

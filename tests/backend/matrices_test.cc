@@ -26,15 +26,6 @@ ir::Program Lowered(const std::string& text) {
   return frontend::LowerText(text).value();
 }
 
-// Between -1 and 1.
-std::vector<Tensor> SignedInputs(const ir::Program& program) {
-  std::vector<Tensor> inputs = RandomInputs(program);
-  for (Tensor& x : inputs) {
-    for (int64_t i = 0; i < x.size(); ++i) x.Set(i, 2 * (x.Get(i) - 1));
-  }
-  return inputs;
-}
-
 void ExpectAgreement(const ir::Program& program, const plan::Target& target) {
   const std::vector<Tensor> inputs = SignedInputs(program);
   const auto want = ir::Interpret(program, inputs);

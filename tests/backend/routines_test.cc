@@ -21,14 +21,6 @@ using ::absl::Substitute;
 using ir::Tensor;
 using ::testing::HasSubstr;
 
-std::vector<Tensor> SignedInputs(const ir::Program& program) {
-  std::vector<Tensor> inputs = RandomInputs(program);
-  for (Tensor& x : inputs) {
-    for (int64_t i = 0; i < x.size(); ++i) x.Set(i, 2 * (x.Get(i) - 1));
-  }
-  return inputs;
-}
-
 // The largest difference, as a share of the largest element of `want`.
 double Error(const Tensor& got, const Tensor& want) {
   double error = 0;

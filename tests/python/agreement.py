@@ -89,3 +89,15 @@ def uniform(*shape, dtype=float):
 class AgreementTest(unittest.TestCase):
     def agree(self, function, *args, jitted=None):
         assert_agrees(function, lambda: copy.deepcopy(args), jitted)
+
+    def whole(self, function, *args):
+        """It agrees with the plain call, in one compiled part."""
+        compiled = yolk.jit(function, threads=1)
+        self.agree(function, *args, jitted=compiled)
+        self.assertEqual(compiled.fallbacks, 0)
+        self.assertNotRegex(compiled.explain(*args), "Left to NumPy|Compiled part|not compiled")
+
+    def assert_slope(self, function, x):
+        step = 1e-6 * np.random.default_rng(x.size).normal(size=x.shape)
+        difference = (function(x + step) - function(x - step)) / 2
+        self.assertAlmostEqual(np.vdot(yolk.grad(function)(x), step) / difference, 1, places=5)

@@ -30,21 +30,7 @@ def grid(values):
     return pairs.view(complex).ravel()
 
 
-class CompiledTest(AgreementTest):
-    def whole(self, function, *args):
-        """It agrees with the plain call, and nothing of it is left to NumPy."""
-        compiled = yolk.jit(function, threads=1)
-        self.agree(function, *args, jitted=compiled)
-        self.assertEqual(compiled.fallbacks, 0)
-        self.assertNotIn("Left to NumPy", compiled.explain(*args))
-
-    def assert_slope(self, function, x):
-        gradient, step = yolk.grad(function)(x), 1e-6 * normal(*x.shape, dtype=float)
-        difference = (function(x + step) - function(x - step)) / 2
-        self.assertAlmostEqual(np.vdot(gradient, step) / difference, 1, places=5)
-
-
-class ComplexTest(CompiledTest):
+class ComplexTest(AgreementTest):
     def test_branch_cuts_follow_the_sign_of_a_zero(self):
         z = grid([0.0, -0.0, 0.5, -0.5, 1.0, -1.0, 2.0, -2.0])
         names = "sqrt log log10 angle exp conj arcsin arccos arctanh arccosh"
@@ -161,7 +147,7 @@ class ComplexTest(CompiledTest):
                 self.assert_slope(function, normal(6, dtype=float))
 
 
-class FourierTest(CompiledTest):
+class FourierTest(AgreementTest):
     def test_every_transform(self):
         for expression in [
             "np.fft.fft(z), np.fft.ifft(z, axis=0), np.fft.fft(z.real, 11), np.fft.ifft(z, 3, 1)",
@@ -193,7 +179,7 @@ class FourierTest(CompiledTest):
             yolk.jit(of("np.fft.fft(z[:0])"))(normal(4))
 
 
-class HalfTest(CompiledTest):
+class HalfTest(AgreementTest):
     def test_each_step_rounds_as_in_numpy(self):
         x = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
         function = of(

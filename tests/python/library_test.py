@@ -42,21 +42,7 @@ def in_loop(expression, parameters):
     return define(source, scipy=scipy)["function"]
 
 
-class CompiledTest(AgreementTest):
-    def whole(self, function, *args):
-        """It agrees with the plain call, in one compiled part."""
-        compiled = yolk.jit(function, threads=1)
-        self.agree(function, *args, jitted=compiled)
-        self.assertEqual(compiled.fallbacks, 0)
-        self.assertNotRegex(compiled.explain(*args), "Left to NumPy|Compiled part|not compiled")
-
-    def assert_slope(self, function, x):
-        gradient, step = yolk.grad(function)(x), 1e-6 * normal(1, *x.shape)[0]
-        difference = (function(x + step) - function(x - step)) / 2
-        self.assertAlmostEqual(np.vdot(gradient, step) / difference, 1, places=4)
-
-
-class OrderTest(CompiledTest):
+class OrderTest(AgreementTest):
     EXPRESSIONS = (
         "np.sort(x), np.sort(x, 0), np.sort(x, None)",
         "np.argsort(x), np.argsort(x, 0, kind='stable')",
@@ -138,7 +124,7 @@ class OrderTest(CompiledTest):
             yolk.jit(of("np.sort(x) if x[0] > 0 else x")).numpy(normal(5))
 
 
-class DrawsTest(CompiledTest):
+class DrawsTest(AgreementTest):
     def same_draws(self, function, generator):
         """Also in what the generator draws next."""
         ours, theirs = copy.deepcopy(generator), copy.deepcopy(generator)
@@ -234,7 +220,7 @@ class DrawsTest(CompiledTest):
         )
 
 
-class SparseTest(CompiledTest):
+class SparseTest(AgreementTest):
     def matrix(self, kind, dtype=float):
         dense = np.where(normal(9, 7) > 0.5, normal(7, 9).T, 0)
         return getattr(scipy.sparse, kind)(dense.astype(dtype))
@@ -265,7 +251,7 @@ class SparseTest(CompiledTest):
         self.assert_slope(lambda x: np.sum(np.tanh(a @ x)), normal(7))
 
 
-class DecompositionsTest(CompiledTest):
+class DecompositionsTest(AgreementTest):
     def test_in_a_loop(self):
         for expression in [
             "np.linalg.eigh(x.T @ x + i)[1]",
@@ -308,7 +294,7 @@ class DecompositionsTest(CompiledTest):
                 self.assert_slope(of(expression), normal(6, 4))
 
 
-class RepeatedValuesTest(CompiledTest):
+class RepeatedValuesTest(AgreementTest):
     def test_a_function_of_a_matrix_has_its_derivative(self):
         weights, turn = normal(4, 4), np.linalg.qr(normal(4, 4))[0]
 
@@ -325,7 +311,7 @@ class RepeatedValuesTest(CompiledTest):
                 self.assert_slope(function, a)
 
 
-class SignalTest(CompiledTest):
+class SignalTest(AgreementTest):
     def test_convolutions(self):
         for call, mode in itertools.product(
             [

@@ -434,3 +434,24 @@ class Cell:
             value = add("transpose", value, layout.inverse(access.gather))
         whole = add("assign", self._arranged(access), access.box, value)
         return whole if access.memory is None else self._from_memory_order(whole)
+
+
+class DerivedCell(Cell):
+    """It has no storage of its own, and reads and writes that of `source`."""
+
+    source: Cell
+
+    @property
+    def root(self) -> Cell:
+        return self.source.root
+
+    @property
+    def version(self) -> int:
+        return self.source.version
+
+    @property
+    def is_known(self) -> bool:
+        return False
+
+    def may_share_with(self, other: Cell) -> None:
+        self.source.may_share_with(other)

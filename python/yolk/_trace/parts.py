@@ -6,14 +6,14 @@ import numpy as np
 
 from yolk._call.layout import Layout
 from yolk._trace.array import Array, Scalar, as_array, fresh, unwrapped
-from yolk._trace.cell import Cell, Shifts, Touched
+from yolk._trace.cell import Cell, DerivedCell, Shifts, Touched
 from yolk._trace.graph import parts_of
 from yolk._trace.selection import Selection
 
 PART_NAMES = ("real", "imag")
 
 
-class PartCell(Cell):
+class PartCell(DerivedCell):
     """One part of each element of another cell. Views are given as in that one."""
 
     def __init__(self, source: Cell, index: int) -> None:
@@ -22,20 +22,8 @@ class PartCell(Cell):
         self.real_strides = tuple([2 * x for x in source.real_strides or source.base.strides])
 
     @property
-    def root(self) -> Cell:
-        return self.source.root
-
-    @property
     def value(self) -> int:
         return self.read(self.base)
-
-    @property
-    def version(self) -> int:
-        return self.source.version
-
-    @property
-    def is_known(self) -> bool:
-        return False
 
     def read(self, view: Layout, shifts: Shifts = ()) -> int:
         return parts_of(self.source.read(view, shifts))[self.index]
@@ -44,9 +32,6 @@ class PartCell(Cell):
         parts = list(parts_of(self.source.read(view, shifts)))
         parts[self.index] = value
         self.source.write(view, self.trace.graph.complex(*parts), touched, shifts)
-
-    def may_share_with(self, other: Cell) -> None:
-        self.source.may_share_with(other)
 
 
 def part(z: Any, index: int) -> Any:

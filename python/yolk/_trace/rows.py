@@ -9,7 +9,7 @@ from yolk._call import layout
 from yolk._call.extent import typical
 from yolk._call.layout import Dims, Layout
 from yolk._trace.array import Array, fresh
-from yolk._trace.cell import Cell, Shifts, Touched
+from yolk._trace.cell import Cell, DerivedCell, Shifts, Touched
 from yolk._trace.table import Declined
 from yolk._trace.trace import current
 
@@ -83,12 +83,12 @@ class RowCell(Cell):
         return marks.value
 
 
-class ShiftedCell(Cell):
+class ShiftedCell(DerivedCell):
     """Another cell, seen from a place that only the call knows. Views are given as in that one."""
 
     def __init__(self, source: Cell, shifts: Shifts) -> None:
         super().__init__(None, source.dtype, source.base, source.is_order_sure)
-        self.source: Cell = source.source if isinstance(source, ShiftedCell) else source
+        self.source = source.source if isinstance(source, ShiftedCell) else source
         shifts = (*source.shifts, *shifts) if isinstance(source, ShiftedCell) else shifts
         # As any other array, an index outlives its segment.
         self._shifts = [(fresh(shift.index), shift) for shift in shifts]
@@ -98,26 +98,11 @@ class ShiftedCell(Cell):
     def shifts(self) -> Shifts:
         return tuple([shift._replace(index=index.value) for index, shift in self._shifts])
 
-    @property
-    def root(self) -> Cell:
-        return self.source.root
-
-    @property
-    def version(self) -> int:
-        return self.source.version
-
-    @property
-    def is_known(self) -> bool:
-        return False
-
     def read(self, view: Layout, shifts: Shifts = ()) -> int:
         return self.source.read(view, self.shifts + shifts)
 
     def write(self, view: Layout, value: int, touched: Touched = None, shifts: Shifts = ()) -> None:
         self.source.write(view, value, touched, self.shifts + shifts)
-
-    def may_share_with(self, other: Cell) -> None:
-        self.source.may_share_with(other)
 
     def unshifted(self, view: Layout) -> Layout:
         """The view at every place that it may have, with an axis in front for each shift."""
