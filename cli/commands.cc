@@ -247,10 +247,7 @@ absl::Status Build(const Invocation& invocation) {
   YOLK_RETURN_IF_ERROR(tuned.ReportStatsOf(procedure));
   const Progress progress(invocation.console(), "building");
   return driver::BuildLibrary(procedure, tuned.options().optimizer,
-                              invocation.arguments().output,
-                              [&](absl::string_view line) {
-                                invocation.console().Warn({std::string(line)});
-                              });
+                              invocation.arguments().output);
 }
 
 absl::Status Rules(const Invocation& invocation) {

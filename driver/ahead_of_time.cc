@@ -26,7 +26,6 @@
 #include "support/diagnostic.h"
 #include "support/file.h"
 #include "support/interrupts.h"
-#include "support/memory.h"
 #include "support/status_macros.h"
 
 namespace yolk::driver {
@@ -81,28 +80,24 @@ std::string SymbolOf(absl::string_view function) {
 
 absl::StatusOr<Kernels> MakeKernels(const ir::Program& program,
                                     const optimizer::Options& options,
-                                    absl::string_view function,
-                                    const optimizer::LineSink& warn) {
+                                    absl::string_view function) {
   YOLK_ASSIGN_OR_RETURN(const optimizer::Optimized optimized,
                         optimizer::Optimize(program, options));
   const std::string symbol = SymbolOf(function);
   if (const auto& guarded = optimized.guarded) {
-    const plan::Plan fallback =
-        plan::MakePlan(guarded->fallback, options.target);
-    if (fallback.arena_bytes <= MemoryLimit()) {
-      const std::string fallback_symbol =
-          absl::StrCat("yolk_fallback_of_", function);
-      YOLK_ASSIGN_OR_RETURN(
-          std::string first,
-          codegen::EmitObject(plan::MakePlan(guarded->program, options.target),
-                              symbol));
-      YOLK_ASSIGN_OR_RETURN(std::string second,
-                            codegen::EmitObject(fallback, fallback_symbol));
-      return Kernels{{std::move(first), std::move(second)},
-                     CheckedCRunner(symbol, optimized.program.outputs.size(),
-                                    guarded->verdict, fallback_symbol)};
-    }
-    if (warn) warn(guard::NoRoomWarning(fallback.arena_bytes));
+    const std::string fallback_symbol =
+        absl::StrCat("yolk_fallback_of_", function);
+    YOLK_ASSIGN_OR_RETURN(
+        std::string first,
+        codegen::EmitObject(plan::MakePlan(guarded->program, options.target),
+                            symbol));
+    YOLK_ASSIGN_OR_RETURN(
+        std::string second,
+        codegen::EmitObject(plan::MakePlan(guarded->fallback, options.target),
+                            fallback_symbol));
+    return Kernels{{std::move(first), std::move(second)},
+                   CheckedCRunner(symbol, optimized.program.outputs.size(),
+                                  guarded->verdict, fallback_symbol)};
   }
   YOLK_ASSIGN_OR_RETURN(
       std::string object,
@@ -113,10 +108,9 @@ absl::StatusOr<Kernels> MakeKernels(const ir::Program& program,
 
 absl::StatusOr<Kernels> MakeKernels(const ir::Procedure& procedure,
                                     const optimizer::Options& options,
-                                    absl::string_view function,
-                                    const optimizer::LineSink& warn) {
+                                    absl::string_view function) {
   if (const ir::Program* program = procedure.AsProgram())
-    return MakeKernels(*program, options, function, warn);
+    return MakeKernels(*program, options, function);
   YOLK_ASSIGN_OR_RETURN(const optimizer::OptimizedProcedure optimized,
                         optimizer::Optimize(procedure, options));
   const std::string symbol = SymbolOf(function);
@@ -130,16 +124,13 @@ absl::StatusOr<Kernels> MakeKernels(const ir::Procedure& procedure,
 
 absl::Status BuildLibrary(const ir::Program& program,
                           const optimizer::Options& options,
-                          const std::string& path,
-                          const optimizer::LineSink& warn) {
-  return BuildLibrary(ir::Procedure::Of(program), options, path, warn);
+                          const std::string& path) {
+  return BuildLibrary(ir::Procedure::Of(program), options, path);
 }
 
 absl::Status BuildLibrary(const ir::Procedure& procedure,
                           const optimizer::Options& options,
-                          const std::string& path,
-                          const optimizer::LineSink& warn,
-                          const CDetails& details) {
+                          const std::string& path, const CDetails& details) {
   const bool shared = absl::EndsWith(path, ".so");
   const std::string base = path.substr(0, path.rfind('.'));
   const std::string name = base.substr(base.rfind('/') + 1);
@@ -156,7 +147,7 @@ absl::Status BuildLibrary(const ir::Procedure& procedure,
   YOLK_RETURN_IF_ERROR(RefuseForeignCalls(procedure));
 
   YOLK_ASSIGN_OR_RETURN(const Kernels kernels,
-                        MakeKernels(procedure, options, function, warn));
+                        MakeKernels(procedure, options, function));
   const Signature signature = Signature::Of(procedure);
   YOLK_ASSIGN_OR_RETURN(
       const std::string code,

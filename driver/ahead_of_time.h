@@ -19,12 +19,10 @@ namespace yolk::driver {
 // is refused.
 absl::Status BuildLibrary(const ir::Program& program,
                           const optimizer::Options& options,
-                          const std::string& path,
-                          const optimizer::LineSink& warn = nullptr);
+                          const std::string& path);
 absl::Status BuildLibrary(const ir::Procedure& procedure,
                           const optimizer::Options& options,
                           const std::string& path,
-                          const optimizer::LineSink& warn = nullptr,
                           const CDetails& details = {});
 
 }  // namespace yolk::driver

@@ -47,8 +47,8 @@ bool Transfer(Stream& stream, T& value) {
   } else if constexpr (std::is_same_v<Plain, CacheEntry>) {
     return fields(value.signature, value.warnings, value.predicted_seconds,
                   value.flops, value.temporary_bytes, value.object,
-                  value.in_place, value.verdict, value.fallback,
-                  value.fallback_temporary_bytes) &&
+                  value.in_place, value.is_brief, value.verdict,
+                  value.fallback) &&
            value.in_place.last_reads.size() ==
                value.signature.parameters.size() &&
            value.in_place.first_writes.size() ==

@@ -24,10 +24,10 @@ struct CacheEntry {
   int64_t temporary_bytes = 0;
   std::string object;  // From codegen::EmitObject.
   plan::InPlace in_place;
+  bool is_brief = false;  // See Executable::IsBrief.
   // Of a program under guards. Otherwise the fallback is empty.
   guard::Formula verdict;
   std::string fallback;  // From ir::Serialize.
-  int64_t fallback_temporary_bytes = 0;
 };
 
 std::string Serialize(const CacheEntry& entry);

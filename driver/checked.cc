@@ -9,6 +9,7 @@
 
 #include "absl/container/fixed_array.h"
 #include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
 #include "backend/runtime/verdict.h"
 #include "ir/failure.h"
 #include "support/status_macros.h"
@@ -19,6 +20,7 @@ namespace {
 // A call with no more outputs and readings than this allocates nothing.
 constexpr size_t kInlineOutputs = 512;
 
+// It overwrites no input, since the fallback needs them all.
 class CheckedRunner : public Runner {
  public:
   CheckedRunner(Executable regrouped, guard::Formula verdict,
@@ -42,18 +44,19 @@ class CheckedRunner : public Runner {
     // Regrouping may solve with a singular matrix that was never written.
     const bool stands =
         status.ok() ? verdict_.Holds(readings) : !ir::PositionOfFailure(status);
-    if (stands || !compile_) return status;
+    if (stands) return status;
     fallbacks_.fetch_add(1, std::memory_order_relaxed);
-    YOLK_ASSIGN_OR_RETURN(const Executable* fallback, Fallback());
-    return fallback->Call(inputs, outputs);
+    const absl::StatusOr<const Executable*> fallback = Fallback();
+    status =
+        fallback.ok() ? (*fallback)->Call(inputs, outputs) : fallback.status();
+    if (!absl::IsResourceExhausted(status)) return status;
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "these inputs fail a guard, so the program must run as written, but ",
+        status.message()));
   }
 
   int64_t fallbacks() const override {
     return fallbacks_.load(std::memory_order_relaxed);
-  }
-  // The fallback needs the inputs after every output has been written.
-  bool MayOverwrite(int output, int input) const override {
-    return !compile_ && regrouped_.MayOverwrite(output, input);
   }
 
  private:

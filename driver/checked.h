@@ -16,8 +16,7 @@ using FallbackCompiler = std::function<absl::StatusOr<Executable>()>;
 
 // Runs `regrouped`, whose last outputs are the readings of `verdict`, and whose
 // others are those of the result. If the verdict does not hold, or the program
-// fails, it runs the fallback, which is compiled when first needed. With no
-// fallback, the regrouped answer always stands.
+// fails, it runs the fallback, which is compiled when first needed.
 Executable Checked(Executable regrouped, guard::Formula verdict,
                    FallbackCompiler fallback);
 

@@ -34,11 +34,16 @@ namespace {
 
 using LowerFunction = absl::FunctionRef<absl::StatusOr<frontend::Lowered>()>;
 
+// Less than it takes to wake another thread.
+constexpr double kMostBriefSeconds = 1e-5;
+
 class JitRunner : public Runner {
  public:
   JitRunner(std::shared_ptr<const codegen::LoadedObject> code,
-            plan::InPlace in_place)
-      : code_(std::move(code)), in_place_(std::move(in_place)) {}
+            const CacheEntry& entry)
+      : code_(std::move(code)),
+        in_place_(entry.in_place),
+        is_brief_(entry.is_brief) {}
 
   absl::Status Call(const void* const* inputs,
                     void* const* outputs) const override {
@@ -47,6 +52,7 @@ class JitRunner : public Runner {
   int64_t fallbacks() const override {
     return std::atomic_ref(fallbacks_).load(std::memory_order_relaxed);
   }
+  bool IsBrief() const override { return is_brief_; }
   bool MayOverwrite(int output, int input) const override {
     return in_place_.Allows(output, input);
   }
@@ -54,6 +60,7 @@ class JitRunner : public Runner {
  private:
   std::shared_ptr<const codegen::LoadedObject> code_;
   plan::InPlace in_place_;
+  bool is_brief_;
   mutable int64_t fallbacks_ = 0;
 };
 
@@ -74,6 +81,7 @@ class LocatingRunner : public Runner {
                              status.message())};
   }
   int64_t fallbacks() const override { return executable_.fallbacks(); }
+  bool IsBrief() const override { return executable_.IsBrief(); }
   bool MayOverwrite(int output, int input) const override {
     return executable_.MayOverwrite(output, input);
   }
@@ -106,14 +114,11 @@ const ir::Program& Primary(const optimizer::Optimized& optimized) {
 }
 
 // An entry that is complete but for what Generate adds: the code and its costs.
-CacheEntry Describe(const optimizer::Optimized& optimized,
-                    const plan::Target& target) {
+CacheEntry Describe(const optimizer::Optimized& optimized) {
   CacheEntry entry = {.signature = Signature::Of(Primary(optimized))};
   if (const auto& guarded = optimized.guarded) {
     entry.verdict = guarded->verdict;
     entry.fallback = ir::Serialize(guarded->fallback);
-    entry.fallback_temporary_bytes =
-        plan::MakePlan(guarded->fallback, target).arena_bytes;
   }
   return entry;
 }
@@ -131,6 +136,7 @@ absl::Status Generate(const ir::Program& program,
   const plan::Plan plan = plan::MakePlan(program, options.target);
   const plan::Cost cost = plan::Predict(plan);
   entry.predicted_seconds = cost.seconds + entry.verdict.Seconds();
+  entry.is_brief = cost.seconds < kMostBriefSeconds;
   entry.flops = cost.flops;
   entry.temporary_bytes = cost.temporary_bytes;
   entry.in_place = plan::InPlace::Of(plan, program.parameters.size(),
@@ -174,24 +180,19 @@ Compiled Finish(Executable code,
   report.temporary_bytes = entry.temporary_bytes;
   if (entry.fallback.empty()) return {std::move(code), std::move(report)};
 
-  FallbackCompiler fallback;
-  if (CheckFits(entry.signature, entry.fallback_temporary_bytes).ok()) {
-    const Options as_it_is = {
-        .optimizer = {.strategy = optimizer::Strategy::kNone,
-                      .target = options.optimizer.target,
-                      .math = optimizer::Math::kStrict},
-        .engine = options.engine,
-        .cache = options.cache};
-    fallback = [entry = shared, as_it_is]() -> absl::StatusOr<Executable> {
-      YOLK_ASSIGN_OR_RETURN(const ir::Program program,
-                            ir::Deserialize(entry->fallback));
-      YOLK_ASSIGN_OR_RETURN(Compiled compiled, Compile(program, as_it_is));
-      return std::move(compiled.executable);
-    };
-  } else {
-    report.warnings.push_back(
-        guard::NoRoomWarning(entry.fallback_temporary_bytes));
-  }
+  const Options as_it_is = {
+      .optimizer = {.strategy = optimizer::Strategy::kNone,
+                    .target = options.optimizer.target,
+                    .math = optimizer::Math::kStrict},
+      .engine = options.engine,
+      .cache = options.cache};
+  FallbackCompiler fallback = [entry = shared,
+                               as_it_is]() -> absl::StatusOr<Executable> {
+    YOLK_ASSIGN_OR_RETURN(const ir::Program program,
+                          ir::Deserialize(entry->fallback));
+    YOLK_ASSIGN_OR_RETURN(Compiled compiled, Compile(program, as_it_is));
+    return std::move(compiled.executable);
+  };
   return {Checked(std::move(code), entry.verdict, std::move(fallback)),
           std::move(report)};
 }
@@ -199,9 +200,8 @@ Compiled Finish(Executable code,
 // Each executable has a runner of its own, which counts its fallbacks.
 Compiled Finish(const Loaded& loaded, const Options& options, Report report) {
   const auto& [entry, object] = loaded;
-  return Finish(
-      {entry->signature, std::make_shared<JitRunner>(object, entry->in_place)},
-      entry, options, std::move(report));
+  return Finish({entry->signature, std::make_shared<JitRunner>(object, *entry)},
+                entry, options, std::move(report));
 }
 
 // One program's place in memory and on disk.
@@ -264,7 +264,7 @@ absl::StatusOr<Compiled> CompileAnew(const ir::Program& program,
   Report report;
   YOLK_ASSIGN_OR_RETURN(const optimizer::Optimized optimized,
                         Optimize(program, options, report));
-  CacheEntry entry = Describe(optimized, options.optimizer.target);
+  CacheEntry entry = Describe(optimized);
   entry.warnings = std::move(warnings);
   if (options.engine == Engine::kInterpreter) {
     return Finish(Interpreted(Primary(optimized)),

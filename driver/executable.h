@@ -23,6 +23,7 @@ class Runner {
   virtual absl::Status Call(const void* const* inputs,
                             void* const* outputs) const = 0;
   virtual int64_t fallbacks() const { return 0; }
+  virtual bool IsBrief() const { return false; }
   // Requires an output and an input of the same element type and count.
   virtual bool MayOverwrite(int /*output*/, int /*input*/) const {
     return false;
@@ -55,6 +56,9 @@ class Executable {
   // output and an input of its own. A call that fails leaves that buffer as it
   // was. False for numbers out of range.
   bool MayOverwrite(int output, int input) const;
+
+  // Whether every call should be over within microseconds.
+  bool IsBrief() const { return runner_->IsBrief(); }
 
   // Takes a tensor for each parameter that is not hidden. Checks their types,
   // reads the sizes from their shapes, allocates the outputs and calls.

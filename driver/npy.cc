@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <limits>
 #include <type_traits>
@@ -285,6 +286,18 @@ absl::Status ReadEnd(const ByteStream& stream) {
       "the file is longer than its array: it is damaged, or holds several");
 }
 
+// For integers that were read as f64 only because no type was declared.
+absl::Status CheckUnrounded(const ir::Tensor& tensor) {
+  const auto elements =
+      absl::MakeSpan(static_cast<const double*>(tensor.data()), tensor.size());
+  if (std::ranges::all_of(elements,
+                          [](double x) { return std::abs(x) < 0x1p53; }))
+    return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      "the array has integers of 2^53 or more, which f64 would round; declare "
+      "the parameter with an integer type to keep them, or f64 to round them");
+}
+
 bool Admits(ir::Extent declared, int64_t actual) {
   return !declared.is_constant() || declared == actual;
 }
@@ -334,6 +347,7 @@ absl::StatusOr<Array> ReadNpy(const ByteStream& stream,
   YOLK_ASSIGN_OR_RETURN(ir::Tensor tensor, ir::Tensor::Allocate(type));
   YOLK_RETURN_IF_ERROR(ReadElements(stream, header, stored, tensor));
   YOLK_RETURN_IF_ERROR(ReadEnd(stream));
+  if (!declared && !is_float) YOLK_RETURN_IF_ERROR(CheckUnrounded(tensor));
 
   Array array = {std::move(tensor)};
   if (is_float && IsFloat(type.dtype) && stored.bytes > SizeOf(type.dtype)) {

@@ -30,8 +30,9 @@ struct Array {
 // order and either axis order. It is converted to `declared`'s element type,
 // which unless it is a float must hold every element, and must have its
 // constant extents. With none declared, floats of up to 32 bits give f32 and
-// the rest f64. A complex array needs a declared last axis of 2, which gets its
-// real and imaginary parts. Errors do not name the file.
+// the rest f64, but integers that it might round are refused. A complex array
+// needs a declared last axis of 2, which gets its real and imaginary parts.
+// Errors do not name the file.
 absl::StatusOr<Array> ReadNpy(const ByteStream& stream,
                               const std::optional<ir::Type>& declared);
 

@@ -214,8 +214,7 @@ absl::StatusOr<Outcome> RunPipeline(const ir::Program& program,
   written.price = search.Seconds(written.program);
   YOLK_ASSIGN_OR_RETURN(Rewritten found, Rewrite(written, search));
   if (search.is_strict()) return Outcome{std::move(found.best)};
-  const bool regrouped =
-      guard::Baseline(found.unfolded, {&written.program}).num_new() > 0;
+  const bool regrouped = guard::IsRegrouped(found.unfolded, written.program);
   if (!regrouped || search.options.math == Math::kFast) {
     return Outcome{std::move(found.best), regrouped};
   }

@@ -113,12 +113,11 @@ using Sequence = std::variant<std::monostate, Unary, Binary, Estimator>;
 
 Sequence FindSequence(absl::string_view name, const plan::Cpu& cpu) {
   static constexpr std::pair<absl::string_view, Sequence> kTable[] = {
-      {"exp", Exp},         {"exp2", Exp2},   {"exp10", Exp10},
-      {"expm1", Expm1},     {"tanh", Tanh},   {"log", Log},
-      {"log2", Log2},       {"log10", Log10}, {"log1p", Log1p},
-      {"logb", Logb},       {"pow", Pow},     {"tgamma", Gamma},
-      {"lgamma", LogGamma}, {"j0", J0},       {"j1", J1},
-      {"y0", Y0},           {"y1", Y1}};
+      {"exp", Exp},         {"exp2", Exp2}, {"exp10", Exp10}, {"expm1", Expm1},
+      {"tanh", Tanh},       {"log", Log},   {"log2", Log2},   {"log10", Log10},
+      {"log1p", Log1p},     {"logb", Logb}, {"pow", Pow},     {"tgamma", Gamma},
+      {"lgamma", LogGamma}, {"j0", J0},     {"j1", J1},       {"y0", Y0},
+      {"y1", Y1},           {"sinh", Sinh}, {"cosh", Cosh}};
   for (const auto& [key, sequence] : kTable) {
     if (key == name && Fuses(cpu)) return sequence;
   }

@@ -71,7 +71,8 @@ Format FormatOf(const Lockstep& x) {
 
 constexpr Wide<double> kLn2 = {std::numbers::ln2, 2.3190468138462996e-17};
 constexpr Wide<double> kLn10 = {std::numbers::ln10, -2.1707562233822494e-16};
-constexpr Wide<double> kLog10E = {std::numbers::log10e, 1.098319650216765e-17};
+constexpr Wide<double> kLog10Of2 = {0.3010299956639812,
+                                    -2.8037281277851704e-18};
 constexpr Wide<double> kTwoThirds = {2.0 / 3, 3.700743415417188e-17};
 
 // The same number in the type of `like`.
@@ -145,6 +146,15 @@ Lockstep ExpByTable(const Lockstep& x) {
   const Lockstep r = Fma(n, -kLn2.low, Fma(n, -kLn2.high, x));
   const Lockstep slope = Fma(Polynomial(fitted::kShortExp, r), r, 1.0);
   return Map(&Builder::ScaleByPowerOfTwo, Fma(power * r, slope, power), n);
+}
+
+// (exp |x| - less) / 4, which is in range wherever sinh and cosh are.
+Lockstep QuarterOfExp(const Lockstep& x, double less) {
+  const Format format = FormatOf(x);
+  const auto [n, fraction] = SplitExponential(
+      AtMost(format.exp_overflow() + std::numbers::ln2, Abs(x)));
+  const Lockstep scale = ToExponent(n + (format.biased_shifter() - 2));
+  return Fma(fraction, scale, scale - less / 4);
 }
 
 // From here on, exp(-x) is lost beside 1.
@@ -224,6 +234,19 @@ Lockstep Expm1(const Lockstep& x) {
   return CopySign(half + half, x);
 }
 
+// sinh |x| = (e + e / (e + 1)) / 2, for e = exp |x| - 1.
+Lockstep Sinh(const Lockstep& x) {
+  const Lockstep quarter = QuarterOfExp(x, 1);
+  const Lockstep size = Fma(quarter / (quarter + 0.25), 0.5, quarter + quarter);
+  // A quarter of a subnormal would lose digits.
+  return Where(Abs(x) < 0x1p-30, x, CopySign(size, x));
+}
+
+Lockstep Cosh(const Lockstep& x) {
+  const Lockstep quarter = QuarterOfExp(x, 0);
+  return Fma(quarter, 2.0, 0.125 / quarter);
+}
+
 // tanh |x| = e / (e + 2), for e = exp(2 |x|) - 1 found with no cancellation.
 Lockstep Tanh(const Lockstep& x) {
   const Lockstep size = AtMost(kSaturation / 2, Abs(x));
@@ -241,6 +264,14 @@ Lockstep Log(const Lockstep& x) {
 Lockstep Log2(const Lockstep& x) {
   const auto [n, f] = SplitLogarithm(x);
   return WithLimitsOfLog(x, Fma(LogNearOne(f), std::numbers::log2e, n));
+}
+
+Lockstep Log10(const Lockstep& x) {
+  const auto [n, f] = SplitLogarithm(x);
+  const Wide<double> of_two = Fit(kLog10Of2, x);
+  const Lockstep rest =
+      Fma(LogNearOne(f), std::numbers::log10e, n * of_two.low);
+  return WithLimitsOfLog(x, Fma(n, of_two.high, rest));
 }
 
 // What 1 + x loses to rounding is added back to first order.
@@ -267,11 +298,6 @@ Wide<Lockstep> WideLog(const Lockstep& x) {
       sum, (two_thirds.high - sum + tail) + two_thirds.low};
   return Plus(Times(n, Fit(kLn2, x)), Plus({s.high + s.high, s.low + s.low},
                                            Times(Times(square, s), series)));
-}
-
-Lockstep Log10(const Lockstep& x) {
-  const auto [high, low] = Times(WideLog(x), Fit(kLog10E, x));
-  return WithLimitsOfLog(x, high + low);
 }
 
 Lockstep Pow(const Lockstep& x, const Lockstep& y) {

@@ -1,6 +1,7 @@
-// Exponentials, logarithms, powers and tanh as straight-line vector code. They
-// are within 4 ulp, and exact where the result is a float, as log2(8) is. They
-// require fused multiply-adds, and vectors that fit in a register.
+// Exponentials, logarithms, powers and hyperbolic functions as straight-line
+// vector code. They are within 4 ulp, and exact where the result is a float, as
+// log2(8) is. They require fused multiply-adds, and vectors that fit in a
+// register.
 
 #ifndef YOLK_BACKEND_CODEGEN_TRANSCENDENTAL_H_
 #define YOLK_BACKEND_CODEGEN_TRANSCENDENTAL_H_
@@ -13,6 +14,8 @@ Lockstep Exp(const Lockstep& x);
 Lockstep Exp2(const Lockstep& x);
 Lockstep Exp10(const Lockstep& x);
 Lockstep Expm1(const Lockstep& x);
+Lockstep Sinh(const Lockstep& x);
+Lockstep Cosh(const Lockstep& x);
 Lockstep Tanh(const Lockstep& x);
 Lockstep Log(const Lockstep& x);
 Lockstep Log2(const Lockstep& x);

@@ -102,8 +102,22 @@ YOLK_SPECIALIZED double Epsilon(struct Matrix a) {
   return a.element_bytes == sizeof(double) ? DBL_EPSILON : FLT_EPSILON;
 }
 
-// Whether the triangles differ by less than Cholesky's method errs in any case,
-// which is measured against the diagonal. `scales` is room for one column.
+// Whether rounding the matrix could change the coupling of two unknowns by
+// `gap`: through their own element, or else through one of a few others.
+YOLK_SPECIALIZED bool IsWithinRounding(double gap, struct Matrix a, int64_t row,
+                                       int64_t column, struct Matrix scales) {
+  enum { kMostUlps = 32, kMostOthers = 64 };
+  double lacking =
+      fabs(gap) / (kMostUlps * Epsilon(a)) - fabs(Get(a, row, column));
+  for (int64_t k = 0; lacking > 0 && k < Least(a.rows, kMostOthers); ++k) {
+    if (k != row && k != column)
+      lacking -= fabs(Get(a, row, k) * Get(scales, k, 0) * Get(a, column, k));
+  }
+  return lacking <= 0;
+}
+
+// Whether the diagonal is positive, and the triangles differ only by rounding,
+// and by less than Cholesky's method errs. `scales` is room for one column.
 YOLK_SPECIALIZED bool LooksDefinite(struct Matrix a, struct Matrix scales) {
   const double tolerance = 8 * Epsilon(a);
   for (int64_t i = 0; i < a.rows; ++i) {
@@ -115,6 +129,8 @@ YOLK_SPECIALIZED bool LooksDefinite(struct Matrix a, struct Matrix scales) {
     const double square =
         (gap * Get(scales, row, 0)) * (gap * Get(scales, column, 0));
     if (!(square <= tolerance * tolerance)) return false;
+    if (gap != 0 && !IsWithinRounding(gap, a, row, column, scales))
+      return false;
   }
   return true;
 }

@@ -124,14 +124,20 @@ ValueId FindExtreme(Builder& builder, Function function, ValueId x,
 // The same, but a long last axis is gone through once, to find the right block.
 ValueId FindExtremeByBlocks(Builder& builder, Function function, ValueId x,
                             int64_t axis) {
-  constexpr int64_t kMinBlock = 128, kMaxBlock = 2048, kMinBlocks = 4;
+  constexpr int64_t kMinBlock = 128, kMaxBlock = 2048, kMinBlocks = 4,
+                    kManyBlocks = 24;
   const Type type = builder.type(x);
   if (!type.shape[axis].is_constant())
     return FindExtreme(builder, function, x, axis);
   const int64_t extent = type.shape[axis].constant();
-  int64_t block = std::min(kMaxBlock, extent / kMinBlocks);
-  while (block >= kMinBlock && extent % block != 0) --block;
-  if (block < kMinBlock || axis != type.rank() - 1 || IsEmpty(type.shape)) {
+  // The chosen block is gone through three times more, so it should be one of
+  // many.
+  int64_t block = 0;
+  for (int64_t n = kMinBlock; n <= std::min(kMaxBlock, extent / kMinBlocks);
+       ++n) {
+    if (extent % n == 0 && (block == 0 || extent / n >= kManyBlocks)) block = n;
+  }
+  if (block == 0 || axis != type.rank() - 1 || IsEmpty(type.shape)) {
     return FindExtreme(builder, function, x, axis);
   }
   const Shape leading(type.shape.begin(), type.shape.end() - 1);

@@ -11,8 +11,8 @@
 #include "optimizer/guard/fingerprint.h"
 #include "optimizer/guard/matrices.h"
 #include "optimizer/guard/propagation.h"
+#include "optimizer/guard/zeros.h"
 #include "support/diagnostic.h"
-#include "support/memory.h"
 
 namespace yolk::guard {
 namespace {
@@ -40,9 +40,8 @@ MaybeError ErrorOf(ir::ValueId value, ErrorAnalysis& analysis) {
 
 std::optional<Guarded> AddGuards(const ir::Program& regrouped,
                                  const Baseline& baseline, double seconds) {
-  if (baseline.num_new() == 0) return std::nullopt;
   const double whole_elements =
-      std::clamp(seconds * kElementsPerSecond / baseline.num_new(),
+      std::clamp(seconds * kElementsPerSecond / std::max(baseline.num_new(), 1),
                  kLeastWholeElements, 1.0 * ir::kMaxElements);
   ErrorAnalysis analysis(regrouped, baseline,
                          static_cast<int64_t>(whole_elements));
@@ -50,8 +49,15 @@ std::optional<Guarded> AddGuards(const ir::Program& regrouped,
     analysis.Record(ErrorOf(value, analysis));
   }
   for (const ir::ValueId output : regrouped.outputs) analysis.Check(output);
-  GuardWrittenDiagonals(analysis);
+  if (baseline.num_new() > 0) GuardWrittenDiagonals(analysis);
+  GuardSkippedZeros(analysis);
   return std::move(analysis).Finish();
+}
+
+bool IsRegrouped(const ir::Program& rewritten, const ir::Program& written) {
+  const Baseline baseline(rewritten, {&written});
+  return baseline.num_new() > 0 ||
+         (MultipliesZeros(written) && AddGuards(rewritten, baseline, 0));
 }
 
 std::string Describe(const Guarded& guarded, absl::string_view file_name) {
@@ -66,12 +72,6 @@ std::string Describe(const Guarded& guarded, absl::string_view file_name) {
     absl::StrAppend(&text, "  ", demand, "\n      ", watched, "\n");
   }
   return text;
-}
-
-std::string NoRoomWarning(int64_t bytes) {
-  return absl::StrCat("as written, the program needs ", FormatBytes(bytes),
-                      " of temporaries, which do not fit in memory; it runs "
-                      "regrouped and unchecked, and on some data loses digits");
 }
 
 }  // namespace yolk::guard

@@ -6,7 +6,6 @@
 #ifndef YOLK_OPTIMIZER_GUARD_GUARDS_H_
 #define YOLK_OPTIMIZER_GUARD_GUARDS_H_
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -39,6 +38,9 @@ struct Guarded {
   bool opens_difference = false;
 };
 
+// Whether `rewritten` does arithmetic that `written` does not, or skips zeros.
+bool IsRegrouped(const ir::Program& rewritten, const ir::Program& written);
+
 // All but the fallback. `seconds` is the time of a call of `regrouped`, which
 // says how much it can afford to measure. Nullopt if nothing needs a guard.
 // Linear in the size of the program.
@@ -47,9 +49,6 @@ std::optional<Guarded> AddGuards(const ir::Program& regrouped,
 
 // A heading and two lines for each guard, as `explain` shows them.
 std::string Describe(const Guarded& guarded, absl::string_view file_name);
-
-// What to tell the user if there is no room for a fallback that needs `bytes`.
-std::string NoRoomWarning(int64_t bytes);
 
 }  // namespace yolk::guard
 

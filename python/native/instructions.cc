@@ -9,6 +9,7 @@
 #include "absl/container/fixed_array.h"
 #include "absl/container/flat_hash_map.h"
 #include "ir/type.h"
+#include "python/native/masked_store.h"
 #include "python/native/ndarray.h"
 #include "python/native/run.h"
 
@@ -95,6 +96,7 @@ PyObject* Tuple(Operands x) {
 }
 
 PyObject* Call(Operands x, PyObject* function) {
+  if (x.size() == 0) return PyObject_CallNoArgs(function);
   const Owned arguments(Tuple(x));
   return arguments ? PyObject_Call(function, arguments.get(), nullptr)
                    : nullptr;
@@ -295,6 +297,7 @@ Instruction MakeInstruction(absl::string_view opcode, PyObject* detail) {
       {"empty", Make<Empty>},
       {"view", Make<View>},
       {"run", Make<Run>},
+      {"store_where", Make<StoreWhere>},
       // The tests.
       {"is", Make<Is>},
       {"same", Make<Same>},

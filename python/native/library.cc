@@ -99,26 +99,20 @@ absl::StatusOr<std::unique_ptr<Program>> WithParameters(
   return std::make_unique<Program>(std::move(result));
 }
 
-absl::StatusOr<Program::Warnings> Build(const ir::Procedure& procedure,
-                                        driver::Options options,
-                                        const std::string& path,
-                                        const driver::CDetails& details) {
+absl::Status Build(const ir::Procedure& procedure, driver::Options options,
+                   const std::string& path, const driver::CDetails& details) {
   if (options.tune && procedure.AsProgram() != nullptr) {
     YOLK_ASSIGN_OR_RETURN(
         options.optimizer,
         driver::Tune(*procedure.AsProgram(), options.optimizer));
   }
-  Program::Warnings warnings;
-  YOLK_RETURN_IF_ERROR(driver::BuildLibrary(
-      procedure, options.optimizer, path,
-      [&](absl::string_view line) { warnings.emplace_back(line); }, details));
-  return warnings;
+  return driver::BuildLibrary(procedure, options.optimizer, path, details);
 }
 
-absl::StatusOr<Program::Warnings> BuildLibrary(
-    const Program* program, const driver::Options* given,
-    const std::optional<std::string>& cpu, const std::string& path,
-    const driver::CDetails& details) {
+absl::Status BuildLibrary(const Program* program, const driver::Options* given,
+                          const std::optional<std::string>& cpu,
+                          const std::string& path,
+                          const driver::CDetails& details) {
   driver::Options options = *given;
   if (cpu) {
     YOLK_ASSIGN_OR_RETURN(options.optimizer.target.cpu,

@@ -2,6 +2,7 @@
 
 #include "python/native/binding.h"
 #include "python/native/command.h"
+#include "python/native/dispatcher.h"
 #include "python/native/extents.h"
 #include "python/native/foreign/routines.h"
 #include "python/native/graph.h"
@@ -31,6 +32,7 @@ PyMODINIT_FUNC PyInit__native() {
       python::DefineTunings(module.get()) &&
       python::DefinePrograms(module.get()) &&
       python::DefineLibrary(module.get()) &&
+      python::DefineDispatcher(module.get()) &&
       python::DefineCommand(module.get()) &&
       python::DefineGraph(module.get()) && python::DefineRoutine(module.get());
   return is_whole ? module.release() : nullptr;

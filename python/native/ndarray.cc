@@ -11,10 +11,17 @@
 #include <new>
 #include <utility>
 
+// Every CPython has it, though the headers of the stable ABI leave it out.
+extern "C" int PyTraceMalloc_Track(unsigned domain, uintptr_t data,
+                                   size_t bytes);
+
 namespace yolk::python {
 namespace {
 
-// Below this, choosing the allocator would take longer than alignment saves.
+// `np.lib.tracemalloc_domain`.
+constexpr unsigned kNumpyTraceDomain = 389047;
+
+// Below this, alignment saves little, and NumPy has its own cache of blocks.
 constexpr int64_t kLeastAlignedBytes = 16 << 10;
 
 // An allocator of aligned blocks, for NumPy to make arrays with. It keeps the
@@ -115,7 +122,6 @@ enum : uint16_t {
   kArrayType = 2,
   kNewFromDescr = 94,
   kSetBaseObject = 282,
-  kSetHandler = 304,
   kFunctionsOfType = 365,  // From NumPy 2 on.
 };
 
@@ -124,12 +130,6 @@ PyObject* handler = nullptr;
 
 PyTypeObject* ArrayType() {
   return static_cast<PyTypeObject*>(api[kArrayType]);
-}
-
-// Returns the one before.
-Owned SetHandler(PyObject* next) {
-  return Owned(
-      reinterpret_cast<PyObject* (*)(PyObject*)>(api[kSetHandler])(next));
 }
 
 // With no `strides` it is row-major, and with no `data` NumPy allocates.
@@ -189,14 +189,25 @@ bool ImportNumpy() {
 
 Owned NewArray(PyObject* dtype, const ir::Dims& shape, const ir::Dims& strides,
                int64_t bytes) {
-  Owned usual;
-  if (bytes >= kLeastAlignedBytes) {
-    usual = SetHandler(handler);
-    if (usual == nullptr) return nullptr;
+  if (bytes < kLeastAlignedBytes) {
+    return NewFromDescr(dtype, shape, strides.data(), nullptr, 0);
   }
-  Owned array = NewFromDescr(dtype, shape, strides.data(), nullptr, 0);
-  if (usual != nullptr && SetHandler(usual.get()) == nullptr) return nullptr;
-  return array;
+  // NumPy's way to choose an allocator sets a context variable, twice, which
+  // takes as long as all the rest of a call.
+  void* data = Blocks::Allocate(nullptr, bytes);
+  if (data == nullptr) return Owned(PyErr_NoMemory());
+  Owned object =
+      NewFromDescr(dtype, shape, strides.data(), data, Ndarray::kWriteable);
+  if (object == nullptr) {
+    Blocks::Free(nullptr, data, bytes);
+    return nullptr;
+  }
+  auto& array = *reinterpret_cast<Ndarray*>(object.get());
+  array.flags |= Ndarray::kOwnsData;
+  array.allocator = Py_NewRef(handler);
+  PyTraceMalloc_Track(kNumpyTraceDomain, reinterpret_cast<uintptr_t>(data),
+                      bytes);
+  return object;
 }
 
 Owned AdoptArray(PyObject* dtype, const ir::Dims& shape, int64_t element_bytes,

@@ -14,7 +14,11 @@ namespace yolk::python {
 
 // How every array's object begins.
 struct Ndarray {
-  enum Flags : uint16_t { kAligned = 0x100, kWriteable = 0x400 };
+  enum Flags : uint16_t {
+    kOwnsData = 0x4,
+    kAligned = 0x100,
+    kWriteable = 0x400
+  };
 
   // Null if `object` is no array.
   static const Ndarray* Of(PyObject* object);
@@ -27,6 +31,9 @@ struct Ndarray {
   PyObject* base;
   PyObject* dtype;
   int flags;
+  PyObject* weak_references;
+  void* buffer_info;
+  PyObject* allocator;  // A capsule, with which it frees data that it owns.
 };
 
 // NumPy's own sorts of one element type, which need no GIL and return 0 if they

@@ -57,7 +57,6 @@ class Routine {
     return ToPython(std::move(routine));
   }
 
-  // Runs the first of `routines` that applies, and moves it to the front.
   static Owned Dispatch(PyObject* routines, PyObject* args, PyObject* kwargs) {
     for (Py_ssize_t i = 0; i < PyList_Size(routines); ++i) {
       const Owned held = Share(PyList_GetItem(routines, i));
@@ -180,6 +179,10 @@ class Routine {
 
 }  // namespace
 
+Owned Dispatch(PyObject* routines, PyObject* args, PyObject* kwargs) {
+  return Routine::Dispatch(routines, args, kwargs);
+}
+
 bool DefineRoutine(PyObject* module) {
   static PyMethodDef methods[] = {
       Bind<&Routine::FailedGuard>("failed_guard"),
@@ -189,7 +192,7 @@ bool DefineRoutine(PyObject* module) {
   };
   static PyMethodDef functions[] = {
       Bind<Routine::New>("new_routine"),
-      Bind<Routine::Dispatch>("dispatch"),
+      Bind<Dispatch>("dispatch"),
       Bind<Evaluate>("evaluate"),
       {},
   };

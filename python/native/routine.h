@@ -7,6 +7,10 @@
 
 namespace yolk::python {
 
+// Runs the first of `routines`, a list, that applies, and moves it to the
+// front. Yields `Missing` if none does.
+Owned Dispatch(PyObject* routines, PyObject* args, PyObject* kwargs);
+
 bool DefineRoutine(PyObject* module);
 
 }  // namespace yolk::python

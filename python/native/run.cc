@@ -29,6 +29,8 @@ struct Late {
 
 absl::Status Call(const driver::Executable& executable, void* const* inputs,
                   void* const* outputs, Frame& frame) {
+  // It keeps the GIL, which a busy thread would take 5 ms to give back.
+  if (executable.IsBrief()) return executable.Call(inputs, outputs);
   const int64_t fallbacks = executable.fallbacks();
   absl::Status status;
   {

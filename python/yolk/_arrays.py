@@ -40,6 +40,11 @@ def as_input(name: str, value: Any, declared: Type | None, sizes: dict[Size, int
         converted = array.astype(dtype)
     if dtype.kind != "f" and not np.array_equal(converted, array):
         raise ValueError(f"input {name!r} has values that {dtype} does not hold")
+    if declared is None and not is_float and np.any(abs(converted) >= 2**53):
+        raise ValueError(
+            f"input {name!r} has integers of 2^53 or more, which f64 would round; declare "
+            "the parameter with an integer type to keep them, or f64 to round them"
+        )
     # Python's own floats have no width that the caller chose.
     if (
         is_float

@@ -17,7 +17,7 @@ from yolk._call.bargain import Bargain, Stopwatch
 from yolk._call.pauses import Failed, Paused, Progress
 from yolk._call.steps import Script
 from yolk._call.variants import Variants, describe_change
-from yolk._native import MISSING, dispatch
+from yolk._native import MISSING
 from yolk._python import session
 from yolk._python.control.paths import Decisions
 from yolk._python.job import Job, Lessons, Reason, Stop
@@ -26,7 +26,7 @@ from yolk._trace.places import Place, installed_package, package_of
 from yolk._trace.trace import Obstacle, active
 
 # The classes of what `dispatch` gives when the call is not over. MISSING is an `object`.
-UNFINISHED = frozenset({Paused, Failed, object})
+UNFINISHED = (Paused, Failed, object)
 PLAIN_CALLS_BEFORE_WARNING = 12
 
 _numpy.install()
@@ -101,10 +101,7 @@ class Engine:
         self.plain_calls = 0  # For data that the code does not cover.
         self._warns = warns
         self._notes: set[str] = set()
-
-    def call(self, /, *args: Any, **kwargs: Any) -> Any:
-        result = dispatch(self.variants.routines, args, kwargs)
-        return self.go_on(result, args, kwargs) if type(result) in UNFINISHED else result
+        self.call = _native.Dispatcher(self.variants.routines, UNFINISHED, self.go_on)
 
     def go_on(self, result: Any, args: Args, kwargs: Kwargs) -> Any:
         """Finish a call, given what its first segment has returned."""

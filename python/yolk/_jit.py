@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable
 from types import MethodType
-from typing import Any, Generic, ParamSpec, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar, Unpack, overload
 
 from yolk import _options
 from yolk._ahead_of_time import library
@@ -13,7 +13,7 @@ from yolk._call.bargain import Bargain
 from yolk._engine import UNFINISHED, Engine, OnlyTraced
 from yolk._explain import report
 from yolk._helpers import Helpers
-from yolk._native import MISSING, dispatch
+from yolk._native import MISSING, Dispatcher
 from yolk._options import Options
 from yolk._python.models import models
 from yolk._python.values import Inlined
@@ -23,7 +23,7 @@ R = TypeVar("R")
 StrPath = str | os.PathLike[str]
 
 
-class Jitted(Inlined, Generic[P, R]):
+class Jitted(Inlined, Dispatcher, Generic[P, R]):
     """A function under `yolk.jit`. Threads may call it at once."""
 
     def __init__(self, function: Callable[P, R], options: Options, whole: bool = False) -> None:
@@ -37,7 +37,7 @@ class Jitted(Inlined, Generic[P, R]):
         else:
             plain = Helpers(function, parsed, bargain).plain(function)
         self._engine = Engine(function, parsed, plain, bargain, is_whole=self._is_whole)
-        self._routines = self._engine.variants.routines
+        super().__init__(self._engine.variants.routines, UNFINISHED, self._engine.go_on)
 
     @property
     def compilations(self) -> int:
@@ -49,9 +49,9 @@ class Jitted(Inlined, Generic[P, R]):
         """How many calls have failed a guard, and so computed the function as written."""
         return self._engine.variants.fallbacks
 
-    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        result: R = dispatch(self._routines, args, kwargs)
-        return self._engine.go_on(result, args, kwargs) if type(result) in UNFINISHED else result
+    if TYPE_CHECKING:
+
+        def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R: ...
 
     def explain(self, /, *args: P.args, **kwargs: P.kwargs) -> str:
         """Return a report for such arguments.

@@ -151,8 +151,8 @@ def with_parameters(
 
 def build_library(
     program: Program, options: Options, cpu: str | None, path: bytes, details: _CDetails, /
-) -> tuple[str, ...]:
-    """Do what `yolk build` does, and return warnings."""
+) -> None:
+    """Do what `yolk build` does."""
 
 def run_command_line(words: Sequence[bytes], /) -> int:
     """Return the exit status. It keeps the GIL, and takes over the process: see cli/."""
@@ -263,6 +263,15 @@ class Routine:
 
 def dispatch(routines: list[Routine], args: tuple[Any, ...], kwargs: dict[str, Any], /) -> Any:
     """Run the first routine whose guards hold, and move it to the front. Or return MISSING."""
+
+class Dispatcher:
+    """Calling one is calling `dispatch`, with no Python frame."""
+
+    def __init__(
+        self, routines: list[Routine], unfinished: tuple[type, ...], go_on: Callable[..., Any], /
+    ) -> None:
+        """A result of one of those classes goes to `go_on`, with the arguments and keywords."""
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
 
 def evaluate(opcode: str, operands: Sequence[object], detail: tuple[Any, ...], /) -> Any:
     """Run one instruction that is no test."""

@@ -50,8 +50,8 @@ class ArrayFilesTest(CommandTest):
         rng = np.random.default_rng(0)
         arrays, want = {}, []
         for code, endian, order in itertools.product("?bhiqBHIQefdg", "<>", "CF"):
-            values = rng.integers(-(2**63), 2**63, (2, 3, 4))
-            values = values / 2.0**50 if code in "efdg" else values
+            values = rng.integers(0 if code == "Q" else -(2**53), 2**53, (2, 3, 4))
+            values = values / 2.0**40 if code in "efdg" else values
             array = values.astype(endian + code, order=order)
             arrays[f"a{len(arrays)}"] = array
             want.append(array.astype("f" if code in "ef" else "d"))
@@ -117,6 +117,12 @@ class ArrayFilesTest(CommandTest):
                     self.assertRegex(errors, f"a.npy.*declared {declared}.*{want}")
                 else:
                     self.assert_same(got, [array.astype(want)])
+
+    def test_integers_are_rounded_only_on_request(self):
+        array = np.array([1, 2**53 + 1])
+        self.write("a.npy", npy(array))
+        self.assertRegex(self.echo("A=a.npy", parameters="A", status=1)[1], "a.npy.*would round")
+        self.assert_same(self.echo("A=a.npy", parameters="A<f64:2>")[0], [array.astype(float)])
 
     def test_float16_is_read_exactly_as_either_float(self):
         halves = np.arange(2**16, dtype="u2").view("e")

@@ -29,6 +29,10 @@ using Fill = std::function<double(int input, int64_t index, double normal)>;
 
 double Normal(int, int64_t, double normal) { return normal; }
 
+double OneInfinite(int, int64_t index, double normal) {
+  return index == 5 ? INFINITY : normal;
+}
+
 // Normal data, but for the inputs that are given a scale or an offset.
 Fill Scaled(const std::vector<double>& scales) {
   return [=](int input, int64_t, double x) { return x * scales[input]; };
@@ -114,7 +118,9 @@ TEST(CheckedTest, FallsBackOnAwkwardDataAlone) {
          return index < 8 ? 1.0 - index % 2 * 2 : x;
        }},
       {"a dropped zero meets infinity", "d<90>, X<90,80>", "diag(d) @ X",
-       [](int, int64_t index, double x) { return index == 5 ? INFINITY : x; }},
+       OneInfinite},
+      {"no arithmetic is left", "X<90,80>", "eye(90) @ X", OneInfinite},
+      {"only zeros meet it", "X<300,300>", "sum(eye(300) * X)", OneInfinite},
   };
   for (const auto& c : kCases) {
     const ir::Program program = Main(c.parameters, c.result);
@@ -187,7 +193,9 @@ TEST(CheckedTest, GuardsOnlyWhatItMustAndWhatPays) {
        "transpose(transpose(B) @ transpose(A))[:5] / 4", false},
       {"a difference of inputs", kGaps, "mean(a - b, [1])", false},
       {"ones less the identity", "p<400>", "p @ (1 - eye(400))", false},
-      {"a shift", "A<400,400>, s<>, v<400>", "(A - s * eye(400)) @ v", false},
+      {"a shift", "A<400,400>, d<400>, v<400>", "(A - diag(d)) @ v", false},
+      {"a scale that skips zeros", "A<400,400>, s<>, v<400>",
+       "(A - s * eye(400)) @ v", true},
       {"constants that do not cancel", "p<400>", "p @ (eye(400) - 0.1)", true},
       {"bands that do not meet", "d<400>, e<399>, v<400>",
        "(diag(d) + diag(e, 1) - diag(e, -1)) @ v", true},
@@ -231,13 +239,14 @@ TEST(CheckedTest, ThreadsFallBackAtOnce) {
   EXPECT_EQ(checked.fallbacks(), 4);
 }
 
-TEST(CheckedTest, WarnsWhereTheWrittenFormWouldNotFit) {
+TEST(CheckedTest, FailsWhereTheWrittenFormIsNeededAndWouldNotFit) {
   const ir::Program program = Main("U<4000000,2>, V<2,4000000>, W<4000000,2>",
                                    "transpose(W) @ ((U @ V) @ (U @ V))");
-  const Compiled compiled = Compile(program, With(Math::kChecked)).value();
-  EXPECT_THAT(
-      compiled.report.warnings,
-      testing::ElementsAre(testing::HasSubstr("regrouped and unchecked")));
+  const Executable checked = Compile(program, With(Math::kChecked))->executable;
+  const absl::Status status =
+      checked.Run(Inputs(program, Scaled({1e-200, 1e200, 1e200}))).status();
+  EXPECT_TRUE(absl::IsResourceExhausted(status));
+  EXPECT_THAT(status.message(), testing::HasSubstr("must run as written"));
 }
 
 }  // namespace

@@ -33,6 +33,7 @@ load("//tools:python.bzl", "yolk_python_binary", "yolk_python_test")
     "library_test",
     "linalg_test",
     "models_test",
+    "numpy_1_test",
     "package_test",
     "process_test",
     "python_test",
@@ -42,6 +43,7 @@ load("//tools:python.bzl", "yolk_python_binary", "yolk_python_test")
     "sizes_test",
     "source_test",
     "special_test",
+    "stops_test",
 ]]
 
 yolk_python_test(

@@ -15,7 +15,7 @@ import yolk
 
 IS_NUMPY_2 = int(np.__version__.split(".")[0]) >= 2
 if not IS_NUMPY_2:
-    np._set_promotion_state("weak")  # yolk follows NumPy 2 under either version.
+    np._set_promotion_state("weak")  # The rules of NumPy 2. numpy_1_test.py tests the others.
 
 _numbers = itertools.count()
 

@@ -55,14 +55,6 @@ class FunctionsTest(unittest.TestCase):
     def test_left_to_numpy(self):
         self.check(calls.LEFT_TO_NUMPY, is_compiled=False)
 
-    @unittest.skipIf(IS_NUMPY_2, "it has no other rules")
-    def test_types_follow_numpy_2_under_numpy_1(self):
-        np._set_promotion_state("legacy")
-        self.addCleanup(np._set_promotion_state, "weak")
-        jitted = yolk.jit(lambda x, s: [x * s, x * 2.5, x[0] * 2.5, np.where(x, x, 0.5)])
-        results = jitted(np.ones(2, "f4"), np.float64(2))
-        self.assertEqual([x.dtype.name for x in results], ["float64", *["float32"] * 3])
-
     def test_ufuncs_on_edges(self):
         for dtype in "f8", "f4", "i8", "i2", "u1", "?":
             values = np.array(EDGES if dtype[0] == "f" else [0, 1, -1, 2, 7, -8, 100]).astype(dtype)

@@ -215,6 +215,7 @@ class DrawsTest(AgreementTest):
             thread.start()
         for thread in threads:
             thread.join()
+        self.assertEqual([x for x in drawn if np.shape(x) != (2000,)], [])
         np.testing.assert_array_equal(
             np.sort(drawn, None), np.sort(np.random.default_rng(7).random(120_000))
         )

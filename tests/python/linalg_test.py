@@ -248,6 +248,31 @@ class LinalgTest(unittest.TestCase):
         start = np.eye(120)[0]
         np.testing.assert_allclose(yolk.jit(visits)(a, start), visits(a, start), rtol=1e-11)
 
+    def test_a_nearly_symmetric_matrix_keeps_its_small_elements(self):
+        a = np.eye(100) + 1e-3
+        a[:2, 2:] = a[2:, :2] = 0
+        a[0, 1], a[1, 0] = 1e-16, 3e-16
+        b = np.eye(100)[:, :2]
+        np.testing.assert_allclose(yolk.jit(lambda a, b: solve(a, b))(a, b), solve(a, b))
+
+    def test_skipped_zeros_still_spread_a_nan(self):
+        n, small = 200, np.ones((4, 4))
+
+        def once_in_a_loop(x):
+            for i in range(2000):
+                x = np.eye(n) @ x if i == 7 else x
+            return x
+
+        x = np.ones((n, n))
+        x[5, 7] = np.nan
+        for f in (
+            lambda x: np.eye(n) @ x > 0,
+            lambda x: np.pad(small, (0, n - 4)) @ x,
+            lambda x: np.trace(np.diag(x[0]) @ x),
+            once_in_a_loop,
+        ):
+            np.testing.assert_array_equal(yolk.jit(f)(x), f(x))
+
     def test_data_that_a_low_rank_model_fits_fails_no_guard(self):
         solved = yolk.jit(lambda w, noise, y: solve(w @ w.T + noise**2 * np.eye(len(w)), y))
         w = normal(150, 5)

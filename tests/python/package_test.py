@@ -103,6 +103,7 @@ class CallTest(unittest.TestCase):
         assert_array_equal(following, np.array([3, 1]), strict=True)
         self.assertRaisesRegex(yolk.Error, "^<source>:2:.* 3 ", f, X, [3, 0])
         self.assertRaisesRegex(ValueError, "int64 does not hold", f, X, [0.5, 0])
+        self.assertRaisesRegex(ValueError, "f64 would round", f, [1, 2, 2**53 + 1], [0, 0])
 
     def test_narrowing_warns(self):
         f = yolk.compile("def main(x<f32: 3>) { return x; }")
@@ -218,11 +219,13 @@ class CompileTest(unittest.TestCase):
             self.assertTrue(np.isfinite(f(small, large, large[0])).all())
             self.assertEqual(f.fallbacks, 1)
 
-    def test_a_warning_if_the_written_form_does_not_fit(self):
+    def test_the_written_form_need_not_fit_in_memory(self):
         toy = yolk.compile("def main(x) { return transpose(x @ transpose(x)) @ x; }")
         for f in toy, yolk.jit(lambda x: (x @ x.T).T @ x):
-            with self.assertWarnsRegex(Warning, "memory"):
-                self.assertEqual(f(np.ones((1 << 20, 2)))[0, 0], 1 << 21)
+            self.assertEqual(f(np.ones((1 << 20, 2)))[0, 0], 1 << 21)
+        x = np.ones((1 << 20, 2))
+        x[0, 0] = np.inf
+        self.assertRaisesRegex(yolk.Error, "must run as written, but .*memory", toy, x)
 
     def test_explain(self):
         f = yolk.compile("def main(x) { return transpose(transpose(x)); }")

@@ -347,7 +347,7 @@ def operands(seed, has_odd_booleans):
             odd = rng.choice([np.nan, np.inf, -np.inf], array.shape)
             array = np.where(rng.random(array.shape) < 0.2, odd, array).astype(dtype)
         if is_awkward and has_odd_booleans and dtype.kind == "b":
-            array.view("u1")[...] *= 254
+            array.view("u1")[...] *= np.uint8(254)
         return laid_out(
             array, rng.choice(["C", "C", "C", "F", "F", "turned", "reversed", "spaced"])
         )

@@ -228,18 +228,20 @@ class LeafPlanner {
     givers_.assign(outputs_.size(), kNone);
     for (int i = 0; i < std::ssize(outputs_); ++i) {
       const Footprint& output = outputs_[i];
-      const ir::ValueId value = program.outputs[i];
-      const int source = IsFlexible(output)
-                             ? ParameterShortenedBy(program, value)
-                             : ParameterBehind(program, value);
-      if (MayPassBuffer(source, output)) {
+      const auto source_in = [&](const ir::Program& block) {
+        return IsFlexible(output)
+                   ? ParameterShortenedBy(block, block.outputs[i])
+                   : ParameterBehind(block, block.outputs[i]);
+      };
+      const int source = source_in(program);
+      if (MayPassBuffer(source, output) && source == source_in(fallback)) {
         routes_[i] = Route::kMoved;
         moves_[output.start.variable] = inputs_[source].start.variable;
         continue;
       }
       computed_.push_back(i);
       if (!IsFlexible(output)) continue;
-      const int start = ParameterExtendedBy(program, value);
+      const int start = ParameterExtendedBy(program, program.outputs[i]);
       if (MayPassBuffer(start, output) &&
           start == ParameterExtendedBy(fallback, fallback.outputs[i])) {
         routes_[i] = Route::kGrown;

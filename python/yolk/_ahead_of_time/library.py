@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from typing import Any
 
 import numpy as np
@@ -41,8 +40,7 @@ def build(
     parameters = _parameters(tracer, list(kwargs))
     program = _with_parameters(tracer, program, inputs, parameters)
     details = _details(tracer, parameters)
-    for note in _native.build_library(program, engine.options, cpu, path, details):
-        warnings.warn(note, RuntimeWarning, stacklevel=3)
+    _native.build_library(program, engine.options, cpu, path, details)
 
 
 def _own(x: Any) -> Any:

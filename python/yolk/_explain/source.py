@@ -14,7 +14,7 @@ from yolk._python.builder import spelling_of
 from yolk._python.values import is_fixed
 from yolk._rewrite.signatures import signature_of
 
-_CALLS = ("call", "outcome")
+_CALLS = ("call", "outcome", "store_where")
 _OTHER_WAY = '    raise ValueError("this call is left to Python")'
 
 

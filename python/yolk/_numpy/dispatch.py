@@ -8,6 +8,7 @@ import numpy as np
 from yolk._call import layout
 from yolk._call.extent import Size, Undecided
 from yolk._numpy import coverage, differentiable, doubts
+from yolk._numpy.promotion import IS_NUMPY_2
 from yolk._numpy.rehearsal import rehearse
 from yolk._trace.array import Array, as_array, doubt_of
 from yolk._trace.extents import conformed, may_agree
@@ -60,6 +61,9 @@ def _model(row: Row, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any
     positional, named, out = bind(row, function, args, kwargs)
     rehearsal = rehearse(function, args, kwargs) if row.is_rehearsed or out is not None else None
     result = row.trace(*positional, **named)
+    if rehearsal and function in _PROMOTED_FROM and len(args) > 1 and not IS_NUMPY_2:
+        # Its own rules go by values, which were made up. See `_python/numpy_1.py`.
+        rehearsal = rehearsal._replace(result=rehearsal.result.astype(result.dtype))
     cells = [x.cell for x in leaves((positional, named)) if type(x) is Array]
     if out is not None:
         is_safe = function in _SAFE_TO_OVERLAP or is_real(function, np.ufunc)

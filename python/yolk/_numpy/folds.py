@@ -7,6 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from yolk._trace.array import as_array
+from yolk._trace.trace import current
+
 
 def finite_maximum(x: Any, axis: Any) -> Any:
     """What to subtract from `x` so that no exponential overflows. It keeps the axes."""
@@ -39,6 +42,10 @@ def _scan_by_pairs(ufunc: np.ufunc, x: Any) -> Any:
 def extreme_of_numbers(ufunc: np.ufunc, worst: float, x: Any, axis: Any, keepdims: bool) -> Any:
     """The maximum or minimum of the elements that are not NaN, or NaN if there are none."""
     best = ufunc.reduce(np.where(x == x, x, worst), axis, keepdims=keepdims)
+    trace = current()
+    if np.ndim(best) == 0 and not (trace.changes.is_watching or trace.variables):
+        trace.call_plainly_if(as_array(best == worst).value)  # It is too rare for a second pass.
+        return best
     return np.where(np.any(x == x, axis, keepdims=keepdims), best, math.nan)
 
 

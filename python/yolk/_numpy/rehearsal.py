@@ -14,7 +14,6 @@ from yolk._call import layout, memory
 from yolk._call.extent import Extent, Size, may_be_long, typical
 from yolk._call.layout import Dims, Layout
 from yolk._call.silence import silence
-from yolk._numpy.promotion import IS_NUMPY_2
 from yolk._trace.array import Array, Scalar, as_array, unwrapped
 from yolk._trace.extents import is_late
 from yolk._trace.mixes import PYTHONS
@@ -55,9 +54,7 @@ class Rehearsal(NamedTuple):
             ours = as_array(ours)
         if type(ours) not in (Array, Scalar, Selection):
             return ours
-        if ours.ndim != theirs.ndim:
-            raise Declined
-        if ours.dtype != theirs.dtype and IS_NUMPY_2:  # Under NumPy 1, yolk keeps 2's types.
+        if ours.ndim != theirs.ndim or ours.dtype != theirs.dtype:
             raise Declined
         if type(ours) is Selection:
             return ours

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from yolk._call import layout
-from yolk._call.extent import has_symbols
+from yolk._call.extent import has_symbols, typical
 from yolk._call.layout import Layout
 from yolk._numpy import strided
 from yolk._trace import extents, parts, table
@@ -26,6 +26,7 @@ _STRIDES_ONLY = (
     *("split", "array_split", "hsplit", "vsplit", "dsplit"),
     "lib.stride_tricks.sliding_window_view",
 )
+_MOST_UNSTACKED = 64  # NumPy makes more views or scalars than this sooner.
 # What several arrays are returned in: a list under NumPy 1.
 _SEQUENCE: Any = type(np.atleast_1d(0, 0))
 _OPERAND_NAMES = ("a", "m", "x", "ary", "array")
@@ -89,7 +90,7 @@ for _name in "atleast_1d", "atleast_2d", "atleast_3d":
 
 @compiles("unstack", order=Order.EXACT, rehearsed=False)
 def unstack(x: Any, /, *, axis: int = 0) -> tuple[Any, ...]:
-    if type(x) is not Array:
+    if type(x) is not Array or typical(x.shape[axis]) > _MOST_UNSTACKED:
         raise Declined
     return tuple(np.moveaxis(x, axis, 0))
 

@@ -8,7 +8,7 @@ import types
 from typing import Any
 
 from yolk._native import MISSING
-from yolk._python import arrays, containers, functions, generators, pure
+from yolk._python import arrays, containers, functions, generators, numpy_1, pure
 from yolk._python.attributes import special_method
 from yolk._python.control import choices
 from yolk._python.models import MODELS, Args, Kwargs, Then, models
@@ -60,6 +60,8 @@ def stage(tracer: Tracer, function: Any, args: Args, kwargs: Kwargs) -> Any:
         return _call_object(tracer, function, args, kwargs)
     if is_stand_in(function):
         raise Declined
+    if numpy_1.is_in_force() and any(is_real(x, Traced) for x in args):
+        args = numpy_1.converted(function, args)
     is_method = kind in (types.MethodDescriptorType, types.WrapperDescriptorType)
     if is_method and args and is_real(args[0], Traced) and not pure.is_early(args):
         return arrays.call_method(tracer, function.__name__, args, kwargs)

@@ -1,5 +1,6 @@
 """What rewritten code calls. `yolk/_rewrite/` shows where each is used."""
 
+import contextlib
 import functools
 import operator
 import sys
@@ -241,6 +242,15 @@ class Hooks:
 
     def context(self, manager: Any, pattern: Pattern) -> "_Context":
         return _Context(self, manager, pattern)
+
+    @contextlib.contextmanager
+    def catching_interrupt(self) -> Iterator[None]:
+        paths = self.tracer.paths
+        paths.interrupt_handlers += 1
+        try:
+            yield
+        finally:
+            paths.interrupt_handlers -= 1
 
     def raising(self) -> None:
         """Only plain code raises."""

@@ -12,7 +12,7 @@ from yolk._call import float_errors, generators, layout, memory, steps
 from yolk._call.steps import Input, Script, Step
 from yolk._call.tunings import Code
 from yolk._python.builder import Lender, Outputs, call_step
-from yolk._trace import buffers, write_back
+from yolk._trace import buffers, purity, write_back
 from yolk._trace.cell import Cell
 from yolk._trace.pure_calls import PureCall
 from yolk._trace.trace import Trace
@@ -39,9 +39,10 @@ def store_writes(trace: Trace, outputs: Outputs) -> list[Update]:
             result, box = outputs.array(value, order), steps.constant(key or ..., _spell_box(key))
             if mask is None:
                 store = steps.call(operator.setitem, target, box, result, spelling="{0}[{1}] = {2}")
-            elif _is_whole_row_major(cell, key):  # Elsewhere `putmask` would store every element.
-                given = target, outputs.array(mask), result
-                store = steps.call(np.putmask, *given, spelling="np.copyto({0}, {2}, where={1})")
+            elif _is_whole_and_dense(cell, key):
+                given = target, result, outputs.array(mask, order)
+                spelling = "np.copyto({0}, {1}, where={2})"
+                store = Step("store_where", given, (cell.dtype.itemsize,), spelling)
             else:
                 operands = target, box, result, outputs.array(mask, order)
                 spelling = "np.copyto({0}[{1}], {2}, where={3})"
@@ -64,9 +65,9 @@ def _is_one_run(cell: Cell, target: Step, key: write_back.Key) -> bool:
     return layout.is_dense(part.shape, part.strides, layout.axis_order(*cell.base[:2]))
 
 
-def _is_whole_row_major(cell: Cell, key: write_back.Key) -> bool:
+def _is_whole_and_dense(cell: Cell, key: write_back.Key) -> bool:
     is_whole = write_back.view_at(cell, key).shape == cell.base.shape
-    return is_whole and not cell.real_strides and layout.is_dense(*cell.base[:2])
+    return is_whole and bool(key) and not cell.real_strides
 
 
 def _copy_where(target: memory.Array, box: Any, values: memory.Array, mask: memory.Array) -> None:
@@ -112,8 +113,9 @@ def return_loans(trace: Trace, outputs: Outputs) -> list[Step]:
 
 def _quietly(function: Callable[..., Any], count: int, keys: tuple[str, ...]) -> Callable[..., Any]:
     def run(*operands: Any) -> Any:
-        # `np.interp` writes to nothing, but would copy a table that is read-only.
-        given = operands if function is np.interp else map_leaves(read_only, operands)
+        given = (
+            operands if purity.copies_if_read_only(function) else map_leaves(read_only, operands)
+        )
         with np.errstate(all="ignore"):
             return function(*given[:count], **dict(zip(keys, given[count:], strict=True)))
 

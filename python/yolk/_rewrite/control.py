@@ -22,7 +22,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from yolk._rewrite import nodes
+from yolk._rewrite import nodes, stops
 from yolk._rewrite.expressions import ExpressionRewriter, pattern_of
 from yolk._rewrite.liveness import Liveness, Names
 from yolk._rewrite.nodes import assign, attribute, hook, load, method, within
@@ -81,6 +81,7 @@ class ControlRewriter(ExpressionRewriter):
         # A nested function may put a stand-in into one of these at any time.
         self._shared = {x for n in ast.walk(tree) if isinstance(n, ast.Nonlocal) for x in n.names}
         self._functions: list[_Function] = []
+        self._flags: dict[ast.expr, str] = {}  # With the loop that each can end.
 
     def temporary(self) -> str:
         return f"{nodes.HOOKS}_{next(self._numbers)}"
@@ -153,6 +154,17 @@ class ControlRewriter(ExpressionRewriter):
     def visit_Continue(self, node: ast.Continue) -> list[ast.stmt]:
         return self._jump(node, "continuing")
 
+    # Flags, which another thread or a signal handler may set to end a loop.
+
+    def _note_flags(self, test: ast.expr, outcome: bool, loop: str) -> None:
+        for flag in stops.flags(test, outcome):
+            if not isinstance(flag, ast.Name) or self.scopes.is_outer(flag.id):
+                self._flags[flag] = loop
+
+    def condition(self, node: ast.expr) -> ast.expr:
+        loop, new = self._flags.pop(node, None), super().condition(node)
+        return ast.copy_location(method(loop, "flag", new), node) if loop else new
+
     # Branches.
 
     def visit_If(self, node: ast.If) -> list[ast.stmt]:
@@ -163,6 +175,9 @@ class ControlRewriter(ExpressionRewriter):
         statements: list[ast.stmt] = [assign(name, hook("branches", self._site(node)))]
         is_open, rest = attribute(name, "is_open"), list[ast.stmt]([node])
         while len(rest) == 1 and isinstance(arm := rest[0], ast.If) and not _is_check(arm):
+            loops = list(filter(None, self._functions[-1].around))
+            if loops and isinstance(arm.body[-1], ast.Break | ast.Return):
+                self._note_flags(arm.test, True, loops[-1])
             takes = ast.copy_location(method(name, "takes", self.condition(arm.test)), arm.test)
             taken = ast.If(ast.BoolOp(ast.And(), [is_open, takes]), self.block(arm.body), [])
             statements.append(ast.copy_location(within(name, [taken]), arm.test))
@@ -190,6 +205,7 @@ class ControlRewriter(ExpressionRewriter):
         )
         remaining: Any = plain[-1]
         remaining.orelse = [ast.Expr(method(name, "exhaust"))]
+        self._note_flags(node.test, False, name)
         goes_on = ast.copy_location(method(name, "goes_on", self.condition(node.test)), node.test)
         test = ast.If(ast.UnaryOp(ast.Not(), goes_on), [ast.Break()], [])
         turn = self._turn(name, [*plain, ast.Break()], [test], node.body)

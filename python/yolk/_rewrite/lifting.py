@@ -123,13 +123,6 @@ class Lifter:
         self._seen_later = _seen_later(function)
         tries = [x for x in ast.walk(function) if isinstance(x, ast.Try)]
         self._seen_last = {name for x in tries for y in x.finalbody for name in _names(y)}
-        # Ctrl-C would undo all the turns of such a loop, where the user means to keep them.
-        self._interruptible = {
-            loop
-            for x in tries
-            if any("KeyboardInterrupt" in _names(y.type) for y in x.handlers if y.type)
-            for loop in x.body
-        }
 
     def lift(self, loop: Loop, scopes: Scopes) -> Lifted | None:
         """None if the loop would do something else in a frame of its own."""
@@ -142,7 +135,6 @@ class Lifter:
         returns = any(isinstance(x, ast.Return) for x in inside)
         if (
             not all(map(_is_liftable, inside))
-            or loop in self._interruptible
             or local & self._shared
             or "range" in local | free
             or local & assigned & self._seen_later

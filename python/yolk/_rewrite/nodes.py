@@ -9,9 +9,16 @@ EMIT = "_yolk_emit"  # The function that takes the items of a comprehension.
 DEFERRED = "_yolk_deferred"  # The parameter that marks a lambda as one of the rewriter's.
 
 
+def parse(text: str) -> ast.Module:
+    try:
+        return ast.parse(text)
+    except SystemError:  # Before 3.11.5, if another thread has parsed meanwhile.
+        return parse(text)
+
+
 def parsed(text: str, at: ast.stmt) -> list[ast.stmt]:
     """The statements of `text`, all of which stand where `at` begins."""
-    module = ast.parse(text)
+    module = parse(text)
     for node in ast.walk(module):
         if hasattr(node, "lineno"):
             line, column = at.lineno, at.col_offset

@@ -2,11 +2,11 @@
 
 import ast
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import Any, NamedTuple
 
-from yolk._rewrite import forms, nodes
+from yolk._rewrite import forms, nodes, stops
 from yolk._rewrite.lifting import Lifted, Lifter, Loop
 from yolk._rewrite.scopes import Scopes
 from yolk._rewrite.source import Definition, NoSource
@@ -88,6 +88,13 @@ def has_loops(code: CodeType) -> bool:
     return bool(_offers.get(id(code)))
 
 
+def _outside_loops(node: ast.AST) -> Iterator[ast.AST]:
+    """It and its parts, down to the outermost loops."""
+    yield node
+    for part in () if isinstance(node, Loop) else ast.iter_child_nodes(node):
+        yield from _outside_loops(part)
+
+
 class _Offers(ScopedTransformer):
     """Picks out the loops, the calls of global helpers, and those of the methods of `self`."""
 
@@ -99,6 +106,14 @@ class _Offers(ScopedTransformer):
         self._shared = {x for n in ast.walk(tree) if isinstance(n, ast.Nonlocal) for x in n.names}
         self._lifters: list[Lifter] = []
         self._depth = 0
+        # Ctrl-C would undo the work of these loops and calls, where the user means to keep it.
+        self._interruptible = {
+            node
+            for x in ast.walk(tree)
+            if isinstance(x, ast.Try) and stops.catches_interrupt(x)
+            for statement in x.body
+            for node in _outside_loops(statement)
+        }
         self.calls = 0
         self.loops: list[Offer] = []
 
@@ -118,6 +133,8 @@ class _Offers(ScopedTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
+        if node in self._interruptible:
+            return node
         callee = node.func
         owner = callee.value if isinstance(callee, ast.Attribute) else callee
         attribute = getattr(callee, "attr", None)
@@ -136,8 +153,8 @@ class _Offers(ScopedTransformer):
         return self._loop(node)
 
     def _loop(self, loop: Loop) -> Any:
-        is_shallow = self._depth < _DEEPEST_OFFER
-        lifted = self._lifters[-1].lift(loop, self.scopes) if is_shallow else None
+        may_offer = self._depth < _DEEPEST_OFFER and loop not in self._interruptible
+        lifted = self._lifters[-1].lift(loop, self.scopes) if may_offer else None
         self._depth += lifted is not None
         self.generic_visit(loop)
         self._depth -= lifted is not None

@@ -1,9 +1,10 @@
 """Passes each statement of a function through hooks."""
 
 import ast
+import contextlib
 from typing import Any
 
-from yolk._rewrite import nodes
+from yolk._rewrite import nodes, stops
 from yolk._rewrite.control import ControlRewriter, with_else
 from yolk._rewrite.expressions import OPERATORS, pattern_of
 from yolk._rewrite.nodes import assign, hook, load
@@ -109,12 +110,13 @@ class Rewriter(ControlRewriter):
         return [ast.Expr(hook("raising")), ast.Raise(error, cause)]
 
     def visit_Try(self, node: ast.Try) -> ast.stmt:
-        if not node.finalbody:
+        catches_interrupt = stops.catches_interrupt(node)
+        with self.cleaned_up() if node.finalbody else contextlib.nullcontext():
             self.generic_visit(node)
-            return node
-        with self.cleaned_up():
-            self.generic_visit(node)
-        node.finalbody.insert(0, ast.Expr(hook("handling")))
+        if catches_interrupt:
+            node.body = [ast.With([ast.withitem(hook("catching_interrupt"))], node.body)]
+        if node.finalbody:
+            node.finalbody.insert(0, ast.Expr(hook("handling")))
         return node
 
     def visit_With(self, node: ast.With) -> ast.AST:

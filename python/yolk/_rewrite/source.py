@@ -15,7 +15,7 @@ from types import CodeType
 from typing import Any
 
 from yolk._call.silence import silence
-from yolk._rewrite import unpacking
+from yolk._rewrite import nodes, unpacking
 
 Definition = ast.FunctionDef | ast.Lambda
 
@@ -28,6 +28,7 @@ _FUTURE_FLAGS = functools.reduce(
     ],
 )
 
+_parse = functools.lru_cache(maxsize=8)(nodes.parse)
 _remembered: dict[int, Definition] = {}  # By the id of their code.
 
 
@@ -66,11 +67,6 @@ def _texts(file: str, names: dict[str, Any]) -> Iterator[str]:
     yield from filter(None, dict.fromkeys([remembered, "".join(linecache.getlines(file, names))]))
     if file == "<string>" and sys.argv[:1] == ["-c"] and len(sys.orig_argv) > len(sys.argv):
         yield sys.orig_argv[-len(sys.argv)]
-
-
-@functools.lru_cache(maxsize=8)
-def _parse(text: str) -> ast.Module:
-    return ast.parse(text)
 
 
 def _first_line(node: Any) -> int:

@@ -59,6 +59,11 @@ def finds_shape(function: Any) -> bool:
     return _is_listed(function, _SHAPE_FINDING)
 
 
+def copies_if_read_only(function: Any) -> bool:
+    """Whether it is slower on operands that are read-only, though it never writes to one."""
+    return function is np.interp
+
+
 def is_pure(function: Any) -> bool:
     if is_real(owner := getattr(function, "__self__", None), np.ufunc):
         return function.__name__ != "at" and is_pure(owner)

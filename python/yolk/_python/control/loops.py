@@ -9,7 +9,7 @@ import itertools
 import math
 import operator
 from collections.abc import Callable, Generator, Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 from yolk._python import bars, iteration, predicates
 from yolk._python.control import counted, merges
@@ -47,6 +47,7 @@ class Loop(Construct):
         self._is_compiled = self._is_exhausted = False
         self._turns: Iterator[Any] | None = None
         self._num_last = 0  # Turns that are unrolled after the compiled ones.
+        self._flags: list[Any] = []  # Those of the turn that was last traced.
 
     def over(self, source: Any, unpack: Callable[[Any], Any], runs_to_end: bool) -> "Loop":
         """Make it a `for`."""
@@ -77,6 +78,13 @@ class Loop(Construct):
             self._jump(self._exhausted, is_direct=True)
         self.exhaust()
         return False
+
+    def flag(self, x: Any) -> Any:
+        """The truth of something outside the function's variables that can end the loop."""
+        truth = predicates.condition(self._tracer, x)
+        if self._is_compiled and not self._tracer.is_over:
+            self._flags.append(truth if type(truth) is bool else truth.value)
+        return truth
 
     def breaking(self, is_direct: bool) -> None:
         """It returns if Python's own `break` will do. So does the next."""
@@ -177,6 +185,8 @@ class Loop(Construct):
     # Compiling.
 
     def _compiled(self, items: Items | None) -> Iterator[Any]:
+        if self._paths.interrupt_handlers:
+            self._refuse_to_compile("Ctrl-C is caught, but would undo this loop's writes")
         self._is_compiled = True
         self._paths.open(whole := self._between_turns(), self._site)  # No turn may end the segment.
         yield from self._most_turns(items)
@@ -234,6 +244,7 @@ class Loop(Construct):
             for _ in range(_MOST_TRIES):
                 self._next = label = self._between_turns()
                 label.loop, trace.tally, self._is_reached = self._site, Tally(), True
+                self._flags.clear()
                 paths.open(label)
                 counter = head.begin(label, start.state)
                 if period > 1:
@@ -248,8 +259,7 @@ class Loop(Construct):
                 elif short and not (trace.tally.tests or trace.clamps_windows):
                     trace.clamps_windows, head = True, new_head(0)
                 elif head.end(label):
-                    if items is None or items.count is counted.ENDLESS:
-                        self._check_may_end(label)
+                    self._check_may_end(label, items is None or items.count is counted.ENDLESS)
                     self._note_cost(outer_tally, items and items.count, period)
                     paths.close(label)
                     if items:  # So that nothing from inside gets past the loop.
@@ -296,15 +306,22 @@ class Loop(Construct):
                 break
         self._next = start
 
-    def _check_may_end(self, start: Label) -> None:
+    def _check_may_end(self, start: Label, is_endless: bool) -> None:
         """Compiled code would not see another thread change what the loop is waiting for."""
         trace = self._tracer.trace
-        varies = trace.graph.depends_on_control
-        if start.edges and not any(varies(x, start.first_value) for x in trace.tally.tests):
-            cause, advice = "no turn of this loop can end it", "compile its body by itself"
-            obstacle = Obstacle(self._site.place, cause, advice)
-            obstacle.is_final = True
-            self._tracer.abandon(obstacle)
+
+        def varies(x: int) -> bool:
+            return type(x) is not bool and trace.graph.depends_on_control(x, start.first_value)
+
+        if start.edges and is_endless and not any(map(varies, trace.tally.tests)):
+            self._refuse_to_compile("no turn of this loop can end it")
+        if start.edges and not all(map(varies, self._flags)):
+            self._refuse_to_compile("this loop stops at a flag that no turn of it sets")
+
+    def _refuse_to_compile(self, cause: str) -> NoReturn:
+        obstacle = Obstacle(self._site.place, cause, "compile its body by itself")
+        obstacle.is_final = True
+        self._tracer.abandon(obstacle)
 
     def _note_cost(self, outer: Tally, turns: Count, period: int) -> None:
         body, paths = self._tracer.trace.tally, self._paths

@@ -104,6 +104,7 @@ class Paths:
         self.active: list[Label] = []  # Those that some path is on its way to.
         self.shared: list[Variable] = []  # Those that a nested function may assign.
         self.is_differentiated = False  # Whether this segment compiles any under a derivative.
+        self.interrupt_handlers = 0  # How many a `KeyboardInterrupt` would meet from here.
         self.copies = 1  # How many times short loops have repeated the code that is being traced.
         self.wishes: set[tuple[SiteKey, int]] = set()  # Compiled loops that had better be unrolled.
         self.unrollable: set[tuple[SiteKey, int]] = set()  # And those that could be.
