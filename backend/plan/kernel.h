@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
+#include "absl/types/span.h"
 #include "backend/plan/target.h"
 #include "backend/runtime/program.h"
 #include "ir/form.h"
@@ -232,6 +233,10 @@ struct RoutineCall {
   ir::form::Routine routine;
   Position position;  // For its failure.
   RoutineSchedule schedule;
+  // Whether its kernel's axis goes over lines, each as long as an access's
+  // stride. Its operations and cycles are then those of one line.
+  bool goes_by_lines = false;
+  int num_stores = 1;  // They are the first accesses.
 };
 
 // Stores its last expression at each point of its free axes. These come first,
@@ -242,9 +247,18 @@ struct Kernel {
   bool IsReduced(int axis) const { return axis >= num_free; }
   // Whether it becomes code of its own.
   bool generated() const { return !library_call && !routine_call; }
+  bool CanGoByStrips() const {
+    return generated() || (routine_call && routine_call->goes_by_lines);
+  }
   bool scans() const { return exprs.back().kind == Expr::kScan; }
   ir::DType dtype() const { return exprs.back().dtype; }
   const Access& store() const { return accesses[0]; }
+  absl::Span<const Access> stores() const {
+    return absl::MakeSpan(accesses).first(
+        routine_call ? routine_call->num_stores : 1);
+  }
+  // Requires one of its own.
+  bool IsStore(const Access& access) const { return &access < stores().end(); }
   int result() const { return static_cast<int>(exprs.size()) - 1; }
   // The expression that the fold combines.
   int term() const { return exprs[fold].operands[0]; }
@@ -305,7 +319,7 @@ struct Kernel {
 
   std::optional<LibraryCall> library_call;
   std::shared_ptr<const RoutineCall> routine_call;
-  Schedule schedule;         // If it is generated.
+  Schedule schedule;         // If it is generated. A routine may have scratch.
   BufferId scratch = kNone;  // For the schedule's packs.
 };
 

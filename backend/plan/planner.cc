@@ -5,6 +5,7 @@
 
 #include "backend/plan/cost/cost.h"
 #include "backend/plan/lower/lowering.h"
+#include "backend/plan/lower/transforms.h"
 #include "backend/plan/schedule/arena.h"
 #include "backend/plan/schedule/hints.h"
 #include "backend/plan/schedule/schedule.h"
@@ -19,11 +20,12 @@ namespace {
 constexpr double kLeastGainFromStoring = 1.05;
 
 void ScheduleKernels(std::vector<Kernel> kernels, Plan& plan) {
+  ExposeLinesOfTransforms(kernels, plan);
   FormSteps(std::move(kernels), plan);
   for (Step& step : plan.steps) {
     for (Kernel& kernel : step.kernels) {
-      if (!kernel.generated()) continue;
-      kernel.schedule = ChooseSchedule(kernel, plan.target.cpu);
+      if (kernel.generated())
+        kernel.schedule = ChooseSchedule(kernel, plan.target.cpu);
       if (const int64_t bytes = kernel.schedule.scratch_bytes; bytes > 0) {
         kernel.scratch = plan.buffers.size();
         plan.buffers.push_back({.space = kYolkArena,

@@ -68,10 +68,13 @@ class KernelPrinter {
       how = absl::StrCat(", generated code of ", schedule.lanes, " lanes");
     if (schedule.tasks > 1)
       absl::StrAppend(&how, ", ", schedule.tasks, " tasks");
-    return absl::StrCat("  call runtime", how, "\n    ", buffers[0], " = ",
+    if (kernel_.strip_axis != kNone)
+      absl::StrAppend(&how, ", ", kernel_.length(0), " lines per strip");
+    const auto loads = buffers.begin() + kernel_.routine_call->num_stores;
+    return absl::StrCat("  call runtime", how, "\n    ",
+                        absl::StrJoin(buffers.begin(), loads, ", "), " = ",
                         kernel_.routine_call->name, "(",
-                        absl::StrJoin(buffers.begin() + 1, buffers.end(), ", "),
-                        ")\n");
+                        absl::StrJoin(loads, buffers.end(), ", "), ")\n");
   }
 
   std::string Kind() const {

@@ -4,12 +4,8 @@
 
 #include <string.h>
 
-enum {
-  // Up to this length, one line in one lane is as quick as a matrix.
-  kShortLine = 16,
-  // Eight lines of up to this length stay in L2.
-  kLongestAcross = 4096,
-};
+// Up to this length, one line in one lane is as quick as a matrix.
+enum { kShortLine = 16 };
 
 struct SharedJob {
   const struct FourierJob* job;
@@ -33,7 +29,9 @@ static void RunFourierJob(struct SharedJob shared) {
 }
 
 static int64_t RoomFor(const struct FourierPlan* plan) {
-  return 2 * (plan->columns.n + kLanes);  // A matrix has no longer rows.
+  // A matrix has no longer rows.
+  return YolkFourierScratchBytes(plan->columns.n) /
+         (int64_t)sizeof(struct Elements);
 }
 
 static struct Elements* TakeElements(int64_t count) {
@@ -206,7 +204,7 @@ static struct Lines LinesOf(char* data, bool is_complex, int64_t bytes,
 
 static enum FourierMethod MethodFor(int64_t n, int64_t lines, bool is_real) {
   if (!YolkIsSmooth(n)) return kByChirp;
-  if (n > kShortLine && (lines < kLanes / 2 || n > kLongestAcross))
+  if (n > kShortLine && (lines < kLanes / 2 || n > kYolkLongestLineInLane))
     return kByMatrix;
   return is_real && n % 2 == 0 ? kAcrossRealLines : kAcrossLines;
 }
@@ -235,17 +233,28 @@ int YolkCallFourier(const struct YolkRoutineCall* call, void* const* operands,
       LinesOf(operands[0], !to_real, bytes, outer, length, inner),
       outer * inner / lines,
       lines};
+  void* const* next = operands;
+  if (call->lines != 0) {
+    job.lines = call->lines;
+    for (int i = 0; i < 2 - to_real; ++i) job.to.parts[i] = *next++;
+    for (int i = 0; i < 2 - from_real; ++i) job.from.parts[i] = *next++;
+  }
   if (a[1] == kYolkBackward) {
     job.from = Swapped(job.from);
     job.to = Swapped(job.to);
   }
   bool is_done = true;
-  if (plan->method == kAcrossLines || plan->method == kAcrossRealLines) {
+  const bool is_across =
+      plan->method == kAcrossLines || plan->method == kAcrossRealLines;
+  if (is_across && call->lines != 0) {
+    YolkTransformGroups(&job, 0, GroupsOf(job.lines), *next,
+                        call->vector_bytes);
+  } else if (is_across) {
     is_done = TransformAcross(job, call->tasks, call->vector_bytes);
   } else {
     // Threads share a line only if it is long.
-    const int64_t tasks = n > kLongestAcross ? call->tasks : 1;
-    for (int64_t i = 0; i < outer * inner && is_done; ++i) {
+    const int64_t tasks = n > kYolkLongestLineInLane ? call->tasks : 1;
+    for (int64_t i = 0; i < job.sets * job.lines && is_done; ++i) {
       is_done = TransformAlone(&job, LineAt(job.from, i / lines, i % lines),
                                LineAt(job.to, i / lines, i % lines), tasks,
                                call->vector_bytes);

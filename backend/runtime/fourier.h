@@ -11,7 +11,7 @@
 #include "backend/runtime/internal.h"
 
 enum {
-  kLanes = 8,
+  kLanes = kYolkFourierLanes,
   // A butterfly's work grows with the square of its size.
   kLargestRadix = 127,
 };

@@ -169,7 +169,9 @@ static struct FourierPlan* NewPlan(int64_t n, enum FourierMethod method) {
 
 // As in a YolkPool, there is no lock. A key is only a hint of what its slot
 // holds, and is zero if that is empty.
-enum { kKeptPlans = 16 };
+// Each thread takes its own plan for lines that go in lanes, but those are
+// small.
+enum { kKeptPlans = 128, kKeptLongPlans = 16 };
 static struct FourierPlan* kept_plans[kKeptPlans];
 static int64_t kept_keys[kKeptPlans];
 
@@ -183,18 +185,20 @@ static struct FourierPlan* ExchangePlan(size_t slot, struct FourierPlan* plan) {
   return __atomic_exchange_n(&kept_plans[slot], plan, __ATOMIC_ACQ_REL);
 }
 
-// kKeptPlans if there is none.
-static size_t FindPlace(int64_t key) {
-  size_t slot = 0;
-  while (slot < kKeptPlans &&
-         __atomic_load_n(&kept_keys[slot], __ATOMIC_RELAXED) != key) {
-    ++slot;
+static size_t SlotsFor(int64_t n) {
+  return n <= kYolkLongestLineInLane ? kKeptPlans : kKeptLongPlans;
+}
+
+// kKeptPlans if none of the first `slots` has it.
+static size_t FindPlace(int64_t key, size_t slots) {
+  for (size_t slot = 0; slot < slots; ++slot) {
+    if (__atomic_load_n(&kept_keys[slot], __ATOMIC_RELAXED) == key) return slot;
   }
-  return slot;
+  return kKeptPlans;
 }
 
 struct FourierPlan* YolkTakeFourierPlan(int64_t n, enum FourierMethod method) {
-  const size_t slot = FindPlace(KeyOfPlan(n, method));
+  const size_t slot = FindPlace(KeyOfPlan(n, method), SlotsFor(n));
   struct FourierPlan* plan =
       slot < kKeptPlans ? ExchangePlan(slot, NULL) : NULL;
   if (plan != NULL && plan->n == n && plan->method == method) return plan;
@@ -204,9 +208,10 @@ struct FourierPlan* YolkTakeFourierPlan(int64_t n, enum FourierMethod method) {
 
 void YolkReturnFourierPlan(struct FourierPlan* plan) {
   static size_t evictions;
-  size_t slot = FindPlace(0);
+  size_t slot = FindPlace(0, SlotsFor(plan->n));
   if (slot == kKeptPlans) {
-    slot = __atomic_fetch_add(&evictions, 1, __ATOMIC_RELAXED) % kKeptPlans;
+    slot =
+        __atomic_fetch_add(&evictions, 1, __ATOMIC_RELAXED) % SlotsFor(plan->n);
   }
   FreePlan(ExchangePlan(slot, plan));
 }

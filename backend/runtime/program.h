@@ -51,7 +51,18 @@ struct YolkLibraryCall {
   int64_t transpose_a, transpose_b;
 };
 
-enum { kYolkMaxRoutineArguments = 8 };
+enum {
+  kYolkMaxRoutineArguments = 8,
+  // A Fourier transform works on so many lines at once, if they stay in L2.
+  kYolkFourierLanes = 8,
+  kYolkLongestLineInLane = 4096,
+};
+
+// What one task needs for such lines of `length` elements.
+static inline int64_t YolkFourierScratchBytes(int64_t length) {
+  const int64_t complex_bytes = 16;
+  return 2 * (length + kYolkFourierLanes) * kYolkFourierLanes * complex_bytes;
+}
 
 // Its operands are the routine's result, and then what it reads.
 struct YolkRoutineCall {
@@ -61,6 +72,9 @@ struct YolkRoutineCall {
   // the last operand is its scratch. Otherwise it is negative.
   int64_t tasks, kernel, scratch_bytes;
   int64_t vector_bytes;  // Of the program's target.
+  // Unless zero, it is a transform of so many of its lines, or of a strip of
+  // them. It then has an operand for each real and imaginary part, and scratch.
+  int64_t lines;
   // For a YolkFailure. The message is an offset into the constants.
   int64_t code, line, column, message;
   // The inputs from this one on hold a size for each "$n" in the message.

@@ -61,7 +61,16 @@ static uintptr_t BaseOf(const struct Frame* frame,
   }
 }
 
-// A routine has a step to itself, so no other thread is running.
+// A transform that shares its step can only run out of memory.
+static void CallOnStrip(struct Frame* frame, struct YolkRoutineCall call,
+                        void* const* operands, int64_t extent) {
+  int64_t unused = 0;
+  call.lines = extent;
+  if (YolkCallRoutine(&call, NULL, NULL, operands, &unused) != kYolkOk)
+    __atomic_store_n(&frame->outcome, kYolkNoResources, __ATOMIC_RELAXED);
+}
+
+// Any other routine has a step to itself, so no other thread is running.
 static void CallRoutine(struct Frame* frame, const struct YolkRoutineCall* call,
                         void* const* operands) {
   struct YolkRoutineCall sized;
@@ -113,6 +122,9 @@ static inline void RunStrip(struct Frame* frame, void* const* operands,
       program->kernels[call->callee](operands, extent, origin, first);
     } else if (call->kind == kYolkLibraryCall) {
       CallLibrary(frame, program->library_calls[call->callee], operands,
+                  extent);
+    } else if (call->strip_extent != 0) {
+      CallOnStrip(frame, program->routine_calls[call->callee], operands,
                   extent);
     } else {
       CallRoutine(frame, &program->routine_calls[call->callee], operands);

@@ -79,6 +79,21 @@ TEST(FourierTest, TakesManyLinesOnEveryCpu) {
   }
 }
 
+TEST(FourierTest, SharesStripsWithTheWorkAroundIt) {
+  for (const int64_t n : {60, 67, 131}) {  // Even, odd, and by a convolution.
+    const std::string text = Substitute(
+        "def main(x<99,$0>, w<$0>) { var z = rdft(x * w, 1);"
+        "var turned = concat({z[1:] * 2, -z[:1]}, 0);"
+        "return irdft(turned, 1, $0) / 4, sum(z[0] * z[0], [1]); }",
+        n);
+    const plan::Cpu cpu = Shrunk(RunnableCpus().front());
+    const plan::Plan plan = plan::MakePlan(frontend::LowerText(text).value(),
+                                           {.cpu = cpu, .threads = 2});
+    EXPECT_EQ(plan.steps.size(), 1);
+    ExpectTheDefinition(text, cpu);
+  }
+}
+
 TEST(FourierTest, TakesNoLines) {
   ExpectTheDefinition(EveryKind("f64", 0, 8, 3), RunnableCpus().front());
   ExpectTheDefinition(EveryKind("f64", 3, 8, 0), RunnableCpus().front());

@@ -64,6 +64,9 @@ double Coverage(const Kernel& kernel) {
 double StripBytes(const Plan& plan, const Kernel& kernel,
                   const Access& access) {
   const Buffer& buffer = plan.buffers[access.buffer];
+  if (kernel.routine_call && kernel.CanGoByStrips())
+    return 1.0 * kernel.length(0) * TypicalStride(access.strides[0]) *
+           ir::SizeOf(buffer.dtype);
   if (kernel.routine_call || buffer.space == kYolkPositions)
     return buffer.bytes();
   // Elements that are apart bring the rest of their lines with them.
@@ -79,7 +82,8 @@ double StripBytes(const Plan& plan, const Kernel& kernel,
 
 // Of one strip, if memory kept up.
 double ComputeCycles(const Kernel& kernel, const Target& target) {
-  if (kernel.routine_call) return kernel.routine_call->schedule.cycles;
+  if (kernel.routine_call)
+    return kernel.length(0) * kernel.routine_call->schedule.cycles;
   return kernel.library_call ? LibraryCycles(kernel, target)
                              : kernel.schedule.cycles;
 }
@@ -164,7 +168,7 @@ class StepTimer {
         access_cycles = FarBytes(kernel, access, work) /
                         BytesPerCycle(std::min(since, footprint_), cpu_);
       }
-      if (&access == &kernel.store()) {
+      if (kernel.IsStore(access)) {
         access_cycles *=
             kernel.schedule.streams ? kStreamedWriteFactor : kWriteFactor;
       }
@@ -193,7 +197,9 @@ class StepTimer {
 
 double Flops(const Kernel& kernel) {
   double flops =
-      kernel.routine_call ? kernel.routine_call->routine.operations : 0;
+      kernel.routine_call
+          ? kernel.length(0) * kernel.routine_call->routine.operations
+          : 0;
   for (const Expr& expr : kernel.exprs) {
     if (expr.kind == Expr::kApply || expr.kind == Expr::kScan)
       flops += kernel.Volume(expr.axes);

@@ -56,15 +56,17 @@ Extent CountPoints(const Leaf& leaf) {
 
 int CountTasks(const Step& step) {
   const auto& call = step.kernels[0].routine_call;
-  return call ? call->schedule.tasks : step.tasks;
+  return std::max(call ? call->schedule.tasks : 1, step.tasks);
 }
 
 int64_t PointsPerThread(const Step& step, const Cpu& cpu) {
   const int tasks = CountTasks(step);
   double cycles = 1;
   for (const Kernel& kernel : step.kernels) {
-    cycles += kernel.routine_call ? tasks * kernel.routine_call->schedule.cycles
-                                  : step.strips * kernel.schedule.cycles;
+    const auto& call = kernel.routine_call;
+    cycles += step.strips * (call ? kernel.length(0) * call->schedule.tasks *
+                                        call->schedule.cycles
+                                  : kernel.schedule.cycles);
   }
   // At its typical sizes it has all the threads that it was planned for.
   const double share =

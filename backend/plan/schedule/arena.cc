@@ -148,7 +148,8 @@ void LayOutArena(Plan& plan) {
   };
   for (const Step& step : plan.steps) {
     for (const Kernel& kernel : step.kernels) {
-      place(kernel.store().buffer, FindReusable(plan, step, kernel, lives));
+      for (const Access& store : kernel.stores())
+        place(store.buffer, FindReusable(plan, step, kernel, lives));
       if (kernel.scratch != kNone) place(kernel.scratch, kNone);
     }
     for (const Kernel& kernel : step.kernels) {

@@ -35,7 +35,7 @@ bool AnyDependence(const Group& group, const Kernel& later, Test test) {
     for (const Access& first : earlier.accesses) {
       for (const Access& second : later.accesses) {
         if (first.buffer == second.buffer &&
-            (&first == &earlier.store() || &second == &later.store()) &&
+            (earlier.IsStore(first) || later.IsStore(second)) &&
             test(earlier, first, second)) {
           return true;
         }
@@ -90,9 +90,8 @@ class Grouper {
 
   // Whether short strips along `axis` leave the kernel about as fast.
   bool RunsWellInStrips(const Kernel& kernel, int axis) const {
-    if (!kernel.generated() || kernel.triangle ||
-        Has(kernel.ordered_axes, axis))
-      return false;
+    if (!kernel.generated()) return kernel.CanGoByStrips();
+    if (kernel.triangle || Has(kernel.ordered_axes, axis)) return false;
     if (kernel.IsReduced(axis) && !HasFewResults(kernel, plan_.target.threads))
       return false;
     // Packing again pays only if it saves a trip to main memory.
@@ -120,7 +119,7 @@ class Grouper {
     for (const Kernel& kernel : group.kernels) {
       for (const Access& access : kernel.accesses) {
         if (access.buffer != buffer) continue;
-        return (&access == &kernel.store() || IsLarge(BufferOf(access))) &&
+        return (kernel.IsStore(access) || IsLarge(BufferOf(access))) &&
                GoesThroughInOrder(plan_, kernel, access, kernel.strip_axis);
       }
     }
@@ -192,8 +191,9 @@ std::vector<Group> GroupKernels(std::vector<Kernel> kernels, const Plan& plan) {
 // No access leaves its buffer, so its other axes stay within one stride.
 bool GoesThroughInOrder(const Plan& plan, const Kernel& kernel,
                         const Access& access, int axis) {
-  return kernel.generated() && access.strides[axis] * kernel.extents[axis] ==
-                                   plan.buffers[access.buffer].elements;
+  return kernel.CanGoByStrips() &&
+         access.strides[axis] * kernel.extents[axis] ==
+             plan.buffers[access.buffer].elements;
 }
 
 bool HasFewResults(const Kernel& kernel, int threads) {

@@ -78,8 +78,9 @@ void FetchNextStrip(const Plan& plan, const Access& first, Step& step) {
   double cycles = 0;
   for (Kernel& kernel : step.kernels) {
     const int access = FindAccess(kernel, first.buffer);
-    if (access == kNone || ReadsLongRows(plan, kernel, kernel.accesses[access],
-                                         kLongStripRowBytes)) {
+    if (access == kNone || !kernel.generated() ||
+        ReadsLongRows(plan, kernel, kernel.accesses[access],
+                      kLongStripRowBytes)) {
       continue;
     }
     readers.push_back(&kernel);
@@ -102,7 +103,7 @@ void FetchNextStrips(const Plan& plan, Step& step) {
         continue;
       }
       seen.push_back(access.buffer);
-      if (&access != &kernel.store()) FetchNextStrip(plan, access, step);
+      if (!kernel.IsStore(access)) FetchNextStrip(plan, access, step);
     }
   }
 }

@@ -13,8 +13,8 @@ namespace {
 bool KeepsToItsStrip(const Kernel& reader, const Access& load,
                      const Kernel& writer) {
   const Access& store = writer.store();
-  if (load.indexed() || store.indexed() ||
-      load.strip_stride != store.strip_stride) {
+  if (!reader.generated() || !writer.generated() || load.indexed() ||
+      store.indexed() || load.strip_stride != store.strip_stride) {
     return false;
   }
   const ir::View first_strips[] = {

@@ -80,6 +80,7 @@ int64_t StepsToRepayPacking(const Kernel& kernel, const Cpu& cpu) {
 // so many.
 int64_t LeastRows(const Kernel& kernel, int64_t room, const Cpu& cpu) {
   const int axis = kernel.strip_axis;
+  if (kernel.routine_call) return kYolkFourierLanes;
   if (CutsProduct(kernel, axis)) return StepsToRepayPacking(kernel, cpu);
   if (kernel.IsReduced(axis)) return std::min(room, kMinFoldedRows);
   const bool shares = std::ranges::any_of(kernel.exprs, [&](const Expr& expr) {
@@ -162,9 +163,10 @@ class StepFormer {
       if (kernel.strip_axis == kNone) continue;
       if (kernel.IsReduced(kernel.strip_axis)) {
         finishers.push_back(SplitFold(kernel, step.tasks, plan_));
-      } else if (group.kernels.size() > 1 &&
-                 owners_[kernel.store().buffer] == id) {
-        ShrinkToStrips(kernel, step);
+      } else if (group.kernels.size() > 1) {
+        for (const Access& store : kernel.stores()) {
+          if (owners_[store.buffer] == id) ShrinkToStrips(kernel, store, step);
+        }
       }
       CutIntoStrips(kernel, step);
     }
@@ -190,6 +192,8 @@ class StepFormer {
                     Weight(expr.function, expr.dtype, 4) / 2;
         }
       }
+      if (kernel.routine_call && kernel.CanGoByStrips())
+        cycles += kernel.length(0) * kernel.routine_call->schedule.cycles;
       cycles += 2 * vectors(kernel.free_axes(), kernel.dtype());
     }
     return std::clamp<double>(cycles / (kMinTaskLength * cpu_.dispatch_cycles),
@@ -288,10 +292,11 @@ class StepFormer {
   }
 
   // A temporary that never leaves its step needs room for one strip per task.
-  void ShrinkToStrips(const Kernel& writer, const Step& step) {
-    Buffer& buffer = plan_.buffers[writer.store().buffer];
+  void ShrinkToStrips(const Kernel& writer, const Access& store,
+                      const Step& step) {
+    Buffer& buffer = plan_.buffers[store.buffer];
     if (buffer.space != kYolkArena || buffer.per_strip ||
-        !GoesThroughInOrder(plan_, writer, writer.store(), writer.strip_axis)) {
+        !GoesThroughInOrder(plan_, writer, store, writer.strip_axis)) {
       return;
     }
     buffer.per_strip = true;

@@ -1,5 +1,6 @@
 """The Fourier transforms of NumPy and SciPy."""
 
+import functools
 import math
 import operator
 from enum import IntEnum
@@ -42,10 +43,14 @@ def _half_of(n: Extent) -> Extent:
     return current().add("quotient", n + 2, 2) if type(n) is Size else n // 2 + 1
 
 
-def _leave_infinities_to_numpy(result: Array, axes: list[int]) -> None:
-    """Which results an infinity or a NaN spoils depends on the method. It spoils the first two."""
-    first = result[tuple([slice(2 if i in axes else None) for i in range(result.ndim)])]
-    current().call_plainly_if(as_array(~np.isfinite(first).all()).value)
+def _leave_infinities_to_numpy(parts: list[Array], axes: Dims) -> None:
+    """Which results an infinity or a NaN spoils depends on the method. It spoils the first two.
+
+    The real and the imaginary part are read apart, so that each may be in a buffer of its own.
+    """
+    first = tuple([slice(2 if i in axes else None) for i in range(parts[0].ndim)])
+    is_finite = functools.reduce(operator.and_, [np.isfinite(part[first]) for part in parts])
+    current().call_plainly_if(as_array(~is_finite.all()).value)
 
 
 def _transform(x: Any, kind: Kind, axes: Dims, lengths: Any, norm: str | None) -> Array:
@@ -76,7 +81,7 @@ def _transform(x: Any, kind: Kind, axes: Dims, lengths: Any, norm: str | None) -
         result = built("fourier", result.value, *stage)
 
     if not current().variables:
-        _leave_infinities_to_numpy(result, [axis + (kind is not Kind.TO_REAL) for axis in axes])
+        _leave_infinities_to_numpy([result] if kind is Kind.TO_REAL else list(result), axes)
 
     count = number_of(math.prod(sizes))
     if norm == "ortho":
