@@ -13,14 +13,15 @@
 namespace yolk::driver {
 namespace {
 
-absl::StatusOr<Array> ReadBytes(absl::string_view bytes) {
+absl::StatusOr<Array> ReadBytes(absl::string_view bytes,
+                                const std::optional<ir::Type>& declared = {}) {
   const auto read = [&](char* buffer, int64_t count) {
     count = std::min<int64_t>(count, bytes.size());
     std::copy_n(bytes.data(), count, buffer);
     bytes.remove_prefix(count);
     return count;
   };
-  return ReadNpy({read, bytes.size()}, std::nullopt);
+  return ReadNpy({read, bytes.size()}, declared);
 }
 
 // Whatever was read can be written and read again.
@@ -34,6 +35,9 @@ void CheckRoundTrip(const absl::StatusOr<Array>& array) {
 
 void Fuzz(const std::string& bytes) {
   CheckRoundTrip(ReadBytes(bytes));
+  // The shape of the seeds, whose elements are then converted or taken apart.
+  CheckRoundTrip(ReadBytes(bytes, ir::Type{ir::DType::kI32, {2, 3, 2}}));
+  CheckRoundTrip(ReadBytes(bytes, ir::Type{ir::DType::kF32, {2, 3, 2, 2}}));
   const absl::StatusOr<NpzReader> archive = NpzReader::FromBytes("f", bytes);
   for (int i = 0; archive.ok() && i < std::ssize(archive->names()); ++i) {
     CheckRoundTrip(archive->Read(i, std::nullopt));

@@ -26,7 +26,7 @@ _STRIDES_ONLY = (
     *("split", "array_split", "hsplit", "vsplit", "dsplit"),
     "lib.stride_tricks.sliding_window_view",
 )
-_MOST_UNSTACKED = 64  # NumPy makes more views or scalars than this sooner.
+_MOST_UNSTACKED = 1000  # Each part takes a step of its own in every call.
 # What several arrays are returned in: a list under NumPy 1.
 _SEQUENCE: Any = type(np.atleast_1d(0, 0))
 _OPERAND_NAMES = ("a", "m", "x", "ary", "array")
@@ -90,8 +90,10 @@ for _name in "atleast_1d", "atleast_2d", "atleast_3d":
 
 @compiles("unstack", order=Order.EXACT, rehearsed=False)
 def unstack(x: Any, /, *, axis: int = 0) -> tuple[Any, ...]:
-    if type(x) is not Array or typical(x.shape[axis]) > _MOST_UNSTACKED:
+    if type(x) is not Array:
         raise Declined
+    if typical(x.shape[axis]) > _MOST_UNSTACKED:
+        refuse("it unstacks an array into very many parts", "loop over the array instead")
     return tuple(np.moveaxis(x, axis, 0))
 
 
