@@ -30,6 +30,7 @@ _MOST_ROUNDS = 3
 _LEAST_GROWTH = 1.5
 # One whose time grows more than this takes more than a pass or a sort, and is not run larger.
 _MOST_GROWTH = 250
+_LONGEST_SECONDS = 2  # Nor is one for which NumPy would take longer, even in proportion.
 _LARGEST_ORDER = 1000  # Of a matrix that is factored.
 
 
@@ -112,6 +113,9 @@ class Call:
         except Exception:
             return 0
 
+    def is_too_slow(self, size: int) -> bool:
+        return 40 * self.time(self.plain, size // 40) > _LONGEST_SECONDS
+
     def __str__(self) -> str:
         return f"{self.text} on {'vectors' if self._rank == 1 else 'matrices'}"
 
@@ -134,7 +138,7 @@ def main(pattern: str = "", *texts: str) -> None:
         if (growth := call.growth()) < _LEAST_GROWTH:
             continue
         for size, found in ratios.items():
-            if size <= 10_000 or growth < _MOST_GROWTH:
+            if size <= 10_000 or (growth < _MOST_GROWTH and not call.is_too_slow(size)):
                 found[str(call)] = call.ratio(size)
         row = [f"{found.get(str(call), math.nan):.2f}" for found in ratios.values()]
         print(f"| {call} | {' | '.join(row)} |", flush=True)
