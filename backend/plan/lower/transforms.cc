@@ -79,7 +79,8 @@ void SplitIntoParts(BufferId id, std::vector<Kernel>& kernels, Plan& plan) {
     access->offset -= half;
   }
   plan.buffers[id].elements = half;
-  plan.buffers.push_back(Buffer(plan.buffers[id]));
+  const Buffer real = plan.buffers[id];
+  plan.buffers.push_back(real);
 }
 
 }  // namespace

@@ -71,7 +71,8 @@ def _is_scalar(x: Any) -> bool:
 
 
 def _dtype_of(x: Any) -> DType:
-    return np.dtype(promotion.kind_of(certain(x)))
+    dtype: DType = np.dtype(promotion.kind_of(certain(x)))
+    return dtype
 
 
 def _rank(dtypes: Iterable[DType]) -> int:
