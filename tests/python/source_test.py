@@ -72,6 +72,11 @@ class SourceTest(unittest.TestCase):
             with self.subTest(function.__name__):
                 assert_agrees(function, arguments, from_source(yolk.jit(function), *arguments()))
 
+    def test_sorts_a_list_of_elements(self):
+        jitted, x = yolk.jit(scaled := lambda x: sorted([x[0], x[1], x[2]])[0] * x), uniform(3)
+        jitted(x)
+        assert_agrees(scaled, lambda: [x[::-1]], from_source(jitted, x))
+
     def test_reads_factors(self):
         gradient = yolk.grad(lambda a: np.linalg.det(a).sum())
         for a in PIVOTED, np.stack([PIVOTED, PIVOTED.T]), np.array([[1.0, 2], [2, 4]]):

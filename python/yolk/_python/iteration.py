@@ -11,7 +11,7 @@ from typing import Any
 from yolk._native import MISSING
 from yolk._python import containers, pure
 from yolk._python.attributes import special_method
-from yolk._python.models import Then, composite, models
+from yolk._python.models import SPELLINGS, Then, composite, models
 from yolk._python.tracer import Tracer
 from yolk._python.values import Bound, Ref, Unknown, fixed, has_parts, is_made, is_own_iterator
 from yolk._trace.array import Array
@@ -251,6 +251,9 @@ def ranking(keys: tuple[Any, ...], reverse: bool) -> tuple[int, ...]:
 
 
 models(ranking)(lambda tracer, *operands: ranking(*containers.deeply_fixed(tracer, operands)))
+SPELLINGS[ranking] = (
+    "tuple([i for i, _ in sorted(enumerate({0}), key=lambda x: x[1], reverse={1})])"
+)
 
 
 @models(list.sort)
