@@ -20,6 +20,8 @@ from yolk._numpy.scalar_functions import MEANINGS, SCIPY_MEANINGS
 from yolk._trace.table import ROWS
 
 NAMES = {"np": np, "scipy": scipy}
+# Under `where=`, its own special functions write to the wrong elements, and past their array.
+_SCIPY_MISPLACES_WHERE = scipy.__version__.startswith("1.17.")
 
 # A function's leading arguments, with "|" between choices. One that is not listed takes `x`.
 # `operands` says what the letters are.
@@ -289,6 +291,8 @@ def spell(callee, keyword, random):
     leading = random.choice(callee.leading)
     count = len(_arguments_of(leading))
     free = [name for name in callee.keywords if name not in callee.positional[:count]]
+    if callee.text.startswith("scipy.special") and _SCIPY_MISPLACES_WHERE:
+        free = [name for name in free if name != "where"]
     chosen = [name for name in free if name == keyword or random.random() < 0.8 / len(free)]
     if "where" in chosen and "casting" in free and "out" not in chosen:
         chosen.append("out")  # What is not written would be undefined.
